@@ -1,0 +1,18 @@
+//! One file a command: its arguments, and the few lines that join input, report and output.
+
+pub mod annotate;
+pub mod callers;
+pub mod completions;
+pub mod cycles;
+pub mod diff;
+pub mod export;
+pub mod flamegraph;
+pub mod function;
+pub mod html;
+pub mod internal;
+pub mod profile;
+pub mod report;
+pub mod runs;
+pub mod sweep;
+mod sweep_plan;
+pub mod tree;

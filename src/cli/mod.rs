@@ -1,0 +1,146 @@
+//! The command line: the only code that prints, or picks an exit code.
+
+mod commands;
+mod input;
+mod message;
+mod options;
+mod output;
+mod output_file;
+mod progress;
+mod run_options;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::record::{DESCRIBE_COMMAND, TETHER_COMMAND, Tool};
+use commands::{
+    annotate, callers, completions, cycles, diff, export, flamegraph, function, html, internal, profile, report, runs,
+    sweep, tree,
+};
+
+/// Find where a Rust program's instructions and cache misses go
+#[derive(Parser)]
+#[command(
+    name = "cargo-profiler",
+    bin_name = "cargo profiler",
+    version,
+    max_term_width = 110,
+    args_override_self = true
+)]
+#[command(after_help = "\
+A PROFILE is a file (plain or gzip), `-` for standard input, a folder of profiles, or a saved run: its name, its id,
+`latest` (the default) or `previous`. Several are summed. A PATTERN is a function's full name or a `::`-suffix of it,
+else a regular expression.
+
+Exit codes: 0 success, 1 error, 2 wrong usage, 3 a limit was exceeded, 4 the profiled program failed.
+
+Examples:
+  cargo profiler callgrind --release --bin app -- input.txt
+  cargo profiler report --mine --by line
+  cargo profiler diff previous")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build and run under callgrind, which counts instructions and calls
+    #[command(after_help = profile::CALLGRIND_EXAMPLES)]
+    Callgrind(profile::Args),
+    /// Build and run under cachegrind, which counts cache misses and no calls
+    #[command(after_help = profile::CACHEGRIND_EXAMPLES, mut_args(run_options::hide_callgrind_only))]
+    Cachegrind(profile::Args),
+    Report(report::Args),
+    Function(function::Args),
+    Callers(callers::Args),
+    Tree(tree::Args),
+    Cycles(cycles::Args),
+    Annotate(annotate::Args),
+    Diff(diff::Args),
+    Runs(runs::Args),
+    Flamegraph(flamegraph::Args),
+    Html(html::Args),
+    Export(export::Args),
+    Sweep(sweep::Args),
+    Completions(completions::Args),
+}
+
+/// How a command ended, short of an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Success = 0,
+    /// The error has been printed.
+    Error = 1,
+    LimitExceeded = 3,
+    ProgramFailed = 4,
+}
+
+/// Options that make no sense together, in a way that clap cannot see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
+const WRONG_USAGE: u8 = 2;
+
+/// Runs the command that this process was started with.
+#[must_use]
+pub fn run_command_line() -> ExitCode {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    // Cargo passes the subcommand's name along.
+    if arguments.get(1).is_some_and(|first| first == "profiler") {
+        arguments.remove(1);
+    }
+    let outcome = match arguments.get(1).and_then(|first| first.to_str()) {
+        Some(DESCRIBE_COMMAND) => internal::describe(arguments.split_off(2)),
+        Some(TETHER_COMMAND) => internal::tether(&arguments[2..]),
+        _ => Cli::parse_from(arguments).command.run(),
+    };
+    match outcome {
+        Ok(outcome) => ExitCode::from(outcome as u8),
+        Err(error) => {
+            message::error(&format!("{error:#}"));
+            ExitCode::from(if error.is::<Usage>() { WRONG_USAGE } else { Outcome::Error as u8 })
+        }
+    }
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<Outcome> {
+        match self {
+            Self::Callgrind(args) => args.run(Tool::Callgrind),
+            Self::Cachegrind(args) => args.run(Tool::Cachegrind),
+            Self::Report(args) => args.run(),
+            Self::Function(args) => args.run(),
+            Self::Callers(args) => args.run(),
+            Self::Tree(args) => args.run(),
+            Self::Cycles(args) => args.run(),
+            Self::Annotate(args) => args.run(),
+            Self::Diff(args) => args.run(),
+            Self::Runs(args) => args.run(),
+            Self::Flamegraph(args) => args.run(),
+            Self::Html(args) => args.run(),
+            Self::Export(args) => args.run(),
+            Self::Sweep(args) => args.run(),
+            Self::Completions(args) => args.run(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_has_a_short_help_that_ends_with_examples() {
+        let mut cli = super::Cli::command();
+        cli.build();
+        for command in cli.get_subcommands_mut().filter(|command| command.get_name() != "help") {
+            let help = command.render_long_help().to_string();
+            assert!(help.lines().count() <= 90, "{help}");
+            assert!(help.rsplit("\n\n").next().unwrap().starts_with("Examples:"), "{help}");
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The options that choose a target and say how to run it.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::input::StoreArgs;
+use super::{Usage, message};
+use crate::analysis::groups::By;
+use crate::profile::meta_key;
+use crate::record::{
+    Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Recorder, Settings, Target, Tool, Valgrind,
+};
+use crate::report::shape::Shape;
+use crate::store::Store;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Target")]
+#[group(skip)]
+struct TargetArgs {
+    /// A binary target, or the path of any executable
+    #[arg(long, value_name = "NAME|PATH", group = "kind")]
+    bin: Option<PathBuf>,
+    /// An example
+    #[arg(long, value_name = "NAME", group = "kind")]
+    example: Option<String>,
+    /// An integration test; filter its tests after `--`
+    #[arg(long, value_name = "NAME", group = "kind")]
+    test: Option<String>,
+    /// A benchmark
+    #[arg(long, value_name = "NAME", group = "kind")]
+    bench: Option<String>,
+    /// The library's unit tests
+    #[arg(long, group = "kind")]
+    lib: bool,
+    /// The package that has the target
+    #[arg(short, long, value_name = "SPEC")]
+    package: Option<String>,
+    /// Build with optimisations
+    #[arg(short, long, conflicts_with = "profile")]
+    release: bool,
+    /// Build with this cargo profile
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// Features to turn on
+    #[arg(short = 'F', long, value_name = "LIST")]
+    features: Vec<String>,
+    /// Turn on all features
+    #[arg(long)]
+    all_features: bool,
+    /// Turn off the default features
+    #[arg(long)]
+    no_default_features: bool,
+    /// Build for this target triple
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    /// The project's Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+    /// Leave Cargo.lock as it is
+    #[arg(long)]
+    locked: bool,
+    /// Keep cargo off the network
+    #[arg(long)]
+    offline: bool,
+}
+
+impl TargetArgs {
+    fn target(&self) -> Target {
+        let named = [
+            self.example.clone().map(Kind::Example),
+            self.test.clone().map(Kind::Test),
+            self.bench.clone().map(Kind::Bench),
+        ];
+        let kinds = [self.bin.clone().map(Kind::Bin), self.lib.then_some(Kind::Lib)].into_iter().chain(named);
+        Target {
+            kind: kinds.flatten().next().unwrap_or_default(),
+            package: self.package.clone(),
+            profile: self.profile.clone().or(self.release.then(|| "release".to_owned())),
+            features: self.features.clone(),
+            all_features: self.all_features,
+            no_default_features: self.no_default_features,
+            triple: self.target.clone(),
+            manifest: self.manifest_path.clone(),
+            locked: self.locked,
+            offline: self.offline,
+        }
+    }
+}
+
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write it as KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+pub fn meta_pair(text: &str) -> Result<(String, String), &'static str> {
+    let is_own = |(key, _): &(String, String)| !meta_key::BUILT_IN.contains(&key.as_str());
+    Some(pair(text)?).filter(is_own).ok_or("that key is recorded with every run; choose another")
+}
+
+const CALLGRIND_ONLY: [&str; 5] = ["stacks", "jumps", "only", "with_harness", "separate_threads"];
+
+pub fn hide_callgrind_only(option: clap::Arg) -> clap::Arg {
+    let is_hidden = CALLGRIND_ONLY.contains(&option.get_id().as_str()) || option.get_id() == "cache_sim";
+    option.hide(is_hidden)
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+    #[command(flatten)]
+    target: TargetArgs,
+    /// Also count cache misses
+    #[arg(long, help_heading = "Run")]
+    cache_sim: bool,
+    /// Also count branch mispredictions
+    #[arg(long, help_heading = "Run")]
+    branch_sim: bool,
+    /// `pinned` (32 KiB and 8 MiB, the same everywhere) or this machine's, `host`
+    #[arg(
+        long,
+        value_name = "SHAPE",
+        value_enum,
+        default_value_t,
+        hide_possible_values = true,
+        hide_default_value = true,
+        help_heading = "Run"
+    )]
+    cache: Cache,
+    #[arg(long, value_name = "DEPTH", require_equals = true, value_parser = clap::value_parser!(u32).range(1..=1000), help_heading = "Run")]
+    #[arg(help = format!("Record chains of callers, to make estimates exact [default: {DEFAULT_STACK_DEPTH}]"))]
+    stacks: Option<Option<u32>>,
+    /// Record branches, for `annotate`
+    #[arg(long, help_heading = "Run")]
+    jumps: bool,
+    /// Measure only inside this function
+    #[arg(long, value_name = "PATTERN", help_heading = "Run")]
+    only: Option<String>,
+    /// Measure the test harness too, and not only the tests
+    #[arg(long, conflicts_with = "only", help_heading = "Run")]
+    with_harness: bool,
+    /// Keep threads apart, for `--by thread`
+    #[arg(long, help_heading = "Run")]
+    separate_threads: bool,
+    /// Count the processes that the program starts
+    #[arg(long, help_heading = "Run")]
+    trace_children: bool,
+    /// Repeat counts exactly. Makes the program's random numbers predictable
+    #[arg(long, help_heading = "Run")]
+    deterministic: bool,
+    /// Set a variable for the program
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair, help_heading = "Run")]
+    env: Vec<(String, String)>,
+    /// Note this with the saved run
+    #[arg(long, value_name = "KEY=VALUE", value_parser = meta_pair, help_heading = "Run")]
+    meta: Vec<(String, String)>,
+    /// The valgrind to use [default: from PATH]
+    #[arg(long, value_name = "PATH", help_heading = "Run")]
+    valgrind: Option<PathBuf>,
+    /// Pass an option to valgrind
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, help_heading = "Run")]
+    valgrind_arg: Vec<String>,
+}
+
+impl RunArgs {
+    pub fn invocation(&self) -> Invocation {
+        Invocation {
+            arguments: self.arguments.clone(),
+            environment: self.env.clone(),
+            meta: self.meta.iter().cloned().collect(),
+        }
+    }
+
+    /// `shape` may call for more to be recorded than the options do.
+    pub fn settings(&self, tool: Tool, shape: &Shape) -> Result<Settings, Usage> {
+        let given = [self.stacks.is_some(), self.jumps, self.only.is_some(), false, self.separate_threads];
+        if let Some((option, _)) =
+            CALLGRIND_ONLY.iter().zip(given).find(|(_, is_given)| *is_given && tool == Tool::Cachegrind)
+        {
+            let option = option.replace('_', "-");
+            return Err(Usage(format!(
+                "cachegrind cannot do `--{option}`; use `cargo profiler callgrind --cache-sim`"
+            )));
+        }
+        Ok(Settings {
+            tool,
+            cache_sim: self.cache_sim,
+            branch_sim: self.branch_sim,
+            cache: self.cache,
+            trace_children: self.trace_children,
+            separate_threads: self.separate_threads || (tool == Tool::Callgrind && shape.by == Some(By::Thread)),
+            stacks: self.stacks.map(|depth| depth.unwrap_or(DEFAULT_STACK_DEPTH)),
+            jumps: self.jumps,
+            only: self.only.clone(),
+            with_harness: self.with_harness,
+            deterministic: self.deterministic,
+            extra: self.valgrind_arg.clone(),
+        })
+    }
+
+    /// Finds valgrind, and only then builds.
+    pub fn prepare(&self, settings: Settings, store: &StoreArgs) -> Result<(Recorder, Store)> {
+        let valgrind = Valgrind::find(self.valgrind.as_deref())?;
+        let target = self.target.target();
+        let project = Project::find(target.manifest.as_deref());
+        let store = store.store_in(project.as_ref().ok())?;
+        let recorder = Recorder::prepare(valgrind, settings, &target, project)?;
+        if recorder.is_unoptimised() {
+            message::hint("this build is unoptimised; add `--release` to profile the code that you ship");
+        }
+        Ok((recorder, store))
+    }
+}

@@ -1,0 +1,44 @@
+//! Reads callgrind and cachegrind profiles, and renders the reports of `cargo profiler`.
+//!
+//! The same profile, options and source files always give the same text, so a report can be a
+//! snapshot test:
+//!
+//! ```
+//! use cargo_profiler::{Profile, ReportOptions};
+//!
+//! let profile = Profile::open("testdata/profiles/valgrind/shop.callgrind")?;
+//! let mut options = ReportOptions::default();
+//! options.rows = Some(1);
+//! insta::assert_snapshot!(profile.report(&options)?, @r"
+//! Total Instructions  165,056,191
+//!
+//!          Ir   Self  Incl.  Calls  Function
+//!  36,556,995  22.1%  22.1%      1  app::words::stats
+//! 128,499,196  77.9%                466 more functions
+//! ");
+//! # Ok::<(), cargo_profiler::Error>(())
+//! ```
+//!
+//! For the figures themselves, ask for [`Format::Json`].
+
+mod analysis;
+mod api;
+mod cli;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod every_view;
+mod parse;
+mod platform;
+mod profile;
+mod record;
+mod render;
+mod report;
+mod source;
+mod store;
+
+pub use analysis::groups::By;
+pub use api::{Error, Profile, ReportOptions};
+/// The binary's entry point, and no part of the library's interface.
+#[doc(hidden)]
+pub use cli::run_command_line;
+pub use render::Format;

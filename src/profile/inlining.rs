@@ -1,0 +1,65 @@
+//! What an executable's debug info said about a run, kept so that no view needs the executable.
+//!
+//! These types are stored in saved runs and exports: see `docs/store.md` before changing them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{DeclarationId, FileId, FrameId};
+
+/// A function and where it is declared.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Declaration {
+    pub name: String,
+    pub file: FileId,
+    pub line: u32,
+}
+
+/// A line of a function, which was inlined at `outer` unless that is `None`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: DeclarationId,
+    pub file: FileId,
+    pub line: u32,
+    /// Always an earlier frame.
+    pub outer: Option<FrameId>,
+}
+
+/// One of the user's source files as it was when the program ran.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceText {
+    pub text: String,
+    /// The file was modified after the executable was built.
+    pub stale: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Inlining {
+    pub declarations: Vec<Declaration>,
+    pub frames: Vec<Frame>,
+    /// The declaration of each function that the profile names.
+    pub declared: BTreeMap<String, DeclarationId>,
+    /// The lines that have code in executed functions, run or not. Recorded with `--jumps`.
+    pub code_lines: BTreeSet<(FileId, u32)>,
+    pub sources: BTreeMap<FileId, SourceText>,
+}
+
+impl Inlining {
+    /// `innermost`, and then each frame that it was inlined into.
+    pub fn stack(&self, innermost: Option<FrameId>) -> impl Iterator<Item = &Frame> + Clone {
+        let frame = |id: Option<FrameId>| id.map(|id| &self.frames[id]);
+        std::iter::successors(frame(innermost), move |inner| frame(inner.outer))
+    }
+}
+
+/// An [`Inlining`] that stands without a profile: its file ids index `files`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct DebugInfo {
+    /// The executable, as the profile names it.
+    pub object: String,
+    pub files: Vec<String>,
+    /// Sorted. Each entry holds for the executed addresses up to the next one.
+    pub addresses: Vec<(u64, Option<FrameId>)>,
+    pub inlining: Inlining,
+}

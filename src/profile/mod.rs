@@ -1,0 +1,126 @@
+//! The model: what a profile says, with nothing folded or interpreted yet.
+//!
+//! Cost is spent at [`Site`]s, each in one [`Node`] of the call graph, and [`Call`]s lead from a
+//! site to a node. Row `i` of a cost matrix belongs to site or call `i`, column `j` to event `j`.
+
+mod events;
+mod ids;
+mod inlining;
+mod matrix;
+mod provenance;
+mod strings;
+
+use ndarray::{Array1, Array2};
+
+pub use events::{EventError, Events, Measure};
+pub(crate) use ids::id;
+pub use ids::{DeclarationId, FileId, FrameId, Id, NodeId, ObjectId, SiteId, SymbolId};
+pub use inlining::{DebugInfo, Declaration, Frame, Inlining, SourceText};
+pub use matrix::{add_row, scatter_add};
+pub use provenance::{Meta, Provenance, Recording, Warning, WarningKind, meta_key};
+pub use strings::{Strings, UNKNOWN};
+
+/// A function as the producer names it: `f`, `f'2` and `f'caller` are three nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub object: ObjectId,
+    /// The file of the first instruction. Unknown in cachegrind files.
+    pub file: FileId,
+    pub symbol: SymbolId,
+}
+
+/// A place in a node where cost is spent or a call is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub node: NodeId,
+    pub file: FileId,
+    /// 0 is unknown. Read at [`Detail::Functions`], a site stands for all of a node's lines in
+    /// one file, and this is the first of them.
+    pub line: u32,
+    pub thread: u32,
+    /// The innermost inline frame, where the recording resolved the address.
+    pub frame: Option<FrameId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub site: SiteId,
+    pub callee: NodeId,
+    pub count: i64,
+}
+
+/// A conditional jump that was taken at least once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Branch {
+    pub site: SiteId,
+    /// With `target_line`, tells the branches of one line apart. 0 if not recorded.
+    pub address: u64,
+    pub target_line: u32,
+    pub taken: i64,
+    pub executed: i64,
+}
+
+/// How finely to keep positions. Coarser is faster and smaller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Functions,
+    Lines,
+    /// Lines, and the conditional jumps on them.
+    Branches,
+    /// Lines, and which addresses were executed.
+    Addresses,
+}
+
+#[derive(Debug)]
+pub struct Profile {
+    pub events: Events,
+    pub objects: Strings<ObjectId>,
+    pub files: Strings<FileId>,
+    pub symbols: Strings<SymbolId>,
+    pub nodes: Vec<Node>,
+    /// In the order of their first appearance.
+    pub sites: Vec<Site>,
+    /// Self cost. Each column's absolute values sum to an `i64`, so no grouping overflows.
+    pub site_costs: Array2<i64>,
+    /// The counts sum to an `i64`.
+    pub calls: Vec<Call>,
+    /// Inclusive cost. Nested activations count repeatedly, so sums of these must saturate.
+    pub call_costs: Array2<i64>,
+    /// The column sums of `site_costs`.
+    pub totals: Array1<i64>,
+    /// The column sums of the absolute self costs: no true cost is further from zero.
+    pub magnitudes: Array1<i64>,
+    pub branches: Vec<Branch>,
+    pub addresses: Vec<(NodeId, u64)>,
+    pub inlining: Inlining,
+    pub provenance: Provenance,
+}
+
+impl Profile {
+    pub fn has_calls(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
+    /// Whether costs are traced through inlining, which takes resolved addresses and lines.
+    pub fn has_frames(&self) -> bool {
+        !self.inlining.frames.is_empty() && self.sites.iter().any(|site| site.frame.is_some())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.magnitudes.iter().all(|&cost| cost == 0)
+    }
+
+    /// The recorded or derived event of this name, in any letter case.
+    pub fn measure(&self, name: &str) -> Result<Measure, EventError> {
+        self.events.measure(name, &self.magnitudes)
+    }
+
+    /// The named event, or the first.
+    pub fn measure_or_first(&self, name: Option<&str>) -> Result<Measure, EventError> {
+        name.map_or_else(|| Ok(self.events.column(0)), |name| self.measure(name))
+    }
+
+    pub fn total(&self, measure: &Measure) -> i64 {
+        measure.of(self.totals.view())
+    }
+}

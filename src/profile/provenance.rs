@@ -1,0 +1,118 @@
+//! Where a profile came from, and what casts doubt on it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub type Meta = BTreeMap<String, String>;
+
+/// The keys of [`Meta`] that more than one module gives a meaning to.
+pub mod meta_key {
+    pub const TOOL: &str = "tool";
+    pub const TARGET: &str = "target";
+    pub const ARGS: &str = "args";
+    pub const PROFILE: &str = "profile";
+    pub const FEATURES: &str = "features";
+    pub const OPTIONS: &str = "options";
+    pub const ONLY: &str = "only";
+    pub const DETERMINISTIC: &str = "deterministic";
+    pub const COMMIT: &str = "commit";
+    pub const DIRTY: &str = "dirty";
+    pub const RUSTC: &str = "rustc";
+    pub const VALGRIND: &str = "valgrind";
+    pub const CPU: &str = "cpu";
+    pub const CACHE: &str = "cache";
+    pub const STATUS: &str = "status";
+    /// Recording sets these, and neither `--meta` nor the program can.
+    pub const BUILT_IN: [&str; 15] = [
+        TOOL,
+        TARGET,
+        ARGS,
+        PROFILE,
+        FEATURES,
+        OPTIONS,
+        ONLY,
+        DETERMINISTIC,
+        COMMIT,
+        DIRTY,
+        RUSTC,
+        VALGRIND,
+        CPU,
+        CACHE,
+        STATUS,
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WarningKind {
+    /// The file is cut short.
+    Partial,
+    /// The program failed or was interrupted.
+    Failed,
+    /// The file's own totals disagree with its body.
+    Totals,
+    Notice,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Warning {
+    pub kind: WarningKind,
+    pub message: String,
+}
+
+impl Warning {
+    pub fn notice(message: impl Into<String>) -> Self {
+        Self { kind: WarningKind::Notice, message: message.into() }
+    }
+
+    pub fn fails_gate(&self) -> bool {
+        self.kind != WarningKind::Notice
+    }
+}
+
+/// What is known about a run beyond its costs. Stored in saved runs and exports.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Recording {
+    pub meta: Meta,
+    /// The workspaces whose code is the user's.
+    pub roots: Vec<String>,
+    pub warnings: Vec<Warning>,
+    /// Nested activations are known to be nodes of their own (`f'2`).
+    pub recursion_levels: bool,
+    /// An apostrophe in a name is part of it, and does not start a valgrind context.
+    pub literal_names: bool,
+}
+
+impl Recording {
+    pub fn warn(&mut self, warning: Warning) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    /// Adds the recording of another run that is summed with this one.
+    pub fn merge(&mut self, other: Self) {
+        for (key, value) in other.meta {
+            let values = self.meta.entry(key).or_insert_with(|| value.clone());
+            if *values != value && !values.split(" | ").any(|known| known == value) {
+                *values = format!("{values} | {value}");
+            }
+        }
+        self.roots.extend(other.roots);
+        self.roots.sort();
+        self.roots.dedup();
+        other.warnings.into_iter().for_each(|warning| self.warn(warning));
+        self.recursion_levels &= other.recursion_levels;
+        self.literal_names |= other.literal_names;
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Provenance {
+    pub recording: Recording,
+    /// The first `cmd:` line.
+    pub command: Option<String>,
+    /// Every thread that has a part, even an empty one. Empty if threads were not told apart.
+    pub threads: Vec<u32>,
+}

@@ -1,0 +1,68 @@
+//! Interned names, packed into one allocation.
+
+use std::collections::TryReserveError;
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::Id;
+
+/// Valgrind's name for what it does not know. Every table holds it first.
+pub const UNKNOWN: &str = "???";
+
+#[derive(Debug)]
+pub struct Strings<I> {
+    text: String,
+    /// Name `i` is `text[bounds[i]..bounds[i + 1]]`.
+    bounds: Vec<usize>,
+    /// Keeps each hash, so that growing does not read megabytes of names again.
+    lookup: HashTable<(u64, I)>,
+    hasher: RandomState,
+}
+
+impl<I: Id> Default for Strings<I> {
+    fn default() -> Self {
+        Self {
+            text: UNKNOWN.to_owned(),
+            bounds: vec![0, UNKNOWN.len()],
+            lookup: HashTable::new(),
+            hasher: RandomState::default(),
+        }
+    }
+}
+
+impl<I: Id> Strings<I> {
+    pub fn intern(&mut self, name: &str) -> Result<I, TryReserveError> {
+        if name.is_empty() || name == UNKNOWN {
+            return Ok(I::new(0));
+        }
+        let hash = self.hasher.hash_one(name);
+        let is_name = |&(other, id): &(u64, I)| other == hash && self.get(id) == name;
+        if let Some(&(_, id)) = self.lookup.find(hash, is_name) {
+            return Ok(id);
+        }
+        let id = I::new(self.len());
+        self.text.try_reserve(name.len())?;
+        self.text.push_str(name);
+        self.bounds.push(self.text.len());
+        self.lookup.insert_unique(hash, (hash, id), |entry| entry.0);
+        Ok(id)
+    }
+
+    pub fn get(&self, id: I) -> &str {
+        &self.text[self.bounds[id.index()]..self.bounds[id.index() + 1]]
+    }
+
+    pub fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.bounds.windows(2).map(|ends| &self.text[ends[0]..ends[1]])
+    }
+}

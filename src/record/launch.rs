@@ -1,0 +1,64 @@
+//! A program that is ready to run.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::{env, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::error::cannot;
+use super::{Project, RecordError, Target, cargo};
+use crate::platform;
+use crate::profile::{Meta, meta_key};
+
+/// All that starting a process takes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Process {
+    /// The program and then its arguments.
+    pub command: Vec<OsString>,
+    pub environment: Vec<(OsString, OsString)>,
+    pub folder: OsString,
+}
+
+impl Process {
+    /// Runs `command` as this process would.
+    pub fn here(command: Vec<OsString>) -> io::Result<Self> {
+        Ok(Self { command, environment: env::vars_os().collect(), folder: env::current_dir()?.into() })
+    }
+
+    pub fn program(&self) -> PathBuf {
+        PathBuf::from(&self.folder).join(self.command.first().cloned().unwrap_or_default())
+    }
+}
+
+pub struct Launch {
+    pub process: Process,
+    /// The target, and how it was built.
+    pub meta: Meta,
+    /// It was built here, from the project's source.
+    pub is_built: bool,
+    pub is_unoptimised: bool,
+    /// Cargo built it as a test or a benchmark.
+    pub is_test: bool,
+}
+
+impl Launch {
+    /// Builds the target, unless it is a finished executable.
+    pub fn prepare(target: &Target, project: Result<Project, RecordError>) -> Result<Self, RecordError> {
+        let Some(path) = target.executable(project.as_ref().ok()) else { return cargo::build(target, &project?) };
+        if let Some(option) = target.build_option() {
+            return Err(RecordError::NothingToBuild(option));
+        }
+        if !platform::is_executable(&path) {
+            return Err(RecordError::NotExecutable(path));
+        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self {
+            process: Process::here(vec![path.into()]).map_err(cannot("find the current folder"))?,
+            meta: Meta::from([(meta_key::TARGET.to_owned(), name)]),
+            is_built: false,
+            is_unoptimised: false,
+            is_test: false,
+        })
+    }
+}

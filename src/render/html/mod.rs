@@ -1,0 +1,40 @@
+//! The one-file HTML report: a page, its style and its scripts, with the data as JSON inside.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::ser::Formatter;
+
+use crate::report::page::Page;
+
+const TEMPLATE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+/// Plain scripts that share one scope, because `file://` pages cannot import modules.
+const SCRIPTS: [&str; 5] = [
+    include_str!("data.js"),
+    include_str!("elements.js"),
+    include_str!("flame.js"),
+    include_str!("views.js"),
+    include_str!("app.js"),
+];
+
+/// JSON that survives both an HTML parser and JavaScript's floating-point numbers.
+struct ScriptSafe;
+
+impl Formatter for ScriptSafe {
+    fn write_i64<W: ?Sized + Write>(&mut self, writer: &mut W, value: i64) -> io::Result<()> {
+        if value.unsigned_abs() < 1 << 53 { write!(writer, "{value}") } else { write!(writer, "\"{value}\"") }
+    }
+
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        writer.write_all(fragment.replace('<', "\\u003c").as_bytes())
+    }
+}
+
+pub fn render(page: &Page) -> io::Result<String> {
+    let mut json = Vec::new();
+    page.serialize(&mut serde_json::Serializer::with_formatter(&mut json, ScriptSafe))?;
+    let shell = TEMPLATE.replacen("/* style */", STYLE, 1).replacen("/* scripts */", &SCRIPTS.concat(), 1);
+    // Last, so that nothing in the data is taken for a placeholder.
+    Ok(shell.replacen("/* data */", &String::from_utf8_lossy(&json), 1))
+}

@@ -1,0 +1,36 @@
+//! Keeps text from a profile or a source file from acting on whatever displays it.
+
+use std::borrow::Cow;
+
+/// Control characters, those that reorder text, and the two that XML forbids.
+fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// One line of harmless text: tabs become spaces, and the rest is spelled as in Rust source.
+pub fn line(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let mut clean = String::new();
+    for character in text.chars() {
+        match character {
+            '\t' => clean.push_str("    "),
+            _ if is_unprintable(character) => clean.extend(character.escape_default()),
+            _ => clean.push(character),
+        }
+    }
+    clean.into()
+}
+
+/// JSON escapes only the first 32 control characters; this escapes the others, losing nothing.
+pub fn json(json: String) -> String {
+    let is_raw = |character: char| character != '\n' && is_unprintable(character);
+    if !json.contains(is_raw) {
+        return json;
+    }
+    let escape =
+        |character: char| if is_raw(character) { format!("\\u{:04x}", u32::from(character)) } else { character.into() };
+    json.chars().map(escape).collect()
+}

@@ -1,0 +1,8 @@
+//! The program behind a profile: its names, its source files and its debug info.
+
+pub mod dwarf;
+pub mod executable;
+pub mod finder;
+pub mod paths;
+pub mod rust_path;
+pub mod symbol;

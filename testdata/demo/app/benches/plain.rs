@@ -1,0 +1,3 @@
+fn main() {
+    std::hint::black_box(app::words::invent(500));
+}

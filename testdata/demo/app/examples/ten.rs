@@ -1,0 +1,3 @@
+fn main() {
+    println!("{}", app::words::invent(10).join(" "));
+}
