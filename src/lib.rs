@@ -14,7 +14,7 @@
 //!
 //!          Ir   Self  Incl.  Calls  Function
 //!  36,556,995  22.1%  22.1%      1  app::words::stats
-//! 128,499,196  77.9%                466 more functions
+//! 128,499,196  77.9%                488 more functions
 //! ");
 //! # Ok::<(), cargo_profiler::Error>(())
 //! ```

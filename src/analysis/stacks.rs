@@ -46,8 +46,8 @@ pub struct StackFrame {
     pub cost: i64,
     /// What no child holds, be it spent here or cut off.
     pub rest: i64,
-    /// Between this frame and its parent.
-    pub calls: i64,
+    /// Between this frame and its parent. `None` where it would be a guess beside an exact cost.
+    pub calls: Option<i64>,
     pub estimated: bool,
     pub is_recursive: bool,
 }
@@ -63,6 +63,7 @@ pub struct Stacks {
 struct Arrival {
     stops: BTreeMap<Stop, Load>,
     calls: i64,
+    has_guessed_calls: bool,
 }
 
 impl Arrival {
@@ -211,7 +212,7 @@ impl Expander<'_> {
                 children: Vec::new(),
                 cost: load.amount,
                 rest: load.amount,
-                calls: arrival.calls,
+                calls: (load.estimated || !arrival.has_guessed_calls).then_some(arrival.calls),
                 estimated: load.estimated,
                 is_recursive,
             });
@@ -229,7 +230,11 @@ impl Expander<'_> {
             let shares: Vec<i64> = fork.ways.iter().map(|way| way.amount).chain([fork.ending]).collect();
             let whole = sum(&shares);
             let is_whole = fork.is_exact && !load.estimated && whole == i128::from(load.amount);
-            let (estimated, parts) = (!is_whole, apportion(load.amount, &shares));
+            // Part of a flow that has one way to go is still exact, though its calls are not known.
+            let mut ends = fork.ways.iter().filter(|way| way.amount > 0).map(|way| way.to);
+            let has_one_way = fork.ending == 0 && ends.next().is_some_and(|first| ends.all(|end| end == first));
+            let estimated = !(is_whole || (has_one_way && fork.is_exact && !load.estimated));
+            let parts = apportion(load.amount, &shares);
             frame.is_recursive |= fork.calls_itself;
             for (way, amount) in fork.ways.iter().zip(parts).filter(|(way, _)| way.amount > 0) {
                 let function = of_node[way.to.node];
@@ -242,6 +247,7 @@ impl Expander<'_> {
                     arrival.add(way.to, Load { amount, estimated });
                     let calls = (i128::from(way.calls) * i128::from(load.amount).min(whole) + whole / 2) / whole;
                     arrival.calls = arrival.calls.saturating_add(calls as i64);
+                    arrival.has_guessed_calls |= !is_whole;
                 }
             }
         }

@@ -85,7 +85,7 @@ impl RunsArgs {
 #[derive(clap::Args)]
 pub struct InputArgs {
     /// Files, folders, `-` or saved runs, which are summed [default: latest]
-    #[arg(value_name = "PROFILE", help_heading = "Arguments")]
+    #[arg(value_name = "PROFILE", help_heading = None)]
     profiles: Vec<PathBuf>,
     #[command(flatten)]
     pub runs: RunsArgs,

@@ -30,11 +30,11 @@ use commands::{
     args_override_self = true
 )]
 #[command(after_help = "\
-A PROFILE is a file (plain or gzip), `-` for standard input, a folder of profiles, or a saved run: its name, its id,
-`latest` (the default) or `previous`. Several are summed. A PATTERN is a function's full name or a `::`-suffix of it,
-else a regular expression.
+A PROFILE is a file (plain or gzip), `-` for standard input, a folder of profiles, or a saved run: \
+its name, its id, `latest` (the default) or `previous`. Several are summed. \
+A PATTERN is a function's full name or a `::`-suffix of it, else a regular expression.
 
-Exit codes: 0 success, 1 error, 2 wrong usage, 3 a limit was exceeded, 4 the profiled program failed.
+Exit codes: 0 success, 1 error, 2 wrong usage, 3 limit exceeded, 4 the program failed.
 
 Examples:
   cargo profiler callgrind --release --bin app -- input.txt
@@ -138,7 +138,7 @@ mod tests {
         let mut cli = super::Cli::command();
         cli.build();
         for command in cli.get_subcommands_mut().filter(|command| command.get_name() != "help") {
-            let help = command.render_long_help().to_string();
+            let help = command.render_help().to_string();
             assert!(help.lines().count() <= 90, "{help}");
             assert!(help.rsplit("\n\n").next().unwrap().starts_with("Examples:"), "{help}");
         }

@@ -122,7 +122,6 @@ impl ShapeArgs {
 
 /// Chooses among functions of one name.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Options")]
 pub struct NamesakeArgs {
     /// Among equal names, the one in this executable or library
     #[arg(long, value_name = "NAME")]

@@ -40,11 +40,13 @@ impl OutputFile {
     }
 
     fn failed(&self, error: &io::Error) -> anyhow::Error {
-        anyhow!(
-            "cannot write {}: {}; choose a file in a folder that exists and has room",
-            self.path.display(),
-            error.kind()
-        )
+        // The error's own text would name the temporary file.
+        let cause = if error.kind() == io::ErrorKind::NotFound {
+            "no such folder".to_owned()
+        } else {
+            error.kind().to_string()
+        };
+        anyhow!("cannot write {}: {cause}; choose a file in a folder that you can write to", self.path.display())
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {

@@ -38,7 +38,7 @@ pub enum Problem {
     NoCallee,
     #[error("the `calls=` line before this one has no cost line; {DAMAGED}")]
     CallWithoutCost,
-    #[error("`positions:` takes `instr`, `bb` and `line`, each at most once; {DAMAGED}")]
+    #[error("`positions:` takes `instr`, `bb` and `line`, in that order; {DAMAGED}")]
     BadPositions,
     #[error("`events:` must name at least one event, and none twice; {DAMAGED}")]
     BadEvents,

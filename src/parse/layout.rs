@@ -1,12 +1,11 @@
 //! The few headers that decide how later lines are spelled.
 
 use super::error::Problem;
-use super::numbers::{Step, tokens};
+use super::numbers::tokens;
 
 const MAX_POSITIONS: usize = 3;
 
 /// One slot more than a line can fill: it stays zero, and stands for an absent column.
-pub type Steps = [Step; MAX_POSITIONS + 1];
 pub type Positions = [u64; MAX_POSITIONS + 1];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +66,7 @@ impl Layout {
         let kinds: [&[u8]; MAX_POSITIONS] = [b"instr", b"bb", b"line"];
         let columns = kinds.map(|kind| tokens(value).position(|token| token == kind));
         let known = columns.iter().flatten().count();
-        if known == 0 || known != tokens(value).count() {
+        if known == 0 || known != tokens(value).count() || !columns.iter().flatten().is_sorted() {
             return Err(Problem::BadPositions);
         }
         self.positions = known;

@@ -9,6 +9,7 @@ mod callees;
 mod debug_info;
 mod error;
 mod header;
+mod id_table;
 mod layout;
 pub mod limits;
 pub mod notes;

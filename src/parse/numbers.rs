@@ -50,7 +50,12 @@ fn magnitude(digits: &[u8], token: &[u8]) -> Result<i64, Problem> {
 }
 
 /// Parses decimal or `0x` digits. `token` is what a message shows.
+#[inline]
 pub fn unsigned(digits: &[u8], token: &[u8]) -> Result<u64, Problem> {
+    // Eighteen digits cannot overflow.
+    if (1..=18).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
+        return Ok(digits.iter().fold(0, |value, digit| 10 * value + u64::from(digit - b'0')));
+    }
     let (radix, digits) = match digits {
         [b'0', b'x' | b'X', hex @ ..] => (16, hex),
         decimal => (10, decimal),

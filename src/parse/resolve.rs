@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
-
 use super::blocks::End;
 use super::builder::Builder;
 use super::debug_info::FrameIndex;
 use super::error::{Fault, Problem};
 use super::header::Headers;
+use super::id_table::IdTable;
 use super::layout::Layout;
 use super::limits;
 use super::notes::{Note, Notes};
@@ -63,9 +62,9 @@ pub struct Resolver<'a> {
     headers: Headers,
     notes: Notes,
     context: Context,
-    objects: HashMap<u64, ObjectId>,
-    files: HashMap<u64, FileId>,
-    functions: HashMap<u64, FunctionName>,
+    objects: IdTable<ObjectId>,
+    files: IdTable<FileId>,
+    functions: IdTable<FunctionName>,
 }
 
 impl<'a> Resolver<'a> {
@@ -78,9 +77,9 @@ impl<'a> Resolver<'a> {
             headers: Headers::default(),
             notes: Notes::default(),
             context: Context::default(),
-            objects: HashMap::default(),
-            files: HashMap::default(),
-            functions: HashMap::default(),
+            objects: IdTable::default(),
+            files: IdTable::default(),
+            functions: IdTable::default(),
         }
     }
 
@@ -179,14 +178,14 @@ impl<'a> Resolver<'a> {
 
     fn name(&mut self, key: NameKey, id: Option<u64>, text: &[u8]) -> Result<(), Problem> {
         let (context, builder) = (&mut self.context, &mut *self.builder);
-        let mut object = || expand(&mut self.objects, id, text, |name| intern(&mut builder.objects, name));
-        let mut file = || expand(&mut self.files, id, text, |name| intern(&mut builder.files, name));
+        let mut object = || self.objects.expand(id, text, |name| intern(&mut builder.objects, name));
+        let mut file = || self.files.expand(id, text, |name| intern(&mut builder.files, name));
         let mut function = || {
             if id.is_some() && matches!(text, [b'(', b'0'..=b'9', .., b')']) {
                 return Err(Problem::UnsupportedOption("--compress-mangled=yes"));
             }
             let named = |name: &str| Ok(FunctionName { symbol: intern(&mut builder.symbols, name)?, node: None });
-            expand(&mut self.functions, id, text, named)
+            self.functions.expand(id, text, named)
         };
         match key {
             NameKey::Object => context.object = object()?,
@@ -233,7 +232,7 @@ impl<'a> Resolver<'a> {
         let node = self.builder.node(Node { object: context.object, file, symbol })?;
         self.builder.callees.define(node);
         if self.headers.is_callgrind()
-            && let Some(name) = id.and_then(|id| self.functions.get_mut(&id))
+            && let Some(name) = id.and_then(|id| self.functions.get_mut(id))
             && let Some(guessed) = name.node.replace(node)
         {
             self.builder.callees.correct(guessed, node);
@@ -244,7 +243,7 @@ impl<'a> Resolver<'a> {
 
     fn callee(&mut self) -> Result<NodeId, Problem> {
         let context = &mut self.context;
-        let (id, name) = context.callee.ok_or(Problem::NoCallee)?;
+        let Some((id, name)) = context.callee else { return Err(Problem::NoCallee) };
         let object = context.callee_object.take().unwrap_or(context.object);
         let file = context.callee_file.take().unwrap_or(context.file);
         if let Some(node) = name.node {
@@ -252,33 +251,12 @@ impl<'a> Resolver<'a> {
         }
         let node = self.builder.node(Node { object, file, symbol: name.symbol })?;
         if self.headers.is_callgrind()
-            && let Some(name) = id.and_then(|id| self.functions.get_mut(&id))
+            && let Some(name) = id.and_then(|id| self.functions.get_mut(id))
         {
             name.node = Some(node);
         }
         Ok(node)
     }
-}
-
-/// Undoes name compression: `(id) text` defines an id, `(id)` uses it, and `text` needs none.
-fn expand<T: Copy>(
-    ids: &mut HashMap<u64, T>,
-    id: Option<u64>,
-    text: &[u8],
-    intern: impl FnOnce(&str) -> Result<T, Problem>,
-) -> Result<T, Problem> {
-    if let (Some(id), []) = (id, text) {
-        return ids.get(&id).copied().ok_or(Problem::UndefinedId(id));
-    }
-    let name = intern(&String::from_utf8_lossy(text))?;
-    if let Some(id) = id {
-        ids.try_reserve(1)?;
-        ids.insert(id, name);
-    }
-    if ids.len() > limits::NAMES {
-        return Err(Problem::Limit(limits::NAMES, "name ids"));
-    }
-    Ok(name)
 }
 
 pub fn intern<I: Id>(names: &mut Strings<I>, name: &str) -> Result<I, Problem> {

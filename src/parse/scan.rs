@@ -3,7 +3,7 @@
 use memchr::memchr;
 
 use super::error::{Problem, excerpt};
-use super::layout::{Layout, Positions, Steps};
+use super::layout::{Layout, Positions};
 use super::limits;
 use super::numbers::{self, Step, tokens};
 use super::plain_line::{COUNTER_BOUND, PlainLine};
@@ -60,7 +60,8 @@ pub struct State {
 pub fn scan(block: &[u8], state: State, options: Options, batch: &mut Batch) -> State {
     batch.clear();
     let sums = [0; limits::EVENTS];
-    let mut scanner = Scanner { block, state, options, batch, run: None, sums };
+    let mut scanner =
+        Scanner { block, state, options, batch, run: None, run_lines: LineTest::NONE, sums, spare: Vec::new() };
     scanner.batch.problem = scanner.lines().err();
     scanner.close_run();
     let small_counters = COUNTER_BOUND * i64::from(scanner.batch.lines);
@@ -73,100 +74,107 @@ struct Scanner<'a> {
     state: State,
     options: Options,
     batch: &'a mut Batch,
-    /// The index and source line of the record that `sums` is collected for.
-    run: Option<(usize, u32)>,
+    /// The index of the record that `sums` is collected for.
+    run: Option<usize>,
+    run_lines: LineTest,
     sums: [i64; limits::EVENTS],
+    /// For the counters of one line, to save allocating.
+    spare: Vec<i64>,
+}
+
+/// Which source lines continue a run, as one comparison for every kind of [`Summing`].
+#[derive(Clone, Copy)]
+struct LineTest {
+    mask: u64,
+    value: u64,
+}
+
+impl LineTest {
+    const NONE: Self = Self { mask: 0, value: 1 };
+    const ANY: Self = Self { mask: 0, value: 0 };
 }
 
 impl Scanner<'_> {
     fn lines(&mut self) -> Result<(), Problem> {
         let mut rest = self.block;
         while let Some(&first) = rest.first() {
-            self.batch.lines += 1;
-            if first <= b'9'
-                && self.state.layout.events > 0
-                && let Some(window) = rest.first_chunk()
-                && let Some(line) = PlainLine::parse(window, self.state.layout.positions)
-            {
-                self.cost_line(&line.steps, line.counters)?;
-                rest = &rest[line.length..];
-            } else {
-                let (line, next) = rest.split_at(memchr(b'\n', rest).map_or(rest.len(), |at| at + 1));
-                self.any_line(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii())?;
-                rest = next;
+            if first <= b'9' && self.state.layout.events > 0 && !self.state.base_is_unknown {
+                rest = match self.state.layout.positions {
+                    1 => self.plain_lines::<1>(rest)?,
+                    2 => self.plain_lines::<2>(rest)?,
+                    _ => self.plain_lines::<3>(rest)?,
+                };
             }
+            let Some(end) = memchr(b'\n', rest) else { break };
+            let line = &rest[..end];
+            self.batch.lines += 1;
+            self.any_line(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii())?;
+            rest = &rest[end + 1..];
         }
         Ok(())
     }
 
-    #[inline(always)]
-    fn cost_line(&mut self, steps: &Steps, counters: impl Iterator<Item = i64>) -> Result<(), Problem> {
-        let positions = self.positions(steps)?;
-        let at = self.position(&positions)?;
-        if self.state.pending != Pending::Nothing {
-            return self.completing_line(positions, at, counters);
+    /// Takes plain lines while there are any, and returns what follows them.
+    #[inline(never)]
+    fn plain_lines<'b, const N: usize>(&mut self, mut rest: &'b [u8]) -> Result<&'b [u8], Problem> {
+        let mut base: [u64; N] = std::array::from_fn(|column| self.state.base[column]);
+        let Layout { line_column, address_column, .. } = self.state.layout;
+        while let Some(window) = rest.first_chunk()
+            && window[0] <= b'9'
+            && let Some(PlainLine { length, positions, counters }) = PlainLine::parse(window, &base)
+            && let Ok(line) = u32::try_from(if line_column < N { positions[N - 1] } else { 0 })
+        {
+            self.batch.lines += 1;
+            rest = &rest[length..];
+            let at = Position { address: if address_column < N { positions[0] } else { 0 }, line };
+            if self.cost_line(at, counters)? {
+                base = positions;
+            }
         }
-        self.set_base(positions);
-        self.self_cost(at, counters)
+        self.state.base[..N].copy_from_slice(&base);
+        Ok(rest)
     }
 
+    /// Takes counters with their columns. Returns whether the line is the base for the next.
     #[inline(always)]
-    fn positions(&self, steps: &Steps) -> Result<Positions, Problem> {
-        if self.state.base_is_unknown && steps.iter().any(|step| step.relative) {
-            return Err(Problem::PositionOutOfRange);
+    fn cost_line(&mut self, at: Position, counters: impl Iterator<Item = (usize, i64)>) -> Result<bool, Problem> {
+        if !matches!(self.state.pending, Pending::Nothing) {
+            return self.completing_line(at, counters);
         }
-        let mut positions = Positions::default();
-        for column in 0..self.state.layout.positions.min(steps.len()) {
-            let Some(position) = steps[column].after(self.state.base[column]) else {
-                return Err(Problem::PositionOutOfRange);
-            };
-            positions[column] = position;
-        }
-        Ok(positions)
+        self.self_cost(at, counters).map(|()| true)
     }
 
     #[inline(always)]
-    fn position(&self, positions: &Positions) -> Result<Position, Problem> {
-        let layout = &self.state.layout;
-        let line = u32::try_from(positions[layout.line_column]).map_err(|_| Problem::PositionOutOfRange)?;
-        Ok(Position { address: positions[layout.address_column], line })
-    }
-
-    #[inline(always)]
-    fn set_base(&mut self, positions: Positions) {
-        self.state.base = positions;
-        self.state.base_is_unknown = false;
-    }
-
-    #[inline(always)]
-    fn self_cost(&mut self, at: Position, counters: impl Iterator<Item = i64>) -> Result<(), Problem> {
-        let continues_run = self.run.is_some_and(|(_, line)| match self.options.summing {
-            // A function is located by its first known line, so that one must start a record.
-            Summing::File => line != 0 || at.line == 0,
-            Summing::Line => line == at.line,
-            Summing::Nothing => false,
-        });
-        if !continues_run {
+    fn self_cost(&mut self, at: Position, counters: impl Iterator<Item = (usize, i64)>) -> Result<(), Problem> {
+        if u64::from(at.line) & self.run_lines.mask != self.run_lines.value {
             self.open_run(at);
         }
         let events = self.state.layout.events;
-        for (column, counter) in counters.enumerate() {
-            match self.sums.get_mut(column) {
-                Some(sum) if column < events => *sum += counter,
-                _ => return Err(Problem::TooManyCounters(events)),
+        for (column, counter) in counters {
+            if column >= events {
+                return Err(Problem::TooManyCounters(events));
             }
+            self.sums[column % limits::EVENTS] += counter;
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn open_run(&mut self, at: Position) {
         self.close_run();
-        self.run = Some((self.batch.records.len(), at.line));
+        self.run = Some(self.batch.records.len());
+        self.run_lines = match self.options.summing {
+            // A function is located by its first known line, so that one must start a record.
+            Summing::File if at.line != 0 => LineTest::ANY,
+            Summing::File | Summing::Line => LineTest { mask: !0, value: at.line.into() },
+            Summing::Nothing => LineTest::NONE,
+        };
         self.push(Record::Cost { at, counters: Span::default() });
     }
 
     fn close_run(&mut self) {
-        let Some((index, _)) = self.run.take() else { return };
+        let Some(index) = self.run.take() else { return };
+        self.run_lines = LineTest::NONE;
         let sums = &mut self.sums[..self.state.layout.events];
         let used = sums.iter().rposition(|&sum| sum != 0).map_or(0, |last| last + 1);
         let start = self.batch.counters.len();
@@ -178,37 +186,30 @@ impl Scanner<'_> {
 
     /// The line after `calls=`, `jump=` or `jcnd=`.
     #[inline(always)]
-    fn completing_line(
-        &mut self,
-        positions: Positions,
-        at: Position,
-        counters: impl Iterator<Item = i64>,
-    ) -> Result<(), Problem> {
-        if !self.state.layout.by_callgrind {
-            self.set_base(positions);
-        }
+    fn completing_line(&mut self, at: Position, counters: impl Iterator<Item = (usize, i64)>) -> Result<bool, Problem> {
         match std::mem::take(&mut self.state.pending) {
-            Pending::Call { count } => {
-                let start = self.batch.counters.len();
-                self.batch.counters.extend(counters);
-                let end = self.batch.counters.len();
-                if end - start > self.state.layout.events {
-                    return Err(Problem::TooManyCounters(self.state.layout.events));
-                }
-                self.push(Record::Call { at, count, counters: Span::new(start, end) });
-                return Ok(());
-            }
+            Pending::Call { count } => return self.call(at, count, counters).map(|()| !self.state.layout.by_callgrind),
             Pending::Branch { target_line, taken, executed } => {
-                self.push(Record::Branch { at, target_line, taken, executed });
+                self.push(Record::Branch { at, target_line, taken, executed })
             }
             Pending::Jump | Pending::Nothing => {}
         }
         // The specification has no line after a jump, so a producer may go on with self cost.
         let mut counters = counters.peekable();
-        if counters.peek().is_some() {
-            self.set_base(positions);
-            self.self_cost(at, counters)?;
+        if counters.peek().is_none() {
+            return Ok(!self.state.layout.by_callgrind);
         }
+        self.self_cost(at, counters).map(|()| true)
+    }
+
+    #[inline(never)]
+    fn call(&mut self, at: Position, count: i64, counters: impl Iterator<Item = (usize, i64)>) -> Result<(), Problem> {
+        let (start, events) = (self.batch.counters.len(), self.state.layout.events);
+        self.batch.counters.resize(start + events, 0);
+        for (column, counter) in counters {
+            *self.batch.counters.get_mut(start + column).ok_or_else(|| Problem::TooManyCounters(events))? = counter;
+        }
+        self.push(Record::Call { at, count, counters: Span::new(start, start + events) });
         Ok(())
     }
 
@@ -230,7 +231,10 @@ impl Scanner<'_> {
         if let Pending::Call { .. } = std::mem::take(&mut self.state.pending) {
             return Err(Problem::CallWithoutCost);
         }
-        let key_length = line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)).count();
+        let key_length = line
+            .iter()
+            .take_while(|byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-'))
+            .count();
         match line.split_at(key_length) {
             (key @ [b'a'..=b'z' | b'A'..=b'Z', ..], [b'=', value @ ..]) => {
                 self.assignment(key, value.trim_ascii_start())
@@ -250,27 +254,47 @@ impl Scanner<'_> {
 
     fn any_cost_line(&mut self, line: &[u8]) -> Result<(), Problem> {
         let mut fields = tokens(line);
-        let steps = self.steps(&mut fields)?;
-        let counters: Vec<i64> = fields.take(limits::EVENTS + 1).map(numbers::counter).collect::<Result<_, _>>()?;
-        let is_small = counters.iter().all(|counter| (0..COUNTER_BOUND).contains(counter));
-        if is_small || matches!(self.state.pending, Pending::Call { .. }) {
-            return self.cost_line(&steps, counters.into_iter());
+        let positions = self.positions(&mut fields)?;
+        let mut counters = std::mem::take(&mut self.spare);
+        counters.clear();
+        for field in fields.take(limits::EVENTS + 1) {
+            counters.push(numbers::counter(field)?);
         }
         // Large and negative costs get a record to themselves, so that a run cannot overflow.
-        let largest = counters.iter().map(|counter| counter.abs()).max().unwrap_or(0);
-        self.batch.cost_bound = self.batch.cost_bound.saturating_add(largest);
-        self.close_run();
-        self.cost_line(&steps, counters.into_iter())?;
-        self.close_run();
+        let is_small = counters.iter().all(|counter| (0..COUNTER_BOUND).contains(counter));
+        let stands_alone = !is_small && !matches!(self.state.pending, Pending::Call { .. });
+        if stands_alone {
+            let largest = counters.iter().map(|counter| counter.abs()).max().unwrap_or(0);
+            self.batch.cost_bound = self.batch.cost_bound.saturating_add(largest);
+            self.close_run();
+        }
+        if self.cost_line(self.position(&positions)?, counters.iter().copied().enumerate())? {
+            (self.state.base, self.state.base_is_unknown) = (positions, false);
+        }
+        if stands_alone {
+            self.close_run();
+        }
+        self.spare = counters;
         Ok(())
     }
 
-    fn steps<'t>(&self, fields: &mut impl Iterator<Item = &'t [u8]>) -> Result<Steps, Problem> {
-        let mut steps = Steps::default();
-        for step in steps.iter_mut().take(self.state.layout.positions) {
-            *step = Step::parse(fields.next().ok_or(Problem::MissingPosition)?)?;
+    fn positions<'t>(&self, fields: &mut impl Iterator<Item = &'t [u8]>) -> Result<Positions, Problem> {
+        let mut positions = Positions::default();
+        for (position, &base) in positions.iter_mut().zip(&self.state.base).take(self.state.layout.positions) {
+            let Some(field) = fields.next() else { return Err(Problem::MissingPosition) };
+            let step = Step::parse(field)?;
+            match step.after(base).filter(|_| !(step.relative && self.state.base_is_unknown)) {
+                Some(moved) => *position = moved,
+                None => return Err(Problem::PositionOutOfRange),
+            }
         }
-        Ok(steps)
+        Ok(positions)
+    }
+
+    fn position(&self, positions: &Positions) -> Result<Position, Problem> {
+        let layout = &self.state.layout;
+        let line = u32::try_from(positions[layout.line_column]).map_err(|_| Problem::PositionOutOfRange)?;
+        Ok(Position { address: positions[layout.address_column], line })
     }
 
     fn assignment(&mut self, key: &[u8], value: &[u8]) -> Result<(), Problem> {
@@ -301,7 +325,7 @@ impl Scanner<'_> {
             Some(slash) => (&first[..slash], &first[slash + 1..]),
             None => (fields.next().unwrap_or_default(), first),
         };
-        let target = self.positions(&self.steps(&mut fields)?)?;
+        let target = self.positions(&mut fields)?;
         Ok(Pending::Branch {
             target_line: self.position(&target)?.line,
             taken: numbers::count(taken)?,
@@ -312,7 +336,7 @@ impl Scanner<'_> {
     fn name(&mut self, key: NameKey, value: &[u8]) -> Result<(), Problem> {
         let (id, text) = match value {
             [b'(', b'0'..=b'9', ..] => {
-                let close = value.iter().position(|&byte| byte == b')').ok_or(Problem::MalformedId)?;
+                let Some(close) = value.iter().position(|&byte| byte == b')') else { return Err(Problem::MalformedId) };
                 let id = numbers::unsigned(&value[1..close], value).map_err(|_| Problem::MalformedId)?;
                 (Some(id), value[close + 1..].trim_ascii_start())
             }

@@ -3,8 +3,15 @@
 use ndarray::{Array2, ArrayView1};
 
 /// Adds `costs` to one row. It saturates because nested calls can sum past any true cost.
+#[inline]
 pub fn add_row(sums: &mut Array2<i64>, row: usize, costs: ArrayView1<i64>) {
-    sums.row_mut(row).zip_mut_with(&costs, |sum, &cost| *sum = sum.saturating_add(cost));
+    let add = |sum: &mut i64, cost: &i64| *sum = sum.saturating_add(*cost);
+    let start = row * sums.ncols();
+    // Rows are short, so setting up ndarray's general loop would cost more than the sum.
+    match (sums.as_slice_mut(), costs.as_slice()) {
+        (Some(sums), Some(costs)) => sums[start..].iter_mut().zip(costs).for_each(|(sum, cost)| add(sum, cost)),
+        _ => sums.row_mut(row).zip_mut_with(&costs, add),
+    }
 }
 
 /// Sums the rows of `costs` into `groups` rows. A row whose group is `None` is left out.

@@ -264,8 +264,7 @@ pub fn percent(part: impl Into<i128>, whole: impl Into<i128>) -> Option<f64> {
 pub fn signed_percent(old: i64, new: i64) -> Option<String> {
     Some(match percent(i128::from(new) - i128::from(old), i128::from(old).abs())? {
         _ if old == new => "0.0%".to_owned(),
-        change if change.abs() < 0.005 => format!("{}<0.01%", if new > old { '+' } else { '-' }),
-        change if change.abs() < 1.0 => format!("{change:+.2}%"),
+        change if change.abs() < 1.0 => format!("{change:+.*}%", (-change.abs().log10()).ceil().max(2.0) as usize),
         change => format!("{change:+.1}%"),
     })
 }
@@ -281,10 +280,10 @@ mod tests {
 
     #[test]
     fn a_small_change_does_not_read_as_none() {
-        let changes = [(1000, 657), (1000, 1001), (1_000_000, 1_000_001), (5, 5)];
+        let changes = [(1000, 657), (1000, 1001), (1_000_000, 1_000_003), (5, 5)];
         assert_eq!(
             changes.map(|(old, new)| signed_percent(old, new).unwrap()),
-            ["-34.3%", "+0.10%", "+<0.01%", "0.0%"]
+            ["-34.3%", "+0.10%", "+0.0003%", "0.0%"]
         );
     }
 }

@@ -245,6 +245,9 @@ pub(super) fn users_lines(
 /// Says how to find the user's lines, if much of the cost hides in code inlined into their functions.
 pub fn inlining_hint(analysis: &Analysis, shape: &Shape) -> Option<String> {
     let profile = analysis.profile;
+    if shape.mine || !matches!(shape.by, None | Some(By::Function | By::Line | By::File)) {
+        return None;
+    }
     let measure = profile.measure_or_first(shape.sort_event()).ok().filter(|_| profile.inlining.frames.is_empty())?;
     let mut has_users_line = vec![false; analysis.functions.len()];
     for site in profile.sites.iter().filter(|site| analysis.paths.is_users(site.file)) {

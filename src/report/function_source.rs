@@ -92,7 +92,13 @@ impl FunctionSource {
         document.note(format!("{}{state}", self.location));
         for listing in &found {
             let with_callees = listing.lines.iter().any(|line| line.callees.is_some());
-            document.push(Block::Table(Table { role: Role::AsideListing, ..listing.table(measures, with_callees) }));
+            let table = listing.table(measures, with_callees);
+            let is_named_above = self.location.file.as_ref() == Some(&listing.file) && found.len() == 1;
+            document.push(Block::Table(Table {
+                role: Role::AsideListing,
+                caption: table.caption.filter(|_| !is_named_above),
+                ..table
+            }));
         }
         if !found.is_empty() && !missing.is_empty() {
             let lines = missing.iter().flat_map(|listing| {

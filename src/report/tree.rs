@@ -53,7 +53,7 @@ struct Row {
     subject: Subject,
     /// Of the sort event, and then of those that `--show` names.
     inclusive: IndexMap<String, Option<i64>>,
-    calls: i64,
+    calls: Option<i64>,
     estimated: bool,
     recursive: bool,
     /// On the path that always takes the costliest branch.

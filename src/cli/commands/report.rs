@@ -77,7 +77,7 @@ impl ViewArgs {
         let options = FlatOptions { within: self.within.clone(), source: self.source };
         let report = flat::report(&analysis, &loaded.sources(&analysis, &self.include.include), &shape, &options)?;
         let outcome = self.gate.show(report, None, &analysis, printer)?;
-        flat::inlining_hint(&analysis, &shape).filter(|_| !shape.mine).inspect(|hint| message::hint(hint));
+        flat::inlining_hint(&analysis, &shape).filter(|_| self.within.is_none()).inspect(|hint| message::hint(hint));
         Ok(outcome)
     }
 }

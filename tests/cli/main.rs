@@ -1,0 +1,13 @@
+//! Runs the binary as its users do.
+
+mod attribution;
+mod call_graph;
+mod comparing;
+mod harness;
+mod hostile;
+mod pictures;
+mod reading;
+mod running;
+mod saved_runs;
+mod snapshots;
+mod sweeping;
