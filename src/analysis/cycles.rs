@@ -1,7 +1,7 @@
 //! Recursion: each group of functions that call one another, as a unit.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use ndarray::Array1;
@@ -33,17 +33,18 @@ pub fn find(analysis: &Analysis) -> BTreeMap<usize, Cycle> {
     let recurses = |edge: &&Edge| {
         is_internal(edge) && (!functions.has_levels || functions.is_nested[edge.to] || edge.from == edge.to)
     };
-    let empty = |component: usize| Cycle {
+    let empty = |member: FunctionId| Cycle {
         members: Vec::new(),
         own: Array1::zeros(profile.events.len()),
-        inclusive: costs.cycle_costs.row(component).to_owned(),
+        inclusive: costs.of_cycle(member).to_owned(),
         entries: 0,
         recursive_calls: 0,
         is_branching: false,
     };
-    let recursive: BTreeSet<usize> = edges.iter().filter(recurses).map(|edge| of[edge.caller]).collect();
+    let recursive: BTreeMap<usize, FunctionId> =
+        edges.iter().filter(recurses).map(|edge| (of[edge.caller], edge.caller)).collect();
     let mut cycles: BTreeMap<usize, Cycle> =
-        recursive.into_iter().map(|component| (component, empty(component))).collect();
+        recursive.into_iter().map(|(component, member)| (component, empty(member))).collect();
 
     let mut entered = vec![0; functions.len()];
     let mut made = vec![0; profile.nodes.len()];

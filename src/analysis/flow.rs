@@ -7,9 +7,9 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Analysis;
 use super::ascent::{Ascent, Load};
 use super::graph::{Components, Lists};
+use super::{Analysis, FunctionId};
 use crate::profile::{Id, Measure, NodeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,16 +159,26 @@ impl<'a> Flow<'a> {
             Lists::new(self.own.len(), (0..edges.len()).map(|edge| is_used(edge).then_some(edges[edge].from.index())));
         let mut callers_first: Vec<usize> = (0..self.own.len()).collect();
         callers_first.sort_unstable_by_key(|&node| std::cmp::Reverse(of[node]));
-        let mut has_one_stack = vec![false; self.own.len()];
+        // Stacks are numbered as they are met. Direct recursion stays on its caller's stack.
+        let of_node = &self.analysis.functions.of_node;
+        let mut numbers: HashMap<(Option<usize>, FunctionId), usize> = HashMap::default();
+        let mut sole_stack: Vec<Option<usize>> = vec![None; self.own.len()];
         let mut exact = 0;
         for node in callers_first.into_iter().filter(|&node| !self.components.is_in_cycle(node)) {
-            let callers = || entries.of(node).iter().map(|&edge| edges[edge].from);
-            let is_known = callers().all(|caller| has_one_stack[caller]);
-            let first = callers().next();
-            has_one_stack[node] = is_known
-                && first.is_none_or(|first| self.as_root[node] == 0 && callers().all(|caller| caller == first));
+            let mut under = |parent: Option<usize>| {
+                let next = numbers.len();
+                *numbers.entry((parent, of_node[node])).or_insert(next)
+            };
+            let as_root = (self.as_root[node] > 0).then(|| Some(under(None)));
+            let callers = entries.of(node).iter().map(|&edge| edges[edge].from);
+            let via = |caller: NodeId| {
+                sole_stack[caller]
+                    .map(|stack| if of_node[caller] == of_node[node] { stack } else { under(Some(stack)) })
+            };
+            let Some(stacks) = callers.map(via).chain(as_root).collect::<Option<Vec<usize>>>() else { continue };
+            sole_stack[node] = stacks.first().copied().filter(|first| stacks.iter().all(|stack| stack == first));
             // A leaf's cost under each caller is the cost of that call.
-            if has_one_stack[node] || (is_known && exits.of(node).is_empty()) {
+            if sole_stack[node].is_some() || exits.of(node).is_empty() {
                 exact += self.own[node];
             }
         }

@@ -53,7 +53,8 @@ impl OutputFile {
         let replace = || {
             let mut file = self.temporary()?;
             file.write_all(bytes)?;
-            Ok(drop(file.persist(&self.path)?))
+            file.persist(&self.path)?;
+            Ok(())
         };
         if self.is_stream() { fs::write(&self.path, bytes) } else { replace() }.map_err(|error| self.failed(&error))
     }

@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 
-use memchr::{memchr, memmem, memrchr};
+use memchr::{memchr, memrchr, memrchr_iter};
 
 use super::error::Problem;
 use super::limits::LINE_BYTES;
@@ -48,7 +48,8 @@ impl<R: Read> Blocks<R> {
         }
         // A function's first position is absolute, so a block that starts with one can be scanned
         // without knowing the block before it.
-        let function = self.end.is_none().then(|| memmem::rfind(block, b"\nfn=")).flatten();
+        let function = memrchr_iter(b'=', block).find(|&at| self.end.is_some() || block[..at].ends_with(b"\nfn"));
+        let function = function.filter(|_| self.end.is_none()).map(|at| at - "\nfn".len());
         let length = function.or(last_newline).map_or(0, |newline| newline + 1);
         self.rest.extend_from_slice(&block[length..]);
         block.truncate(length);

@@ -15,7 +15,7 @@ pub mod limits;
 pub mod notes;
 mod numbers;
 mod pipeline;
-mod plain_line;
+mod plain_lines;
 mod record;
 mod resolve;
 mod rows;

@@ -24,7 +24,7 @@ pub struct Tuning {
 impl Default for Tuning {
     fn default() -> Self {
         Self {
-            // A block and its records fit a second-level cache; see `benches/read.rs`.
+            // A block and its records fit a second-level cache; see `benches/read`.
             block_bytes: 128 << 10,
             // Resolving is about a quarter of the work, so more threads would only wait.
             threads: thread::available_parallelism().map_or(1, NonZero::get).min(4),

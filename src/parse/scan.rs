@@ -6,11 +6,13 @@ use super::error::{Problem, excerpt};
 use super::layout::{Layout, Positions};
 use super::limits;
 use super::numbers::{self, Step, tokens};
-use super::plain_line::{COUNTER_BOUND, PlainLine};
+use super::plain_lines::{COUNTER_BOUND, PlainLines};
 use super::record::{Batch, NameKey, Position, Record, Span};
 
 pub const MARKER: &[u8] = b"# callgrind format";
 const XDEBUG_MARKER: &[u8] = b"==== NEW PROFILING FILE";
+/// From a line below this, the steps of one window cannot pass `u32::MAX`.
+const FAR_FROM_OVERFLOW: u64 = 1 << 31;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// Which consecutive cost lines may be summed into one record.
@@ -118,21 +120,58 @@ impl Scanner<'_> {
     #[inline(never)]
     fn plain_lines<'b, const N: usize>(&mut self, mut rest: &'b [u8]) -> Result<&'b [u8], Problem> {
         let mut base: [u64; N] = std::array::from_fn(|column| self.state.base[column]);
-        let Layout { line_column, address_column, .. } = self.state.layout;
         while let Some(window) = rest.first_chunk()
             && window[0] <= b'9'
-            && let Some(PlainLine { length, positions, counters }) = PlainLine::parse(window, &base)
-            && let Ok(line) = u32::try_from(if line_column < N { positions[N - 1] } else { 0 })
+            && let Some(lines) = PlainLines::parse(window)
+            && let taken @ 1.. = self.window(lines, &mut base)?
         {
-            self.batch.lines += 1;
-            rest = &rest[length..];
-            let at = Position { address: if address_column < N { positions[0] } else { 0 }, line };
-            if self.cost_line(at, counters)? {
-                base = positions;
-            }
+            rest = &rest[taken..];
         }
         self.state.base[..N].copy_from_slice(&base);
         Ok(rest)
+    }
+
+    /// Takes lines one by one until the rest can be summed at once. Returns how many bytes it took.
+    #[inline(always)]
+    fn window<const N: usize>(&mut self, mut lines: PlainLines<N>, base: &mut [u64; N]) -> Result<usize, Problem> {
+        let Layout { line_column, address_column, events, .. } = self.state.layout;
+        let line_of = |positions: [u64; N]| if line_column < N { positions[N - 1] } else { 0 };
+        let (mut taken, mut may_sum) = (0, line_of(*base) < FAR_FROM_OVERFLOW);
+        while let Some((count, end)) = lines.extent() {
+            let LineTest { mask, value } = self.run_lines;
+            if may_sum
+                && matches!(self.state.pending, Pending::Nothing)
+                && value == 0
+                && (mask == 0 || line_column >= N || lines.has_no_lines())
+            {
+                if let Some(positions) = lines.last_positions(*base)
+                    && self.add(lines.counters, events)
+                {
+                    self.batch.lines += count;
+                    *base = positions;
+                    return Ok(end);
+                }
+                // One of the lines is wrong, and the error must name it.
+                may_sum = false;
+            }
+            let Some((end, positions, counters)) = lines.pop(*base) else { break };
+            let Ok(line) = u32::try_from(line_of(positions)) else { break };
+            self.batch.lines += 1;
+            taken = end;
+            if self
+                .cost_line(Position { address: if address_column < N { positions[0] } else { 0 }, line }, counters)?
+            {
+                *base = positions;
+            }
+        }
+        Ok(taken)
+    }
+
+    /// Adds to the open run. False if there are more counters than `events`.
+    #[inline(always)]
+    fn add(&mut self, mut counters: impl Iterator<Item = (usize, i64)>, events: usize) -> bool {
+        let sums = &mut self.sums[..events];
+        counters.all(|(column, counter)| sums.get_mut(column).map(|sum| *sum += counter).is_some())
     }
 
     /// Takes counters with their columns. Returns whether the line is the base for the next.
@@ -150,13 +189,7 @@ impl Scanner<'_> {
             self.open_run(at);
         }
         let events = self.state.layout.events;
-        for (column, counter) in counters {
-            if column >= events {
-                return Err(Problem::TooManyCounters(events));
-            }
-            self.sums[column % limits::EVENTS] += counter;
-        }
-        Ok(())
+        if self.add(counters, events) { Ok(()) } else { Err(Problem::TooManyCounters(events)) }
     }
 
     #[inline(never)]
@@ -207,7 +240,10 @@ impl Scanner<'_> {
         let (start, events) = (self.batch.counters.len(), self.state.layout.events);
         self.batch.counters.resize(start + events, 0);
         for (column, counter) in counters {
-            *self.batch.counters.get_mut(start + column).ok_or_else(|| Problem::TooManyCounters(events))? = counter;
+            let Some(slot) = self.batch.counters.get_mut(start + column) else {
+                return Err(Problem::TooManyCounters(events));
+            };
+            *slot = counter;
         }
         self.push(Record::Call { at, count, counters: Span::new(start, start + events) });
         Ok(())

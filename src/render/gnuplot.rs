@@ -17,6 +17,7 @@ pub fn render(plot: &Plot) -> String {
         format!("set xlabel {} noenhanced", quoted(&plot.x_label)),
         format!("set ylabel {} noenhanced", quoted(&plot.y_label)),
         "set logscale xy".to_owned(),
+        format!("set xrange [{:.6e}:{:.6e}]", plot.x_range().start, plot.x_range().end),
         format!("set xtics ({})", sizes.join(", ")),
         "set format y '%.0s%c'".to_owned(),
         "set grid".to_owned(),

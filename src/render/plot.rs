@@ -72,6 +72,12 @@ impl Plot {
         sizes
     }
 
+    /// With a margin, so that no point lies on the frame.
+    pub fn x_range(&self) -> std::ops::Range<f64> {
+        let sizes = self.sizes();
+        sizes[0] / 1.15..sizes[sizes.len() - 1] * 1.15
+    }
+
     pub fn svg(&self) -> Result<String, PlotError> {
         let mut svg = String::new();
         let height = CHART_HEIGHT + LEGEND_LINE * (self.curves.len() as u32 + 1);
@@ -80,9 +86,8 @@ impl Plot {
         // The legend has an area of its own, so it covers no data.
         let (top, legend) = root.split_vertically(CHART_HEIGHT);
 
-        let sizes = self.sizes();
         let costs = || self.curves.iter().flat_map(|curve| curve.points.iter().map(|point| point.1 as f64));
-        let x_range = (sizes[0] / 1.15..sizes[sizes.len() - 1] * 1.15).log_scale().with_key_points(sizes.clone());
+        let x_range = self.x_range().log_scale().with_key_points(self.sizes());
         let decade = |cost: f64, round: fn(f64) -> f64| 10_f64.powf(round(cost.log10()));
         let y_range = decade(costs().fold(f64::MAX, f64::min) / 1.05, f64::floor)
             ..decade(costs().fold(1.0, f64::max) * 1.05, f64::ceil);

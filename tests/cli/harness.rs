@@ -66,12 +66,8 @@ impl Profiler {
         if which::which("valgrind").is_err() {
             assert!(std::env::var_os("CI").is_none(), "CI must have valgrind");
             // Past the test harness, which would capture `eprintln!`.
-            writeln!(
-                std::io::stderr(),
-                "skipped {}: valgrind is not installed",
-                std::thread::current().name().unwrap()
-            )
-            .unwrap();
+            let notice = format!("skipped {}: valgrind is not installed\n", std::thread::current().name().unwrap());
+            std::io::stderr().write_all(notice.as_bytes()).unwrap();
             return None;
         }
         Some(Self { folder: testdata("demo"), ..Self::new() })

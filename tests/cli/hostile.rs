@@ -108,6 +108,17 @@ fn control_characters_never_reach_the_terminal() {
 }
 
 #[test]
+fn pictures_hold_no_control_characters() {
+    for view in ["html", "flamegraph", "export --to folded", "export --to dot"] {
+        let text = Profiler::new()
+            .run_with_input(&format!("{view} - -o -"), "events: Ir\x7f\nfn=f\u{9b}\0\n1 5\n".as_bytes())
+            .exits(0)
+            .stdout;
+        assert!(!text.contains(|character: char| character.is_control() && !"\n\t".contains(character)), "{view}");
+    }
+}
+
+#[test]
 fn formulas_markup_and_quotes_stay_text() {
     let profiler = Profiler::new();
     profiler.write("p", "events: Ir\nfn==SUM(A1)\n1 5\nfn=</script><b x=\"\\\">&\n1 4\n");

@@ -1,7 +1,8 @@
 // The page's building blocks. Text only ever becomes a text node, so it cannot become markup.
 
+/** @typedef {Node | string | null | false} Child */
+
 /**
- * @typedef {Node | string | null | false} Child
  * @template T
  * @typedef {{title: string, kind: "number" | "name" | "text", cell: (row: T) => Child | Child[],
  *   key?: (row: T) => bigint | string}} Column
@@ -65,8 +66,8 @@ function share(route, cost, estimated = false) {
  */
 function functionLink(route, id) {
   const { name, origin } = page.functions[id];
-  const dot = element("span", { class: `dot ${origin}`, title: origin });
-  return element("a", { href: address(route, `function/${id}`) }, dot, name);
+  const dot = element("span", { class: `dot ${origin}`, title: origin, "aria-hidden": "true" });
+  return element("a", { class: "function", href: address(route, `function/${id}`) }, dot, element("span", {}, name));
 }
 
 /**

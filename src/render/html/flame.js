@@ -1,8 +1,23 @@
 // The flame graph: roots at the top, a click to zoom, and a search that dims what does not match.
 
 const FRAME_HEIGHT = 22;
+const GRAPH_WIDTH = 1230;
+const CHARACTER_WIDTH = 8;
 /** Narrower frames, as a fraction of the width, are not drawn until a zoom widens them. */
 const NARROWEST = 0.001;
+
+/**
+ * Drops a name's leading modules until it is likely to fit: its end says most.
+ * @param {string} name
+ * @param {number} width
+ */
+function label(name, width) {
+  const room = (width * Math.min(innerWidth, GRAPH_WIDTH)) / CHARACTER_WIDTH;
+  const parts = name.replace(/<[^<>]*>/g, (generics) => (generics.includes("::") && name.length > room ? "<…>" : generics)).split("::");
+  const needed = parts.at(-1)?.startsWith("{") ? 2 : 1;
+  while (parts.length > needed && parts.join("::").length > room) parts.shift();
+  return parts.join("::");
+}
 
 /** @param {Route} route */
 function flameView(route) {
@@ -37,7 +52,7 @@ function flameView(route) {
     const cost = frame === null ? formatCount(total) : formatCount(frames[frame][2], frames[frame][3]);
     const style = `left: ${left * 100}%; width: ${width * 100}%; top: ${depth * FRAME_HEIGHT}px`;
     const title = `${fn.name}\n${cost} ${page.events[route.event]}`;
-    const button = element("button", { class: `${fn.origin}${isAbove ? " above" : ""}`, style, title, "aria-label": title }, width > 0.02 && fn.name);
+    const button = element("button", { class: `${fn.origin}${isAbove ? " above" : ""}`, style, title, "aria-label": title }, width > 0.02 && label(fn.name, width));
     button.addEventListener("click", () => {
       const q = route.query.get("q");
       location.hash = address(route, "flame", { ...(frame === null ? {} : { zoom: String(frame) }), ...(q ? { q } : {}) });

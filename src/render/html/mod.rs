@@ -36,5 +36,5 @@ pub fn render(page: &Page) -> io::Result<String> {
     page.serialize(&mut serde_json::Serializer::with_formatter(&mut json, ScriptSafe))?;
     let shell = TEMPLATE.replacen("/* style */", STYLE, 1).replacen("/* scripts */", &SCRIPTS.concat(), 1);
     // Last, so that nothing in the data is taken for a placeholder.
-    Ok(shell.replacen("/* data */", &String::from_utf8_lossy(&json), 1))
+    Ok(shell.replacen("/* data */", &super::printable::json(String::from_utf8_lossy(&json).into_owned()), 1))
 }

@@ -22,8 +22,7 @@ function overview(route) {
   const lines = costliest(page.hotLines, (line) => line.costs[route.event]).slice(0, 8);
   /** @type {Column<Page["hotLines"][number]>[]} */
   const lineColumns = [
-    { title: "Line", kind: "name", cell: (line) => [line.place, line.text && element("code", {}, line.text)] },
-    { title: "Function", kind: "name", cell: (line) => nameLink(route, line.name) },
+    { title: "Line", kind: "name", cell: (line) => [nameLink(route, line.name), " ", faint(line.place), line.text && element("code", {}, line.text)] },
     ...costColumns(route, event, (/** @type {Page["hotLines"][number]} */ line) => [line.costs[route.event], line.estimated]),
   ];
 
@@ -91,7 +90,7 @@ function functionTable(route) {
 function callTable(route, title, calls) {
   /** @type {Column<Call>[]} */
   const columns = [
-    { title, kind: "name", cell: ({ fn, site }) => [fn !== null && functionLink(route, fn), element("code", {}, site.place + (site.recursive ? " (recursive)" : ""))] },
+    { title, kind: "name", cell: ({ fn, site }) => [fn !== null && functionLink(route, fn), element("code", {}, site.place.replace(/^\?+$/, "") + (site.recursive ? " (recursive)" : ""))] },
     { title: "Calls", kind: "number", cell: ({ site }) => formatCount(site.calls) },
     ...costColumns(route, page.events[route.event], (/** @type {Call} */ { site }) => [site.costs[route.event], site.recursive]),
   ];
