@@ -8,6 +8,9 @@ pub fn apportion(amount: i64, weights: &[i64]) -> Vec<i64> {
     if whole == 0 || whole == i128::from(amount) {
         return weights.to_vec();
     }
+    if weights.iter().any(|&weight| i128::from(weight) == whole) {
+        return weights.iter().map(|&weight| if weight > 0 { amount } else { 0 }).collect();
+    }
     let size = i128::from(amount).abs();
     let mut parts: Vec<i128> = weights.iter().map(|&weight| size * i128::from(weight) / whole).collect();
     let missing = (size - parts.iter().sum::<i128>()) as usize;

@@ -4,6 +4,8 @@
 //! their cost. That is exact when the load is all that those calls cost, or when every way up
 //! ends in the same place.
 
+use std::borrow::Cow;
+
 use ndarray::ArrayView1;
 
 use super::Analysis;
@@ -17,7 +19,7 @@ pub struct Ascent<'a> {
     /// By edge: the bucket in which it catches what reaches it.
     catches: Vec<Option<usize>>,
     /// Of the nodes, joined by the edges that catch nothing.
-    pub components: Components,
+    pub components: Cow<'a, Components>,
     /// By component: the edges through which load leaves it.
     ways_up: Lists,
 }
@@ -62,7 +64,11 @@ impl<'a> Ascent<'a> {
     pub fn new(analysis: &'a Analysis<'a>, catches: Vec<Option<usize>>) -> Self {
         let edges = || analysis.edges.iter().zip(&catches);
         let open = edges().filter(|(_, catch)| catch.is_none()).map(|(edge, _)| (edge.from.index(), edge.to.index()));
-        let components = Components::new(analysis.profile.nodes.len(), open);
+        let condense = || Components::new(analysis.profile.nodes.len(), open);
+        let components = match catches.iter().all(Option::is_none) {
+            true => Cow::Borrowed(analysis.node_components.get_or_init(condense)),
+            false => Cow::Owned(condense()),
+        };
         let leaves =
             |edge: &Edge, catch: &Option<usize>| catch.is_some() || components.of[edge.from] != components.of[edge.to];
         let ways_up = edges().map(|(edge, catch)| leaves(edge, catch).then_some(components.of[edge.to]));
@@ -100,9 +106,12 @@ impl<'a> Ascent<'a> {
         let mut shares = Vec::new();
         for component in 0..pending.len() {
             let (load, ways) = (pending[component], self.ways_up.of(component));
+            if load.amount == 0 && !load.estimated {
+                continue;
+            }
             shares.clear();
             shares.extend(ways.iter().map(|&edge| weights.by_edge[edge]));
-            if sum(&shares) == 0 || (load.amount == 0 && !load.estimated) {
+            if sum(&shares) == 0 {
                 continue;
             }
             shares.push(weights.as_root[component]);

@@ -3,6 +3,7 @@
 //! Recorded call costs do not quite add up, and count nested calls repeatedly. In a flow, all that
 //! enters a component leaves it again or is spent there.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -56,7 +57,7 @@ struct Step {
 pub struct Flow<'a> {
     analysis: &'a Analysis<'a>,
     direction: Direction,
-    components: Components,
+    components: Cow<'a, Components>,
     by_edge: Vec<Load>,
     /// By node. Negative costs cannot flow, and count as zero.
     pub own: Vec<i64>,

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashMapExt};
 use indexmap::IndexSet;
 
 use crate::profile::{Call, FileId, Id, NodeId, ObjectId, Profile, SiteId, id};
@@ -38,14 +38,14 @@ impl<'p> Functions<'p> {
         let recording = &profile.provenance.recording;
         let mut functions = Self {
             profile,
-            list: IndexSet::default(),
+            list: IndexSet::with_capacity_and_hasher(profile.nodes.len(), RandomState::default()),
             of_node: Vec::with_capacity(profile.nodes.len()),
             is_nested: Vec::with_capacity(profile.nodes.len()),
             is_merged: Vec::new(),
             has_levels: recording.recursion_levels,
             has_stacks: false,
         };
-        let mut spellings: HashMap<(&str, ObjectId, FileId), FunctionId> = HashMap::default();
+        let mut spellings: HashMap<(&str, ObjectId, FileId), FunctionId> = HashMap::with_capacity(profile.nodes.len());
         for node in &profile.nodes {
             let text = profile.symbols.get(node.symbol);
             let symbol = if recording.literal_names { Symbol::literal(text) } else { Symbol::split(text) };
@@ -104,7 +104,9 @@ impl<'p> Functions<'p> {
             count: call.count,
         };
         let is_call = |edge: &Edge| !(starts_thread[edge.callee] && self.name(edge.caller).contains("clone"));
-        self.profile.calls.iter().enumerate().map(edge).filter(is_call).collect()
+        let mut edges: Vec<Edge> = self.profile.calls.iter().enumerate().map(edge).collect();
+        edges.retain(is_call);
+        edges
     }
 }
 

@@ -31,6 +31,7 @@ impl Lists {
 }
 
 /// Strongly connected components, numbered so that callees come before their callers.
+#[derive(Clone)]
 pub struct Components {
     pub of: Vec<usize>,
     sizes: Vec<usize>,
@@ -38,7 +39,7 @@ pub struct Components {
 
 impl Components {
     pub fn new(vertices: usize, edges: impl Iterator<Item = (usize, usize)>) -> Self {
-        let mut graph: DiGraph<(), ()> = DiGraph::with_capacity(vertices, 0);
+        let mut graph: DiGraph<(), ()> = DiGraph::with_capacity(vertices, edges.size_hint().1.unwrap_or(0));
         (0..vertices).for_each(|_| _ = graph.add_node(()));
         for (from, to) in edges.filter(|(from, to)| from != to) {
             graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());

@@ -25,7 +25,7 @@ use std::cell::OnceCell;
 
 pub use flow::Direction;
 pub use functions::{Edge, FunctionId, Functions};
-use graph::Lists;
+use graph::{Components, Lists};
 pub use inclusive::FunctionCosts;
 pub use ownership::Place;
 
@@ -44,6 +44,8 @@ pub struct Analysis<'p> {
     sites_by_function: OnceCell<Lists>,
     edges_by_caller: OnceCell<Lists>,
     origins: OnceCell<Vec<Origin>>,
+    /// Of the whole unfolded graph.
+    node_components: OnceCell<Components>,
 }
 
 impl<'p> Analysis<'p> {
@@ -62,6 +64,7 @@ impl<'p> Analysis<'p> {
             sites_by_function: OnceCell::new(),
             edges_by_caller: OnceCell::new(),
             origins: OnceCell::new(),
+            node_components: OnceCell::new(),
         }
     }
 

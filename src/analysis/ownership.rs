@@ -7,6 +7,7 @@ use super::functions::FunctionId;
 use crate::profile::{FileId, Id, ObjectId, Site};
 use crate::source::paths::{Origin, file_name, is_system_object, package_crate};
 use crate::source::rust_path::{RustPath, is_std_crate};
+use crate::source::symbol::is_allocator_shim;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
@@ -86,6 +87,7 @@ impl Analysis<'_> {
 
         let origin = |id: FunctionId| match (self.declared(id), crates[id]) {
             _ if self.is_system(self.functions.get(id).object) => Origin::System,
+            _ if is_allocator_shim(self.functions.name(id)) => Origin::Std,
             (Some(place), _) => self.paths.origin(place.file),
             (None, Some(name)) if users.contains(name) => Origin::User,
             (None, Some(name)) if is_std(name) && !dependencies.contains(name) => Origin::Std,

@@ -202,7 +202,10 @@ impl Expander<'_> {
             }
             let depth = parent.map_or(0, |parent| self.frames[parent].depth + 1);
             let is_recursive = ancestry(&self.frames, parent).any(|above| above == function);
-            if depth + 1 < MAX_DEPTH && !(is_recursive && self.options.cut_recursion) {
+            if load.amount >= self.options.floor
+                && depth + 1 < MAX_DEPTH
+                && !(is_recursive && self.options.cut_recursion)
+            {
                 self.open.push((load.amount, Reverse(self.frames.len())));
             }
             self.frames.push(StackFrame {

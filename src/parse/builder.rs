@@ -29,7 +29,10 @@ pub struct Builder {
     pub inlining: Inlining,
     pub command: Option<String>,
     pub threads: BTreeSet<u32>,
-    nodes: IndexSet<Node, RandomState>,
+    nodes: Vec<Node>,
+    /// By symbol. Few symbols have a second node, and only those need hashing.
+    first_nodes: Vec<Option<NodeId>>,
+    other_nodes: HashMap<Node, NodeId>,
     sites: Rows<Site>,
     /// At [`Detail::Functions`], keys of `sites` have no line; each site's first one is here.
     first_lines: Vec<u32>,
@@ -60,7 +63,9 @@ impl Builder {
             inlining: Inlining::default(),
             command: None,
             threads: BTreeSet::new(),
-            nodes: IndexSet::default(),
+            nodes: Vec::new(),
+            first_nodes: Vec::new(),
+            other_nodes: HashMap::default(),
             sites: Rows::new(),
             first_lines: Vec::new(),
             calls: Rows::new(),
@@ -126,10 +131,23 @@ impl Builder {
     }
 
     pub fn node(&mut self, node: Node) -> Result<NodeId, Problem> {
-        match self.nodes.insert_full(node).0 {
-            limits::NAMES.. => Err(Problem::Limit(limits::NAMES, "distinct functions")),
-            index => Ok(NodeId::new(index)),
-        }
+        let next = NodeId::new(self.nodes.len());
+        self.first_nodes.resize(self.symbols.len(), None);
+        let first = *self.first_nodes[node.symbol].get_or_insert(next);
+        let id = if first == next || self.nodes[first] == node {
+            first
+        } else {
+            *self.other_nodes.entry(node).or_insert(next)
+        };
+        self.nodes.extend((id == next).then_some(node));
+        if self.nodes.len() > limits::NAMES { Err(Problem::Limit(limits::NAMES, "distinct functions")) } else { Ok(id) }
+    }
+
+    /// Says that the sites and calls from now on are in `node`.
+    pub fn enter(&mut self, node: NodeId) -> Result<(), Problem> {
+        self.callees.define(node);
+        self.sites.enter(node)?;
+        self.calls.enter(node)
     }
 
     pub fn site(&mut self, site: Site) -> Result<SiteId, Problem> {
@@ -200,7 +218,7 @@ impl Builder {
     }
 
     pub fn finish(self, mut recording: Recording) -> Profile {
-        let (nodes, renumbered) = self.callees.finish(self.nodes.into_iter().collect());
+        let (nodes, renumbered) = self.callees.finish(self.nodes);
         let (sites, site_costs) = self.sites.finish();
         let mut sites: Vec<Site> = sites.map(|site| Site { node: renumbered[site.node], ..site }).collect();
         sites.iter_mut().zip(self.first_lines).for_each(|(site, line)| site.line = line);

@@ -1,7 +1,7 @@
 //! Bytes to [`Profile`]: one grammar for callgrind, cachegrind and the other producers.
 //!
 //! `blocks` cuts the input at line ends. Several threads `scan` blocks into pre-summed records,
-//! and take turns (`pipeline`) to `resolve` them in file order into the `builder`'s tables.
+//! which one at a time (`pipeline`) then `resolve`s in file order into the `builder`'s tables.
 
 mod blocks;
 mod builder;

@@ -127,10 +127,15 @@ impl<'a, const N: usize> PlainLines<'a, N> {
         })
     }
 
-    /// How many lines are left, and how far into the window the last one ends.
+    /// How far into the window the last line ends. `None` once all are taken.
     #[inline(always)]
-    pub fn extent(&self) -> Option<(u32, usize)> {
-        Some((self.newlines.count_ones(), self.newlines.checked_ilog2()? as usize + 1))
+    pub fn end(&self) -> Option<usize> {
+        Some(self.newlines.checked_ilog2()? as usize + 1)
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.newlines.count_ones()
     }
 
     /// Whether every line has a plain `0` in its last column, as code without debug info does.
@@ -256,7 +261,7 @@ mod tests {
     fn takes_lines_up_to_the_first_that_is_not_plain() {
         let window = window("+4 0 16 0 99999999\n* * \n-12 1234 5\ncfn=(3)\n+1 0 1\n");
         let lines = PlainLines::<2>::parse(&window).unwrap();
-        assert_eq!((lines.extent(), lines.last_positions([100, 100])), (Some((3, 35)), Some([92, 1234])));
+        assert_eq!((lines.count(), lines.end(), lines.last_positions([100, 100])), (3, Some(35), Some([92, 1234])));
         assert_eq!(lines.counters.collect::<Vec<_>>(), [(0, 16), (2, 99_999_999), (0, 5)]);
     }
 
@@ -282,7 +287,7 @@ mod tests {
                 prop_assert_eq!(dense, fields[2..].iter().map(|field| counter(field).unwrap()).collect::<Vec<_>>());
                 seen.extend(counters);
             }
-            let took_all = plain.extent().is_none();
+            let took_all = plain.end().is_none();
             prop_assert_eq!(last, took_all.then_some(base));
             prop_assert!(!took_all || seen == all_counters);
         }

@@ -230,7 +230,7 @@ impl<'a> Resolver<'a> {
         let file =
             if self.headers.is_cachegrind() { FileId::UNKNOWN } else { context.home_file.unwrap_or(context.file) };
         let node = self.builder.node(Node { object: context.object, file, symbol })?;
-        self.builder.callees.define(node);
+        self.builder.enter(node)?;
         if self.headers.is_callgrind()
             && let Some(name) = id.and_then(|id| self.functions.get_mut(id))
             && let Some(guessed) = name.node.replace(node)

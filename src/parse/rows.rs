@@ -1,37 +1,82 @@
 //! A cost matrix under construction, whose rows are found by key.
 
 use std::hash::Hash;
+use std::ops::Range;
 
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
+use foldhash::HashMap;
 use ndarray::Array2;
 
 use super::error::Problem;
 use super::limits;
+use crate::profile::{Id, NodeId};
 
+/// Clearing a table costs as much as its capacity, so a larger one is replaced.
+const SMALL_TABLE: usize = 256;
+
+/// Most nodes have one block of lines, so their rows can be found in a table that stays in the
+/// cache. Only the rows of a node that comes again go into the large one.
 pub struct Rows<K> {
-    keys: IndexSet<K, RandomState>,
+    keys: Vec<K>,
+    /// By node.
+    visits: Vec<Visit>,
+    /// The node whose first visit this is, and its rows.
+    visiting: Option<NodeId>,
+    fresh: HashMap<K, u32>,
+    revisited: HashMap<K, u32>,
     width: usize,
     cells: Vec<i64>,
 }
 
+#[derive(Clone, Default)]
+enum Visit {
+    #[default]
+    Never,
+    Once(Range<u32>),
+    Again,
+}
+
 impl<K: Copy + Eq + Hash> Rows<K> {
     pub fn new() -> Self {
-        Self { keys: IndexSet::default(), width: 0, cells: Vec::new() }
+        let (fresh, revisited) = Default::default();
+        Self { keys: Vec::new(), visits: Vec::new(), visiting: None, fresh, revisited, width: 0, cells: Vec::new() }
+    }
+
+    /// Says that the keys from now on belong to `node`.
+    pub fn enter(&mut self, node: NodeId) -> Result<(), Problem> {
+        let end = self.keys.len() as u32;
+        if let Some(left) = self.visiting.take() {
+            self.visits[left] = Visit::Once(end - self.fresh.len() as u32..end);
+            self.fresh.clear();
+            self.fresh.shrink_to(SMALL_TABLE);
+        }
+        self.visits.resize(self.visits.len().max(node.index() + 1), Visit::Never);
+        match std::mem::replace(&mut self.visits[node], Visit::Again) {
+            Visit::Never => self.visiting = Some(node),
+            Visit::Once(rows) => {
+                self.revisited.try_reserve(rows.len())?;
+                self.revisited.extend(rows.map(|row| (self.keys[row as usize], row)));
+            }
+            Visit::Again => {}
+        }
+        Ok(())
     }
 
     /// The row of `key`, which starts at zero.
     pub fn index(&mut self, key: K) -> Result<usize, Problem> {
+        let next = self.keys.len();
         // Consecutive records mostly belong to the row that was added last.
         if self.keys.last() == Some(&key) {
-            return Ok(self.keys.len() - 1);
+            return Ok(next - 1);
         }
-        self.keys.try_reserve(1).map_err(|_| Problem::Limit(self.keys.len(), "rows that fit in memory"))?;
-        let (index, is_new) = self.keys.insert_full(key);
-        if is_new {
+        let table = if self.visiting.is_some() { &mut self.fresh } else { &mut self.revisited };
+        table.try_reserve(1)?;
+        let index = *table.entry(key).or_insert(next as u32) as usize;
+        if index == next {
             if index >= limits::ROWS {
                 return Err(Problem::Limit(limits::ROWS, "distinct places or calls"));
             }
+            self.keys.try_reserve(1)?;
+            self.keys.push(key);
             self.cells.try_reserve(self.width)?;
             self.cells.resize(self.cells.len() + self.width, 0);
         }

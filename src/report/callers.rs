@@ -128,9 +128,9 @@ impl CallerList {
         table.column("Caller", |line| {
             line.0.map_or_else(|| Cell::faint(counted(*rows, "more", "caller")), Subject::cell)
         });
-        let location = |subject: &Subject| subject.location.file.as_ref().map(|_| subject.location.cell());
+
         let reader = (self.by != By::Line).then_some(Reader::Program);
-        table.column("Line", |line| line.0.and_then(location).unwrap_or(Cell::Empty)).only_for(reader);
+        table.column("Line", |line| line.0.map_or(Cell::Empty, |subject| subject.location.cell())).only_for(reader);
         table.finish()
     }
 }

@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::columns::{Costs, Measures, Omitted};
+use super::flame::exact_share;
 use super::function_source::{FunctionSource, function_sources};
 use super::location::Subject;
 use super::shape::{Candidate, Shape, unshown};
@@ -12,7 +13,7 @@ use super::{Report, ReportError, attribution_warning, require_calls, source_warn
 use crate::analysis::groups::{By, Grouping, Groups, Label};
 use crate::analysis::pattern::matching;
 use crate::analysis::{Analysis, Place};
-use crate::profile::Measure;
+use crate::profile::{Measure, meta_key};
 use crate::source::finder::Sources;
 use crate::source::paths::Origin;
 
@@ -37,6 +38,9 @@ pub struct Flat {
     pub(super) hot_lines: Vec<Row>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) sources: Vec<FunctionSource>,
+    /// For a run with `--stacks`: the percentage of the sort event that has a complete stack.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) complete_stacks: Option<f64>,
     #[serde(skip)]
     pub(super) layout: Layout,
 }
@@ -92,6 +96,8 @@ pub fn report(
     let is_default = by == By::Function && options.within.is_none() && !options.source && shape.filter.is_none();
     // Without resolved addresses, the profile's own lines would mislead.
     let has_hot_lines = is_default && profile.has_frames();
+    let asked_for_stacks =
+        profile.provenance.recording.meta.get(meta_key::OPTIONS).is_some_and(|options| options.contains("--stacks"));
     let labels: Vec<&Label> = shown.iter().map(|&group| &groups.labels[group]).collect();
     let flat = Flat {
         rows: shown.iter().map(|&group| row(analysis, Some(sources), &groups, group, by, &measures)).collect(),
@@ -105,6 +111,7 @@ pub fn report(
         } else {
             Vec::new()
         },
+        complete_stacks: asked_for_stacks.then(|| exact_share(analysis, measures.ranking())).flatten(),
         layout: Layout {
             totals: Totals::new(profile),
             caption: options.within.as_ref().map(|name| format!("Within {name}")),

@@ -33,6 +33,9 @@ impl Body for Flat {
 
     fn lay_out(&self, document: &mut Document) {
         self.layout.totals.lay_out(document);
+        if let Some(share) = self.complete_stacks {
+            document.note(format!("{share:.1}% of {} has a complete stack.", self.measures.ranking().name));
+        }
         if self.layout.is_empty {
             return;
         }

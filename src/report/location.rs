@@ -20,7 +20,7 @@ impl Location {
     }
 
     pub fn cell(&self) -> Cell {
-        Cell::Location(self.to_string())
+        if *self == Self::default() { Cell::Empty } else { Cell::Location(self.to_string()) }
     }
 }
 

@@ -83,6 +83,11 @@ fn unescape(name: &str) -> String {
     text
 }
 
+/// `#[global_allocator]` declares these on a line of the user's, which causes none of their cost.
+pub fn is_allocator_shim(name: &str) -> bool {
+    name.strip_prefix("__rustc::").unwrap_or(name).strip_prefix("__rust_").is_some_and(|rest| rest.contains("alloc"))
+}
+
 /// Valgrind names code without a symbol by its address.
 pub fn is_address(name: &str) -> bool {
     name.len() >= 18 && name.starts_with("0x")

@@ -48,7 +48,20 @@ fn stacks_make_attribution_exact() {
     let Some(profiler) = Profiler::in_demo() else { return };
     let report = profiler.json("callgrind --release --stacks --mine -n 5 -- 3000");
     assert!(rows(&report).iter().all(|row| row["estimated"] == false), "{report:#}");
-    profiler.run("tree").prints("of Ir has a complete stack");
+    for view in ["report", "tree"] {
+        profiler.run(view).prints("of Ir has a complete stack");
+    }
+}
+
+#[test]
+fn a_global_allocators_line_is_not_blamed_for_allocations() {
+    let Some(profiler) = Profiler::in_demo() else { return };
+    let text = profiler
+        .run("callgrind -p lab --bin behave --mine --by line --threshold 0")
+        .exits(0)
+        .prints("env::args()")
+        .stdout;
+    assert!(!text.contains("ALLOCATOR"), "{text}");
 }
 
 #[test]

@@ -12,8 +12,10 @@ fn a_store_of_format_1_opens_whole() {
     let runs = profiler.json("runs --store ../store-v1");
     assert_eq!((rows(&runs).len(), &row(&runs, "before")["meta"]["ticket"]), (4, &json!("A-1")));
     for run in rows(&runs) {
-        let report =
-            profiler.json(&format!("report {} --store ../store-v1 --mine --by line", run["id"].as_str().unwrap()));
+        let report = profiler.json(&format!(
+            "report {} --store ../store-v1 --mine --by line --threshold 0",
+            run["id"].as_str().unwrap()
+        ));
         assert_eq!(report["totals"], run["totals"]);
         assert!(rows(&report).iter().any(|row| row["source"].is_string()));
     }

@@ -97,7 +97,7 @@ pageTest(
   ["-"],
   async (page) => {
     await visit(page, "Functions");
-    assert.deepEqual((await firstRow(page)).split("\t").slice(0, 2), [markup, "9,007,199,254,740,993"]);
+    assert.deepEqual((await firstRow(page)).split(/\s*\t/).slice(0, 2), [markup, "9,007,199,254,740,993"]);
     await visit(page, "Flame graph");
     assert.equal(await page.locator(".flame button").count(), 2);
   },

@@ -5,6 +5,9 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::{env, fs, hint, io, process, thread, time};
 
+#[global_allocator]
+static ALLOCATOR: std::alloc::System = std::alloc::System;
+
 #[inline(never)]
 fn work(steps: u64) {
     (0..steps).for_each(|step| _ = hint::black_box(step));
