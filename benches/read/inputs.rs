@@ -48,15 +48,21 @@ pub fn repeat(profile: &Path, times: usize, folder: &Path) -> Result<PathBuf> {
 }
 
 /// Each function calls three that are scattered among those after it.
-pub fn generate(folder: &Path, functions: u64) -> Result<PathBuf> {
+pub fn generate(folder: &Path, functions: u64, compress_names: bool) -> Result<PathBuf> {
     let path = folder.join(format!("generated-{functions}"));
     let mut file = BufWriter::new(fs::File::create(&path)?);
+    let mut is_defined = vec![false; functions as usize];
+    let mut name = |id: u64| match (compress_names, std::mem::replace(&mut is_defined[id as usize], true)) {
+        (true, true) => format!("({id})"),
+        (true, false) => format!("({id}) app::module{}::function{id}", id % 97),
+        (false, _) => format!("app::module{}::function{id}", id % 97),
+    };
     writeln!(file, "events: Ir")?;
     for function in 0..functions {
-        writeln!(file, "fn=app::module{}::function{function}\n1 {}\n+1 7\n+2 3", function % 97, function % 1000)?;
+        writeln!(file, "fn={}\n1 {}\n+1 7\n+2 3", name(function), function % 1000)?;
         for step in [7919, 104_729, 1_299_709].into_iter().filter(|_| function + 1 < functions) {
             let callee = function + 1 + (function + 1) * step % (functions - function - 1);
-            writeln!(file, "cfn=app::module{}::function{callee}\ncalls=1 1\n+1 100", callee % 97)?;
+            writeln!(file, "cfn={}\ncalls=1 1\n+1 100", name(callee))?;
         }
     }
     file.flush()?;

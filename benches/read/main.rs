@@ -44,10 +44,10 @@ fn main() -> Result<()> {
     for profile in &args.profiles {
         one_profile(&args, profile, scratch.path())?;
     }
-    if !args.profiles.is_empty() {
-        let graphs = [20_000, 200_000].map(|functions| inputs::generate(scratch.path(), functions));
+    for (spelling, compress_names) in [("compressed", true), ("spelled out", false)] {
+        let graphs = [20_000, 200_000].map(|functions| inputs::generate(scratch.path(), functions, compress_names));
         let cases = graphs.into_iter().map(|graph| Ok(view("report", &graph?))).collect::<Result<Vec<_>>>()?;
-        compare("20,000 and 200,000 generated functions", &cases)?;
+        compare(&format!("20,000 and 200,000 generated functions, names {spelling}"), &cases)?;
     }
     if let Some(program) = &args.record {
         let (output, store) = (scratch.path().join("out"), scratch.path().join("store"));

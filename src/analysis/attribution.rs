@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::ascent::{Ascent, Load};
 use super::groups::By;
 use super::{Analysis, FunctionId, Place};
-use crate::profile::{FileId, Id, Site, scatter_add};
+use crate::profile::{FileId, Frame, Id, Site, scatter_add};
 use crate::source::symbol::is_allocator_shim;
 
 /// A line of a function, which may have been inlined into `host`.
@@ -59,27 +59,35 @@ impl<'a> Viewpoint<'a> {
             host,
             inlined_from: None,
         };
+        let is_users = |frame: &&Frame| {
+            let declaration = &profile.inlining.declarations[frame.function];
+            // The compiler gives some of std's code the crate's own file, and line 0.
+            paths.is_users(frame.file)
+                && (frame.line > 0 || paths.is_users(declaration.file))
+                && !is_allocator_shim(&declaration.name)
+        };
         let frames = profile.inlining.stack(site.frame.filter(|_| self.users_files.is_some()));
-        let framed = frames
-            .filter(|frame| {
-                paths.is_users(frame.file) && !is_allocator_shim(&profile.inlining.declarations[frame.function].name)
-            })
-            .map(move |frame| {
-                let declaration = &profile.inlining.declarations[frame.function];
-                let place = Place { file: frame.file, line: frame.line };
-                let inlined_from = Some(Place { file: declaration.file, line: declaration.line });
-                if frame.outer.is_some() {
-                    Code { name: &declaration.name, place, host, inlined_from }
-                } else {
-                    Code { place, ..plain }
-                }
-            });
+        let framed = frames.filter(is_users).map(move |frame| {
+            let declaration = &profile.inlining.declarations[frame.function];
+            let place = Place { file: frame.file, line: frame.line };
+            let inlined_from = Some(Place { file: declaration.file, line: declaration.line });
+            if frame.outer.is_some() {
+                Code { name: &declaration.name, place, host, inlined_from }
+            } else {
+                Code { place, ..plain }
+            }
+        });
         let unframed = match &self.users_files {
             _ if framed.clone().next().is_some() => None,
             Some(files) if !paths.is_users(site.file) => {
                 files[host].map(|file| Code { place: Place { file, line: 0 }, ..plain })
             }
-            Some(files) if files[host].is_none() && (!self.takes_stray_lines || is_allocator_shim(plain.name)) => None,
+            Some(files)
+                if files[host].is_none()
+                    && (!self.takes_stray_lines || site.line == 0 || is_allocator_shim(plain.name)) =>
+            {
+                None
+            }
             _ => Some(plain),
         };
         framed.chain(unframed)

@@ -29,7 +29,7 @@ pub struct Functions<'p> {
     pub is_merged: Vec<bool>,
     /// Every nested activation is known to be a node of its own.
     pub has_levels: bool,
-    /// Nodes carry caller chains.
+    /// Most nodes carry caller chains.
     pub has_stacks: bool,
 }
 
@@ -46,6 +46,7 @@ impl<'p> Functions<'p> {
             has_stacks: false,
         };
         let mut spellings: HashMap<(&str, ObjectId, FileId), FunctionId> = HashMap::with_capacity(profile.nodes.len());
+        let mut with_callers = 0;
         for node in &profile.nodes {
             let text = profile.symbols.get(node.symbol);
             let symbol = if recording.literal_names { Symbol::literal(text) } else { Symbol::split(text) };
@@ -54,8 +55,9 @@ impl<'p> Functions<'p> {
             functions.of_node.push(function);
             functions.is_nested.push(symbol.is_nested);
             functions.has_levels |= symbol.is_nested;
-            functions.has_stacks |= symbol.has_callers;
+            with_callers += usize::from(symbol.has_callers);
         }
+        functions.has_stacks = 2 * with_callers > profile.nodes.len();
         functions
     }
 

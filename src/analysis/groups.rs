@@ -3,13 +3,11 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
 use ndarray::{Array2, Axis, Slice};
 
 use super::attribution::{Charged, Code, Viewpoint, charge};
 use super::{Analysis, FunctionId, Place, cycles, reentry};
-use crate::profile::{Id, ObjectId, Site, UNKNOWN, scatter_add};
+use crate::profile::{FileId, Id, ObjectId, Site, UNKNOWN, scatter_add};
 
 /// The row of `--mine` that holds what none of the user's code caused.
 pub const NOT_MINE: &str = "(not caused by your code)";
@@ -84,11 +82,14 @@ impl<'a> Label<'a> {
 pub struct Grouper<'a> {
     analysis: &'a Analysis<'a>,
     by: By,
-    labels: IndexSet<Label<'a>, RandomState>,
+    labels: Vec<Label<'a>>,
+    /// By name, object and function. Places are found in `by_place`.
+    named: HashMap<(Cow<'a, str>, ObjectId, Option<FunctionId>), usize>,
     /// Parsing a name is too slow to repeat for each site.
     by_name: HashMap<(FunctionId, Option<&'a str>), usize>,
     /// With the shortest name seen there: a function's, and not that of a closure in it.
     by_place: HashMap<Place, (usize, &'a str)>,
+    without_line: HashMap<(&'a str, FileId), usize>,
     /// A function that is both inlined and called is one group.
     namesakes: HashMap<(&'a str, ObjectId), FunctionId>,
     cycle_names: HashMap<usize, String>,
@@ -101,9 +102,11 @@ impl<'a> Grouper<'a> {
         Self {
             analysis,
             by,
-            labels: IndexSet::default(),
+            labels: Vec::new(),
+            named: HashMap::default(),
             by_name: HashMap::default(),
             by_place: HashMap::default(),
+            without_line: HashMap::default(),
             namesakes: with_inlining.map(|id| ((functions.name(id), functions.get(id).object), id)).collect(),
             cycle_names: if by == By::Cycle { cycles::names(analysis) } else { HashMap::default() },
         }
@@ -111,15 +114,20 @@ impl<'a> Grouper<'a> {
 
     pub fn group(&mut self, site: &Site, code: Code<'a>) -> usize {
         let place = match self.by {
-            By::Thread => return self.labels.insert_full(Label::named(format!("thread {}", site.thread.max(1)))).0,
+            By::Thread => return self.intern(Label::named(format!("thread {}", site.thread.max(1)))),
             By::File => Place { line: 0, ..code.place },
             // Cost without a line is better told apart by function than summed by file.
-            By::Line if code.place.line == 0 => return self.labels.insert_full(self.label(code)).0,
+            By::Line if code.place.line == 0 => {
+                let (group, label) = (self.labels.len(), self.label(code));
+                let group = *self.without_line.entry((code.name, code.place.file)).or_insert(group);
+                self.labels.extend((group == self.labels.len()).then_some(label));
+                return group;
+            }
             By::Line => code.place,
             _ => {
                 let key = (code.host, code.inlined_from.map(|_| code.name));
                 return self.by_name.get(&key).copied().unwrap_or_else(|| {
-                    let group = self.labels.insert_full(self.label(code)).0;
+                    let group = self.intern(self.label(code));
                     *self.by_name.entry(key).or_insert(group)
                 });
             }
@@ -128,14 +136,23 @@ impl<'a> Grouper<'a> {
             *name = std::cmp::min_by_key(*name, code.name, |name| (name.len(), *name));
             return *group;
         }
-        let group = self.labels.insert_full(self.label(Code { place, ..code })).0;
+        let group = self.labels.len();
+        self.labels.push(self.label(Code { place, ..code }));
         self.by_place.insert(place, (group, code.name));
         group
     }
 
+    /// Sibling closures share a name and so a group, which has the place of the first.
+    fn intern(&mut self, label: Label<'a>) -> usize {
+        *self.named.entry((label.name.clone(), label.object, label.function)).or_insert_with(|| {
+            self.labels.push(label);
+            self.labels.len() - 1
+        })
+    }
+
     /// The label of each group.
     pub fn finish(self) -> Vec<Label<'a>> {
-        let mut labels: Vec<Label> = self.labels.into_iter().collect();
+        let mut labels = self.labels;
         for (group, name) in self.by_place.into_values().filter(|_| self.by == By::Line) {
             labels[group].name = name.into();
         }
@@ -161,7 +178,6 @@ impl<'a> Grouper<'a> {
             (By::Function | By::Cycle, None) => Label::of_function(analysis, code.host),
             (By::Function | By::Cycle, place) => match self.namesakes.get(&(code.name, object)) {
                 Some(&function) => Label::of_function(analysis, function),
-                // Sibling closures share a name, as they do when they are not inlined.
                 None => Label { place, object, ..Label::named(code.name) },
             },
         }

@@ -7,7 +7,7 @@ use ndarray::Array1;
 use super::attribution::{Code, Viewpoint};
 use super::inclusive::cap;
 use super::{Analysis, FunctionId, Place};
-use crate::profile::{Branch, Site};
+use crate::profile::{Branch, Id, Site};
 
 /// The calls from one line to one function.
 pub struct LineCall {
@@ -15,6 +15,8 @@ pub struct LineCall {
     /// Of the calls that do not lead back to the caller, which would count its cost twice.
     pub cost: Array1<i64>,
     pub is_recursive: bool,
+    /// Where its caller stands in the call graph: callees have lower numbers than their callers.
+    caller_rank: usize,
 }
 
 pub struct LineCosts {
@@ -25,10 +27,22 @@ pub struct LineCosts {
 }
 
 impl LineCosts {
+    /// Leaves out calls that may lie within another: those of a closure that this line passes on.
+    pub fn outer_calls(&self, analysis: &Analysis) -> impl Iterator<Item = &LineCall> {
+        let onward = self.calls.iter().filter(|(_, call)| !call.is_recursive);
+        let highest = onward.map(|(&callee, _)| analysis.costs.cycles.of[callee]).max();
+        self.calls.values().filter(move |call| Some(call.caller_rank) > highest)
+    }
+
     pub fn callees(&self, analysis: &Analysis) -> Array1<i64> {
         let mut sum = Array1::zeros(self.own.len());
-        self.calls.values().for_each(|call| add(&mut sum, call.cost.view(), analysis));
+        self.outer_calls(analysis).for_each(|call| add(&mut sum, call.cost.view(), analysis));
         sum
+    }
+
+    /// Whether `callees` may be too low.
+    pub fn is_estimate(&self, analysis: &Analysis) -> bool {
+        self.outer_calls(analysis).filter(|call| !call.is_recursive).count() < self.calls.len()
     }
 }
 
@@ -65,12 +79,17 @@ pub fn collect<'a, K: Ord>(
         let is_recursive = cycle[edge.caller] == cycle[edge.callee];
         // With levels, the calls of outermost activations never overlap.
         let is_outermost = analysis.functions.has_levels && !analysis.functions.is_nested[edge.from];
-        let in_cycle = analysis.costs.cycles.is_in_cycle(crate::profile::Id::index(edge.caller));
+        let in_cycle = analysis.costs.cycles.is_in_cycle(edge.caller.index());
         let counts = if is_recursive { in_cycle && is_outermost && edge.caller != edge.callee } else { true };
         update(&profile.sites[edge.site], &mut |line| {
-            let call =
-                line.calls.entry(edge.callee).or_insert_with(|| LineCall { count: 0, cost: zeros(), is_recursive });
+            let call = line.calls.entry(edge.callee).or_insert_with(|| LineCall {
+                count: 0,
+                cost: zeros(),
+                is_recursive,
+                caller_rank: 0,
+            });
             call.count += edge.count;
+            call.caller_rank = call.caller_rank.max(cycle[edge.caller]);
             if counts {
                 add(&mut call.cost, profile.call_costs.row(edge.row), analysis);
             }

@@ -19,6 +19,8 @@ pub enum PatternError {
     Invalid(String, String),
     #[error("the regular expression is larger than the limit of {} MiB when compiled; simplify it", REGEX_BYTES >> 20)]
     TooLarge,
+    #[error("`{0}` was inlined, so it has no calls of its own; see its cost with `cargo profiler annotate --function`")]
+    Inlined(String),
     #[error("no {noun} matches `{pattern}`; {advice}")]
     NoMatch { noun: &'static str, pattern: String, advice: Advice },
     #[error("{count} functions match `{pattern}`; give a full name, or choose with `--object` or `--file`:{list}")]
@@ -57,16 +59,24 @@ pub fn regex(pattern: &str) -> Result<Regex, PatternError> {
     })
 }
 
+/// Whether `pattern` is the whole of `name`, or a `::`-suffix of it.
+pub fn is_named(name: &str, pattern: &str) -> bool {
+    name.strip_suffix(pattern).is_some_and(|rest| rest.is_empty() || rest.ends_with("::"))
+}
+
 /// The indexes of the `names` that match, by the first of the three readings that finds any.
 pub fn matching(pattern: &str, names: &[&str], noun: &'static str) -> Result<Vec<usize>, PatternError> {
     let select = |test: &dyn Fn(&str) -> bool| -> Option<Vec<usize>> {
         Some((0..names.len()).filter(|&index| test(names[index])).collect()).filter(|found: &Vec<_>| !found.is_empty())
     };
-    let has_suffix = |name: &str| name.strip_suffix(pattern).is_some_and(|rest| rest.ends_with("::"));
-    if let Some(found) = select(&|name| name == pattern).or_else(|| select(&has_suffix)) {
+    if let Some(found) = select(&|name| name == pattern).or_else(|| select(&|name| is_named(name, pattern))) {
         return Ok(found);
     }
-    let regex = regex(pattern)?;
+    let regex = regex(pattern).map_err(|error| match nearest(pattern, names) {
+        // A name with `{{closure}}` or `<T>` in it was hardly meant as a regular expression.
+        nearest if !nearest.0.is_empty() && pattern.contains("::") => no_match(pattern, names, noun),
+        _ => error,
+    })?;
     select(&|name| regex.is_match(name)).ok_or_else(|| no_match(pattern, names, noun))
 }
 
@@ -109,7 +119,14 @@ impl Selector {
         };
         let scope: Vec<FunctionId> = analysis.functions.ids().filter(is_in_scope).collect();
         let names: Vec<&str> = scope.iter().map(|&id| analysis.functions.name(id)).collect();
-        Ok(matching(&self.pattern, &names, "function")?.into_iter().map(|index| scope[index]).collect())
+        let found = matching(&self.pattern, &names, "function").map_err(|error| {
+            let mut declared = profile.inlining.declarations.iter().map(|declaration| &declaration.name);
+            let is_unscoped = self.object.is_none() && self.file.is_none();
+            declared
+                .find(|name| is_unscoped && is_named(name, &self.pattern))
+                .map_or(error, |name| PatternError::Inlined(name.clone()))
+        })?;
+        Ok(found.into_iter().map(|index| scope[index]).collect())
     }
 
     pub fn one(&self, analysis: &Analysis) -> Result<FunctionId, PatternError> {

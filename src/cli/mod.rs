@@ -139,7 +139,7 @@ mod tests {
         cli.build();
         for command in cli.get_subcommands_mut().filter(|command| command.get_name() != "help") {
             let help = command.render_help().to_string();
-            assert!(help.lines().count() <= 100, "{help}");
+            assert!(help.lines().count() <= 90, "{help}");
             assert!(help.rsplit("\n\n").next().unwrap().starts_with("Examples:"), "{help}");
         }
     }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::input::StoreArgs;
 use super::{Usage, message};
 use crate::analysis::groups::By;
-use crate::profile::meta_key;
+use crate::profile::{meta_key, needs_branch_sim, needs_cache_sim};
 use crate::record::{
     Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Recorder, Settings, Target, Tool, Valgrind,
 };
@@ -185,10 +185,11 @@ impl RunArgs {
                 "cachegrind cannot do `--{option}`; use `cargo profiler callgrind --cache-sim`"
             )));
         }
+        let events = || shape.sort.iter().chain(&shape.show).map(String::as_str);
         Ok(Settings {
             tool,
-            cache_sim: self.cache_sim,
-            branch_sim: self.branch_sim,
+            cache_sim: self.cache_sim || events().any(needs_cache_sim),
+            branch_sim: self.branch_sim || events().any(needs_branch_sim),
             cache: self.cache,
             trace_children: self.trace_children,
             separate_threads: self.separate_threads || (tool == Tool::Callgrind && shape.by == Some(By::Thread)),

@@ -138,12 +138,20 @@ impl Events {
     }
 }
 
+pub fn needs_cache_sim(event: &str) -> bool {
+    ["Dr", "Dw", "I1mr", "ILmr", "D1mr", "D1mw", "DLmr", "DLmw", "L1m", "LLm"]
+        .iter()
+        .any(|name| name.eq_ignore_ascii_case(event))
+}
+
+pub fn needs_branch_sim(event: &str) -> bool {
+    ["Bc", "Bcm", "Bi", "Bim", "Bm"].iter().any(|name| name.eq_ignore_ascii_case(event))
+}
+
 fn unknown(name: &str, known: &[&str]) -> EventError {
-    let remedy = match name.to_ascii_lowercase().as_str() {
-        "dr" | "dw" | "i1mr" | "ilmr" | "d1mr" | "d1mw" | "dlmr" | "dlmw" | "l1m" | "llm" => {
-            ". Record with `--cache-sim` to count it"
-        }
-        "bc" | "bcm" | "bi" | "bim" | "bm" => ". Record with `--branch-sim` to count it",
+    let remedy = match name {
+        _ if needs_cache_sim(name) => ". Record with `--cache-sim` to count it",
+        _ if needs_branch_sim(name) => ". Record with `--branch-sim` to count it",
         _ => "",
     };
     EventError::Unknown { name: name.to_owned(), known: known.join(", "), remedy }

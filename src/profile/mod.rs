@@ -12,7 +12,7 @@ mod strings;
 
 use ndarray::{Array1, Array2};
 
-pub use events::{EventError, Events, Measure};
+pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim};
 pub(crate) use ids::id;
 pub use ids::{DeclarationId, FileId, FrameId, Id, NodeId, ObjectId, SiteId, SymbolId};
 pub use inlining::{DebugInfo, Declaration, Frame, Inlining, SourceText};

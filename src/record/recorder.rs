@@ -98,7 +98,12 @@ impl Recorder {
         let folder = std::path::absolute(staging.path()).map_err(cannot("find the current folder"))?;
         let environment = Environment::new(&self.launch, settings.deterministic, &invocation.environment)?;
         let mut command = self.valgrind.command(settings, &self.scope.toggles, &folder);
+        let program = command.len();
         command.extend(process.command.iter().chain(&invocation.arguments).cloned());
+        if settings.deterministic && self.launch.is_built {
+            // Cargo's spelling of the path depends on the current folder.
+            command[program] = self.executable.path.clone().into();
+        }
         let ended = supervise::run(command, &process.folder, &environment, interrupts, relay)
             .map_err(cannot("start valgrind"))?;
         let outputs = Outputs::collect(&folder, settings, ended.process_id)
@@ -150,6 +155,14 @@ impl Recorder {
             return DebugInfo::default();
         }
         let Some(resolved) = dwarf::resolve(&self.executable, profile, self.settings.jumps) else {
+            let remedy = if self.launch.is_built {
+                "check RUSTFLAGS for `-C strip`"
+            } else {
+                "build it with `debug = 1` and `strip = false`"
+            };
+            recording.warn(Warning::notice(format!(
+                "the program has no debug info, so its lines and perhaps its names are missing; {remedy}"
+            )));
             return DebugInfo::default();
         };
         if resolved.is_incomplete {

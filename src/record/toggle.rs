@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::launch::Launch;
 use super::{RecordError, Settings, Tool};
-use crate::analysis::pattern::{Lines, PatternError, matching, nearest};
+use crate::analysis::pattern::{Lines, PatternError, is_named, matching, nearest};
 use crate::profile::{Profile, Warning};
 use crate::source::executable::Executable;
 use crate::source::rust_path::{RustPath, is_std_crate};
@@ -93,7 +93,7 @@ fn choose(pattern: &str, names: &[&str], executable: &Executable) -> Result<Stri
     if names.is_empty() {
         return Err(RecordError::NoSymbols);
     }
-    let is_named = |name: &str| name.strip_suffix(pattern).is_some_and(|rest| rest.is_empty() || rest.ends_with("::"));
+    let is_named = |name: &str| is_named(name, pattern);
     let found = matching(pattern, names, "function");
     // An inlined function must not be taken for a regular expression that matches something else.
     if !names.iter().any(|name| is_named(name)) {

@@ -10,6 +10,8 @@ use crate::platform;
 /// Reaches `main` from most code of an optimised build. Chains through mutual recursion multiply
 /// with every level, and `docs/performance.md` shows what this depth costs there.
 pub const DEFAULT_STACK_DEPTH: u32 = 16;
+/// `main` and every thread start through this one function, where their costs would be mixed.
+const SEPARATE_THREAD_ENTRIES: &str = "--separate-callers1=std::sys::backtrace::__rust_begin_short_backtrace*";
 const PINNED_CACHES: [&str; 3] = ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -74,7 +76,9 @@ impl Settings {
                 flag("collect-jumps", self.jumps),
                 flag("separate-threads", separate_threads),
             ]);
-            options.extend(self.stacks.map(|depth| format!("--separate-callers={depth}")));
+            options.push(
+                self.stacks.map_or(SEPARATE_THREAD_ENTRIES.to_owned(), |depth| format!("--separate-callers={depth}")),
+            );
             options.extend(toggles.iter().map(|toggle| format!("--toggle-collect={toggle}")));
         }
         options.extend(self.extra.iter().cloned());

@@ -22,7 +22,8 @@ struct Writer {
 pub fn render(document: &Document, style: Style) -> String {
     let mut writer = Writer { style, text: String::new() };
     let mut previous: Option<&Block> = None;
-    for block in &document.blocks {
+    let is_visible = |block: &&Block| !matches!(block, Block::Table(table) if table.visible(Reader::Person).is_empty());
+    for block in document.blocks.iter().filter(is_visible) {
         let continues = matches!(
             (previous, block),
             (None, _)

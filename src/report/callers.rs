@@ -7,7 +7,7 @@ use super::columns::{Costs, Measures};
 use super::document::{Block, Cell, Document, Reader, Table, counted, separated};
 use super::location::Subject;
 use super::shape::{Shape, unshown};
-use super::{Body, Report, ReportError, attribution_warning, require_calls, warnings};
+use super::{Body, Report, ReportError, attribution_warning, call_warnings, require_calls};
 use crate::analysis::callers::Callers;
 use crate::analysis::groups::By;
 use crate::analysis::pattern::Selector;
@@ -61,7 +61,7 @@ pub fn report(
     let function = selector.one(analysis)?;
     let measures = Measures::new(analysis.profile, shape)?;
     let list = CallerList::new(analysis, function, shape, &measures, skip);
-    let mut warnings = warnings(analysis.profile);
+    let mut warnings = call_warnings(analysis.profile);
     let lacks_users = !analysis.functions.ids().any(|function| shape.mine && analysis.is_users(function));
     warnings.extend(attribution_warning(analysis).filter(|_| shape.mine && (lacks_users || list.by == By::Line)));
     Ok(Report::new(CallersOf { measures, function: Subject::of_function(analysis, function), list }, warnings))

@@ -6,7 +6,7 @@ use super::columns::{Costs, Measures, Omitted};
 use super::document::{Block, Cell, Document, Reader, Role, Table, counted};
 use super::shape::{Shape, unshown};
 use super::totals::Totals;
-use super::{Body, Report, ReportError, require_calls, warnings};
+use super::{Body, Report, ReportError, call_warnings, require_calls};
 use crate::analysis::cycles::{self, Approaches, Cycle};
 use crate::analysis::{Analysis, FunctionId};
 
@@ -71,7 +71,7 @@ pub fn report(analysis: &Analysis, shape: &Shape) -> Result<Report<Cycles>, Repo
     };
     let candidates: Vec<_> = all.iter().take_while(|cycle| is_wanted(cycle)).map(candidate).collect();
     let total = if shape.sorts_by_calls() { analysis.costs.calls.iter().sum() } else { measures.total() };
-    let shown = Shape { filter: None, hide: None, ..shape.clone() }.select(&candidates, total, |at| at);
+    let shown = shape.unfiltered().select(&candidates, total, |at| at);
     let rest = unshown(all.len(), &shown);
 
     let approaches = Approaches::new(analysis, measures.ranking());
@@ -106,7 +106,7 @@ pub fn report(analysis: &Analysis, shape: &Shape) -> Result<Report<Cycles>, Repo
         totals: Totals::new(profile),
         measures,
     };
-    Ok(Report::new(cycles, warnings(profile)))
+    Ok(Report::new(cycles, call_warnings(profile)))
 }
 
 impl Body for Cycles {

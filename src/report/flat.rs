@@ -1,16 +1,17 @@
 //! `report`: totals and the costliest rows.
 
 use indexmap::IndexSet;
+use regex::Regex;
 use serde::Serialize;
 
 use super::columns::{Costs, Measures, Omitted};
 use super::flame::exact_share;
 use super::function_source::{FunctionSource, function_sources};
-use super::location::Subject;
+use super::location::{Location, Subject};
 use super::shape::{Candidate, Shape, unshown};
 use super::totals::Totals;
-use super::{Report, ReportError, attribution_warning, require_calls, source_warnings, warnings};
-use crate::analysis::groups::{By, Grouping, Groups, Label};
+use super::{Report, ReportError, attribution_warning, calls_caveat, require_calls, source_warnings, warnings};
+use crate::analysis::groups::{By, Grouping, Groups, Label, NOT_MINE};
 use crate::analysis::pattern::matching;
 use crate::analysis::{Analysis, Place};
 use crate::profile::{Measure, meta_key};
@@ -56,6 +57,7 @@ pub(super) struct Layout {
     pub inclusive: bool,
     pub per_call: bool,
     pub is_empty: bool,
+    pub calls_caveat: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -98,7 +100,9 @@ pub fn report(
     let has_hot_lines = is_default && profile.has_frames();
     let asked_for_stacks =
         profile.provenance.recording.meta.get(meta_key::OPTIONS).is_some_and(|options| options.contains("--stacks"));
-    let labels: Vec<&Label> = shown.iter().map(|&group| &groups.labels[group]).collect();
+    let ranks_by_calls = shape.per_call || shape.sorts_by_calls();
+    let labels: Vec<&Label> =
+        shown.iter().map(|&group| &groups.labels[group]).filter(|label| label.name != NOT_MINE).collect();
     let flat = Flat {
         rows: shown.iter().map(|&group| row(analysis, Some(sources), &groups, group, by, &measures)).collect(),
         hot_lines: if has_hot_lines {
@@ -120,12 +124,14 @@ pub fn report(
             inclusive: shape.inclusive,
             per_call: shape.per_call,
             is_empty: profile.is_empty(),
+            calls_caveat: calls_caveat(profile).filter(|_| !ranks_by_calls),
         },
         measures,
         by,
         omitted,
     };
     let mut warnings = warnings(profile);
+    warnings.extend(calls_caveat(profile).filter(|_| ranks_by_calls));
     warnings.extend(attribution_warning(analysis).filter(|_| shape.mine));
     if by == By::Thread && profile.provenance.threads.is_empty() {
         warnings.push(
@@ -180,22 +186,24 @@ fn groups<'a>(
 fn select(analysis: &Analysis, groups: &Groups, by: By, measures: &Measures, shape: &Shape) -> Vec<usize> {
     let costs = groups.ranked(shape.inclusive).0;
     // A line is filtered by its place as well as by its function.
-    let line_name = |label: &Label| format!("{} {}", super::location::Location::new(analysis, label.place), label.name);
-    let line_names: Vec<String> = groups.labels.iter().filter(|_| by == By::Line).map(line_name).collect();
-    let keeps = |group: usize| {
-        let (place, name) = line_names[group].split_at(line_names[group].len() - groups.labels[group].name.len());
-        let matches = |pattern: &regex::Regex| pattern.is_match(place.trim_end()) || pattern.is_match(name);
+    let keeps = |label: &Label| {
+        let matches = |pattern: &Regex| {
+            pattern.is_match(&label.name)
+                || (by == By::Line && pattern.is_match(&Location::new(analysis, label.place).to_string()))
+        };
         shape.filter.as_ref().is_none_or(matches) && !shape.hide.as_ref().is_some_and(matches)
     };
-    let kept: Vec<usize> = (0..groups.labels.len()).filter(|&group| by != By::Line || keeps(group)).collect();
-    let candidate = |&group: &usize| -> Candidate {
-        let name = line_names.get(group).map_or(groups.labels[group].name.as_ref(), String::as_str);
-        shape.candidate(name, measures.ranking().of(costs.row(group)), groups.calls[group].unwrap_or(0))
+    let kept: Vec<usize> = (0..groups.labels.len()).filter(|&group| keeps(&groups.labels[group])).collect();
+    let candidate = |&group: &usize| {
+        shape.candidate(
+            &groups.labels[group].name,
+            measures.ranking().of(costs.row(group)),
+            groups.calls[group].unwrap_or(0),
+        )
     };
     let candidates: Vec<Candidate> = kept.iter().map(candidate).collect();
     let total = if shape.sorts_by_calls() { analysis.costs.calls.iter().sum() } else { measures.total() };
-    let unfiltered = Shape { filter: None, hide: None, ..shape.clone() };
-    let shape = if by == By::Line { &unfiltered } else { shape };
+    let shape = shape.unfiltered();
     let shown = shape.select(&candidates, total, |at| Subject::new(analysis, &groups.labels[kept[at]]));
     shown.into_iter().map(|at| kept[at]).collect()
 }

@@ -36,6 +36,7 @@ impl Body for Flat {
         if let Some(share) = self.complete_stacks {
             document.note(format!("{share:.1}% of {} has a complete stack.", self.measures.ranking().name));
         }
+        self.layout.calls_caveat.iter().for_each(|caveat| document.note(format!("The {caveat}.")));
         if self.layout.is_empty {
             return;
         }

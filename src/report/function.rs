@@ -10,7 +10,7 @@ use super::columns::{Costs, Measures};
 use super::document::{Block, Cell, Document, Reader, Role, Table, Total, counted, percent};
 use super::location::{Location, Subject};
 use super::shape::{Shape, unshown};
-use super::{Body, Report, ReportError, warnings};
+use super::{Body, Report, ReportError, call_warnings};
 use crate::analysis::attribution::Viewpoint;
 use crate::analysis::pattern::Selector;
 use crate::analysis::{Analysis, FunctionId, Place};
@@ -141,7 +141,7 @@ pub fn report(analysis: &Analysis, shape: &Shape, selector: &Selector) -> Result
         },
         measures,
     };
-    Ok(Report::new(view, warnings(profile)))
+    Ok(Report::new(view, call_warnings(profile)))
 }
 
 impl Body for FunctionView {

@@ -31,7 +31,7 @@ pub struct ListedLine {
     #[serde(rename = "self")]
     pub own: Option<Costs>,
     pub callees: Option<Costs>,
-    /// Recursive calls are left out of `callees`, so that it is a lower bound.
+    /// Calls that may overlap others are left out of `callees`, so that it is a lower bound.
     pub estimated: bool,
     pub calls: Vec<ListedCall>,
     branches: Vec<ListedBranch>,
@@ -77,7 +77,8 @@ impl<'a> Lister<'a> {
     /// A line's own cost and that of its callees.
     pub fn weight(&self, line: &LineCosts) -> i128 {
         let measure = self.measures.ranking();
-        i128::from(measure.of(line.own.view())).abs() + i128::from(measure.of(line.callees(self.analysis).view())).abs()
+        let costs = line.outer_calls(self.analysis).map(|call| &call.cost).chain([&line.own]);
+        costs.map(|cost| i128::from(measure.of(cost.view())).abs()).sum()
     }
 
     /// Lists the `wanted` lines with their context, a file at a time and the costliest first.
@@ -143,7 +144,7 @@ impl<'a> Lister<'a> {
             callees: costs
                 .filter(|_| !calls.is_empty())
                 .map(|costs| self.measures.costs(costs.callees(self.analysis).view())),
-            estimated: calls.iter().any(|call| call.recursive),
+            estimated: costs.is_some_and(|costs| costs.is_estimate(self.analysis)),
             branches,
             never_ran: self.never_ran.contains(&place),
             calls,
@@ -229,7 +230,7 @@ impl ListedLine {
     fn remarks(&self, measures: &Measures) -> Vec<String> {
         let call = |call: &ListedCall| {
             let cost = format!("{} {}", separated(call.inclusive[measures.sort]), measures.ranking().name);
-            format!("→ {}× {} ({})", separated(call.calls), call.name, if call.recursive { "recursive" } else { &cost })
+            format!("→ {}× ({}) {}", separated(call.calls), if call.recursive { "recursive" } else { &cost }, call.name)
         };
         let branch = |branch: &ListedBranch| {
             format!("↳ branch taken {} of {} times", separated(branch.taken), separated(branch.executed))

@@ -27,7 +27,7 @@ use serde::Serialize;
 
 use crate::analysis::Analysis;
 use crate::analysis::pattern::PatternError;
-use crate::profile::{EventError, Profile};
+use crate::profile::{EventError, Profile, meta_key};
 use crate::source::finder::Sources;
 use document::{Block, Document};
 use gate::Violation;
@@ -51,7 +51,9 @@ pub enum ReportError {
     BaselineEvent(EventError),
     #[error("the limits cannot be checked: {0}")]
     Gate(String),
-    #[error("a sweep needs runs at two or more sizes, and there are runs at {0}; give more values")]
+    #[error(
+        "a sweep needs successful runs at two or more sizes, and found {0}; `cargo profiler runs` shows the runs and their keys"
+    )]
     TooFewSizes(usize),
 }
 
@@ -97,6 +99,20 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
         "nothing was collected: every count is zero. A `--toggle-collect` that matches no function does this".to_owned()
     });
     recorded.iter().map(|warning| warning.message.clone()).chain(empty).collect()
+}
+
+/// Valgrind stops counting cost outside a toggled function, but not calls.
+fn calls_caveat(profile: &Profile) -> Option<String> {
+    let part =
+        profile.provenance.recording.meta.get(meta_key::ONLY).filter(|part| !part.is_empty() && profile.has_calls())?;
+    Some(format!(
+        "costs are those of {part} alone, but call counts are upper bounds: they can include calls from outside"
+    ))
+}
+
+/// What a report that is about calls warns about.
+fn call_warnings(profile: &Profile) -> Vec<String> {
+    warnings(profile).into_iter().chain(calls_caveat(profile)).collect()
 }
 
 /// What `--mine` and listings cannot do well with this profile.

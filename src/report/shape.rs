@@ -69,6 +69,11 @@ impl Shape {
         }
     }
 
+    /// For a report that has applied `filter` and `hide` in its own way.
+    pub fn unfiltered(&self) -> Self {
+        Self { filter: None, hide: None, ..self.clone() }
+    }
+
     pub fn keeps(&self, name: &str) -> bool {
         self.filter.as_ref().is_none_or(|filter| filter.is_match(name))
             && !self.hide.as_ref().is_some_and(|hide| hide.is_match(name))

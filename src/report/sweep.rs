@@ -213,7 +213,7 @@ impl Body for Sweep {
         });
         document.table(table.finish_as(super::document::Role::Main, format!("{} at each {}", self.event, self.x)));
         if self.rows.iter().any(|row| row.superlinear) {
-            document.note("! grows worse than linearly.");
+            document.note("! grows worse than linearly at the largest sizes.");
         }
         if self.rows.iter().any(|row| row.poor_fit) {
             document.note("? a power law fits badly, so read the costs and not the exponent.");

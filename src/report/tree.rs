@@ -8,7 +8,7 @@ use super::document::{Cell, Document, Reader, Table, counted, percent};
 use super::location::Subject;
 use super::shape::Shape;
 use super::totals::Totals;
-use super::{Body, Report, ReportError, require_calls, warnings};
+use super::{Body, Report, ReportError, call_warnings, require_calls};
 use crate::analysis::pattern::Selector;
 use crate::analysis::runtime::Runtime;
 use crate::analysis::stacks::{Expansion, Stacks, Start};
@@ -119,7 +119,7 @@ pub fn report(analysis: &Analysis, shape: &Shape, options: &TreeOptions) -> Resu
         is_inverted: options.invert,
         measures,
     };
-    Ok(Report::new(tree, warnings(profile)))
+    Ok(Report::new(tree, call_warnings(profile)))
 }
 
 /// Gives each row the cost of the same stack in `stacks`, where that is above its floor.

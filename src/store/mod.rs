@@ -34,9 +34,9 @@ pub enum StoreError {
     Damaged { path: PathBuf, cause: String },
     #[error("saved run {} has format {version}, which needs a newer cargo-profiler; upgrade it", path.display())]
     Newer { path: PathBuf, version: u64 },
-    #[error("there are no saved runs in {}; record one with `cargo profiler callgrind`, or name a profile file", .0.display())]
+    #[error("there are no saved runs in {}; record one with `cargo profiler callgrind`, or name a file or a `--store`", .0.display())]
     Empty(PathBuf),
-    #[error("`{0}` is neither a file nor a saved run; `cargo profiler runs` lists the runs")]
+    #[error("no saved run or profile file is called `{0}`; `cargo profiler runs` lists the runs")]
     Unknown(String),
     #[error("no saved run matches every `--where`; `cargo profiler runs --format csv` shows their metadata")]
     NoMatch,

@@ -10,7 +10,7 @@ use super::{LOCK, Run, Runs, STAGING, Store, StoreError, at};
 /// Of unnamed runs, and separately of sweeps.
 const KEPT: usize = 20;
 /// Long enough for a staging folder's owner to have locked it.
-const SETTLED: Duration = Duration::from_secs(60);
+const SETTLED: Duration = Duration::from_secs(2);
 
 impl Store {
     /// Takes a name, an id, `latest` or `previous`.

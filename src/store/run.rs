@@ -105,8 +105,8 @@ impl Run {
 
     /// Whether the two measured the same program in the same way.
     pub fn is_like(&self, other: &Self) -> bool {
-        use meta_key::{ARGS, FEATURES, OPTIONS, PROFILE, TARGET, TOOL};
-        [TOOL, TARGET, ARGS, PROFILE, FEATURES, OPTIONS]
+        use meta_key::{ARGS, FEATURES, OPTIONS, PROFILE, TARGET, TOOL, VALGRIND};
+        [TOOL, VALGRIND, TARGET, ARGS, PROFILE, FEATURES, OPTIONS]
             .iter()
             .all(|&key| self.meta().get(key) == other.meta().get(key))
     }

@@ -54,14 +54,14 @@ fn stacks_make_attribution_exact() {
 }
 
 #[test]
-fn a_global_allocators_line_is_not_blamed_for_allocations() {
+fn code_that_the_compiler_adds_is_not_the_users() {
     let Some(profiler) = Profiler::in_demo() else { return };
     let text = profiler
         .run("callgrind -p lab --bin behave --mine --by line --threshold 0")
         .exits(0)
         .prints("env::args()")
         .stdout;
-    assert!(!text.contains("ALLOCATOR"), "{text}");
+    assert!(!text.contains("ALLOCATOR") && !text.contains("precondition_check"), "{text}");
 }
 
 #[test]
@@ -131,6 +131,14 @@ fn cost_without_a_line_or_past_the_end_is_shown() {
         .prints("(no line)")
         .prints("(past the end of the file)")
         .prints("gone.rs (source not found)");
+}
+
+#[test]
+fn a_closures_calls_are_not_added_to_the_call_that_runs_it() {
+    let calls = "fn=main\n1 1\ncfn=collect\ncalls=1 1\n1 11\nfn=closure\n1 1\ncfn=leaf\ncalls=1 1\n1 9\n";
+    let profile = format!("events: Ir\nfl=a.rs\n{calls}fn=collect\n5 1\ncfn=closure\ncalls=1 1\n5 10\nfn=leaf\n9 9\n");
+    let report = Profiler::new().run_with_input("annotate - --format json", profile.as_bytes()).json();
+    assert_eq!((&rows(&report)[0]["callees"]["Ir"], &rows(&report)[0]["estimated"]), (&json!(11), &json!(true)));
 }
 
 #[test]

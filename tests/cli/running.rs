@@ -129,6 +129,17 @@ fn threads_can_be_told_apart() {
 }
 
 #[test]
+fn a_thread_does_not_blur_the_stacks_of_main() {
+    let Some(profiler) = Profiler::in_demo() else { return };
+    profiler.run(&format!("callgrind {BEHAVE} -- thread")).exits(0);
+    let folded = profiler.run("export --to folded -o -").stdout;
+    assert!(
+        !folded.lines().any(|stack| stack.starts_with("start_thread") && stack.contains("behave::main;")),
+        "{folded}"
+    );
+}
+
+#[test]
 fn deterministic_runs_repeat_to_the_instruction() {
     let Some(profiler) = Profiler::in_demo() else { return };
     let total = |shell: usize| {

@@ -63,6 +63,7 @@ snapshots! {
     error_unknown_event: "report small/siblings.callgrind --sort D1mr",
     error_bad_pattern: "report small/siblings.callgrind --filter (",
     error_no_such_function: "function words::cuont valgrind/shop.callgrind",
+    error_inlined_function: "function scramble before --store ../store-v1",
     error_several_functions: "function strcmp valgrind/shop.callgrind",
     error_no_calls: "tree valgrind/shop-before.cachegrind",
     error_unwritable_output: "html small/siblings.callgrind -o /no/such/folder/page.html",

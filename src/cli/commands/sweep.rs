@@ -28,9 +28,9 @@ use crate::store::Run;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  cargo profiler sweep --release --bin app --param n=250,500,1000,2000 -- --rows {n}
-  cargo profiler sweep --release --param n=100,1000 --series how=quick,merge --plot sort.svg -- {how} {n}
-  cargo profiler sweep --from-runs --x n --series commit --where target=app")]
+  cargo profiler sweep --release --bin app --param rows=250,500,1000,2000 -- --rows {rows}
+  cargo profiler sweep --release --param len=100,1000 --series how=quick,merge --plot a.svg -- {how} {len}
+  cargo profiler sweep --from-runs --x rows --series commit --where target=app")]
 pub struct Args {
     /// The sizes; {KEY} in the arguments and in --env values becomes each one
     #[arg(long, value_name = "KEY=1,2,4", required_unless_present = "from_runs", conflicts_with_all = ["from_runs", "x", "conditions"])]
@@ -144,7 +144,7 @@ impl Args {
                     continue;
                 }
                 Some(Ok(run)) => format!(
-                    "it failed with status {}",
+                    "its exit status was {}",
                     run.meta().get(crate::profile::meta_key::STATUS).map_or("", String::as_str)
                 ),
                 Some(Err(error)) => error.to_string().replace('\n', " "),
