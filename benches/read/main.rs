@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! cargo bench -- [--yardstick PROGRAM] [--peers] [PROFILE...]
+//! cargo bench -- --record 'PROGRAM ARGS'
 //! ```
 //!
 //! With no profile, it records one of rustc. Commands are run in turn, and medians are printed.
@@ -27,9 +28,9 @@ struct Args {
     /// Run the annotate scripts even on files that take them a minute
     #[arg(long)]
     peers: bool,
-    /// Also time recording this executable, against valgrind alone
-    #[arg(long)]
-    record: Option<String>,
+    /// Instead, time recording this command against valgrind alone
+    #[arg(long, value_name = "COMMAND", value_delimiter = ' ')]
+    record: Vec<String>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -38,7 +39,10 @@ struct Args {
 fn main() -> Result<()> {
     let mut args = Args::parse();
     let scratch = tempfile::tempdir()?;
-    if args.profiles.is_empty() && args.record.is_none() {
+    if let [program, arguments @ ..] = &args.record[..] {
+        return recording(program, arguments, scratch.path());
+    }
+    if args.profiles.is_empty() {
         args.profiles.push(inputs::record_rustc(scratch.path())?);
     }
     for profile in &args.profiles {
@@ -49,14 +53,15 @@ fn main() -> Result<()> {
         let cases = graphs.into_iter().map(|graph| Ok(view("report", &graph?))).collect::<Result<Vec<_>>>()?;
         compare(&format!("20,000 and 200,000 generated functions, names {spelling}"), &cases)?;
     }
-    if let Some(program) = &args.record {
-        let (output, store) = (scratch.path().join("out"), scratch.path().join("store"));
-        let output = format!("--callgrind-out-file={}", output.display());
-        let alone = Case::new("valgrind alone", ["valgrind", "--tool=callgrind", "--dump-instr=yes", &output, program]);
-        let recorded = [PROFILER, "callgrind", "--store", &store.to_string_lossy(), "--bin", program];
-        compare(program, &[alone, Case::new("callgrind --bin", recorded)])?;
-    }
     Ok(())
+}
+
+fn recording(program: &str, arguments: &[String], scratch: &Path) -> Result<()> {
+    let (output, store) = (format!("--callgrind-out-file={}/out", scratch.display()), scratch.to_string_lossy());
+    let arguments = || arguments.iter().map(String::as_str);
+    let alone = ["valgrind", "--tool=callgrind", "--dump-instr=yes", &output, program].into_iter().chain(arguments());
+    let recorded = [PROFILER, "callgrind", "--store", &store, "--bin", program, "--"].into_iter().chain(arguments());
+    compare(program, &[Case::new("valgrind alone", alone), Case::new("callgrind --bin", recorded)])
 }
 
 fn view(options: &str, profile: &Path) -> Case {

@@ -16,6 +16,8 @@ pub enum Problem {
     NotAProfile(&'static str),
     #[error("`{0}` is not a cost line, a `key=value` line or a header; {DAMAGED}")]
     Unrecognised(String),
+    #[error("its lines end in a lone carriage return; convert them to line feeds, as `tr '\\r' '\\n'` does")]
+    CarriageReturns,
     #[error("`{0}` is not a number; {DAMAGED}")]
     NotANumber(String),
     #[error("`{0}` does not fit a 64-bit counter; {DAMAGED}")]

@@ -123,6 +123,9 @@ impl<'a> Resolver<'a> {
             End::Cut => true,
             End::Failed(problem) => return Err(problem.at(self.lines + 1)),
         };
+        if self.lines == 0 && memchr::memmem::find(&last_line, b"\revents:").is_some() {
+            return Err(Problem::CarriageReturns.at(1));
+        }
         if self.headers.is_cut_line(&last_line) || is_cut {
             is_cut = true;
         } else if !last_line.is_empty() {

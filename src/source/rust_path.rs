@@ -20,8 +20,8 @@ pub struct RustPath<'a> {
 impl<'a> RustPath<'a> {
     /// `None` for a name of another language.
     pub fn parse(name: &'a str) -> Option<Self> {
-        // C++ names end in a parameter list.
-        if !name.contains("::") || name.ends_with(')') || name.ends_with(" const") {
+        // C++ names have a parameter list.
+        if !name.contains("::") || (name.contains('(') && outside_brackets(name).any(|(_, byte)| byte == b'(')) {
             return None;
         }
         let mut segments = segments(name);
@@ -123,7 +123,7 @@ mod tests {
 
     #[test]
     fn other_languages_have_no_path() {
-        for name in ["malloc", "(below main)", "std::vector<int>::push_back(int const&)"] {
+        for name in ["malloc", "(below main)", "std::vector<int>::push_back(int const&)", "a::f(int) [clone .cold]"] {
             assert_eq!(RustPath::parse(name), None);
         }
     }

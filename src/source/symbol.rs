@@ -59,8 +59,8 @@ impl<'a> Symbol<'a> {
 
 /// Demangles what valgrind did not, and drops what differs from build to build.
 pub fn normalise(name: &str) -> Cow<'_, str> {
-    let stem = name.trim_end_matches(|character: char| character.is_ascii_hexdigit());
-    let name = stem.strip_suffix(".llvm.").unwrap_or(name);
+    let stem = name.trim_end_matches(']').trim_end_matches(|character: char| character.is_ascii_hexdigit());
+    let name = stem.strip_suffix(".llvm.").map_or(name, |name| name.trim_end_matches(" [clone "));
     if let Some(Ok(demangled)) = name.starts_with('_').then(|| rustc_demangle::try_demangle(name)) {
         return format!("{demangled:#}").into();
     }
@@ -137,6 +137,7 @@ mod tests {
     fn names_lose_what_differs_between_builds() {
         assert_eq!(normalise("_ZN3app4main17h0123456789abcdefE.llvm.42"), "app::main");
         assert_eq!(normalise("app::main::h0123456789abcdef"), "app::main");
+        assert_eq!(normalise("f(int) [clone .llvm.3439]"), "f(int)");
         assert_eq!(normalise("m::gr$uf6$$udf$e"), "m::größe");
     }
 

@@ -62,6 +62,11 @@ fn files_as_people_save_them_read_the_same() {
 }
 
 #[test]
+fn lone_carriage_returns_are_named() {
+    Profiler::new().run_with_input("report -", b"cmd: a\revents: Ir\rfn=f\r1 5\r").exits(1).says("carriage return");
+}
+
+#[test]
 fn names_that_are_not_utf8_do_not_stop_a_report() {
     Profiler::new()
         .run_with_input("report -", b"events: Ir\nfl=my caf\xe9.c\nfn=caf\xe9\n1 5\n")
