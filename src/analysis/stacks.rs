@@ -64,6 +64,8 @@ struct Arrival {
     stops: BTreeMap<Stop, Load>,
     calls: i64,
     has_guessed_calls: bool,
+    /// Cost that is under the floor from the start. A million such need no stops.
+    unfollowed: i64,
 }
 
 impl Arrival {
@@ -72,7 +74,7 @@ impl Arrival {
     }
 
     fn load(&self) -> Load {
-        let mut total = Load::default();
+        let mut total = Load { amount: self.unfollowed, estimated: false };
         self.stops.values().for_each(|&load| total.add(load));
         total
     }
@@ -155,9 +157,14 @@ impl Expander<'_> {
                     arrival.calls += calls;
                 }
             } else if amount > 0 {
-                let arrival = starts.entry(functions.of_node[node]).or_default();
-                arrival.add(self.flow.enter(node), Load { amount, estimated: false });
-                arrival.calls = if goes_down { arrival.calls } else { costs.calls[functions.of_node[node]] };
+                let function = functions.of_node[node];
+                let arrival = starts.entry(function).or_default();
+                if goes_down || measure.of(costs.own.row(function.index())) >= self.options.floor {
+                    arrival.add(self.flow.enter(node), Load { amount, estimated: false });
+                } else {
+                    arrival.unfollowed += amount;
+                }
+                arrival.calls = if goes_down { arrival.calls } else { costs.calls[function] };
             }
         }
         starts
