@@ -39,6 +39,12 @@ pub enum By {
 }
 
 impl By {
+    /// The head of the column that names the rows.
+    pub(crate) fn title(self) -> String {
+        let (initial, rest) = self.noun().split_at(1);
+        initial.to_uppercase() + rest
+    }
+
     pub(crate) fn noun(self) -> &'static str {
         match self {
             Self::Function | Self::Cycle => "function",
@@ -118,10 +124,11 @@ impl<'a> Grouper<'a> {
             By::File => Place { line: 0, ..code.place },
             // Cost without a line is better told apart by function than summed by file.
             By::Line if code.place.line == 0 => {
-                let (group, label) = (self.labels.len(), self.label(code));
-                let group = *self.without_line.entry((code.name, code.place.file)).or_insert(group);
-                self.labels.extend((group == self.labels.len()).then_some(label));
-                return group;
+                let label = self.label(code);
+                return *self.without_line.entry((code.name, code.place.file)).or_insert_with(|| {
+                    self.labels.push(label);
+                    self.labels.len() - 1
+                });
             }
             By::Line => code.place,
             _ => {

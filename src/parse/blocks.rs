@@ -48,8 +48,8 @@ impl<R: Read> Blocks<R> {
         }
         // A function's first position is absolute, so a block that starts with one can be scanned
         // without knowing the block before it.
-        let function = memrchr_iter(b'=', block).find(|&at| self.end.is_some() || block[..at].ends_with(b"\nfn"));
-        let function = function.filter(|_| self.end.is_none()).map(|at| at - "\nfn".len());
+        let last_function = || memrchr_iter(b'=', block).find_map(|at| Some(block[..at].strip_suffix(b"\nfn")?.len()));
+        let function = self.end.is_none().then(last_function).flatten();
         let length = function.or(last_newline).map_or(0, |newline| newline + 1);
         self.rest.extend_from_slice(&block[length..]);
         block.truncate(length);

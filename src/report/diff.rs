@@ -177,7 +177,7 @@ impl Body for Diff {
         let name = |name: Option<&String>| {
             name.map_or_else(|| Cell::faint(counted(*rows, "more", noun)), |name| Cell::name(name, None))
         };
-        table.column(noun[..1].to_uppercase() + &noun[1..], |line| name(line.0));
+        table.column(self.by.title(), |line| name(line.0));
         if self.rows.is_empty() {
             // Programs still get the header and the sum.
             let mut table = table.finish();

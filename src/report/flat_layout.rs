@@ -142,8 +142,7 @@ impl Flat {
             table.column("Function", |line| line.of_row(|row| row.subject.cell())).only_for(Reader::Person);
             table.column("Function", name).only_for(Reader::Program);
         } else {
-            let noun = by.noun();
-            table.column(noun[..1].to_uppercase() + &noun[1..], name);
+            table.column(by.title(), name);
         }
         if matches!(by, By::Function | By::Line | By::Cycle) {
             table

@@ -207,10 +207,12 @@ impl Body for Sweep {
             table.column("Series", |row| Cell::text(row.series.as_ref()));
         }
         let is_rest = |row: &Row| self.omitted.iter().any(|rest| std::ptr::eq(rest, row));
-        let noun = self.by.noun();
-        table.column(noun[..1].to_uppercase() + &noun[1..], |row| {
-            if is_rest(row) { Cell::faint(&row.name) } else { Cell::name(&row.name, None) }
-        });
+        table.column(
+            self.by.title(),
+            |row| {
+                if is_rest(row) { Cell::faint(&row.name) } else { Cell::name(&row.name, None) }
+            },
+        );
         document.table(table.finish_as(super::document::Role::Main, format!("{} at each {}", self.event, self.x)));
         if self.rows.iter().any(|row| row.superlinear) {
             document.note("! grows worse than linearly at the largest sizes.");
