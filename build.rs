@@ -14,11 +14,21 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Ok(fs::write(library, "")?);
     }
     let status = Command::new(env::var("RUSTC")?)
-        .args([SOURCE, "--edition=2024", "--crate-type=cdylib", "--target", &target])
+        .args([
+            SOURCE,
+            "--edition=2024",
+            "--crate-type=cdylib",
+            "--target",
+            &target,
+        ])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Cstrip=symbols"])
         .args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
         .arg("-o")
         .arg(library)
         .status()?;
-    if status.success() { Ok(()) } else { Err(format!("rustc could not build {SOURCE}").into()) }
+    if status.success() {
+        Ok(())
+    } else {
+        Err(format!("rustc could not build {SOURCE}").into())
+    }
 }

@@ -20,7 +20,9 @@ static DRAWN: AtomicUsize = AtomicUsize::new(0);
 pub unsafe extern "C" fn getrandom(buffer: *mut u8, length: usize, _flags: u32) -> isize {
     let first = DRAWN.fetch_add(length, Ordering::Relaxed);
     for offset in 0..length {
-        let state = (first.wrapping_add(offset) as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let state = (first.wrapping_add(offset) as u64)
+            .wrapping_add(1)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let state = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let state = (state ^ (state >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         // SAFETY: `offset` is below `length`, for which the caller vouches.

@@ -72,8 +72,12 @@ impl Profile {
     /// and its reports say that they are partial.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let (path, name) = (path.as_ref(), path.as_ref().to_string_lossy());
-        let file = File::open(path).map_err(|cause| error(format!("cannot open {name}: {cause}")))?;
-        Ok(Self { folder: path.parent().map(PathBuf::from), ..Self::read(&name, file)? })
+        let file =
+            File::open(path).map_err(|cause| error(format!("cannot open {name}: {cause}")))?;
+        Ok(Self {
+            folder: path.parent().map(PathBuf::from),
+            ..Self::read(&name, file)?
+        })
     }
 
     /// Reads from anywhere. `name` stands for the input in errors.
@@ -82,7 +86,10 @@ impl Profile {
     ///
     /// As for [`Profile::open`].
     pub fn read(name: &str, input: impl Read + Send) -> Result<Self, Error> {
-        Ok(Self { model: parse::parse(name, input, Detail::Lines).map_err(error)?, folder: None })
+        Ok(Self {
+            model: parse::parse(name, input, Detail::Lines).map_err(error)?,
+            folder: None,
+        })
     }
 
     /// The total of a recorded or derived event, such as `Ir` or `L1m`, if the profile has it.
@@ -97,7 +104,12 @@ impl Profile {
     /// If an option names an event that the profile lacks, needs calls that it lacks, or is not a
     /// valid regular expression.
     pub fn report(&self, options: &ReportOptions) -> Result<String, Error> {
-        let regex = |text: &Option<String>| text.as_deref().map(pattern::regex).transpose().map_err(error);
+        let regex = |text: &Option<String>| {
+            text.as_deref()
+                .map(pattern::regex)
+                .transpose()
+                .map_err(error)
+        };
         let shape = Shape {
             sort: options.sort.clone(),
             show: options.show.clone(),
@@ -111,9 +123,28 @@ impl Profile {
             mine: options.mine,
         };
         let analysis = Analysis::new(&self.model, options.root.as_deref());
-        let bases = analysis.roots.iter().map(PathBuf::from).chain(self.folder.clone()).collect();
-        let sources = Sources::new(&self.model, Search { bases, ..Search::default() });
-        let report = flat::report(&analysis, &sources, &shape, &FlatOptions::default()).map_err(error)?;
-        Ok(render(&report, Style { format: options.format, color: options.color, width: options.width }))
+        let bases = analysis
+            .roots
+            .iter()
+            .map(PathBuf::from)
+            .chain(self.folder.clone())
+            .collect();
+        let sources = Sources::new(
+            &self.model,
+            Search {
+                bases,
+                ..Search::default()
+            },
+        );
+        let report =
+            flat::report(&analysis, &sources, &shape, &FlatOptions::default()).map_err(error)?;
+        Ok(render(
+            &report,
+            Style {
+                format: options.format,
+                color: options.color,
+                width: options.width,
+            },
+        ))
     }
 }

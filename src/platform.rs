@@ -16,21 +16,37 @@ const OPEN_FILES: u64 = 65_536;
 
 /// Whether standard output is a pipe that `less -R` reads.
 pub fn pipes_to_color_pager() -> bool {
-    let Ok(pipe) = fs::read_link("/proc/self/fd/1") else { return false };
+    let Ok(pipe) = fs::read_link("/proc/self/fd/1") else {
+        return false;
+    };
     let command_line = |process: &Path| fs::read(process.join("cmdline")).unwrap_or_default();
-    let shell = command_line(Path::new(&format!("/proc/{}", std::os::unix::process::parent_id())));
-    let is_in_pipeline =
-        pipe.to_string_lossy().starts_with("pipe:") && words(&shell).next().is_some_and(|name| name.ends_with("sh"));
+    let shell = command_line(Path::new(&format!(
+        "/proc/{}",
+        std::os::unix::process::parent_id()
+    )));
+    let is_in_pipeline = pipe.to_string_lossy().starts_with("pipe:")
+        && words(&shell)
+            .next()
+            .is_some_and(|name| name.ends_with("sh"));
     // A shell's child may not have become the reader yet.
     let deadline = Instant::now() + Duration::from_millis(if is_in_pipeline { 25 } else { 0 });
     while pipe.to_string_lossy().starts_with("pipe:") {
-        let processes = fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut readers =
-            processes.filter(|process| fs::read_link(process.join("fd/0")).is_ok_and(|input| input == pipe));
-        if let Some(reader) = readers.find(|reader| ![&shell[..], b""].contains(&&command_line(reader)[..])) {
+        let processes = fs::read_dir("/proc")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let mut readers = processes
+            .filter(|process| fs::read_link(process.join("fd/0")).is_ok_and(|input| input == pipe));
+        if let Some(reader) =
+            readers.find(|reader| ![&shell[..], b""].contains(&&command_line(reader)[..]))
+        {
             let environment = fs::read(reader.join("environ")).unwrap_or_default();
             let defaults = words(&environment).find_map(|entry| entry.strip_prefix("LESS="));
-            return is_less_with_color(&words(&command_line(&reader)).collect::<Vec<_>>(), defaults.unwrap_or(""));
+            return is_less_with_color(
+                &words(&command_line(&reader)).collect::<Vec<_>>(),
+                defaults.unwrap_or(""),
+            );
         }
         if Instant::now() >= deadline {
             break;
@@ -41,7 +57,8 @@ pub fn pipes_to_color_pager() -> bool {
 }
 
 fn words(list: &[u8]) -> impl Iterator<Item = &str> {
-    list.split(|&byte| byte == 0).filter_map(|word| str::from_utf8(word).ok())
+    list.split(|&byte| byte == 0)
+        .filter_map(|word| str::from_utf8(word).ok())
 }
 
 fn is_less_with_color(command: &[&str], defaults: &str) -> bool {
@@ -49,8 +66,14 @@ fn is_less_with_color(command: &[&str], defaults: &str) -> bool {
         Some(long) => long.to_lowercase().starts_with("raw"),
         None => option.contains(['R', 'r']),
     };
-    let options = command.iter().skip(1).copied().filter(|word| word.starts_with('-'));
-    command.first().is_some_and(|name| Path::new(name).ends_with("less"))
+    let options = command
+        .iter()
+        .skip(1)
+        .copied()
+        .filter(|word| word.starts_with('-'));
+    command
+        .first()
+        .is_some_and(|name| Path::new(name).ends_with("less"))
         && options.chain(defaults.split(' ')).any(is_raw)
 }
 
@@ -58,7 +81,11 @@ fn is_less_with_color(command: &[&str], defaults: &str) -> bool {
 pub fn own_executable() -> io::Result<PathBuf> {
     let path = std::env::current_exe()?;
     let has_space = path.to_string_lossy().contains(char::is_whitespace);
-    Ok(if has_space { format!("/proc/{}/exe", std::process::id()).into() } else { path })
+    Ok(if has_space {
+        format!("/proc/{}/exe", std::process::id()).into()
+    } else {
+        path
+    })
 }
 
 /// Becomes `command`, which then dies with its parent and dumps no core into the user's folder.
@@ -66,10 +93,22 @@ pub fn exec_tethered(mut command: Command) -> io::Error {
     // Each of these is a precaution; the run is worth having without it.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
-    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) });
+    let _ = setrlimit(
+        Resource::Core,
+        Rlimit {
+            current: Some(0),
+            ..getrlimit(Resource::Core)
+        },
+    );
     let files = getrlimit(Resource::Nofile);
     if files.current.is_none_or(|limit| limit > 16 * OPEN_FILES) {
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(OPEN_FILES), ..files });
+        let _ = setrlimit(
+            Resource::Nofile,
+            Rlimit {
+                current: Some(OPEN_FILES),
+                ..files
+            },
+        );
     }
     command.exec()
 }
@@ -83,12 +122,22 @@ pub fn adopt_orphans() {
 /// Ends this process's remaining children, and theirs.
 pub fn kill_children() {
     loop {
-        let tasks = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
-        let lists: String = tasks.filter_map(|task| fs::read_to_string(task.path().join("children")).ok()).collect();
-        let children = lists.split_whitespace().filter_map(|id| Pid::from_raw(id.parse().ok()?));
-        let killed = children.filter(|&child| rustix::process::kill_process(child, Signal::KILL).is_ok());
+        let tasks = fs::read_dir("/proc/self/task")
+            .into_iter()
+            .flatten()
+            .flatten();
+        let lists: String = tasks
+            .filter_map(|task| fs::read_to_string(task.path().join("children")).ok())
+            .collect();
+        let children = lists
+            .split_whitespace()
+            .filter_map(|id| Pid::from_raw(id.parse().ok()?));
+        let killed =
+            children.filter(|&child| rustix::process::kill_process(child, Signal::KILL).is_ok());
         if killed
-            .filter(|&child| rustix::process::waitpid(Some(child), rustix::process::WaitOptions::empty()).is_ok())
+            .filter(|&child| {
+                rustix::process::waitpid(Some(child), rustix::process::WaitOptions::empty()).is_ok()
+            })
             .count()
             == 0
         {
@@ -110,11 +159,13 @@ pub fn fatal_signal(status: ExitStatus) -> Option<String> {
 }
 
 pub fn signal_name(signal: i32) -> String {
-    signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), str::to_owned)
+    signal_hook::low_level::signal_name(signal)
+        .map_or_else(|| format!("signal {signal}"), str::to_owned)
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+    fs::metadata(path)
+        .is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 
 /// What `File::create` would give, before the umask. Temporary files are private by default.
@@ -126,13 +177,19 @@ pub fn ordinary_permissions(is_folder: bool) -> fs::Permissions {
 pub fn replace_in(argument: &OsString, from: &str, to: &str) -> OsString {
     let chunks = argument.as_encoded_bytes().utf8_chunks();
     OsString::from_vec(
-        chunks.flat_map(|chunk| [chunk.valid().replace(from, to).as_bytes(), chunk.invalid()].concat()).collect(),
+        chunks
+            .flat_map(|chunk| {
+                [chunk.valid().replace(from, to).as_bytes(), chunk.invalid()].concat()
+            })
+            .collect(),
     )
 }
 
 pub fn cpu_model() -> String {
     let info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = info.lines().find_map(|line| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim()));
+    let model = info
+        .lines()
+        .find_map(|line| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim()));
     model.unwrap_or(std::env::consts::ARCH).to_owned()
 }
 

@@ -10,7 +10,12 @@ use anyhow::{Context, Result, ensure};
 /// Rustc checking the demo: a large program, with addresses, jumps and 13 events.
 pub fn record_rustc(folder: &Path) -> Result<PathBuf> {
     let profile = folder.join("rustc.callgrind");
-    let sysroot = String::from_utf8(Command::new("rustc").arg("--print=sysroot").output()?.stdout)?;
+    let sysroot = String::from_utf8(
+        Command::new("rustc")
+            .arg("--print=sysroot")
+            .output()?
+            .stdout,
+    )?;
     println!("Recording rustc, which takes about a minute");
     let valgrind = Command::new("valgrind")
         .args([
@@ -23,17 +28,31 @@ pub fn record_rustc(folder: &Path) -> Result<PathBuf> {
         ])
         .arg(format!("--callgrind-out-file={}", profile.display()))
         .arg(Path::new(sysroot.trim_end()).join("bin/rustc"))
-        .args(["--edition=2024", "--crate-type=lib", "testdata/demo/app/src/lib.rs", "--out-dir"])
+        .args([
+            "--edition=2024",
+            "--crate-type=lib",
+            "testdata/demo/app/src/lib.rs",
+            "--out-dir",
+        ])
         .arg(folder)
         .status();
-    ensure!(valgrind.context("cannot run valgrind; install it, or name a profile")?.success(), "rustc failed");
+    ensure!(
+        valgrind
+            .context("cannot run valgrind; install it, or name a profile")?
+            .success(),
+        "rustc failed"
+    );
     Ok(profile)
 }
 
 pub fn gzip(profile: &Path, folder: &Path) -> Result<PathBuf> {
     let path = folder.join("gzipped");
     ensure!(
-        Command::new("gzip").stdin(File::open(profile)?).stdout(File::create(&path)?).status()?.success(),
+        Command::new("gzip")
+            .stdin(File::open(profile)?)
+            .stdout(File::create(&path)?)
+            .status()?
+            .success(),
         "gzip failed"
     );
     Ok(path)
@@ -52,15 +71,26 @@ pub fn generate(folder: &Path, functions: u64, compress_names: bool) -> Result<P
     let path = folder.join(format!("generated-{functions}"));
     let mut file = BufWriter::new(fs::File::create(&path)?);
     let mut is_defined = vec![false; functions as usize];
-    let mut name = |id: u64| match (compress_names, std::mem::replace(&mut is_defined[id as usize], true)) {
+    let mut name = |id: u64| match (
+        compress_names,
+        std::mem::replace(&mut is_defined[id as usize], true),
+    ) {
         (true, true) => format!("({id})"),
         (true, false) => format!("({id}) app::module{}::function{id}", id % 97),
         (false, _) => format!("app::module{}::function{id}", id % 97),
     };
     writeln!(file, "events: Ir")?;
     for function in 0..functions {
-        writeln!(file, "fn={}\n1 {}\n+1 7\n+2 3", name(function), function % 1000)?;
-        for step in [7919, 104_729, 1_299_709].into_iter().filter(|_| function + 1 < functions) {
+        writeln!(
+            file,
+            "fn={}\n1 {}\n+1 7\n+2 3",
+            name(function),
+            function % 1000
+        )?;
+        for step in [7919, 104_729, 1_299_709]
+            .into_iter()
+            .filter(|_| function + 1 < functions)
+        {
             let callee = function + 1 + (function + 1) * step % (functions - function - 1);
             writeln!(file, "cfn={}\ncalls=1 1\n+1 100", name(callee))?;
         }

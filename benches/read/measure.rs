@@ -16,11 +16,17 @@ pub struct Case {
 
 impl Case {
     pub fn new<'a>(name: &str, command: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { name: name.to_owned(), command: command.into_iter().map(str::to_owned).collect() }
+        Self {
+            name: name.to_owned(),
+            command: command.into_iter().map(str::to_owned).collect(),
+        }
     }
 
     pub fn named(self, name: &str) -> Self {
-        Self { name: name.to_owned(), ..self }
+        Self {
+            name: name.to_owned(),
+            ..self
+        }
     }
 
     /// `None` if it fails.
@@ -36,8 +42,17 @@ impl Case {
 
     /// In megabytes, where GNU time is installed.
     fn peak_memory(&self) -> Option<u64> {
-        let output = Command::new("time").arg("--format=%M").args(&self.command).stdout(Stdio::null()).output().ok()?;
-        let kibibytes: u64 = String::from_utf8_lossy(&output.stderr).lines().last()?.parse().ok()?;
+        let output = Command::new("time")
+            .arg("--format=%M")
+            .args(&self.command)
+            .stdout(Stdio::null())
+            .output()
+            .ok()?;
+        let kibibytes: u64 = String::from_utf8_lossy(&output.stderr)
+            .lines()
+            .last()?
+            .parse()
+            .ok()?;
         Some(kibibytes * 1024 / 1_000_000)
     }
 }
@@ -46,7 +61,11 @@ impl Case {
 pub fn compare(title: &str, cases: &[Case]) -> Result<()> {
     let mut times: Vec<Vec<Duration>> = vec![Vec::new(); cases.len()];
     for _ in 0..ROUNDS {
-        for (case, times) in cases.iter().zip(&mut times).filter(|(_, times)| times.iter().sum::<Duration>() < BUDGET) {
+        for (case, times) in cases
+            .iter()
+            .zip(&mut times)
+            .filter(|(_, times)| times.iter().sum::<Duration>() < BUDGET)
+        {
             times.extend(case.time()?);
         }
     }
@@ -57,10 +76,19 @@ pub fn compare(title: &str, cases: &[Case]) -> Result<()> {
     let medians: Vec<Option<f64>> = times.into_iter().map(median).collect();
     println!("\n{title}");
     for (case, &seconds) in cases.iter().zip(&medians) {
-        let figures = seconds.zip(medians[0]).map_or("failed".to_owned(), |(seconds, first)| {
-            let memory = case.peak_memory().map(|megabytes| format!("{megabytes:6} MB")).unwrap_or_default();
-            format!("{:9.1} ms {:8.2}x {memory}", seconds * 1000.0, seconds / first)
-        });
+        let figures = seconds
+            .zip(medians[0])
+            .map_or("failed".to_owned(), |(seconds, first)| {
+                let memory = case
+                    .peak_memory()
+                    .map(|megabytes| format!("{megabytes:6} MB"))
+                    .unwrap_or_default();
+                format!(
+                    "{:9.1} ms {:8.2}x {memory}",
+                    seconds * 1000.0,
+                    seconds / first
+                )
+            });
         println!("  {:40}{figures}", case.name);
     }
     Ok(())

@@ -4,6 +4,8 @@
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     cargo_profiler::every_view::render_all(bytes, 3, &mut |text| {
-        assert!(!text.contains(|character: char| character.is_control() && !"\n\t".contains(character)));
+        assert!(
+            !text.contains(|character: char| character.is_control() && !"\n\t".contains(character))
+        );
     });
 });

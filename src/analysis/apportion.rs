@@ -9,18 +9,30 @@ pub fn apportion(amount: i64, weights: &[i64]) -> Vec<i64> {
         return weights.to_vec();
     }
     if weights.iter().any(|&weight| i128::from(weight) == whole) {
-        return weights.iter().map(|&weight| if weight > 0 { amount } else { 0 }).collect();
+        return weights
+            .iter()
+            .map(|&weight| if weight > 0 { amount } else { 0 })
+            .collect();
     }
     let size = i128::from(amount).abs();
-    let mut parts: Vec<i128> = weights.iter().map(|&weight| size * i128::from(weight) / whole).collect();
+    let mut parts: Vec<i128> = weights
+        .iter()
+        .map(|&weight| size * i128::from(weight) / whole)
+        .collect();
     let missing = (size - parts.iter().sum::<i128>()) as usize;
     if missing > 0 {
-        let remainder = |(index, &weight): (usize, &i64)| (-(size * i128::from(weight) % whole), index);
+        let remainder =
+            |(index, &weight): (usize, &i64)| (-(size * i128::from(weight) % whole), index);
         let mut order: Vec<(i128, usize)> = weights.iter().enumerate().map(remainder).collect();
         order.select_nth_unstable(missing - 1);
-        order[..missing].iter().for_each(|&(_, index)| parts[index] += 1);
+        order[..missing]
+            .iter()
+            .for_each(|&(_, index)| parts[index] += 1);
     }
-    parts.into_iter().map(|part| (part * i128::from(amount.signum())) as i64).collect()
+    parts
+        .into_iter()
+        .map(|part| (part * i128::from(amount.signum())) as i64)
+        .collect()
 }
 
 pub fn sum(weights: &[i64]) -> i128 {

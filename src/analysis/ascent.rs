@@ -63,22 +63,34 @@ enum Fate {
 impl<'a> Ascent<'a> {
     pub fn new(analysis: &'a Analysis<'a>, catches: Vec<Option<usize>>) -> Self {
         let edges = || analysis.edges.iter().zip(&catches);
-        let open = edges().filter(|(_, catch)| catch.is_none()).map(|(edge, _)| (edge.from.index(), edge.to.index()));
+        let open = edges()
+            .filter(|(_, catch)| catch.is_none())
+            .map(|(edge, _)| (edge.from.index(), edge.to.index()));
         let condense = || Components::new(analysis.profile.nodes.len(), open);
         let components = match catches.iter().all(Option::is_none) {
             true => Cow::Borrowed(analysis.node_components.get_or_init(condense)),
             false => Cow::Owned(condense()),
         };
-        let leaves =
-            |edge: &Edge, catch: &Option<usize>| catch.is_some() || components.of[edge.from] != components.of[edge.to];
-        let ways_up = edges().map(|(edge, catch)| leaves(edge, catch).then_some(components.of[edge.to]));
-        Self { analysis, ways_up: Lists::new(components.len(), ways_up), components, catches }
+        let leaves = |edge: &Edge, catch: &Option<usize>| {
+            catch.is_some() || components.of[edge.from] != components.of[edge.to]
+        };
+        let ways_up =
+            edges().map(|(edge, catch)| leaves(edge, catch).then_some(components.of[edge.to]));
+        Self {
+            analysis,
+            ways_up: Lists::new(components.len(), ways_up),
+            components,
+            catches,
+        }
     }
 
     /// Weighs by one event, given its self cost by site and its inclusive cost by call.
     pub fn by_cost(&self, site_costs: ArrayView1<i64>, call_costs: ArrayView1<i64>) -> Weights {
         let (edges, of) = (&self.analysis.edges, &self.components.of);
-        let by_edge: Vec<i64> = edges.iter().map(|edge| call_costs[edge.row].max(0)).collect();
+        let by_edge: Vec<i64> = edges
+            .iter()
+            .map(|edge| call_costs[edge.row].max(0))
+            .collect();
         let mut balance = vec![0_i128; self.components.len()];
         for (site, &cost) in self.analysis.profile.sites.iter().zip(site_costs) {
             balance[of[site.node]] += i128::from(cost);
@@ -87,14 +99,30 @@ impl<'a> Ascent<'a> {
             balance[of[edge.from]] += i128::from(cost);
             balance[of[edge.to]] -= i128::from(cost);
         }
-        let as_root = balance.into_iter().map(|rest| rest.clamp(0, i64::MAX.into()) as i64).collect();
-        Weights { by_edge, as_root, are_bounds: site_costs.iter().all(|&cost| cost >= 0) }
+        let as_root = balance
+            .into_iter()
+            .map(|rest| rest.clamp(0, i64::MAX.into()) as i64)
+            .collect();
+        Weights {
+            by_edge,
+            as_root,
+            are_bounds: site_costs.iter().all(|&cost| cost >= 0),
+        }
     }
 
     pub fn by_calls(&self) -> Weights {
         // A call that was active when counting began has a count of zero.
-        let by_edge = self.analysis.edges.iter().map(|edge| edge.count.max(1)).collect();
-        Weights { by_edge, as_root: vec![0; self.components.len()], are_bounds: false }
+        let by_edge = self
+            .analysis
+            .edges
+            .iter()
+            .map(|edge| edge.count.max(1))
+            .collect();
+        Weights {
+            by_edge,
+            as_root: vec![0; self.components.len()],
+            are_bounds: false,
+        }
     }
 
     /// Carries up the loads that start at the given nodes.
@@ -118,7 +146,10 @@ impl<'a> Ascent<'a> {
             let is_whole = weights.are_bounds && sum(&shares) == i128::from(load.amount);
             let estimated = load.estimated || !(is_whole || fates[component] != Fate::Several);
             let parts = apportion(load.amount, &shares);
-            let part = |way: usize| Load { amount: parts[way], estimated: estimated && shares[way] > 0 };
+            let part = |way: usize| Load {
+                amount: parts[way],
+                estimated: estimated && shares[way] > 0,
+            };
             pending[component] = part(ways.len());
             for (way, &edge) in ways.iter().enumerate() {
                 by_edge[edge] = part(way);
@@ -127,11 +158,19 @@ impl<'a> Ascent<'a> {
                 }
             }
         }
-        Carried { by_edge, at_roots: pending }
+        Carried {
+            by_edge,
+            at_roots: pending,
+        }
     }
 
     /// Like [`Self::carry`], but sums what each of `buckets` catches. One more holds the rest.
-    pub fn collect(&self, weights: &Weights, loads: impl Iterator<Item = (usize, Load)>, buckets: usize) -> Vec<Load> {
+    pub fn collect(
+        &self,
+        weights: &Weights,
+        loads: impl Iterator<Item = (usize, Load)>,
+        buckets: usize,
+    ) -> Vec<Load> {
         let carried = self.carry(weights, loads);
         let mut caught = vec![Load::default(); buckets + 1];
         for (catch, load) in self.catches.iter().zip(carried.by_edge) {
@@ -139,16 +178,24 @@ impl<'a> Ascent<'a> {
                 caught[bucket].add(load);
             }
         }
-        carried.at_roots.into_iter().for_each(|load| caught[buckets].add(load));
+        carried
+            .at_roots
+            .into_iter()
+            .for_each(|load| caught[buckets].add(load));
         caught
     }
 
     fn fates(&self, weights: &Weights) -> Vec<Fate> {
         let mut fates = vec![Fate::Root; self.components.len()];
         for component in (0..fates.len()).rev() {
-            let ways = self.ways_up.of(component).iter().filter(|&&edge| weights.by_edge[edge] > 0);
+            let ways = self
+                .ways_up
+                .of(component)
+                .iter()
+                .filter(|&&edge| weights.by_edge[edge] > 0);
             let above = |edge: usize| fates[self.components.of[self.analysis.edges[edge].from]];
-            let ends = ways.map(|&edge| self.catches[edge].map_or_else(|| above(edge), Fate::Bucket));
+            let ends =
+                ways.map(|&edge| self.catches[edge].map_or_else(|| above(edge), Fate::Bucket));
             let ends = ends.chain((weights.as_root[component] > 0).then_some(Fate::Root));
             let fate = ends.reduce(|one, other| if one == other { one } else { Fate::Several });
             fates[component] = fate.unwrap_or(Fate::Root);

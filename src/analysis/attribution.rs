@@ -29,7 +29,11 @@ pub struct Viewpoint<'a> {
 
 impl<'a> Viewpoint<'a> {
     pub fn new(analysis: &'a Analysis<'a>, mine: bool) -> Self {
-        let file = |function| analysis.is_users(function).then(|| analysis.place(function).file);
+        let file = |function| {
+            analysis
+                .is_users(function)
+                .then(|| analysis.place(function).file)
+        };
         Self {
             analysis,
             users_files: mine.then(|| analysis.functions.ids().map(file).collect()),
@@ -41,7 +45,10 @@ impl<'a> Viewpoint<'a> {
     /// `sort` has no name of its own, and is better charged to the function that called `sort`.
     pub fn by(analysis: &'a Analysis<'a>, mine: bool, by: By) -> Self {
         let takes_stray_lines = matches!(by, By::Line | By::File) || !analysis.profile.has_calls();
-        Self { takes_stray_lines, ..Self::new(analysis, mine) }
+        Self {
+            takes_stray_lines,
+            ..Self::new(analysis, mine)
+        }
     }
 
     /// `None` where the user's code is wanted and has no part in the site.
@@ -51,11 +58,19 @@ impl<'a> Viewpoint<'a> {
 
     /// The code of a site, and then the user's lines that it was inlined at, innermost first.
     pub fn stack(&self, site: &Site) -> impl Iterator<Item = Code<'a>> {
-        let Analysis { profile, functions, paths, .. } = self.analysis;
+        let Analysis {
+            profile,
+            functions,
+            paths,
+            ..
+        } = self.analysis;
         let host = functions.of_node[site.node];
         let plain = Code {
             name: functions.name(host),
-            place: Place { file: site.file, line: site.line },
+            place: Place {
+                file: site.file,
+                line: site.line,
+            },
             host,
             inlined_from: None,
         };
@@ -66,25 +81,41 @@ impl<'a> Viewpoint<'a> {
                 && (frame.line > 0 || paths.is_users(declaration.file))
                 && !is_allocator_shim(&declaration.name)
         };
-        let frames = profile.inlining.stack(site.frame.filter(|_| self.users_files.is_some()));
+        let frames = profile
+            .inlining
+            .stack(site.frame.filter(|_| self.users_files.is_some()));
         let framed = frames.filter(is_users).map(move |frame| {
             let declaration = &profile.inlining.declarations[frame.function];
-            let place = Place { file: frame.file, line: frame.line };
-            let inlined_from = Some(Place { file: declaration.file, line: declaration.line });
+            let place = Place {
+                file: frame.file,
+                line: frame.line,
+            };
+            let inlined_from = Some(Place {
+                file: declaration.file,
+                line: declaration.line,
+            });
             if frame.outer.is_some() {
-                Code { name: &declaration.name, place, host, inlined_from }
+                Code {
+                    name: &declaration.name,
+                    place,
+                    host,
+                    inlined_from,
+                }
             } else {
                 Code { place, ..plain }
             }
         });
         let unframed = match &self.users_files {
             _ if framed.clone().next().is_some() => None,
-            Some(files) if !paths.is_users(site.file) => {
-                files[host].map(|file| Code { place: Place { file, line: 0 }, ..plain })
-            }
+            Some(files) if !paths.is_users(site.file) => files[host].map(|file| Code {
+                place: Place { file, line: 0 },
+                ..plain
+            }),
             Some(files)
                 if files[host].is_none()
-                    && (!self.takes_stray_lines || site.line == 0 || is_allocator_shim(plain.name)) =>
+                    && (!self.takes_stray_lines
+                        || site.line == 0
+                        || is_allocator_shim(plain.name)) =>
             {
                 None
             }
@@ -103,16 +134,39 @@ pub struct Charged {
 /// Gives each group the cost of its sites, and of the sites in no group that its calls lead to.
 pub fn charge(analysis: &Analysis, group_of_site: &[Option<usize>], groups: usize) -> Charged {
     let profile = analysis.profile;
-    let mut costs = scatter_add(&profile.site_costs, groups + 1, group_of_site.iter().copied());
+    let mut costs = scatter_add(
+        &profile.site_costs,
+        groups + 1,
+        group_of_site.iter().copied(),
+    );
     let mut estimated = vec![false; groups + 1];
-    let ascent = Ascent::new(analysis, analysis.edges.iter().map(|edge| group_of_site[edge.site.index()]).collect());
+    let ascent = Ascent::new(
+        analysis,
+        analysis
+            .edges
+            .iter()
+            .map(|edge| group_of_site[edge.site.index()])
+            .collect(),
+    );
     for (event, mut column) in costs.columns_mut().into_iter().enumerate() {
         let site_costs = profile.site_costs.column(event);
         let sites = profile.sites.iter().zip(site_costs).zip(group_of_site);
         let loose = sites.filter(|(_, group)| group.is_none());
-        let loads = loose.map(|((site, &amount), _)| (site.node.index(), Load { amount, estimated: false }));
+        let loads = loose.map(|((site, &amount), _)| {
+            (
+                site.node.index(),
+                Load {
+                    amount,
+                    estimated: false,
+                },
+            )
+        });
         let weights = ascent.by_cost(site_costs, profile.call_costs.column(event));
-        for (group, load) in ascent.collect(&weights, loads, groups).into_iter().enumerate() {
+        for (group, load) in ascent
+            .collect(&weights, loads, groups)
+            .into_iter()
+            .enumerate()
+        {
             column[group] += load.amount;
             estimated[group] |= load.estimated;
         }

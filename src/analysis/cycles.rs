@@ -26,12 +26,19 @@ pub struct Cycle {
 
 /// Every cycle, by its component in [`super::FunctionCosts::cycles`].
 pub fn find(analysis: &Analysis) -> BTreeMap<usize, Cycle> {
-    let Analysis { functions, costs, edges, profile, .. } = analysis;
+    let Analysis {
+        functions,
+        costs,
+        edges,
+        profile,
+        ..
+    } = analysis;
     let of = &costs.cycles.of;
     let is_internal = |edge: &Edge| of[edge.caller] == of[edge.callee];
     // With levels, A calling B at one time and B calling A at another is known not to be recursion.
     let recurses = |edge: &&Edge| {
-        is_internal(edge) && (!functions.has_levels || functions.is_nested[edge.to] || edge.from == edge.to)
+        is_internal(edge)
+            && (!functions.has_levels || functions.is_nested[edge.to] || edge.from == edge.to)
     };
     let empty = |member: FunctionId| Cycle {
         members: Vec::new(),
@@ -41,16 +48,23 @@ pub fn find(analysis: &Analysis) -> BTreeMap<usize, Cycle> {
         recursive_calls: 0,
         is_branching: false,
     };
-    let recursive: BTreeMap<usize, FunctionId> =
-        edges.iter().filter(recurses).map(|edge| (of[edge.caller], edge.caller)).collect();
-    let mut cycles: BTreeMap<usize, Cycle> =
-        recursive.into_iter().map(|(component, member)| (component, empty(member))).collect();
+    let recursive: BTreeMap<usize, FunctionId> = edges
+        .iter()
+        .filter(recurses)
+        .map(|edge| (of[edge.caller], edge.caller))
+        .collect();
+    let mut cycles: BTreeMap<usize, Cycle> = recursive
+        .into_iter()
+        .map(|(component, member)| (component, empty(member)))
+        .collect();
 
     let mut entered = vec![0; functions.len()];
     let mut made = vec![0; profile.nodes.len()];
     let mut received = vec![0; profile.nodes.len()];
     for edge in edges {
-        let Some(cycle) = cycles.get_mut(&of[edge.callee]) else { continue };
+        let Some(cycle) = cycles.get_mut(&of[edge.callee]) else {
+            continue;
+        };
         received[edge.to] += edge.count;
         if is_internal(edge) {
             cycle.recursive_calls += edge.count;
@@ -72,18 +86,28 @@ pub fn find(analysis: &Analysis) -> BTreeMap<usize, Cycle> {
         }
     }
     for cycle in cycles.values_mut() {
-        cycle.members.sort_by_key(|&member| (Reverse(entered[member]), functions.name(member)));
+        cycle
+            .members
+            .sort_by_key(|&member| (Reverse(entered[member]), functions.name(member)));
     }
     cycles
 }
 
 /// A name for each cycle of several functions, by component.
 pub fn names(analysis: &Analysis) -> HashMap<usize, String> {
-    let mutual = find(analysis).into_iter().filter(|(_, cycle)| cycle.members.len() > 1);
+    let mutual = find(analysis)
+        .into_iter()
+        .filter(|(_, cycle)| cycle.members.len() > 1);
     let name = |cycle: &Cycle| {
-        format!("cycle of {} and {} more", analysis.functions.name(cycle.members[0]), cycle.members.len() - 1)
+        format!(
+            "cycle of {} and {} more",
+            analysis.functions.name(cycle.members[0]),
+            cycle.members.len() - 1
+        )
     };
-    mutual.map(|(component, cycle)| (component, name(&cycle))).collect()
+    mutual
+        .map(|(component, cycle)| (component, name(&cycle)))
+        .collect()
 }
 
 /// Finds the costliest chain of callers into a component.
@@ -96,8 +120,9 @@ pub struct Approaches<'a> {
 impl<'a> Approaches<'a> {
     pub fn new(analysis: &'a Analysis<'a>, measure: &Measure) -> Self {
         let (edges, components) = (&analysis.edges, &analysis.costs.cycles);
-        let entered =
-            |edge: &Edge| Some(components.of[edge.callee]).filter(|&callee| callee != components.of[edge.caller]);
+        let entered = |edge: &Edge| {
+            Some(components.of[edge.callee]).filter(|&callee| callee != components.of[edge.caller])
+        };
         let entries = Lists::new(components.len(), edges.iter().map(entered));
         let costliest = |component: usize| {
             let mut costs: BTreeMap<FunctionId, i128> = BTreeMap::new();
@@ -105,17 +130,25 @@ impl<'a> Approaches<'a> {
                 *costs.entry(edge.caller).or_default() +=
                     i128::from(measure.of(analysis.profile.call_costs.row(edge.row)));
             }
-            let best = costs.into_iter().min_by_key(|&(caller, cost)| (-cost, analysis.functions.name(caller)));
+            let best = costs
+                .into_iter()
+                .min_by_key(|&(caller, cost)| (-cost, analysis.functions.name(caller)));
             best.map(|(caller, _)| caller)
         };
-        Self { analysis, callers: (0..components.len()).map(costliest).collect() }
+        Self {
+            analysis,
+            callers: (0..components.len()).map(costliest).collect(),
+        }
     }
 
     /// Outermost first. It starts at a `main` if it meets one.
     pub fn chain(&self, member: FunctionId) -> Vec<FunctionId> {
         let caller = |function: FunctionId| self.callers[self.analysis.costs.cycles.of[function]];
-        let above = |&function: &FunctionId| caller(function).filter(|_| !self.analysis.is_main(function));
-        let mut chain: Vec<FunctionId> = std::iter::successors(caller(member), above).take(CHAIN_LENGTH).collect();
+        let above =
+            |&function: &FunctionId| caller(function).filter(|_| !self.analysis.is_main(function));
+        let mut chain: Vec<FunctionId> = std::iter::successors(caller(member), above)
+            .take(CHAIN_LENGTH)
+            .collect();
         chain.reverse();
         chain
     }
@@ -124,6 +157,10 @@ impl<'a> Approaches<'a> {
 impl Analysis<'_> {
     pub fn is_main(&self, function: FunctionId) -> bool {
         let name = self.functions.name(function);
-        name == "main" || name == "{main}" || name.strip_suffix("::main").is_some_and(|krate| !krate.contains(':'))
+        name == "main"
+            || name == "{main}"
+            || name
+                .strip_suffix("::main")
+                .is_some_and(|krate| !krate.contains(':'))
     }
 }

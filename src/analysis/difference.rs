@@ -32,16 +32,26 @@ impl std::str::FromStr for Rename {
 
     fn from_str(text: &str) -> Result<Self, RenameError> {
         let mut characters = text.strip_prefix('s').ok_or(RenameError::Shape)?.chars();
-        let delimiter = characters.next().filter(char::is_ascii_punctuation).ok_or(RenameError::Shape)?;
+        let delimiter = characters
+            .next()
+            .filter(char::is_ascii_punctuation)
+            .ok_or(RenameError::Shape)?;
         let protected = characters.as_str().replace(&format!("\\{delimiter}"), "\0");
-        let [pattern, replacement, flags @ ("" | "g")] = protected.split(delimiter).collect::<Vec<_>>()[..] else {
+        let [pattern, replacement, flags @ ("" | "g")] =
+            protected.split(delimiter).collect::<Vec<_>>()[..]
+        else {
             return Err(RenameError::Shape);
         };
         let pattern = regex(&pattern.replace('\0', &regex::escape(&delimiter.to_string())))?;
         // Both sed's `\1` and the regex crate's `$1` name a group.
-        let replacement =
-            regex(r"[\\$]([0-9])")?.replace_all(replacement, "$${$1}").replace('\0', &delimiter.to_string());
-        Ok(Self { pattern, replacement, everywhere: flags == "g" })
+        let replacement = regex(r"[\\$]([0-9])")?
+            .replace_all(replacement, "$${$1}")
+            .replace('\0', &delimiter.to_string());
+        Ok(Self {
+            pattern,
+            replacement,
+            everywhere: flags == "g",
+        })
     }
 }
 
@@ -53,28 +63,46 @@ pub struct Keyed {
 }
 
 impl Keyed {
-    pub fn new(analysis: &Analysis, grouping: Grouping, measures: &[Measure], renames: &[Rename]) -> Self {
+    pub fn new(
+        analysis: &Analysis,
+        grouping: Grouping,
+        measures: &[Measure],
+        renames: &[Rename],
+    ) -> Self {
         let groups = Groups::new(analysis, grouping);
         let (costs, is_estimate) = groups.ranked(grouping.inclusive);
         let mut names = IndexSet::default();
         let mut row = |label: &Label| {
-            let renamed = renames.iter().fold(key(analysis, label, grouping.by), |name, rename| {
-                rename.pattern.replacen(&name, usize::from(!rename.everywhere), &rename.replacement).into_owned()
-            });
+            let renamed = renames
+                .iter()
+                .fold(key(analysis, label, grouping.by), |name, rename| {
+                    rename
+                        .pattern
+                        .replacen(&name, usize::from(!rename.everywhere), &rename.replacement)
+                        .into_owned()
+                });
             names.insert_full(renamed).0
         };
         let rows: Vec<usize> = groups.labels.iter().map(&mut row).collect();
         let mut sums = scatter_add(costs, names.len(), rows.iter().copied().map(Some));
-        sums.rows_mut().into_iter().for_each(|row| super::inclusive::cap(row, analysis.profile));
+        sums.rows_mut()
+            .into_iter()
+            .for_each(|row| super::inclusive::cap(row, analysis.profile));
 
         let (mut estimated, mut seen) = (vec![false; names.len()], vec![false; names.len()]);
         for (&row, &is_estimate) in rows.iter().zip(is_estimate) {
             // Namesakes may call each other, and then their inclusive costs overlap.
-            estimated[row] |= is_estimate || (std::mem::replace(&mut seen[row], true) && grouping.inclusive);
+            estimated[row] |=
+                is_estimate || (std::mem::replace(&mut seen[row], true) && grouping.inclusive);
         }
-        let costs =
-            Array2::from_shape_fn((names.len(), measures.len()), |(row, column)| measures[column].of(sums.row(row)));
-        Self { names, costs, estimated }
+        let costs = Array2::from_shape_fn((names.len(), measures.len()), |(row, column)| {
+            measures[column].of(sums.row(row))
+        });
+        Self {
+            names,
+            costs,
+            estimated,
+        }
     }
 }
 
@@ -103,8 +131,12 @@ pub struct Aligned {
 impl Aligned {
     pub fn new(old: &Keyed, new: &Keyed) -> Self {
         let names: Vec<String> = old.names.union(&new.names).cloned().collect();
-        let rows =
-            |side: &Keyed| -> Vec<Option<usize>> { names.iter().map(|name| side.names.get_index_of(name)).collect() };
+        let rows = |side: &Keyed| -> Vec<Option<usize>> {
+            names
+                .iter()
+                .map(|name| side.names.get_index_of(name))
+                .collect()
+        };
         let (old_rows, new_rows) = (rows(old), rows(new));
         let spread = |side: &Keyed, rows: &[Option<usize>]| {
             let mut costs = Array2::zeros((rows.len(), side.costs.ncols()));
@@ -114,12 +146,17 @@ impl Aligned {
             costs
         };
         let pairs = || old_rows.iter().zip(&new_rows);
-        let is_estimate = |side: &Keyed, row: &Option<usize>| row.is_some_and(|row| side.estimated[row]);
+        let is_estimate =
+            |side: &Keyed, row: &Option<usize>| row.is_some_and(|row| side.estimated[row]);
         Self {
             old: spread(old, &old_rows),
             new: spread(new, &new_rows),
-            presence: pairs().map(|(old, new)| (old.is_some(), new.is_some())).collect(),
-            estimated: pairs().map(|(was, is)| is_estimate(old, was) || is_estimate(new, is)).collect(),
+            presence: pairs()
+                .map(|(old, new)| (old.is_some(), new.is_some()))
+                .collect(),
+            estimated: pairs()
+                .map(|(was, is)| is_estimate(old, was) || is_estimate(new, is))
+                .collect(),
             names,
         }
     }

@@ -45,13 +45,19 @@ impl<'p> Functions<'p> {
             has_levels: recording.recursion_levels,
             has_stacks: false,
         };
-        let mut spellings: HashMap<(&str, ObjectId, FileId), FunctionId> = HashMap::with_capacity(profile.nodes.len());
+        let mut spellings: HashMap<(&str, ObjectId, FileId), FunctionId> =
+            HashMap::with_capacity(profile.nodes.len());
         let mut with_callers = 0;
         for node in &profile.nodes {
             let text = profile.symbols.get(node.symbol);
-            let symbol = if recording.literal_names { Symbol::literal(text) } else { Symbol::split(text) };
+            let symbol = if recording.literal_names {
+                Symbol::literal(text)
+            } else {
+                Symbol::split(text)
+            };
             let spelling = spellings.entry((symbol.name, node.object, node.file));
-            let function = *spelling.or_insert_with(|| functions.add(symbol.name, node.object, node.file));
+            let function =
+                *spelling.or_insert_with(|| functions.add(symbol.name, node.object, node.file));
             functions.of_node.push(function);
             functions.is_nested.push(symbol.is_nested);
             functions.has_levels |= symbol.is_nested;
@@ -63,7 +69,11 @@ impl<'p> Functions<'p> {
 
     fn add(&mut self, spelling: &'p str, object: ObjectId, file: FileId) -> FunctionId {
         let name = normalise(spelling);
-        let file = if name.contains("::") { FileId::UNKNOWN } else { file };
+        let file = if name.contains("::") {
+            FileId::UNKNOWN
+        } else {
+            file
+        };
         let (index, is_new) = self.list.insert_full(Function { name, object, file });
         if is_new {
             self.is_merged.push(false);
@@ -95,7 +105,11 @@ impl<'p> Functions<'p> {
 
     /// Every call, but for the edge from `clone` to a new thread: a thread is a root.
     pub fn edges(&self) -> Vec<Edge> {
-        let starts_thread: Vec<bool> = self.list.iter().map(|function| function.name == "start_thread").collect();
+        let starts_thread: Vec<bool> = self
+            .list
+            .iter()
+            .map(|function| function.name == "start_thread")
+            .collect();
         let edge = |(row, call): (usize, &Call)| Edge {
             row,
             site: call.site,
@@ -105,7 +119,8 @@ impl<'p> Functions<'p> {
             callee: self.of_node[call.callee],
             count: call.count,
         };
-        let is_call = |edge: &Edge| !(starts_thread[edge.callee] && self.name(edge.caller).contains("clone"));
+        let is_call =
+            |edge: &Edge| !(starts_thread[edge.callee] && self.name(edge.caller).contains("clone"));
         let mut edges: Vec<Edge> = self.profile.calls.iter().enumerate().map(edge).collect();
         edges.retain(is_call);
         edges

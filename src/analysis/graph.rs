@@ -13,7 +13,10 @@ impl Lists {
     /// Takes each item's key in turn; `None` leaves it out.
     pub fn new(keys: usize, key_of_item: impl Iterator<Item = Option<usize>> + Clone) -> Self {
         let mut starts = vec![0; keys + 1];
-        key_of_item.clone().flatten().for_each(|key| starts[key + 1] += 1);
+        key_of_item
+            .clone()
+            .flatten()
+            .for_each(|key| starts[key + 1] += 1);
         (0..keys).for_each(|key| starts[key + 1] += starts[key]);
         let (mut next, mut items) = (starts.clone(), vec![0; starts[keys]]);
         for (item, key) in key_of_item.enumerate() {
@@ -39,7 +42,8 @@ pub struct Components {
 
 impl Components {
     pub fn new(vertices: usize, edges: impl Iterator<Item = (usize, usize)>) -> Self {
-        let mut graph: DiGraph<(), ()> = DiGraph::with_capacity(vertices, edges.size_hint().1.unwrap_or(0));
+        let mut graph: DiGraph<(), ()> =
+            DiGraph::with_capacity(vertices, edges.size_hint().1.unwrap_or(0));
         (0..vertices).for_each(|_| _ = graph.add_node(()));
         for (from, to) in edges.filter(|(from, to)| from != to) {
             graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
@@ -48,9 +52,14 @@ impl Components {
         let components = kosaraju_scc(&graph);
         let mut of = vec![0; vertices];
         for (component, members) in components.iter().enumerate() {
-            members.iter().for_each(|member| of[member.index()] = component);
+            members
+                .iter()
+                .for_each(|member| of[member.index()] = component);
         }
-        Self { of, sizes: components.iter().map(Vec::len).collect() }
+        Self {
+            of,
+            sizes: components.iter().map(Vec::len).collect(),
+        }
     }
 
     pub fn len(&self) -> usize {

@@ -71,16 +71,26 @@ pub struct Label<'a> {
 
 impl<'a> Label<'a> {
     pub fn named(name: impl Into<Cow<'a, str>>) -> Self {
-        Self { name: name.into(), place: None, object: ObjectId::UNKNOWN, function: None }
+        Self {
+            name: name.into(),
+            place: None,
+            object: ObjectId::UNKNOWN,
+            function: None,
+        }
     }
 
     pub fn of_function(analysis: &'a Analysis, id: FunctionId) -> Self {
         let function = analysis.functions.get(id);
-        Self { object: function.object, function: Some(id), ..Self::named(function.name.as_ref()) }
+        Self {
+            object: function.object,
+            function: Some(id),
+            ..Self::named(function.name.as_ref())
+        }
     }
 
     pub fn place(&self, analysis: &Analysis) -> Option<Place> {
-        self.place.or_else(|| self.function.map(|function| analysis.place(function)))
+        self.place
+            .or_else(|| self.function.map(|function| analysis.place(function)))
     }
 }
 
@@ -104,7 +114,9 @@ pub struct Grouper<'a> {
 impl<'a> Grouper<'a> {
     pub fn new(analysis: &'a Analysis<'a>, by: By) -> Self {
         let functions = &analysis.functions;
-        let with_inlining = functions.ids().filter(|_| !analysis.profile.inlining.frames.is_empty());
+        let with_inlining = functions
+            .ids()
+            .filter(|_| !analysis.profile.inlining.frames.is_empty());
         Self {
             analysis,
             by,
@@ -113,22 +125,36 @@ impl<'a> Grouper<'a> {
             by_name: HashMap::default(),
             by_place: HashMap::default(),
             without_line: HashMap::default(),
-            namesakes: with_inlining.map(|id| ((functions.name(id), functions.get(id).object), id)).collect(),
-            cycle_names: if by == By::Cycle { cycles::names(analysis) } else { HashMap::default() },
+            namesakes: with_inlining
+                .map(|id| ((functions.name(id), functions.get(id).object), id))
+                .collect(),
+            cycle_names: if by == By::Cycle {
+                cycles::names(analysis)
+            } else {
+                HashMap::default()
+            },
         }
     }
 
     pub fn group(&mut self, site: &Site, code: Code<'a>) -> usize {
         let place = match self.by {
-            By::Thread => return self.intern(Label::named(format!("thread {}", site.thread.max(1)))),
-            By::File => Place { line: 0, ..code.place },
+            By::Thread => {
+                return self.intern(Label::named(format!("thread {}", site.thread.max(1))));
+            }
+            By::File => Place {
+                line: 0,
+                ..code.place
+            },
             // Cost without a line is better told apart by function than summed by file.
             By::Line if code.place.line == 0 => {
                 let label = self.label(code);
-                return *self.without_line.entry((code.name, code.place.file)).or_insert_with(|| {
-                    self.labels.push(label);
-                    self.labels.len() - 1
-                });
+                return *self
+                    .without_line
+                    .entry((code.name, code.place.file))
+                    .or_insert_with(|| {
+                        self.labels.push(label);
+                        self.labels.len() - 1
+                    });
             }
             By::Line => code.place,
             _ => {
@@ -151,10 +177,13 @@ impl<'a> Grouper<'a> {
 
     /// Sibling closures share a name and so a group, which has the place of the first.
     fn intern(&mut self, label: Label<'a>) -> usize {
-        *self.named.entry((label.name.clone(), label.object, label.function)).or_insert_with(|| {
-            self.labels.push(label);
-            self.labels.len() - 1
-        })
+        *self
+            .named
+            .entry((label.name.clone(), label.object, label.function))
+            .or_insert_with(|| {
+                self.labels.push(label);
+                self.labels.len() - 1
+            })
     }
 
     /// The label of each group.
@@ -169,23 +198,41 @@ impl<'a> Grouper<'a> {
     fn label(&self, code: Code<'a>) -> Label<'a> {
         let analysis = self.analysis;
         let object = analysis.functions.get(code.host).object;
-        let by_object = || Label { object, ..Label::named(analysis.object_name(object).unwrap_or(UNKNOWN)) };
+        let by_object = || Label {
+            object,
+            ..Label::named(analysis.object_name(object).unwrap_or(UNKNOWN))
+        };
         let path = || analysis.rust_path(code.name);
         let cycle = self.cycle_names.get(&analysis.costs.cycles.of[code.host]);
         match (self.by, code.inlined_from) {
-            (By::Line, _) => Label { place: Some(code.place), object, ..Label::named(code.name) },
-            (By::File, _) => Label { place: Some(code.place), ..Label::named(analysis.paths.short(code.place.file)) },
+            (By::Line, _) => Label {
+                place: Some(code.place),
+                object,
+                ..Label::named(code.name)
+            },
+            (By::File, _) => Label {
+                place: Some(code.place),
+                ..Label::named(analysis.paths.short(code.place.file))
+            },
             (By::Object | By::Thread, _) => by_object(),
             (By::Crate, _) => path().map_or_else(by_object, |path| Label::named(path.krate())),
             (By::Module, _) => path().map_or_else(by_object, |path| Label::named(path.module())),
             (By::Type, _) => path().map_or_else(by_object, |path| {
-                Label::named(path.owner.clone().unwrap_or_else(|| format!("{} (free functions)", path.module())))
+                Label::named(
+                    path.owner
+                        .clone()
+                        .unwrap_or_else(|| format!("{} (free functions)", path.module())),
+                )
             }),
             (By::Cycle, _) if let Some(name) = cycle => Label::named(name.clone()),
             (By::Function | By::Cycle, None) => Label::of_function(analysis, code.host),
             (By::Function | By::Cycle, place) => match self.namesakes.get(&(code.name, object)) {
                 Some(&function) => Label::of_function(analysis, function),
-                None => Label { place, object, ..Label::named(code.name) },
+                None => Label {
+                    place,
+                    object,
+                    ..Label::named(code.name)
+                },
             },
         }
     }
@@ -212,7 +259,11 @@ pub struct Groups<'a> {
 impl<'a> Groups<'a> {
     pub fn new(analysis: &'a Analysis<'a>, grouping: Grouping) -> Self {
         match grouping {
-            Grouping { by: By::Function, mine: false, .. } => Self::functions(analysis),
+            Grouping {
+                by: By::Function,
+                mine: false,
+                ..
+            } => Self::functions(analysis),
             _ => Self::of_sites(analysis, grouping, |_| true),
         }
     }
@@ -220,30 +271,57 @@ impl<'a> Groups<'a> {
     fn functions(analysis: &'a Analysis<'a>) -> Self {
         let (costs, has_calls) = (&analysis.costs, analysis.profile.has_calls());
         Self {
-            labels: analysis.functions.ids().map(|id| Label::of_function(analysis, id)).collect(),
+            labels: analysis
+                .functions
+                .ids()
+                .map(|id| Label::of_function(analysis, id))
+                .collect(),
             own: Cow::Borrowed(&costs.own),
             own_estimated: vec![false; costs.calls.len()],
             inclusive: has_calls.then_some(Cow::Borrowed(&costs.inclusive)),
             inclusive_estimated: costs.estimated.clone(),
-            calls: costs.calls.iter().map(|&calls| has_calls.then_some(calls)).collect(),
+            calls: costs
+                .calls
+                .iter()
+                .map(|&calls| has_calls.then_some(calls))
+                .collect(),
         }
     }
 
     /// The functions of the groups that `is_wanted` picks, each with its cost in those groups.
-    pub fn within(analysis: &'a Analysis<'a>, grouping: Grouping, is_wanted: impl Fn(&Label) -> bool) -> Self {
-        let (viewpoint, mut grouper) =
-            (Viewpoint::by(analysis, grouping.mine, grouping.by), Grouper::new(analysis, grouping.by));
+    pub fn within(
+        analysis: &'a Analysis<'a>,
+        grouping: Grouping,
+        is_wanted: impl Fn(&Label) -> bool,
+    ) -> Self {
+        let (viewpoint, mut grouper) = (
+            Viewpoint::by(analysis, grouping.mine, grouping.by),
+            Grouper::new(analysis, grouping.by),
+        );
         let sites = analysis.profile.sites.iter();
-        let groups: Vec<Option<usize>> = sites.map(|site| Some(grouper.group(site, viewpoint.code(site)?))).collect();
+        let groups: Vec<Option<usize>> = sites
+            .map(|site| Some(grouper.group(site, viewpoint.code(site)?)))
+            .collect();
         let wanted: Vec<bool> = grouper.finish().iter().map(is_wanted).collect();
-        let functions = Grouping { by: By::Function, ..grouping };
-        Self::of_sites(analysis, functions, |site| groups[site].is_some_and(|group| wanted[group]))
+        let functions = Grouping {
+            by: By::Function,
+            ..grouping
+        };
+        Self::of_sites(analysis, functions, |site| {
+            groups[site].is_some_and(|group| wanted[group])
+        })
     }
 
-    fn of_sites(analysis: &'a Analysis<'a>, grouping: Grouping, is_wanted: impl Fn(usize) -> bool) -> Self {
+    fn of_sites(
+        analysis: &'a Analysis<'a>,
+        grouping: Grouping,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Self {
         let profile = analysis.profile;
-        let (viewpoint, mut grouper) =
-            (Viewpoint::by(analysis, grouping.mine, grouping.by), Grouper::new(analysis, grouping.by));
+        let (viewpoint, mut grouper) = (
+            Viewpoint::by(analysis, grouping.mine, grouping.by),
+            Grouper::new(analysis, grouping.by),
+        );
         let mut is_partial = false;
         let mut group_of_site: Vec<Option<usize>> = Vec::with_capacity(profile.sites.len());
         let mut enclosing: Vec<(usize, usize)> = Vec::new();
@@ -251,17 +329,33 @@ impl<'a> Groups<'a> {
             is_partial |= !is_wanted(index);
             let code = viewpoint.code(site);
             // An unwanted site still catches the cost that it causes, in a row that is dropped.
-            group_of_site.push(code.map(|code| if is_wanted(index) { 1 + grouper.group(site, code) } else { 0 }));
+            group_of_site.push(code.map(|code| {
+                if is_wanted(index) {
+                    1 + grouper.group(site, code)
+                } else {
+                    0
+                }
+            }));
             if grouping.inclusive && is_wanted(index) {
-                enclosing.extend(viewpoint.stack(site).map(|code| (index, grouper.group(site, code))));
+                enclosing.extend(
+                    viewpoint
+                        .stack(site)
+                        .map(|code| (index, grouper.group(site, code))),
+                );
             }
         }
         let mut labels: Vec<Label> = grouper.finish();
-        let Charged { mut costs, mut estimated } = if grouping.mine {
+        let Charged {
+            mut costs,
+            mut estimated,
+        } = if grouping.mine {
             charge(analysis, &group_of_site, 1 + labels.len())
         } else {
             let costs = scatter_add(&profile.site_costs, labels.len() + 2, group_of_site);
-            Charged { costs, estimated: vec![false; labels.len() + 2] }
+            Charged {
+                costs,
+                estimated: vec![false; labels.len() + 2],
+            }
         };
         if !is_partial && costs.row(labels.len() + 1).iter().any(|&cost| cost != 0) {
             labels.push(Label::named(NOT_MINE));
@@ -270,14 +364,27 @@ impl<'a> Groups<'a> {
         let own_estimated: Vec<bool> = estimated.drain(1..=labels.len()).collect();
 
         let with_inclusive = grouping.inclusive && profile.has_calls();
-        let inclusive = with_inclusive.then(|| reentry::inclusive(analysis, enclosing, &costs, &own_estimated));
-        let (inclusive, inclusive_estimated) = inclusive.map_or((None, vec![false; labels.len()]), |inclusive| {
-            (Some(Cow::Owned(inclusive.costs)), inclusive.estimated)
-        });
-        let calls =
-            |label: &Label| label.function.filter(|_| profile.has_calls()).map(|id| analysis.costs.calls[id.index()]);
+        let inclusive =
+            with_inclusive.then(|| reentry::inclusive(analysis, enclosing, &costs, &own_estimated));
+        let (inclusive, inclusive_estimated) = inclusive
+            .map_or((None, vec![false; labels.len()]), |inclusive| {
+                (Some(Cow::Owned(inclusive.costs)), inclusive.estimated)
+            });
+        let calls = |label: &Label| {
+            label
+                .function
+                .filter(|_| profile.has_calls())
+                .map(|id| analysis.costs.calls[id.index()])
+        };
         let calls = labels.iter().map(calls).collect();
-        Self { labels, own: Cow::Owned(costs), own_estimated, inclusive, inclusive_estimated, calls }
+        Self {
+            labels,
+            own: Cow::Owned(costs),
+            own_estimated,
+            inclusive,
+            inclusive_estimated,
+            calls,
+        }
     }
 
     /// The costs that rank the rows, and which of them are estimates.

@@ -21,8 +21,11 @@ pub fn fit(points: &[(f64, i64)]) -> Option<Fit> {
     let sizes: Array1<f64> = positive().map(|(size, _)| size.ln()).collect();
     let costs: Array1<f64> = positive().map(|&(_, cost)| (cost as f64).ln()).collect();
     let (sizes, costs) = (&sizes - sizes.mean()?, &costs - costs.mean()?);
-    let exponent = Some(sizes.dot(&costs) / sizes.dot(&sizes)).filter(|exponent| exponent.is_finite())?;
-    let misses = (&costs - &(&sizes * exponent)).iter().any(|miss| miss.abs() > POOR_FIT.ln());
+    let exponent =
+        Some(sizes.dot(&costs) / sizes.dot(&sizes)).filter(|exponent| exponent.is_finite())?;
+    let misses = (&costs - &(&sizes * exponent))
+        .iter()
+        .any(|miss| miss.abs() > POOR_FIT.ln());
     // A constant start-up cost can hide quadratic growth from the overall slope.
     let last = sizes.len() - 1;
     let last_slope = (costs[last] - costs[last - 1]) / (sizes[last] - sizes[last - 1]);
@@ -53,7 +56,10 @@ mod tests {
 
     #[test]
     fn a_cliff_fits_badly_and_stands_out() {
-        assert!(matches!(fitted(|n| if n > 1000 { 9000 } else { 1000 }), Some((_, true, true))));
+        assert!(matches!(
+            fitted(|n| if n > 1000 { 9000 } else { 1000 }),
+            Some((_, true, true))
+        ));
     }
 
     #[test]

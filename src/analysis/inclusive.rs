@@ -20,11 +20,19 @@ pub struct FunctionCosts {
 
 impl FunctionCosts {
     pub fn new(profile: &Profile, functions: &Functions, edges: &[Edge]) -> Self {
-        let function_of_site = profile.sites.iter().map(|site| Some(functions.of_node[site.node].index()));
+        let function_of_site = profile
+            .sites
+            .iter()
+            .map(|site| Some(functions.of_node[site.node].index()));
         let own = scatter_add(&profile.site_costs, functions.len(), function_of_site);
-        let cycles =
-            Components::new(functions.len(), edges.iter().map(|edge| (edge.caller.index(), edge.callee.index())));
-        let cycle_of = |function: usize| cycles.is_in_cycle(function).then_some(cycles.of[function]);
+        let cycles = Components::new(
+            functions.len(),
+            edges
+                .iter()
+                .map(|edge| (edge.caller.index(), edge.callee.index())),
+        );
+        let cycle_of =
+            |function: usize| cycles.is_in_cycle(function).then_some(cycles.of[function]);
         let mut cycle_costs = scatter_add(&own, cycles.len(), (0..functions.len()).map(cycle_of));
 
         // In a cycle, the outermost activations hold the nested ones.
@@ -33,14 +41,17 @@ impl FunctionCosts {
         for (row, site) in profile.sites.iter().enumerate() {
             let function = functions.of_node[site.node].index();
             if !counts(site.node, function) {
-                inclusive.row_mut(function).scaled_add(-1, &profile.site_costs.row(row));
+                inclusive
+                    .row_mut(function)
+                    .scaled_add(-1, &profile.site_costs.row(row));
             }
         }
         let mut calls = vec![0; functions.len()];
         for edge in edges {
             let (caller, cost) = (edge.caller.index(), profile.call_costs.row(edge.row));
             calls[edge.callee] += edge.count;
-            if counts(edge.from, caller) && (edge.caller != edge.callee || !counts(edge.to, caller)) {
+            if counts(edge.from, caller) && (edge.caller != edge.callee || !counts(edge.to, caller))
+            {
                 add_row(&mut inclusive, caller, cost);
             }
             if let Some(cycle) = cycle_of(caller).filter(|&cycle| cycle != cycles.of[edge.callee]) {
@@ -60,7 +71,14 @@ impl FunctionCosts {
             }
             cap(row, profile);
         }
-        Self { own, inclusive, calls, estimated, cycles, cycle_costs }
+        Self {
+            own,
+            inclusive,
+            calls,
+            estimated,
+            cycles,
+            cycle_costs,
+        }
     }
 
     /// The self cost of `member` and of all functions in a cycle with it, and the calls that leave them.
@@ -76,5 +94,7 @@ impl FunctionCosts {
 
 /// Keeps a sum of call costs within the run. Valgrind's own can exceed it by an instruction or two.
 pub fn cap(mut costs: ArrayViewMut1<i64>, profile: &Profile) {
-    costs.zip_mut_with(&profile.magnitudes, |cost, &most| *cost = (*cost).clamp(-most, most));
+    costs.zip_mut_with(&profile.magnitudes, |cost, &most| {
+        *cost = (*cost).clamp(-most, most)
+    });
 }

@@ -30,19 +30,27 @@ impl LineCosts {
     /// Leaves out calls that may lie within another: those of a closure that this line passes on.
     pub fn outer_calls(&self, analysis: &Analysis) -> impl Iterator<Item = &LineCall> {
         let onward = self.calls.iter().filter(|(_, call)| !call.is_recursive);
-        let highest = onward.map(|(&callee, _)| analysis.costs.cycles.of[callee]).max();
-        self.calls.values().filter(move |call| Some(call.caller_rank) > highest)
+        let highest = onward
+            .map(|(&callee, _)| analysis.costs.cycles.of[callee])
+            .max();
+        self.calls
+            .values()
+            .filter(move |call| Some(call.caller_rank) > highest)
     }
 
     pub fn callees(&self, analysis: &Analysis) -> Array1<i64> {
         let mut sum = Array1::zeros(self.own.len());
-        self.outer_calls(analysis).for_each(|call| add(&mut sum, call.cost.view(), analysis));
+        self.outer_calls(analysis)
+            .for_each(|call| add(&mut sum, call.cost.view(), analysis));
         sum
     }
 
     /// Whether `callees` may be too low.
     pub fn is_estimate(&self, analysis: &Analysis) -> bool {
-        self.outer_calls(analysis).filter(|call| !call.is_recursive).count() < self.calls.len()
+        self.outer_calls(analysis)
+            .filter(|call| !call.is_recursive)
+            .count()
+            < self.calls.len()
     }
 }
 
@@ -67,8 +75,17 @@ pub fn collect<'a, K: Ord>(
         if let Some(code) = viewpoint.code(site).or_else(|| plain.code(site))
             && let Some(set) = set_of(site, code)
         {
-            let empty = || LineCosts { own: zeros(), calls: BTreeMap::new(), branches: BTreeMap::new() };
-            change(sets.entry(set).or_default().entry(code.place).or_insert_with(empty));
+            let empty = || LineCosts {
+                own: zeros(),
+                calls: BTreeMap::new(),
+                branches: BTreeMap::new(),
+            };
+            change(
+                sets.entry(set)
+                    .or_default()
+                    .entry(code.place)
+                    .or_insert_with(empty),
+            );
         }
     };
     for (site, cost) in profile.sites.iter().zip(profile.site_costs.rows()) {
@@ -78,9 +95,14 @@ pub fn collect<'a, K: Ord>(
         let cycle = &analysis.costs.cycles.of;
         let is_recursive = cycle[edge.caller] == cycle[edge.callee];
         // With levels, the calls of outermost activations never overlap.
-        let is_outermost = analysis.functions.has_levels && !analysis.functions.is_nested[edge.from];
+        let is_outermost =
+            analysis.functions.has_levels && !analysis.functions.is_nested[edge.from];
         let in_cycle = analysis.costs.cycles.is_in_cycle(edge.caller.index());
-        let counts = if is_recursive { in_cycle && is_outermost && edge.caller != edge.callee } else { true };
+        let counts = if is_recursive {
+            in_cycle && is_outermost && edge.caller != edge.callee
+        } else {
+            true
+        };
         update(&profile.sites[edge.site], &mut |line| {
             let call = line.calls.entry(edge.callee).or_insert_with(|| LineCall {
                 count: 0,
@@ -95,14 +117,25 @@ pub fn collect<'a, K: Ord>(
             }
         });
     }
-    for &Branch { site, address, target_line, taken, executed } in &profile.branches {
+    for &Branch {
+        site,
+        address,
+        target_line,
+        taken,
+        executed,
+    } in &profile.branches
+    {
         update(&profile.sites[site], &mut |line| {
             let counts = line.branches.entry((address, target_line)).or_default();
             // A resolved address's executions are counted over all sites at once.
             let is_counted = profile.sites[site].frame.is_some();
             *counts = (
                 counts.0.saturating_add(taken),
-                if is_counted { counts.1.max(executed) } else { counts.1.saturating_add(executed) },
+                if is_counted {
+                    counts.1.max(executed)
+                } else {
+                    counts.1.saturating_add(executed)
+                },
             );
         });
     }

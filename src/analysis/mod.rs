@@ -51,7 +51,10 @@ pub struct Analysis<'p> {
 impl<'p> Analysis<'p> {
     /// `root` overrules the workspace that the profile was recorded in.
     pub fn new(profile: &'p Profile, root: Option<&str>) -> Self {
-        let roots = root.map_or_else(|| profile.provenance.recording.roots.clone(), |root| vec![root.to_owned()]);
+        let roots = root.map_or_else(
+            || profile.provenance.recording.roots.clone(),
+            |root| vec![root.to_owned()],
+        );
         let functions = Functions::new(profile);
         let edges = functions.edges();
         Self {
@@ -92,12 +95,23 @@ impl<'p> Analysis<'p> {
 
     pub fn calls_from(&self, function: FunctionId) -> impl Iterator<Item = &Edge> {
         let callers = || self.edges.iter().map(|edge| Some(edge.caller.index()));
-        let lists = self.edges_by_caller.get_or_init(|| Lists::new(self.functions.len(), callers()));
-        lists.of(function.index()).iter().map(|&edge| &self.edges[edge])
+        let lists = self
+            .edges_by_caller
+            .get_or_init(|| Lists::new(self.functions.len(), callers()));
+        lists
+            .of(function.index())
+            .iter()
+            .map(|&edge| &self.edges[edge])
     }
 
     fn sites_by_function(&self) -> &Lists {
-        let functions = || self.profile.sites.iter().map(|site| Some(self.functions.of_node[site.node].index()));
-        self.sites_by_function.get_or_init(|| Lists::new(self.functions.len(), functions()))
+        let functions = || {
+            self.profile
+                .sites
+                .iter()
+                .map(|site| Some(self.functions.of_node[site.node].index()))
+        };
+        self.sites_by_function
+            .get_or_init(|| Lists::new(self.functions.len(), functions()))
     }
 }

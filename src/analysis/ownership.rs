@@ -25,7 +25,10 @@ impl Analysis<'_> {
         let (inlining, function) = (&self.profile.inlining, self.functions.get(function));
         let declaration = &inlining.declarations[*inlining.declared.get(function.name.as_ref())?];
         let is_it = declaration.file != FileId::UNKNOWN && !self.is_system(function.object);
-        is_it.then_some(Place { file: declaration.file, line: declaration.line })
+        is_it.then_some(Place {
+            file: declaration.file,
+            line: declaration.line,
+        })
     }
 
     fn is_system(&self, object: ObjectId) -> bool {
@@ -33,7 +36,10 @@ impl Analysis<'_> {
     }
 
     fn sites_of(&self, function: FunctionId) -> impl Iterator<Item = &Site> {
-        self.sites_by_function().of(function.index()).iter().map(|&site| &self.profile.sites[site])
+        self.sites_by_function()
+            .of(function.index())
+            .iter()
+            .map(|&site| &self.profile.sites[site])
     }
 
     /// Where a function is declared. Without debug info: its first line in the file that agrees
@@ -43,13 +49,29 @@ impl Analysis<'_> {
             let path = self.rust_path(self.functions.name(function));
             let agreement = |site: &Site| {
                 let short = self.paths.short(site.file);
-                let by_name = path.as_ref().map_or(0, |path| self.agreement(path, site.file));
+                let by_name = path
+                    .as_ref()
+                    .map_or(0, |path| self.agreement(path, site.file));
                 let is_home = site.file == self.profile.nodes[site.node].file;
-                (site.file != FileId::UNKNOWN, by_name, is_home, !short.ends_with(".h"), site.line != 0)
+                (
+                    site.file != FileId::UNKNOWN,
+                    by_name,
+                    is_home,
+                    !short.ends_with(".h"),
+                    site.line != 0,
+                )
             };
-            let best = self.sites_of(function).min_by_key(|site| std::cmp::Reverse(agreement(site)));
-            let unseen = Place { file: self.functions.get(function).file, line: 0 };
-            best.map_or(unseen, |site| Place { file: site.file, line: site.line })
+            let best = self
+                .sites_of(function)
+                .min_by_key(|site| std::cmp::Reverse(agreement(site)));
+            let unseen = Place {
+                file: self.functions.get(function).file,
+                line: 0,
+            };
+            best.map_or(unseen, |site| Place {
+                file: site.file,
+                line: site.line,
+            })
         })
     }
 
@@ -61,24 +83,35 @@ impl Analysis<'_> {
         }
         let stem = short.trim_end_matches(".rs").trim_end_matches("/mod");
         let is_root = matches!(file_name(stem), "main" | "lib");
-        let module = path.modules[1..].iter().rposition(|module| *module == file_name(stem));
+        let module = path.modules[1..]
+            .iter()
+            .rposition(|module| *module == file_name(stem));
         1 + usize::from(is_crate) + module.map_or(usize::from(is_root), |depth| 2 + depth)
     }
 
     /// By function.
     pub(super) fn find_origins(&self) -> Vec<Origin> {
-        let crates: Vec<Option<&str>> =
-            self.functions.ids().map(|id| Some(self.rust_path(self.functions.name(id))?.krate())).collect();
+        let crates: Vec<Option<&str>> = self
+            .functions
+            .ids()
+            .map(|id| Some(self.rust_path(self.functions.name(id))?.krate()))
+            .collect();
         let crates_of = |origin| -> HashSet<String> {
-            let files = self.paths.files().filter(|&file| self.paths.origin(file) == origin);
-            files.map(|file| package_crate(self.paths.short(file))).collect()
+            let files = self
+                .paths
+                .files()
+                .filter(|&file| self.paths.origin(file) == origin);
+            files
+                .map(|file| package_crate(self.paths.short(file)))
+                .collect()
         };
         let (dependencies, std) = (crates_of(Origin::Dependency), crates_of(Origin::Std));
         let is_std = |name: &str| is_std_crate(name) || std.contains(name);
         let has_users_line = |id| self.sites_of(id).any(|site| self.paths.is_users(site.file));
         // Without debug info, only the crate with `main` is known to be the user's.
         let is_bare_main = |id, name: &str| {
-            self.functions.name(id).strip_prefix(name) == Some("::main") && self.place(id).file == FileId::UNKNOWN
+            self.functions.name(id).strip_prefix(name) == Some("::main")
+                && self.place(id).file == FileId::UNKNOWN
         };
         let users: HashSet<&str> = (self.functions.ids())
             .filter_map(|id| crates[id].filter(|name| has_users_line(id) || is_bare_main(id, name)))

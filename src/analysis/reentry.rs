@@ -18,15 +18,24 @@ pub fn inclusive(
     let (profile, edges, groups) = (analysis.profile, &analysis.edges, own.nrows());
     members.sort_unstable();
     members.dedup();
-    let calls_at = Lists::new(profile.sites.len(), edges.iter().map(|edge| Some(edge.site.index())));
+    let calls_at = Lists::new(
+        profile.sites.len(),
+        edges.iter().map(|edge| Some(edge.site.index())),
+    );
 
     // A call to a node that lies wholly in the group adds nothing that its sites do not.
     let mut outside = vec![0_usize; profile.nodes.len()];
-    profile.sites.iter().for_each(|site| outside[site.node] += 1);
-    let mut inside: indexmap::IndexMap<(usize, usize), usize, foldhash::fast::RandomState> = Default::default();
-    members
+    profile
+        .sites
         .iter()
-        .for_each(|&(site, group)| *inside.entry((profile.sites[site].node.index(), group)).or_default() += 1);
+        .for_each(|site| outside[site.node] += 1);
+    let mut inside: indexmap::IndexMap<(usize, usize), usize, foldhash::fast::RandomState> =
+        Default::default();
+    members.iter().for_each(|&(site, group)| {
+        *inside
+            .entry((profile.sites[site].node.index(), group))
+            .or_default() += 1
+    });
     let leaving = |site: usize, group: usize| {
         let (inside, outside) = (&inside, &outside);
         let calls = calls_at.of(site).iter().map(|&edge| &edges[edge]);
@@ -35,20 +44,25 @@ pub fn inclusive(
 
     // Vertices are groups and then nodes. A path from a group to itself is a way back in.
     let node = |node: usize| groups + node;
-    let calls = edges.iter().map(|edge| (node(edge.from.index()), node(edge.to.index())));
+    let calls = edges
+        .iter()
+        .map(|edge| (node(edge.from.index()), node(edge.to.index())));
     let entries = inside.keys().map(|&(from, group)| (node(from), group));
-    let exits =
-        members.iter().flat_map(|&(site, group)| leaving(site, group).map(move |edge| (group, node(edge.to.index()))));
+    let exits = members.iter().flat_map(|&(site, group)| {
+        leaving(site, group).map(move |edge| (group, node(edge.to.index())))
+    });
     let components = Components::new(node(profile.nodes.len()), calls.chain(entries).chain(exits));
 
     let mut costs = Array2::zeros(own.raw_dim());
     let mut has_sites = vec![false; groups];
     for &(site, group) in &members {
         has_sites[group] = true;
-        let is_repeated = components.is_in_cycle(group) && analysis.functions.is_nested[profile.sites[site].node];
+        let is_repeated =
+            components.is_in_cycle(group) && analysis.functions.is_nested[profile.sites[site].node];
         if !is_repeated {
             add_row(&mut costs, group, profile.site_costs.row(site));
-            leaving(site, group).for_each(|edge| add_row(&mut costs, group, profile.call_costs.row(edge.row)));
+            leaving(site, group)
+                .for_each(|edge| add_row(&mut costs, group, profile.call_costs.row(edge.row)));
         }
     }
     let mut estimated = vec![false; groups];

@@ -74,7 +74,10 @@ impl Arrival {
     }
 
     fn load(&self) -> Load {
-        let mut total = Load { amount: self.unfollowed, estimated: false };
+        let mut total = Load {
+            amount: self.unfollowed,
+            estimated: false,
+        };
         self.stops.values().for_each(|&load| total.add(load));
         total
     }
@@ -113,11 +116,16 @@ impl Stacks {
         {
             expander.expand(frame);
         }
-        Self { frames: expander.frames, roots }
+        Self {
+            frames: expander.frames,
+            roots,
+        }
     }
 
     pub fn total(&self) -> i64 {
-        self.roots.iter().fold(0, |sum, &root| sum.saturating_add(self.frames[root].cost))
+        self.roots
+            .iter()
+            .fold(0, |sum, &root| sum.saturating_add(self.frames[root].cost))
     }
 
     /// The functions from `frame` up to its root.
@@ -143,14 +151,22 @@ impl Expander<'_> {
             Start::Below(skipped) => skipped,
             Start::Ends => &[],
         };
-        let Analysis { functions, costs, .. } = self.analysis;
+        let Analysis {
+            functions, costs, ..
+        } = self.analysis;
         let is_skipped = |node: NodeId| skipped.get(node.index()) == Some(&true);
         let goes_down = self.options.direction == Direction::ToCallees;
         let mut starts = Arrivals::new();
-        for (node, &amount) in (0..).map(NodeId::new).zip(if goes_down { &self.flow.as_root } else { &self.flow.own }) {
+        for (node, &amount) in (0..).map(NodeId::new).zip(if goes_down {
+            &self.flow.as_root
+        } else {
+            &self.flow.own
+        }) {
             if is_skipped(node) {
-                for (end, load, calls) in
-                    self.flow.neighbours(node).filter(|&(end, load, _)| !is_skipped(end) && load.amount > 0)
+                for (end, load, calls) in self
+                    .flow
+                    .neighbours(node)
+                    .filter(|&(end, load, _)| !is_skipped(end) && load.amount > 0)
                 {
                     let arrival = starts.entry(functions.of_node[end]).or_default();
                     arrival.add(self.flow.enter(end), load);
@@ -160,18 +176,30 @@ impl Expander<'_> {
                 let function = functions.of_node[node];
                 let arrival = starts.entry(function).or_default();
                 if goes_down || measure.of(costs.own.row(function.index())) >= self.options.floor {
-                    arrival.add(self.flow.enter(node), Load { amount, estimated: false });
+                    arrival.add(
+                        self.flow.enter(node),
+                        Load {
+                            amount,
+                            estimated: false,
+                        },
+                    );
                 } else {
                     arrival.unfollowed += amount;
                 }
-                arrival.calls = if goes_down { arrival.calls } else { costs.calls[function] };
+                arrival.calls = if goes_down {
+                    arrival.calls
+                } else {
+                    costs.calls[function]
+                };
             }
         }
         starts
     }
 
     fn start_at(&self, function: FunctionId, measure: &Measure) -> Arrivals {
-        let Analysis { functions, costs, .. } = self.analysis;
+        let Analysis {
+            functions, costs, ..
+        } = self.analysis;
         let mut starts = Arrivals::new();
         // The function's inclusive cost enters through its outermost activations.
         let mut entering: BTreeMap<NodeId, i64> = BTreeMap::new();
@@ -179,26 +207,50 @@ impl Expander<'_> {
             let sum = entering.entry(node).or_default();
             *sum = sum.saturating_add(cost.max(0));
         };
-        let nodes = (0..functions.of_node.len()).map(NodeId::new).filter(|&node| functions.of_node[node] == function);
+        let nodes = (0..functions.of_node.len())
+            .map(NodeId::new)
+            .filter(|&node| functions.of_node[node] == function);
         nodes.for_each(|node| enter(node, self.flow.as_root[node]));
-        for edge in self.analysis.edges.iter().filter(|edge| edge.callee == function && self.analysis.is_entry(edge)) {
-            enter(edge.to, measure.of(self.analysis.profile.call_costs.row(edge.row)));
+        for edge in self
+            .analysis
+            .edges
+            .iter()
+            .filter(|edge| edge.callee == function && self.analysis.is_entry(edge))
+        {
+            enter(
+                edge.to,
+                measure.of(self.analysis.profile.call_costs.row(edge.row)),
+            );
         }
         let inclusive = measure.of(costs.inclusive.row(function.index())).max(0);
         let parts = apportion(inclusive, &entering.values().copied().collect::<Vec<_>>());
         let arrival = starts.entry(function).or_default();
         for (node, amount) in entering.into_keys().zip(parts) {
-            arrival.add(self.flow.enter(node), Load { amount, estimated: costs.estimated[function] });
+            arrival.add(
+                self.flow.enter(node),
+                Load {
+                    amount,
+                    estimated: costs.estimated[function],
+                },
+            );
         }
         arrival.calls = costs.calls[function];
         starts
     }
 
     fn add_frames(&mut self, parent: Option<usize>, arrivals: Arrivals) -> Vec<usize> {
-        let floor = if parent.is_some() { self.options.floor.max(1) } else { 0 };
-        let loaded = arrivals.into_iter().map(|(function, arrival)| (function, arrival.load(), arrival));
+        let floor = if parent.is_some() {
+            self.options.floor.max(1)
+        } else {
+            0
+        };
+        let loaded = arrivals
+            .into_iter()
+            .map(|(function, arrival)| (function, arrival.load(), arrival));
         let mut kept: Vec<_> = loaded.filter(|(_, load, _)| load.amount >= floor).collect();
-        kept.sort_by_key(|&(function, load, _)| (Reverse(load.amount), self.analysis.functions.name(function)));
+        kept.sort_by_key(|&(function, load, _)| {
+            (Reverse(load.amount), self.analysis.functions.name(function))
+        });
         let first = self.frames.len();
         let name_bytes = |function| self.analysis.functions.name(function).len() + 1;
         let prefix: usize = ancestry(&self.frames, parent).map(name_bytes).sum();
@@ -237,16 +289,33 @@ impl Expander<'_> {
         let of_node = &self.analysis.functions.of_node;
         while let Some((stop, load)) = here.stops.pop_first() {
             let fork = self.flow.fork(stop);
-            let shares: Vec<i64> = fork.ways.iter().map(|way| way.amount).chain([fork.ending]).collect();
+            let shares: Vec<i64> = fork
+                .ways
+                .iter()
+                .map(|way| way.amount)
+                .chain([fork.ending])
+                .collect();
             let whole = sum(&shares);
             let is_whole = fork.is_exact && !load.estimated && whole == i128::from(load.amount);
             // Part of a flow that has one way to go is still exact, though its calls are not known.
-            let mut ends = fork.ways.iter().filter(|way| way.amount > 0).map(|way| way.to);
-            let has_one_way = fork.ending == 0 && ends.next().is_some_and(|first| ends.all(|end| end == first));
+            let mut ends = fork
+                .ways
+                .iter()
+                .filter(|way| way.amount > 0)
+                .map(|way| way.to);
+            let has_one_way = fork.ending == 0
+                && ends
+                    .next()
+                    .is_some_and(|first| ends.all(|end| end == first));
             let estimated = !(is_whole || (has_one_way && fork.is_exact && !load.estimated));
             let parts = apportion(load.amount, &shares);
             frame.is_recursive |= fork.calls_itself;
-            for (way, amount) in fork.ways.iter().zip(parts).filter(|(way, _)| way.amount > 0) {
+            for (way, amount) in fork
+                .ways
+                .iter()
+                .zip(parts)
+                .filter(|(way, _)| way.amount > 0)
+            {
                 let function = of_node[way.to.node];
                 if function == frame.function {
                     // Direct recursion is one frame.
@@ -255,14 +324,19 @@ impl Expander<'_> {
                 } else {
                     let arrival = onward.entry(function).or_default();
                     arrival.add(way.to, Load { amount, estimated });
-                    let calls = (i128::from(way.calls) * i128::from(load.amount).min(whole) + whole / 2) / whole;
+                    let calls = (i128::from(way.calls) * i128::from(load.amount).min(whole)
+                        + whole / 2)
+                        / whole;
                     arrival.calls = arrival.calls.saturating_add(calls as i64);
                     arrival.has_guessed_calls |= !is_whole;
                 }
             }
         }
         let children = self.add_frames(Some(index), onward);
-        self.frames[index].rest -= children.iter().map(|&child| self.frames[child].cost).sum::<i64>();
+        self.frames[index].rest -= children
+            .iter()
+            .map(|&child| self.frames[child].cost)
+            .sum::<i64>();
         self.frames[index].children = children;
     }
 }

@@ -13,8 +13,15 @@ use crate::parse::parse;
 use crate::parse::tests::seeded;
 use crate::profile::Detail;
 
-const NAMES: [&str; 7] =
-    ["app::main", "app::a::f", "app::a::g", "app::b::h", "core::sort", "core::wrap", "alloc::grow"];
+const NAMES: [&str; 7] = [
+    "app::main",
+    "app::a::f",
+    "app::a::g",
+    "app::b::h",
+    "core::sort",
+    "core::wrap",
+    "alloc::grow",
+];
 
 fn is_users(name: &str) -> bool {
     name.starts_with("app")
@@ -50,10 +57,22 @@ fn producers() -> impl Strategy<Value = Producer> {
 fn record(run: &Run, producer: Producer) -> Profile {
     let symbol = |stack: &[&str]| {
         let (name, callers) = stack.split_last().unwrap();
-        let level = if producer != Producer::Plain && callers.contains(name) { "'2" } else { "" };
-        let chain: String =
-            callers.iter().rev().filter(|_| producer == Producer::Stacks).flat_map(|caller| ["'", caller]).collect();
-        let file = if is_users(name) { "/app/src/lib.rs" } else { "/rustc/1/library/core/src/lib.rs" };
+        let level = if producer != Producer::Plain && callers.contains(name) {
+            "'2"
+        } else {
+            ""
+        };
+        let chain: String = callers
+            .iter()
+            .rev()
+            .filter(|_| producer == Producer::Stacks)
+            .flat_map(|caller| ["'", caller])
+            .collect();
+        let file = if is_users(name) {
+            "/app/src/lib.rs"
+        } else {
+            "/rustc/1/library/core/src/lib.rs"
+        };
         (file, format!("{name}{level}{chain}"))
     };
     let mut text = "events: Ir\n".to_owned();
@@ -61,11 +80,18 @@ fn record(run: &Run, producer: Producer) -> Profile {
         let (file, name) = symbol(stack);
         writeln!(text, "fl={file}\nfn={name}\n1 {cost}").unwrap();
         if stack.len() > 1 {
-            let inside: i64 =
-                run[at + 1..].iter().take_while(|(inner, _)| inner.len() > stack.len()).map(|(_, cost)| cost).sum();
+            let inside: i64 = run[at + 1..]
+                .iter()
+                .take_while(|(inner, _)| inner.len() > stack.len())
+                .map(|(_, cost)| cost)
+                .sum();
             let (caller_file, caller) = symbol(&stack[..stack.len() - 1]);
-            writeln!(text, "fl={caller_file}\nfn={caller}\ncfi={file}\ncfn={name}\ncalls=1 1\n1 {}", cost + inside)
-                .unwrap();
+            writeln!(
+                text,
+                "fl={caller_file}\nfn={caller}\ncfi={file}\ncfn={name}\ncalls=1 1\n1 {}",
+                cost + inside
+            )
+            .unwrap();
         }
     }
     let mut profile = parse("run", text.as_bytes(), Detail::Lines).unwrap();
@@ -74,7 +100,10 @@ fn record(run: &Run, producer: Producer) -> Profile {
 }
 
 fn cost_where(run: &Run, test: impl Fn(&[&str]) -> bool) -> i64 {
-    run.iter().filter(|(stack, _)| test(stack)).map(|(_, cost)| cost).sum()
+    run.iter()
+        .filter(|(stack, _)| test(stack))
+        .map(|(_, cost)| cost)
+        .sum()
 }
 
 proptest! {
@@ -178,15 +207,25 @@ fn chain(length: usize, is_ring: bool) -> Profile {
     for at in 0..length {
         writeln!(text, "fn=f{at}\n1 1").unwrap();
         if at + 1 < length || is_ring {
-            writeln!(text, "cfn=f{}\ncalls=1 1\n1 {}", if at + 1 < length { at + 1 } else { 1 }, length - at - 1)
-                .unwrap();
+            writeln!(
+                text,
+                "cfn=f{}\ncalls=1 1\n1 {}",
+                if at + 1 < length { at + 1 } else { 1 },
+                length - at - 1
+            )
+            .unwrap();
         }
     }
     parse("chain", text.as_bytes(), Detail::Functions).unwrap()
 }
 
 fn expand(analysis: &Analysis) -> Stacks {
-    let expansion = Expansion { direction: Direction::ToCallees, start: Start::Ends, floor: 0, cut_recursion: false };
+    let expansion = Expansion {
+        direction: Direction::ToCallees,
+        start: Start::Ends,
+        floor: 0,
+        cut_recursion: false,
+    };
     Stacks::new(analysis, &analysis.profile.events.column(0), expansion)
 }
 
@@ -202,24 +241,41 @@ fn a_chain_of_a_million_calls_needs_no_deep_stack() {
 fn a_cycle_of_a_hundred_thousand_members_is_one_unit() {
     let profile = chain(100_001, true);
     let analysis = Analysis::new(&profile, None);
-    assert_eq!(cycles::find(&analysis).values().map(|cycle| cycle.members.len()).collect::<Vec<_>>(), [100_000]);
+    assert_eq!(
+        cycles::find(&analysis)
+            .values()
+            .map(|cycle| cycle.members.len())
+            .collect::<Vec<_>>(),
+        [100_000]
+    );
     assert_eq!(expand(&analysis).total(), 100_001);
 }
 
 #[test]
 fn every_view_of_every_function_of_every_sample_renders_as_printable_text() {
     for folder in ["small", "other", "valgrind", "broken"] {
-        for file in std::fs::read_dir(format!("testdata/profiles/{folder}")).unwrap().map(|entry| entry.unwrap().path())
+        for file in std::fs::read_dir(format!("testdata/profiles/{folder}"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
         {
             let mut views = 0;
-            crate::every_view::render_all(&std::fs::read(&file).unwrap(), usize::MAX, &mut |text| {
-                assert!(
-                    !text.contains(|character: char| character.is_control() && !"\n\t".contains(character)),
-                    "{file:?}"
-                );
-                views += 1;
-            });
-            assert!(views > 40 || file.ends_with("undefined-id.callgrind"), "{file:?} has {views} views");
+            crate::every_view::render_all(
+                &std::fs::read(&file).unwrap(),
+                usize::MAX,
+                &mut |text| {
+                    assert!(
+                        !text
+                            .contains(|character: char| character.is_control()
+                                && !"\n\t".contains(character)),
+                        "{file:?}"
+                    );
+                    views += 1;
+                },
+            );
+            assert!(
+                views > 40 || file.ends_with("undefined-id.callgrind"),
+                "{file:?} has {views} views"
+            );
         }
     }
 }

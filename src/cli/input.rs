@@ -27,12 +27,21 @@ pub struct StoreArgs {
 
 impl StoreArgs {
     fn named(&self) -> Option<PathBuf> {
-        self.store.as_ref().filter(|folder| !folder.is_empty()).map(PathBuf::from)
+        self.store
+            .as_ref()
+            .filter(|folder| !folder.is_empty())
+            .map(PathBuf::from)
     }
 
     pub fn store(&self) -> Result<Store> {
         // Asking cargo takes longer than most reports.
-        self.store_in(self.named().is_none().then(|| Project::find(None).ok()).flatten().as_ref())
+        self.store_in(
+            self.named()
+                .is_none()
+                .then(|| Project::find(None).ok())
+                .flatten()
+                .as_ref(),
+        )
     }
 
     pub fn store_in(&self, project: Option<&Project>) -> Result<Store> {
@@ -40,7 +49,10 @@ impl StoreArgs {
             .named()
             .or(project.map(Project::store_folder))
             .or_else(|| Some(dirs::cache_dir()?.join("cargo-profiler")));
-        Ok(Store { folder: folder.context("there is no cache folder for saved runs; name one with `--store DIR`")? })
+        Ok(Store {
+            folder: folder
+                .context("there is no cache folder for saved runs; name one with `--store DIR`")?,
+        })
     }
 }
 
@@ -61,13 +73,20 @@ impl RunsArgs {
         let mut inputs = Vec::new();
         for name in names {
             inputs.extend(Input::at(name)?.map_or_else(
-                || Ok::<_, anyhow::Error>(vec![Input::saved(runs()?.find(&name.to_string_lossy())?)]),
+                || {
+                    Ok::<_, anyhow::Error>(vec![Input::saved(
+                        runs()?.find(&name.to_string_lossy())?,
+                    )])
+                },
                 Ok,
             )?);
         }
         if names.is_empty() {
-            let picked =
-                if self.conditions.is_empty() { vec![runs()?.find(LATEST)?] } else { runs()?.at_least_one()? };
+            let picked = if self.conditions.is_empty() {
+                vec![runs()?.find(LATEST)?]
+            } else {
+                runs()?.at_least_one()?
+            };
             inputs.extend(picked.into_iter().map(Input::saved));
         }
         let mut loaded = Loaded::read(&inputs, detail(&inputs))?;
@@ -76,7 +95,11 @@ impl RunsArgs {
                 "this is the sum of the {} runs that match `--where`; add `latest` for only the newest",
                 inputs.len()
             );
-            loaded.profile.provenance.recording.warn(Warning::notice(notice));
+            loaded
+                .profile
+                .provenance
+                .recording
+                .warn(Warning::notice(notice));
         }
         Ok(loaded)
     }
@@ -97,19 +120,31 @@ impl InputArgs {
     }
 
     pub fn load_baseline(&self, name: Option<&PathBuf>, detail: Detail) -> Result<Option<Loaded>> {
-        name.map(|name| self.runs.load(std::slice::from_ref(name), |_| detail)).transpose()
+        name.map(|name| self.runs.load(std::slice::from_ref(name), |_| detail))
+            .transpose()
     }
 
     /// Reads at least the lines of a saved run, whose report ends with the hottest ones.
     pub fn load_for_report(&self, detail: Detail) -> Result<Loaded> {
-        let has_run = |inputs: &[Input]| inputs.iter().any(|input| matches!(input, Input::Saved(_)));
-        self.runs.load(&self.profiles, |inputs| if has_run(inputs) { detail.max(Detail::Lines) } else { detail })
+        let has_run =
+            |inputs: &[Input]| inputs.iter().any(|input| matches!(input, Input::Saved(_)));
+        self.runs.load(&self.profiles, |inputs| {
+            if has_run(inputs) {
+                detail.max(Detail::Lines)
+            } else {
+                detail
+            }
+        })
     }
 }
 
 /// The coarsest reading that serves these options.
 pub fn detail_for(shape: &Shape) -> Detail {
-    if shape.mine || shape.by == Some(By::Line) { Detail::Lines } else { Detail::Functions }
+    if shape.mine || shape.by == Some(By::Line) {
+        Detail::Lines
+    } else {
+        Detail::Functions
+    }
 }
 
 pub enum Input {
@@ -129,7 +164,9 @@ impl Input {
             _ if path == "-" => vec![Self::Standard],
             _ if Run::is_at(path) => vec![Self::saved(Run::open(0, path.to_owned())?)],
             _ if path.is_dir() => profiles_in(path)?.into_iter().map(Self::File).collect(),
-            _ if path.exists() || path.to_string_lossy().contains('/') => vec![Self::File(path.to_owned())],
+            _ if path.exists() || path.to_string_lossy().contains('/') => {
+                vec![Self::File(path.to_owned())]
+            }
             _ => return Ok(None),
         }))
     }
@@ -137,19 +174,35 @@ impl Input {
 
 /// A folder of valgrind's also holds logs, and an empty file beside those of the threads.
 fn profiles_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
-    let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+    let name = |path: &PathBuf| {
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
     let has_content = |path: &PathBuf| {
-        !name(path).starts_with('.') && fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0)
+        !name(path).starts_with('.')
+            && fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0)
     };
     let is_other = |path: &PathBuf| {
-        path.extension()
-            .is_some_and(|ending| ["log", "md", "txt", "json", "svg", "html"].iter().any(|other| ending == *other))
+        path.extension().is_some_and(|ending| {
+            ["log", "md", "txt", "json", "svg", "html"]
+                .iter()
+                .any(|other| ending == *other)
+        })
     };
-    let mut files: Vec<PathBuf> =
-        entries.flatten().map(|entry| entry.path()).filter(|path| has_content(path) && !is_other(path)).collect();
+    let mut files: Vec<PathBuf> = entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| has_content(path) && !is_other(path))
+        .collect();
     if files.is_empty() {
-        bail!("{} holds no profile; name a file such as `callgrind.out.1234`", folder.display());
+        bail!(
+            "{} holds no profile; name a file such as `callgrind.out.1234`",
+            folder.display()
+        );
     }
     files.sort();
     Ok(files)
@@ -167,23 +220,29 @@ impl Loaded {
     /// Takes at least one input.
     pub fn read(inputs: &[Input], detail: Detail) -> Result<Self> {
         let (mut parser, bar) = (Parser::new(detail), progress::reading());
-        let size = |metadata: io::Result<fs::Metadata>| metadata.map_or(0, |metadata| metadata.len());
+        let size =
+            |metadata: io::Result<fs::Metadata>| metadata.map_or(0, |metadata| metadata.len());
         let (mut folders, mut workspaces) = (Vec::new(), Vec::new());
         for input in inputs {
             match input {
                 Input::Standard => {}
                 Input::File(path) => bar.inc_length(size(fs::metadata(path))),
-                Input::Saved(run) => {
-                    bar.inc_length(run.record.files.iter().map(|file| size(fs::metadata(run.folder.join(file)))).sum())
-                }
+                Input::Saved(run) => bar.inc_length(
+                    run.record
+                        .files
+                        .iter()
+                        .map(|file| size(fs::metadata(run.folder.join(file))))
+                        .sum(),
+                ),
             }
         }
         for input in inputs {
             match input {
                 Input::Standard => parser.read("<stdin>", bar.wrap_read(io::stdin()))?,
                 Input::File(path) => {
-                    let file = File::open(path)
-                        .map_err(|error| anyhow::anyhow!("cannot open {}: {error}; check the path", path.display()))?;
+                    let file = File::open(path).map_err(|error| {
+                        anyhow::anyhow!("cannot open {}: {error}; check the path", path.display())
+                    })?;
                     parser.read(&path.to_string_lossy(), bar.wrap_read(file))?;
                     folders.extend(path.parent().map(PathBuf::from));
                 }
@@ -194,17 +253,36 @@ impl Loaded {
             }
         }
         folders.dedup();
-        Ok(Self { profile: parser.finish(), folders, workspaces })
+        Ok(Self {
+            profile: parser.finish(),
+            folders,
+            workspaces,
+        })
     }
 
     pub fn analysis(&self, root: Option<&Path>) -> Analysis<'_> {
-        let root = root.map(|root| tidy(&std::path::absolute(root).unwrap_or(root.to_owned()).to_string_lossy()));
+        let root = root.map(|root| {
+            tidy(
+                &std::path::absolute(root)
+                    .unwrap_or(root.to_owned())
+                    .to_string_lossy(),
+            )
+        });
         Analysis::new(&self.profile, root.as_deref())
     }
 
     pub fn search(&self, analysis: &Analysis, include: &[PathBuf]) -> Search {
-        let bases = analysis.roots.iter().map(PathBuf::from).chain(self.folders.iter().cloned()).collect();
-        Search { include: include.to_vec(), bases, confine_to: None }
+        let bases = analysis
+            .roots
+            .iter()
+            .map(PathBuf::from)
+            .chain(self.folders.iter().cloned())
+            .collect();
+        Search {
+            include: include.to_vec(),
+            bases,
+            confine_to: None,
+        }
     }
 
     pub fn sources(&self, analysis: &Analysis, include: &[PathBuf]) -> Sources<'_> {

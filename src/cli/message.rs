@@ -9,7 +9,12 @@ use crate::render::printable;
 fn print(label: &str, style: Style, text: &str) {
     let lines: Vec<_> = text.lines().map(printable::line).collect();
     // There is nowhere left to report a failure to report.
-    let _ = writeln!(anstream::stderr(), "{} {}", style.bold().style(label), lines.join("\n"));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{} {}",
+        style.bold().style(label),
+        lines.join("\n")
+    );
 }
 
 pub fn error(text: &str) {
@@ -25,5 +30,9 @@ pub fn hint(text: &str) {
 }
 
 pub fn status(verb: &str, text: &str) {
-    print(&format!("{verb:>12}"), Style::new().green(), &printable::line(text));
+    print(
+        &format!("{verb:>12}"),
+        Style::new().green(),
+        &printable::line(text),
+    );
 }

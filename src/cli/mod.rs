@@ -16,8 +16,8 @@ use clap::{Parser, Subcommand};
 
 use crate::record::{DESCRIBE_COMMAND, TETHER_COMMAND, Tool};
 use commands::{
-    annotate, callers, completions, cycles, diff, export, flamegraph, function, html, internal, profile, report, runs,
-    sweep, tree,
+    annotate, callers, completions, cycles, diff, export, flamegraph, function, html, internal,
+    profile, report, runs, sweep, tree,
 };
 
 /// Find where a Rust program's instructions and cache misses go
@@ -102,7 +102,11 @@ pub fn run_command_line() -> ExitCode {
         Ok(outcome) => ExitCode::from(outcome as u8),
         Err(error) => {
             message::error(&format!("{error:#}"));
-            ExitCode::from(if error.is::<Usage>() { WRONG_USAGE } else { Outcome::Error as u8 })
+            ExitCode::from(if error.is::<Usage>() {
+                WRONG_USAGE
+            } else {
+                Outcome::Error as u8
+            })
         }
     }
 }
@@ -137,10 +141,16 @@ mod tests {
     fn every_command_has_a_short_help_that_ends_with_examples() {
         let mut cli = super::Cli::command();
         cli.build();
-        for command in cli.get_subcommands_mut().filter(|command| command.get_name() != "help") {
+        for command in cli
+            .get_subcommands_mut()
+            .filter(|command| command.get_name() != "help")
+        {
             let help = command.render_help().to_string();
             assert!(help.lines().count() <= 90, "{help}");
-            assert!(help.rsplit("\n\n").next().unwrap().starts_with("Examples:"), "{help}");
+            assert!(
+                help.rsplit("\n\n").next().unwrap().starts_with("Examples:"),
+                "{help}"
+            );
         }
     }
 }

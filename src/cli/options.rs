@@ -13,7 +13,12 @@ use crate::report::shape::Shape;
 pub fn one_of<T: Copy + Send + Sync + 'static>(
     values: &'static [(&'static str, T)],
 ) -> impl TypedValueParser<Value = T> {
-    let value = |name: String| values.iter().find(|(known, _)| *known == name).map_or(values[0].1, |&(_, value)| value);
+    let value = |name: String| {
+        values
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map_or(values[0].1, |&(_, value)| value)
+    };
     PossibleValuesParser::new(values.iter().map(|(name, _)| *name)).map(value)
 }
 
@@ -66,7 +71,12 @@ pub struct CutArgs {
 
 impl CutArgs {
     pub fn shape(&self) -> Shape {
-        let Self { threshold, rows, mine, .. } = *self;
+        let Self {
+            threshold,
+            rows,
+            mine,
+            ..
+        } = *self;
         Shape {
             sort: self.sort.clone(),
             filter: self.filter.clone(),
@@ -112,9 +122,9 @@ impl ShapeArgs {
     /// For a view whose rows can only be what they are.
     pub fn shape_of(&self, command: &str, rows: By) -> Result<Shape, super::Usage> {
         match self.by {
-            Some(by) if by != rows && by != By::Function => {
-                Err(super::Usage(format!("`{command}` cannot group its rows; drop `--by`, or use `report`")))
-            }
+            Some(by) if by != rows && by != By::Function => Err(super::Usage(format!(
+                "`{command}` cannot group its rows; drop `--by`, or use `report`"
+            ))),
             _ => Ok(self.shape()),
         }
     }
@@ -133,7 +143,11 @@ pub struct NamesakeArgs {
 
 impl NamesakeArgs {
     pub fn selector(&self, pattern: &str) -> Selector {
-        Selector { pattern: pattern.to_owned(), object: self.object.clone(), file: self.file.clone() }
+        Selector {
+            pattern: pattern.to_owned(),
+            object: self.object.clone(),
+            file: self.file.clone(),
+        }
     }
 }
 

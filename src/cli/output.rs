@@ -17,8 +17,12 @@ use crate::record::Interrupts;
 use crate::render::{Format, Style, render};
 use crate::report::{Body, Report};
 
-const FORMATS: [(&str, Format); 4] =
-    [("text", Format::Text), ("json", Format::Json), ("csv", Format::Csv), ("markdown", Format::Markdown)];
+const FORMATS: [(&str, Format); 4] = [
+    ("text", Format::Text),
+    ("json", Format::Json),
+    ("csv", Format::Csv),
+    ("markdown", Format::Markdown),
+];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -27,7 +31,13 @@ pub struct OutputArgs {
     #[arg(long, value_name = "F", value_parser = one_of(&FORMATS), default_value = "text", hide_possible_values = true, hide_default_value = true)]
     format: Format,
     /// auto, always or never
-    #[arg(long, value_name = "WHEN", default_value_t, hide_possible_values = true, hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "WHEN",
+        default_value_t,
+        hide_possible_values = true,
+        hide_default_value = true
+    )]
     color: ColorChoice,
     /// Shorten names to fit N columns [default: the terminal's]
     #[arg(long, value_name = "N")]
@@ -53,7 +63,12 @@ impl OutputArgs {
             Some(false) => anstream::ColorChoice::Never.write_global(),
             None => {}
         }
-        let file = self.output.as_deref().filter(|path| *path != "-").map(OutputFile::check).transpose()?;
+        let file = self
+            .output
+            .as_deref()
+            .filter(|path| *path != "-")
+            .map(OutputFile::check)
+            .transpose()?;
         Ok(Printer { args: self, file })
     }
 
@@ -83,32 +98,46 @@ impl Printer<'_> {
         let style = Style {
             format: self.args.format,
             color: is_text && self.args.forced_color().unwrap_or_else(shows_color),
-            width: self.args.width.map(u16::from).or(size.map(|(Width(width), _)| width)).map(usize::from),
+            width: self
+                .args
+                .width
+                .map(u16::from)
+                .or(size.map(|(Width(width), _)| width))
+                .map(usize::from),
         };
         let text = render(report, style);
 
         // On one screen, the report's own copy is enough.
         if !(is_terminal && is_text && io::stderr().is_terminal()) {
-            report.warnings.iter().for_each(|warning| message::warning(warning));
             report
-                .violations
+                .warnings
                 .iter()
-                .flatten()
-                .for_each(|violation| message::error(&format!("limit exceeded: {}", violation.message)));
+                .for_each(|warning| message::warning(warning));
+            report.violations.iter().flatten().for_each(|violation| {
+                message::error(&format!("limit exceeded: {}", violation.message))
+            });
         }
-        let is_long = size.is_some_and(|(_, Height(height))| text.lines().count() >= usize::from(height));
+        let is_long =
+            size.is_some_and(|(_, Height(height))| text.lines().count() >= usize::from(height));
         match &self.file {
             Some(file) => file.write(text.as_bytes())?,
             None if is_long && !self.args.no_pager && page(&text).is_some() => {}
             None => to_stdout(text.as_bytes())?,
         }
-        Ok(if report.violations.iter().flatten().next().is_some() { Outcome::LimitExceeded } else { Outcome::Success })
+        Ok(if report.violations.iter().flatten().next().is_some() {
+            Outcome::LimitExceeded
+        } else {
+            Outcome::Success
+        })
     }
 }
 
 /// A reader that has quit is no error.
 pub fn to_stdout(bytes: &[u8]) -> Result<()> {
-    match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
+    match io::stdout()
+        .write_all(bytes)
+        .and_then(|()| io::stdout().flush())
+    {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(anyhow!("cannot write to standard output: {error}"))
         }
@@ -125,8 +154,13 @@ fn page(text: &str) -> Option<()> {
     let defaults = env::var_os("LESS").unwrap_or_else(|| "FRX".into());
     // The user's own `LESS` may lack `-R`, and the colours would show as codes.
     let raw = Path::new(pager).ends_with("less").then_some("-R");
-    let mut child =
-        Command::new(pager).args(arguments).args(raw).env("LESS", defaults).stdin(Stdio::piped()).spawn().ok()?;
+    let mut child = Command::new(pager)
+        .args(arguments)
+        .args(raw)
+        .env("LESS", defaults)
+        .stdin(Stdio::piped())
+        .spawn()
+        .ok()?;
     // Quitting the pager early breaks the pipe.
     let _ = child.stdin.take()?.write_all(text.as_bytes());
     let _ = child.wait();

@@ -18,12 +18,23 @@ pub struct OutputFile {
 impl OutputFile {
     pub fn check(path: &Path) -> Result<Self> {
         let is_device = path.starts_with("/dev") && path.is_symlink();
-        let file = Self { path: path.canonicalize().ok().filter(|_| !is_device).unwrap_or(path.to_owned()) };
+        let file = Self {
+            path: path
+                .canonicalize()
+                .ok()
+                .filter(|_| !is_device)
+                .unwrap_or(path.to_owned()),
+        };
         let probe = match fs::symlink_metadata(&file.path) {
             Ok(existing) if existing.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-            _ if path.as_os_str().to_string_lossy().ends_with('/') => Err(io::ErrorKind::NotADirectory.into()),
+            _ if path.as_os_str().to_string_lossy().ends_with('/') => {
+                Err(io::ErrorKind::NotADirectory.into())
+            }
             _ if file.is_stream() => Ok(()),
-            Ok(_) => fs::OpenOptions::new().write(true).open(&file.path).and_then(|_| file.temporary().map(drop)),
+            Ok(_) => fs::OpenOptions::new()
+                .write(true)
+                .open(&file.path)
+                .and_then(|_| file.temporary().map(drop)),
             Err(_) => file.temporary().map(drop),
         };
         probe.map_err(|error| file.failed(&error)).map(|()| file)
@@ -36,7 +47,9 @@ impl OutputFile {
 
     fn temporary(&self) -> io::Result<tempfile::NamedTempFile> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
-        tempfile::Builder::new().permissions(platform::ordinary_permissions(false)).tempfile_in(folder)
+        tempfile::Builder::new()
+            .permissions(platform::ordinary_permissions(false))
+            .tempfile_in(folder)
     }
 
     fn failed(&self, error: &io::Error) -> anyhow::Error {
@@ -46,7 +59,10 @@ impl OutputFile {
         } else {
             error.kind().to_string()
         };
-        anyhow!("cannot write {}: {cause}; choose a file in a folder that you can write to", self.path.display())
+        anyhow!(
+            "cannot write {}: {cause}; choose a file in a folder that you can write to",
+            self.path.display()
+        )
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
@@ -56,7 +72,12 @@ impl OutputFile {
             file.persist(&self.path)?;
             Ok(())
         };
-        if self.is_stream() { fs::write(&self.path, bytes) } else { replace() }.map_err(|error| self.failed(&error))
+        if self.is_stream() {
+            fs::write(&self.path, bytes)
+        } else {
+            replace()
+        }
+        .map_err(|error| self.failed(&error))
     }
 
     /// Writes a picture or an export, says so, and opens it if asked.
@@ -64,7 +85,10 @@ impl OutputFile {
         self.write(bytes)?;
         message::status("Wrote", &self.path.to_string_lossy());
         if open && let Err(error) = open::that_detached(&self.path) {
-            message::warning(&format!("cannot open {}: {error}; open it yourself", self.path.display()));
+            message::warning(&format!(
+                "cannot open {}: {error}; open it yourself",
+                self.path.display()
+            ));
         }
         Ok(())
     }
@@ -85,9 +109,13 @@ pub struct FileArgs {
 impl FileArgs {
     /// Checks the path, and only then does the work of `make`, which gives content and warnings.
     pub fn write(&self, make: impl FnOnce() -> Result<(Vec<u8>, Vec<String>)>) -> Result<Outcome> {
-        let file = (self.output != Path::new("-")).then(|| OutputFile::check(&self.output)).transpose()?;
+        let file = (self.output != Path::new("-"))
+            .then(|| OutputFile::check(&self.output))
+            .transpose()?;
         let (bytes, warnings) = make()?;
-        warnings.iter().for_each(|warning| message::warning(warning));
+        warnings
+            .iter()
+            .for_each(|warning| message::warning(warning));
         file.map_or_else(|| to_stdout(&bytes), |file| file.deliver(&bytes, self.open))?;
         Ok(Outcome::Success)
     }

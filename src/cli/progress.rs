@@ -12,7 +12,9 @@ use crate::record::Relay;
 const QUICK: Duration = Duration::from_millis(500);
 
 fn hidden_bar(template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("a valid template").progress_chars("=> ");
+    let style = ProgressStyle::with_template(template)
+        .expect("a valid template")
+        .progress_chars("=> ");
     ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden())
         .with_style(style)
         .with_finish(ProgressFinish::AndClear)
@@ -20,7 +22,8 @@ fn hidden_bar(template: &str) -> ProgressBar {
 
 /// A bar of bytes, which appears only if reading turns out to be slow.
 pub fn reading() -> ProgressBar {
-    let bar = hidden_bar("{prefix:>12.cyan.bold} [{bar:30}] {bytes} of {total_bytes}").with_prefix("Reading");
+    let bar = hidden_bar("{prefix:>12.cyan.bold} [{bar:30}] {bytes} of {total_bytes}")
+        .with_prefix("Reading");
     if io::stderr().is_terminal() {
         let later = bar.downgrade();
         let _ = thread::Builder::new().spawn(move || {
@@ -50,7 +53,10 @@ impl Running {
             bar.set_draw_target(ProgressDrawTarget::stderr());
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        Self { bar, is_mid_line: Arc::default() }
+        Self {
+            bar,
+            is_mid_line: Arc::default(),
+        }
     }
 
     pub fn relay(&self) -> Option<Relay> {
@@ -83,7 +89,11 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
-        if self.is_mid_line.lock().is_ok_and(|is_mid_line| *is_mid_line) {
+        if self
+            .is_mid_line
+            .lock()
+            .is_ok_and(|is_mid_line| *is_mid_line)
+        {
             let _ = writeln!(io::stderr());
         }
     }

@@ -10,7 +10,8 @@ use super::{Usage, message};
 use crate::analysis::groups::By;
 use crate::profile::{meta_key, needs_branch_sim, needs_cache_sim};
 use crate::record::{
-    Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Recorder, Settings, Target, Tool, Valgrind,
+    Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Recorder, Settings, Target, Tool,
+    Valgrind,
 };
 use crate::report::shape::Shape;
 use crate::store::Store;
@@ -73,11 +74,19 @@ impl TargetArgs {
             self.test.clone().map(Kind::Test),
             self.bench.clone().map(Kind::Bench),
         ];
-        let kinds = [self.bin.clone().map(Kind::Bin), self.lib.then_some(Kind::Lib)].into_iter().chain(named);
+        let kinds = [
+            self.bin.clone().map(Kind::Bin),
+            self.lib.then_some(Kind::Lib),
+        ]
+        .into_iter()
+        .chain(named);
         Target {
             kind: kinds.flatten().next().unwrap_or_default(),
             package: self.package.clone(),
-            profile: self.profile.clone().or(self.release.then(|| "release".to_owned())),
+            profile: self
+                .profile
+                .clone()
+                .or(self.release.then(|| "release".to_owned())),
             features: self.features.clone(),
             all_features: self.all_features,
             no_default_features: self.no_default_features,
@@ -90,19 +99,31 @@ impl TargetArgs {
 }
 
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write it as KEY=VALUE")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .ok_or("write it as KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
 }
 
 pub fn meta_pair(text: &str) -> Result<(String, String), &'static str> {
     let is_own = |(key, _): &(String, String)| !meta_key::BUILT_IN.contains(&key.as_str());
-    Some(pair(text)?).filter(is_own).ok_or("that key is recorded with every run; choose another")
+    Some(pair(text)?)
+        .filter(is_own)
+        .ok_or("that key is recorded with every run; choose another")
 }
 
-const CALLGRIND_ONLY: [&str; 5] = ["stacks", "jumps", "only", "with_harness", "separate_threads"];
+const CALLGRIND_ONLY: [&str; 5] = [
+    "stacks",
+    "jumps",
+    "only",
+    "with_harness",
+    "separate_threads",
+];
 
 pub fn hide_callgrind_only(option: clap::Arg) -> clap::Arg {
-    let is_hidden = CALLGRIND_ONLY.contains(&option.get_id().as_str()) || option.get_id() == "cache_sim";
+    let is_hidden =
+        CALLGRIND_ONLY.contains(&option.get_id().as_str()) || option.get_id() == "cache_sim";
     option.hide(is_hidden)
 }
 
@@ -161,7 +182,12 @@ pub struct RunArgs {
     #[arg(long, value_name = "PATH", help_heading = "Run")]
     valgrind: Option<PathBuf>,
     /// Pass an option to valgrind
-    #[arg(long, value_name = "ARG", allow_hyphen_values = true, help_heading = "Run")]
+    #[arg(
+        long,
+        value_name = "ARG",
+        allow_hyphen_values = true,
+        help_heading = "Run"
+    )]
     valgrind_arg: Vec<String>,
 }
 
@@ -176,9 +202,17 @@ impl RunArgs {
 
     /// `shape` may call for more to be recorded than the options do.
     pub fn settings(&self, tool: Tool, shape: &Shape) -> Result<Settings, Usage> {
-        let given = [self.stacks.is_some(), self.jumps, self.only.is_some(), false, self.separate_threads];
-        if let Some((option, _)) =
-            CALLGRIND_ONLY.iter().zip(given).find(|(_, is_given)| *is_given && tool == Tool::Cachegrind)
+        let given = [
+            self.stacks.is_some(),
+            self.jumps,
+            self.only.is_some(),
+            false,
+            self.separate_threads,
+        ];
+        if let Some((option, _)) = CALLGRIND_ONLY
+            .iter()
+            .zip(given)
+            .find(|(_, is_given)| *is_given && tool == Tool::Cachegrind)
         {
             let option = option.replace('_', "-");
             return Err(Usage(format!(
@@ -192,8 +226,11 @@ impl RunArgs {
             branch_sim: self.branch_sim || events().any(needs_branch_sim),
             cache: self.cache,
             trace_children: self.trace_children,
-            separate_threads: self.separate_threads || (tool == Tool::Callgrind && shape.by == Some(By::Thread)),
-            stacks: self.stacks.map(|depth| depth.unwrap_or(DEFAULT_STACK_DEPTH)),
+            separate_threads: self.separate_threads
+                || (tool == Tool::Callgrind && shape.by == Some(By::Thread)),
+            stacks: self
+                .stacks
+                .map(|depth| depth.unwrap_or(DEFAULT_STACK_DEPTH)),
             jumps: self.jumps,
             only: self.only.clone(),
             with_harness: self.with_harness,
@@ -210,7 +247,9 @@ impl RunArgs {
         let store = store.store_in(project.as_ref().ok())?;
         let recorder = Recorder::prepare(valgrind, settings, &target, project)?;
         if recorder.is_unoptimised() {
-            message::hint("this build is unoptimised; add `--release` to profile the code that you ship");
+            message::hint(
+                "this build is unoptimised; add `--release` to profile the code that you ship",
+            );
         }
         Ok((recorder, store))
     }

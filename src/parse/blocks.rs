@@ -25,7 +25,12 @@ pub enum End {
 
 impl<R: Read> Blocks<R> {
     pub fn new(input: R, size: usize) -> Self {
-        Self { input, size, rest: Vec::new(), end: None }
+        Self {
+            input,
+            size,
+            rest: Vec::new(),
+            end: None,
+        }
     }
 
     /// Fills `block` with the next lines; false when there are none.
@@ -48,7 +53,9 @@ impl<R: Read> Blocks<R> {
         }
         // A function's first position is absolute, so a block that starts with one can be scanned
         // without knowing the block before it.
-        let last_function = || memrchr_iter(b'=', block).find_map(|at| Some(block[..at].strip_suffix(b"\nfn")?.len()));
+        let last_function = || {
+            memrchr_iter(b'=', block).find_map(|at| Some(block[..at].strip_suffix(b"\nfn")?.len()))
+        };
         let function = self.end.is_none().then(last_function).flatten();
         let length = function.or(last_newline).map_or(0, |newline| newline + 1);
         self.rest.extend_from_slice(&block[length..]);
@@ -58,7 +65,12 @@ impl<R: Read> Blocks<R> {
 
     fn fill(&mut self, block: &mut Vec<u8>) {
         block.reserve(self.size);
-        self.end = match self.input.by_ref().take(self.size as u64).read_to_end(block) {
+        self.end = match self
+            .input
+            .by_ref()
+            .take(self.size as u64)
+            .read_to_end(block)
+        {
             Ok(read) if read == self.size => None,
             Ok(_) => Some(End::Complete),
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => Some(End::Cut),

@@ -12,8 +12,8 @@ use super::error::Problem;
 use super::limits;
 use super::rows::Rows;
 use crate::profile::{
-    Branch, Call, Declaration, Detail, Events, FileId, Frame, FrameId, Id, Inlining, Node, NodeId, ObjectId, Profile,
-    Provenance, Recording, Site, SiteId, Strings, SymbolId, Warning, meta_key,
+    Branch, Call, Declaration, Detail, Events, FileId, Frame, FrameId, Id, Inlining, Node, NodeId,
+    ObjectId, Profile, Provenance, Recording, Site, SiteId, Strings, SymbolId, Warning, meta_key,
 };
 
 pub struct Builder {
@@ -80,7 +80,10 @@ impl Builder {
     }
 
     /// The column of each event of an `events:` line. New events get new columns.
-    pub fn columns<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) -> Result<Vec<usize>, Problem> {
+    pub fn columns<'a>(
+        &mut self,
+        names: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<Vec<usize>, Problem> {
         let distinct: BTreeSet<&str> = names.clone().collect();
         if distinct.is_empty() || distinct.len() != names.clone().count() {
             return Err(Problem::BadEvents);
@@ -114,17 +117,30 @@ impl Builder {
         let (name, formula) = definition.split_once('=').unwrap_or((definition, ""));
         let (name, formula, description) = (name.trim(), formula.trim(), description.trim());
         if !formula.is_empty() {
-            self.events.formulas.insert(name.to_owned(), formula.to_owned());
+            self.events
+                .formulas
+                .insert(name.to_owned(), formula.to_owned());
         }
         // The unit of `sysTime` stands only here.
         if !description.is_empty()
-            && let Some(earlier) = self.events.descriptions.insert(name.to_owned(), description.to_owned())
+            && let Some(earlier) = self
+                .events
+                .descriptions
+                .insert(name.to_owned(), description.to_owned())
             && earlier != description
         {
-            let message = format!("the summed profiles describe {name} differently, so its units may be mixed");
+            let message = format!(
+                "the summed profiles describe {name} differently, so its units may be mixed"
+            );
             self.notices.warn(Warning::notice(message));
         }
-        if self.events.formulas.len().max(self.events.descriptions.len()) > limits::EVENTS {
+        if self
+            .events
+            .formulas
+            .len()
+            .max(self.events.descriptions.len())
+            > limits::EVENTS
+        {
             return Err(Problem::Limit(limits::EVENTS, "`event:` lines"));
         }
         Ok(())
@@ -140,7 +156,11 @@ impl Builder {
             *self.other_nodes.entry(node).or_insert(next)
         };
         self.nodes.extend((id == next).then_some(node));
-        if self.nodes.len() > limits::NAMES { Err(Problem::Limit(limits::NAMES, "distinct functions")) } else { Ok(id) }
+        if self.nodes.len() > limits::NAMES {
+            Err(Problem::Limit(limits::NAMES, "distinct functions"))
+        } else {
+            Ok(id)
+        }
     }
 
     /// Says that the sites and calls from now on are in `node`.
@@ -165,10 +185,21 @@ impl Builder {
 
     /// Whether `cost` more of every event is sure not to overflow.
     pub fn has_room_for(&self, cost: i64) -> bool {
-        self.magnitudes.iter().max().unwrap_or(&0).checked_add(cost).is_some_and(|sum| sum < i64::MAX)
+        self.magnitudes
+            .iter()
+            .max()
+            .unwrap_or(&0)
+            .checked_add(cost)
+            .is_some_and(|sum| sum < i64::MAX)
     }
 
-    pub fn add_cost(&mut self, site: SiteId, address: u64, columns: &[usize], counters: &[i64]) -> Result<(), Problem> {
+    pub fn add_cost(
+        &mut self,
+        site: SiteId,
+        address: u64,
+        columns: &[usize],
+        counters: &[i64],
+    ) -> Result<(), Problem> {
         let row = self.sites.row(site.index());
         for (&column, &counter) in columns.iter().zip(counters) {
             let Some(magnitude) = self.magnitudes[column].checked_add(counter.abs()) else {
@@ -179,7 +210,8 @@ impl Builder {
         }
         self.note_address(site, address);
         if self.detail == Detail::Branches
-            && let (Some(frame), Some(instructions)) = (self.sites.key(site.index()).frame, counters.first())
+            && let (Some(frame), Some(instructions)) =
+                (self.sites.key(site.index()).frame, counters.first())
         {
             *self.executions.entry((frame, address)).or_default() += instructions;
         }
@@ -188,7 +220,8 @@ impl Builder {
 
     pub fn note_address(&mut self, site: SiteId, address: u64) {
         if self.detail == Detail::Addresses {
-            self.addresses.insert((self.sites.key(site.index()).node, address));
+            self.addresses
+                .insert((self.sites.key(site.index()).node, address));
         }
     }
 
@@ -200,9 +233,13 @@ impl Builder {
         columns: &[usize],
         counters: &[i64],
     ) -> Result<(), Problem> {
-        self.total_calls = self.total_calls.checked_add(count).ok_or_else(|| Problem::Overflow("calls".to_owned()))?;
+        self.total_calls = self
+            .total_calls
+            .checked_add(count)
+            .ok_or_else(|| Problem::Overflow("calls".to_owned()))?;
         let index = self.calls.index((site, callee))?;
-        self.call_counts.resize(self.call_counts.len().max(index + 1), 0);
+        self.call_counts
+            .resize(self.call_counts.len().max(index + 1), 0);
         self.call_counts[index] += count;
         let row = self.calls.row(index);
         for (&column, &counter) in columns.iter().zip(counters) {
@@ -212,31 +249,76 @@ impl Builder {
         Ok(())
     }
 
-    pub fn add_branch(&mut self, site: SiteId, address: u64, target_line: u32, taken: i64, executed: i64) {
-        let counts = self.branches.entry((site, address, target_line)).or_default();
-        *counts = (counts.0.saturating_add(taken), counts.1.saturating_add(executed));
+    pub fn add_branch(
+        &mut self,
+        site: SiteId,
+        address: u64,
+        target_line: u32,
+        taken: i64,
+        executed: i64,
+    ) {
+        let counts = self
+            .branches
+            .entry((site, address, target_line))
+            .or_default();
+        *counts = (
+            counts.0.saturating_add(taken),
+            counts.1.saturating_add(executed),
+        );
     }
 
     pub fn finish(self, mut recording: Recording) -> Profile {
         let (nodes, renumbered) = self.callees.finish(self.nodes);
         let (sites, site_costs) = self.sites.finish();
-        let mut sites: Vec<Site> = sites.map(|site| Site { node: renumbered[site.node], ..site }).collect();
-        sites.iter_mut().zip(self.first_lines).for_each(|(site, line)| site.line = line);
+        let mut sites: Vec<Site> = sites
+            .map(|site| Site {
+                node: renumbered[site.node],
+                ..site
+            })
+            .collect();
+        sites
+            .iter_mut()
+            .zip(self.first_lines)
+            .for_each(|(site, line)| site.line = line);
         let (calls, call_costs) = self.calls.finish();
         let calls = calls.zip(self.call_counts);
-        let branches = self.branches.into_iter().map(|((site, address, target_line), (taken, executed))| {
-            let counted = sites[site].frame.and_then(|frame| self.executions.get(&(frame, address)));
-            Branch { site, address, target_line, taken, executed: executed.max(counted.copied().unwrap_or(0)) }
-        });
-        self.notices.warnings.into_iter().for_each(|warning| recording.warn(warning));
+        let branches =
+            self.branches
+                .into_iter()
+                .map(|((site, address, target_line), (taken, executed))| {
+                    let counted = sites[site]
+                        .frame
+                        .and_then(|frame| self.executions.get(&(frame, address)));
+                    Branch {
+                        site,
+                        address,
+                        target_line,
+                        taken,
+                        executed: executed.max(counted.copied().unwrap_or(0)),
+                    }
+                });
+        self.notices
+            .warnings
+            .into_iter()
+            .for_each(|warning| recording.warn(warning));
         if !self.events.has_cache() {
             // Cachegrind 3.19 describes caches that it did not simulate.
             recording.meta.remove(meta_key::CACHE);
         }
         Profile {
-            calls: calls.map(|((site, callee), count)| Call { site, callee: renumbered[callee], count }).collect(),
+            calls: calls
+                .map(|((site, callee), count)| Call {
+                    site,
+                    callee: renumbered[callee],
+                    count,
+                })
+                .collect(),
             branches: branches.collect(),
-            addresses: self.addresses.into_iter().map(|(node, address)| (renumbered[node], address)).collect(),
+            addresses: self
+                .addresses
+                .into_iter()
+                .map(|(node, address)| (renumbered[node], address))
+                .collect(),
             totals: site_costs.sum_axis(Axis(0)),
             magnitudes: Array1::from(self.magnitudes),
             inlining: Inlining {
@@ -244,7 +326,11 @@ impl Builder {
                 frames: self.frames.into_iter().collect(),
                 ..self.inlining
             },
-            provenance: Provenance { recording, command: self.command, threads: self.threads.into_iter().collect() },
+            provenance: Provenance {
+                recording,
+                command: self.command,
+                threads: self.threads.into_iter().collect(),
+            },
             events: self.events,
             objects: self.objects,
             files: self.files,

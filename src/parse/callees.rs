@@ -34,10 +34,14 @@ impl Callees {
         let ids = || (0..nodes.len()).map(NodeId::new);
 
         // For the name of each undefined node: the only defined node of that name, if there is one.
-        let mut namesakes: HashMap<SymbolId, Vec<NodeId>> =
-            ids().filter(|&id| !self.is_defined[id]).map(|id| (nodes[id].symbol, Vec::new())).collect();
+        let mut namesakes: HashMap<SymbolId, Vec<NodeId>> = ids()
+            .filter(|&id| !self.is_defined[id])
+            .map(|id| (nodes[id].symbol, Vec::new()))
+            .collect();
         for id in ids().filter(|&id| self.is_defined[id]) {
-            namesakes.entry(nodes[id].symbol).and_modify(|defined| defined.push(id));
+            namesakes
+                .entry(nodes[id].symbol)
+                .and_modify(|defined| defined.push(id));
         }
         let real = |id: NodeId| match (self.is_defined[id], self.corrections.get(&id)) {
             (true, _) => id,

@@ -16,13 +16,17 @@ pub enum Problem {
     NotAProfile(&'static str),
     #[error("`{0}` is not a cost line, a `key=value` line or a header; {DAMAGED}")]
     Unrecognised(String),
-    #[error("its lines end in a lone carriage return; convert them to line feeds, as `tr '\\r' '\\n'` does")]
+    #[error(
+        "its lines end in a lone carriage return; convert them to line feeds, as `tr '\\r' '\\n'` does"
+    )]
     CarriageReturns,
     #[error("`{0}` is not a number; {DAMAGED}")]
     NotANumber(String),
     #[error("`{0}` does not fit a 64-bit counter; {DAMAGED}")]
     TooLarge(String),
-    #[error("the sum of {0} overflows a 64-bit counter; read fewer profiles at once, or check this one for damage")]
+    #[error(
+        "the sum of {0} overflows a 64-bit counter; read fewer profiles at once, or check this one for damage"
+    )]
     Overflow(String),
     #[error("the line has fewer positions than `positions:` declares; {DAMAGED}")]
     MissingPosition,
@@ -44,7 +48,9 @@ pub enum Problem {
     BadPositions,
     #[error("`events:` must name at least one event, and none twice; {DAMAGED}")]
     BadEvents,
-    #[error("this syntax comes from valgrind's `{0}`, which is not supported; record again without it")]
+    #[error(
+        "this syntax comes from valgrind's `{0}`, which is not supported; record again without it"
+    )]
     UnsupportedOption(&'static str),
     #[error("the details of the recorded run are damaged ({0}); record or export it again")]
     BadDetails(String),
@@ -65,16 +71,23 @@ impl Problem {
     pub fn may_be_a_cut(&self) -> bool {
         match self {
             Self::NotANumber(text) => matches!(text.as_str(), "" | "+" | "-" | "0x"),
-            Self::Unrecognised(text) => text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'='),
-            Self::MissingPosition | Self::UndefinedId(_) | Self::MalformedId | Self::BadPositions | Self::BadEvents => {
-                true
-            }
+            Self::Unrecognised(text) => text
+                .bytes()
+                .all(|byte| byte.is_ascii_lowercase() || byte == b'='),
+            Self::MissingPosition
+            | Self::UndefinedId(_)
+            | Self::MalformedId
+            | Self::BadPositions
+            | Self::BadEvents => true,
             _ => false,
         }
     }
 
     pub fn at(self, line: u64) -> Fault {
-        Fault { line: Some(line), problem: self }
+        Fault {
+            line: Some(line),
+            problem: self,
+        }
     }
 
     pub fn of(self, name: &str) -> ParseError {
@@ -95,13 +108,19 @@ pub struct Fault {
 
 impl From<Problem> for Fault {
     fn from(problem: Problem) -> Self {
-        Self { line: None, problem }
+        Self {
+            line: None,
+            problem,
+        }
     }
 }
 
 impl Fault {
     pub fn of(self, name: &str) -> ParseError {
-        ParseError { name: name.to_owned(), fault: self }
+        ParseError {
+            name: name.to_owned(),
+            fault: self,
+        }
     }
 }
 

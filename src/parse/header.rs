@@ -86,7 +86,10 @@ impl Headers {
         self.has_cost = true;
         // Xdebug 2 writes its summary in the middle of the last function.
         self.is_closed &= self.producer == Producer::Xdebug;
-        self.sums.iter_mut().zip(counters).for_each(|(sum, counter)| *sum += counter);
+        self.sums
+            .iter_mut()
+            .zip(counters)
+            .for_each(|(sum, counter)| *sum += counter);
     }
 
     pub fn skip(&mut self, key: &[u8]) {
@@ -94,19 +97,25 @@ impl Headers {
     }
 
     pub fn read(&mut self, key: &[u8], value: &str, builder: &mut Builder) -> Result<(), Problem> {
-        self.unlike_cachegrind |= matches!(key, b"version" | b"creator" | b"positions" | b"part" | b"pid");
+        self.unlike_cachegrind |= matches!(
+            key,
+            b"version" | b"creator" | b"positions" | b"part" | b"pid"
+        );
         match key {
             b"creator" => self.creator(value),
             b"cmd" => self.command(value, builder),
             b"desc" => self.description(value),
             b"part" => self.start_part(),
             b"thread" => {
-                self.thread = value.parse().map_err(|_| Problem::NotANumber(excerpt(value.as_bytes())))?;
+                self.thread = value
+                    .parse()
+                    .map_err(|_| Problem::NotANumber(excerpt(value.as_bytes())))?;
                 builder.threads.insert(self.thread);
             }
             b"event" => builder.describe_event(value)?,
             b"events" => {
-                if self.producer == Producer::Unknown && self.has_command && !self.unlike_cachegrind {
+                if self.producer == Producer::Unknown && self.has_command && !self.unlike_cachegrind
+                {
                     self.producer = Producer::Cachegrind;
                     self.set(meta_key::TOOL, "cachegrind");
                 }
@@ -130,7 +139,10 @@ impl Headers {
     }
 
     fn set(&mut self, key: &str, value: &str) {
-        self.recording.meta.entry(key.to_owned()).or_insert_with(|| value.to_owned());
+        self.recording
+            .meta
+            .entry(key.to_owned())
+            .or_insert_with(|| value.to_owned());
     }
 
     fn creator(&mut self, creator: &str) {
@@ -141,23 +153,36 @@ impl Headers {
         } else if creator.starts_with("xtree-") || creator.starts_with("cargo-profiler") {
             Producer::EndsWithTotals
         } else {
-            self.set(meta_key::TOOL, creator.split(' ').next().unwrap_or_default());
+            self.set(
+                meta_key::TOOL,
+                creator.split(' ').next().unwrap_or_default(),
+            );
             self.recording.literal_names = true;
-            if creator.starts_with("xdebug") { Producer::Xdebug } else { Producer::Other }
+            if creator.starts_with("xdebug") {
+                Producer::Xdebug
+            } else {
+                Producer::Other
+            }
         };
     }
 
     fn command(&mut self, command: &str, builder: &mut Builder) {
         self.has_command = true;
         self.is_closed &= !self.is_cachegrind();
-        self.set(meta_key::ARGS, command.split_once(' ').map_or("", |(_, args)| args));
+        self.set(
+            meta_key::ARGS,
+            command.split_once(' ').map_or("", |(_, args)| args),
+        );
         builder.command.get_or_insert_with(|| command.to_owned());
     }
 
     /// Keeps the shape of a cache from `I1 cache: 32768 B, 64 B, 8-way associative`.
     fn description(&mut self, description: &str) {
         self.is_closed &= !self.is_cachegrind();
-        let Some((level @ ("I1" | "D1" | "LL" | "L2"), shape)) = description.split_once(" cache:") else { return };
+        let Some((level @ ("I1" | "D1" | "LL" | "L2"), shape)) = description.split_once(" cache:")
+        else {
+            return;
+        };
         let words: Vec<&str> = shape.split_ascii_whitespace().take(6).collect();
         if let [bytes, "B,", line, "B,", ways, ..] = words[..]
             && let Ok(bytes) = bytes.parse::<u64>()
@@ -168,27 +193,45 @@ impl Headers {
                 10.. => format!("{} KiB", bytes >> 10),
                 _ => format!("{bytes} B"),
             };
-            let lines = if line == "64" { String::new() } else { format!(" with {line} B lines") };
+            let lines = if line == "64" {
+                String::new()
+            } else {
+                format!(" with {line} B lines")
+            };
             self.caches.push(format!("{level} {size} {ways}{lines}"));
         }
     }
 
     fn check_totals(&mut self, key: &str, value: &str, builder: &Builder) -> Result<(), Problem> {
-        let mut stated: Vec<i64> =
-            tokens(value.as_bytes()).take(self.sums.len()).map(counter).collect::<Result<_, _>>()?;
+        let mut stated: Vec<i64> = tokens(value.as_bytes())
+            .take(self.sums.len())
+            .map(counter)
+            .collect::<Result<_, _>>()?;
         stated.resize(self.sums.len(), 0);
-        let already_warned = self.recording.warnings.iter().any(|warning| warning.kind == WarningKind::Totals);
+        let already_warned = self
+            .recording
+            .warnings
+            .iter()
+            .any(|warning| warning.kind == WarningKind::Totals);
         // A total ahead of the body is a header like `summary:`, with nothing to check yet.
         let is_ahead = !self.has_cost && self.producer.trailer().is_none();
-        if let Some(at) =
-            (0..stated.len()).find(|&at| stated[at] != self.sums[at]).filter(|_| !already_warned && !is_ahead)
+        if let Some(at) = (0..stated.len())
+            .find(|&at| stated[at] != self.sums[at])
+            .filter(|_| !already_warned && !is_ahead)
         {
-            let (event, stated, sum) = (&builder.events.names[self.columns[at]], stated[at], self.sums[at]);
+            let (event, stated, sum) = (
+                &builder.events.names[self.columns[at]],
+                stated[at],
+                self.sums[at],
+            );
             let message = format!(
                 "{THE_PROFILE} disagrees with itself: its `{key}:` line says {stated} {event}, but its costs sum to {sum}; \
                  it may be damaged or partial"
             );
-            self.recording.warn(Warning { kind: WarningKind::Totals, message });
+            self.recording.warn(Warning {
+                kind: WarningKind::Totals,
+                message,
+            });
         }
         self.is_closed = true;
         self.forget_cost();
@@ -209,18 +252,26 @@ impl Headers {
     pub fn finish(mut self, is_cut: bool, lines: u64) -> Result<Recording, Fault> {
         if self.columns.is_empty() {
             return Err(match lines {
-                0 => {
-                    Problem::NotAProfile("it is empty, as valgrind leaves it while it runs or when it is killed").into()
-                }
+                0 => Problem::NotAProfile(
+                    "it is empty, as valgrind leaves it while it runs or when it is killed",
+                )
+                .into(),
                 _ => Problem::NotAProfile("it ends without an `events:` line").at(lines),
             });
         }
         if is_cut || self.is_partial || (self.producer.trailer().is_some() && !self.is_closed) {
-            let message = format!("{THE_PROFILE} is cut short, so this report is partial; record or copy it again");
-            self.recording.warn(Warning { kind: WarningKind::Partial, message });
+            let message = format!(
+                "{THE_PROFILE} is cut short, so this report is partial; record or copy it again"
+            );
+            self.recording.warn(Warning {
+                kind: WarningKind::Partial,
+                message,
+            });
         }
         if let Some(key) = &self.skipped_key {
-            let message = format!("{THE_PROFILE} has lines of an unknown kind, such as `{key}`, which were skipped");
+            let message = format!(
+                "{THE_PROFILE} has lines of an unknown kind, such as `{key}`, which were skipped"
+            );
             self.recording.warn(Warning::notice(message));
         }
         if !self.caches.is_empty() {
@@ -236,6 +287,8 @@ pub fn overlay(file: Recording, mut recorded: Recording) -> Recording {
     for (key, value) in file.meta {
         recorded.meta.entry(key).or_insert(value);
     }
-    file.warnings.into_iter().for_each(|warning| recorded.warn(warning));
+    file.warnings
+        .into_iter()
+        .for_each(|warning| recorded.warn(warning));
     recorded
 }

@@ -41,7 +41,11 @@ impl Default for Layout {
 impl Layout {
     /// Follows the line that opens a callgrind file, also in the middle of a concatenation.
     pub fn restart(&mut self) {
-        *self = Self { events: self.events, identified: true, ..Self::default() };
+        *self = Self {
+            events: self.events,
+            identified: true,
+            ..Self::default()
+        };
     }
 
     pub fn follow_header(&mut self, key: &[u8], value: &[u8]) -> Result<(), Problem> {
@@ -70,7 +74,8 @@ impl Layout {
             return Err(Problem::BadPositions);
         }
         self.positions = known;
-        [self.address_column, _, self.line_column] = columns.map(|column| column.unwrap_or(MAX_POSITIONS));
+        [self.address_column, _, self.line_column] =
+            columns.map(|column| column.unwrap_or(MAX_POSITIONS));
         Ok(())
     }
 }

@@ -60,8 +60,14 @@ impl Parser {
     }
 
     /// Says that the files read from now on are those of one recorded run.
-    pub fn start_run(&mut self, name: &str, recording: Recording, debug: DebugInfo) -> Result<(), ParseError> {
-        self.frames = FrameIndex::import(debug, &mut self.builder).map_err(|problem| problem.of(name))?;
+    pub fn start_run(
+        &mut self,
+        name: &str,
+        recording: Recording,
+        debug: DebugInfo,
+    ) -> Result<(), ParseError> {
+        self.frames =
+            FrameIndex::import(debug, &mut self.builder).map_err(|problem| problem.of(name))?;
         self.run = Some(recording);
         Ok(())
     }
@@ -75,7 +81,8 @@ impl Parser {
     pub fn read(&mut self, name: &str, input: impl Read + Send) -> Result<(), ParseError> {
         let input = decompressed(input).map_err(|error| Problem::Io(error).of(name))?;
         let resolver = Resolver::new(&mut self.builder, &self.frames);
-        let mut recording = pipeline::run(input, resolver, self.tuning).map_err(|fault| fault.of(name))?;
+        let mut recording =
+            pipeline::run(input, resolver, self.tuning).map_err(|fault| fault.of(name))?;
         if let Some(run) = self.run.clone() {
             recording = header::overlay(recording, run);
         }
@@ -117,5 +124,9 @@ fn decompressed<'a>(mut input: impl Read + Send + 'a) -> io::Result<Box<dyn Read
     input.by_ref().take(2).read_to_end(&mut magic)?;
     let is_gzip = magic == GZIP_MAGIC;
     let input = io::Cursor::new(magic).chain(input);
-    Ok(if is_gzip { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) })
+    Ok(if is_gzip {
+        Box::new(MultiGzDecoder::new(input))
+    } else {
+        Box::new(input)
+    })
 }

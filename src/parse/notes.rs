@@ -35,7 +35,9 @@ pub struct Notes {
 
 impl Notes {
     pub fn read(&mut self, comment: &[u8]) -> Result<Option<Note>, Problem> {
-        let number = |digits: &[u8]| numbers::unsigned(digits, comment).map(|n| u32::try_from(n).unwrap_or(u32::MAX));
+        let number = |digits: &[u8]| {
+            numbers::unsigned(digits, comment).map(|n| u32::try_from(n).unwrap_or(u32::MAX))
+        };
         if let Some(format) = comment.strip_prefix(OPENING.as_bytes()) {
             self.is_export = true;
             return match number(format)? {
@@ -48,7 +50,9 @@ impl Notes {
         }
         if let Some(digits) = comment.strip_prefix(FRAME.as_bytes()) {
             let frame = (!digits.is_empty()).then(|| number(digits)).transpose()?;
-            return Ok(Some(Note::Frame(frame.map(|frame| FrameId::new(frame as usize)))));
+            return Ok(Some(Note::Frame(
+                frame.map(|frame| FrameId::new(frame as usize)),
+            )));
         }
         match comment.strip_prefix(DETAILS.as_bytes()) {
             None => Ok(None),
@@ -64,7 +68,8 @@ impl Notes {
 
     fn end_details(&mut self) -> Result<Note, Problem> {
         let json = std::mem::take(&mut self.json);
-        let details: Details = serde_json::from_slice(&json).map_err(|error| Problem::BadDetails(error.to_string()))?;
+        let details: Details = serde_json::from_slice(&json)
+            .map_err(|error| Problem::BadDetails(error.to_string()))?;
         match &mut self.recording {
             Some(earlier) => earlier.merge(details.recording),
             None => self.recording = Some(details.recording),

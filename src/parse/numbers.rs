@@ -12,11 +12,22 @@ pub struct Step {
 
 impl Step {
     pub fn parse(token: &[u8]) -> Result<Self, Problem> {
-        let offset = || counter(token).map(|offset| Self { relative: true, value: offset as u64 });
+        let offset = || {
+            counter(token).map(|offset| Self {
+                relative: true,
+                value: offset as u64,
+            })
+        };
         match token {
-            b"*" => Ok(Self { relative: true, value: 0 }),
+            b"*" => Ok(Self {
+                relative: true,
+                value: 0,
+            }),
             [b'+' | b'-', ..] => offset(),
-            _ => Ok(Self { relative: false, value: unsigned(token, token)? }),
+            _ => Ok(Self {
+                relative: false,
+                value: unsigned(token, token)?,
+            }),
         }
     }
 
@@ -29,7 +40,8 @@ impl Step {
 }
 
 pub fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty())
+    text.split(u8::is_ascii_whitespace)
+        .filter(|token| !token.is_empty())
 }
 
 pub fn counter(token: &[u8]) -> Result<i64, Problem> {
@@ -54,7 +66,9 @@ fn magnitude(digits: &[u8], token: &[u8]) -> Result<i64, Problem> {
 pub fn unsigned(digits: &[u8], token: &[u8]) -> Result<u64, Problem> {
     // Eighteen digits cannot overflow.
     if (1..=18).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
-        return Ok(digits.iter().fold(0, |value, digit| 10 * value + u64::from(digit - b'0')));
+        return Ok(digits
+            .iter()
+            .fold(0, |value, digit| 10 * value + u64::from(digit - b'0')));
     }
     let (radix, digits) = match digits {
         [b'0', b'x' | b'X', hex @ ..] => (16, hex),
@@ -66,7 +80,9 @@ pub fn unsigned(digits: &[u8], token: &[u8]) -> Result<u64, Problem> {
     }
     digits.iter().try_fold(0_u64, |value, &byte| {
         let digit = char::from(byte).to_digit(radix).ok_or_else(not_a_number)?;
-        let value = value.checked_mul(radix.into()).and_then(|value| value.checked_add(digit.into()));
+        let value = value
+            .checked_mul(radix.into())
+            .and_then(|value| value.checked_add(digit.into()));
         value.ok_or_else(|| Problem::TooLarge(excerpt(token)))
     })
 }

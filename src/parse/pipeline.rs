@@ -29,7 +29,9 @@ impl Default for Tuning {
             // A block and its records fit a second-level cache; see `benches/read`.
             block_bytes: 128 << 10,
             // Resolving is about a quarter of the work, so more threads would only wait.
-            threads: thread::available_parallelism().map_or(1, NonZero::get).min(4),
+            threads: thread::available_parallelism()
+                .map_or(1, NonZero::get)
+                .min(4),
         }
     }
 }
@@ -65,17 +67,34 @@ struct Scanned {
     after: State,
 }
 
-pub fn run(input: impl Read + Send, resolver: Resolver, tuning: Tuning) -> Result<Recording, Fault> {
-    let spare = std::iter::repeat_with(Buffers::default).take(3 * tuning.threads).collect();
+pub fn run(
+    input: impl Read + Send,
+    resolver: Resolver,
+    tuning: Tuning,
+) -> Result<Recording, Fault> {
+    let spare = std::iter::repeat_with(Buffers::default)
+        .take(3 * tuning.threads)
+        .collect();
     let (guess, resolver) = (resolver.guess(), Some(Box::new(resolver)));
     let pipeline = Pipeline {
         source: Mutex::new((Blocks::new(input, tuning.block_bytes), 0)),
-        queue: Mutex::new(Queue { scanned: BTreeMap::new(), next: 0, resolver, guess, spare, fault: None }),
+        queue: Mutex::new(Queue {
+            scanned: BTreeMap::new(),
+            next: 0,
+            resolver,
+            guess,
+            spare,
+            fault: None,
+        }),
         buffers_returned: Condvar::new(),
     };
     // The first block holds the headers that every later guess rests on.
     if pipeline.step() {
-        let helpers = if lock(&pipeline.source).0.has_ended() { 0 } else { tuning.threads - 1 };
+        let helpers = if lock(&pipeline.source).0.has_ended() {
+            0
+        } else {
+            tuning.threads - 1
+        };
         thread::scope(|scope| {
             for _ in 0..helpers {
                 // A thread that cannot start only leaves more blocks to the others.
@@ -84,11 +103,19 @@ pub fn run(input: impl Read + Send, resolver: Resolver, tuning: Tuning) -> Resul
             while pipeline.step() {}
         });
     }
-    let (blocks, _) = pipeline.source.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let queue = pipeline.queue.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let (blocks, _) = pipeline
+        .source
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
+    let queue = pipeline
+        .queue
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
     let (last_line, end) = blocks.finish();
     let resolver = queue.resolver.expect("every thread puts the resolver back");
-    queue.fault.map_or_else(|| resolver.finish(last_line, end), Err)
+    queue
+        .fault
+        .map_or_else(|| resolver.finish(last_line, end), Err)
 }
 
 impl<R: Read> Pipeline<'_, R> {
@@ -96,9 +123,13 @@ impl<R: Read> Pipeline<'_, R> {
     fn step(&self) -> bool {
         let waited = self
             .buffers_returned
-            .wait_while(lock(&self.queue), |queue| queue.spare.is_empty() && queue.fault.is_none());
+            .wait_while(lock(&self.queue), |queue| {
+                queue.spare.is_empty() && queue.fault.is_none()
+            });
         let mut queue = waited.unwrap_or_else(PoisonError::into_inner);
-        let Some(mut buffers) = queue.spare.pop().filter(|_| queue.fault.is_none()) else { return false };
+        let Some(mut buffers) = queue.spare.pop().filter(|_| queue.fault.is_none()) else {
+            return false;
+        };
         let guess = queue.guess;
         drop(queue);
 
@@ -110,7 +141,14 @@ impl<R: Read> Pipeline<'_, R> {
             std::mem::replace(handed_out, *handed_out + 1)
         };
         let after = guess.scan(&buffers.block, &mut buffers.batch);
-        lock(&self.queue).scanned.insert(number, Scanned { buffers, guess, after });
+        lock(&self.queue).scanned.insert(
+            number,
+            Scanned {
+                buffers,
+                guess,
+                after,
+            },
+        );
         self.resolve_ready();
         true
     }
@@ -118,13 +156,25 @@ impl<R: Read> Pipeline<'_, R> {
     /// If another thread has the resolver, that one will find what is ready.
     fn resolve_ready(&self) {
         let mut queue = lock(&self.queue);
-        while let Queue { scanned, next, resolver, fault: None, .. } = &mut *queue
+        while let Queue {
+            scanned,
+            next,
+            resolver,
+            fault: None,
+            ..
+        } = &mut *queue
             && let Some(entry) = scanned.first_entry().filter(|entry| entry.key() == next)
             && let Some(mut resolver) = resolver.take()
         {
-            let Scanned { mut buffers, guess, after } = entry.remove();
+            let Scanned {
+                mut buffers,
+                guess,
+                after,
+            } = entry.remove();
             drop(queue);
-            let fault = resolver.accept(&buffers.block, &mut buffers.batch, guess, after).err();
+            let fault = resolver
+                .accept(&buffers.block, &mut buffers.batch, guess, after)
+                .err();
             queue = lock(&self.queue);
             (queue.guess, queue.fault, queue.next) = (resolver.guess(), fault, queue.next + 1);
             queue.resolver = Some(resolver);

@@ -29,8 +29,9 @@ impl Classes {
     fn new(window: &Window) -> Self {
         let mut classes = Self::default();
         for (at, chunk) in window.as_chunks::<16>().0.iter().enumerate() {
-            let (bytes, every) =
-                (i8x16::from_array(chunk.map(u8::cast_signed)), |byte: u8| i8x16::splat(byte.cast_signed()));
+            let (bytes, every) = (i8x16::from_array(chunk.map(u8::cast_signed)), |byte: u8| {
+                i8x16::splat(byte.cast_signed())
+            });
             let bits = |lanes: i8x16| u64::from(lanes.to_bitmask()) << (16 * at);
             classes.newlines |= bits(bytes.simd_eq(every(b'\n')));
             classes.spaces |= bits(bytes.simd_eq(every(b' ')));
@@ -69,12 +70,18 @@ struct Fields {
 impl Fields {
     #[inline(always)]
     fn of(bytes: u64) -> Self {
-        Self { firsts: bytes & !(bytes << 1), lasts: bytes & !(bytes >> 1) }
+        Self {
+            firsts: bytes & !(bytes << 1),
+            lasts: bytes & !(bytes >> 1),
+        }
     }
 
     #[inline(always)]
     fn within(self, bytes: u64) -> Self {
-        Self { firsts: self.firsts & bytes, lasts: self.lasts & bytes }
+        Self {
+            firsts: self.firsts & bytes,
+            lasts: self.lasts & bytes,
+        }
     }
 
     /// The offset of the next field, and how many bytes follow its first.
@@ -83,7 +90,10 @@ impl Fields {
         if self.firsts == 0 {
             return None;
         }
-        let (first, last) = (self.firsts.trailing_zeros() as usize, self.lasts.trailing_zeros() as usize);
+        let (first, last) = (
+            self.firsts.trailing_zeros() as usize,
+            self.lasts.trailing_zeros() as usize,
+        );
         self.firsts &= self.firsts - 1;
         self.lasts &= self.lasts.wrapping_sub(1);
         Some((first, last - first))
@@ -94,7 +104,13 @@ impl<'a, const N: usize> PlainLines<'a, N> {
     /// `window` starts at the start of a line. `None` if that line is not plain.
     #[inline(always)]
     pub fn parse(window: &'a Window) -> Option<Self> {
-        let Classes { newlines, spaces, zeros, alphanumerics, letters } = Classes::new(window);
+        let Classes {
+            newlines,
+            spaces,
+            zeros,
+            alphanumerics,
+            letters,
+        } = Classes::new(window);
         let (digits, filled) = (alphanumerics & !letters, !(spaces | newlines));
         let (mut starts, mut all_starts, mut in_positions) = (newlines << 1 | 1, 0, 0);
         let mut faults = letters | (spaces & (spaces << 1));
@@ -103,13 +119,19 @@ impl<'a, const N: usize> PlainLines<'a, N> {
             let carried = filled.wrapping_add(starts);
             let (bytes, ends) = (filled & !carried, carried & !filled);
             faults |= (starts & !filled) | if column + 1 < N { ends & newlines } else { 0 };
-            let fields = Fields { firsts: starts, lasts: ends >> 1 };
-            (all_starts, in_positions, starts) = (all_starts | starts, in_positions | bytes, ends << 1);
+            let fields = Fields {
+                firsts: starts,
+                lasts: ends >> 1,
+            };
+            (all_starts, in_positions, starts) =
+                (all_starts | starts, in_positions | bytes, ends << 1);
             fields
         });
         let in_counters = filled & !in_positions;
         let five_digits = five_in_a_row(in_counters);
-        faults |= (filled & !digits & !all_starts) | five_in_a_row(in_positions) | (five_digits & (five_digits >> 4));
+        faults |= (filled & !digits & !all_starts)
+            | five_in_a_row(in_positions)
+            | (five_digits & (five_digits >> 4));
 
         let newlines = newlines & faults.wrapping_sub(1) & !faults;
         let plain = u64::MAX >> (63 - newlines.checked_ilog2()?);
@@ -117,7 +139,12 @@ impl<'a, const N: usize> PlainLines<'a, N> {
         // and the other shows whether there are too many.
         let counters = Fields::of(in_counters);
         let skipped = counters.firsts & counters.lasts & zeros & (in_counters >> 2) & !starts;
-        let counters = Counters { window, fields: counters.within(plain & !skipped), line_starts: starts, origin: 0 };
+        let counters = Counters {
+            window,
+            fields: counters.within(plain & !skipped),
+            line_starts: starts,
+            origin: 0,
+        };
         Some(Self {
             window,
             newlines,
@@ -166,8 +193,14 @@ impl<'a, const N: usize> PlainLines<'a, N> {
         for (position, fields) in base.iter_mut().zip(&mut self.positions) {
             *position = step(self.window, fields.pop()?, *position)?;
         }
-        let (end, line) = (self.newlines.trailing_zeros() as usize + 1, self.newlines ^ (self.newlines - 1));
-        let counters = Counters { fields: self.counters.fields.within(line), ..self.counters };
+        let (end, line) = (
+            self.newlines.trailing_zeros() as usize + 1,
+            self.newlines ^ (self.newlines - 1),
+        );
+        let counters = Counters {
+            fields: self.counters.fields.within(line),
+            ..self.counters
+        };
         self.counters.fields = self.counters.fields.within(!line);
         self.newlines &= !line;
         Some((end, base, counters))
@@ -188,13 +221,33 @@ struct Prefix {
 const MALFORMED: i8 = i8::MIN;
 
 static PREFIXES: [Prefix; 256] = {
-    let mut prefixes = [Prefix { kept: 0, signs: [MALFORMED; 4], symbol: 0 }; 256];
-    prefixes[b'*' as usize] = Prefix { kept: !0, signs: [0, MALFORMED, MALFORMED, MALFORMED], symbol: b'*' as u32 };
-    prefixes[b'+' as usize] = Prefix { kept: !0, signs: [MALFORMED, 1, 1, 1], symbol: b'+' as u32 };
-    prefixes[b'-' as usize] = Prefix { kept: !0, signs: [MALFORMED, -1, -1, -1], symbol: b'-' as u32 };
+    let mut prefixes = [Prefix {
+        kept: 0,
+        signs: [MALFORMED; 4],
+        symbol: 0,
+    }; 256];
+    prefixes[b'*' as usize] = Prefix {
+        kept: !0,
+        signs: [0, MALFORMED, MALFORMED, MALFORMED],
+        symbol: b'*' as u32,
+    };
+    prefixes[b'+' as usize] = Prefix {
+        kept: !0,
+        signs: [MALFORMED, 1, 1, 1],
+        symbol: b'+' as u32,
+    };
+    prefixes[b'-' as usize] = Prefix {
+        kept: !0,
+        signs: [MALFORMED, -1, -1, -1],
+        symbol: b'-' as u32,
+    };
     let mut digit = b'0';
     while digit <= b'9' {
-        prefixes[digit as usize] = Prefix { kept: 0, signs: [1; 4], symbol: 0 };
+        prefixes[digit as usize] = Prefix {
+            kept: 0,
+            signs: [1; 4],
+            symbol: 0,
+        };
         digit += 1;
     }
     prefixes
@@ -215,7 +268,9 @@ fn step(window: &Window, (first, further): (usize, usize), base: u64) -> Option<
 
 #[inline(always)]
 fn word(window: &Window, start: usize) -> u64 {
-    window[start % 64..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
+    window[start % 64..]
+        .first_chunk()
+        .map_or(0, |bytes| u64::from_le_bytes(*bytes))
 }
 
 /// The columns and values of counters, leaving out most zeros.
@@ -235,7 +290,8 @@ impl Iterator for Counters<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<(usize, i64)> {
         let (first, further) = self.fields.pop()?;
-        let origin = std::hint::select_unpredictable(self.line_starts >> first & 1 == 1, first, self.origin);
+        let origin =
+            std::hint::select_unpredictable(self.line_starts >> first & 1 == 1, first, self.origin);
         self.origin = origin + further;
         // With the first digit in the lowest byte, neighbours are joined three times.
         let digits = word(self.window, first).wrapping_shl(56_u32.wrapping_sub(8 * further as u32));
@@ -261,8 +317,14 @@ mod tests {
     fn takes_lines_up_to_the_first_that_is_not_plain() {
         let window = window("+4 0 16 0 99999999\n* * \n-12 1234 5\ncfn=(3)\n+1 0 1\n");
         let lines = PlainLines::<2>::parse(&window).unwrap();
-        assert_eq!((lines.count(), lines.end(), lines.last_positions([100, 100])), (3, Some(35), Some([92, 1234])));
-        assert_eq!(lines.counters.collect::<Vec<_>>(), [(0, 16), (2, 99_999_999), (0, 5)]);
+        assert_eq!(
+            (lines.count(), lines.end(), lines.last_positions([100, 100])),
+            (3, Some(35), Some([92, 1234]))
+        );
+        assert_eq!(
+            lines.counters.collect::<Vec<_>>(),
+            [(0, 16), (2, 99_999_999), (0, 5)]
+        );
     }
 
     proptest! {

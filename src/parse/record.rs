@@ -12,7 +12,10 @@ pub struct Span {
 impl Span {
     /// Blocks are at most a line and a half long, far below `u32::MAX`.
     pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     pub fn of<T>(self, items: &[T]) -> &[T] {
@@ -57,7 +60,10 @@ impl NameKey {
 
     /// Whether the cost lines after it belong to another place than those before it.
     pub fn moves_cost(self) -> bool {
-        matches!(self, Self::Object | Self::File | Self::InlinedFile | Self::Function)
+        matches!(
+            self,
+            Self::Object | Self::File | Self::InlinedFile | Self::Function
+        )
     }
 }
 

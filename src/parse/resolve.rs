@@ -13,7 +13,9 @@ use super::limits;
 use super::notes::{Note, Notes};
 use super::record::{Batch, NameKey, Position, Record};
 use super::scan::{self, Options, Pending, State, Summing};
-use crate::profile::{Detail, FileId, FrameId, Id, Node, NodeId, ObjectId, Recording, Site, SiteId, Strings, SymbolId};
+use crate::profile::{
+    Detail, FileId, FrameId, Id, Node, NodeId, ObjectId, Recording, Site, SiteId, Strings, SymbolId,
+};
 
 /// What a thread assumes in order to scan a block before the earlier ones are resolved.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,7 +26,11 @@ pub struct Guess {
 
 impl Guess {
     pub fn scan(self, block: &[u8], batch: &mut Batch) -> State {
-        let state = State { layout: self.layout, base_is_unknown: true, ..State::default() };
+        let state = State {
+            layout: self.layout,
+            base_is_unknown: true,
+            ..State::default()
+        };
         scan::scan(block, state, self.options, batch)
     }
 }
@@ -91,12 +97,26 @@ impl<'a> Resolver<'a> {
             _ if self.frames.has_addresses() => Summing::Nothing,
             _ => Summing::Line,
         };
-        Guess { layout: self.state.layout, options: Options { summing, branches: detail == Detail::Branches } }
+        Guess {
+            layout: self.state.layout,
+            options: Options {
+                summing,
+                branches: detail == Detail::Branches,
+            },
+        }
     }
 
     /// Takes the next block, which was scanned into `batch` on `guess` and ended in `after`.
-    pub fn accept(&mut self, block: &[u8], batch: &mut Batch, guess: Guess, mut after: State) -> Result<(), Fault> {
-        let guessed_right = guess == self.guess() && self.state.pending == Pending::Nothing && batch.problem.is_none();
+    pub fn accept(
+        &mut self,
+        block: &[u8],
+        batch: &mut Batch,
+        guess: Guess,
+        mut after: State,
+    ) -> Result<(), Fault> {
+        let guessed_right = guess == self.guess()
+            && self.state.pending == Pending::Nothing
+            && batch.problem.is_none();
         if !guessed_right {
             after = scan::scan(block, self.state, self.guess().options, batch);
         } else if after.base_is_unknown {
@@ -104,7 +124,10 @@ impl<'a> Resolver<'a> {
         }
         if !self.builder.has_room_for(batch.cost_bound) {
             // Line by line, so that an overflow is reported on its own line.
-            let options = Options { summing: Summing::Nothing, ..self.guess().options };
+            let options = Options {
+                summing: Summing::Nothing,
+                ..self.guess().options
+            };
             scan::scan(block, self.state, options, batch);
         }
         for &(line, record) in &batch.records {
@@ -113,7 +136,10 @@ impl<'a> Resolver<'a> {
         }
         self.state = after;
         self.lines += u64::from(batch.lines);
-        batch.problem.take().map_or(Ok(()), |problem| Err(problem.at(self.lines)))
+        batch
+            .problem
+            .take()
+            .map_or(Ok(()), |problem| Err(problem.at(self.lines)))
     }
 
     /// Ends the file. `last_line` is what followed its last line end.
@@ -146,17 +172,34 @@ impl<'a> Resolver<'a> {
         match record {
             Record::Cost { at, counters } => {
                 let (site, counters) = (self.site(at)?, counters.of(all_counters));
-                self.builder.add_cost(site, at.address, &self.headers.columns, counters)?;
+                self.builder
+                    .add_cost(site, at.address, &self.headers.columns, counters)?;
                 self.headers.count(counters);
             }
-            Record::Call { at, count, counters } => {
+            Record::Call {
+                at,
+                count,
+                counters,
+            } => {
                 let (site, callee) = (self.site(at)?, self.callee()?);
                 self.builder.note_address(site, at.address);
-                self.builder.add_call(site, callee, count, &self.headers.columns, counters.of(all_counters))?;
+                self.builder.add_call(
+                    site,
+                    callee,
+                    count,
+                    &self.headers.columns,
+                    counters.of(all_counters),
+                )?;
             }
-            Record::Branch { at, target_line, taken, executed } => {
+            Record::Branch {
+                at,
+                target_line,
+                taken,
+                executed,
+            } => {
                 let site = self.site(at)?;
-                self.builder.add_branch(site, at.address, target_line, taken, executed);
+                self.builder
+                    .add_branch(site, at.address, target_line, taken, executed);
             }
             Record::Name { key, id, text } => self.name(key, id, text.of(block))?,
             Record::Header { key, value } => {
@@ -168,7 +211,9 @@ impl<'a> Resolver<'a> {
                 self.context = Context::default();
             }
             Record::Comment(text) => match self.notes.read(text.of(block))? {
-                Some(Note::DebugInfo(debug)) => self.frames = Cow::Owned(FrameIndex::import(*debug, self.builder)?),
+                Some(Note::DebugInfo(debug)) => {
+                    self.frames = Cow::Owned(FrameIndex::import(*debug, self.builder)?)
+                }
                 Some(Note::Frame(frame)) => {
                     self.context.frame = frame.map(|id| self.frames.imported(id)).transpose()?
                 }
@@ -181,13 +226,24 @@ impl<'a> Resolver<'a> {
 
     fn name(&mut self, key: NameKey, id: Option<u64>, text: &[u8]) -> Result<(), Problem> {
         let (context, builder) = (&mut self.context, &mut *self.builder);
-        let mut object = || self.objects.expand(id, text, |name| intern(&mut builder.objects, name));
-        let mut file = || self.files.expand(id, text, |name| intern(&mut builder.files, name));
+        let mut object = || {
+            self.objects
+                .expand(id, text, |name| intern(&mut builder.objects, name))
+        };
+        let mut file = || {
+            self.files
+                .expand(id, text, |name| intern(&mut builder.files, name))
+        };
         let mut function = || {
             if id.is_some() && matches!(text, [b'(', b'0'..=b'9', .., b')']) {
                 return Err(Problem::UnsupportedOption("--compress-mangled=yes"));
             }
-            let named = |name: &str| Ok(FunctionName { symbol: intern(&mut builder.symbols, name)?, node: None });
+            let named = |name: &str| {
+                Ok(FunctionName {
+                    symbol: intern(&mut builder.symbols, name)?,
+                    node: None,
+                })
+            };
             self.functions.expand(id, text, named)
         };
         match key {
@@ -217,12 +273,23 @@ impl<'a> Resolver<'a> {
             Some(node) => node,
             None => self.enter_function()?,
         };
-        let Context { object, file, frame, .. } = self.context;
+        let Context {
+            object,
+            file,
+            frame,
+            ..
+        } = self.context;
         let frame = match self.builder.detail {
             Detail::Functions => None,
             _ => frame.or_else(|| self.frames.at(object, at.address)),
         };
-        self.builder.site(Site { node, file, line: at.line, thread: self.headers.thread, frame })
+        self.builder.site(Site {
+            node,
+            file,
+            line: at.line,
+            thread: self.headers.thread,
+            frame,
+        })
     }
 
     fn enter_function(&mut self) -> Result<NodeId, Problem> {
@@ -230,9 +297,16 @@ impl<'a> Resolver<'a> {
         let (id, symbol) = context.function.ok_or(Problem::NoFunction)?;
         // Cachegrind repeats a function under every file that was inlined into it, and lsprof
         // writes `fi=` in place of `fl=`.
-        let file =
-            if self.headers.is_cachegrind() { FileId::UNKNOWN } else { context.home_file.unwrap_or(context.file) };
-        let node = self.builder.node(Node { object: context.object, file, symbol })?;
+        let file = if self.headers.is_cachegrind() {
+            FileId::UNKNOWN
+        } else {
+            context.home_file.unwrap_or(context.file)
+        };
+        let node = self.builder.node(Node {
+            object: context.object,
+            file,
+            symbol,
+        })?;
         self.builder.enter(node)?;
         if self.headers.is_callgrind()
             && let Some(name) = id.and_then(|id| self.functions.get_mut(id))
@@ -246,13 +320,19 @@ impl<'a> Resolver<'a> {
 
     fn callee(&mut self) -> Result<NodeId, Problem> {
         let context = &mut self.context;
-        let Some((id, name)) = context.callee else { return Err(Problem::NoCallee) };
+        let Some((id, name)) = context.callee else {
+            return Err(Problem::NoCallee);
+        };
         let object = context.callee_object.take().unwrap_or(context.object);
         let file = context.callee_file.take().unwrap_or(context.file);
         if let Some(node) = name.node {
             return Ok(node);
         }
-        let node = self.builder.node(Node { object, file, symbol: name.symbol })?;
+        let node = self.builder.node(Node {
+            object,
+            file,
+            symbol: name.symbol,
+        })?;
         if self.headers.is_callgrind()
             && let Some(name) = id.and_then(|id| self.functions.get_mut(id))
         {

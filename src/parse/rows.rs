@@ -38,7 +38,15 @@ enum Visit {
 impl<K: Copy + Eq + Hash> Rows<K> {
     pub fn new() -> Self {
         let (fresh, revisited) = Default::default();
-        Self { keys: Vec::new(), visits: Vec::new(), visiting: None, fresh, revisited, width: 0, cells: Vec::new() }
+        Self {
+            keys: Vec::new(),
+            visits: Vec::new(),
+            visiting: None,
+            fresh,
+            revisited,
+            width: 0,
+            cells: Vec::new(),
+        }
     }
 
     /// Says that the keys from now on belong to `node`.
@@ -49,12 +57,14 @@ impl<K: Copy + Eq + Hash> Rows<K> {
             self.fresh.clear();
             self.fresh.shrink_to(SMALL_TABLE);
         }
-        self.visits.resize(self.visits.len().max(node.index() + 1), Visit::Never);
+        self.visits
+            .resize(self.visits.len().max(node.index() + 1), Visit::Never);
         match std::mem::replace(&mut self.visits[node], Visit::Again) {
             Visit::Never => self.visiting = Some(node),
             Visit::Once(rows) => {
                 self.revisited.try_reserve(rows.len())?;
-                self.revisited.extend(rows.map(|row| (self.keys[row as usize], row)));
+                self.revisited
+                    .extend(rows.map(|row| (self.keys[row as usize], row)));
             }
             Visit::Again => {}
         }
@@ -68,7 +78,11 @@ impl<K: Copy + Eq + Hash> Rows<K> {
         if self.keys.last() == Some(&key) {
             return Ok(next - 1);
         }
-        let table = if self.visiting.is_some() { &mut self.fresh } else { &mut self.revisited };
+        let table = if self.visiting.is_some() {
+            &mut self.fresh
+        } else {
+            &mut self.revisited
+        };
         table.try_reserve(1)?;
         let index = *table.entry(key).or_insert(next as u32) as usize;
         if index == next {
@@ -107,6 +121,9 @@ impl<K: Copy + Eq + Hash> Rows<K> {
 
     pub fn finish(self) -> (impl Iterator<Item = K>, Array2<i64>) {
         let matrix = Array2::from_shape_vec((self.keys.len(), self.width), self.cells);
-        (self.keys.into_iter(), matrix.expect("every key has a whole row"))
+        (
+            self.keys.into_iter(),
+            matrix.expect("every key has a whole row"),
+        )
     }
 }

@@ -11,11 +11,23 @@ use crate::analysis::Analysis;
 use crate::profile::{NodeId, WarningKind};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 const EVENTS: [&str; 3] = ["Ir", "Dr", "Dw"];
-const NAMES: [&str; 6] = ["main", "a::f", "a::f'2", "(below main)", "<[u8; 2] as b::T<'x>>::g", "größe"];
+const NAMES: [&str; 6] = [
+    "main",
+    "a::f",
+    "a::f'2",
+    "(below main)",
+    "<[u8; 2] as b::T<'x>>::g",
+    "größe",
+];
 
 /// Self cost, or with a callee and a count, a call.
 #[derive(Clone, Debug)]
@@ -49,11 +61,19 @@ fn entries() -> impl Strategy<Value = Vec<Entry>> {
         [cost(), cost(), cost()],
     );
     prop::collection::vec(
-        entry.prop_map(|(function, file, line, call, costs)| Entry { function, file, line, call, costs }),
+        entry.prop_map(|(function, file, line, call, costs)| Entry {
+            function,
+            file,
+            line,
+            call,
+            costs,
+        }),
         1..80,
     )
     .prop_map(|mut entries| {
-        entries.chunks_mut(16).for_each(|chunk| chunk.sort_by_key(|entry| (entry.function, entry.file)));
+        entries
+            .chunks_mut(16)
+            .for_each(|chunk| chunk.sort_by_key(|entry| (entry.function, entry.file)));
         entries
     })
 }
@@ -73,19 +93,39 @@ fn spellings() -> impl Strategy<Value = Spelling> {
 }
 
 fn write(entries: &[Entry], spelling: Spelling) -> String {
-    let creator = if spelling.by_callgrind { "callgrind-3.27.1" } else { "other" };
+    let creator = if spelling.by_callgrind {
+        "callgrind-3.27.1"
+    } else {
+        "other"
+    };
     let mut text = format!("# callgrind format\ncreator: {creator}\n");
     let mut defined = std::collections::BTreeSet::new();
-    let mut name = |id: usize, name: String| match (spelling.compress_names, defined.insert(name.clone())) {
-        (false, _) => name,
-        (true, true) => format!("({id}) {name}"),
-        (true, false) => format!("({id})"),
-    };
-    for (number, part) in entries.chunks(if spelling.part == 0 { entries.len() } else { spelling.part }).enumerate() {
+    let mut name =
+        |id: usize, name: String| match (spelling.compress_names, defined.insert(name.clone())) {
+            (false, _) => name,
+            (true, true) => format!("({id}) {name}"),
+            (true, false) => format!("({id})"),
+        };
+    for (number, part) in entries
+        .chunks(if spelling.part == 0 {
+            entries.len()
+        } else {
+            spelling.part
+        })
+        .enumerate()
+    {
         let order = [0, 1, 2].map(|column| (column + number + spelling.rotation) % 3);
-        let positions = if spelling.addresses { "instr line" } else { "line" };
-        writeln!(text, "part: {number}\npositions: {positions}\nevents: {}", order.map(|at| EVENTS[at]).join(" "))
-            .unwrap();
+        let positions = if spelling.addresses {
+            "instr line"
+        } else {
+            "line"
+        };
+        writeln!(
+            text,
+            "part: {number}\npositions: {positions}\nevents: {}",
+            order.map(|at| EVENTS[at]).join(" ")
+        )
+        .unwrap();
         let (mut place, mut base, mut totals) = (None, None::<u32>, [0; 3]);
         for entry in part {
             if place.map(|(function, _)| function) != Some(entry.function) {
@@ -98,7 +138,12 @@ fn write(entries: &[Entry], spelling: Spelling) -> String {
                 .unwrap();
             }
             if place.replace((entry.function, entry.file)) != Some((entry.function, entry.file)) {
-                writeln!(text, "fi={}", name(entry.file, format!("{}.rs", entry.file))).unwrap();
+                writeln!(
+                    text,
+                    "fi={}",
+                    name(entry.file, format!("{}.rs", entry.file))
+                )
+                .unwrap();
             }
             match entry.call {
                 Some((callee, count)) => {
@@ -118,16 +163,30 @@ fn write(entries: &[Entry], spelling: Spelling) -> String {
                 None if offset > 0 => format!("{:#x}", offset + entry.line),
                 None => entry.line.to_string(),
             };
-            let address = if spelling.addresses { position(0x4000) + " " } else { String::new() };
+            let address = if spelling.addresses {
+                position(0x4000) + " "
+            } else {
+                String::new()
+            };
             let counters = order.map(|at| format!(" {}", entry.costs[at])).concat();
-            writeln!(text, "{address}{}{}", position(0), counters.trim_end_matches(" 0")).unwrap();
+            writeln!(
+                text,
+                "{address}{}{}",
+                position(0),
+                counters.trim_end_matches(" 0")
+            )
+            .unwrap();
             if entry.call.is_none() || !spelling.by_callgrind {
                 base = Some(entry.line);
             }
         }
         writeln!(text, "totals: {} {} {}", totals[0], totals[1], totals[2]).unwrap();
     }
-    if spelling.crlf { text.replace('\n', "\r\n") } else { text }
+    if spelling.crlf {
+        text.replace('\n', "\r\n")
+    } else {
+        text
+    }
 }
 
 /// By function, file, line, callee and event; `calls` stands for the count.
@@ -135,13 +194,36 @@ type Facts = BTreeMap<(String, String, u32, Option<String>, String), i64>;
 
 fn facts(profile: &Profile) -> Facts {
     let name = |node: NodeId| profile.symbols.get(profile.nodes[node].symbol).to_owned();
-    let own = profile.sites.iter().map(|site| (site, None, 0)).zip(profile.site_costs.rows());
-    let calls = profile.calls.iter().map(|call| (&profile.sites[call.site], Some(name(call.callee)), call.count));
+    let own = profile
+        .sites
+        .iter()
+        .map(|site| (site, None, 0))
+        .zip(profile.site_costs.rows());
+    let calls = profile.calls.iter().map(|call| {
+        (
+            &profile.sites[call.site],
+            Some(name(call.callee)),
+            call.count,
+        )
+    });
     let mut facts = Facts::new();
     for ((site, callee, count), costs) in own.chain(calls.zip(profile.call_costs.rows())) {
-        for (event, &cost) in profile.events.names.iter().map(String::as_str).zip(costs).chain([("calls", &count)]) {
+        for (event, &cost) in profile
+            .events
+            .names
+            .iter()
+            .map(String::as_str)
+            .zip(costs)
+            .chain([("calls", &count)])
+        {
             *facts
-                .entry((name(site.node), profile.files.get(site.file).into(), site.line, callee.clone(), event.into()))
+                .entry((
+                    name(site.node),
+                    profile.files.get(site.file).into(),
+                    site.line,
+                    callee.clone(),
+                    event.into(),
+                ))
                 .or_default() += cost;
         }
     }
@@ -153,7 +235,11 @@ fn truth(entries: &[Entry]) -> Facts {
     let mut facts = Facts::new();
     for entry in entries {
         let callee = entry.call.map(|(callee, _)| NAMES[callee].to_owned());
-        for (event, cost) in EVENTS.into_iter().zip(entry.costs).chain(entry.call.map(|(_, count)| ("calls", count))) {
+        for (event, cost) in EVENTS
+            .into_iter()
+            .zip(entry.costs)
+            .chain(entry.call.map(|(_, count)| ("calls", count)))
+        {
             *facts
                 .entry((
                     NAMES[entry.function].into(),
@@ -170,8 +256,14 @@ fn truth(entries: &[Entry]) -> Facts {
 }
 
 fn read(texts: &[&[u8]], detail: Detail, tuning: Tuning) -> Result<Profile, String> {
-    let mut parser = Parser { tuning, ..Parser::new(detail) };
-    texts.iter().try_for_each(|text| parser.read("file", *text)).map_err(|error| error.to_string())?;
+    let mut parser = Parser {
+        tuning,
+        ..Parser::new(detail)
+    };
+    texts
+        .iter()
+        .try_for_each(|text| parser.read("file", *text))
+        .map_err(|error| error.to_string())?;
     Ok(parser.finish())
 }
 
@@ -250,7 +342,11 @@ proptest! {
 
 #[test]
 fn a_cut_at_any_byte_is_never_silent() {
-    for sample in ["c-jumps.callgrind", "c-3.19.cachegrind", "c-combined-dumps.callgrind"] {
+    for sample in [
+        "c-jumps.callgrind",
+        "c-3.19.cachegrind",
+        "c-combined-dumps.callgrind",
+    ] {
         let whole = std::fs::read(format!("testdata/profiles/valgrind/{sample}")).unwrap();
         let totals = parse(sample, &whole[..], Detail::Functions).unwrap().totals;
         let last_part = memchr::memmem::rfind(&whole, b"\npart:").map_or(0, |at| at + 2);
@@ -259,9 +355,16 @@ fn a_cut_at_any_byte_is_never_silent() {
             .chain(whole.len() - 300..whole.len());
         for length in lengths.filter(|&length| length < whole.len()) {
             if let Ok(profile) = parse(sample, &whole[..length], Detail::Functions) {
-                let warns =
-                    profile.provenance.recording.warnings.iter().any(|warning| warning.kind != WarningKind::Notice);
-                assert!(warns || profile.totals == totals, "{sample} cut to {length} bytes");
+                let warns = profile
+                    .provenance
+                    .recording
+                    .warnings
+                    .iter()
+                    .any(|warning| warning.kind != WarningKind::Notice);
+                assert!(
+                    warns || profile.totals == totals,
+                    "{sample} cut to {length} bytes"
+                );
             }
         }
     }
@@ -271,7 +374,11 @@ fn a_cut_at_any_byte_is_never_silent() {
 fn callgrind_counts_positions_from_self_cost_lines_only() {
     let body = "events: Ir\nfl=a.c\nfn=f\n9 1\ncfn=g\ncalls=1 0\n+5 1\ncfn=g\ncalls=1 0\n-7 1\n-6 1\n+14 1\n";
     let lines_of = |creator: &str| {
-        lines(&format!("creator: {creator}\n{body}")).sites.iter().map(|site| site.line).collect::<Vec<_>>()
+        lines(&format!("creator: {creator}\n{body}"))
+            .sites
+            .iter()
+            .map(|site| site.line)
+            .collect::<Vec<_>>()
     };
     assert_eq!(lines_of("callgrind-3.27.1"), [9, 14, 2, 3, 17]);
     assert_eq!(lines_of("other"), [9, 14, 7, 1, 15]);

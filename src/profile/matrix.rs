@@ -9,7 +9,10 @@ pub fn add_row(sums: &mut Array2<i64>, row: usize, costs: ArrayView1<i64>) {
     let start = row * sums.ncols();
     // Rows are short, so setting up ndarray's general loop would cost more than the sum.
     match (sums.as_slice_mut(), costs.as_slice()) {
-        (Some(sums), Some(costs)) => sums[start..].iter_mut().zip(costs).for_each(|(sum, cost)| add(sum, cost)),
+        (Some(sums), Some(costs)) => sums[start..]
+            .iter_mut()
+            .zip(costs)
+            .for_each(|(sum, cost)| add(sum, cost)),
         _ => sums.row_mut(row).zip_mut_with(&costs, add),
     }
 }

@@ -63,7 +63,10 @@ pub struct Warning {
 
 impl Warning {
     pub fn notice(message: impl Into<String>) -> Self {
-        Self { kind: WarningKind::Notice, message: message.into() }
+        Self {
+            kind: WarningKind::Notice,
+            message: message.into(),
+        }
     }
 
     pub fn fails_gate(&self) -> bool {
@@ -102,7 +105,10 @@ impl Recording {
         self.roots.extend(other.roots);
         self.roots.sort();
         self.roots.dedup();
-        other.warnings.into_iter().for_each(|warning| self.warn(warning));
+        other
+            .warnings
+            .into_iter()
+            .for_each(|warning| self.warn(warning));
         self.recursion_levels &= other.recursion_levels;
         self.literal_names |= other.literal_names;
     }

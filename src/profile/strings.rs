@@ -63,6 +63,8 @@ impl<I: Id> Strings<I> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.bounds.windows(2).map(|ends| &self.text[ends[0]..ends[1]])
+        self.bounds
+            .windows(2)
+            .map(|ends| &self.text[ends[0]..ends[1]])
     }
 }

@@ -16,7 +16,9 @@ pub enum RecordError {
     NoValgrind,
     #[error("cannot run valgrind at {}: {cause}. Install it with your package manager, or correct `--valgrind PATH`", path.display())]
     BadValgrind { path: PathBuf, cause: String },
-    #[error("{0}\nRun this in a cargo project, or name an executable with `--bin ./path/to/program`")]
+    #[error(
+        "{0}\nRun this in a cargo project, or name an executable with `--bin ./path/to/program`"
+    )]
     NoProject(String),
     #[error("cannot read cargo's configuration: {0}")]
     Configuration(#[from] cargo_config2::Error),
@@ -28,11 +30,15 @@ pub enum RecordError {
     NotOneTarget(usize),
     #[error("{} is not an executable file; give the path of a program, or the name of a cargo target", .0.display())]
     NotExecutable(PathBuf),
-    #[error("`{0}` is for cargo to build with, but `--bin` names a finished executable; drop one of the two")]
+    #[error(
+        "`{0}` is for cargo to build with, but `--bin` names a finished executable; drop one of the two"
+    )]
     NothingToBuild(&'static str),
     #[error("cannot {action}: {cause}")]
     Io { action: String, cause: io::Error },
-    #[error("`--only` needs function symbols, and the program has none; build it without stripping")]
+    #[error(
+        "`--only` needs function symbols, and the program has none; build it without stripping"
+    )]
     NoSymbols,
     #[error(
         "`{0}` has no code of its own: it was inlined into its callers, or merged with an identical function. \
@@ -45,16 +51,24 @@ pub enum RecordError {
     )]
     NoSuchFunction { pattern: String, nearest: Lines },
     #[error("`--only` takes one function, and {count} match `{pattern}`; give a full name:{list}")]
-    SeveralFunctions { pattern: String, count: usize, list: Lines },
+    SeveralFunctions {
+        pattern: String,
+        count: usize,
+        list: Lines,
+    },
     #[error(transparent)]
     Pattern(#[from] PatternError),
-    #[error("no test ran, so there is nothing to measure; check the filter after `--` (`-- --list` shows the tests)")]
+    #[error(
+        "no test ran, so there is nothing to measure; check the filter after `--` (`-- --list` shows the tests)"
+    )]
     NoTestRan,
     #[error("nothing was collected: {0}")]
     NothingCollected(String),
     #[error("{reason}{log}")]
     NoProfile { reason: String, log: Lines },
-    #[error("`--deterministic` needs a library that is built only for Linux with glibc; run without it")]
+    #[error(
+        "`--deterministic` needs a library that is built only for Linux with glibc; run without it"
+    )]
     NoPreload,
     #[error(transparent)]
     Parse(#[from] ParseError),
@@ -64,5 +78,8 @@ pub enum RecordError {
 
 /// Completes "cannot …" for a failed system call.
 pub fn cannot(action: impl Into<String>) -> impl FnOnce(io::Error) -> RecordError {
-    move |cause| RecordError::Io { action: action.into(), cause }
+    move |cause| RecordError::Io {
+        action: action.into(),
+        cause,
+    }
 }

@@ -12,25 +12,45 @@ const LOG_LINES: usize = 8;
 pub fn status(ended: &Ended) -> String {
     match ended.interruption {
         Some(_) => "interrupted".to_owned(),
-        None => fatal_signal(ended.status).unwrap_or_else(|| ended.status.code().unwrap_or(-1).to_string()),
+        None => fatal_signal(ended.status)
+            .unwrap_or_else(|| ended.status.code().unwrap_or(-1).to_string()),
     }
 }
 
 /// For a run that left a profile. `None` if the program succeeded.
 pub fn warning(ended: &Ended, log: &str) -> Option<Warning> {
     let partial = "this report covers only what ran until then";
-    let message = match (ended.interruption, fatal_signal(ended.status), ended.status.code()) {
-        (Some(signal), ..) => format!("the run was interrupted ({}); {partial}", signal_name(signal)),
-        (None, None, Some(0)) => return None,
-        _ if log.contains("unhandled instruction") || log.contains("Unrecognised instruction") => format!(
-            "the program failed (SIGILL) on an instruction that valgrind does not know, such as one of AVX-512; {partial}. \
-             Build without `target-cpu=native`, or with `-C target-cpu=x86-64-v3`"
+    let message = match (
+        ended.interruption,
+        fatal_signal(ended.status),
+        ended.status.code(),
+    ) {
+        (Some(signal), ..) => format!(
+            "the run was interrupted ({}); {partial}",
+            signal_name(signal)
         ),
-        (None, Some(signal), _) => format!("the program failed: it was killed by {signal}; {partial}"),
-        (None, None, Some(101)) => format!("the program failed: it panicked (exit status 101); {partial}"),
-        (None, None, code) => format!("the program failed with exit status {}; {partial}", code.unwrap_or(-1)),
+        (None, None, Some(0)) => return None,
+        _ if log.contains("unhandled instruction") || log.contains("Unrecognised instruction") => {
+            format!(
+                "the program failed (SIGILL) on an instruction that valgrind does not know, such as one of AVX-512; {partial}. \
+             Build without `target-cpu=native`, or with `-C target-cpu=x86-64-v3`"
+            )
+        }
+        (None, Some(signal), _) => {
+            format!("the program failed: it was killed by {signal}; {partial}")
+        }
+        (None, None, Some(101)) => {
+            format!("the program failed: it panicked (exit status 101); {partial}")
+        }
+        (None, None, code) => format!(
+            "the program failed with exit status {}; {partial}",
+            code.unwrap_or(-1)
+        ),
     };
-    Some(Warning { kind: WarningKind::Failed, message })
+    Some(Warning {
+        kind: WarningKind::Failed,
+        message,
+    })
 }
 
 /// For a run that left none.
@@ -76,10 +96,18 @@ pub fn no_profile(ended: &Ended, log: &str) -> RecordError {
             )
         }
     };
-    let lines: Vec<&str> = log.lines().filter(|line| quotes_log && !line.trim().is_empty()).collect();
+    let lines: Vec<&str> = log
+        .lines()
+        .filter(|line| quotes_log && !line.trim().is_empty())
+        .collect();
     RecordError::NoProfile {
         reason,
-        log: Lines(lines[lines.len().saturating_sub(LOG_LINES)..].iter().map(|&line| line.to_owned()).collect()),
+        log: Lines(
+            lines[lines.len().saturating_sub(LOG_LINES)..]
+                .iter()
+                .map(|&line| line.to_owned())
+                .collect(),
+        ),
     }
 }
 

@@ -23,7 +23,11 @@ pub struct Process {
 impl Process {
     /// Runs `command` as this process would.
     pub fn here(command: Vec<OsString>) -> io::Result<Self> {
-        Ok(Self { command, environment: env::vars_os().collect(), folder: env::current_dir()?.into() })
+        Ok(Self {
+            command,
+            environment: env::vars_os().collect(),
+            folder: env::current_dir()?.into(),
+        })
     }
 
     pub fn program(&self) -> PathBuf {
@@ -44,15 +48,24 @@ pub struct Launch {
 
 impl Launch {
     /// Builds the target, unless it is a finished executable.
-    pub fn prepare(target: &Target, project: Result<Project, RecordError>) -> Result<Self, RecordError> {
-        let Some(path) = target.executable(project.as_ref().ok()) else { return cargo::build(target, &project?) };
+    pub fn prepare(
+        target: &Target,
+        project: Result<Project, RecordError>,
+    ) -> Result<Self, RecordError> {
+        let Some(path) = target.executable(project.as_ref().ok()) else {
+            return cargo::build(target, &project?);
+        };
         if let Some(option) = target.build_option() {
             return Err(RecordError::NothingToBuild(option));
         }
         if !platform::is_executable(&path) {
             return Err(RecordError::NotExecutable(path));
         }
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         Ok(Self {
             process: Process::here(vec![path.into()]).map_err(cannot("find the current folder"))?,
             meta: Meta::from([(meta_key::TARGET.to_owned(), name)]),

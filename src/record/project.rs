@@ -31,7 +31,11 @@ impl Project {
     }
 
     pub(super) fn has_binary(&self, name: &str) -> bool {
-        self.0.packages.iter().flat_map(|package| &package.targets).any(|target| target.is_bin() && target.name == name)
+        self.0
+            .packages
+            .iter()
+            .flat_map(|package| &package.targets)
+            .any(|target| target.is_bin() && target.name == name)
     }
 
     /// The name of a member, where the workspace has several to tell apart.

@@ -34,16 +34,29 @@ pub struct Interrupts {
 
 impl Interrupts {
     pub fn catch() -> io::Result<Self> {
-        let interrupts = Self { signal: Arc::default(), count: Arc::default() };
+        let interrupts = Self {
+            signal: Arc::default(),
+            count: Arc::default(),
+        };
         SIGNALS_ARE_FATAL.store(false, Ordering::SeqCst);
         let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
         for signal in [SIGINT, SIGTERM, SIGHUP] {
-            signal_hook::flag::register_conditional_default(signal, Arc::clone(&SIGNALS_ARE_FATAL))?;
-            signal_hook::flag::register_usize(signal, Arc::clone(&interrupts.signal), signal as usize)?;
+            signal_hook::flag::register_conditional_default(
+                signal,
+                Arc::clone(&SIGNALS_ARE_FATAL),
+            )?;
+            signal_hook::flag::register_usize(
+                signal,
+                Arc::clone(&interrupts.signal),
+                signal as usize,
+            )?;
         }
         let count = Arc::clone(&interrupts.count);
-        thread::Builder::new()
-            .spawn(move || signals.forever().for_each(|_| _ = count.fetch_add(1, Ordering::SeqCst)))?;
+        thread::Builder::new().spawn(move || {
+            signals
+                .forever()
+                .for_each(|_| _ = count.fetch_add(1, Ordering::SeqCst))
+        })?;
         platform::adopt_orphans();
         Ok(interrupts)
     }
@@ -77,14 +90,21 @@ pub fn run(
     relay: Option<Relay>,
 ) -> io::Result<Ended> {
     let mut command = Command::new(platform::own_executable()?);
-    command.arg(TETHER_COMMAND).args(valgrind).current_dir(folder).env_clear().envs(&environment.variables);
+    command
+        .arg(TETHER_COMMAND)
+        .args(valgrind)
+        .current_dir(folder)
+        .env_clear()
+        .envs(&environment.variables);
     let (finished, relayed) = mpsc::channel::<()>();
     match relay {
         // Standard output holds the report and nothing else.
         None => drop((command.stdout(io::stderr()), finished)),
         Some(relay) => {
             let (mut output, writer) = io::pipe()?;
-            command.stdout(Stdio::from(writer.try_clone()?)).stderr(writer);
+            command
+                .stdout(Stdio::from(writer.try_clone()?))
+                .stderr(writer);
             thread::Builder::new().spawn(move || {
                 let mut buffer = vec![0; 64 << 10];
                 while let Ok(length @ 1..) = output.read(&mut buffer) {
@@ -99,7 +119,11 @@ pub fn run(
     let status = wait(&mut child, interrupts)?;
     // A daemon that the program started may hold the pipe for ever.
     let _ = relayed.recv_timeout(GRACE);
-    Ok(Ended { process_id: child.id(), status, interruption: interrupts.signal() })
+    Ok(Ended {
+        process_id: child.id(),
+        status,
+        interruption: interrupts.signal(),
+    })
 }
 
 fn wait(child: &mut Child, interrupts: &Interrupts) -> io::Result<ExitStatus> {

@@ -36,7 +36,9 @@ pub struct Target {
 impl Target {
     /// The finished executable that `--bin` names, if it does not name a target.
     pub(super) fn executable(&self, project: Option<&Project>) -> Option<PathBuf> {
-        let Kind::Bin(bin) = &self.kind else { return None };
+        let Kind::Bin(bin) = &self.kind else {
+            return None;
+        };
         let name = bin.to_string_lossy();
         match project {
             _ if name.contains('/') => Some(bin.clone()),
@@ -54,7 +56,10 @@ impl Target {
             (!self.feature_flags().is_empty(), "--features"),
             (self.triple.is_some(), "--target"),
         ];
-        options.into_iter().find(|(is_set, _)| *is_set).map(|(_, option)| option)
+        options
+            .into_iter()
+            .find(|(is_set, _)| *is_set)
+            .map(|(_, option)| option)
     }
 
     /// The cargo profile that is asked for, or else cargo's own for the kind of target.
@@ -67,12 +72,26 @@ impl Target {
     }
 
     pub(super) fn feature_flags(&self) -> Vec<String> {
-        let mut features: Vec<&str> =
-            self.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty()).collect();
+        let mut features: Vec<&str> = self
+            .features
+            .iter()
+            .flat_map(|list| list.split([',', ' ']))
+            .filter(|name| !name.is_empty())
+            .collect();
         features.sort_unstable();
-        let flags = [(self.all_features, "--all-features"), (self.no_default_features, "--no-default-features")];
-        let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
-        (!features.is_empty()).then(|| format!("--features={}", features.join(","))).into_iter().chain(flags).collect()
+        let flags = [
+            (self.all_features, "--all-features"),
+            (self.no_default_features, "--no-default-features"),
+        ];
+        let flags = flags
+            .into_iter()
+            .filter(|(is_set, _)| *is_set)
+            .map(|(_, flag)| flag.to_owned());
+        (!features.is_empty())
+            .then(|| format!("--features={}", features.join(",")))
+            .into_iter()
+            .chain(flags)
+            .collect()
     }
 
     /// The cargo command that would run the target, without its profile.
@@ -85,12 +104,28 @@ impl Target {
             Kind::Bench(name) => vec!["bench".into(), "--bench".into(), name.into()],
             Kind::Lib => vec!["test".into(), "--lib".into()],
         };
-        arguments.extend(self.package.iter().flat_map(|package| ["--package".into(), package.into()]));
-        arguments.extend(self.triple.iter().flat_map(|triple| ["--target".into(), triple.into()]));
-        arguments.extend(self.manifest.iter().flat_map(|manifest| ["--manifest-path".into(), manifest.into()]));
+        arguments.extend(
+            self.package
+                .iter()
+                .flat_map(|package| ["--package".into(), package.into()]),
+        );
+        arguments.extend(
+            self.triple
+                .iter()
+                .flat_map(|triple| ["--target".into(), triple.into()]),
+        );
+        arguments.extend(
+            self.manifest
+                .iter()
+                .flat_map(|manifest| ["--manifest-path".into(), manifest.into()]),
+        );
         arguments.extend(self.feature_flags().into_iter().map(OsString::from));
-        arguments
-            .extend(self.locked.then(|| "--locked".into()).into_iter().chain(self.offline.then(|| "--offline".into())));
+        arguments.extend(
+            self.locked
+                .then(|| "--locked".into())
+                .into_iter()
+                .chain(self.offline.then(|| "--offline".into())),
+        );
         arguments
     }
 }

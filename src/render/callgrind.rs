@@ -31,7 +31,10 @@ struct Names<'p, I> {
 
 impl<'p, I: Id> Names<'p, I> {
     fn new(strings: &'p Strings<I>) -> Self {
-        Self { strings, is_defined: vec![false; strings.len()] }
+        Self {
+            strings,
+            is_defined: vec![false; strings.len()],
+        }
     }
 
     fn spell(&mut self, id: I) -> String {
@@ -55,17 +58,40 @@ struct Writer<'p> {
 impl Writer<'_> {
     fn file(&mut self) -> fmt::Result {
         let profile = self.profile;
-        writeln!(self.text, "# callgrind format\nversion: 1\ncreator: cargo-profiler")?;
+        writeln!(
+            self.text,
+            "# callgrind format\nversion: 1\ncreator: cargo-profiler"
+        )?;
         self.notes()?;
-        profile.provenance.command.iter().try_for_each(|command| writeln!(self.text, "cmd: {command}"))?;
+        profile
+            .provenance
+            .command
+            .iter()
+            .try_for_each(|command| writeln!(self.text, "cmd: {command}"))?;
         let events = &profile.events;
-        for name in events.formulas.keys().chain(events.descriptions.keys()).collect::<std::collections::BTreeSet<_>>()
+        for name in events
+            .formulas
+            .keys()
+            .chain(events.descriptions.keys())
+            .collect::<std::collections::BTreeSet<_>>()
         {
-            let formula = events.formulas.get(name).map(|formula| format!(" = {formula}")).unwrap_or_default();
-            let description = events.descriptions.get(name).map(|text| format!(" : {text}")).unwrap_or_default();
+            let formula = events
+                .formulas
+                .get(name)
+                .map(|formula| format!(" = {formula}"))
+                .unwrap_or_default();
+            let description = events
+                .descriptions
+                .get(name)
+                .map(|text| format!(" : {text}"))
+                .unwrap_or_default();
             writeln!(self.text, "event: {name}{formula}{description}")?;
         }
-        writeln!(self.text, "positions: line\nevents: {}", events.names.join(" "))?;
+        writeln!(
+            self.text,
+            "positions: line\nevents: {}",
+            events.names.join(" ")
+        )?;
         self.counters("summary:", profile.totals.view(), true)?;
         self.body()?;
         self.text.push('\n');
@@ -75,16 +101,28 @@ impl Writer<'_> {
     fn notes(&mut self) -> fmt::Result {
         let profile = self.profile;
         // An export is committed and passed around, so the user's source stays out of it.
-        let inlining =
-            Inlining { sources: Default::default(), code_lines: Default::default(), ..profile.inlining.clone() };
-        let files = profile.files.iter().filter(|_| !inlining.frames.is_empty()).map(str::to_owned).collect();
+        let inlining = Inlining {
+            sources: Default::default(),
+            code_lines: Default::default(),
+            ..profile.inlining.clone()
+        };
+        let files = profile
+            .files
+            .iter()
+            .filter(|_| !inlining.frames.is_empty())
+            .map(str::to_owned)
+            .collect();
         let details = Details {
             recording: profile.provenance.recording.clone(),
-            debug: DebugInfo { files, inlining, ..DebugInfo::default() },
+            debug: DebugInfo {
+                files,
+                inlining,
+                ..DebugInfo::default()
+            },
         };
         // Readers trim lines, so no piece may end in a space.
-        let json =
-            super::printable::json(serde_json::to_string(&details).map_err(|_| fmt::Error)?).replace(' ', "\\u0020");
+        let json = super::printable::json(serde_json::to_string(&details).map_err(|_| fmt::Error)?)
+            .replace(' ', "\\u0020");
         writeln!(self.text, "{}{}", notes::OPENING, notes::FORMAT)?;
         for piece in json.chars().collect::<Vec<_>>().chunks(PIECE_CHARACTERS) {
             writeln!(self.text, "{} {}", notes::DETAILS, String::from_iter(piece))?;
@@ -95,7 +133,11 @@ impl Writer<'_> {
     fn body(&mut self) -> fmt::Result {
         let profile = self.profile;
         let mut calls_at = vec![Vec::new(); profile.sites.len()];
-        profile.calls.iter().enumerate().for_each(|(row, call)| calls_at[call.site].push(row));
+        profile
+            .calls
+            .iter()
+            .enumerate()
+            .for_each(|(row, call)| calls_at[call.site].push(row));
         let mut order: Vec<usize> = (0..profile.sites.len()).collect();
         order.sort_by_key(|&site| (profile.sites[site].thread, profile.sites[site].node));
         let (mut node, mut file, mut thread) = (None, FileId::UNKNOWN, 0);
@@ -119,7 +161,9 @@ impl Writer<'_> {
                     self.text,
                     "{}{}",
                     notes::FRAME,
-                    site.frame.map(|frame| frame.index().to_string()).unwrap_or_default()
+                    site.frame
+                        .map(|frame| frame.index().to_string())
+                        .unwrap_or_default()
                 )?;
             }
             let line = site.line.to_string();
@@ -135,15 +179,28 @@ impl Writer<'_> {
 
     fn function(&mut self, prefix: &str, node: Node) -> fmt::Result {
         let file_key = if prefix.is_empty() { "fl" } else { "cfi" };
-        let (object, file, symbol) =
-            (self.objects.spell(node.object), self.files.spell(node.file), self.symbols.spell(node.symbol));
-        writeln!(self.text, "{prefix}ob={object}\n{file_key}={file}\n{prefix}fn={symbol}")
+        let (object, file, symbol) = (
+            self.objects.spell(node.object),
+            self.files.spell(node.file),
+            self.symbols.spell(node.symbol),
+        );
+        writeln!(
+            self.text,
+            "{prefix}ob={object}\n{file_key}={file}\n{prefix}fn={symbol}"
+        )
     }
 
     fn counters(&mut self, start: &str, costs: ArrayView1<i64>, in_full: bool) -> fmt::Result {
-        let used = costs.iter().rposition(|&cost| in_full || cost != 0).unwrap_or(0) + 1;
+        let used = costs
+            .iter()
+            .rposition(|&cost| in_full || cost != 0)
+            .unwrap_or(0)
+            + 1;
         self.text.push_str(start);
-        costs.iter().take(used).try_for_each(|cost| write!(self.text, " {cost}"))?;
+        costs
+            .iter()
+            .take(used)
+            .try_for_each(|cost| write!(self.text, " {cost}"))?;
         writeln!(self.text)
     }
 }

@@ -21,12 +21,20 @@ fn cut(text: &str, room: usize, head: usize) -> String {
     }
     let head = head.min(room.saturating_sub(1));
     let tail = fitting(text.chars().rev(), room.saturating_sub(head + 1));
-    format!("{}…{}", &text[..fitting(text.chars(), head)], &text[text.len() - tail..])
+    format!(
+        "{}…{}",
+        &text[..fitting(text.chars(), head)],
+        &text[text.len() - tail..]
+    )
 }
 
 /// Generic arguments go first, then the middle.
 pub fn name(text: &str, room: usize) -> String {
-    if text.width() <= room { text.to_owned() } else { cut(&elide_generics(text), room, room / 3) }
+    if text.width() <= room {
+        text.to_owned()
+    } else {
+        cut(&elide_generics(text), room, room / 3)
+    }
 }
 
 pub fn path(text: &str, room: usize) -> String {
@@ -56,7 +64,10 @@ mod tests {
     #[test]
     fn names_lose_generics_and_then_their_middle() {
         let long = "alloc::vec::Vec<app::Token, Global>::push";
-        assert_eq!([41, 30, 15].map(|room| name(long, room)), [long, "alloc::vec::Vec<…>::push", "alloc…<…>::push"]);
+        assert_eq!(
+            [41, 30, 15].map(|room| name(long, room)),
+            [long, "alloc::vec::Vec<…>::push", "alloc…<…>::push"]
+        );
     }
 
     #[test]

@@ -10,14 +10,23 @@ pub fn render(document: &Document) -> String {
         Block::Note(text) => format!("{}\n", escape(text)),
         Block::Names(label, names) => format!(
             "{label}: {}\n",
-            names.iter().map(|name| code(&printable::line(name))).collect::<Vec<_>>().join(", ")
+            names
+                .iter()
+                .map(|name| code(&printable::line(name)))
+                .collect::<Vec<_>>()
+                .join(", ")
         ),
         Block::Warning(text) => format!("> **Warning:** {}\n", escape(text)),
         Block::Breach(text) => format!("> **Limit exceeded:** {}\n", escape(text)),
         Block::Totals(paragraphs) => totals(&paragraphs.iter().flatten().collect::<Vec<_>>()),
         Block::Table(table) => captioned(table),
     };
-    let blocks: Vec<String> = document.blocks.iter().map(block).filter(|text| !text.is_empty()).collect();
+    let blocks: Vec<String> = document
+        .blocks
+        .iter()
+        .map(block)
+        .filter(|text| !text.is_empty())
+        .collect();
     blocks.join("\n")
 }
 
@@ -32,7 +41,11 @@ fn totals(totals: &[&Total]) -> String {
 }
 
 fn captioned(table: &Table) -> String {
-    let caption = table.caption.as_ref().map(|caption| format!("**{}**\n\n", escape(caption))).unwrap_or_default();
+    let caption = table
+        .caption
+        .as_ref()
+        .map(|caption| format!("**{}**\n\n", escape(caption)))
+        .unwrap_or_default();
     if matches!(table.role, Role::Listing | Role::AsideListing) {
         let listing = text::plain_table(table);
         let fence = backticks(&listing, 3);
@@ -45,23 +58,48 @@ fn captioned(table: &Table) -> String {
 fn grid(table: &Table) -> String {
     let columns = table.visible(Reader::Person);
     let line = |cell: &dyn Fn(usize) -> String| {
-        format!("| {} |\n", columns.iter().map(|&column| cell(column)).collect::<Vec<_>>().join(" | "))
+        format!(
+            "| {} |\n",
+            columns
+                .iter()
+                .map(|&column| cell(column))
+                .collect::<Vec<_>>()
+                .join(" | ")
+        )
     };
-    let alignment =
-        |column: usize| if table.rows.iter().any(|row| row[column].is_number()) { "--:" } else { ":--" }.to_owned();
-    let head = [line(&|column| escape(&table.columns[column].title)), line(&alignment)];
-    let rows = table.rows.iter().map(|row| line(&|column| cell(&row[column])));
-    head.into_iter().chain(rows).filter(|_| !columns.is_empty()).collect()
+    let alignment = |column: usize| {
+        if table.rows.iter().any(|row| row[column].is_number()) {
+            "--:"
+        } else {
+            ":--"
+        }
+        .to_owned()
+    };
+    let head = [
+        line(&|column| escape(&table.columns[column].title)),
+        line(&alignment),
+    ];
+    let rows = table
+        .rows
+        .iter()
+        .map(|row| line(&|column| cell(&row[column])));
+    head.into_iter()
+        .chain(rows)
+        .filter(|_| !columns.is_empty())
+        .collect()
 }
 
 fn cell(cell: &Cell) -> String {
     let (text, _) = spell(cell);
     match cell {
-        Cell::Name { lead, remark, .. } => {
-            format!("{}{} {}", lead.replace(' ', "\u{2003}"), code(&text), escape(remark))
-                .trim_end_matches(' ')
-                .to_owned()
-        }
+        Cell::Name { lead, remark, .. } => format!(
+            "{}{} {}",
+            lead.replace(' ', "\u{2003}"),
+            code(&text),
+            escape(remark)
+        )
+        .trim_end_matches(' ')
+        .to_owned(),
         Cell::Location(_) | Cell::Code(..) => code(&text),
         _ if cell.is_number() => text.replace('~', "\\~").replace('<', "&lt;"),
         _ => escape(&text),
@@ -70,7 +108,11 @@ fn cell(cell: &Cell) -> String {
 
 /// Longer than any run of backticks in `text`.
 fn backticks(text: &str, least: usize) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest = text
+        .split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     "`".repeat(least.max(longest + 1))
 }
 
@@ -79,7 +121,10 @@ fn code(text: &str) -> String {
     if text.trim().is_empty() || text.contains("\\|") {
         return escape(text);
     }
-    let (fence, pad) = (backticks(text, 1), if text.contains('`') { " " } else { "" });
+    let (fence, pad) = (
+        backticks(text, 1),
+        if text.contains('`') { " " } else { "" },
+    );
     format!("{fence}{pad}{}{pad}{fence}", text.replace('|', "\\|"))
 }
 
@@ -93,7 +138,9 @@ fn escape(text: &str) -> String {
             '>' => escaped.push_str("&gt;"),
             '&' => escaped.push_str("&amp;"),
             '@' => escaped.push_str("@<!---->"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => escaped.extend(['\\', character]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => {
+                escaped.extend(['\\', character])
+            }
             ':' if text[at..].starts_with("://") => escaped.push_str("\\:"),
             '-' | '+' | '=' if at == 0 => escaped.extend(['\\', character]),
             _ => escaped.push(character),

@@ -81,9 +81,19 @@ pub fn render(analysis: &Analysis) -> io::Result<Vec<u8>> {
     let mut samples: IndexMap<Vec<u64>, Vec<i64>> = IndexMap::new();
     for (event, measure) in measures.iter().enumerate() {
         let stacks = stacks(analysis, measure, Direction::ToCallees, EXPORT_RESOLUTION);
-        for (index, frame) in stacks.frames.iter().enumerate().filter(|(_, frame)| frame.rest > 0) {
-            let stack = stacks.ancestry(index).map(|function| functions.insert_full(function).0 as u64 + 1).collect();
-            samples.entry(stack).or_insert_with(|| vec![0; measures.len()])[event] += frame.rest;
+        for (index, frame) in stacks
+            .frames
+            .iter()
+            .enumerate()
+            .filter(|(_, frame)| frame.rest > 0)
+        {
+            let stack = stacks
+                .ancestry(index)
+                .map(|function| functions.insert_full(function).0 as u64 + 1)
+                .collect();
+            samples
+                .entry(stack)
+                .or_insert_with(|| vec![0; measures.len()])[event] += frame.rest;
         }
     }
 
@@ -91,21 +101,50 @@ pub fn render(analysis: &Analysis) -> io::Result<Vec<u8>> {
     let mut string = |text: &str| strings.insert_full(printable::line(text).into_owned()).0 as i64;
     let mut pprof = Pprof::default();
     for measure in &measures {
-        pprof.sample_types.push(ValueType { name: string(&measure.name), unit: string("count") });
+        pprof.sample_types.push(ValueType {
+            name: string(&measure.name),
+            unit: string("count"),
+        });
     }
     pprof.default_sample_type = string(&measures[0].name);
     let exactness = exact_share(analysis, &measures[0])
         .map(|share| format!("{share:.1}% of {} has an exact stack", measures[0].name));
-    let warnings = analysis.profile.provenance.recording.warnings.iter().map(|warning| warning.message.clone());
-    pprof.comments = exactness.into_iter().chain(warnings).map(|comment| string(&comment)).collect();
+    let warnings = analysis
+        .profile
+        .provenance
+        .recording
+        .warnings
+        .iter()
+        .map(|warning| warning.message.clone());
+    pprof.comments = exactness
+        .into_iter()
+        .chain(warnings)
+        .map(|comment| string(&comment))
+        .collect();
     for (id, &function) in (1..).zip(&functions) {
         let place = analysis.place(function);
-        let (name, file) =
-            (string(analysis.functions.name(function)), string(analysis.paths.known(place.file).unwrap_or("")));
-        pprof.functions.push(Function { id, name, file, start_line: place.line.into() });
-        pprof.locations.push(Location { id, lines: vec![Line { function: id, line: place.line.into() }] });
+        let (name, file) = (
+            string(analysis.functions.name(function)),
+            string(analysis.paths.known(place.file).unwrap_or("")),
+        );
+        pprof.functions.push(Function {
+            id,
+            name,
+            file,
+            start_line: place.line.into(),
+        });
+        pprof.locations.push(Location {
+            id,
+            lines: vec![Line {
+                function: id,
+                line: place.line.into(),
+            }],
+        });
     }
-    pprof.samples = samples.into_iter().map(|(locations, values)| Sample { locations, values }).collect();
+    pprof.samples = samples
+        .into_iter()
+        .map(|(locations, values)| Sample { locations, values })
+        .collect();
     pprof.strings = strings.into_iter().collect();
 
     let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());

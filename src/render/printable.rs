@@ -30,7 +30,12 @@ pub fn json(json: String) -> String {
     if !json.contains(is_raw) {
         return json;
     }
-    let escape =
-        |character: char| if is_raw(character) { format!("\\u{:04x}", u32::from(character)) } else { character.into() };
+    let escape = |character: char| {
+        if is_raw(character) {
+            format!("\\u{:04x}", u32::from(character))
+        } else {
+            character.into()
+        }
+    };
     json.chars().map(escape).collect()
 }

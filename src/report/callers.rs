@@ -62,9 +62,22 @@ pub fn report(
     let measures = Measures::new(analysis.profile, shape)?;
     let list = CallerList::new(analysis, function, shape, &measures, skip);
     let mut warnings = call_warnings(analysis.profile);
-    let lacks_users = !analysis.functions.ids().any(|function| shape.mine && analysis.is_users(function));
-    warnings.extend(attribution_warning(analysis).filter(|_| shape.mine && (lacks_users || list.by == By::Line)));
-    Ok(Report::new(CallersOf { measures, function: Subject::of_function(analysis, function), list }, warnings))
+    let lacks_users = !analysis
+        .functions
+        .ids()
+        .any(|function| shape.mine && analysis.is_users(function));
+    warnings.extend(
+        attribution_warning(analysis)
+            .filter(|_| shape.mine && (lacks_users || list.by == By::Line)),
+    );
+    Ok(Report::new(
+        CallersOf {
+            measures,
+            function: Subject::of_function(analysis, function),
+            list,
+        },
+        warnings,
+    ))
 }
 
 impl CallerList {
@@ -77,15 +90,21 @@ impl CallerList {
         skip: Option<&Regex>,
     ) -> Self {
         let by = shape.by.unwrap_or_default();
-        let callers =
-            Callers::new(analysis, function, by, shape.mine, |name| skip.is_some_and(|skip| skip.is_match(name)));
+        let callers = Callers::new(analysis, function, by, shape.mine, |name| {
+            skip.is_some_and(|skip| skip.is_match(name))
+        });
         let cost = |caller: usize| measures.ranking().of(callers.costs.row(caller));
         let all = 0..callers.labels.len();
-        let candidates: Vec<_> =
-            all.clone().map(|at| shape.candidate(&callers.labels[at].name, cost(at), callers.calls[at])).collect();
+        let candidates: Vec<_> = all
+            .clone()
+            .map(|at| shape.candidate(&callers.labels[at].name, cost(at), callers.calls[at]))
+            .collect();
         let total_calls = analysis.costs.calls[function];
-        let total: i128 =
-            if shape.sorts_by_calls() { total_calls.into() } else { all.map(|at| i128::from(cost(at))).sum() };
+        let total: i128 = if shape.sorts_by_calls() {
+            total_calls.into()
+        } else {
+            all.map(|at| i128::from(cost(at))).sum()
+        };
         let subject = |at: usize| Subject::new(analysis, &callers.labels[at]);
         let shown = shape.select(&candidates, total, subject);
         let rest = unshown(candidates.len(), &shown);
@@ -98,26 +117,53 @@ impl CallerList {
         let omitted = OmittedCalls {
             rows: rest.len(),
             calls: rest.iter().map(|&at| callers.calls[at]).sum(),
-            inclusive: measures.sum(rest.iter().map(|&at| callers.costs.row(at)), analysis.profile.events.len()),
+            inclusive: measures.sum(
+                rest.iter().map(|&at| callers.costs.row(at)),
+                analysis.profile.events.len(),
+            ),
             estimated: rest.iter().any(|&at| callers.estimated[at]),
         };
-        Self { rows: shown.iter().map(row).collect(), omitted, by, total_calls, per_call: shape.per_call }
+        Self {
+            rows: shown.iter().map(row).collect(),
+            omitted,
+            by,
+            total_calls,
+            per_call: shape.per_call,
+        }
     }
 
     pub fn table(&self, measures: &Measures) -> Table {
-        let OmittedCalls { rows, calls, inclusive, estimated } = &self.omitted;
-        let lines = self.rows.iter().map(|row| (Some(&row.subject), row.calls, &row.inclusive, row.estimated));
-        let lines: Vec<_> = lines.chain((*rows > 0).then_some((None, *calls, inclusive, *estimated))).collect();
+        let OmittedCalls {
+            rows,
+            calls,
+            inclusive,
+            estimated,
+        } = &self.omitted;
+        let lines = self
+            .rows
+            .iter()
+            .map(|row| (Some(&row.subject), row.calls, &row.inclusive, row.estimated));
+        let lines: Vec<_> = lines
+            .chain((*rows > 0).then_some((None, *calls, inclusive, *estimated)))
+            .collect();
         let mut table = Table::of(&lines);
-        table.column("Calls", |&(_, calls, _, estimated)| Cell::count(calls, estimated));
+        table.column("Calls", |&(_, calls, _, estimated)| {
+            Cell::count(calls, estimated)
+        });
         table
-            .column("Of calls", |&(_, calls, _, estimated)| Cell::share(calls, self.total_calls, estimated))
+            .column("Of calls", |&(_, calls, _, estimated)| {
+                Cell::share(calls, self.total_calls, estimated)
+            })
             .key("Calls %");
         for measure in measures.shown() {
             let (name, total) = (measures.name(measure), measures.totals[measure]);
-            table.column(name, |&(.., costs, estimated)| Cell::count(costs[measure], estimated));
+            table.column(name, |&(.., costs, estimated)| {
+                Cell::count(costs[measure], estimated)
+            });
             table
-                .column("Of run", |&(.., costs, estimated)| Cell::share(costs[measure], total, estimated))
+                .column("Of run", |&(.., costs, estimated)| {
+                    Cell::share(costs[measure], total, estimated)
+                })
                 .key(format!("{name} %"));
             if self.per_call {
                 table.column(format!("{name}/call"), |&(_, calls, costs, estimated)| {
@@ -126,11 +172,19 @@ impl CallerList {
             }
         }
         table.column("Caller", |line| {
-            line.0.map_or_else(|| Cell::faint(counted(*rows, "more", "caller")), Subject::cell)
+            line.0.map_or_else(
+                || Cell::faint(counted(*rows, "more", "caller")),
+                Subject::cell,
+            )
         });
 
         let reader = (self.by != By::Line).then_some(Reader::Program);
-        table.column("Line", |line| line.0.map_or(Cell::Empty, |subject| subject.location.cell())).only_for(reader);
+        table
+            .column("Line", |line| {
+                line.0
+                    .map_or(Cell::Empty, |subject| subject.location.cell())
+            })
+            .only_for(reader);
         table.finish()
     }
 }

@@ -56,31 +56,57 @@ impl Measures {
     }
 
     /// Carries `recorded`, which is not empty, in place of all recorded events.
-    pub fn of(profile: &Profile, shape: &Shape, recorded: Vec<Measure>) -> Result<Self, EventError> {
-        let events = recorded.iter().map(|measure| measure.name.clone()).collect();
+    pub fn of(
+        profile: &Profile,
+        shape: &Shape,
+        recorded: Vec<Measure>,
+    ) -> Result<Self, EventError> {
+        let events = recorded
+            .iter()
+            .map(|measure| measure.name.clone())
+            .collect();
         let mut all = recorded;
         let mut find = |name: &str| {
             let measure = profile.measure(name)?;
-            Ok(all.iter().position(|known| *known == measure).unwrap_or_else(|| {
-                all.push(measure);
-                all.len() - 1
-            }))
+            Ok(all
+                .iter()
+                .position(|known| *known == measure)
+                .unwrap_or_else(|| {
+                    all.push(measure);
+                    all.len() - 1
+                }))
         };
         let sort = shape.sort_event().map_or(Ok(0), &mut find)?;
-        let chosen = shape.show.iter().map(|name| find(name)).collect::<Result<_, EventError>>()?;
+        let chosen = shape
+            .show
+            .iter()
+            .map(|name| find(name))
+            .collect::<Result<_, EventError>>()?;
         let names = all.iter().map(|measure| measure.name.clone()).collect();
-        let totals = Costs { names, values: all.iter().map(|measure| profile.total(measure)).collect() };
-        Ok(Self { events, totals, all, sort, chosen })
+        let totals = Costs {
+            names,
+            values: all.iter().map(|measure| profile.total(measure)).collect(),
+        };
+        Ok(Self {
+            events,
+            totals,
+            all,
+            sort,
+            chosen,
+        })
     }
 
     /// Adds a derived event for the layout alone, if the profile has it.
     pub fn add_unlisted(&mut self, profile: &Profile, name: &str) -> Option<usize> {
         let measure = profile.measure(name).ok()?;
-        self.all.iter().position(|known| *known == measure).or_else(|| {
-            self.totals.values.push(profile.total(&measure));
-            self.all.push(measure);
-            Some(self.all.len() - 1)
-        })
+        self.all
+            .iter()
+            .position(|known| *known == measure)
+            .or_else(|| {
+                self.totals.values.push(profile.total(&measure));
+                self.all.push(measure);
+                Some(self.all.len() - 1)
+            })
     }
 
     pub fn recorded(&self) -> std::ops::Range<usize> {
@@ -89,7 +115,11 @@ impl Measures {
 
     /// Those that `--show` names, or else the one that ranks.
     pub fn shown(&self) -> Vec<usize> {
-        if self.chosen.is_empty() { vec![self.sort] } else { self.chosen.clone() }
+        if self.chosen.is_empty() {
+            vec![self.sort]
+        } else {
+            self.chosen.clone()
+        }
     }
 
     pub fn name(&self, measure: usize) -> &str {
@@ -111,7 +141,10 @@ impl Measures {
 
     /// Takes a value for each measure.
     pub fn holding(&self, values: impl IntoIterator<Item = i64>) -> Costs {
-        Costs { names: Arc::clone(&self.totals.names), values: values.into_iter().collect() }
+        Costs {
+            names: Arc::clone(&self.totals.names),
+            values: values.into_iter().collect(),
+        }
     }
 
     pub fn sum<'a>(&self, rows: impl Iterator<Item = ArrayView1<'a, i64>>, events: usize) -> Costs {

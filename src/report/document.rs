@@ -18,13 +18,19 @@ impl Document {
     pub fn table(&mut self, table: Table) {
         let is_estimated = table.rows.iter().flatten().any(Cell::is_estimate);
         self.push(Block::Table(table));
-        if is_estimated && !self.blocks.iter().any(|block| matches!(block, Block::Note(note) if note == ESTIMATES)) {
+        if is_estimated
+            && !self
+                .blocks
+                .iter()
+                .any(|block| matches!(block, Block::Note(note) if note == ESTIMATES))
+        {
             self.note(ESTIMATES);
         }
     }
 }
 
-const ESTIMATES: &str = "~ marks an estimate: the profile does not say exactly how this cost divides.";
+const ESTIMATES: &str =
+    "~ marks an estimate: the profile does not say exactly how this cost divides.";
 
 #[derive(Debug)]
 pub enum Block {
@@ -85,13 +91,23 @@ pub struct Column {
 impl Table {
     /// Starts a table that is filled a column at a time.
     pub fn of<T>(items: &[T]) -> Columns<'_, T> {
-        Columns { items, table: Self { rows: items.iter().map(|_| Vec::new()).collect(), ..Self::default() } }
+        Columns {
+            items,
+            table: Self {
+                rows: items.iter().map(|_| Vec::new()).collect(),
+                ..Self::default()
+            },
+        }
     }
 
     /// The indexes of the columns that `reader` gets.
     pub fn visible(&self, reader: Reader) -> Vec<usize> {
         (0..self.columns.len())
-            .filter(|&column| self.columns[column].only_for.is_none_or(|only| only == reader))
+            .filter(|&column| {
+                self.columns[column]
+                    .only_for
+                    .is_none_or(|only| only == reader)
+            })
             .collect()
     }
 }
@@ -104,8 +120,16 @@ pub struct Columns<'a, T> {
 impl<T> Columns<'_, T> {
     pub fn column(&mut self, title: impl Into<String>, cell: impl Fn(&T) -> Cell) -> &mut Column {
         let title = title.into();
-        self.table.rows.iter_mut().zip(self.items).for_each(|(row, item)| row.push(cell(item)));
-        self.table.columns.push_mut(Column { key: title.clone(), title, only_for: None })
+        self.table
+            .rows
+            .iter_mut()
+            .zip(self.items)
+            .for_each(|(row, item)| row.push(cell(item)));
+        self.table.columns.push_mut(Column {
+            key: title.clone(),
+            title,
+            only_for: None,
+        })
     }
 
     pub fn finish(self) -> Table {
@@ -113,7 +137,11 @@ impl<T> Columns<'_, T> {
     }
 
     pub fn finish_as(self, role: Role, caption: impl Into<String>) -> Table {
-        Table { role, caption: Some(caption.into()), ..self.table }
+        Table {
+            role,
+            caption: Some(caption.into()),
+            ..self.table
+        }
     }
 }
 
@@ -180,24 +208,44 @@ pub enum Cell {
 
 impl Cell {
     pub fn count(value: impl Into<Option<i64>>, estimated: bool) -> Self {
-        value.into().map_or(Self::Empty, |value| Self::Count { value, estimated })
+        value
+            .into()
+            .map_or(Self::Empty, |value| Self::Count { value, estimated })
     }
 
     pub fn share(part: impl Into<Option<i64>>, whole: i64, estimated: bool) -> Self {
-        part.into().map_or(Self::Empty, |part| Self::Share { part, whole, estimated, bare: false })
+        part.into().map_or(Self::Empty, |part| Self::Share {
+            part,
+            whole,
+            estimated,
+            bare: false,
+        })
     }
 
     /// Empty with nothing to divide by.
     pub fn ratio(value: i64, divisor: i64, estimated: bool) -> Self {
-        if divisor == 0 { Self::Empty } else { Self::Decimal { value: value as f64 / divisor as f64, estimated } }
+        if divisor == 0 {
+            Self::Empty
+        } else {
+            Self::Decimal {
+                value: value as f64 / divisor as f64,
+                estimated,
+            }
+        }
     }
 
     pub fn name(name: &str, remark: Option<&str>) -> Self {
-        Self::Name { lead: String::new(), name: name.to_owned(), remark: remark.unwrap_or_default().to_owned() }
+        Self::Name {
+            lead: String::new(),
+            name: name.to_owned(),
+            remark: remark.unwrap_or_default().to_owned(),
+        }
     }
 
     pub fn text(text: Option<impl ToString>) -> Self {
-        text.map_or(Self::Empty, |text| Self::Text(text.to_string(), Tone::Plain))
+        text.map_or(Self::Empty, |text| {
+            Self::Text(text.to_string(), Tone::Plain)
+        })
     }
 
     pub fn faint(text: impl Into<String>) -> Self {
@@ -244,13 +292,21 @@ pub fn separated(value: impl Into<i128>) -> String {
 
 /// With one decimal, unless that would be noise.
 pub fn decimal(value: f64) -> String {
-    if value.abs() < 999.95 { format!("{value:.1}") } else { separated(value.round() as i128) }
+    if value.abs() < 999.95 {
+        format!("{value:.1}")
+    } else {
+        separated(value.round() as i128)
+    }
 }
 
 /// `3 more functions`, with `adjective` before the noun.
 pub fn counted(count: usize, adjective: &str, noun: &str) -> String {
     let words = [&separated(count as u64), adjective, noun].map(str::to_owned);
-    let phrase = words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    let phrase = words
+        .into_iter()
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
     if count == 1 { phrase } else { phrase + "s" }
 }
 
@@ -262,11 +318,16 @@ pub fn percent(part: impl Into<i128>, whole: impl Into<i128>) -> Option<f64> {
 
 /// A change in percent, with as many decimals as it takes not to read as zero.
 pub fn signed_percent(old: i64, new: i64) -> Option<String> {
-    Some(match percent(i128::from(new) - i128::from(old), i128::from(old).abs())? {
-        _ if old == new => "0.0%".to_owned(),
-        change if change.abs() < 1.0 => format!("{change:+.*}%", (-change.abs().log10()).ceil().max(2.0) as usize),
-        change => format!("{change:+.1}%"),
-    })
+    Some(
+        match percent(i128::from(new) - i128::from(old), i128::from(old).abs())? {
+            _ if old == new => "0.0%".to_owned(),
+            change if change.abs() < 1.0 => format!(
+                "{change:+.*}%",
+                (-change.abs().log10()).ceil().max(2.0) as usize
+            ),
+            change => format!("{change:+.1}%"),
+        },
+    )
 }
 
 #[cfg(test)]
@@ -275,7 +336,10 @@ mod tests {
 
     #[test]
     fn separators_work_at_any_magnitude() {
-        assert_eq!([0, 999, -1000, i64::MAX].map(separated), ["0", "999", "-1,000", "9,223,372,036,854,775,807"]);
+        assert_eq!(
+            [0, 999, -1000, i64::MAX].map(separated),
+            ["0", "999", "-1,000", "9,223,372,036,854,775,807"]
+        );
     }
 
     #[test]

@@ -10,7 +10,10 @@ use super::function_source::{FunctionSource, function_sources};
 use super::location::{Location, Subject};
 use super::shape::{Candidate, Shape, unshown};
 use super::totals::Totals;
-use super::{Report, ReportError, attribution_warning, calls_caveat, require_calls, source_warnings, warnings};
+use super::{
+    Report, ReportError, attribution_warning, calls_caveat, require_calls, source_warnings,
+    warnings,
+};
 use crate::analysis::groups::{By, Grouping, Groups, Label, NOT_MINE};
 use crate::analysis::pattern::matching;
 use crate::analysis::{Analysis, Place};
@@ -86,27 +89,50 @@ pub fn report(
 ) -> Result<Report<Flat>, ReportError> {
     let profile = analysis.profile;
     let mut measures = Measures::new(profile, shape)?;
-    let misses = ["L1m", "LLm"].iter().filter_map(|name| measures.add_unlisted(profile, name)).collect();
+    let misses = ["L1m", "LLm"]
+        .iter()
+        .filter_map(|name| measures.add_unlisted(profile, name))
+        .collect();
     let (groups, by) = groups(analysis, shape, options)?;
     let shown = select(analysis, &groups, by, &measures, shape);
     let rest = unshown(groups.labels.len(), &shown);
     let omitted = Omitted {
         rows: rest.len(),
-        own: measures.sum(rest.iter().map(|&group| groups.own.row(group)), profile.events.len()),
+        own: measures.sum(
+            rest.iter().map(|&group| groups.own.row(group)),
+            profile.events.len(),
+        ),
         estimated: rest.iter().any(|&group| groups.own_estimated[group]),
     };
-    let is_default = by == By::Function && options.within.is_none() && !options.source && shape.filter.is_none();
+    let is_default =
+        by == By::Function && options.within.is_none() && !options.source && shape.filter.is_none();
     // Without resolved addresses, the profile's own lines would mislead.
     let has_hot_lines = is_default && profile.has_frames();
-    let asked_for_stacks =
-        profile.provenance.recording.meta.get(meta_key::OPTIONS).is_some_and(|options| options.contains("--stacks"));
+    let asked_for_stacks = profile
+        .provenance
+        .recording
+        .meta
+        .get(meta_key::OPTIONS)
+        .is_some_and(|options| options.contains("--stacks"));
     let ranks_by_calls = shape.per_call || shape.sorts_by_calls();
-    let labels: Vec<&Label> =
-        shown.iter().map(|&group| &groups.labels[group]).filter(|label| label.name != NOT_MINE).collect();
+    let labels: Vec<&Label> = shown
+        .iter()
+        .map(|&group| &groups.labels[group])
+        .filter(|label| label.name != NOT_MINE)
+        .collect();
     let flat = Flat {
-        rows: shown.iter().map(|&group| row(analysis, Some(sources), &groups, group, by, &measures)).collect(),
+        rows: shown
+            .iter()
+            .map(|&group| row(analysis, Some(sources), &groups, group, by, &measures))
+            .collect(),
         hot_lines: if has_hot_lines {
-            users_lines(analysis, Some(sources), &measures, &measures.all[measures.sort..][..1], HOT_LINES)
+            users_lines(
+                analysis,
+                Some(sources),
+                &measures,
+                &measures.all[measures.sort..][..1],
+                HOT_LINES,
+            )
         } else {
             Vec::new()
         },
@@ -115,11 +141,16 @@ pub fn report(
         } else {
             Vec::new()
         },
-        complete_stacks: asked_for_stacks.then(|| exact_share(analysis, measures.ranking())).flatten(),
+        complete_stacks: asked_for_stacks
+            .then(|| exact_share(analysis, measures.ranking()))
+            .flatten(),
         layout: Layout {
             totals: Totals::new(profile),
             caption: options.within.as_ref().map(|name| format!("Within {name}")),
-            all_shares: !profile.has_calls() && profile.events.has_cache() && shape.show.is_empty() && by != By::Line,
+            all_shares: !profile.has_calls()
+                && profile.events.has_cache()
+                && shape.show.is_empty()
+                && by != By::Line,
             misses,
             inclusive: shape.inclusive,
             per_call: shape.per_call,
@@ -153,8 +184,15 @@ fn groups<'a>(
         (shape.per_call, "`--per-call`"),
         (shape.sorts_by_calls(), "`--sort calls`"),
     ];
-    needs_calls.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, what)| require_calls(analysis.profile, what))?;
-    let by = if options.within.is_some() { By::Function } else { shape.by.unwrap_or_default() };
+    needs_calls
+        .iter()
+        .filter(|(is_set, _)| *is_set)
+        .try_for_each(|(_, what)| require_calls(analysis.profile, what))?;
+    let by = if options.within.is_some() {
+        By::Function
+    } else {
+        shape.by.unwrap_or_default()
+    };
     if (shape.per_call || shape.sorts_by_calls()) && !matches!(by, By::Function | By::Cycle) {
         return Err(ReportError::Unsupported(
             "only functions are called; drop `--by`, or `--per-call` and `--sort calls`",
@@ -165,35 +203,76 @@ fn groups<'a>(
             "`--source` lists functions; drop `--by`, or use `cargo profiler annotate`",
         ));
     }
-    let Some(wanted) = &options.within else { return Ok((Groups::new(analysis, shape.grouping()), by)) };
+    let Some(wanted) = &options.within else {
+        return Ok((Groups::new(analysis, shape.grouping()), by));
+    };
 
     // Without `--by`, the name may be that of any kind of group.
     let kinds = [By::Crate, By::Module, By::Type, By::File, By::Object];
-    let kinds = shape.by.filter(|&by| by != By::Function).map_or(kinds.to_vec(), |by| vec![by]);
+    let kinds = shape
+        .by
+        .filter(|&by| by != By::Function)
+        .map_or(kinds.to_vec(), |by| vec![by]);
     let names_of = |&by: &By| {
-        let groups = Groups::new(analysis, Grouping { by, mine: shape.mine, inclusive: false });
+        let groups = Groups::new(
+            analysis,
+            Grouping {
+                by,
+                mine: shape.mine,
+                inclusive: false,
+            },
+        );
         groups.labels.into_iter().map(move |label| (by, label.name))
     };
     let known: Vec<_> = kinds.iter().flat_map(names_of).collect();
     let names: Vec<&str> = known.iter().map(|(_, name)| name.as_ref()).collect();
-    let found = matching(wanted, &names, if let [by] = kinds[..] { by.noun() } else { "group" })?;
+    let found = matching(
+        wanted,
+        &names,
+        if let [by] = kinds[..] {
+            by.noun()
+        } else {
+            "group"
+        },
+    )?;
     let kind = known[found[0]].0;
-    let found: foldhash::HashSet<&str> = found.iter().filter(|&&at| known[at].0 == kind).map(|&at| names[at]).collect();
-    let grouping = Grouping { by: kind, ..shape.grouping() };
-    Ok((Groups::within(analysis, grouping, |label| found.contains(label.name.as_ref())), by))
+    let found: foldhash::HashSet<&str> = found
+        .iter()
+        .filter(|&&at| known[at].0 == kind)
+        .map(|&at| names[at])
+        .collect();
+    let grouping = Grouping {
+        by: kind,
+        ..shape.grouping()
+    };
+    Ok((
+        Groups::within(analysis, grouping, |label| {
+            found.contains(label.name.as_ref())
+        }),
+        by,
+    ))
 }
 
-fn select(analysis: &Analysis, groups: &Groups, by: By, measures: &Measures, shape: &Shape) -> Vec<usize> {
+fn select(
+    analysis: &Analysis,
+    groups: &Groups,
+    by: By,
+    measures: &Measures,
+    shape: &Shape,
+) -> Vec<usize> {
     let costs = groups.ranked(shape.inclusive).0;
     // A line is filtered by its place as well as by its function.
     let keeps = |label: &Label| {
         let matches = |pattern: &Regex| {
             pattern.is_match(&label.name)
-                || (by == By::Line && pattern.is_match(&Location::new(analysis, label.place).to_string()))
+                || (by == By::Line
+                    && pattern.is_match(&Location::new(analysis, label.place).to_string()))
         };
         shape.filter.as_ref().is_none_or(matches) && !shape.hide.as_ref().is_some_and(matches)
     };
-    let kept: Vec<usize> = (0..groups.labels.len()).filter(|&group| keeps(&groups.labels[group])).collect();
+    let kept: Vec<usize> = (0..groups.labels.len())
+        .filter(|&group| keeps(&groups.labels[group]))
+        .collect();
     let candidate = |&group: &usize| {
         shape.candidate(
             &groups.labels[group].name,
@@ -202,9 +281,15 @@ fn select(analysis: &Analysis, groups: &Groups, by: By, measures: &Measures, sha
         )
     };
     let candidates: Vec<Candidate> = kept.iter().map(candidate).collect();
-    let total = if shape.sorts_by_calls() { analysis.costs.calls.iter().sum() } else { measures.total() };
+    let total = if shape.sorts_by_calls() {
+        analysis.costs.calls.iter().sum()
+    } else {
+        measures.total()
+    };
     let shape = shape.unfiltered();
-    let shown = shape.select(&candidates, total, |at| Subject::new(analysis, &groups.labels[kept[at]]));
+    let shown = shape.select(&candidates, total, |at| {
+        Subject::new(analysis, &groups.labels[kept[at]])
+    });
     shown.into_iter().map(|at| kept[at]).collect()
 }
 
@@ -217,15 +302,32 @@ fn row(
     measures: &Measures,
 ) -> Row {
     let label = &groups.labels[group];
-    let text = |place: Place| Some(sources?.get(place.file)?.line(place.line)?.trim().to_owned());
-    let (own_estimated, inclusive_estimated) = (groups.own_estimated[group], groups.inclusive_estimated[group]);
+    let text = |place: Place| {
+        Some(
+            sources?
+                .get(place.file)?
+                .line(place.line)?
+                .trim()
+                .to_owned(),
+        )
+    };
+    let (own_estimated, inclusive_estimated) = (
+        groups.own_estimated[group],
+        groups.inclusive_estimated[group],
+    );
     Row {
         subject: Subject::new(analysis, label),
         own: measures.costs(groups.own.row(group)),
-        inclusive: groups.inclusive.as_ref().map(|costs| measures.costs(costs.row(group))),
+        inclusive: groups
+            .inclusive
+            .as_ref()
+            .map(|costs| measures.costs(costs.row(group))),
         calls: groups.calls[group],
         estimated: own_estimated || inclusive_estimated,
-        source: label.place.filter(|place| by == By::Line && place.line > 0).and_then(text),
+        source: label
+            .place
+            .filter(|place| by == By::Line && place.line > 0)
+            .and_then(text),
         own_estimated,
         inclusive_estimated,
     }
@@ -239,10 +341,21 @@ pub(super) fn users_lines(
     rankings: &[Measure],
     count: usize,
 ) -> Vec<Row> {
-    if !analysis.paths.files().any(|file| analysis.paths.is_users(file)) {
+    if !analysis
+        .paths
+        .files()
+        .any(|file| analysis.paths.is_users(file))
+    {
         return Vec::new();
     }
-    let groups = Groups::new(analysis, Grouping { by: By::Line, mine: true, inclusive: false });
+    let groups = Groups::new(
+        analysis,
+        Grouping {
+            by: By::Line,
+            mine: true,
+            inclusive: false,
+        },
+    );
     let hottest = |measure: &Measure| {
         let line = |(group, label): (usize, &Label)| {
             let place = label.place.filter(|place| place.line > 0)?;
@@ -254,7 +367,10 @@ pub(super) fn users_lines(
         lines.into_iter().take(count).map(|(.., group)| group)
     };
     let lines: IndexSet<usize> = rankings.iter().flat_map(hottest).collect();
-    lines.into_iter().map(|group| row(analysis, sources, &groups, group, By::Line, measures)).collect()
+    lines
+        .into_iter()
+        .map(|group| row(analysis, sources, &groups, group, By::Line, measures))
+        .collect()
 }
 
 /// Says how to find the user's lines, if much of the cost hides in code inlined into their functions.
@@ -263,20 +379,34 @@ pub fn inlining_hint(analysis: &Analysis, shape: &Shape) -> Option<String> {
     if shape.mine || !matches!(shape.by, None | Some(By::Function | By::Line | By::File)) {
         return None;
     }
-    let measure = profile.measure_or_first(shape.sort_event()).ok().filter(|_| profile.inlining.frames.is_empty())?;
+    let measure = profile
+        .measure_or_first(shape.sort_event())
+        .ok()
+        .filter(|_| profile.inlining.frames.is_empty())?;
     let mut has_users_line = vec![false; analysis.functions.len()];
-    for site in profile.sites.iter().filter(|site| analysis.paths.is_users(site.file)) {
+    for site in profile
+        .sites
+        .iter()
+        .filter(|site| analysis.paths.is_users(site.file))
+    {
         has_users_line[analysis.functions.of_node[site.node]] = true;
     }
     let is_hidden = |site: &crate::profile::Site| {
-        analysis.paths.origin(site.file) == Origin::Std && has_users_line[analysis.functions.of_node[site.node]]
+        analysis.paths.origin(site.file) == Origin::Std
+            && has_users_line[analysis.functions.of_node[site.node]]
     };
     let sites = profile.sites.iter().zip(profile.site_costs.rows());
-    let hidden: i64 = sites.filter(|(site, _)| is_hidden(site)).map(|(_, costs)| measure.of(costs)).sum();
-    let share =
-        super::document::percent(hidden, profile.total(&measure)).filter(|share| (10.0..=100.0).contains(share))?;
-    let options =
-        if profile.events.has_cache() { format!(" --cache-sim --sort {}", measure.name) } else { String::new() };
+    let hidden: i64 = sites
+        .filter(|(site, _)| is_hidden(site))
+        .map(|(_, costs)| measure.of(costs))
+        .sum();
+    let share = super::document::percent(hidden, profile.total(&measure))
+        .filter(|share| (10.0..=100.0).contains(share))?;
+    let options = if profile.events.has_cache() {
+        format!(" --cache-sim --sort {}", measure.name)
+    } else {
+        String::new()
+    };
     Some(format!(
         "{share:.0}% of {} is in std code inlined into yours; `cargo profiler callgrind --mine --by line{options}` finds your lines",
         measure.name

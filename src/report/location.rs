@@ -16,11 +16,18 @@ pub struct Location {
 impl Location {
     pub fn new(analysis: &Analysis, place: impl Into<Option<Place>>) -> Self {
         let place = place.into().unwrap_or_default();
-        Self { file: analysis.paths.known(place.file).map(str::to_owned), line: (place.line > 0).then_some(place.line) }
+        Self {
+            file: analysis.paths.known(place.file).map(str::to_owned),
+            line: (place.line > 0).then_some(place.line),
+        }
     }
 
     pub fn cell(&self) -> Cell {
-        if *self == Self::default() { Cell::Empty } else { Cell::Location(self.to_string()) }
+        if *self == Self::default() {
+            Cell::Empty
+        } else {
+            Cell::Location(self.to_string())
+        }
     }
 }
 

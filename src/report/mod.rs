@@ -80,14 +80,25 @@ pub struct Report<B> {
 
 impl<B: Body> Report<B> {
     pub fn new(body: B, warnings: Vec<String>) -> Self {
-        Self { schema: 1, report: B::NAME, body, violations: None, warnings }
+        Self {
+            schema: 1,
+            report: B::NAME,
+            body,
+            violations: None,
+            warnings,
+        }
     }
 
     pub fn document(&self) -> Document {
         let mut document = Document::default();
-        self.warnings.iter().for_each(|warning| document.push(Block::Warning(warning.clone())));
+        self.warnings
+            .iter()
+            .for_each(|warning| document.push(Block::Warning(warning.clone())));
         self.body.lay_out(&mut document);
-        self.violations.iter().flatten().for_each(|violation| document.push(Block::Breach(violation.message.clone())));
+        self.violations
+            .iter()
+            .flatten()
+            .for_each(|violation| document.push(Block::Breach(violation.message.clone())));
         document
     }
 }
@@ -98,13 +109,21 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
     let empty = profile.is_empty().then(|| {
         "nothing was collected: every count is zero. A `--toggle-collect` that matches no function does this".to_owned()
     });
-    recorded.iter().map(|warning| warning.message.clone()).chain(empty).collect()
+    recorded
+        .iter()
+        .map(|warning| warning.message.clone())
+        .chain(empty)
+        .collect()
 }
 
 /// Valgrind stops counting cost outside a toggled function, but not calls.
 fn calls_caveat(profile: &Profile) -> Option<String> {
-    let part =
-        profile.provenance.recording.meta.get(meta_key::ONLY).filter(|part| !part.is_empty() && profile.has_calls())?;
+    let part = profile
+        .provenance
+        .recording
+        .meta
+        .get(meta_key::ONLY)
+        .filter(|part| !part.is_empty() && profile.has_calls())?;
     Some(format!(
         "costs are those of {part} alone, but call counts are upper bounds: they can include calls from outside"
     ))
@@ -112,13 +131,25 @@ fn calls_caveat(profile: &Profile) -> Option<String> {
 
 /// What a report that is about calls warns about.
 fn call_warnings(profile: &Profile) -> Vec<String> {
-    warnings(profile).into_iter().chain(calls_caveat(profile)).collect()
+    warnings(profile)
+        .into_iter()
+        .chain(calls_caveat(profile))
+        .collect()
 }
 
 /// What `--mine` and listings cannot do well with this profile.
 fn attribution_warning(analysis: &Analysis) -> Option<String> {
-    let has_users_files = analysis.profile.sites.iter().any(|site| analysis.paths.is_users(site.file));
-    let message = if analysis.profile.has_frames() && analysis.paths.files().any(|file| analysis.paths.is_users(file)) {
+    let has_users_files = analysis
+        .profile
+        .sites
+        .iter()
+        .any(|site| analysis.paths.is_users(site.file));
+    let message = if analysis.profile.has_frames()
+        && analysis
+            .paths
+            .files()
+            .any(|file| analysis.paths.is_users(file))
+    {
         return None;
     } else if !has_users_files {
         "no source file of yours is in this profile; build with debug info, or say where your code is with `--root`"
@@ -134,9 +165,17 @@ fn attribution_warning(analysis: &Analysis) -> Option<String> {
 
 /// About the source files that a report has read.
 fn source_warnings(analysis: &Analysis, sources: &Sources) -> Vec<String> {
-    sources.doubts().into_iter().map(|(file, doubt)| format!("{} {doubt}", analysis.paths.short(file))).collect()
+    sources
+        .doubts()
+        .into_iter()
+        .map(|(file, doubt)| format!("{} {doubt}", analysis.paths.short(file)))
+        .collect()
 }
 
 fn require_calls(profile: &Profile, what: &'static str) -> Result<(), ReportError> {
-    if profile.has_calls() { Ok(()) } else { Err(ReportError::NoCalls(what)) }
+    if profile.has_calls() {
+        Ok(())
+    } else {
+        Err(ReportError::NoCalls(what))
+    }
 }

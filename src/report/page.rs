@@ -128,11 +128,16 @@ pub fn report(
     let profile = analysis.profile;
     let measures = Measures::new(profile, shape)?;
     let mut included = costliest(analysis, &measures, shape.rows.unwrap_or(FUNCTIONS));
-    let flames: Vec<Flame> =
-        (0..measures.all.len()).map(|measure| flame(analysis, &measures, measure, &mut included)).collect();
+    let flames: Vec<Flame> = (0..measures.all.len())
+        .map(|measure| flame(analysis, &measures, measure, &mut included))
+        .collect();
     let mut left_out = Vec::new();
     if included.len() < analysis.functions.len() {
-        let count = counted(analysis.functions.len() - included.len(), "cheap", "function");
+        let count = counted(
+            analysis.functions.len() - included.len(),
+            "cheap",
+            "function",
+        );
         left_out.push(format!(
             "{count}, of {} in all. Their cost is in the totals.",
             separated(analysis.functions.len() as u64)
@@ -140,8 +145,18 @@ pub fn report(
     }
     let functions = functions(analysis, sources, &measures, &included, &mut left_out);
 
-    let crates = Groups::new(analysis, Grouping { by: By::Crate, ..Grouping::default() });
-    let crate_costs = crates.own.rows().into_iter().map(|row| list(&measures.costs(row)));
+    let crates = Groups::new(
+        analysis,
+        Grouping {
+            by: By::Crate,
+            ..Grouping::default()
+        },
+    );
+    let crate_costs = crates
+        .own
+        .rows()
+        .into_iter()
+        .map(|row| list(&measures.costs(row)));
     let hot_line = |row: flat::Row| HotLine {
         place: row.subject.location.to_string(),
         name: row.subject.name,
@@ -149,15 +164,38 @@ pub fn report(
         costs: list(&row.own),
         estimated: row.own_estimated,
     };
-    let hot_lines =
-        flat::users_lines(analysis, sources, &measures, &measures.all, HOT_LINES).into_iter().map(hot_line).collect();
-    let mut warnings = old.map_or_else(|| warnings(profile), |old| diff::pair_warnings(old.profile, profile));
-    warnings.extend(sources.into_iter().flat_map(|sources| source_warnings(analysis, sources)));
+    let hot_lines = flat::users_lines(analysis, sources, &measures, &measures.all, HOT_LINES)
+        .into_iter()
+        .map(hot_line)
+        .collect();
+    let mut warnings = old.map_or_else(
+        || warnings(profile),
+        |old| diff::pair_warnings(old.profile, profile),
+    );
+    warnings.extend(
+        sources
+            .into_iter()
+            .flat_map(|sources| source_warnings(analysis, sources)),
+    );
     let meta = &profile.provenance.recording.meta;
-    let program = profile.provenance.command.as_ref().and_then(|command| command.split(' ').next()).map(file_name);
+    let program = profile
+        .provenance
+        .command
+        .as_ref()
+        .and_then(|command| command.split(' ').next())
+        .map(file_name);
     Ok(Page {
-        title: meta.get(meta_key::TARGET).map(String::as_str).or(program).unwrap_or("profile").to_owned(),
-        events: measures.all.iter().map(|measure| measure.name.clone()).collect(),
+        title: meta
+            .get(meta_key::TARGET)
+            .map(String::as_str)
+            .or(program)
+            .unwrap_or("profile")
+            .to_owned(),
+        events: measures
+            .all
+            .iter()
+            .map(|measure| measure.name.clone())
+            .collect(),
         sort: measures.sort,
         totals: list(&measures.totals),
         headline: Totals::new(profile)
@@ -165,7 +203,12 @@ pub fn report(
             .map(|(label, value, remark)| (label.to_owned(), separated(value), remark.to_owned()))
             .collect(),
         meta: meta.clone(),
-        crates: crates.labels.iter().map(|label| label.name.to_string()).zip(crate_costs).collect(),
+        crates: crates
+            .labels
+            .iter()
+            .map(|label| label.name.to_string())
+            .zip(crate_costs)
+            .collect(),
         diff: old.map(|old| changes(old, analysis, shape)).transpose()?,
         warnings,
         left_out,
@@ -180,7 +223,9 @@ fn costliest(analysis: &Analysis, measures: &Measures, count: usize) -> IndexSet
     let costs = &analysis.costs;
     let importance = |function: FunctionId| {
         let share = |(at, measure): (usize, &crate::profile::Measure)| {
-            let cost = |costs: &ndarray::Array2<i64>| i128::from(measure.of(costs.row(function.index()))).abs();
+            let cost = |costs: &ndarray::Array2<i64>| {
+                i128::from(measure.of(costs.row(function.index()))).abs()
+            };
             let weight = if at == measures.sort { 8 } else { 1 };
             (((4 * cost(&costs.own) + cost(&costs.inclusive)) * weight) << 40)
                 / i128::from(measures.totals[at]).abs().max(1)
@@ -188,11 +233,21 @@ fn costliest(analysis: &Analysis, measures: &Measures, count: usize) -> IndexSet
         measures.all.iter().enumerate().map(share).max()
     };
     let mut ranked: Vec<FunctionId> = analysis.functions.ids().collect();
-    ranked.sort_by_cached_key(|&function| (std::cmp::Reverse(importance(function)), analysis.functions.name(function)));
+    ranked.sort_by_cached_key(|&function| {
+        (
+            std::cmp::Reverse(importance(function)),
+            analysis.functions.name(function),
+        )
+    });
     ranked.into_iter().take(count).collect()
 }
 
-fn flame(analysis: &Analysis, measures: &Measures, measure: usize, included: &mut IndexSet<FunctionId>) -> Flame {
+fn flame(
+    analysis: &Analysis,
+    measures: &Measures,
+    measure: usize,
+    included: &mut IndexSet<FunctionId>,
+) -> Flame {
     let measure = &measures.all[measure];
     let stacks = stacks(analysis, measure, Direction::ToCallees, FLAME_RESOLUTION);
     let floor = stacks.total() / FLAME_RESOLUTION;
@@ -202,11 +257,19 @@ fn flame(analysis: &Analysis, measures: &Measures, measure: usize, included: &mu
         let parent = frame.parent.map(|parent| placed[parent]);
         let is_kept = parent != Some(None) && frame.cost >= floor && frames.len() < FLAME_FRAMES;
         placed.push(is_kept.then_some(frames.len()));
-        frames.extend(
-            is_kept.then(|| (included.insert_full(frame.function).0, parent.flatten(), frame.cost, frame.estimated)),
-        );
+        frames.extend(is_kept.then(|| {
+            (
+                included.insert_full(frame.function).0,
+                parent.flatten(),
+                frame.cost,
+                frame.estimated,
+            )
+        }));
     }
-    Flame { exact: exact_share(analysis, measure), frames }
+    Flame {
+        exact: exact_share(analysis, measure),
+        frames,
+    }
 }
 
 fn functions(
@@ -217,17 +280,35 @@ fn functions(
     left_out: &mut Vec<String>,
 ) -> Vec<Function> {
     let Analysis { profile, costs, .. } = analysis;
-    let has_source =
-        |&&function: &&FunctionId| sources.is_some_and(|sources| sources.get(analysis.place(function).file).is_some());
-    let mut labels: Vec<Label> =
-        included.iter().filter(has_source).map(|&function| Label::of_function(analysis, function)).collect();
+    let has_source = |&&function: &&FunctionId| {
+        sources.is_some_and(|sources| sources.get(analysis.place(function).file).is_some())
+    };
+    let mut labels: Vec<Label> = included
+        .iter()
+        .filter(has_source)
+        .map(|&function| Label::of_function(analysis, function))
+        .collect();
     if labels.len() > LISTINGS {
-        left_out.push(format!("The source of {}.", counted(labels.len() - LISTINGS, "cheaper", "function")));
+        left_out.push(format!(
+            "The source of {}.",
+            counted(labels.len() - LISTINGS, "cheaper", "function")
+        ));
         labels.truncate(LISTINGS);
     }
-    left_out.extend(sources.is_none().then(|| "All source text, as `--no-source` asked.".to_owned()));
-    let listed =
-        sources.map(|sources| function_sources(analysis, sources, &labels.iter().collect::<Vec<_>>(), measures, false));
+    left_out.extend(
+        sources
+            .is_none()
+            .then(|| "All source text, as `--no-source` asked.".to_owned()),
+    );
+    let listed = sources.map(|sources| {
+        function_sources(
+            analysis,
+            sources,
+            &labels.iter().collect::<Vec<_>>(),
+            measures,
+            false,
+        )
+    });
     let mut listings: HashMap<Option<FunctionId>, Vec<Listing>> = labels
         .iter()
         .map(|label| label.function)
@@ -238,16 +319,32 @@ fn functions(
     let function = |&id: &FunctionId| {
         let subject = Subject::of_function(analysis, id);
         Function {
-            place: subject.location.file.as_ref().map(|_| subject.location.to_string()),
+            place: subject
+                .location
+                .file
+                .as_ref()
+                .map(|_| subject.location.to_string()),
             name: subject.name,
             object: subject.object,
             origin: analysis.origin(id),
             own: list(&measures.costs(costs.own.row(id.index()))),
-            inclusive: profile.has_calls().then(|| list(&measures.costs(costs.inclusive.row(id.index())))),
+            inclusive: profile
+                .has_calls()
+                .then(|| list(&measures.costs(costs.inclusive.row(id.index())))),
             calls: profile.has_calls().then_some(costs.calls[id]),
             estimated: costs.estimated[id],
-            sites: call_sites(analysis, &CallSites::new(analysis, &viewpoint, id), measures, included),
-            listings: listings.remove(&Some(id)).into_iter().flatten().map(source_file).collect(),
+            sites: call_sites(
+                analysis,
+                &CallSites::new(analysis, &viewpoint, id),
+                measures,
+                included,
+            ),
+            listings: listings
+                .remove(&Some(id))
+                .into_iter()
+                .flatten()
+                .map(source_file)
+                .collect(),
         }
     };
     included.iter().map(function).collect()
@@ -259,7 +356,9 @@ fn call_sites(
     measures: &Measures,
     included: &IndexSet<FunctionId>,
 ) -> Vec<CallSite> {
-    let mut shown: Vec<usize> = (0..sites.keys.len()).filter(|&at| included.contains(&sites.keys[at].1)).collect();
+    let mut shown: Vec<usize> = (0..sites.keys.len())
+        .filter(|&at| included.contains(&sites.keys[at].1))
+        .collect();
     shown.sort_by_key(|&at| std::cmp::Reverse(measures.ranking().of(sites.costs.row(at))));
     shown.truncate(CALL_SITES);
     let site = |&at: &usize| CallSite {
@@ -274,7 +373,10 @@ fn call_sites(
         place: counted(rest.len(), "more", "call site"),
         callee: None,
         calls: rest.iter().map(|&at| sites.calls[at]).sum(),
-        costs: list(&measures.sum(rest.iter().map(|&at| sites.costs.row(at)), analysis.profile.events.len())),
+        costs: list(&measures.sum(
+            rest.iter().map(|&at| sites.costs.row(at)),
+            analysis.profile.events.len(),
+        )),
         recursive: rest.iter().any(|&at| sites.recursive[at]),
     });
     shown.iter().map(site).chain(others).collect()
@@ -288,19 +390,36 @@ fn source_file(listing: Listing) -> SourceFile {
         callees: line.callees.as_ref().map(list),
         estimated: line.estimated,
     };
-    SourceFile { file: listing.file, lines: listing.lines.into_iter().map(line).collect() }
+    SourceFile {
+        file: listing.file,
+        lines: listing.lines.into_iter().map(line).collect(),
+    }
 }
 
 fn changes(old: &Analysis, new: &Analysis, shape: &Shape) -> Result<Changes, ReportError> {
-    let shape = Shape { sort: shape.sort.clone(), rows: Some(CHANGES), ..Shape::default() };
+    let shape = Shape {
+        sort: shape.sort.clone(),
+        rows: Some(CHANGES),
+        ..Shape::default()
+    };
     let diff = diff::report(old, new, &shape, &[])?.body;
     let sort = diff.measures.sort;
     let of = |costs: Option<Costs>| costs.map(|costs| costs[sort]);
     Ok(Changes {
         event: diff.measures.name(sort).to_owned(),
         totals: (0..diff.measures.all.len())
-            .map(|at| (diff.measures.name(at).to_owned(), diff.old[at], diff.new[at]))
+            .map(|at| {
+                (
+                    diff.measures.name(at).to_owned(),
+                    diff.old[at],
+                    diff.new[at],
+                )
+            })
             .collect(),
-        rows: diff.rows.into_iter().map(|row| (row.name, of(row.old), of(row.new))).collect(),
+        rows: diff
+            .rows
+            .into_iter()
+            .map(|row| (row.name, of(row.old), of(row.new)))
+            .collect(),
     })
 }

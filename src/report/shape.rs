@@ -35,21 +35,33 @@ pub struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     pub fn new(name: &'a str, weight: impl Into<i128>) -> Self {
-        Self { name, weight: weight.into(), divisor: 1 }
+        Self {
+            name,
+            weight: weight.into(),
+            divisor: 1,
+        }
     }
 
     fn rank(&self, other: &Self) -> Ordering {
         // A row that was never called has no cost per call, and goes last.
         let scaled = |row: &Self, by: &Self| {
-            (row.divisor > 0).then(|| row.weight.unsigned_abs().saturating_mul(by.divisor.max(1) as u128))
+            (row.divisor > 0).then(|| {
+                row.weight
+                    .unsigned_abs()
+                    .saturating_mul(by.divisor.max(1) as u128)
+            })
         };
-        scaled(other, self).cmp(&scaled(self, other)).then_with(|| self.name.cmp(other.name))
+        scaled(other, self)
+            .cmp(&scaled(self, other))
+            .then_with(|| self.name.cmp(other.name))
     }
 }
 
 impl Shape {
     pub fn sorts_by_calls(&self) -> bool {
-        self.sort.as_ref().is_some_and(|sort| sort.eq_ignore_ascii_case("calls"))
+        self.sort
+            .as_ref()
+            .is_some_and(|sort| sort.eq_ignore_ascii_case("calls"))
     }
 
     pub fn sort_event(&self) -> Option<&str> {
@@ -57,33 +69,53 @@ impl Shape {
     }
 
     pub fn grouping(&self) -> Grouping {
-        Grouping { by: self.by.unwrap_or_default(), mine: self.mine, inclusive: self.inclusive }
+        Grouping {
+            by: self.by.unwrap_or_default(),
+            mine: self.mine,
+            inclusive: self.inclusive,
+        }
     }
 
     /// A row with a cost and calls, weighed as the options say.
     pub fn candidate<'a>(&self, name: &'a str, cost: i64, calls: i64) -> Candidate<'a> {
         match (self.sorts_by_calls(), self.per_call) {
             (true, _) => Candidate::new(name, calls),
-            (false, true) => Candidate { divisor: calls, ..Candidate::new(name, cost) },
+            (false, true) => Candidate {
+                divisor: calls,
+                ..Candidate::new(name, cost)
+            },
             (false, false) => Candidate::new(name, cost),
         }
     }
 
     /// For a report that has applied `filter` and `hide` in its own way.
     pub fn unfiltered(&self) -> Self {
-        Self { filter: None, hide: None, ..self.clone() }
+        Self {
+            filter: None,
+            hide: None,
+            ..self.clone()
+        }
     }
 
     pub fn keeps(&self, name: &str) -> bool {
-        self.filter.as_ref().is_none_or(|filter| filter.is_match(name))
+        self.filter
+            .as_ref()
+            .is_none_or(|filter| filter.is_match(name))
             && !self.hide.as_ref().is_some_and(|hide| hide.is_match(name))
     }
 
     /// The least weight that passes the threshold.
     pub fn floor(&self, total: impl Into<i128>) -> i128 {
-        let threshold = self.threshold.unwrap_or(if self.rows.is_some() { 0.0 } else { DEFAULT_THRESHOLD });
+        let threshold = self.threshold.unwrap_or(if self.rows.is_some() {
+            0.0
+        } else {
+            DEFAULT_THRESHOLD
+        });
         // In millionths of a percent, so that a row exactly on the threshold is kept.
-        let scaled = total.into().unsigned_abs().saturating_mul((threshold * 1e6).round() as u128);
+        let scaled = total
+            .into()
+            .unsigned_abs()
+            .saturating_mul((threshold * 1e6).round() as u128);
         scaled.div_ceil(100_000_000) as i128
     }
 
@@ -96,7 +128,9 @@ impl Shape {
     ) -> Vec<usize> {
         let floor = self.floor(total);
         let order = |&one: &usize, &other: &usize| {
-            candidates[one].rank(&candidates[other]).then_with(|| tie(one).cmp(&tie(other)))
+            candidates[one]
+                .rank(&candidates[other])
+                .then_with(|| tie(one).cmp(&tie(other)))
         };
         let kept = (0..candidates.len()).filter(|&index| self.keeps(candidates[index].name));
         let (mut shown, mut small): (Vec<usize>, Vec<usize>) =

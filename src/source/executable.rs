@@ -21,13 +21,18 @@ pub struct Executable {
 impl Executable {
     pub fn read(path: &Path) -> io::Result<Self> {
         let path = path.canonicalize()?;
-        Ok(Self { modified: fs::metadata(&path)?.modified()?, bytes: fs::read(&path)?, path })
+        Ok(Self {
+            modified: fs::metadata(&path)?.modified()?,
+            bytes: fs::read(&path)?,
+            path,
+        })
     }
 
     /// False once a build has replaced it: then nobody knows which of the two ran.
     pub fn is_unchanged(&self) -> bool {
-        let is_same =
-            |now: fs::Metadata| now.len() == self.bytes.len() as u64 && now.modified().ok() == Some(self.modified);
+        let is_same = |now: fs::Metadata| {
+            now.len() == self.bytes.len() as u64 && now.modified().ok() == Some(self.modified)
+        };
         fs::metadata(&self.path).is_ok_and(is_same)
     }
 
@@ -41,7 +46,9 @@ impl Executable {
         let mut by_address: BTreeMap<u64, (Range<u64>, Vec<String>)> = BTreeMap::new();
         let object = self.object();
         let symbols = object.iter().flat_map(|object| object.symbols());
-        for symbol in symbols.filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.is_definition()) {
+        for symbol in
+            symbols.filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.is_definition())
+        {
             let code = symbol.address()..symbol.address().saturating_add(symbol.size());
             let (_, names) = by_address.entry(code.start).or_insert((code, Vec::new()));
             names.extend(symbol.name().map(|name| normalise(name).into_owned()));
@@ -51,9 +58,18 @@ impl Executable {
 
     /// The Rust functions that the debug info knows, whether or not they have code of their own.
     pub fn described_functions(&self) -> Vec<String> {
-        let strings = self.object().and_then(|object| object.section_by_name(".debug_str")?.uncompressed_data().ok());
-        let strings = strings.iter().flat_map(|strings| strings.split(|&byte| byte == 0));
+        let strings = self.object().and_then(|object| {
+            object
+                .section_by_name(".debug_str")?
+                .uncompressed_data()
+                .ok()
+        });
+        let strings = strings
+            .iter()
+            .flat_map(|strings| strings.split(|&byte| byte == 0));
         let mangled = strings.filter(|name| name.starts_with(b"_ZN") || name.starts_with(b"_R"));
-        mangled.map(|name| normalise(&String::from_utf8_lossy(name)).into_owned()).collect()
+        mangled
+            .map(|name| normalise(&String::from_utf8_lossy(name)).into_owned())
+            .collect()
     }
 }

@@ -38,7 +38,9 @@ pub enum StoreError {
     Empty(PathBuf),
     #[error("no saved run or profile file is called `{0}`; `cargo profiler runs` lists the runs")]
     Unknown(String),
-    #[error("no saved run matches every `--where`; `cargo profiler runs --format csv` shows their metadata")]
+    #[error(
+        "no saved run matches every `--where`; `cargo profiler runs --format csv` shows their metadata"
+    )]
     NoMatch,
     #[error("there is no earlier successful run of this target to be `previous`; record one more")]
     NoPrevious,
@@ -47,7 +49,10 @@ pub enum StoreError {
 }
 
 fn at(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
-    move |cause| StoreError::Io { path: path.to_owned(), cause }
+    move |cause| StoreError::Io {
+        path: path.to_owned(),
+        cause,
+    }
 }
 
 pub struct Store {
@@ -73,28 +78,47 @@ impl Store {
         [&parent, &self.folder.join(RUNS)]
             .into_iter()
             .try_for_each(|folder| fs::create_dir_all(folder).map_err(at(folder)))?;
-        let folder =
-            tempfile::Builder::new().prefix("").permissions(platform::ordinary_permissions(true)).tempdir_in(&parent);
+        let folder = tempfile::Builder::new()
+            .prefix("")
+            .permissions(platform::ordinary_permissions(true))
+            .tempdir_in(&parent);
         let folder = folder.map_err(at(&parent))?;
         let lock = File::create(folder.path().join(LOCK)).map_err(at(&parent))?;
         // On a file system without locks, leftovers are merely never cleared away.
         let _ = lock.try_lock();
-        Ok(Staging { folder, _lock: lock })
+        Ok(Staging {
+            folder,
+            _lock: lock,
+        })
     }
 
     /// Makes a staged run the latest, and drops the runs that are no longer kept.
-    pub fn commit(&self, staging: Staging, record: Record, debug: &DebugInfo) -> Result<Run, StoreError> {
+    pub fn commit(
+        &self,
+        staging: Staging,
+        record: Record,
+        debug: &DebugInfo,
+    ) -> Result<Run, StoreError> {
         run::write_debug_info(staging.path(), debug)?;
         record.write(staging.path())?;
         for file in &record.files {
-            File::open(staging.path().join(file)).and_then(|file| file.sync_all()).map_err(at(staging.path()))?;
+            File::open(staging.path().join(file))
+                .and_then(|file| file.sync_all())
+                .map_err(at(staging.path()))?;
         }
         let mut id = self.ids()?.last().map_or(1, |last| last.saturating_add(1));
         // Renaming onto a run fails, so two processes cannot take one id.
         while let Err(error) = fs::rename(staging.path(), self.run_folder(id)) {
-            id = id.checked_add(1).filter(|_| self.run_folder(id).exists()).ok_or_else(|| at(&self.folder)(error))?;
+            id = id
+                .checked_add(1)
+                .filter(|_| self.run_folder(id).exists())
+                .ok_or_else(|| at(&self.folder)(error))?;
         }
-        let run = Run { id, folder: self.run_folder(id), record };
+        let run = Run {
+            id,
+            folder: self.run_folder(id),
+            record,
+        };
         drop(staging.folder.keep());
         let _ = fs::remove_file(run.folder.join(LOCK));
         self.tidy();
@@ -112,8 +136,10 @@ impl Store {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries.map_err(at(&folder))?,
         };
-        let mut ids: Vec<u64> =
-            entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        let mut ids: Vec<u64> = entries
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+            .collect();
         ids.sort_unstable();
         Ok(ids)
     }

@@ -17,14 +17,28 @@ impl std::str::FromStr for RunName {
     fn from_str(name: &str) -> Result<Self, NameError> {
         let faults = [
             (name.trim().is_empty(), "be empty"),
-            (name.contains(['/', '\\']) || name.starts_with(['.', '~', '-']), "read as a path or an option"),
-            (name.trim_start_matches('+').bytes().all(|byte| byte.is_ascii_digit()), "be a number, as ids are"),
-            ([LATEST, PREVIOUS].contains(&name), "be `latest` or `previous`"),
-            (name.contains(char::is_control) || name.len() > 200, "hold control characters, or be over 200 bytes long"),
+            (
+                name.contains(['/', '\\']) || name.starts_with(['.', '~', '-']),
+                "read as a path or an option",
+            ),
+            (
+                name.trim_start_matches('+')
+                    .bytes()
+                    .all(|byte| byte.is_ascii_digit()),
+                "be a number, as ids are",
+            ),
+            (
+                [LATEST, PREVIOUS].contains(&name),
+                "be `latest` or `previous`",
+            ),
+            (
+                name.contains(char::is_control) || name.len() > 200,
+                "hold control characters, or be over 200 bytes long",
+            ),
         ];
-        faults
-            .into_iter()
-            .find(|(is_so, _)| *is_so)
-            .map_or_else(|| Ok(Self(name.to_owned())), |(_, fault)| Err(NameError(fault)))
+        faults.into_iter().find(|(is_so, _)| *is_so).map_or_else(
+            || Ok(Self(name.to_owned())),
+            |(_, fault)| Err(NameError(fault)),
+        )
     }
 }

@@ -44,13 +44,23 @@ impl std::str::FromStr for Condition {
             (false, Some(key)) => (key, Test::IsNot(value)),
             (true, Some(_)) => return Err(ConditionError::Shape),
         };
-        if key.is_empty() { Err(ConditionError::Shape) } else { Ok(Self { key: key.to_owned(), test }) }
+        if key.is_empty() {
+            Err(ConditionError::Shape)
+        } else {
+            Ok(Self {
+                key: key.to_owned(),
+                test,
+            })
+        }
     }
 }
 
 impl Condition {
     fn holds(&self, run: &Run) -> bool {
-        let value = run.meta().get(&self.key).or(run.record.name.as_ref().filter(|_| self.key == "name"));
+        let value =
+            run.meta()
+                .get(&self.key)
+                .or(run.record.name.as_ref().filter(|_| self.key == "name"));
         match &self.test {
             Test::Is(wanted) => value == Some(wanted),
             Test::IsNot(unwanted) => value != Some(unwanted),
@@ -74,16 +84,33 @@ pub struct Runs {
 impl Store {
     pub fn runs(&self, conditions: &[Condition]) -> Result<Runs, StoreError> {
         let folder = conditions.is_empty().then(|| self.folder.clone());
-        let mut all = Runs { runs: Vec::new(), unreadable: Vec::new(), superseded: Vec::new(), folder };
+        let mut all = Runs {
+            runs: Vec::new(),
+            unreadable: Vec::new(),
+            superseded: Vec::new(),
+            folder,
+        };
         let mut names = BTreeSet::new();
         for id in self.ids()?.into_iter().rev() {
             match Run::open(id, self.run_folder(id)) {
                 Ok(mut run) => {
-                    all.superseded.extend(run.record.name.take_if(|name| !names.insert(name.clone())).map(|_| id));
-                    all.runs.extend(conditions.iter().all(|condition| condition.holds(&run)).then_some(run));
+                    all.superseded.extend(
+                        run.record
+                            .name
+                            .take_if(|name| !names.insert(name.clone()))
+                            .map(|_| id),
+                    );
+                    all.runs.extend(
+                        conditions
+                            .iter()
+                            .all(|condition| condition.holds(&run))
+                            .then_some(run),
+                    );
                 }
                 // Another process may have just removed it.
-                Err(error) => all.unreadable.extend(self.run_folder(id).exists().then_some((id, error))),
+                Err(error) => all
+                    .unreadable
+                    .extend(self.run_folder(id).exists().then_some((id, error))),
             }
         }
         all.runs.reverse();
@@ -98,25 +125,30 @@ impl Runs {
         let is_relative = [LATEST, PREVIOUS].contains(&wanted);
         let found = match wanted {
             LATEST => self.runs.last(),
-            PREVIOUS => self
-                .runs
-                .split_last()
-                .and_then(|(latest, earlier)| last_good(earlier, latest.meta().get(meta_key::TARGET)?)),
-            _ => {
-                self.runs.iter().find(|run| run.record.name.as_deref() == Some(wanted) || run.id.to_string() == wanted)
-            }
+            PREVIOUS => self.runs.split_last().and_then(|(latest, earlier)| {
+                last_good(earlier, latest.meta().get(meta_key::TARGET)?)
+            }),
+            _ => self.runs.iter().find(|run| {
+                run.record.name.as_deref() == Some(wanted) || run.id.to_string() == wanted
+            }),
         };
         // An older run must not pass for a latest one that cannot be read.
-        let is_meant =
-            |&(id, _): &(u64, StoreError)| if is_relative { Some(id) > newest } else { id.to_string() == wanted };
+        let is_meant = |&(id, _): &(u64, StoreError)| {
+            if is_relative {
+                Some(id) > newest
+            } else {
+                id.to_string() == wanted
+            }
+        };
         if let Some(at) = self.unreadable.iter().position(is_meant) {
             return Err(self.unreadable.swap_remove(at).1);
         }
         match found.cloned() {
             Some(run) => Ok(run),
-            None if !is_relative => {
-                Err(self.unreadable.pop().map_or_else(|| StoreError::Unknown(wanted.to_owned()), |(_, error)| error))
-            }
+            None if !is_relative => Err(self.unreadable.pop().map_or_else(
+                || StoreError::Unknown(wanted.to_owned()),
+                |(_, error)| error,
+            )),
             None if newest.is_some() => Err(StoreError::NoPrevious),
             None => Err(self.none_found()),
         }
@@ -124,11 +156,17 @@ impl Runs {
 
     /// What will be `previous` once one more run of `target` is saved.
     pub fn last_good(&self, target: &str) -> Result<Run, StoreError> {
-        last_good(&self.runs, target).cloned().ok_or(StoreError::NoPrevious)
+        last_good(&self.runs, target)
+            .cloned()
+            .ok_or(StoreError::NoPrevious)
     }
 
     pub fn at_least_one(self) -> Result<Vec<Run>, StoreError> {
-        if self.runs.is_empty() { Err(self.none_found()) } else { Ok(self.runs) }
+        if self.runs.is_empty() {
+            Err(self.none_found())
+        } else {
+            Ok(self.runs)
+        }
     }
 
     fn none_found(self) -> StoreError {
@@ -137,7 +175,11 @@ impl Runs {
 }
 
 fn last_good<'a>(runs: &'a [Run], target: &str) -> Option<&'a Run> {
-    runs.iter()
-        .rev()
-        .find(|run| run.succeeded() && run.meta().get(meta_key::TARGET).is_some_and(|other| other == target))
+    runs.iter().rev().find(|run| {
+        run.succeeded()
+            && run
+                .meta()
+                .get(meta_key::TARGET)
+                .is_some_and(|other| other == target)
+    })
 }

@@ -26,20 +26,41 @@ impl Store {
     pub(super) fn tidy(&self) {
         let Ok(all) = self.runs(&[]) else { return };
         let _ = release_names(&all);
-        let unnamed = || all.runs.iter().rev().filter(|run| run.record.name.is_none());
-        let sweeps: IndexSet<&String> = unnamed().filter_map(|run| run.record.sweep.as_ref()).collect();
-        let in_old_sweep =
-            |run: &&Run| run.record.sweep.as_ref().is_some_and(|sweep| sweeps.get_index_of(sweep) >= Some(KEPT));
-        for run in unnamed().filter(|run| run.record.sweep.is_none()).skip(KEPT).chain(unnamed().filter(in_old_sweep)) {
+        let unnamed = || {
+            all.runs
+                .iter()
+                .rev()
+                .filter(|run| run.record.name.is_none())
+        };
+        let sweeps: IndexSet<&String> = unnamed()
+            .filter_map(|run| run.record.sweep.as_ref())
+            .collect();
+        let in_old_sweep = |run: &&Run| {
+            run.record
+                .sweep
+                .as_ref()
+                .is_some_and(|sweep| sweeps.get_index_of(sweep) >= Some(KEPT))
+        };
+        for run in unnamed()
+            .filter(|run| run.record.sweep.is_none())
+            .skip(KEPT)
+            .chain(unnamed().filter(in_old_sweep))
+        {
             let _ = self.remove(run);
         }
-        for folder in fs::read_dir(self.folder.join(STAGING)).into_iter().flatten().flatten().map(|entry| entry.path())
+        for folder in fs::read_dir(self.folder.join(STAGING))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
         {
             let age = fs::metadata(&folder)
                 .and_then(|metadata| metadata.modified())
                 .ok()
                 .and_then(|time| time.elapsed().ok());
-            if age > Some(SETTLED) && File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
+            if age > Some(SETTLED)
+                && File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
+            {
                 let _ = fs::remove_dir_all(folder);
             }
         }
@@ -54,5 +75,8 @@ impl Store {
 
 /// Writes down that runs have lost their names to newer ones.
 fn release_names(all: &Runs) -> Result<(), StoreError> {
-    all.runs.iter().filter(|run| all.superseded.contains(&run.id)).try_for_each(|run| run.record.write(&run.folder))
+    all.runs
+        .iter()
+        .filter(|run| all.superseded.contains(&run.id))
+        .try_for_each(|run| run.record.write(&run.folder))
 }

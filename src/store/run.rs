@@ -37,18 +37,31 @@ pub struct Record {
 impl Record {
     pub fn new(files: Vec<String>, totals: IndexMap<String, i64>, recording: Recording) -> Self {
         let time = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
-        Self { version: VERSION, name: None, sweep: None, time, totals, files, recording }
+        Self {
+            version: VERSION,
+            name: None,
+            sweep: None,
+            time,
+            totals,
+            files,
+            recording,
+        }
     }
 
     pub fn succeeded(&self) -> bool {
-        !self.recording.warnings.iter().any(|warning| warning.fails_gate())
+        !self
+            .recording
+            .warnings
+            .iter()
+            .any(|warning| warning.fails_gate())
     }
 
     /// Replaces the folder's record in one step.
     pub(super) fn write(&self, folder: &Path) -> Result<(), StoreError> {
         let write = || -> io::Result<()> {
-            let mut file =
-                tempfile::Builder::new().permissions(platform::ordinary_permissions(false)).tempfile_in(folder)?;
+            let mut file = tempfile::Builder::new()
+                .permissions(platform::ordinary_permissions(false))
+                .tempfile_in(folder)?;
             file.write_all((serde_json::to_string_pretty(self)? + "\n").as_bytes())?;
             file.as_file().sync_all()?;
             file.persist(folder.join(RECORD))?;
@@ -60,7 +73,10 @@ impl Record {
 
 pub(super) fn write_debug_info(folder: &Path, debug: &DebugInfo) -> Result<(), StoreError> {
     let write = || -> io::Result<()> {
-        let mut gzip = BufWriter::new(GzEncoder::new(File::create(folder.join(DEBUG_INFO))?, Compression::fast()));
+        let mut gzip = BufWriter::new(GzEncoder::new(
+            File::create(folder.join(DEBUG_INFO))?,
+            Compression::fast(),
+        ));
         serde_json::to_writer(&mut gzip, debug)?;
         gzip.into_inner()?.finish()?.sync_all()
     };
@@ -80,15 +96,30 @@ impl Run {
     }
 
     pub fn open(id: u64, folder: PathBuf) -> Result<Self, StoreError> {
-        let damaged = |cause: String| StoreError::Damaged { path: folder.clone(), cause };
+        let damaged = |cause: String| StoreError::Damaged {
+            path: folder.clone(),
+            cause,
+        };
         let bytes = fs::read(folder.join(RECORD)).map_err(|error| damaged(error.to_string()))?;
-        let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
-        if let Some(version) = json["version"].as_u64().filter(|&version| version > VERSION) {
-            return Err(StoreError::Newer { path: folder, version });
+        let json: serde_json::Value =
+            serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
+        if let Some(version) = json["version"]
+            .as_u64()
+            .filter(|&version| version > VERSION)
+        {
+            return Err(StoreError::Newer {
+                path: folder,
+                version,
+            });
         }
-        let record: Record = serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
-        let is_plain =
-            |file: &String| matches!(Path::new(file).components().collect::<Vec<_>>()[..], [Component::Normal(_)]);
+        let record: Record =
+            serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
+        let is_plain = |file: &String| {
+            matches!(
+                Path::new(file).components().collect::<Vec<_>>()[..],
+                [Component::Normal(_)]
+            )
+        };
         if record.files.is_empty() || !record.files.iter().all(is_plain) {
             return Err(damaged("its list of files is wrong".to_owned()));
         }
@@ -117,12 +148,25 @@ impl Run {
         parser: &mut Parser,
         watch: impl Fn(File) -> R,
     ) -> Result<(), StoreError> {
-        let damaged = |error: io::Error| StoreError::Damaged { path: self.folder.clone(), cause: error.to_string() };
-        let json = File::open(self.folder.join(DEBUG_INFO)).and_then(|file| io::read_to_string(GzDecoder::new(file)));
-        let debug = json.and_then(|json| Ok(serde_json::from_str(&json)?)).map_err(damaged)?;
-        parser.start_run(&self.folder.to_string_lossy(), self.record.recording.clone(), debug)?;
+        let damaged = |error: io::Error| StoreError::Damaged {
+            path: self.folder.clone(),
+            cause: error.to_string(),
+        };
+        let json = File::open(self.folder.join(DEBUG_INFO))
+            .and_then(|file| io::read_to_string(GzDecoder::new(file)));
+        let debug = json
+            .and_then(|json| Ok(serde_json::from_str(&json)?))
+            .map_err(damaged)?;
+        parser.start_run(
+            &self.folder.to_string_lossy(),
+            self.record.recording.clone(),
+            debug,
+        )?;
         for path in self.record.files.iter().map(|file| self.folder.join(file)) {
-            parser.read(&path.to_string_lossy(), watch(File::open(&path).map_err(damaged)?))?;
+            parser.read(
+                &path.to_string_lossy(),
+                watch(File::open(&path).map_err(damaged)?),
+            )?;
         }
         parser.end_run();
         Ok(())

@@ -18,7 +18,9 @@ fn another_checkout_has_no_new_or_vanished_row() {
             "diff valgrind/shop-before.cachegrind valgrind/shop-other-checkout.cachegrind --threshold 0 --by {by}"
         );
         assert!(
-            rows(&Profiler::new().json(&line)).iter().all(|row| !row["old"].is_null() && !row["new"].is_null()),
+            rows(&Profiler::new().json(&line))
+                .iter()
+                .all(|row| !row["old"].is_null() && !row["new"].is_null()),
             "{by}"
         );
     }
@@ -26,8 +28,14 @@ fn another_checkout_has_no_new_or_vanished_row() {
 
 fn pair() -> Profiler {
     let profiler = Profiler::new();
-    profiler.write("old", "events: Ir Dr\nfn=a::f::h0123456789abcdef\n1 900 0\nfn=a::gone\n1 100 0\n");
-    profiler.write("new", "events: Ir Dr\nfn=a::f::hfedcba9876543210\n7 890 1\nfn=a::fresh\n1 130 0\n");
+    profiler.write(
+        "old",
+        "events: Ir Dr\nfn=a::f::h0123456789abcdef\n1 900 0\nfn=a::gone\n1 100 0\n",
+    );
+    profiler.write(
+        "new",
+        "events: Ir Dr\nfn=a::f::hfedcba9876543210\n7 890 1\nfn=a::fresh\n1 130 0\n",
+    );
     profiler
 }
 
@@ -37,7 +45,13 @@ fn rows_match_by_name_and_can_be_renamed() {
     assert_eq!(names(&report), ["a::fresh", "a::gone", "a::f"]);
     assert!(row(&report, "a::fresh")["old"].is_null() && row(&report, "a::gone")["new"].is_null());
     let renamed = pair().json(r"diff $T/old $T/new --rename 's/(a)::gone/\1::fresh/'");
-    assert_eq!((&rows(&renamed)[0]["old"]["Ir"], &rows(&renamed)[0]["new"]["Ir"]), (&json!(100), &json!(130)));
+    assert_eq!(
+        (
+            &rows(&renamed)[0]["old"]["Ir"],
+            &rows(&renamed)[0]["new"]["Ir"]
+        ),
+        (&json!(100), &json!(130))
+    );
 }
 
 #[test]
@@ -57,7 +71,9 @@ fn limits_pass_breach_or_fail() {
         ("Ir=nan%", 2),
     ];
     for (limit, code) in cases {
-        let output = profiler.run(&format!("diff $T/old $T/new --limit '{limit}' --format json"));
+        let output = profiler.run(&format!(
+            "diff $T/old $T/new --limit '{limit}' --format json"
+        ));
         assert_eq!(output.code, code, "{limit}");
         assert!(code != 3 || output.json()["violations"][0]["limit"] == limit);
     }
@@ -67,9 +83,18 @@ fn limits_pass_breach_or_fail() {
 fn a_gate_never_passes_on_a_doubtful_profile() {
     let profiler = pair();
     profiler.write("disagrees", "events: Ir\nfn=f\n1 5\ntotals: 6\n");
-    for doubtful in ["broken/cut.callgrind", "valgrind/c-nothing-collected.callgrind", "$T/disagrees", "missing"] {
-        profiler.run(&format!("diff $T/old {doubtful} --limit Ir=1000%")).exits(1);
-        profiler.run(&format!("diff {doubtful} $T/new --limit Ir=1000000%")).exits(1);
+    for doubtful in [
+        "broken/cut.callgrind",
+        "valgrind/c-nothing-collected.callgrind",
+        "$T/disagrees",
+        "missing",
+    ] {
+        profiler
+            .run(&format!("diff $T/old {doubtful} --limit Ir=1000%"))
+            .exits(1);
+        profiler
+            .run(&format!("diff {doubtful} $T/new --limit Ir=1000000%"))
+            .exits(1);
     }
 }
 

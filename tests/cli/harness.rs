@@ -10,7 +10,9 @@ use tempfile::TempDir;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_cargo-profiler");
 
 pub fn testdata(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("testdata")
+        .join(path)
 }
 
 pub struct Output {
@@ -22,7 +24,11 @@ pub struct Output {
 impl Output {
     pub fn of(output: std::process::Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -33,19 +39,29 @@ impl Output {
 
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text), "no `{text}` in:\n{}\n{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text),
+            "no `{text}` in:\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "no `{text}` in:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "no `{text}` in:\n{}",
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON in:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("no JSON in:\n{}\n{}", self.stdout, self.stderr))
     }
 }
 
@@ -58,7 +74,10 @@ pub struct Profiler {
 impl Profiler {
     /// Works among the sample profiles.
     pub fn new() -> Self {
-        Self { scratch: TempDir::new().unwrap(), folder: testdata("profiles") }
+        Self {
+            scratch: TempDir::new().unwrap(),
+            folder: testdata("profiles"),
+        }
     }
 
     /// Works in the demo workspace. `None` skips a test where there is no valgrind.
@@ -66,11 +85,17 @@ impl Profiler {
         if which::which("valgrind").is_err() {
             assert!(std::env::var_os("CI").is_none(), "CI must have valgrind");
             // Past the test harness, which would capture `eprintln!`.
-            let notice = format!("skipped {}: valgrind is not installed\n", std::thread::current().name().unwrap());
+            let notice = format!(
+                "skipped {}: valgrind is not installed\n",
+                std::thread::current().name().unwrap()
+            );
             std::io::stderr().write_all(notice.as_bytes()).unwrap();
             return None;
         }
-        Some(Self { folder: testdata("demo"), ..Self::new() })
+        Some(Self {
+            folder: testdata("demo"),
+            ..Self::new()
+        })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -91,10 +116,23 @@ impl Profiler {
         let mut command = Command::new(BINARY);
         let scratch = self.scratch.path().to_str().unwrap();
         command
-            .args(shlex::split(line).unwrap().iter().map(|word| word.replace("$T", scratch)))
+            .args(
+                shlex::split(line)
+                    .unwrap()
+                    .iter()
+                    .map(|word| word.replace("$T", scratch)),
+            )
             .current_dir(&self.folder);
-        command.env("CARGO_PROFILER_STORE", self.path("store")).env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
-        for variable in ["NO_COLOR", "CLICOLOR_FORCE", "CARGO_TERM_COLOR", "RUSTFLAGS", "RUST_BACKTRACE"] {
+        command
+            .env("CARGO_PROFILER_STORE", self.path("store"))
+            .env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
+        for variable in [
+            "NO_COLOR",
+            "CLICOLOR_FORCE",
+            "CARGO_TERM_COLOR",
+            "RUSTFLAGS",
+            "RUST_BACKTRACE",
+        ] {
             command.env_remove(variable);
         }
         command
@@ -105,8 +143,13 @@ impl Profiler {
     }
 
     pub fn run_with_input(&self, line: &str, input: &[u8]) -> Output {
-        let mut child =
-            self.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .command(line)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         // The reader may refuse the input before its end.
         let _ = child.stdin.take().unwrap().write_all(input);
         Output::of(child.wait_with_output().unwrap())
@@ -116,8 +159,14 @@ impl Profiler {
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {
         let (options, arguments) = line.split_once(" -- ").unwrap_or((line, ""));
-        let arguments = if arguments.is_empty() { String::new() } else { format!(" -- {arguments}") };
-        self.run(&format!("{options} --format json{arguments}")).exits(0).json()
+        let arguments = if arguments.is_empty() {
+            String::new()
+        } else {
+            format!(" -- {arguments}")
+        };
+        self.run(&format!("{options} --format json{arguments}"))
+            .exits(0)
+            .json()
     }
 }
 
@@ -127,17 +176,26 @@ pub fn rows(report: &Value) -> &[Value] {
 
 #[track_caller]
 pub fn row<'a>(report: &'a Value, name: &str) -> &'a Value {
-    rows(report).iter().find(|row| row["name"] == name).unwrap_or_else(|| panic!("no row `{name}` in {report:#}"))
+    rows(report)
+        .iter()
+        .find(|row| row["name"] == name)
+        .unwrap_or_else(|| panic!("no row `{name}` in {report:#}"))
 }
 
 pub fn names(report: &Value) -> Vec<&str> {
-    rows(report).iter().map(|row| row["name"].as_str().unwrap()).collect()
+    rows(report)
+        .iter()
+        .map(|row| row["name"].as_str().unwrap())
+        .collect()
 }
 
 #[track_caller]
 pub fn assert_adds_up(report: &Value) {
     for (event, total) in report["totals"].as_object().unwrap() {
-        let costs = rows(report).iter().chain([&report["omitted"]]).map(|row| row["self"][event].as_i64().unwrap_or(0));
+        let costs = rows(report)
+            .iter()
+            .chain([&report["omitted"]])
+            .map(|row| row["self"][event].as_i64().unwrap_or(0));
         assert_eq!(costs.sum::<i64>(), *total, "{event}");
     }
 }

@@ -27,12 +27,24 @@ fn what_is_not_a_profile_is_told_how_to_become_one() {
 #[test]
 fn numbers_out_of_range_are_errors_with_their_line() {
     let cases = [
-        ("fn=f\n1 9223372036854775808\n", "<stdin>:3: `9223372036854775808` does not fit"),
-        ("fn=f\n1 9223372036854775807\nfn=g\n1 1\n", "<stdin>:5: the sum of Ir overflows"),
-        ("fn=f\n5 1\n-6 1\n", "<stdin>:4: a relative position goes below zero"),
+        (
+            "fn=f\n1 9223372036854775808\n",
+            "<stdin>:3: `9223372036854775808` does not fit",
+        ),
+        (
+            "fn=f\n1 9223372036854775807\nfn=g\n1 1\n",
+            "<stdin>:5: the sum of Ir overflows",
+        ),
+        (
+            "fn=f\n5 1\n-6 1\n",
+            "<stdin>:4: a relative position goes below zero",
+        ),
     ];
     for (body, message) in cases {
-        Profiler::new().run_with_input("report -", format!("events: Ir\n{body}").as_bytes()).exits(1).says(message);
+        Profiler::new()
+            .run_with_input("report -", format!("events: Ir\n{body}").as_bytes())
+            .exits(1)
+            .says(message);
     }
 }
 
@@ -46,16 +58,25 @@ fn a_huge_id_takes_no_memory() {
 
 #[test]
 fn an_endless_line_is_refused_even_in_a_small_gzip() {
-    Profiler::new().run("report /dev/zero").exits(1).says("longer than the limit of 16 MiB");
+    Profiler::new()
+        .run("report /dev/zero")
+        .exits(1)
+        .says("longer than the limit of 16 MiB");
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(&vec![b'1'; 20 << 20]).unwrap();
-    Profiler::new().run_with_input("report -", &gzip.finish().unwrap()).exits(1).says("longer than the limit");
+    Profiler::new()
+        .run_with_input("report -", &gzip.finish().unwrap())
+        .exits(1)
+        .says("longer than the limit");
 }
 
 #[test]
 fn circular_formulas_and_huge_patterns_are_named() {
     Profiler::new()
-        .run_with_input("report - --sort A", b"event: A = B\nevent: B = A\nevents: Ir\nfn=f\n1 5\n")
+        .run_with_input(
+            "report - --sort A",
+            b"event: A = B\nevent: B = A\nevents: Ir\nfn=f\n1 5\n",
+        )
         .exits(1)
         .says("depends on itself");
     Profiler::new()
@@ -68,15 +89,31 @@ fn circular_formulas_and_huge_patterns_are_named() {
 fn a_graph_with_countless_stacks_is_bounded_and_keeps_its_total() {
     let (mut text, levels) = ("events: Ir\n".to_owned(), 50);
     for (level, side) in (0..levels).flat_map(|level| [(level, 'a'), (level, 'b')]) {
-        writeln!(text, "fn={side}{level}\n1 {}", if level + 1 == levels { 1_i64 << 60 } else { 0 }).unwrap();
+        writeln!(
+            text,
+            "fn={side}{level}\n1 {}",
+            if level + 1 == levels { 1_i64 << 60 } else { 0 }
+        )
+        .unwrap();
         for callee in ['a', 'b'].into_iter().filter(|_| level + 1 < levels) {
-            writeln!(text, "cfn={callee}{}\ncalls=1 1\n1 {}", level + 1, 1_i64 << 59).unwrap();
+            writeln!(
+                text,
+                "cfn={callee}{}\ncalls=1 1\n1 {}",
+                level + 1,
+                1_i64 << 59
+            )
+            .unwrap();
         }
     }
-    let folded =
-        Profiler::new().run_with_input("export - --to folded --threshold 0 -o -", text.as_bytes()).exits(0).stdout;
+    let folded = Profiler::new()
+        .run_with_input("export - --to folded --threshold 0 -o -", text.as_bytes())
+        .exits(0)
+        .stdout;
     assert_eq!(
-        folded.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<i64>().unwrap()).sum::<i64>(),
+        folded
+            .lines()
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<i64>().unwrap())
+            .sum::<i64>(),
         1 << 61
     );
 }
@@ -98,9 +135,11 @@ fn control_characters_never_reach_the_terminal() {
         "diff $T/p",
     ] {
         for format in ["text", "json", "csv", "markdown"] {
-            let Output { stdout, stderr, .. } = profiler.run(&format!("{view} $T/p --format {format}"));
+            let Output { stdout, stderr, .. } =
+                profiler.run(&format!("{view} $T/p --format {format}"));
             assert!(
-                !(stdout + &stderr).contains(|character: char| character.is_control() && character != '\n'),
+                !(stdout + &stderr)
+                    .contains(|character: char| character.is_control() && character != '\n'),
                 "{view} as {format}"
             );
         }
@@ -109,28 +148,56 @@ fn control_characters_never_reach_the_terminal() {
 
 #[test]
 fn pictures_hold_no_control_characters() {
-    for view in ["html", "flamegraph", "export --to folded", "export --to dot"] {
+    for view in [
+        "html",
+        "flamegraph",
+        "export --to folded",
+        "export --to dot",
+    ] {
         let text = Profiler::new()
-            .run_with_input(&format!("{view} - -o -"), "events: Ir\x7f\nfn=f\u{9b}\0\n1 5\n".as_bytes())
+            .run_with_input(
+                &format!("{view} - -o -"),
+                "events: Ir\x7f\nfn=f\u{9b}\0\n1 5\n".as_bytes(),
+            )
             .exits(0)
             .stdout;
-        assert!(!text.contains(|character: char| character.is_control() && !"\n\t".contains(character)), "{view}");
+        assert!(
+            !text.contains(|character: char| character.is_control() && !"\n\t".contains(character)),
+            "{view}"
+        );
     }
 }
 
 #[test]
 fn formulas_markup_and_quotes_stay_text() {
     let profiler = Profiler::new();
-    profiler.write("p", "events: Ir\nfn==SUM(A1)\n1 5\nfn=</script><b x=\"\\\">&\n1 4\n");
-    profiler.run("report $T/p --format csv").prints(",'=SUM(A1),");
-    profiler.run("export $T/p --to dot -o -").prints(r#"</script><b x=\"\\\">&amp;"#);
+    profiler.write(
+        "p",
+        "events: Ir\nfn==SUM(A1)\n1 5\nfn=</script><b x=\"\\\">&\n1 4\n",
+    );
+    profiler
+        .run("report $T/p --format csv")
+        .prints(",'=SUM(A1),");
+    profiler
+        .run("export $T/p --to dot -o -")
+        .prints(r#"</script><b x=\"\\\">&amp;"#);
     for picture in ["flamegraph", "html"] {
-        assert!(!profiler.run(&format!("{picture} $T/p -o -")).exits(0).stdout.contains("<b x"));
+        assert!(
+            !profiler
+                .run(&format!("{picture} $T/p -o -"))
+                .exits(0)
+                .stdout
+                .contains("<b x")
+        );
     }
 }
 
 #[test]
 fn only_regular_files_are_read_as_source() {
-    let profile = b"events: Ir\nfl=/dev/zero\nfn=f\n1 5\nfl=/dev/stdin\nfn=g\n1 5\nfl=/\nfn=h\n1 5\n";
-    Profiler::new().run_with_input("annotate -", profile).exits(0).prints("(source not found)");
+    let profile =
+        b"events: Ir\nfl=/dev/zero\nfn=f\n1 5\nfl=/dev/stdin\nfn=g\n1 5\nfl=/\nfn=h\n1 5\n";
+    Profiler::new()
+        .run_with_input("annotate -", profile)
+        .exits(0)
+        .prints("(source not found)");
 }

@@ -6,8 +6,14 @@ use crate::harness::*;
 
 #[test]
 fn a_shared_callee_is_split_by_its_callers() {
-    let folded = Profiler::new().run("export small/siblings.callgrind --to folded -o -").exits(0).stdout;
-    assert_eq!(folded, "main 5\nmain;heavy 1\nmain;light 1\nmain;heavy;spin 990\nmain;light;spin 10\n");
+    let folded = Profiler::new()
+        .run("export small/siblings.callgrind --to folded -o -")
+        .exits(0)
+        .stdout;
+    assert_eq!(
+        folded,
+        "main 5\nmain;heavy 1\nmain;light 1\nmain;heavy;spin 990\nmain;light;spin 10\n"
+    );
     Profiler::new()
         .run("flamegraph small/siblings.callgrind -o -")
         .prints("spin (990 Ir")
@@ -17,9 +23,16 @@ fn a_shared_callee_is_split_by_its_callers() {
 
 #[test]
 fn widths_sum_to_the_total_in_both_directions() {
-    for options in ["", "--invert", "--mine", "--baseline valgrind/shop-stacks.callgrind"] {
+    for options in [
+        "",
+        "--invert",
+        "--mine",
+        "--baseline valgrind/shop-stacks.callgrind",
+    ] {
         Profiler::new()
-            .run(&format!("flamegraph valgrind/shop.callgrind {options} -o -"))
+            .run(&format!(
+                "flamegraph valgrind/shop.callgrind {options} -o -"
+            ))
             .exits(0)
             .prints("all (165,056,191 Ir")
             .prints("is an estimate");
@@ -28,42 +41,80 @@ fn widths_sum_to_the_total_in_both_directions() {
 
 #[test]
 fn a_semicolon_does_not_split_a_frame() {
-    Profiler::new().run("flamegraph small/names.callgrind -o -").prints("[u8; 32] as app::T");
+    Profiler::new()
+        .run("flamegraph small/names.callgrind -o -")
+        .prints("[u8; 32] as app::T");
 }
 
 #[test]
 fn a_profile_without_calls_is_one_level_deep() {
-    let folded = Profiler::new().run("export valgrind/c-3.19.cachegrind --to folded --sort D1mr -o -").exits(0).stdout;
+    let folded = Profiler::new()
+        .run("export valgrind/c-3.19.cachegrind --to folded --sort D1mr -o -")
+        .exits(0)
+        .stdout;
     assert!(folded.lines().count() > 10 && !folded.contains(';'));
 }
 
 #[test]
 fn pprof_is_gzipped_and_names_every_event() {
     let profiler = Profiler::new();
-    profiler.run("export valgrind/c-cache-sim.callgrind --to pprof -o $T/p.gz").exits(0);
+    profiler
+        .run("export valgrind/c-cache-sim.callgrind --to pprof -o $T/p.gz")
+        .exits(0);
     let mut bytes = Vec::new();
-    flate2::read::GzDecoder::new(std::fs::File::open(profiler.path("p.gz")).unwrap()).read_to_end(&mut bytes).unwrap();
-    assert!(["Ir", "D1mr", "Bim", "fib"].iter().all(|name| String::from_utf8_lossy(&bytes).contains(name)));
+    flate2::read::GzDecoder::new(std::fs::File::open(profiler.path("p.gz")).unwrap())
+        .read_to_end(&mut bytes)
+        .unwrap();
+    assert!(
+        ["Ir", "D1mr", "Bim", "fib"]
+            .iter()
+            .all(|name| String::from_utf8_lossy(&bytes).contains(name))
+    );
 }
 
 #[test]
 fn an_exported_run_keeps_its_lines_and_metadata() {
     let profiler = Profiler::new();
-    profiler.run("export before --store ../store-v1 --to callgrind -o $T/base").exits(0);
-    let diff = profiler.json("diff $T/base before --store ../store-v1 --mine --by line --threshold 0");
-    assert!(rows(&diff).is_empty() && diff["warnings"] == serde_json::json!([]), "{diff:#}");
-    profiler.run("diff $T/base 2 --store ../store-v1").prints("differ in target");
+    profiler
+        .run("export before --store ../store-v1 --to callgrind -o $T/base")
+        .exits(0);
+    let diff =
+        profiler.json("diff $T/base before --store ../store-v1 --mine --by line --threshold 0");
+    assert!(
+        rows(&diff).is_empty() && diff["warnings"] == serde_json::json!([]),
+        "{diff:#}"
+    );
+    profiler
+        .run("diff $T/base 2 --store ../store-v1")
+        .prints("differ in target");
 }
 
 #[test]
 fn the_page_embeds_source_only_from_trusted_folders() {
     let profiler = Profiler::new();
     profiler.write("outside/a.rs", "the secret line\n");
-    profiler.write("p", format!("events: Ir\nfl={}\nfn=f\n1 5\n", profiler.path("outside/a.rs").display()));
-    let has_secret =
-        |options: &str| profiler.run(&format!("html $T/p -o - {options}")).exits(0).stdout.contains("the secret line");
+    profiler.write(
+        "p",
+        format!(
+            "events: Ir\nfl={}\nfn=f\n1 5\n",
+            profiler.path("outside/a.rs").display()
+        ),
+    );
+    let has_secret = |options: &str| {
+        profiler
+            .run(&format!("html $T/p -o - {options}"))
+            .exits(0)
+            .stdout
+            .contains("the secret line")
+    };
     assert_eq!(
-        ["", "-I $T/outside", "--root $T/outside", "-I $T/outside --no-source"].map(has_secret),
+        [
+            "",
+            "-I $T/outside",
+            "--root $T/outside",
+            "-I $T/outside --no-source"
+        ]
+        .map(has_secret),
         [false, true, true, false]
     );
 }
@@ -71,6 +122,9 @@ fn the_page_embeds_source_only_from_trusted_folders() {
 #[test]
 fn a_failed_command_leaves_an_earlier_output_alone() {
     let profiler = Profiler::new();
-    profiler.write("flame.svg", "earlier").run("flamegraph broken/undefined-id.callgrind -o $T/flame.svg").exits(1);
+    profiler
+        .write("flame.svg", "earlier")
+        .run("flamegraph broken/undefined-id.callgrind -o $T/flame.svg")
+        .exits(1);
     assert_eq!(profiler.read("flame.svg"), "earlier");
 }

@@ -9,7 +9,9 @@ use crate::harness::*;
 
 #[test]
 fn every_sample_has_its_expected_values() {
-    let expected: Value = serde_json::from_slice(&std::fs::read(testdata("profiles/expected.json")).unwrap()).unwrap();
+    let expected: Value =
+        serde_json::from_slice(&std::fs::read(testdata("profiles/expected.json")).unwrap())
+            .unwrap();
     for (file, expected) in expected.as_object().unwrap() {
         let report = Profiler::new().json(&format!("report {file} --threshold 0"));
         assert_eq!(report["totals"], expected["totals"], "{file}");
@@ -17,9 +19,18 @@ fn every_sample_has_its_expected_values() {
         let event = report["events"][0].as_str().unwrap();
         for (name, values) in expected["functions"].as_object().unwrap() {
             for (field, value) in values.as_object().unwrap() {
-                let of_row =
-                    |row: &Value| if field == "calls" { row[field].as_i64() } else { row[field][event].as_i64() };
-                let found: i64 = rows(&report).iter().filter(|row| row["name"] == **name).filter_map(of_row).sum();
+                let of_row = |row: &Value| {
+                    if field == "calls" {
+                        row[field].as_i64()
+                    } else {
+                        row[field][event].as_i64()
+                    }
+                };
+                let found: i64 = rows(&report)
+                    .iter()
+                    .filter(|row| row["name"] == **name)
+                    .filter_map(of_row)
+                    .sum();
                 assert_eq!(found, *value, "{field} of {name} in {file}");
             }
         }
@@ -38,14 +49,25 @@ fn a_row_says_where_its_function_is() {
 #[test]
 fn files_as_people_save_them_read_the_same() {
     let profiler = Profiler::new();
-    for sample in ["valgrind/c-jumps.callgrind", "valgrind/c-3.19.cachegrind", "other/yappi.callgrind"] {
+    for sample in [
+        "valgrind/c-jumps.callgrind",
+        "valgrind/c-3.19.cachegrind",
+        "other/yappi.callgrind",
+    ] {
         let clean = std::fs::read_to_string(testdata("profiles").join(sample)).unwrap();
-        let expected = profiler.run(&format!("report {sample} --by line --threshold 0")).exits(0).stdout;
+        let expected = profiler
+            .run(&format!("report {sample} --by line --threshold 0"))
+            .exits(0)
+            .stdout;
         let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         gzip.write_all(clean.as_bytes()).unwrap();
-        let tabs = clean
-            .lines()
-            .map(|line| if line.contains(['=', ':', '#']) { line.to_owned() } else { line.replace(' ', "\t") });
+        let tabs = clean.lines().map(|line| {
+            if line.contains(['=', ':', '#']) {
+                line.to_owned()
+            } else {
+                line.replace(' ', "\t")
+            }
+        });
         let texts = [
             clean.replace('\n', "\r\n"),
             clean.trim_end().to_owned(),
@@ -54,8 +76,15 @@ fn files_as_people_save_them_read_the_same() {
             clean.replace('\n', " \t \n"),
             tabs.collect::<Vec<_>>().join("\n"),
         ];
-        for (at, variant) in texts.map(String::into_bytes).into_iter().chain([gzip.finish().unwrap()]).enumerate() {
-            let output = profiler.run_with_input("report - --by line --threshold 0", &variant).exits(0);
+        for (at, variant) in texts
+            .map(String::into_bytes)
+            .into_iter()
+            .chain([gzip.finish().unwrap()])
+            .enumerate()
+        {
+            let output = profiler
+                .run_with_input("report - --by line --threshold 0", &variant)
+                .exits(0);
             assert!(output.stdout == expected, "variant {at} of {sample}");
         }
     }
@@ -63,13 +92,19 @@ fn files_as_people_save_them_read_the_same() {
 
 #[test]
 fn lone_carriage_returns_are_named() {
-    Profiler::new().run_with_input("report -", b"cmd: a\revents: Ir\rfn=f\r1 5\r").exits(1).says("carriage return");
+    Profiler::new()
+        .run_with_input("report -", b"cmd: a\revents: Ir\rfn=f\r1 5\r")
+        .exits(1)
+        .says("carriage return");
 }
 
 #[test]
 fn names_that_are_not_utf8_do_not_stop_a_report() {
     Profiler::new()
-        .run_with_input("report -", b"events: Ir\nfl=my caf\xe9.c\nfn=caf\xe9\n1 5\n")
+        .run_with_input(
+            "report -",
+            b"events: Ir\nfl=my caf\xe9.c\nfn=caf\xe9\n1 5\n",
+        )
         .exits(0)
         .prints("caf\u{fffd}");
 }
@@ -82,7 +117,10 @@ fn several_profiles_and_folders_are_summed_by_event_name() {
         .write("parts/b", "events: Dr Ir\nfn=f\n1 2 20\n")
         .write("parts/empty", "");
     for arguments in ["$T/parts", "$T/parts/b $T/parts/a"] {
-        assert_eq!(row(&profiler.json(&format!("report {arguments}")), "f")["self"], json!({"Ir": 30, "Dr": 3}));
+        assert_eq!(
+            row(&profiler.json(&format!("report {arguments}")), "f")["self"],
+            json!({"Ir": 30, "Dr": 3})
+        );
     }
 }
 
@@ -103,16 +141,31 @@ fn rows_are_cut_by_threshold_or_count_and_ties_go_by_name() {
 
 #[test]
 fn derived_events_rank_and_show() {
-    let report = Profiler::new().json("report valgrind/shop-before.cachegrind --sort l1m --show CEst");
+    let report =
+        Profiler::new().json("report valgrind/shop-before.cachegrind --sort l1m --show CEst");
     assert_eq!(report["totals"]["L1m"], 2977 + 3_055_822);
-    assert_eq!(report["totals"]["CEst"], 164_992_787 + 10 * (2977 + 3_055_822) + 100 * (2561 + 180_533));
+    assert_eq!(
+        report["totals"]["CEst"],
+        164_992_787 + 10 * (2977 + 3_055_822) + 100 * (2561 + 180_533)
+    );
 }
 
 #[test]
 fn a_report_is_the_same_from_any_folder_and_as_a_cargo_subcommand() {
-    let here = Profiler::new().run("report valgrind/shop.callgrind --mine --by line").exits(0).stdout;
-    let elsewhere = Profiler { folder: testdata("demo/app"), ..Profiler::new() };
-    assert_eq!(elsewhere.run("profiler report ../../profiles/valgrind/shop.callgrind --mine --by line").stdout, here);
+    let here = Profiler::new()
+        .run("report valgrind/shop.callgrind --mine --by line")
+        .exits(0)
+        .stdout;
+    let elsewhere = Profiler {
+        folder: testdata("demo/app"),
+        ..Profiler::new()
+    };
+    assert_eq!(
+        elsewhere
+            .run("profiler report ../../profiles/valgrind/shop.callgrind --mine --by line")
+            .stdout,
+        here
+    );
 }
 
 #[test]
@@ -128,7 +181,10 @@ fn colour_follows_the_flag_and_then_the_environment() {
     assert!(!is_coloured("", &[]));
     assert!(is_coloured("", &[("CLICOLOR_FORCE", "1")]));
     assert!(is_coloured("", &[("CARGO_TERM_COLOR", "always")]));
-    assert!(!is_coloured("", &[("CARGO_TERM_COLOR", "always"), ("NO_COLOR", "1")]));
+    assert!(!is_coloured(
+        "",
+        &[("CARGO_TERM_COLOR", "always"), ("NO_COLOR", "1")]
+    ));
     assert!(is_coloured("--color always", &[("NO_COLOR", "1")]));
     assert!(!is_coloured("--color always --format json", &[]));
 }
@@ -136,23 +192,49 @@ fn colour_follows_the_flag_and_then_the_environment() {
 #[test]
 fn a_reader_that_quits_early_is_no_error() {
     let profiler = Profiler::new();
-    let mut command = profiler.command("report valgrind/c-plain.callgrind --threshold 0 --by line --format json");
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut command =
+        profiler.command("report valgrind/c-plain.callgrind --threshold 0 --by line --format json");
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     drop(child.stdout.take());
-    assert_eq!(Output::of(child.wait_with_output().unwrap()).exits(0).stderr, "");
+    assert_eq!(
+        Output::of(child.wait_with_output().unwrap())
+            .exits(0)
+            .stderr,
+        ""
+    );
 }
 
 #[test]
 fn no_line_is_wider_than_asked() {
-    for view in ["report", "report --by line", "tree", "cycles", "function app::main", "callers malloc --by line"] {
-        let text = Profiler::new().run(&format!("{view} valgrind/shop.callgrind --width 80")).exits(0).stdout;
-        assert!(text.lines().all(|line| line.chars().count() <= 80), "{text}");
+    for view in [
+        "report",
+        "report --by line",
+        "tree",
+        "cycles",
+        "function app::main",
+        "callers malloc --by line",
+    ] {
+        let text = Profiler::new()
+            .run(&format!("{view} valgrind/shop.callgrind --width 80"))
+            .exits(0)
+            .stdout;
+        assert!(
+            text.lines().all(|line| line.chars().count() <= 80),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn completions_cover_three_shells() {
     for shell in ["bash", "zsh", "fish"] {
-        Profiler::new().run(&format!("completions {shell}")).exits(0).prints("deterministic");
+        Profiler::new()
+            .run(&format!("completions {shell}"))
+            .exits(0)
+            .prints("deterministic");
     }
 }

@@ -9,21 +9,40 @@ const BEHAVE: &str = "--release -p lab --bin behave";
 
 #[test]
 fn the_totals_are_valgrinds_own() {
-    let Some(profiler) = Profiler::in_demo() else { return };
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
     for (run, tool) in [(1, "callgrind"), (2, "cachegrind")] {
         let report = profiler.json(&format!("{tool} --release -- 500"));
-        let log = profiler.read(&format!("store/runs/{run}/valgrind.log")).replace(',', "");
-        let stated = log.lines().find(|line| line.contains("refs:")).unwrap().rsplit(' ').next().unwrap().to_owned();
+        let log = profiler
+            .read(&format!("store/runs/{run}/valgrind.log"))
+            .replace(',', "");
+        let stated = log
+            .lines()
+            .find(|line| line.contains("refs:"))
+            .unwrap()
+            .rsplit(' ')
+            .next()
+            .unwrap()
+            .to_owned();
         assert_eq!(report["totals"]["Ir"].to_string(), stated);
-        assert_eq!(report["events"].as_array().unwrap().len(), if tool == "callgrind" { 1 } else { 9 });
+        assert_eq!(
+            report["events"].as_array().unwrap().len(),
+            if tool == "callgrind" { 1 } else { 9 }
+        );
         // The demo's manifest strips release builds.
-        assert_eq!(row(&report, "app::matrix::sum_by_columns")["file"], "app/src/matrix.rs");
+        assert_eq!(
+            row(&report, "app::matrix::sum_by_columns")["file"],
+            "app/src/matrix.rs"
+        );
     }
 }
 
 #[test]
 fn the_program_gets_its_arguments_input_and_cargos_environment() {
-    let Some(profiler) = Profiler::in_demo() else { return };
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
     let output = profiler.run_with_input(
         &format!("callgrind {BEHAVE} --env EXTRA=secret-value -- 'two words' '' --release %p"),
         b"typed",
@@ -32,25 +51,57 @@ fn the_program_gets_its_arguments_input_and_cargos_environment() {
         .exits(0)
         .says(r#"["two words", "", "--release", "%p"]"#)
         .says(r#"package: Some("lab"), extra: Some("secret-value")"#);
-    assert!(output.says(r#"input: "typed""#).stdout.starts_with("Total Instructions"));
-    assert!(!profiler.read("store/runs/1/run.json").contains("secret-value"));
+    assert!(
+        output
+            .says(r#"input: "typed""#)
+            .stdout
+            .starts_with("Total Instructions")
+    );
+    assert!(
+        !profiler
+            .read("store/runs/1/run.json")
+            .contains("secret-value")
+    );
 }
 
 #[test]
 fn targets_are_chosen_as_cargo_would() {
-    let Some(profiler) = Profiler::in_demo() else { return };
-    profiler.run("callgrind -- 50").exits(0).says("add `--release`");
-    profiler.run("cachegrind --release --example ten").exits(0).prints("LL 8 MiB 16-way");
-    profiler.run("callgrind --bench plain --threshold 0").exits(0).prints("app::words::invent");
-    profiler.run("callgrind --example ten --features loud --locked --offline").exits(0);
-    profiler.run("runs --where features=loud").prints("example:app/ten");
-    profiler.run("callgrind --bin nothing").exits(1).says("no bin target named `nothing`");
-    profiler.run("callgrind -p lab").exits(1).says("could not determine which binary");
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    profiler
+        .run("callgrind -- 50")
+        .exits(0)
+        .says("add `--release`");
+    profiler
+        .run("cachegrind --release --example ten")
+        .exits(0)
+        .prints("LL 8 MiB 16-way");
+    profiler
+        .run("callgrind --bench plain --threshold 0")
+        .exits(0)
+        .prints("app::words::invent");
+    profiler
+        .run("callgrind --example ten --features loud --locked --offline")
+        .exits(0);
+    profiler
+        .run("runs --where features=loud")
+        .prints("example:app/ten");
+    profiler
+        .run("callgrind --bin nothing")
+        .exits(1)
+        .says("no bin target named `nothing`");
+    profiler
+        .run("callgrind -p lab")
+        .exits(1)
+        .says("could not determine which binary");
 }
 
 #[test]
 fn any_executable_runs_outside_a_project() {
-    let Some(mut profiler) = Profiler::in_demo() else { return };
+    let Some(mut profiler) = Profiler::in_demo() else {
+        return;
+    };
     profiler.folder = profiler.path("100% outside");
     std::fs::create_dir(&profiler.folder).unwrap();
     let output = profiler
@@ -58,92 +109,186 @@ fn any_executable_runs_outside_a_project() {
         .env("VALGRIND_OPTS", "--leak-check=full")
         .output();
     let printed = Output::of(output.unwrap()).exits(0).stdout;
-    assert_eq!(profiler.run("report cachegrind.out -n 10 --sort dr").stdout, printed);
-    profiler.run("callgrind").exits(1).says("Run this in a cargo project");
+    assert_eq!(
+        profiler.run("report cachegrind.out -n 10 --sort dr").stdout,
+        printed
+    );
+    profiler
+        .run("callgrind")
+        .exits(1)
+        .says("Run this in a cargo project");
 }
 
 #[test]
 fn no_valgrind_is_said_before_building() {
-    let profiler = Profiler { folder: testdata("demo"), ..Profiler::new() };
-    Output::of(profiler.command("callgrind").env("PATH", "").output().unwrap()).exits(1).says("apt install valgrind");
+    let profiler = Profiler {
+        folder: testdata("demo"),
+        ..Profiler::new()
+    };
+    Output::of(
+        profiler
+            .command("callgrind")
+            .env("PATH", "")
+            .output()
+            .unwrap(),
+    )
+    .exits(1)
+    .says("apt install valgrind");
 }
 
 #[test]
 fn a_failed_program_gets_a_marked_report() {
-    let Some(profiler) = Profiler::in_demo() else { return };
-    profiler.run(&format!("callgrind {BEHAVE} -- panic")).exits(4).prints("it panicked").prints("Total Instructions");
-    profiler.run(&format!("cachegrind {BEHAVE} --limit Ir=999999999 -- abort")).exits(4).prints("killed by SIGABRT");
-    profiler.run("report --limit Ir=999999999").exits(1).prints("killed by SIGABRT");
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    profiler
+        .run(&format!("callgrind {BEHAVE} -- panic"))
+        .exits(4)
+        .prints("it panicked")
+        .prints("Total Instructions");
+    profiler
+        .run(&format!(
+            "cachegrind {BEHAVE} --limit Ir=999999999 -- abort"
+        ))
+        .exits(4)
+        .prints("killed by SIGABRT");
+    profiler
+        .run("report --limit Ir=999999999")
+        .exits(1)
+        .prints("killed by SIGABRT");
 }
 
 #[test]
 fn a_run_without_a_profile_is_explained_and_shows_no_earlier_one() {
-    let Some(profiler) = Profiler::in_demo() else { return };
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
     profiler.run(&format!("callgrind {BEHAVE}")).exits(0);
     let failures = [
         ("-- exec", "--trace-children"),
-        ("--valgrind-arg=--no-such-option", "did not start the program"),
-        ("--valgrind-arg=--toggle-collect=nothing", "nothing was collected"),
+        (
+            "--valgrind-arg=--no-such-option",
+            "did not start the program",
+        ),
+        (
+            "--valgrind-arg=--toggle-collect=nothing",
+            "nothing was collected",
+        ),
     ];
     for (options, message) in failures {
-        assert_eq!(profiler.run(&format!("callgrind {BEHAVE} {options}")).exits(1).says(message).stdout, "");
+        assert_eq!(
+            profiler
+                .run(&format!("callgrind {BEHAVE} {options}"))
+                .exits(1)
+                .says(message)
+                .stdout,
+            ""
+        );
     }
     assert_eq!(rows(&profiler.json("runs")).len(), 1);
 }
 
 #[test]
 fn children_count_only_when_traced_and_forks_get_a_warning() {
-    let Some(profiler) = Profiler::in_demo() else { return };
-    let report = |options: &str| profiler.json(&format!("callgrind {BEHAVE} --by object --threshold 0 {options}"));
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let report = |options: &str| {
+        profiler.json(&format!(
+            "callgrind {BEHAVE} --by object --threshold 0 {options}"
+        ))
+    };
     assert!(!names(&report("-- child")).contains(&"true"));
     let traced = report("--trace-children -- child");
-    assert!(names(&traced).contains(&"true") && traced["warnings"] == serde_json::json!([]), "{traced:#}");
-    assert!(report("--trace-children -- fork")["warnings"][0].as_str().unwrap().contains("forked"));
+    assert!(
+        names(&traced).contains(&"true") && traced["warnings"] == serde_json::json!([]),
+        "{traced:#}"
+    );
+    assert!(
+        report("--trace-children -- fork")["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("forked")
+    );
 }
 
 #[test]
 fn an_interrupted_run_is_reported_and_leaves_no_process() {
-    let Some(profiler) = Profiler::in_demo() else { return };
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
     let mut child = profiler
         .command(&format!("callgrind {BEHAVE} -- wait"))
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let mut messages = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
-    let waiting = messages.find(|line| line.starts_with("waiting as")).unwrap();
-    assert!(Command::new("kill").args(["-TERM", &child.id().to_string()]).status().unwrap().success());
-    Output::of(child.wait_with_output().unwrap()).exits(4).prints("interrupted (SIGTERM)").prints("Total Instructions");
-    for process in waiting.split(' ').filter(|word| word.parse::<u32>().is_ok()) {
-        assert!(!std::path::Path::new("/proc").join(process).exists(), "process {process} lives on");
+    let mut messages = BufReader::new(child.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap);
+    let waiting = messages
+        .find(|line| line.starts_with("waiting as"))
+        .unwrap();
+    assert!(
+        Command::new("kill")
+            .args(["-TERM", &child.id().to_string()])
+            .status()
+            .unwrap()
+            .success()
+    );
+    Output::of(child.wait_with_output().unwrap())
+        .exits(4)
+        .prints("interrupted (SIGTERM)")
+        .prints("Total Instructions");
+    for process in waiting
+        .split(' ')
+        .filter(|word| word.parse::<u32>().is_ok())
+    {
+        assert!(
+            !std::path::Path::new("/proc").join(process).exists(),
+            "process {process} lives on"
+        );
     }
 }
 
 #[test]
 fn threads_can_be_told_apart() {
-    let Some(profiler) = Profiler::in_demo() else { return };
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
     assert_eq!(
-        names(&profiler.json(&format!("callgrind {BEHAVE} --separate-threads --by thread -- thread"))),
+        names(&profiler.json(&format!(
+            "callgrind {BEHAVE} --separate-threads --by thread -- thread"
+        ))),
         ["thread 1", "thread 2"]
     );
 }
 
 #[test]
 fn a_thread_does_not_blur_the_stacks_of_main() {
-    let Some(profiler) = Profiler::in_demo() else { return };
-    profiler.run(&format!("callgrind {BEHAVE} -- thread")).exits(0);
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    profiler
+        .run(&format!("callgrind {BEHAVE} -- thread"))
+        .exits(0);
     let folded = profiler.run("export --to folded -o -").stdout;
     assert!(
-        !folded.lines().any(|stack| stack.starts_with("start_thread") && stack.contains("behave::main;")),
+        !folded
+            .lines()
+            .any(|stack| stack.starts_with("start_thread") && stack.contains("behave::main;")),
         "{folded}"
     );
 }
 
 #[test]
 fn deterministic_runs_repeat_to_the_instruction() {
-    let Some(profiler) = Profiler::in_demo() else { return };
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
     let total = |shell: usize| {
-        let mut command = profiler.command("callgrind --release --deterministic --format json -- 2000");
+        let mut command =
+            profiler.command("callgrind --release --deterministic --format json -- 2000");
         command
             .envs((0..shell * 20).map(|at| (format!("NOISE_{at}"), "x".repeat(at))))
             .env("LD_LIBRARY_PATH", "/nowhere".repeat(shell));

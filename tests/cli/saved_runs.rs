@@ -10,7 +10,10 @@ const TRUE: &str = "cachegrind --bin /bin/true";
 fn a_store_of_format_1_opens_whole() {
     let profiler = Profiler::new();
     let runs = profiler.json("runs --store ../store-v1");
-    assert_eq!((rows(&runs).len(), &row(&runs, "before")["meta"]["ticket"]), (4, &json!("A-1")));
+    assert_eq!(
+        (rows(&runs).len(), &row(&runs, "before")["meta"]["ticket"]),
+        (4, &json!("A-1"))
+    );
     for run in rows(&runs) {
         let report = profiler.json(&format!(
             "report {} --store ../store-v1 --mine --by line --threshold 0",
@@ -25,13 +28,20 @@ fn a_store_of_format_1_opens_whole() {
 fn an_export_of_format_1_opens_whole() {
     let profiler = Profiler::new();
     let exported = profiler.json("report ../export-v1.callgrind --mine --threshold 0");
-    assert_eq!(exported["rows"], profiler.json("report before --store ../store-v1 --mine --threshold 0")["rows"]);
+    assert_eq!(
+        exported["rows"],
+        profiler.json("report before --store ../store-v1 --mine --threshold 0")["rows"]
+    );
 }
 
 #[test]
 fn metadata_is_recorded_declared_and_queried() {
-    let Some(profiler) = Profiler::in_demo() else { return };
-    profiler.run("callgrind --release -p lab --bin behave --meta owner=me -- declare").exits(0);
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    profiler
+        .run("callgrind --release -p lab --bin behave --meta owner=me -- declare")
+        .exits(0);
     profiler.run(TRUE).exits(0);
     let runs = profiler.json("runs --where rows=7 --where 'kind~^w' --where owner!=you");
     let meta = &rows(&runs)[0]["meta"];
@@ -40,20 +50,35 @@ fn metadata_is_recorded_declared_and_queried() {
         ["target", "args", "profile", "status", "owner"].map(|key| meta[key].as_str().unwrap()),
         ["behave", "declare", "release", "0", "me"]
     );
-    assert!(["rustc", "valgrind", "cpu"].iter().all(|key| meta[key].is_string()));
-    assert_eq!(profiler.json("report --where owner=me")["totals"], rows(&runs)[0]["totals"]);
-    profiler.run("report --where owner=you").exits(1).says("no saved run matches");
+    assert!(
+        ["rustc", "valgrind", "cpu"]
+            .iter()
+            .all(|key| meta[key].is_string())
+    );
+    assert_eq!(
+        profiler.json("report --where owner=me")["totals"],
+        rows(&runs)[0]["totals"]
+    );
+    profiler
+        .run("report --where owner=you")
+        .exits(1)
+        .says("no saved run matches");
 }
 
 #[test]
 fn a_name_moves_to_a_good_run_and_never_to_a_failed_one() {
-    let Some(profiler) = Profiler::in_demo() else { return };
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
     profiler.run(&format!("{TRUE} --save base")).exits(0);
     profiler
         .run(&format!("{TRUE} --save base --baseline base --limit Ir=1%"))
         .exits(0)
         .says("against the previous run");
-    profiler.run("cachegrind --bin /bin/false --save base").exits(4).says("was not named");
+    profiler
+        .run("cachegrind --bin /bin/false --save base")
+        .exits(4)
+        .says("was not named");
     assert_eq!(row(&profiler.json("runs"), "base")["id"], "2");
     profiler.run("runs --delete base").exits(0);
     profiler.run("report base").exits(1);
@@ -62,10 +87,17 @@ fn a_name_moves_to_a_good_run_and_never_to_a_failed_one() {
 
 #[test]
 fn previous_is_the_last_good_run_of_the_same_target() {
-    let Some(profiler) = Profiler::in_demo() else { return };
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
     let first = profiler.json("cachegrind --bin /bin/sh -- -c true");
-    profiler.run("diff previous").exits(1).says("no earlier successful run");
-    profiler.run("cachegrind --bin /bin/sh -- -c false").exits(4);
+    profiler
+        .run("diff previous")
+        .exits(1)
+        .says("no earlier successful run");
+    profiler
+        .run("cachegrind --bin /bin/sh -- -c false")
+        .exits(4);
     profiler.run(TRUE).exits(0);
     assert_eq!(
         profiler.json("cachegrind --bin /bin/sh --baseline previous -- -c 'true; true'")["old"],
@@ -76,25 +108,48 @@ fn previous_is_the_last_good_run_of_the_same_target() {
 
 #[test]
 fn runs_at_once_get_their_own_ids_and_twenty_unnamed_ones_stay() {
-    let Some(profiler) = Profiler::in_demo() else { return };
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
     profiler.run(&format!("{TRUE} --save kept")).exits(0);
-    profiler.run("sweep --tool cachegrind --bin /bin/true --param n=1,2 -- {n}").exits(0);
+    profiler
+        .run("sweep --tool cachegrind --bin /bin/true --param n=1,2 -- {n}")
+        .exits(0);
     std::thread::scope(|scope| {
-        (0..3).for_each(|_| _ = scope.spawn(|| (0..7).for_each(|_| _ = profiler.run(TRUE).exits(0))))
+        (0..3)
+            .for_each(|_| _ = scope.spawn(|| (0..7).for_each(|_| _ = profiler.run(TRUE).exits(0))))
     });
-    let ids: Vec<u32> =
-        rows(&profiler.json("runs")).iter().rev().map(|run| run["id"].as_str().unwrap().parse().unwrap()).collect();
+    let ids: Vec<u32> = rows(&profiler.json("runs"))
+        .iter()
+        .rev()
+        .map(|run| run["id"].as_str().unwrap().parse().unwrap())
+        .collect();
     assert_eq!(ids, (1..=3).chain(5..=24).collect::<Vec<_>>());
 }
 
 #[test]
 fn a_damaged_or_newer_run_is_named_and_never_stood_in_for() {
     let profiler = Profiler::new();
-    for file in std::fs::read_dir(testdata("store-v1/runs/2")).unwrap().map(Result::unwrap) {
-        profiler.write(&format!("store/runs/1/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
+    for file in std::fs::read_dir(testdata("store-v1/runs/2"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        profiler.write(
+            &format!("store/runs/1/{}", file.file_name().display()),
+            std::fs::read(file.path()).unwrap(),
+        );
     }
-    profiler.write("store/runs/2/run.json", "{").write("store/runs/3/run.json", r#"{"version": 99}"#);
-    profiler.run("runs").exits(0).prints("is damaged").prints("growth");
-    profiler.run("report").exits(1).says("needs a newer cargo-profiler");
+    profiler
+        .write("store/runs/2/run.json", "{")
+        .write("store/runs/3/run.json", r#"{"version": 99}"#);
+    profiler
+        .run("runs")
+        .exits(0)
+        .prints("is damaged")
+        .prints("growth");
+    profiler
+        .run("report")
+        .exits(1)
+        .says("needs a newer cargo-profiler");
     profiler.run("report 1").exits(0);
 }

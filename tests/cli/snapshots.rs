@@ -3,9 +3,16 @@
 use crate::harness::*;
 
 fn snapshot(name: &str, profiler: &Profiler, line: &str) {
-    let Output { code, stdout, stderr } = profiler.run(line);
-    let text = format!("$ cargo profiler {line}\n{stdout}--- standard error\n{stderr}--- exit {code}\n");
-    let text = text.replace(profiler.scratch.path().to_str().unwrap(), "$T").replace('\x1b', "␛");
+    let Output {
+        code,
+        stdout,
+        stderr,
+    } = profiler.run(line);
+    let text =
+        format!("$ cargo profiler {line}\n{stdout}--- standard error\n{stderr}--- exit {code}\n");
+    let text = text
+        .replace(profiler.scratch.path().to_str().unwrap(), "$T")
+        .replace('\x1b', "␛");
     insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!(name, text);
     });
@@ -93,6 +100,10 @@ fn damaged_profiles() {
     ];
     for (at, body) in bodies.into_iter().enumerate() {
         profiler.write("damaged", format!("events: Ir\n{body}\n"));
-        snapshot(&format!("error_damaged_{at}"), &profiler, "report $T/damaged");
+        snapshot(
+            &format!("error_damaged_{at}"),
+            &profiler,
+            "report $T/damaged",
+        );
     }
 }

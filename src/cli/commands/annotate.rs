@@ -39,10 +39,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let (printer, shape) = (self.output.open()?, self.shape.shape_of("annotate", By::Line)?);
+        let (printer, shape) = (
+            self.output.open()?,
+            self.shape.shape_of("annotate", By::Line)?,
+        );
         let loaded = self.input.load(Detail::Branches)?;
         let analysis = loaded.analysis(self.shape.cut.root.as_deref());
-        let options = AnnotateOptions { function: self.function, file: self.file, context: self.context };
+        let options = AnnotateOptions {
+            function: self.function,
+            file: self.file,
+            context: self.context,
+        };
         printer.print(&annotate::report(
             &analysis,
             &loaded.sources(&analysis, &self.include.include),

@@ -38,6 +38,11 @@ impl Args {
         let (printer, shape) = (self.output.open()?, self.shape.shape());
         let loaded = self.input.load(detail_for(&shape))?;
         let analysis = loaded.analysis(self.shape.cut.root.as_deref());
-        printer.print(&callers::report(&analysis, &shape, &self.namesakes.selector(&self.pattern), self.skip.as_ref())?)
+        printer.print(&callers::report(
+            &analysis,
+            &shape,
+            &self.namesakes.selector(&self.pattern),
+            self.skip.as_ref(),
+        )?)
     }
 }

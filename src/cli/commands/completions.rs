@@ -22,7 +22,12 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "cargo-profiler", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut Cli::command(),
+            "cargo-profiler",
+            &mut script,
+        );
         to_stdout(&script)?;
         Ok(Outcome::Success)
     }

@@ -27,8 +27,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let (printer, shape) = (self.output.open()?, self.shape.shape_of("cycles", By::Cycle)?);
+        let (printer, shape) = (
+            self.output.open()?,
+            self.shape.shape_of("cycles", By::Cycle)?,
+        );
         let loaded = self.input.load(Detail::Functions)?;
-        printer.print(&cycles::report(&loaded.analysis(self.shape.cut.root.as_deref()), &shape)?)
+        printer.print(&cycles::report(
+            &loaded.analysis(self.shape.cut.root.as_deref()),
+            &shape,
+        )?)
     }
 }

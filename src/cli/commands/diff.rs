@@ -41,8 +41,12 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let printer = self.output.open()?;
-        let load = |name| self.runs.load(slice::from_ref(name), |_| detail_for(&self.shape.shape()));
-        self.gate.show_diff(&load(&self.old)?, &load(&self.new)?, &self.shape, &printer)
+        let load = |name| {
+            self.runs
+                .load(slice::from_ref(name), |_| detail_for(&self.shape.shape()))
+        };
+        self.gate
+            .show_diff(&load(&self.old)?, &load(&self.new)?, &self.shape, &printer)
     }
 }
 
@@ -58,9 +62,23 @@ pub struct GateArgs {
 }
 
 impl GateArgs {
-    pub fn show_diff(&self, old: &Loaded, new: &Loaded, shape: &ShapeArgs, printer: &Printer) -> Result<Outcome> {
-        let (old, new) = (old.analysis(shape.cut.root.as_deref()), new.analysis(shape.cut.root.as_deref()));
-        self.show(diff::report(&old, &new, &shape.shape(), &self.renames)?, Some(&old), &new, printer)
+    pub fn show_diff(
+        &self,
+        old: &Loaded,
+        new: &Loaded,
+        shape: &ShapeArgs,
+        printer: &Printer,
+    ) -> Result<Outcome> {
+        let (old, new) = (
+            old.analysis(shape.cut.root.as_deref()),
+            new.analysis(shape.cut.root.as_deref()),
+        );
+        self.show(
+            diff::report(&old, &new, &shape.shape(), &self.renames)?,
+            Some(&old),
+            &new,
+            printer,
+        )
     }
 
     /// Prints a report with the verdict. A gate that cannot be checked fails after the report.
@@ -79,7 +97,9 @@ impl GateArgs {
                 printer.print(&report)
             }
             Err(error) => {
-                report.warnings.push("the gate failed, because its limits could not be checked".to_owned());
+                report
+                    .warnings
+                    .push("the gate failed, because its limits could not be checked".to_owned());
                 printer.print(&report)?;
                 message::error(&error.to_string());
                 Ok(Outcome::Error)

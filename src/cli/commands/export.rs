@@ -47,24 +47,28 @@ impl Args {
             } else {
                 Detail::Functions
             })?;
-            let (analysis, shape) = (|| loaded.analysis(self.cut.root.as_deref()), self.cut.shape());
+            let (analysis, shape) = (
+                || loaded.analysis(self.cut.root.as_deref()),
+                self.cut.shape(),
+            );
             let mut warnings = report::warnings(&loaded.profile);
-            let bytes =
-                match self.to {
-                    Export::Callgrind => callgrind::render(&loaded.profile).into_bytes(),
-                    Export::Pprof => pprof::render(&analysis())?,
-                    Export::Dot => dot::render(&analysis(), &shape)?.into_bytes(),
-                    Export::Folded => {
-                        let flame = flame::report(&analysis(), None, &shape, false, EXPORT_RESOLUTION)?;
-                        // The format has no place to say so.
-                        let estimate = flame.exact_share.filter(|&share| share < 100.0);
-                        warnings.clone_from(&flame.warnings);
-                        warnings.extend(estimate.map(|share| {
-                            format!("{share:.1}% of the cost has an exact stack; the rest is an estimate")
-                        }));
-                        folded::render(&flame).into_bytes()
-                    }
-                };
+            let bytes = match self.to {
+                Export::Callgrind => callgrind::render(&loaded.profile).into_bytes(),
+                Export::Pprof => pprof::render(&analysis())?,
+                Export::Dot => dot::render(&analysis(), &shape)?.into_bytes(),
+                Export::Folded => {
+                    let flame = flame::report(&analysis(), None, &shape, false, EXPORT_RESOLUTION)?;
+                    // The format has no place to say so.
+                    let estimate = flame.exact_share.filter(|&share| share < 100.0);
+                    warnings.clone_from(&flame.warnings);
+                    warnings.extend(estimate.map(|share| {
+                        format!(
+                            "{share:.1}% of the cost has an exact stack; the rest is an estimate"
+                        )
+                    }));
+                    folded::render(&flame).into_bytes()
+                }
+            };
             Ok((bytes, warnings))
         })
     }

@@ -37,11 +37,21 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         self.file.write(|| {
-            let old = self.input.load_baseline(self.baseline.as_ref(), Detail::Functions)?;
-            let (new, root) = (self.input.load(Detail::Functions)?, self.cut.root.as_deref());
+            let old = self
+                .input
+                .load_baseline(self.baseline.as_ref(), Detail::Functions)?;
+            let (new, root) = (
+                self.input.load(Detail::Functions)?,
+                self.cut.root.as_deref(),
+            );
             let old = old.as_ref().map(|old| old.analysis(root));
-            let flame =
-                flame::report(&new.analysis(root), old.as_ref(), &self.cut.shape(), self.invert, PICTURE_RESOLUTION)?;
+            let flame = flame::report(
+                &new.analysis(root),
+                old.as_ref(),
+                &self.cut.shape(),
+                self.invert,
+                PICTURE_RESOLUTION,
+            )?;
             Ok((flamegraph::render(&flame)?.into_bytes(), flame.warnings))
         })
     }

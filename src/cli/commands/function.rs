@@ -33,6 +33,10 @@ impl Args {
         let (printer, shape) = (self.output.open()?, self.shape.shape());
         let loaded = self.input.load(Detail::Lines)?;
         let analysis = loaded.analysis(self.shape.cut.root.as_deref());
-        printer.print(&function::report(&analysis, &shape, &self.namesakes.selector(&self.pattern))?)
+        printer.print(&function::report(
+            &analysis,
+            &shape,
+            &self.namesakes.selector(&self.pattern),
+        )?)
     }
 }

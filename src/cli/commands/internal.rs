@@ -20,5 +20,6 @@ pub fn tether(command: &[OsString]) -> Result<Outcome> {
     let (program, arguments) = command.split_first().context("there is nothing to start")?;
     let mut command = Command::new(program);
     command.args(arguments);
-    Err(platform::exec_tethered(command)).with_context(|| format!("cannot start {}", program.display()))
+    Err(platform::exec_tethered(command))
+        .with_context(|| format!("cannot start {}", program.display()))
 }

@@ -38,7 +38,15 @@ impl Args {
             return Ok(Outcome::Success);
         }
         let all = store.runs(&self.runs.conditions)?;
-        let newest = &all.runs[self.rows.map_or(0, |rows| all.runs.len().saturating_sub(rows))..];
-        printer.print(&runs::report(newest, all.unreadable.iter().map(|(_, error)| error.to_string()).collect()))
+        let newest = &all.runs[self
+            .rows
+            .map_or(0, |rows| all.runs.len().saturating_sub(rows))..];
+        printer.print(&runs::report(
+            newest,
+            all.unreadable
+                .iter()
+                .map(|(_, error)| error.to_string())
+                .collect(),
+        ))
     }
 }

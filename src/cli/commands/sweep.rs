@@ -39,7 +39,13 @@ pub struct Args {
     #[arg(long, value_name = "KEY=A,B")]
     series: Option<Variable>,
     /// callgrind or cachegrind
-    #[arg(long, value_enum, default_value_t, hide_possible_values = true, hide_default_value = true)]
+    #[arg(
+        long,
+        value_enum,
+        default_value_t,
+        hide_possible_values = true,
+        hide_default_value = true
+    )]
     tool: Tool,
     /// How many runs to make side by side
     #[arg(long, value_name = "N", default_value = "1")]
@@ -82,26 +88,45 @@ impl Args {
             Some(param) => (param.key.as_str(), self.record(param, &mut warnings)?),
             None => (
                 self.x.as_deref().unwrap_or_default(),
-                self.runs.store.store()?.runs(&self.runs.conditions)?.at_least_one()?,
+                self.runs
+                    .store
+                    .store()?
+                    .runs(&self.runs.conditions)?
+                    .at_least_one()?,
             ),
         };
-        let outcome = if warnings.is_empty() { Outcome::Success } else { Outcome::ProgramFailed };
+        let outcome = if warnings.is_empty() {
+            Outcome::Success
+        } else {
+            Outcome::ProgramFailed
+        };
 
         let samples = self.samples(key, runs, &mut warnings)?;
-        let mut report = match sweep::report(&samples, key, &self.shape.shape(), self.function.as_deref()) {
-            Ok(report) => report,
-            Err(error) => {
-                warnings.iter().for_each(|warning| message::warning(warning));
-                message::error(&error.to_string());
-                return Ok(if outcome == Outcome::Success { Outcome::Error } else { outcome });
-            }
-        };
+        let mut report =
+            match sweep::report(&samples, key, &self.shape.shape(), self.function.as_deref()) {
+                Ok(report) => report,
+                Err(error) => {
+                    warnings
+                        .iter()
+                        .for_each(|warning| message::warning(warning));
+                    message::error(&error.to_string());
+                    return Ok(if outcome == Outcome::Success {
+                        Outcome::Error
+                    } else {
+                        outcome
+                    });
+                }
+            };
         report.warnings.splice(..0, warnings);
         printer.print(&report)?;
         if svg_file.is_some() || script_file.is_some() {
             let plot = Plot::new(&report.body, self.function.is_none())?;
-            svg_file.map(|file| file.deliver(plot.svg()?.as_bytes(), self.open)).transpose()?;
-            script_file.map(|file| file.deliver(gnuplot::render(&plot).as_bytes(), false)).transpose()?;
+            svg_file
+                .map(|file| file.deliver(plot.svg()?.as_bytes(), self.open))
+                .transpose()?;
+            script_file
+                .map(|file| file.deliver(gnuplot::render(&plot).as_bytes(), false))
+                .transpose()?;
         }
         Ok(outcome)
     }
@@ -109,30 +134,45 @@ impl Args {
     /// The runs that succeeded, in the order of the plan. Each that did not gets a warning.
     fn record(&self, param: &Variable, warnings: &mut Vec<String>) -> Result<Vec<Run>> {
         let steps = plan(param, self.series.as_ref(), &self.run.invocation())?;
-        let (recorder, store) =
-            self.run.prepare(self.run.settings(self.tool, &self.shape.shape())?, &self.runs.store)?;
+        let (recorder, store) = self.run.prepare(
+            self.run.settings(self.tool, &self.shape.shape())?,
+            &self.runs.store,
+        )?;
         let interrupts = Interrupts::catch()?;
         let running = Running::start(format!("0 of {} runs done", steps.len()));
         let sweep = OnceLock::new();
         let record = |step: &Step| -> Result<Run, RecordError> {
-            let Recorded { staging, mut record, debug } =
-                recorder.record(&step.invocation, &store, &interrupts, running.relay())?;
-            record.sweep = Some(sweep.get_or_init(|| format!("{}-{}", record.time, std::process::id())).clone());
+            let Recorded {
+                staging,
+                mut record,
+                debug,
+            } = recorder.record(&step.invocation, &store, &interrupts, running.relay())?;
+            record.sweep = Some(
+                sweep
+                    .get_or_init(|| format!("{}-{}", record.time, std::process::id()))
+                    .clone(),
+            );
             Ok(store.commit(staging, record, &debug)?)
         };
 
         let (next, (sender, finished)) = (AtomicUsize::new(0), mpsc::channel());
-        let mut results: Vec<Option<Result<Run, RecordError>>> = steps.iter().map(|_| None).collect();
+        let mut results: Vec<Option<Result<Run, RecordError>>> =
+            steps.iter().map(|_| None).collect();
         thread::scope(|scope| {
             for sender in std::iter::repeat_n(sender, self.parallel.get().min(steps.len())) {
                 let pending = std::iter::repeat_with(|| next.fetch_add(1, Ordering::SeqCst));
-                let pending = pending.take_while(|&at| at < steps.len() && interrupts.signal().is_none());
+                let pending =
+                    pending.take_while(|&at| at < steps.len() && interrupts.signal().is_none());
                 let (steps, record) = (&steps, &record);
-                scope.spawn(move || pending.for_each(|at| drop(sender.send((at, record(&steps[at]))))));
+                scope.spawn(move || {
+                    pending.for_each(|at| drop(sender.send((at, record(&steps[at])))))
+                });
             }
             for (done, (at, result)) in (1..).zip(finished) {
                 let progress = format!("{done} of {} runs done", steps.len());
-                running.say(progress.clone(), || message::status("Ran", &format!("{} ({progress})", steps[at].label)));
+                running.say(progress.clone(), || {
+                    message::status("Ran", &format!("{} ({progress})", steps[at].label))
+                });
                 results[at] = Some(result);
             }
         });
@@ -145,7 +185,9 @@ impl Args {
                 }
                 Some(Ok(run)) => format!(
                     "its exit status was {}",
-                    run.meta().get(crate::profile::meta_key::STATUS).map_or("", String::as_str)
+                    run.meta()
+                        .get(crate::profile::meta_key::STATUS)
+                        .map_or("", String::as_str)
                 ),
                 Some(Err(error)) => error.to_string().replace('\n', " "),
                 None => "the sweep was interrupted before it".to_owned(),
@@ -156,19 +198,32 @@ impl Args {
     }
 
     /// One for each size and series, from the newest run that has them.
-    fn samples(&self, key: &str, runs: Vec<Run>, warnings: &mut Vec<String>) -> Result<Vec<Sample>> {
+    fn samples(
+        &self,
+        key: &str,
+        runs: Vec<Run>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Sample>> {
         let mut newest: IndexMap<(u64, Option<String>), Run> = IndexMap::new();
         let (mut unusable, mut repeated) = (0, 0);
         for run in runs.into_iter().filter(|run| run.meta().contains_key(key)) {
-            let series = self.series.as_ref().map(|series| (run.meta().get(&series.key).cloned(), &series.values));
+            let series = self
+                .series
+                .as_ref()
+                .map(|series| (run.meta().get(&series.key).cloned(), &series.values));
             let is_wanted = series.as_ref().is_none_or(|(value, wanted)| {
-                value.as_ref().is_some_and(|value| wanted.is_empty() || wanted.contains(value))
+                value
+                    .as_ref()
+                    .is_some_and(|value| wanted.is_empty() || wanted.contains(value))
             });
             match size(&run.meta()[key]).filter(|_| run.succeeded()) {
                 _ if !is_wanted => {}
                 Some(size) => {
-                    repeated +=
-                        usize::from(newest.insert((size.to_bits(), series.and_then(|(value, _)| value)), run).is_some())
+                    repeated += usize::from(
+                        newest
+                            .insert((size.to_bits(), series.and_then(|(value, _)| value)), run)
+                            .is_some(),
+                    )
                 }
                 None => unusable += 1,
             }
@@ -185,15 +240,22 @@ impl Args {
                 "left out {runs} with the same `{key}` as a newer one; tell them apart with `--series KEY` or `--where`"
             ));
         }
-        let tools: indexmap::IndexSet<_> =
-            newest.values().map(|run| run.meta().get(crate::profile::meta_key::TOOL)).collect();
+        let tools: indexmap::IndexSet<_> = newest
+            .values()
+            .map(|run| run.meta().get(crate::profile::meta_key::TOOL))
+            .collect();
         if tools.len() > 1 {
             warnings.push("these runs come from different tools, which count differently; choose one with `--where tool=callgrind`".to_owned());
         }
         let shape = self.shape.shape();
         let sample = |((size, series), run): ((u64, Option<String>), Run)| {
             let loaded = Loaded::read(&[Input::saved(run)], detail_for(&shape))?;
-            Ok(Sample::new(&loaded.analysis(self.shape.cut.root.as_deref()), &shape, f64::from_bits(size), series)?)
+            Ok(Sample::new(
+                &loaded.analysis(self.shape.cut.root.as_deref()),
+                &shape,
+                f64::from_bits(size),
+                series,
+            )?)
         };
         newest.into_iter().map(sample).collect()
     }

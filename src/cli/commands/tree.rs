@@ -42,10 +42,22 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let (printer, shape) = (self.output.open()?, self.shape.shape_of("tree", By::Function)?);
+        let (printer, shape) = (
+            self.output.open()?,
+            self.shape.shape_of("tree", By::Function)?,
+        );
         let loaded = self.input.load(Detail::Functions)?;
         let from = self.from.map(|pattern| self.namesakes.selector(&pattern));
-        let options = TreeOptions { from, all: self.all, invert: self.invert, depth: self.depth };
-        printer.print(&tree::report(&loaded.analysis(self.shape.cut.root.as_deref()), &shape, &options)?)
+        let options = TreeOptions {
+            from,
+            all: self.all,
+            invert: self.invert,
+            depth: self.depth,
+        };
+        printer.print(&tree::report(
+            &loaded.analysis(self.shape.cut.root.as_deref()),
+            &shape,
+            &options,
+        )?)
     }
 }

@@ -26,7 +26,10 @@ impl LineTest {
 impl Scanner<'_> {
     /// Takes plain lines while there are any, and returns what follows them.
     #[inline(never)]
-    pub(super) fn plain_lines<'b, const N: usize>(&mut self, mut rest: &'b [u8]) -> Result<&'b [u8], Problem> {
+    pub(super) fn plain_lines<'b, const N: usize>(
+        &mut self,
+        mut rest: &'b [u8],
+    ) -> Result<&'b [u8], Problem> {
         let mut base: [u64; N] = std::array::from_fn(|column| self.state.base[column]);
         while let Some(window) = rest.first_chunk()
             && window[0] <= b'9'
@@ -41,8 +44,17 @@ impl Scanner<'_> {
 
     /// Takes lines one by one until the rest can be summed at once. Returns how many bytes it took.
     #[inline(always)]
-    fn window<const N: usize>(&mut self, mut lines: PlainLines<N>, base: &mut [u64; N]) -> Result<usize, Problem> {
-        let Layout { line_column, address_column, events, .. } = self.state.layout;
+    fn window<const N: usize>(
+        &mut self,
+        mut lines: PlainLines<N>,
+        base: &mut [u64; N],
+    ) -> Result<usize, Problem> {
+        let Layout {
+            line_column,
+            address_column,
+            events,
+            ..
+        } = self.state.layout;
         let line_of = |positions: [u64; N]| if line_column < N { positions[N - 1] } else { 0 };
         let (mut taken, mut may_sum) = (0, line_of(*base) < FAR_FROM_OVERFLOW);
         while let Some(end) = lines.end() {
@@ -62,13 +74,21 @@ impl Scanner<'_> {
                 // One of the lines is wrong, and the error must name it.
                 may_sum = false;
             }
-            let Some((end, positions, counters)) = lines.pop(*base) else { break };
-            let Ok(line) = u32::try_from(line_of(positions)) else { break };
+            let Some((end, positions, counters)) = lines.pop(*base) else {
+                break;
+            };
+            let Ok(line) = u32::try_from(line_of(positions)) else {
+                break;
+            };
             self.batch.lines += 1;
             taken = end;
-            if self
-                .cost_line(Position { address: if address_column < N { positions[0] } else { 0 }, line }, counters)?
-            {
+            if self.cost_line(
+                Position {
+                    address: if address_column < N { positions[0] } else { 0 },
+                    line,
+                },
+                counters,
+            )? {
                 *base = positions;
             }
         }
@@ -84,7 +104,11 @@ impl Scanner<'_> {
 
     /// Takes counters with their columns. Returns whether the line is the base for the next.
     #[inline(always)]
-    fn cost_line(&mut self, at: Position, counters: impl Iterator<Item = (usize, i64)>) -> Result<bool, Problem> {
+    fn cost_line(
+        &mut self,
+        at: Position,
+        counters: impl Iterator<Item = (usize, i64)>,
+    ) -> Result<bool, Problem> {
         if !matches!(self.state.pending, Pending::Nothing) {
             return self.completing_line(at, counters);
         }
@@ -92,12 +116,20 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    fn self_cost(&mut self, at: Position, counters: impl Iterator<Item = (usize, i64)>) -> Result<(), Problem> {
+    fn self_cost(
+        &mut self,
+        at: Position,
+        counters: impl Iterator<Item = (usize, i64)>,
+    ) -> Result<(), Problem> {
         if u64::from(at.line) & self.run_lines.mask != self.run_lines.value {
             self.open_run(at);
         }
         let events = self.state.layout.events;
-        if self.add(counters, events) { Ok(()) } else { Err(Problem::TooManyCounters(events)) }
+        if self.add(counters, events) {
+            Ok(())
+        } else {
+            Err(Problem::TooManyCounters(events))
+        }
     }
 
     #[inline(never)]
@@ -107,19 +139,30 @@ impl Scanner<'_> {
         self.run_lines = match self.options.summing {
             // A function is located by its first known line, so that one must start a record.
             Summing::File if at.line != 0 => LineTest::ANY,
-            Summing::File | Summing::Line => LineTest { mask: !0, value: at.line.into() },
+            Summing::File | Summing::Line => LineTest {
+                mask: !0,
+                value: at.line.into(),
+            },
             Summing::Nothing => LineTest::NONE,
         };
-        self.push(Record::Cost { at, counters: Span::default() });
+        self.push(Record::Cost {
+            at,
+            counters: Span::default(),
+        });
     }
 
     pub(super) fn close_run(&mut self) {
         let Some(index) = self.run.take() else { return };
         self.run_lines = LineTest::NONE;
         let sums = &mut self.sums[..self.state.layout.events];
-        let used = sums.iter().rposition(|&sum| sum != 0).map_or(0, |last| last + 1);
+        let used = sums
+            .iter()
+            .rposition(|&sum| sum != 0)
+            .map_or(0, |last| last + 1);
         let start = self.batch.counters.len();
-        self.batch.counters.extend(sums[..used].iter_mut().map(std::mem::take));
+        self.batch
+            .counters
+            .extend(sums[..used].iter_mut().map(std::mem::take));
         if let (_, Record::Cost { counters, .. }) = &mut self.batch.records[index] {
             *counters = Span::new(start, start + used);
         }
@@ -127,12 +170,27 @@ impl Scanner<'_> {
 
     /// The line after `calls=`, `jump=` or `jcnd=`.
     #[inline(always)]
-    fn completing_line(&mut self, at: Position, counters: impl Iterator<Item = (usize, i64)>) -> Result<bool, Problem> {
+    fn completing_line(
+        &mut self,
+        at: Position,
+        counters: impl Iterator<Item = (usize, i64)>,
+    ) -> Result<bool, Problem> {
         match std::mem::take(&mut self.state.pending) {
-            Pending::Call { count } => return self.call(at, count, counters).map(|()| !self.state.layout.by_callgrind),
-            Pending::Branch { target_line, taken, executed } => {
-                self.push(Record::Branch { at, target_line, taken, executed })
+            Pending::Call { count } => {
+                return self
+                    .call(at, count, counters)
+                    .map(|()| !self.state.layout.by_callgrind);
             }
+            Pending::Branch {
+                target_line,
+                taken,
+                executed,
+            } => self.push(Record::Branch {
+                at,
+                target_line,
+                taken,
+                executed,
+            }),
             Pending::Jump | Pending::Nothing => {}
         }
         // The specification has no line after a jump, so a producer may go on with self cost.
@@ -144,7 +202,12 @@ impl Scanner<'_> {
     }
 
     #[inline(never)]
-    fn call(&mut self, at: Position, count: i64, counters: impl Iterator<Item = (usize, i64)>) -> Result<(), Problem> {
+    fn call(
+        &mut self,
+        at: Position,
+        count: i64,
+        counters: impl Iterator<Item = (usize, i64)>,
+    ) -> Result<(), Problem> {
         let (start, events) = (self.batch.counters.len(), self.state.layout.events);
         self.batch.counters.resize(start + events, 0);
         for (column, counter) in counters {
@@ -153,7 +216,11 @@ impl Scanner<'_> {
             };
             *slot = counter;
         }
-        self.push(Record::Call { at, count, counters: Span::new(start, start + events) });
+        self.push(Record::Call {
+            at,
+            count,
+            counters: Span::new(start, start + events),
+        });
         Ok(())
     }
 
@@ -166,14 +233,23 @@ impl Scanner<'_> {
             counters.push(numbers::counter(field)?);
         }
         // Large and negative costs get a record to themselves, so that a run cannot overflow.
-        let is_small = counters.iter().all(|counter| (0..COUNTER_BOUND).contains(counter));
+        let is_small = counters
+            .iter()
+            .all(|counter| (0..COUNTER_BOUND).contains(counter));
         let stands_alone = !is_small && !matches!(self.state.pending, Pending::Call { .. });
         if stands_alone {
-            let largest = counters.iter().map(|counter| counter.abs()).max().unwrap_or(0);
+            let largest = counters
+                .iter()
+                .map(|counter| counter.abs())
+                .max()
+                .unwrap_or(0);
             self.batch.cost_bound = self.batch.cost_bound.saturating_add(largest);
             self.close_run();
         }
-        if self.cost_line(self.position(&positions)?, counters.iter().copied().enumerate())? {
+        if self.cost_line(
+            self.position(&positions)?,
+            counters.iter().copied().enumerate(),
+        )? {
             (self.state.base, self.state.base_is_unknown) = (positions, false);
         }
         if stands_alone {
@@ -183,12 +259,24 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    pub(super) fn positions<'t>(&self, fields: &mut impl Iterator<Item = &'t [u8]>) -> Result<Positions, Problem> {
+    pub(super) fn positions<'t>(
+        &self,
+        fields: &mut impl Iterator<Item = &'t [u8]>,
+    ) -> Result<Positions, Problem> {
         let mut positions = Positions::default();
-        for (position, &base) in positions.iter_mut().zip(&self.state.base).take(self.state.layout.positions) {
-            let Some(field) = fields.next() else { return Err(Problem::MissingPosition) };
+        for (position, &base) in positions
+            .iter_mut()
+            .zip(&self.state.base)
+            .take(self.state.layout.positions)
+        {
+            let Some(field) = fields.next() else {
+                return Err(Problem::MissingPosition);
+            };
             let step = Step::parse(field)?;
-            match step.after(base).filter(|_| !(step.relative && self.state.base_is_unknown)) {
+            match step
+                .after(base)
+                .filter(|_| !(step.relative && self.state.base_is_unknown))
+            {
                 Some(moved) => *position = moved,
                 None => return Err(Problem::PositionOutOfRange),
             }
@@ -198,7 +286,11 @@ impl Scanner<'_> {
 
     pub(super) fn position(&self, positions: &Positions) -> Result<Position, Problem> {
         let layout = &self.state.layout;
-        let line = u32::try_from(positions[layout.line_column]).map_err(|_| Problem::PositionOutOfRange)?;
-        Ok(Position { address: positions[layout.address_column], line })
+        let line = u32::try_from(positions[layout.line_column])
+            .map_err(|_| Problem::PositionOutOfRange)?;
+        Ok(Position {
+            address: positions[layout.address_column],
+            line,
+        })
     }
 }

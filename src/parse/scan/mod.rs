@@ -63,8 +63,16 @@ pub struct State {
 pub fn scan(block: &[u8], state: State, options: Options, batch: &mut Batch) -> State {
     batch.clear();
     let sums = [0; limits::EVENTS];
-    let mut scanner =
-        Scanner { block, state, options, batch, run: None, run_lines: LineTest::NONE, sums, spare: Vec::new() };
+    let mut scanner = Scanner {
+        block,
+        state,
+        options,
+        batch,
+        run: None,
+        run_lines: LineTest::NONE,
+        sums,
+        spare: Vec::new(),
+    };
     scanner.batch.problem = scanner.lines().err();
     scanner.close_run();
     let small_counters = COUNTER_BOUND * i64::from(scanner.batch.lines);
@@ -96,17 +104,25 @@ impl Scanner<'_> {
                     _ => self.plain_lines::<3>(rest)?,
                 };
             }
-            let Some(end) = memchr(b'\n', rest) else { break };
+            let Some(end) = memchr(b'\n', rest) else {
+                break;
+            };
             let line = &rest[..end];
             self.batch.lines += 1;
             match line {
-                _ if self.state.layout.in_command || !matches!(self.state.pending, Pending::Nothing) => {
+                _ if self.state.layout.in_command
+                    || !matches!(self.state.pending, Pending::Nothing) =>
+                {
                     self.any_line(line)?
                 }
                 // These make up most of the other lines, and need not wait for `any_line` to find their key.
                 [b'j', b'u', b'm', b'p', b'=', ..] => self.state.pending = Pending::Jump,
-                [b'j', b'c', b'n', b'd', b'=', ..] if !self.options.branches => self.state.pending = Pending::Jump,
-                [b'c', b'f', b'n', b'=', value @ ..] => self.name(NameKey::Callee, value.trim_ascii())?,
+                [b'j', b'c', b'n', b'd', b'=', ..] if !self.options.branches => {
+                    self.state.pending = Pending::Jump
+                }
+                [b'c', b'f', b'n', b'=', value @ ..] => {
+                    self.name(NameKey::Callee, value.trim_ascii())?
+                }
                 [b'c', b'a', b'l', b'l', b's', b'=', value @ ..] => self.calls(value)?,
                 _ => self.any_line(line)?,
             }
@@ -117,13 +133,21 @@ impl Scanner<'_> {
 
     #[inline(never)]
     fn any_line(&mut self, line: &[u8]) -> Result<(), Problem> {
-        let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii();
-        if self.state.layout.in_command && !line.starts_with(b"events:") && !is_preamble_header(line) {
+        let line = line
+            .strip_prefix(BYTE_ORDER_MARK)
+            .unwrap_or(line)
+            .trim_ascii();
+        if self.state.layout.in_command
+            && !line.starts_with(b"events:")
+            && !is_preamble_header(line)
+        {
             return Ok(());
         }
         match line.first() {
             None => return Ok(()),
-            Some(b'0'..=b'9' | b'+' | b'-' | b'*') if self.state.layout.events > 0 => return self.any_cost_line(line),
+            Some(b'0'..=b'9' | b'+' | b'-' | b'*') if self.state.layout.events > 0 => {
+                return self.any_cost_line(line);
+            }
             Some(b'#') if line != MARKER => {
                 self.close_run();
                 self.push(Record::Comment(self.span(line)));
@@ -136,13 +160,17 @@ impl Scanner<'_> {
         }
         let key_length = line
             .iter()
-            .take_while(|byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-'))
+            .take_while(
+                |byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-'),
+            )
             .count();
         match line.split_at(key_length) {
             (key @ [b'a'..=b'z' | b'A'..=b'Z', ..], [b'=', value @ ..]) => {
                 self.assignment(key, value.trim_ascii_start())
             }
-            (key @ [b'a'..=b'z' | b'A'..=b'Z', ..], [b':', value @ ..]) => self.header(key, value.trim_ascii_start()),
+            (key @ [b'a'..=b'z' | b'A'..=b'Z', ..], [b':', value @ ..]) => {
+                self.header(key, value.trim_ascii_start())
+            }
             (b"timeframe", _) => Ok(()),
             _ if line == MARKER || line.starts_with(XDEBUG_MARKER) => {
                 self.close_run();
@@ -150,7 +178,9 @@ impl Scanner<'_> {
                 self.push(Record::Marker);
                 Ok(())
             }
-            _ if self.state.layout.events == 0 => Err(Problem::NotAProfile("no `events:` line comes before this line")),
+            _ if self.state.layout.events == 0 => Err(Problem::NotAProfile(
+                "no `events:` line comes before this line",
+            )),
             _ => Err(Problem::Unrecognised(excerpt(line))),
         }
     }
@@ -173,7 +203,9 @@ impl Scanner<'_> {
 
     /// The target is ignored: several producers write it wrongly, and no report needs it.
     fn calls(&mut self, value: &[u8]) -> Result<(), Problem> {
-        self.state.pending = Pending::Call { count: numbers::count(tokens(value).next().unwrap_or_default())? };
+        self.state.pending = Pending::Call {
+            count: numbers::count(tokens(value).next().unwrap_or_default())?,
+        };
         Ok(())
     }
 
@@ -196,8 +228,11 @@ impl Scanner<'_> {
     fn name(&mut self, key: NameKey, value: &[u8]) -> Result<(), Problem> {
         let (id, text) = match value {
             [b'(', b'0'..=b'9', ..] => {
-                let Some(close) = value.iter().position(|&byte| byte == b')') else { return Err(Problem::MalformedId) };
-                let id = numbers::unsigned(&value[1..close], value).map_err(|_| Problem::MalformedId)?;
+                let Some(close) = value.iter().position(|&byte| byte == b')') else {
+                    return Err(Problem::MalformedId);
+                };
+                let id =
+                    numbers::unsigned(&value[1..close], value).map_err(|_| Problem::MalformedId)?;
                 (Some(id), value[close + 1..].trim_ascii_start())
             }
             _ => (None, value),
@@ -205,7 +240,11 @@ impl Scanner<'_> {
         if key.moves_cost() {
             self.close_run();
         }
-        self.push(Record::Name { key, id, text: self.span(text) });
+        self.push(Record::Name {
+            key,
+            id,
+            text: self.span(text),
+        });
         Ok(())
     }
 
@@ -215,7 +254,10 @@ impl Scanner<'_> {
         if self.state.layout.events > limits::EVENTS {
             return Err(Problem::Limit(limits::EVENTS, "events"));
         }
-        self.push(Record::Header { key: self.span(key), value: self.span(value) });
+        self.push(Record::Header {
+            key: self.span(key),
+            value: self.span(value),
+        });
         Ok(())
     }
 
@@ -225,12 +267,22 @@ impl Scanner<'_> {
 
     /// Where `part`, a slice of the block, lies in it.
     fn span(&self, part: &[u8]) -> Span {
-        let start = part.first().and_then(|first| self.block.element_offset(first));
+        let start = part
+            .first()
+            .and_then(|first| self.block.element_offset(first));
         start.map_or_else(Span::default, |start| Span::new(start, start + part.len()))
     }
 }
 
 fn is_preamble_header(line: &[u8]) -> bool {
-    let keys = ["event:", "positions:", "desc:", "part:", "thread:", "creator:", "version:"];
+    let keys = [
+        "event:",
+        "positions:",
+        "desc:",
+        "part:",
+        "thread:",
+        "creator:",
+        "version:",
+    ];
     keys.iter().any(|key| line.starts_with(key.as_bytes()))
 }

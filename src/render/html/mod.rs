@@ -23,18 +23,35 @@ struct ScriptSafe;
 
 impl Formatter for ScriptSafe {
     fn write_i64<W: ?Sized + Write>(&mut self, writer: &mut W, value: i64) -> io::Result<()> {
-        if value.unsigned_abs() < 1 << 53 { write!(writer, "{value}") } else { write!(writer, "\"{value}\"") }
+        if value.unsigned_abs() < 1 << 53 {
+            write!(writer, "{value}")
+        } else {
+            write!(writer, "\"{value}\"")
+        }
     }
 
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        writer: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
         writer.write_all(fragment.replace('<', "\\u003c").as_bytes())
     }
 }
 
 pub fn render(page: &Page) -> io::Result<String> {
     let mut json = Vec::new();
-    page.serialize(&mut serde_json::Serializer::with_formatter(&mut json, ScriptSafe))?;
-    let shell = TEMPLATE.replacen("/* style */", STYLE, 1).replacen("/* scripts */", &SCRIPTS.concat(), 1);
+    page.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut json, ScriptSafe,
+    ))?;
+    let shell =
+        TEMPLATE
+            .replacen("/* style */", STYLE, 1)
+            .replacen("/* scripts */", &SCRIPTS.concat(), 1);
     // Last, so that nothing in the data is taken for a placeholder.
-    Ok(shell.replacen("/* data */", &super::printable::json(String::from_utf8_lossy(&json).into_owned()), 1))
+    Ok(shell.replacen(
+        "/* data */",
+        &super::printable::json(String::from_utf8_lossy(&json).into_owned()),
+        1,
+    ))
 }

@@ -17,7 +17,9 @@ use super::executable::Executable;
 use super::paths::{Origin, classify};
 use super::symbol::{Symbol, normalise};
 use crate::parse::limits::INLINE_DEPTH;
-use crate::profile::{DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, NodeId, Profile, UNKNOWN};
+use crate::profile::{
+    DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, NodeId, Profile, UNKNOWN,
+};
 use declarations::Declarations;
 use sections::{Loader, Reader};
 
@@ -32,9 +34,14 @@ pub struct Resolved {
 /// With `code_lines`, it also notes every line that has code in a function that ran.
 pub fn resolve(executable: &Executable, profile: &Profile, code_lines: bool) -> Option<Resolved> {
     let object = executable.path.to_string_lossy().into_owned();
-    let is_own = |&&(node, _): &&(NodeId, u64)| profile.objects.get(profile.nodes[node].object) == object;
-    let mut addresses: Vec<(u64, NodeId)> =
-        profile.addresses.iter().filter(is_own).map(|&(node, address)| (address, node)).collect();
+    let is_own =
+        |&&(node, _): &&(NodeId, u64)| profile.objects.get(profile.nodes[node].object) == object;
+    let mut addresses: Vec<(u64, NodeId)> = profile
+        .addresses
+        .iter()
+        .filter(is_own)
+        .map(|&(node, address)| (address, node))
+        .collect();
     addresses.sort_unstable();
     addresses.dedup_by_key(|&mut (address, _)| address);
 
@@ -55,21 +62,35 @@ pub fn resolve(executable: &Executable, profile: &Profile, code_lines: bool) -> 
         frames: IndexSet::default(),
     };
 
-    let mut debug = DebugInfo { object, ..DebugInfo::default() };
+    let mut debug = DebugInfo {
+        object,
+        ..DebugInfo::default()
+    };
     let mut is_declared = vec![false; profile.nodes.len()];
     for &(address, node) in &addresses {
         let frame = resolver.frame(address);
-        if debug.addresses.last().is_none_or(|&(_, last)| last != frame) {
+        if debug
+            .addresses
+            .last()
+            .is_none_or(|&(_, last)| last != frame)
+        {
             debug.addresses.push((address, frame));
         }
         if !is_declared[node]
             && let Some(outermost) = resolver.stack(frame).last()
         {
             is_declared[node] = true;
-            let name = normalise(Symbol::split(profile.symbols.get(profile.nodes[node].symbol)).name).into_owned();
-            let first = debug.inlining.declared.entry(name).or_insert(outermost.function);
+            let name =
+                normalise(Symbol::split(profile.symbols.get(profile.nodes[node].symbol)).name)
+                    .into_owned();
+            let first = debug
+                .inlining
+                .declared
+                .entry(name)
+                .or_insert(outermost.function);
             // Sibling closures share a name; the first in the source stands for them.
-            let line = |declaration: &DeclarationId| resolver.declarations[declaration.index()].line;
+            let line =
+                |declaration: &DeclarationId| resolver.declarations[declaration.index()].line;
             *first = std::cmp::min_by_key(*first, outermost.function, line);
         }
     }
@@ -79,13 +100,20 @@ pub fn resolve(executable: &Executable, profile: &Profile, code_lines: bool) -> 
                 .get(addresses.partition_point(|&(address, _)| address < code.start))
                 .is_some_and(|(address, _)| code.contains(address))
         };
-        let executed = executable.functions().into_iter().map(|(code, _)| code).filter(ran);
+        let executed = executable
+            .functions()
+            .into_iter()
+            .map(|(code, _)| code)
+            .filter(ran);
         debug.inlining.code_lines = executed.flat_map(|code| resolver.lines_in(code)).collect();
     }
     debug.files = resolver.files.into_iter().collect();
     debug.inlining.declarations = resolver.declarations.into_iter().collect();
     debug.inlining.frames = resolver.frames.into_iter().collect();
-    (!debug.inlining.frames.is_empty()).then_some(Resolved { debug, is_incomplete: resolver.loader.is_incomplete })
+    (!debug.inlining.frames.is_empty()).then_some(Resolved {
+        debug,
+        is_incomplete: resolver.loader.is_incomplete,
+    })
 }
 
 struct Resolver<'c, 'a> {
@@ -117,8 +145,13 @@ impl Resolver<'_, '_> {
 
     /// The innermost frame. Inlined frames of std's are most of all, and no view needs them.
     fn frame(&mut self, address: u64) -> Option<FrameId> {
-        let mut found = self.loader.complete(self.context.find_frames(address)).ok()?;
-        let found: Vec<_> = std::iter::from_fn(|| found.next().ok().flatten()).take(INLINE_DEPTH).collect();
+        let mut found = self
+            .loader
+            .complete(self.context.find_frames(address))
+            .ok()?;
+        let found: Vec<_> = std::iter::from_fn(|| found.next().ok().flatten())
+            .take(INLINE_DEPTH)
+            .collect();
         let mut outer = None;
         for frame in found.iter().rev() {
             let file = self.file(frame.location.as_ref().and_then(|location| location.file));
@@ -127,8 +160,12 @@ impl Resolver<'_, '_> {
             }
             let name = frame.function.as_ref()?.name.slice();
             let function = self.functions.get(name).copied().unwrap_or_else(|| {
-                let unit = self.loader.complete(self.context.find_dwarf_and_unit(address));
-                let place = unit.zip(frame.dw_die_offset).and_then(|(unit, offset)| self.places.find(unit, offset));
+                let unit = self
+                    .loader
+                    .complete(self.context.find_dwarf_and_unit(address));
+                let place = unit
+                    .zip(frame.dw_die_offset)
+                    .and_then(|(unit, offset)| self.places.find(unit, offset));
                 let declaration = Declaration {
                     name: normalise(&String::from_utf8_lossy(name)).into_owned(),
                     file: self.file(place.as_ref().map(|(path, _)| path.as_str())),
@@ -136,19 +173,42 @@ impl Resolver<'_, '_> {
                 };
                 let function = DeclarationId::new(self.declarations.insert_full(declaration).0);
                 // Bare names, as of C's statics, may stand for several functions.
-                self.functions.extend(name.starts_with(b"_").then_some((name, function)));
+                self.functions
+                    .extend(name.starts_with(b"_").then_some((name, function)));
                 function
             });
-            let line = frame.location.as_ref().and_then(|location| location.line).unwrap_or(0);
-            outer = Some(FrameId::new(self.frames.insert_full(Frame { function, file, line, outer }).0));
+            let line = frame
+                .location
+                .as_ref()
+                .and_then(|location| location.line)
+                .unwrap_or(0);
+            outer = Some(FrameId::new(
+                self.frames
+                    .insert_full(Frame {
+                        function,
+                        file,
+                        line,
+                        outer,
+                    })
+                    .0,
+            ));
         }
         outer
     }
 
     fn lines_in(&mut self, code: std::ops::Range<u64>) -> BTreeSet<(FileId, u32)> {
-        let rows = self.context.find_location_range(code.start, code.end).into_iter().flatten();
+        let rows = self
+            .context
+            .find_location_range(code.start, code.end)
+            .into_iter()
+            .flatten();
         let frames: Vec<Option<FrameId>> = rows.map(|(address, ..)| self.frame(address)).collect();
-        let lines = frames.into_iter().flat_map(|frame| self.stack(frame)).map(|frame| (frame.file, frame.line));
-        lines.filter(|&(file, line)| line > 0 && !self.is_std[file]).collect()
+        let lines = frames
+            .into_iter()
+            .flat_map(|frame| self.stack(frame))
+            .map(|frame| (frame.file, frame.line));
+        lines
+            .filter(|&(file, line)| line > 0 && !self.is_std[file])
+            .collect()
     }
 }

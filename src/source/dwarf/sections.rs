@@ -23,10 +23,21 @@ pub struct Loader<'a> {
 impl<'a> Loader<'a> {
     pub fn new(arena: &'a Arena<Vec<u8>>, executable: &Path) -> Self {
         let folder = executable.parent().unwrap_or(executable).to_owned();
-        let mut loader = Self { arena, folder, package: None, is_incomplete: false };
-        loader.package = loader.open(&executable.with_added_extension("dwp")).and_then(|file| {
-            DwarfPackage::load(|id| loader.section(&file, id.dwo_name()), loader.section(&file, None).ok()?).ok()
-        });
+        let mut loader = Self {
+            arena,
+            folder,
+            package: None,
+            is_incomplete: false,
+        };
+        loader.package = loader
+            .open(&executable.with_added_extension("dwp"))
+            .and_then(|file| {
+                DwarfPackage::load(
+                    |id| loader.section(&file, id.dwo_name()),
+                    loader.section(&file, None).ok()?,
+                )
+                .ok()
+            });
         loader
     }
 
@@ -35,7 +46,10 @@ impl<'a> Loader<'a> {
     }
 
     /// Finishes a lookup, loading the split units that it asks for.
-    pub fn complete<L: LookupContinuation<Buf = Reader<'a>>>(&mut self, mut lookup: LookupResult<L>) -> L::Output {
+    pub fn complete<L: LookupContinuation<Buf = Reader<'a>>>(
+        &mut self,
+        mut lookup: LookupResult<L>,
+    ) -> L::Output {
         loop {
             match lookup {
                 LookupResult::Output(output) => return output,
@@ -49,10 +63,16 @@ impl<'a> Loader<'a> {
     }
 
     fn split(&self, load: &SplitDwarfLoad<Reader<'a>>) -> Option<Dwarf<Reader<'a>>> {
-        if let Some(Ok(Some(unit))) = self.package.as_ref().map(|package| package.find_cu(load.dwo_id, &load.parent)) {
+        if let Some(Ok(Some(unit))) = self
+            .package
+            .as_ref()
+            .map(|package| package.find_cu(load.dwo_id, &load.parent))
+        {
             return Some(unit);
         }
-        let base = load.comp_dir.map_or(self.folder.clone(), |folder| folder.to_string_lossy().as_ref().into());
+        let base = load.comp_dir.map_or(self.folder.clone(), |folder| {
+            folder.to_string_lossy().as_ref().into()
+        });
         let file = self.open(&base.join(load.path?.to_string_lossy().as_ref()))?;
         let mut dwarf = Dwarf::load(|id: SectionId| self.section(&file, id.dwo_name())).ok()?;
         dwarf.make_dwo(&load.parent);
@@ -67,11 +87,19 @@ impl<'a> Loader<'a> {
     }
 
     fn section(&self, file: &object::File<'a>, name: Option<&str>) -> gimli::Result<Reader<'a>> {
-        let bytes: &'a [u8] = match name.and_then(|name| file.section_by_name(name)?.uncompressed_data().ok()) {
-            Some(Cow::Borrowed(bytes)) => bytes,
-            Some(Cow::Owned(bytes)) => self.arena.alloc(bytes),
-            None => &[],
-        };
-        Ok(EndianSlice::new(bytes, if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big }))
+        let bytes: &'a [u8] =
+            match name.and_then(|name| file.section_by_name(name)?.uncompressed_data().ok()) {
+                Some(Cow::Borrowed(bytes)) => bytes,
+                Some(Cow::Owned(bytes)) => self.arena.alloc(bytes),
+                None => &[],
+            };
+        Ok(EndianSlice::new(
+            bytes,
+            if file.is_little_endian() {
+                RunTimeEndian::Little
+            } else {
+                RunTimeEndian::Big
+            },
+        ))
     }
 }
