@@ -3,6 +3,7 @@
 //! A run is written in a folder of its own and then renamed into place, so no crash, full disk or
 //! second process can leave half of one, or touch an earlier one.
 
+mod condition;
 mod name;
 mod query;
 mod retention;
@@ -14,8 +15,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+pub use condition::Condition;
 pub use name::{LATEST, PREVIOUS, RunName};
-pub use query::{Condition, Runs};
+pub use query::Runs;
 pub use run::{Record, Run};
 
 use crate::parse::ParseError;
@@ -28,18 +30,27 @@ const LOCK: &str = "lock";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("cannot use {}: {cause}; free some space, check its permissions, or choose a store with `--store DIR`", path.display())]
+    #[error(
+        "cannot use {path}: {cause}; free some space, check its permissions, or choose a store \
+         with `--store DIR`"
+    )]
     Io { path: PathBuf, cause: io::Error },
-    #[error("saved run {} is damaged ({cause}); remove that folder, or record it again", path.display())]
+    #[error("saved run {path} is damaged ({cause}); remove that folder, or record it again")]
     Damaged { path: PathBuf, cause: String },
-    #[error("saved run {} has format {version}, which needs a newer cargo-profiler; upgrade it", path.display())]
+    #[error(
+        "saved run {path} has format {version}, which needs a newer cargo-profiler; upgrade it"
+    )]
     Newer { path: PathBuf, version: u64 },
-    #[error("there are no saved runs in {}; record one with `cargo profiler callgrind`, or name a file or a `--store`", .0.display())]
+    #[error(
+        "there are no saved runs in {0}; record one with `cargo profiler callgrind`, or name a \
+         file or a `--store`"
+    )]
     Empty(PathBuf),
     #[error("no saved run or profile file is called `{0}`; `cargo profiler runs` lists the runs")]
     Unknown(String),
     #[error(
-        "no saved run matches every `--where`; `cargo profiler runs --format csv` shows their metadata"
+        "no saved run matches every `--where`; `cargo profiler runs --format csv` shows their \
+         metadata"
     )]
     NoMatch,
     #[error("there is no earlier successful run of this target to be `previous`; record one more")]
@@ -48,93 +59,121 @@ pub enum StoreError {
     Parse(#[from] ParseError),
 }
 
-fn at(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
-    move |cause| StoreError::Io {
-        path: path.to_owned(),
-        cause,
+impl StoreError {
+    fn io(path: &Path, cause: io::Error) -> Self {
+        Self::Io {
+            path: path.to_owned(),
+            cause,
+        }
+    }
+
+    fn damaged(run_folder: &Path, cause: impl ToString) -> Self {
+        Self::Damaged {
+            path: run_folder.to_owned(),
+            cause: cause.to_string(),
+        }
     }
 }
 
+/// A folder of saved runs. It is created when the first run is staged.
 pub struct Store {
     pub folder: PathBuf,
 }
 
-/// Where a run is put together. It is removed unless it is committed.
+/// The folder in which a run is put together. It is removed unless it is committed.
 pub struct Staging {
     folder: TempDir,
-    /// Tells a run in progress from one that was killed.
+    /// The lock ends with this process, so others can tell a run in progress from a killed one.
     _lock: File,
 }
 
 impl Staging {
-    pub fn path(&self) -> &Path {
-        self.folder.path()
-    }
-}
-
-impl Store {
-    pub fn stage(&self) -> Result<Staging, StoreError> {
-        let parent = self.folder.join(STAGING);
-        [&parent, &self.folder.join(RUNS)]
-            .into_iter()
-            .try_for_each(|folder| fs::create_dir_all(folder).map_err(at(folder)))?;
+    fn new_in(parent: &Path) -> io::Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("")
             .permissions(platform::ordinary_permissions(true))
-            .tempdir_in(&parent);
-        let folder = folder.map_err(at(&parent))?;
-        let lock = File::create(folder.path().join(LOCK)).map_err(at(&parent))?;
+            .tempdir_in(parent)?;
+        let lock = File::create(folder.path().join(LOCK))?;
         // On a file system without locks, leftovers are merely never cleared away.
         let _ = lock.try_lock();
-        Ok(Staging {
+        Ok(Self {
             folder,
             _lock: lock,
         })
     }
 
-    /// Makes a staged run the latest, and drops the runs that are no longer kept.
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Adds our own files to valgrind's, and waits until all of them are on the disk.
+    fn complete(&self, record: &Record, debug: &DebugInfo) -> io::Result<()> {
+        run::write_debug_info(self.path(), debug)?;
+        record.write(self.path())?;
+        for file in &record.files {
+            File::open(self.path().join(file))?.sync_all()?;
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Makes an empty folder for a new run.
+    pub fn stage(&self) -> Result<Staging, StoreError> {
+        for name in [STAGING, RUNS] {
+            let folder = self.folder.join(name);
+            fs::create_dir_all(&folder).map_err(|error| StoreError::io(&folder, error))?;
+        }
+        let parent = self.folder.join(STAGING);
+        Staging::new_in(&parent).map_err(|error| StoreError::io(&parent, error))
+    }
+
+    /// Makes a staged run the latest, and removes the runs that are no longer kept.
     pub fn commit(
         &self,
-        staging: Staging,
+        mut staging: Staging,
         record: Record,
         debug: &DebugInfo,
     ) -> Result<Run, StoreError> {
-        run::write_debug_info(staging.path(), debug)?;
-        record.write(staging.path())?;
-        for file in &record.files {
-            File::open(staging.path().join(file))
-                .and_then(|file| file.sync_all())
-                .map_err(at(staging.path()))?;
+        staging
+            .complete(&record, debug)
+            .map_err(|error| StoreError::io(staging.path(), error))?;
+        let id = self.move_to_next_id(staging.path())?;
+        // The old path is free again, and may come to be another process's.
+        staging.folder.disable_cleanup(true);
+
+        let folder = self.run_folder(id);
+        let _ = fs::remove_file(folder.join(LOCK));
+        self.clean_up();
+        Ok(Run { id, folder, record })
+    }
+
+    /// Renames `folder` to the id after the highest one, and returns that id.
+    fn move_to_next_id(&self, folder: &Path) -> Result<u64, StoreError> {
+        let highest = self.ids()?.pop().unwrap_or(0);
+        let mut id = highest.saturating_add(1);
+        // Renaming onto a run fails, so two processes cannot take the same id.
+        while let Err(error) = fs::rename(folder, self.run_folder(id)) {
+            let is_taken = self.run_folder(id).exists();
+            if !is_taken || id == u64::MAX {
+                return Err(StoreError::io(&self.folder, error));
+            }
+            id += 1;
         }
-        let mut id = self.ids()?.last().map_or(1, |last| last.saturating_add(1));
-        // Renaming onto a run fails, so two processes cannot take one id.
-        while let Err(error) = fs::rename(staging.path(), self.run_folder(id)) {
-            id = id
-                .checked_add(1)
-                .filter(|_| self.run_folder(id).exists())
-                .ok_or_else(|| at(&self.folder)(error))?;
-        }
-        let run = Run {
-            id,
-            folder: self.run_folder(id),
-            record,
-        };
-        drop(staging.folder.keep());
-        let _ = fs::remove_file(run.folder.join(LOCK));
-        self.tidy();
-        Ok(run)
+        Ok(id)
     }
 
     fn run_folder(&self, id: u64) -> PathBuf {
         self.folder.join(RUNS).join(id.to_string())
     }
 
-    /// Oldest first.
+    /// The id of every run, oldest first.
     fn ids(&self) -> Result<Vec<u64>, StoreError> {
         let folder = self.folder.join(RUNS);
         let entries = match fs::read_dir(&folder) {
+            Ok(entries) => entries,
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries.map_err(at(&folder))?,
+            Err(error) => return Err(StoreError::io(&folder, error)),
         };
         let mut ids: Vec<u64> = entries
             .flatten()

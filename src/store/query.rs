@@ -1,185 +1,136 @@
-//! Finds saved runs by name, id, age and metadata.
+//! Lists saved runs, and finds one by its name, id or age.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use regex::Regex;
-
 use super::name::{LATEST, PREVIOUS};
-use super::{Run, Store, StoreError};
-use crate::analysis::pattern::{PatternError, regex};
+use super::{Condition, Run, Store, StoreError};
 use crate::profile::meta_key;
-
-/// One `--where`.
-#[derive(Clone, Debug)]
-pub struct Condition {
-    key: String,
-    test: Test,
-}
-
-#[derive(Clone, Debug)]
-enum Test {
-    Is(String),
-    IsNot(String),
-    Matches(Regex),
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ConditionError {
-    #[error("write it as KEY=VALUE, KEY!=VALUE or KEY~REGEX")]
-    Shape,
-    #[error(transparent)]
-    Pattern(#[from] PatternError),
-}
-
-impl std::str::FromStr for Condition {
-    type Err = ConditionError;
-
-    fn from_str(text: &str) -> Result<Self, ConditionError> {
-        let at = text.find(['=', '~']).ok_or(ConditionError::Shape)?;
-        let (key, value) = (&text[..at], text[at + 1..].to_owned());
-        let (key, test) = match (text[at..].starts_with('~'), key.strip_suffix('!')) {
-            (true, None) => (key, Test::Matches(regex(&value)?)),
-            (false, None) => (key, Test::Is(value)),
-            (false, Some(key)) => (key, Test::IsNot(value)),
-            (true, Some(_)) => return Err(ConditionError::Shape),
-        };
-        if key.is_empty() {
-            Err(ConditionError::Shape)
-        } else {
-            Ok(Self {
-                key: key.to_owned(),
-                test,
-            })
-        }
-    }
-}
-
-impl Condition {
-    fn holds(&self, run: &Run) -> bool {
-        let value =
-            run.meta()
-                .get(&self.key)
-                .or(run.record.name.as_ref().filter(|_| self.key == "name"));
-        match &self.test {
-            Test::Is(wanted) => value == Some(wanted),
-            Test::IsNot(unwanted) => value != Some(unwanted),
-            Test::Matches(pattern) => value.is_some_and(|value| pattern.is_match(value)),
-        }
-    }
-}
 
 /// The runs of a store that meet some conditions.
 pub struct Runs {
     /// Oldest first.
     pub runs: Vec<Run>,
-    /// Those that cannot be read, by id. They are reported, and never removed.
+    /// The runs that cannot be read, by id and newest first. They are reported, and never removed.
     pub unreadable: Vec<(u64, StoreError)>,
-    /// Those whose record still has a name that a newer run took.
+    /// The ids of the runs whose record on disk still has a name that a newer run took.
     pub(super) superseded: Vec<u64>,
-    /// Why `runs` would be empty.
-    folder: Option<PathBuf>,
+    store_folder: PathBuf,
+    has_conditions: bool,
 }
 
 impl Store {
+    /// Reads the record of every run, and keeps the runs that meet all `conditions`.
     pub fn runs(&self, conditions: &[Condition]) -> Result<Runs, StoreError> {
-        let folder = conditions.is_empty().then(|| self.folder.clone());
-        let mut all = Runs {
+        let mut found = Runs {
             runs: Vec::new(),
             unreadable: Vec::new(),
             superseded: Vec::new(),
-            folder,
+            store_folder: self.folder.clone(),
+            has_conditions: !conditions.is_empty(),
         };
-        let mut names = BTreeSet::new();
+        let mut seen_names = BTreeSet::new();
         for id in self.ids()?.into_iter().rev() {
-            match Run::open(id, self.run_folder(id)) {
-                Ok(mut run) => {
-                    all.superseded.extend(
-                        run.record
-                            .name
-                            .take_if(|name| !names.insert(name.clone()))
-                            .map(|_| id),
-                    );
-                    all.runs.extend(
-                        conditions
-                            .iter()
-                            .all(|condition| condition.holds(&run))
-                            .then_some(run),
-                    );
+            let mut run = match Run::open(id, self.run_folder(id)) {
+                Ok(run) => run,
+                // Another process has just removed it.
+                Err(_) if !self.run_folder(id).exists() => continue,
+                Err(error) => {
+                    found.unreadable.push((id, error));
+                    continue;
                 }
-                // Another process may have just removed it.
-                Err(error) => all
-                    .unreadable
-                    .extend(self.run_folder(id).exists().then_some((id, error))),
+            };
+            // Runs are visited newest first, so a name that was seen has moved to a later run.
+            if let Some(name) = &run.record.name
+                && !seen_names.insert(name.clone())
+            {
+                run.record.name = None;
+                found.superseded.push(id);
+            }
+            if conditions.iter().all(|condition| condition.holds(&run)) {
+                found.runs.push(run);
             }
         }
-        all.runs.reverse();
-        Ok(all)
+        found.runs.reverse();
+        Ok(found)
     }
 }
 
 impl Runs {
-    /// Takes a name, an id, `latest` or `previous`.
-    pub fn find(mut self, wanted: &str) -> Result<Run, StoreError> {
-        let newest = self.runs.last().map(|run| run.id);
-        let is_relative = [LATEST, PREVIOUS].contains(&wanted);
-        let found = match wanted {
-            LATEST => self.runs.last(),
-            PREVIOUS => self.runs.split_last().and_then(|(latest, earlier)| {
-                last_good(earlier, latest.meta().get(meta_key::TARGET)?)
-            }),
-            _ => self.runs.iter().find(|run| {
-                run.record.name.as_deref() == Some(wanted) || run.id.to_string() == wanted
-            }),
+    /// The run that `wanted` stands for: a name, an id, `latest` or `previous`.
+    pub fn find(self, wanted: &str) -> Result<Run, StoreError> {
+        match wanted {
+            LATEST => self.take_latest().map(|(latest, _)| latest),
+            PREVIOUS => self.previous(),
+            _ => self.by_name_or_id(wanted),
+        }
+    }
+
+    /// The newest run, and those before it.
+    fn take_latest(mut self) -> Result<(Run, Self), StoreError> {
+        let latest = self.runs.pop();
+        // An older run must not pass for the latest when a newer one cannot be read.
+        if let Some((unreadable_id, _)) = self.unreadable.first()
+            && latest.as_ref().is_none_or(|run| run.id < *unreadable_id)
+        {
+            let (_, error) = self.unreadable.remove(0);
+            return Err(error);
+        }
+        match latest {
+            Some(latest) => Ok((latest, self)),
+            None => Err(self.why_empty()),
+        }
+    }
+
+    fn previous(self) -> Result<Run, StoreError> {
+        let (latest, earlier) = self.take_latest()?;
+        let Some(target) = latest.meta().get(meta_key::TARGET) else {
+            return Err(StoreError::NoPrevious);
         };
-        // An older run must not pass for a latest one that cannot be read.
-        let is_meant = |&(id, _): &(u64, StoreError)| {
-            if is_relative {
-                Some(id) > newest
-            } else {
-                id.to_string() == wanted
+        earlier.last_good(target)
+    }
+
+    fn by_name_or_id(self, wanted: &str) -> Result<Run, StoreError> {
+        let mut not_found = StoreError::Unknown(wanted.to_owned());
+        for (id, error) in self.unreadable {
+            if id.to_string() == wanted {
+                return Err(error);
             }
-        };
-        if let Some(at) = self.unreadable.iter().position(is_meant) {
-            return Err(self.unreadable.swap_remove(at).1);
+            // The name may be in a record that cannot be read, so we cannot say that no run has it.
+            not_found = error;
         }
-        match found.cloned() {
-            Some(run) => Ok(run),
-            None if !is_relative => Err(self.unreadable.pop().map_or_else(
-                || StoreError::Unknown(wanted.to_owned()),
-                |(_, error)| error,
-            )),
-            None if newest.is_some() => Err(StoreError::NoPrevious),
-            None => Err(self.none_found()),
+        for run in self.runs {
+            if run.record.name.as_deref() == Some(wanted) || run.id.to_string() == wanted {
+                return Ok(run);
+            }
         }
+        Err(not_found)
     }
 
-    /// What will be `previous` once one more run of `target` is saved.
+    /// The newest successful run of `target`. It is `previous` once one more such run is saved.
     pub fn last_good(&self, target: &str) -> Result<Run, StoreError> {
-        last_good(&self.runs, target)
-            .cloned()
-            .ok_or(StoreError::NoPrevious)
+        for run in self.runs.iter().rev() {
+            let run_target = run.meta().get(meta_key::TARGET);
+            if run.succeeded() && run_target.is_some_and(|name| name == target) {
+                return Ok(run.clone());
+            }
+        }
+        Err(StoreError::NoPrevious)
     }
 
+    /// All the runs, or an error that says why there are none.
     pub fn at_least_one(self) -> Result<Vec<Run>, StoreError> {
         if self.runs.is_empty() {
-            Err(self.none_found())
+            return Err(self.why_empty());
+        }
+        Ok(self.runs)
+    }
+
+    fn why_empty(self) -> StoreError {
+        if self.has_conditions {
+            StoreError::NoMatch
         } else {
-            Ok(self.runs)
+            StoreError::Empty(self.store_folder)
         }
     }
-
-    fn none_found(self) -> StoreError {
-        self.folder.map_or(StoreError::NoMatch, StoreError::Empty)
-    }
-}
-
-fn last_good<'a>(runs: &'a [Run], target: &str) -> Option<&'a Run> {
-    runs.iter().rev().find(|run| {
-        run.succeeded()
-            && run
-                .meta()
-                .get(meta_key::TARGET)
-                .is_some_and(|other| other == target)
-    })
 }

@@ -1,82 +1,102 @@
-//! Which runs are kept, and how the others go.
+//! Decides which runs are kept, and removes the others.
 
 use std::fs::{self, File};
+use std::path::Path;
 use std::time::Duration;
 
 use indexmap::IndexSet;
 
-use super::{LOCK, Run, Runs, STAGING, Store, StoreError, at};
+use super::{LOCK, Run, Runs, STAGING, Store, StoreError};
 
-/// Of unnamed runs, and separately of sweeps.
+/// How many unnamed runs are kept, and also how many sweeps.
 const KEPT: usize = 20;
-/// Long enough for a staging folder's owner to have locked it.
-const SETTLED: Duration = Duration::from_secs(2);
+/// A new staging folder is not locked yet. After this long, its owner has had time to lock it.
+const TIME_TO_LOCK: Duration = Duration::from_secs(2);
 
 impl Store {
-    /// Takes a name, an id, `latest` or `previous`.
+    /// Removes the run that `wanted` stands for: a name, an id, `latest` or `previous`.
     pub fn delete(&self, wanted: &str) -> Result<Run, StoreError> {
         let runs = self.runs(&[])?;
-        // Or the name would fall back to the run that had it before.
+        // Without this, the deleted run's name would fall back to the run that had it before.
         release_names(&runs)?;
         let run = runs.find(wanted)?;
-        self.remove(&run).map(|()| run)
+        self.remove(&run)?;
+        Ok(run)
     }
 
     /// Housekeeping after a save. What fails here is tried again after the next one.
-    pub(super) fn tidy(&self) {
+    pub(super) fn clean_up(&self) {
         let Ok(all) = self.runs(&[]) else { return };
         let _ = release_names(&all);
-        let unnamed = || {
-            all.runs
-                .iter()
-                .rev()
-                .filter(|run| run.record.name.is_none())
-        };
-        let sweeps: IndexSet<&String> = unnamed()
-            .filter_map(|run| run.record.sweep.as_ref())
-            .collect();
-        let in_old_sweep = |run: &&Run| {
-            run.record
-                .sweep
-                .as_ref()
-                .is_some_and(|sweep| sweeps.get_index_of(sweep) >= Some(KEPT))
-        };
-        for run in unnamed()
-            .filter(|run| run.record.sweep.is_none())
-            .skip(KEPT)
-            .chain(unnamed().filter(in_old_sweep))
-        {
+        for run in expired(&all.runs) {
             let _ = self.remove(run);
         }
-        for folder in fs::read_dir(self.folder.join(STAGING))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-        {
-            let age = fs::metadata(&folder)
-                .and_then(|metadata| metadata.modified())
-                .ok()
-                .and_then(|time| time.elapsed().ok());
-            if age > Some(SETTLED)
-                && File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
-            {
-                let _ = fs::remove_dir_all(folder);
+        self.remove_abandoned_staging();
+    }
+
+    fn remove_abandoned_staging(&self) {
+        let Ok(entries) = fs::read_dir(self.folder.join(STAGING)) else {
+            return;
+        };
+        for entry in entries.flatten() {
+            if is_abandoned(&entry.path()) {
+                let _ = fs::remove_dir_all(entry.path());
             }
         }
     }
 
-    /// Moves it out of sight first, so that nobody finds half a run.
+    /// Moves the run into a staging folder, which removes itself, so nobody finds half a run.
     fn remove(&self, run: &Run) -> Result<(), StoreError> {
-        let bin = self.stage()?;
-        fs::rename(&run.folder, bin.path().join("removed")).map_err(at(&run.folder))
+        let trash = self.stage()?;
+        fs::rename(&run.folder, trash.path().join("removed"))
+            .map_err(|error| StoreError::io(&run.folder, error))
     }
 }
 
-/// Writes down that runs have lost their names to newer ones.
+/// The unnamed runs that are too old to keep. `runs` are oldest first.
+fn expired(runs: &[Run]) -> Vec<&Run> {
+    let mut expired = Vec::new();
+    let mut single_runs = 0;
+    let mut sweeps = IndexSet::new();
+    for run in runs.iter().rev() {
+        if run.record.name.is_some() {
+            continue;
+        }
+        let is_kept = if let Some(sweep) = &run.record.sweep {
+            let (newer_sweeps, _) = sweeps.insert_full(sweep);
+            newer_sweeps < KEPT
+        } else {
+            single_runs += 1;
+            single_runs <= KEPT
+        };
+        if !is_kept {
+            expired.push(run);
+        }
+    }
+    expired
+}
+
+/// Whether the process that made a staging folder has died, and so given up its lock.
+fn is_abandoned(folder: &Path) -> bool {
+    if age(folder).is_none_or(|age| age <= TIME_TO_LOCK) {
+        return false;
+    }
+    File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
+}
+
+fn age(path: &Path) -> Option<Duration> {
+    let modified = fs::metadata(path).ok()?.modified().ok()?;
+    modified.elapsed().ok()
+}
+
+/// Rewrites the records of the runs that have lost their names to newer ones.
 fn release_names(all: &Runs) -> Result<(), StoreError> {
-    all.runs
-        .iter()
-        .filter(|run| all.superseded.contains(&run.id))
-        .try_for_each(|run| run.record.write(&run.folder))
+    for run in &all.runs {
+        if all.superseded.contains(&run.id) {
+            run.record
+                .write(&run.folder)
+                .map_err(|error| StoreError::io(&run.folder, error))?;
+        }
+    }
+    Ok(())
 }
