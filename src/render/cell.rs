@@ -1,15 +1,12 @@
 //! How a cell reads to a person, in any format.
 
+use std::cmp::Ordering;
+
 use super::printable;
 use crate::report::document::{Cell, Tone, decimal, percent, separated, signed_percent};
 
-/// The text and tone of a cell. For a name, the name alone.
+/// The text and tone of a cell. For a name, this is the name alone, without its lead or remark.
 pub fn spell(cell: &Cell) -> (String, Tone) {
-    let direction = |old: i64, new: i64| match new.cmp(&old) {
-        std::cmp::Ordering::Greater => Tone::Bad,
-        std::cmp::Ordering::Less => Tone::Good,
-        std::cmp::Ordering::Equal => Tone::Plain,
-    };
     let (text, tone) = match *cell {
         Cell::Empty => (String::new(), Tone::Plain),
         Cell::Count { value, .. } => (separated(value), Tone::Plain),
@@ -17,33 +14,19 @@ pub fn spell(cell: &Cell) -> (String, Tone) {
         Cell::LineNumber(line) => (line.to_string(), Tone::Faint),
         Cell::Share {
             part, whole, bare, ..
-        } => match percent(part, whole) {
-            None => return ("-".to_owned(), Tone::Faint),
-            Some(share) => (
-                format!("{share:.1}{}", if bare { "" } else { "%" }),
-                heat(share),
-            ),
-        },
-        Cell::Change { old, new, .. } => {
-            let sign = if new > old { "+" } else { "" };
-            (
-                format!("{sign}{}", separated(i128::from(new) - i128::from(old))),
-                direction(old, new),
-            )
-        }
-        Cell::Growth { old: None, .. } => return ("new".to_owned(), Tone::Bad),
-        Cell::Growth { new: None, .. } => return ("gone".to_owned(), Tone::Good),
-        Cell::Growth {
-            old: Some(old),
-            new: Some(new),
-            ..
         } => {
-            let from_zero = || if new == 0 { "0.0%" } else { "from 0" }.to_owned();
-            (
-                signed_percent(old, new).unwrap_or_else(from_zero),
-                direction(old, new),
-            )
+            let Some(share) = percent(part, whole) else {
+                return ("-".to_owned(), Tone::Faint);
+            };
+            let unit = if bare { "" } else { "%" };
+            (format!("{share:.1}{unit}"), heat(share))
         }
+        Cell::Change { old, new, .. } => (change(old, new), trend(old, new)),
+        Cell::Growth { old, new, .. } => match (old, new) {
+            (None, _) => return ("new".to_owned(), Tone::Bad),
+            (_, None) => return ("gone".to_owned(), Tone::Good),
+            (Some(old), Some(new)) => (growth(old, new), trend(old, new)),
+        },
         Cell::Name { name: ref text, .. } | Cell::Location(ref text) => {
             (printable::line(text).into_owned(), Tone::Plain)
         }
@@ -51,14 +34,32 @@ pub fn spell(cell: &Cell) -> (String, Tone) {
             (printable::line(text).into_owned(), tone)
         }
     };
-    (
-        if cell.is_estimate() {
-            format!("~{text}")
-        } else {
-            text
-        },
-        tone,
-    )
+    if cell.is_estimate() {
+        (format!("~{text}"), tone)
+    } else {
+        (text, tone)
+    }
+}
+
+fn change(old: i64, new: i64) -> String {
+    let sign = if new > old { "+" } else { "" };
+    format!("{sign}{}", separated(i128::from(new) - i128::from(old)))
+}
+
+fn growth(old: i64, new: i64) -> String {
+    match signed_percent(old, new) {
+        Some(percent) => percent,
+        None if new == 0 => "0.0%".to_owned(),
+        None => "from 0".to_owned(),
+    }
+}
+
+fn trend(old: i64, new: i64) -> Tone {
+    match new.cmp(&old) {
+        Ordering::Greater => Tone::Bad,
+        Ordering::Less => Tone::Good,
+        Ordering::Equal => Tone::Plain,
+    }
 }
 
 fn heat(share: f64) -> Tone {

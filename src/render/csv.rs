@@ -1,94 +1,111 @@
 //! A document's main tables as one rectangle of CSV.
+//!
+//! The columns are those of all the tables together. Warnings and breaches come last, as rows that
+//! fill only a `Note` column, so that a program which reads nothing but this file still sees them.
 
 use indexmap::IndexSet;
 
 use super::printable;
 use crate::report::document::{Block, Cell, Document, Reader, Role, Table, percent};
 
+const ESTIMATED: &str = "Estimated";
+const NOTE: &str = "Note";
+
+/// The fields of one row, each with the key of its column.
+type Row<'a> = Vec<(&'a str, String)>;
+
 pub fn render(document: &Document) -> String {
-    let mut rows: Vec<Vec<(&str, String)>> = Vec::new();
-    let mut notes = Vec::new();
     let mut keys: IndexSet<&str> = IndexSet::new();
+    let mut rows: Vec<Row> = Vec::new();
+    let mut notes: Vec<Row> = Vec::new();
     for block in &document.blocks {
         match block {
-            Block::Table(
-                table @ Table {
-                    role: Role::Main | Role::Listing,
-                    ..
-                },
-            ) => {
+            Block::Table(table) if matches!(table.role, Role::Main | Role::Listing) => {
                 let columns = table.visible(Reader::Program);
-                keys.extend(
-                    columns
-                        .iter()
-                        .map(|&column| table.columns[column].key.as_str()),
-                );
-                rows.extend(table.rows.iter().map(|row| {
-                    let fields = columns
-                        .iter()
-                        .map(|&column| (table.columns[column].key.as_str(), field(&row[column])));
-                    let is_estimated = columns.iter().any(|&column| row[column].is_estimate());
-                    fields
-                        .chain([("Estimated", is_estimated.to_string())])
-                        .collect()
-                }));
+                for &column in &columns {
+                    keys.insert(&table.columns[column].key);
+                }
+                for cells in &table.rows {
+                    rows.push(table_row(table, &columns, cells));
+                }
             }
-            Block::Warning(text) => notes.push(vec![(
-                "Note",
-                format!("warning: {}", printable::line(text)),
-            )]),
-            Block::Breach(text) => notes.push(vec![(
-                "Note",
-                format!("limit exceeded: {}", printable::line(text)),
-            )]),
+            Block::Warning(text) => notes.push(note_row("warning", text)),
+            Block::Breach(text) => notes.push(note_row("limit exceeded", text)),
             _ => {}
         }
     }
-    rows.append(&mut notes);
-    keys.extend(rows.iter().flatten().map(|(key, _)| *key));
-
-    let mut writer = ::csv::Writer::from_writer(Vec::new());
-    let header = keys.iter().map(|key| text(key)).collect();
-    let records = rows.into_iter().map(|row| {
-        let mut record = vec![String::new(); keys.len()];
-        row.into_iter()
-            .for_each(|(key, value)| record[keys.get_index_of(key).unwrap_or(0)] = value);
-        record
-    });
-    for record in std::iter::once(header)
-        .chain(records)
-        .filter(|record: &Vec<String>| !record.is_empty())
-    {
-        writer
-            .write_record(record)
-            .expect("records of one length fit in memory");
+    // Our own columns come after those of the tables.
+    if !rows.is_empty() {
+        keys.insert(ESTIMATED);
     }
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    if !notes.is_empty() {
+        keys.insert(NOTE);
+    }
+    rows.append(&mut notes);
+    write(&keys, rows).expect("records of equal length can be written to memory")
+}
+
+fn table_row<'a>(table: &'a Table, columns: &[usize], cells: &[Cell]) -> Row<'a> {
+    let mut row = Row::new();
+    let mut is_estimated = false;
+    for &column in columns {
+        row.push((&table.columns[column].key, field(&cells[column])));
+        is_estimated |= cells[column].is_estimate();
+    }
+    row.push((ESTIMATED, is_estimated.to_string()));
+    row
+}
+
+fn note_row(label: &str, text: &str) -> Row<'static> {
+    vec![(NOTE, format!("{label}: {}", printable::line(text)))]
+}
+
+fn write(keys: &IndexSet<&str>, rows: Vec<Row>) -> ::csv::Result<String> {
+    if keys.is_empty() {
+        return Ok(String::new());
+    }
+    let mut writer = ::csv::Writer::from_writer(Vec::new());
+    writer.write_record(keys.iter().map(|key| text(key)))?;
+    for row in rows {
+        let mut record = vec![String::new(); keys.len()];
+        for (key, value) in row {
+            if let Some(column) = keys.get_index_of(key) {
+                record[column] = value;
+            }
+        }
+        writer.write_record(record)?;
+    }
+    writer.flush()?;
+    Ok(String::from_utf8_lossy(writer.get_ref()).into_owned())
 }
 
 fn field(cell: &Cell) -> String {
-    let share = |share: Option<f64>| share.map(|share| format!("{share:.2}")).unwrap_or_default();
     match *cell {
         Cell::Empty | Cell::Growth { old: None, .. } => String::new(),
         Cell::Count { value, .. } => value.to_string(),
         Cell::LineNumber(line) => line.to_string(),
         Cell::Decimal { value, .. } => format!("{value:.3}"),
-        Cell::Share { part, whole, .. } => share(percent(part, whole)),
+        Cell::Share { part, whole, .. } => percentage(part.into(), whole.into()),
         Cell::Change { old, new, .. } => (i128::from(new) - i128::from(old)).to_string(),
         Cell::Growth {
             old: Some(old),
             new,
             ..
-        } => share(percent(
-            i128::from(new.unwrap_or(0)) - i128::from(old),
-            i128::from(old).abs(),
-        )),
-        Cell::Name {
-            name: ref value, ..
+        } => {
+            let change = i128::from(new.unwrap_or(0)) - i128::from(old);
+            percentage(change, i128::from(old).abs())
         }
-        | Cell::Location(ref value)
-        | Cell::Code(ref value, _)
-        | Cell::Text(ref value, _) => text(value),
+        Cell::Name { ref name, .. } => text(name),
+        Cell::Location(ref value) | Cell::Code(ref value, _) | Cell::Text(ref value, _) => {
+            text(value)
+        }
+    }
+}
+
+fn percentage(part: i128, whole: i128) -> String {
+    match percent(part, whole) {
+        Some(share) => format!("{share:.2}"),
+        None => String::new(),
     }
 }
 

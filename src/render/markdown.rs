@@ -4,23 +4,10 @@ use super::cell::spell;
 use super::{printable, text};
 use crate::report::document::{Block, Cell, Document, Reader, Role, Table, Total};
 
+/// Markdown drops ordinary spaces at the start of a cell, and a tree needs its indentation.
+const EM_SPACE: &str = "\u{2003}";
+
 pub fn render(document: &Document) -> String {
-    let block = |block: &Block| match block {
-        Block::Heading(text) => format!("### {}\n", escape(text)),
-        Block::Note(text) => format!("{}\n", escape(text)),
-        Block::Names(label, names) => format!(
-            "{label}: {}\n",
-            names
-                .iter()
-                .map(|name| code(&printable::line(name)))
-                .collect::<Vec<_>>()
-                .join(", ")
-        ),
-        Block::Warning(text) => format!("> **Warning:** {}\n", escape(text)),
-        Block::Breach(text) => format!("> **Limit exceeded:** {}\n", escape(text)),
-        Block::Totals(paragraphs) => totals(&paragraphs.iter().flatten().collect::<Vec<_>>()),
-        Block::Table(table) => captioned(table),
-    };
     let blocks: Vec<String> = document
         .blocks
         .iter()
@@ -30,8 +17,29 @@ pub fn render(document: &Document) -> String {
     blocks.join("\n")
 }
 
-fn totals(totals: &[&Total]) -> String {
-    let mut table = Table::of(totals);
+fn block(block: &Block) -> String {
+    match block {
+        Block::Heading(text) => format!("### {}\n", escape(text)),
+        Block::Note(text) => format!("{}\n", escape(text)),
+        Block::Names(label, names) => format!("{label}: {}\n", name_list(names)),
+        Block::Warning(text) => format!("> **Warning:** {}\n", escape(text)),
+        Block::Breach(text) => format!("> **Limit exceeded:** {}\n", escape(text)),
+        Block::Totals(paragraphs) => totals(paragraphs),
+        Block::Table(table) => captioned(table),
+    }
+}
+
+fn name_list(names: &[String]) -> String {
+    let spans: Vec<String> = names
+        .iter()
+        .map(|name| code(&printable::line(name)))
+        .collect();
+    spans.join(", ")
+}
+
+fn totals(paragraphs: &[Vec<Total>]) -> String {
+    let totals: Vec<&Total> = paragraphs.iter().flatten().collect();
+    let mut table = Table::of(&totals);
     table.column("", |total| Cell::text(Some(&total.label)));
     table.column("Count", |total| total.value.clone());
     if totals.iter().any(|total| !total.remark.is_empty()) {
@@ -41,98 +49,87 @@ fn totals(totals: &[&Total]) -> String {
 }
 
 fn captioned(table: &Table) -> String {
-    let caption = table
-        .caption
-        .as_ref()
-        .map(|caption| format!("**{}**\n\n", escape(caption)))
-        .unwrap_or_default();
-    if matches!(table.role, Role::Listing | Role::AsideListing) {
-        let listing = text::plain_table(table);
-        let fence = backticks(&listing, 3);
-        format!("{caption}{fence}text\n{listing}{fence}\n")
-    } else {
-        caption + &grid(table)
+    let body = match table.role {
+        Role::Main | Role::Aside => grid(table),
+        Role::Listing | Role::AsideListing => code_block(table),
+    };
+    match &table.caption {
+        Some(caption) => format!("**{}**\n\n{body}", escape(caption)),
+        None => body,
     }
+}
+
+/// Source code keeps its spacing only in a code block.
+fn code_block(table: &Table) -> String {
+    let listing = text::plain_table(table);
+    let fence = fence_for(&listing, 3);
+    format!("{fence}text\n{listing}{fence}\n")
 }
 
 fn grid(table: &Table) -> String {
     let columns = table.visible(Reader::Person);
-    let line = |cell: &dyn Fn(usize) -> String| {
-        format!(
-            "| {} |\n",
-            columns
-                .iter()
-                .map(|&column| cell(column))
-                .collect::<Vec<_>>()
-                .join(" | ")
-        )
-    };
-    let alignment = |column: usize| {
-        if table.rows.iter().any(|row| row[column].is_number()) {
-            "--:"
-        } else {
-            ":--"
-        }
-        .to_owned()
-    };
-    let head = [
-        line(&|column| escape(&table.columns[column].title)),
-        line(&alignment),
-    ];
-    let rows = table
-        .rows
-        .iter()
-        .map(|row| line(&|column| cell(&row[column])));
-    head.into_iter()
-        .chain(rows)
-        .filter(|_| !columns.is_empty())
-        .collect()
+    if columns.is_empty() {
+        return String::new();
+    }
+    let mut titles = Vec::new();
+    let mut alignments = Vec::new();
+    for &column in &columns {
+        titles.push(escape(&table.columns[column].title));
+        let has_numbers = table.rows.iter().any(|row| row[column].is_number());
+        alignments.push(if has_numbers { "--:" } else { ":--" }.to_owned());
+    }
+    let mut text = grid_line(&titles) + &grid_line(&alignments);
+    for row in &table.rows {
+        let cells: Vec<String> = columns.iter().map(|&column| cell(&row[column])).collect();
+        text += &grid_line(&cells);
+    }
+    text
+}
+
+fn grid_line(cells: &[String]) -> String {
+    format!("| {} |\n", cells.join(" | "))
 }
 
 fn cell(cell: &Cell) -> String {
     let (text, _) = spell(cell);
     match cell {
-        Cell::Name { lead, remark, .. } => format!(
-            "{}{} {}",
-            lead.replace(' ', "\u{2003}"),
-            code(&text),
-            escape(remark)
-        )
-        .trim_end_matches(' ')
-        .to_owned(),
+        Cell::Name { lead, remark, .. } => {
+            let lead = lead.replace(' ', EM_SPACE);
+            let name = format!("{lead}{} {}", code(&text), escape(remark));
+            name.trim_end_matches(' ').to_owned()
+        }
         Cell::Location(_) | Cell::Code(..) => code(&text),
         _ if cell.is_number() => text.replace('~', "\\~").replace('<', "&lt;"),
         _ => escape(&text),
     }
 }
 
-/// Longer than any run of backticks in `text`.
-fn backticks(text: &str, least: usize) -> String {
-    let longest = text
+/// At least `shortest` backticks, and more than any run of them in `text`.
+fn fence_for(text: &str, shortest: usize) -> String {
+    let longest_run = text
         .split(|character| character != '`')
         .map(str::len)
         .max()
         .unwrap_or(0);
-    "`".repeat(least.max(longest + 1))
+    "`".repeat(shortest.max(longest_run + 1))
 }
 
+/// `text` as a code span that is safe in a table.
 fn code(text: &str) -> String {
     // A backslash cannot be escaped in a code span, and before a `|` it would end the cell.
     if text.trim().is_empty() || text.contains("\\|") {
         return escape(text);
     }
-    let (fence, pad) = (
-        backticks(text, 1),
-        if text.contains('`') { " " } else { "" },
-    );
+    let fence = fence_for(text, 1);
+    let pad = if text.contains('`') { " " } else { "" };
     format!("{fence}{pad}{}{pad}{fence}", text.replace('|', "\\|"))
 }
 
-/// Also disarms what a forge would turn into a mention, a reference or a link.
+/// Escapes Markdown, and also what GitHub would turn into a mention, a reference or a link.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
     let text = printable::line(text);
-    for (at, character) in text.char_indices() {
+    for (offset, character) in text.char_indices() {
         match character {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
@@ -141,8 +138,8 @@ fn escape(text: &str) -> String {
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => {
                 escaped.extend(['\\', character])
             }
-            ':' if text[at..].starts_with("://") => escaped.push_str("\\:"),
-            '-' | '+' | '=' if at == 0 => escaped.extend(['\\', character]),
+            ':' if text[offset..].starts_with("://") => escaped.push_str("\\:"),
+            '-' | '+' | '=' if offset == 0 => escaped.extend(['\\', character]),
             _ => escaped.push(character),
         }
     }

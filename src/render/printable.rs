@@ -5,7 +5,8 @@ use std::borrow::Cow;
 /// Control characters, those that reorder text, and the two that XML forbids.
 fn is_unprintable(character: char) -> bool {
     character.is_control()
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(character, '\u{fffe}' | '\u{ffff}')
 }
 
 /// One line of harmless text: tabs become spaces, and the rest is spelled as in Rust source.
@@ -26,16 +27,21 @@ pub fn line(text: &str) -> Cow<'_, str> {
 
 /// JSON escapes only the first 32 control characters; this escapes the others, losing nothing.
 pub fn json(json: String) -> String {
-    let is_raw = |character: char| character != '\n' && is_unprintable(character);
-    if !json.contains(is_raw) {
+    if !json.contains(needs_json_escape) {
         return json;
     }
-    let escape = |character: char| {
-        if is_raw(character) {
-            format!("\\u{:04x}", u32::from(character))
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if needs_json_escape(character) {
+            escaped += &format!("\\u{:04x}", u32::from(character));
         } else {
-            character.into()
+            escaped.push(character);
         }
-    };
-    json.chars().map(escape).collect()
+    }
+    escaped
+}
+
+/// A line break in JSON text is its layout, since those in strings are already escaped.
+fn needs_json_escape(character: char) -> bool {
+    character != '\n' && is_unprintable(character)
 }

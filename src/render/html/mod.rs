@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
+use super::printable;
 use crate::report::page::Page;
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -23,6 +24,7 @@ struct ScriptSafe;
 
 impl Formatter for ScriptSafe {
     fn write_i64<W: ?Sized + Write>(&mut self, writer: &mut W, value: i64) -> io::Result<()> {
+        // JavaScript rounds larger numbers, so they are written as strings.
         if value.unsigned_abs() < 1 << 53 {
             write!(writer, "{value}")
         } else {
@@ -35,23 +37,20 @@ impl Formatter for ScriptSafe {
         writer: &mut W,
         fragment: &str,
     ) -> io::Result<()> {
+        // A name that holds `</script>` would end the element that the data is in.
         writer.write_all(fragment.replace('<', "\\u003c").as_bytes())
     }
 }
 
 pub fn render(page: &Page) -> io::Result<String> {
     let mut json = Vec::new();
-    page.serialize(&mut serde_json::Serializer::with_formatter(
-        &mut json, ScriptSafe,
-    ))?;
-    let shell =
-        TEMPLATE
-            .replacen("/* style */", STYLE, 1)
-            .replacen("/* scripts */", &SCRIPTS.concat(), 1);
-    // Last, so that nothing in the data is taken for a placeholder.
-    Ok(shell.replacen(
-        "/* data */",
-        &super::printable::json(String::from_utf8_lossy(&json).into_owned()),
-        1,
-    ))
+    let mut serializer = serde_json::Serializer::with_formatter(&mut json, ScriptSafe);
+    page.serialize(&mut serializer)?;
+    let data = printable::json(String::from_utf8_lossy(&json).into_owned());
+
+    // The data goes in last, so that nothing in it is taken for a placeholder.
+    Ok(TEMPLATE
+        .replacen("/* style */", STYLE, 1)
+        .replacen("/* scripts */", &SCRIPTS.concat(), 1)
+        .replacen("/* data */", &data, 1))
 }
