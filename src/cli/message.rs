@@ -1,4 +1,4 @@
-//! What goes to standard error, in cargo's manner.
+//! Prints errors, warnings and progress to standard error, in cargo's manner.
 
 use std::io::Write;
 
@@ -8,15 +8,12 @@ use crate::render::printable;
 
 fn print(label: &str, style: Style, text: &str) {
     let lines: Vec<_> = text.lines().map(printable::line).collect();
-    // There is nowhere left to report a failure to report.
-    let _ = writeln!(
-        anstream::stderr(),
-        "{} {}",
-        style.bold().style(label),
-        lines.join("\n")
-    );
+    let label = style.bold().style(label);
+    // If standard error cannot be written, there is nowhere left to say so.
+    let _ = writeln!(anstream::stderr(), "{label} {}", lines.join("\n"));
 }
 
+/// Unlike the other messages, an error may have several lines.
 pub fn error(text: &str) {
     print("error:", Style::new().red(), text);
 }
@@ -29,10 +26,8 @@ pub fn hint(text: &str) {
     print("hint:", Style::new().cyan(), &printable::line(text));
 }
 
+/// A line such as cargo's `   Compiling app`.
 pub fn status(verb: &str, text: &str) {
-    print(
-        &format!("{verb:>12}"),
-        Style::new().green(),
-        &printable::line(text),
-    );
+    let label = format!("{verb:>12}");
+    print(&label, Style::new().green(), &printable::line(text));
 }

@@ -17,27 +17,32 @@ pub struct OutputFile {
 
 impl OutputFile {
     pub fn check(path: &Path) -> Result<Self> {
-        let is_device = path.starts_with("/dev") && path.is_symlink();
         let file = Self {
-            path: path
-                .canonicalize()
-                .ok()
-                .filter(|_| !is_device)
-                .unwrap_or(path.to_owned()),
+            path: follow_links(path),
         };
-        let probe = match fs::symlink_metadata(&file.path) {
-            Ok(existing) if existing.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-            _ if path.as_os_str().to_string_lossy().ends_with('/') => {
-                Err(io::ErrorKind::NotADirectory.into())
-            }
-            _ if file.is_stream() => Ok(()),
-            Ok(_) => fs::OpenOptions::new()
-                .write(true)
-                .open(&file.path)
-                .and_then(|_| file.temporary().map(drop)),
-            Err(_) => file.temporary().map(drop),
-        };
-        probe.map_err(|error| file.failed(&error)).map(|()| file)
+        file.probe(path)
+            .map_err(|error| file.cannot_write(&error))?;
+        Ok(file)
+    }
+
+    /// Tries all that writing will need, without touching a file that is already there.
+    fn probe(&self, as_typed: &Path) -> io::Result<()> {
+        let existing = fs::symlink_metadata(&self.path).ok();
+        if existing.as_ref().is_some_and(fs::Metadata::is_dir) {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        if as_typed.to_string_lossy().ends_with('/') {
+            return Err(io::ErrorKind::NotADirectory.into());
+        }
+        if self.is_stream() {
+            return Ok(());
+        }
+        // Renaming would replace even a read-only file, so its own permissions are tried too.
+        if existing.is_some() {
+            fs::OpenOptions::new().write(true).open(&self.path)?;
+        }
+        self.temporary()?;
+        Ok(())
     }
 
     /// `/dev/stdout` or a named pipe must be written to, not replaced.
@@ -45,6 +50,7 @@ impl OutputFile {
         fs::symlink_metadata(&self.path).is_ok_and(|existing| !existing.is_file())
     }
 
+    /// An empty file in the same folder, from where a rename is a single step.
     fn temporary(&self) -> io::Result<tempfile::NamedTempFile> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         tempfile::Builder::new()
@@ -52,12 +58,11 @@ impl OutputFile {
             .tempfile_in(folder)
     }
 
-    fn failed(&self, error: &io::Error) -> anyhow::Error {
+    fn cannot_write(&self, error: &io::Error) -> anyhow::Error {
         // The error's own text would name the temporary file.
-        let cause = if error.kind() == io::ErrorKind::NotFound {
-            "no such folder".to_owned()
-        } else {
-            error.kind().to_string()
+        let cause = match error.kind() {
+            io::ErrorKind::NotFound => "no such folder".to_owned(),
+            kind => kind.to_string(),
         };
         anyhow!(
             "cannot write {}: {cause}; choose a file in a folder that you can write to",
@@ -66,18 +71,19 @@ impl OutputFile {
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
-        let replace = || {
-            let mut file = self.temporary()?;
-            file.write_all(bytes)?;
-            file.persist(&self.path)?;
-            Ok(())
-        };
-        if self.is_stream() {
+        let written = if self.is_stream() {
             fs::write(&self.path, bytes)
         } else {
-            replace()
-        }
-        .map_err(|error| self.failed(&error))
+            self.replace(bytes)
+        };
+        written.map_err(|error| self.cannot_write(&error))
+    }
+
+    fn replace(&self, bytes: &[u8]) -> io::Result<()> {
+        let mut file = self.temporary()?;
+        file.write_all(bytes)?;
+        file.persist(&self.path)?;
+        Ok(())
     }
 
     /// Writes a picture or an export, says so, and opens it if asked.
@@ -92,6 +98,15 @@ impl OutputFile {
         }
         Ok(())
     }
+}
+
+/// Finds the file behind a symbolic link, so that the file is replaced and the link stays.
+fn follow_links(path: &Path) -> PathBuf {
+    // `/dev/stdout` may lead to a file that the shell has open, which must not be replaced.
+    if path.starts_with("/dev") && path.is_symlink() {
+        return path.to_owned();
+    }
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// Where a picture or an export goes.
@@ -109,14 +124,19 @@ pub struct FileArgs {
 impl FileArgs {
     /// Checks the path, and only then does the work of `make`, which gives content and warnings.
     pub fn write(&self, make: impl FnOnce() -> Result<(Vec<u8>, Vec<String>)>) -> Result<Outcome> {
-        let file = (self.output != Path::new("-"))
-            .then(|| OutputFile::check(&self.output))
-            .transpose()?;
+        let file = if self.output == Path::new("-") {
+            None
+        } else {
+            Some(OutputFile::check(&self.output)?)
+        };
         let (bytes, warnings) = make()?;
-        warnings
-            .iter()
-            .for_each(|warning| message::warning(warning));
-        file.map_or_else(|| to_stdout(&bytes), |file| file.deliver(&bytes, self.open))?;
+        for warning in &warnings {
+            message::warning(warning);
+        }
+        match file {
+            Some(file) => file.deliver(&bytes, self.open)?,
+            None => to_stdout(&bytes)?,
+        }
         Ok(Outcome::Success)
     }
 }
