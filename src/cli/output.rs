@@ -3,12 +3,13 @@
 mod color;
 mod pager;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::ColorChoice;
+use same_file::Handle;
 use terminal_size::{Height, Width, terminal_size_of};
 
 use super::output_file::OutputFile;
@@ -106,12 +107,12 @@ impl Printer<'_> {
         }
     }
 
-    /// Whether the report lands beside standard error, where its own warnings are enough.
+    /// Whether the report goes where standard error does. Its own warnings are then enough.
     fn shares_place_with_messages(&self) -> bool {
-        self.is_text()
-            && self.file.is_none()
-            && io::stdout().is_terminal()
-            && io::stderr().is_terminal()
+        match (&self.file, Handle::stdout(), Handle::stderr()) {
+            (None, Ok(stdout), Ok(stderr)) => stdout == stderr,
+            _ => false,
+        }
     }
 
     fn is_text(&self) -> bool {
@@ -133,7 +134,7 @@ impl Printer<'_> {
 
     fn has_color(&self) -> bool {
         match self.file {
-            Some(_) => color::in_file(),
+            Some(_) => color::in_file(self.args.color),
             None => color::on_stdout(),
         }
     }

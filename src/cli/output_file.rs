@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -53,8 +54,12 @@ impl OutputFile {
     /// An empty file in the same folder, from where a rename is a single step.
     fn temporary(&self) -> io::Result<tempfile::NamedTempFile> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
+        let permissions = match fs::metadata(&self.path) {
+            Ok(existing) => existing.permissions(),
+            Err(_) => platform::ordinary_permissions(false),
+        };
         tempfile::Builder::new()
-            .permissions(platform::ordinary_permissions(false))
+            .permissions(permissions)
             .tempfile_in(folder)
     }
 
@@ -81,6 +86,9 @@ impl OutputFile {
 
     fn replace(&self, bytes: &[u8]) -> io::Result<()> {
         let mut file = self.temporary()?;
+        if let Ok(replaced) = fs::metadata(&self.path) {
+            copy_access(&replaced, file.as_file());
+        }
         file.write_all(bytes)?;
         file.persist(&self.path)?;
         Ok(())
@@ -98,6 +106,15 @@ impl OutputFile {
         }
         Ok(())
     }
+}
+
+/// Lets the same people read the new file as could read the one that it replaces.
+fn copy_access(replaced: &fs::Metadata, new: &fs::File) {
+    // Only root may give a file away, and others only to a group that they are in.
+    let _ = fchown(new, None, Some(replaced.gid()));
+    let _ = fchown(new, Some(replaced.uid()), None);
+    // This gives back what the umask took. Some file systems have no permissions to set.
+    let _ = new.set_permissions(replaced.permissions());
 }
 
 /// Finds the file behind a symbolic link, so that the file is replaced and the link stays.

@@ -128,6 +128,7 @@ impl Profiler {
             .env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
         for variable in [
             "NO_COLOR",
+            "CLICOLOR",
             "CLICOLOR_FORCE",
             "CARGO_TERM_COLOR",
             "RUSTFLAGS",

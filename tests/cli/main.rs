@@ -5,6 +5,7 @@ mod call_graph;
 mod comparing;
 mod harness;
 mod hostile;
+mod output;
 mod pictures;
 mod reading;
 mod running;

@@ -45,9 +45,7 @@ pub fn on_stdout() -> bool {
     !is_refused && platform::pipes_to_color_pager()
 }
 
-pub fn in_file() -> bool {
-    match ColorChoice::global() {
-        ColorChoice::Auto => is_forced() && !anstyle_query::no_color(),
-        choice => choice != ColorChoice::Never,
-    }
+/// The variables are set for a whole session or CI job, and say nothing about one file.
+pub fn in_file(flag: clap::ColorChoice) -> bool {
+    flag == clap::ColorChoice::Always
 }
