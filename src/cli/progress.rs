@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
+use super::message;
 use crate::record::Relay;
 
 const QUICK: Duration = Duration::from_millis(500);
@@ -80,9 +81,12 @@ impl Running {
         io::stderr().is_terminal().then(|| Arc::new(relay) as Relay)
     }
 
-    pub fn say(&self, text: String, print: impl FnOnce()) {
-        self.bar.suspend(print);
-        self.bar.set_message(text);
+    /// Reports that one of several runs has ended.
+    pub fn step_done(&self, label: &str, done: usize, total: usize) {
+        let progress = format!("{done} of {total} runs done");
+        self.bar
+            .suspend(|| message::status("Ran", &format!("{label} ({progress})")));
+        self.bar.set_message(progress);
     }
 }
 

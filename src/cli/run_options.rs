@@ -4,11 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use indexmap::IndexSet;
 
 use super::input::StoreArgs;
 use super::{Usage, message};
 use crate::analysis::groups::By;
 use crate::profile::{meta_key, needs_branch_sim, needs_cache_sim};
+use crate::record::sweep::Variable;
 use crate::record::{
     Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Recorder, Settings, Target, Tool,
     Valgrind,
@@ -111,6 +113,20 @@ pub fn meta_pair(text: &str) -> Result<(String, String), &'static str> {
     Some(pair(text)?)
         .filter(is_own)
         .ok_or("that key is recorded with every run; choose another")
+}
+
+/// Reads a sweep's `KEY=A,B,C`, or a bare `KEY`.
+pub fn parse_variable(text: &str) -> Result<Variable, &'static str> {
+    if !text.contains('=') {
+        return Ok(Variable {
+            key: text.to_owned(),
+            values: Vec::new(),
+        });
+    }
+    let (key, list) = meta_pair(text)?;
+    let distinct: IndexSet<&str> = list.split(',').map(str::trim).collect();
+    let values = distinct.into_iter().map(str::to_owned).collect();
+    Ok(Variable { key, values })
 }
 
 const CALLGRIND_ONLY: [&str; 5] = [

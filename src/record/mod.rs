@@ -10,6 +10,7 @@ mod outputs;
 mod project;
 mod recorder;
 mod supervise;
+pub mod sweep;
 mod target;
 mod toggle;
 mod valgrind;

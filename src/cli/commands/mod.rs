@@ -14,5 +14,4 @@ pub mod profile;
 pub mod report;
 pub mod runs;
 pub mod sweep;
-mod sweep_plan;
 pub mod tree;

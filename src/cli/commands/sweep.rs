@@ -2,22 +2,19 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{OnceLock, mpsc};
-use std::thread;
 
 use anyhow::Result;
 use indexmap::IndexMap;
 
-use super::sweep_plan::{Step, Variable, plan, size};
 use crate::cli::input::{Input, Loaded, RunsArgs, detail_for};
 use crate::cli::options::ShapeArgs;
 use crate::cli::output::OutputArgs;
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Running;
-use crate::cli::run_options::RunArgs;
-use crate::cli::{Outcome, message};
-use crate::record::{Interrupts, RecordError, Recorded, Tool};
+use crate::cli::run_options::{RunArgs, parse_variable};
+use crate::cli::{Outcome, Usage, message};
+use crate::record::sweep::{Runner, Variable, parse_size, plan};
+use crate::record::{Interrupts, Tool};
 use crate::render::gnuplot;
 use crate::render::plot::Plot;
 use crate::report::document::counted;
@@ -33,10 +30,10 @@ Examples:
   cargo profiler sweep --from-runs --x rows --series commit --where target=app")]
 pub struct Args {
     /// The sizes; {KEY} in the arguments and in --env values becomes each one
-    #[arg(long, value_name = "KEY=1,2,4", required_unless_present = "from_runs", conflicts_with_all = ["from_runs", "x", "conditions"])]
+    #[arg(long, value_name = "KEY=1,2,4", value_parser = parse_variable, required_unless_present = "from_runs", conflicts_with_all = ["from_runs", "x", "conditions"])]
     param: Option<Variable>,
     /// Variants, each with its own line; with --from-runs, only the KEY
-    #[arg(long, value_name = "KEY=A,B")]
+    #[arg(long, value_name = "KEY=A,B", value_parser = parse_variable)]
     series: Option<Variable>,
     /// callgrind or cachegrind
     #[arg(
@@ -133,68 +130,24 @@ impl Args {
 
     /// The runs that succeeded, in the order of the plan. Each that did not gets a warning.
     fn record(&self, param: &Variable, warnings: &mut Vec<String>) -> Result<Vec<Run>> {
-        let steps = plan(param, self.series.as_ref(), &self.run.invocation())?;
-        let (recorder, store) = self.run.prepare(
-            self.run.settings(self.tool, &self.shape.shape())?,
-            &self.runs.store,
-        )?;
+        let steps = plan(param, self.series.as_ref(), &self.run.invocation())
+            .map_err(|error| Usage(error.to_string()))?;
+        let settings = self.run.settings(self.tool, &self.shape.shape())?;
+        let (recorder, store) = self.run.prepare(settings, &self.runs.store)?;
         let interrupts = Interrupts::catch()?;
         let running = Running::start(format!("0 of {} runs done", steps.len()));
-        let sweep = OnceLock::new();
-        let record = |step: &Step| -> Result<Run, RecordError> {
-            let Recorded {
-                staging,
-                mut record,
-                debug,
-            } = recorder.record(&step.invocation, &store, &interrupts, running.relay())?;
-            record.sweep = Some(
-                sweep
-                    .get_or_init(|| format!("{}-{}", record.time, std::process::id()))
-                    .clone(),
-            );
-            Ok(store.commit(staging, record, &debug)?)
+        let runner = Runner {
+            recorder: &recorder,
+            store: &store,
+            interrupts: &interrupts,
+            relay: running.relay(),
+            parallel: self.parallel,
         };
-
-        let (next, (sender, finished)) = (AtomicUsize::new(0), mpsc::channel());
-        let mut results: Vec<Option<Result<Run, RecordError>>> =
-            steps.iter().map(|_| None).collect();
-        thread::scope(|scope| {
-            for sender in std::iter::repeat_n(sender, self.parallel.get().min(steps.len())) {
-                let pending = std::iter::repeat_with(|| next.fetch_add(1, Ordering::SeqCst));
-                let pending =
-                    pending.take_while(|&at| at < steps.len() && interrupts.signal().is_none());
-                let (steps, record) = (&steps, &record);
-                scope.spawn(move || {
-                    pending.for_each(|at| drop(sender.send((at, record(&steps[at])))))
-                });
-            }
-            for (done, (at, result)) in (1..).zip(finished) {
-                let progress = format!("{done} of {} runs done", steps.len());
-                running.say(progress.clone(), || {
-                    message::status("Ran", &format!("{} ({progress})", steps[at].label))
-                });
-                results[at] = Some(result);
-            }
-        });
-        let mut runs = Vec::new();
-        for (Step { label, .. }, result) in steps.iter().zip(results) {
-            let problem = match result {
-                Some(Ok(run)) if run.succeeded() => {
-                    runs.push(run);
-                    continue;
-                }
-                Some(Ok(run)) => format!(
-                    "its exit status was {}",
-                    run.meta()
-                        .get(crate::profile::meta_key::STATUS)
-                        .map_or("", String::as_str)
-                ),
-                Some(Err(error)) => error.to_string().replace('\n', " "),
-                None => "the sweep was interrupted before it".to_owned(),
-            };
-            warnings.push(format!("the run with {label} is left out: {problem}"));
-        }
-        Ok(runs)
+        let swept = runner.run(&steps, |step, done| {
+            running.step_done(&step.label, done, steps.len());
+        })?;
+        warnings.extend(swept.failures);
+        Ok(swept.runs)
     }
 
     /// One for each size and series, from the newest run that has them.
@@ -216,7 +169,7 @@ impl Args {
                     .as_ref()
                     .is_some_and(|value| wanted.is_empty() || wanted.contains(value))
             });
-            match size(&run.meta()[key]).filter(|_| run.succeeded()) {
+            match parse_size(&run.meta()[key]).filter(|_| run.succeeded()) {
                 _ if !is_wanted => {}
                 Some(size) => {
                     repeated += usize::from(

@@ -1,0 +1,131 @@
+//! The runs that a sweep makes: one for each size and variant, with the placeholders filled in.
+
+use std::collections::HashSet;
+
+use crate::platform::replace_in;
+use crate::record::Invocation;
+
+/// A name and the values that it takes in turn.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub key: String,
+    pub values: Vec<String>,
+}
+
+/// One run of a sweep.
+pub struct Step {
+    /// The values of this run, such as `n=250, algorithm=quick`.
+    pub label: String,
+    pub invocation: Invocation,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    #[error(
+        "`{0}` in `--param` is not a number above zero; give sizes, and use `--series` for variants"
+    )]
+    NotASize(String),
+    #[error("a sweep needs at least two different sizes, as in `--param {0}=250,500,1000`")]
+    OneSize(String),
+    #[error(
+        "`--series {0}` needs values and a key of its own, as in `--series algorithm=quick,merge`"
+    )]
+    BadSeries(String),
+    #[error(
+        "`{0}` is never used, so the runs would not differ; put it in an argument after `--`, \
+         or in an `--env` value"
+    )]
+    Unused(String),
+}
+
+/// Reads a size. It must be above zero, because growth is fitted on logarithmic axes.
+pub fn parse_size(text: &str) -> Option<f64> {
+    let size = text.replace('_', "").parse().ok()?;
+    if (1e-100..1e100).contains(&size) {
+        Some(size)
+    } else {
+        None
+    }
+}
+
+/// Lists the runs: every size of the first variant, then every size of the next.
+pub fn plan(
+    sizes: &Variable,
+    series: Option<&Variable>,
+    template: &Invocation,
+) -> Result<Vec<Step>, PlanError> {
+    check_sizes(sizes)?;
+    if let Some(series) = series
+        && (series.values.is_empty() || series.key == sizes.key)
+    {
+        return Err(PlanError::BadSeries(series.key.clone()));
+    }
+    check_is_used(&sizes.key, template)?;
+
+    let mut steps = Vec::new();
+    if let Some(series) = series {
+        check_is_used(&series.key, template)?;
+        for variant in &series.values {
+            for size in &sizes.values {
+                let values = [(&sizes.key, size), (&series.key, variant)];
+                steps.push(fill_in(template, &values));
+            }
+        }
+    } else {
+        for size in &sizes.values {
+            steps.push(fill_in(template, &[(&sizes.key, size)]));
+        }
+    }
+    Ok(steps)
+}
+
+fn check_sizes(sizes: &Variable) -> Result<(), PlanError> {
+    let mut distinct = HashSet::new();
+    for value in &sizes.values {
+        let size = parse_size(value).ok_or_else(|| PlanError::NotASize(value.clone()))?;
+        distinct.insert(size.to_bits());
+    }
+    if distinct.len() < 2 {
+        return Err(PlanError::OneSize(sizes.key.clone()));
+    }
+    Ok(())
+}
+
+fn check_is_used(key: &str, template: &Invocation) -> Result<(), PlanError> {
+    let placeholder = placeholder(key);
+    for argument in &template.arguments {
+        if argument.to_string_lossy().contains(&placeholder) {
+            return Ok(());
+        }
+    }
+    for (_, value) in &template.environment {
+        if value.contains(&placeholder) {
+            return Ok(());
+        }
+    }
+    Err(PlanError::Unused(placeholder))
+}
+
+fn placeholder(key: &str) -> String {
+    format!("{{{key}}}")
+}
+
+fn fill_in(template: &Invocation, values: &[(&String, &String)]) -> Step {
+    let mut invocation = template.clone();
+    let mut labels = Vec::new();
+    for &(key, value) in values {
+        let placeholder = placeholder(key);
+        for argument in &mut invocation.arguments {
+            *argument = replace_in(argument, &placeholder, value);
+        }
+        for (_, text) in &mut invocation.environment {
+            *text = text.replace(&placeholder, value);
+        }
+        invocation.meta.insert(key.clone(), value.clone());
+        labels.push(format!("{key}={value}"));
+    }
+    Step {
+        label: labels.join(", "),
+        invocation,
+    }
+}
