@@ -1,28 +1,17 @@
 //! The events that a profile counts, and those derived from them.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use ndarray::{Array1, Array2, ArrayView1};
-use regex::Regex;
 
-/// KCachegrind's derived events: name, an event it is meaningless without, and formula.
-const BUILT_IN: [(&str, &str, &str); 5] = [
-    ("L1m", "D1mr", "I1mr + D1mr + D1mw"),
-    ("L2m", "D2mr", "I2mr + D2mr + D2mw"),
-    ("LLm", "DLmr", "ILmr + DLmr + DLmw"),
-    ("Bm", "Bcm", "Bcm + Bim"),
-    (
-        "CEst",
-        "Ir",
-        "Ir + 10 Bm + 10 L1m + 20 Ge + 100 L2m + 100 LLm",
-    ),
+use super::formulas;
+
+/// The events that take a simulation of the caches to count.
+const CACHE_EVENTS: [&str; 10] = [
+    "Dr", "Dw", "I1mr", "ILmr", "D1mr", "D1mw", "DLmr", "DLmw", "L1m", "LLm",
 ];
-
-static TERM: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\s*([+-]?)\s*([0-9]*)\s*\*?\s*([^\s+*0-9-][^\s+*-]*)\s*")
-        .expect("a valid pattern")
-});
+/// The events that take a simulation of the branch predictor to count.
+const BRANCH_EVENTS: [&str; 5] = ["Bc", "Bcm", "Bi", "Bim", "Bm"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum EventError {
@@ -35,14 +24,15 @@ pub enum EventError {
     #[error("the formula of event `{0}` depends on itself; correct the profile's `event:` lines")]
     Circular(String),
     #[error(
-        "the formula of event `{0}` is not a sum of terms such as `10 * Ir`; correct its `event:` line"
+        "the formula of event `{0}` is not a sum of terms such as `10 * Ir`; \
+         correct its `event:` line"
     )]
     Malformed(String),
     #[error("event `{0}` overflows a 64-bit counter; use the events that it is derived from")]
     Overflow(String),
 }
 
-/// A recorded or derived event: a weighted sum of a cost matrix's columns.
+/// A recorded or derived event, as a weighted sum of the columns of a cost matrix.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Measure {
     pub name: String,
@@ -50,6 +40,7 @@ pub struct Measure {
 }
 
 impl Measure {
+    /// The value of one row of costs. It saturates, since the row may be a sum of nested calls.
     pub fn of(&self, costs: ArrayView1<i64>) -> i64 {
         let terms = self.weights.iter().zip(costs);
         terms.fold(0, |sum, (weight, &cost)| {
@@ -57,7 +48,7 @@ impl Measure {
         })
     }
 
-    /// The value of every row of a matrix of true costs, which are known not to overflow.
+    /// The value of every row. No row may count a cost twice, or the sum could overflow.
     pub fn of_rows(&self, costs: &Array2<i64>) -> Array1<i64> {
         costs.dot(&self.weights)
     }
@@ -67,18 +58,18 @@ impl Measure {
 pub struct Events {
     /// The recorded events, in column order. A finished profile has at least one.
     pub names: Vec<String>,
+    /// The long names that the file's `event:` lines give, by event.
     pub descriptions: BTreeMap<String, String>,
+    /// The derived events that those lines define, such as `Misses = I1mr + D1mr`.
     pub formulas: BTreeMap<String, String>,
 }
-
-/// Weights worked out so far. `None` marks a formula that is still being expanded.
-type Expanded<'a> = BTreeMap<&'a str, Option<Array1<i64>>>;
 
 impl Events {
     pub fn len(&self) -> usize {
         self.names.len()
     }
 
+    /// The column of the recorded event that has exactly this name.
     pub fn position(&self, name: &str) -> Option<usize> {
         self.names.iter().position(|event| event == name)
     }
@@ -87,123 +78,83 @@ impl Events {
         self.position("D1mr").is_some()
     }
 
+    /// The recorded event in `column`.
     pub fn column(&self, column: usize) -> Measure {
         Measure {
             name: self.names[column].clone(),
-            weights: Array1::from_shape_fn(self.len(), |other| i64::from(other == column)),
+            weights: self.weights_of_column(column),
         }
+    }
+
+    pub(super) fn weights_of_column(&self, column: usize) -> Array1<i64> {
+        let mut weights = Array1::zeros(self.len());
+        weights[column] = 1;
+        weights
     }
 
     pub fn recorded(&self) -> Vec<Measure> {
         (0..self.len()).map(|column| self.column(column)).collect()
     }
 
-    /// Each derived event with its formula; the file's own come first and so win.
-    fn derived(&self) -> impl Iterator<Item = (&str, &str)> {
-        let own = self
-            .formulas
-            .iter()
-            .map(|(name, formula)| (name.as_str(), formula.as_str()));
-        let available = BUILT_IN
-            .iter()
-            .filter(|built_in| self.position(built_in.1).is_some());
-        own.chain(available.map(|&(name, _, formula)| (name, formula)))
-    }
-
+    /// Finds a recorded or derived event. No cost is further from zero than `magnitudes`, so an
+    /// event that does not overflow for those is safe to compute for any part of the profile.
     pub(super) fn measure(
         &self,
         wanted: &str,
         magnitudes: &Array1<i64>,
     ) -> Result<Measure, EventError> {
-        let recorded = self.names.iter().map(String::as_str);
-        let known: Vec<&str> = recorded
-            .chain(self.derived().map(|event| event.0))
-            .collect();
-        let exact = known.iter().find(|name| **name == wanted);
-        let name = *exact
-            .or_else(|| known.iter().find(|name| name.eq_ignore_ascii_case(wanted)))
-            .ok_or_else(|| unknown(wanted, &known))?;
-        let weights = self.weights(name, &mut Expanded::new())?;
+        let mut known: Vec<&str> = self.names.iter().map(String::as_str).collect();
+        known.extend(formulas::derived_events(self).map(|event| event.name));
+        let Some(name) = find_in_any_case(&known, wanted) else {
+            return Err(unknown_event(wanted, &known));
+        };
+        let weights = formulas::weights(self, name)?;
+        // A derived event means nothing if none of its terms was recorded.
         if weights.iter().all(|&weight| weight == 0) {
-            return Err(unknown(wanted, &known[..self.len()]));
+            return Err(unknown_event(wanted, &known[..self.len()]));
         }
-        let mut terms = weights.iter().zip(magnitudes);
-        terms
-            .try_fold(0_i64, |sum, (weight, &cost)| {
-                sum.checked_add(weight.checked_abs()?.checked_mul(cost)?)
-            })
-            .ok_or_else(|| EventError::Overflow(name.to_owned()))?;
+        if largest_value(&weights, magnitudes).is_none() {
+            return Err(EventError::Overflow(name.to_owned()));
+        }
         Ok(Measure {
             name: name.to_owned(),
             weights,
         })
     }
+}
 
-    /// Recurses at most once for each formula, and the parser limits how many there are.
-    fn weights<'a>(
-        &'a self,
-        name: &'a str,
-        done: &mut Expanded<'a>,
-    ) -> Result<Array1<i64>, EventError> {
-        if let Some(column) = self.position(name) {
-            return Ok(self.column(column).weights);
-        }
-        if let Some(weights) = done.get(name) {
-            return weights
-                .clone()
-                .ok_or_else(|| EventError::Circular(name.to_owned()));
-        }
-        done.insert(name, None);
-        let mut weights: Array1<i64> = Array1::zeros(self.len());
-        // As in KCachegrind, a term that was not recorded counts for nothing.
-        let mut formula = self
-            .derived()
-            .find(|event| event.0 == name)
-            .map_or("", |event| event.1);
-        while !formula.is_empty() {
-            let term = TERM
-                .captures(formula)
-                .ok_or_else(|| EventError::Malformed(name.to_owned()))?;
-            let (whole, [sign, digits, event]) = term.extract();
-            let overflow = || EventError::Overflow(name.to_owned());
-            let factor: i64 = if digits.is_empty() {
-                1
-            } else {
-                digits.parse().map_err(|_| overflow())?
-            };
-            let factor = if sign == "-" { -factor } else { factor };
-            for (sum, weight) in weights.iter_mut().zip(self.weights(event, done)?) {
-                let term = weight.checked_mul(factor);
-                *sum = term
-                    .and_then(|term| sum.checked_add(term))
-                    .ok_or_else(overflow)?;
-            }
-            formula = &formula[whole.len()..];
-        }
-        done.insert(name, Some(weights.clone()));
-        Ok(weights)
+/// Prefers an exact match, since two events may differ only in case.
+fn find_in_any_case<'a>(names: &[&'a str], wanted: &str) -> Option<&'a str> {
+    let exact = names.iter().find(|name| **name == wanted);
+    let similar = names.iter().find(|name| name.eq_ignore_ascii_case(wanted));
+    exact.or(similar).copied()
+}
+
+/// How far from zero an event with these weights can get. `None` if that overflows.
+fn largest_value(weights: &Array1<i64>, magnitudes: &Array1<i64>) -> Option<i64> {
+    let mut sum: i64 = 0;
+    for (weight, &magnitude) in weights.iter().zip(magnitudes) {
+        let term = weight.checked_abs()?.checked_mul(magnitude)?;
+        sum = sum.checked_add(term)?;
     }
+    Some(sum)
 }
 
 pub fn needs_cache_sim(event: &str) -> bool {
-    [
-        "Dr", "Dw", "I1mr", "ILmr", "D1mr", "D1mw", "DLmr", "DLmw", "L1m", "LLm",
-    ]
-    .iter()
-    .any(|name| name.eq_ignore_ascii_case(event))
+    find_in_any_case(&CACHE_EVENTS, event).is_some()
 }
 
 pub fn needs_branch_sim(event: &str) -> bool {
-    ["Bc", "Bcm", "Bi", "Bim", "Bm"]
-        .iter()
-        .any(|name| name.eq_ignore_ascii_case(event))
+    find_in_any_case(&BRANCH_EVENTS, event).is_some()
 }
 
-fn unknown(name: &str, known: &[&str]) -> EventError {
-    let remedy = match name {
-        _ if needs_cache_sim(name) => ". Record with `--cache-sim` to count it",
-        _ if needs_branch_sim(name) => ". Record with `--branch-sim` to count it",
-        _ => "",
+fn unknown_event(name: &str, known: &[&str]) -> EventError {
+    let remedy = if needs_cache_sim(name) {
+        ". Record with `--cache-sim` to count it"
+    } else if needs_branch_sim(name) {
+        ". Record with `--branch-sim` to count it"
+    } else {
+        ""
     };
     EventError::Unknown {
         name: name.to_owned(),

@@ -22,7 +22,7 @@ pub struct Frame {
     pub function: DeclarationId,
     pub file: FileId,
     pub line: u32,
-    /// Always an earlier frame.
+    /// This always comes earlier in the table of frames, so following it cannot loop.
     pub outer: Option<FrameId>,
 }
 
@@ -34,6 +34,7 @@ pub struct SourceText {
     pub stale: bool,
 }
 
+/// Which functions were inlined where, and the source that they came from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Inlining {
     pub declarations: Vec<Declaration>,
@@ -48,8 +49,8 @@ pub struct Inlining {
 impl Inlining {
     /// `innermost`, and then each frame that it was inlined into.
     pub fn stack(&self, innermost: Option<FrameId>) -> impl Iterator<Item = &Frame> + Clone {
-        let frame = |id: Option<FrameId>| id.map(|id| &self.frames[id]);
-        std::iter::successors(frame(innermost), move |inner| frame(inner.outer))
+        std::iter::successors(innermost, |&inner| self.frames[inner].outer)
+            .map(|id| &self.frames[id])
     }
 }
 
@@ -59,7 +60,7 @@ pub struct DebugInfo {
     /// The executable, as the profile names it.
     pub object: String,
     pub files: Vec<String>,
-    /// Sorted. Each entry holds for the executed addresses up to the next one.
+    /// The innermost frames, sorted by address. Each holds up to the address of the next.
     pub addresses: Vec<(u64, Option<FrameId>)>,
     pub inlining: Inlining,
 }

@@ -2,19 +2,26 @@
 
 use ndarray::{Array2, ArrayView1};
 
-/// Adds `costs` to one row. It saturates because nested calls can sum past any true cost.
+/// Adds `costs` to one row. It saturates, because the costs of recursive calls count the same
+/// work many times over.
 #[inline]
 pub fn add_row(sums: &mut Array2<i64>, row: usize, costs: ArrayView1<i64>) {
-    let add = |sum: &mut i64, cost: &i64| *sum = sum.saturating_add(*cost);
     let start = row * sums.ncols();
-    // Rows are short, so setting up ndarray's general loop would cost more than the sum.
-    match (sums.as_slice_mut(), costs.as_slice()) {
-        (Some(sums), Some(costs)) => sums[start..]
-            .iter_mut()
-            .zip(costs)
-            .for_each(|(sum, cost)| add(sum, cost)),
-        _ => sums.row_mut(row).zip_mut_with(&costs, add),
+    // Rows are short, so setting up ndarray's general loop would take longer than the additions.
+    if let Some(sums) = sums.as_slice_mut()
+        && let Some(costs) = costs.as_slice()
+    {
+        for (sum, cost) in sums[start..].iter_mut().zip(costs) {
+            add_saturating(sum, cost);
+        }
+    } else {
+        sums.row_mut(row).zip_mut_with(&costs, add_saturating);
     }
+}
+
+#[inline]
+fn add_saturating(sum: &mut i64, cost: &i64) {
+    *sum = sum.saturating_add(*cost);
 }
 
 /// Sums the rows of `costs` into `groups` rows. A row whose group is `None` is left out.

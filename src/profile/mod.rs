@@ -4,6 +4,7 @@
 //! site to a node. Row `i` of a cost matrix belongs to site or call `i`, column `j` to event `j`.
 
 mod events;
+mod formulas;
 mod ids;
 mod inlining;
 mod matrix;
@@ -24,7 +25,7 @@ pub use strings::{Strings, UNKNOWN};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Node {
     pub object: ObjectId,
-    /// The file of the first instruction. Unknown in cachegrind files.
+    /// The source file of its first instruction. Cachegrind does not say which that is.
     pub file: FileId,
     pub symbol: SymbolId,
 }
@@ -34,14 +35,15 @@ pub struct Node {
 pub struct Site {
     pub node: NodeId,
     pub file: FileId,
-    /// 0 is unknown. Read at [`Detail::Functions`], a site stands for all of a node's lines in
-    /// one file, and this is the first of them.
+    /// This is 0 if it is unknown. At [`Detail::Functions`], a site stands for all of a node's
+    /// lines in one file, and this is the first of them.
     pub line: u32,
     pub thread: u32,
     /// The innermost inline frame, where the recording resolved the address.
     pub frame: Option<FrameId>,
 }
 
+/// All the calls from one site to one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Call {
     pub site: SiteId,
@@ -53,7 +55,7 @@ pub struct Call {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Branch {
     pub site: SiteId,
-    /// With `target_line`, tells the branches of one line apart. 0 if not recorded.
+    /// This and `target_line` tell the branches of one line apart. It is 0 if not recorded.
     pub address: u64,
     pub target_line: u32,
     pub taken: i64,
@@ -78,19 +80,23 @@ pub struct Profile {
     pub files: Strings<FileId>,
     pub symbols: Strings<SymbolId>,
     pub nodes: Vec<Node>,
-    /// In the order of their first appearance.
+    /// The sites, in the order of their first appearance.
     pub sites: Vec<Site>,
-    /// Self cost. Each column's absolute values sum to an `i64`, so no grouping overflows.
+    /// The self cost of each site. The parser has checked that no sum of these can overflow.
     pub site_costs: Array2<i64>,
-    /// The counts sum to an `i64`.
+    /// The parser has checked that the sum of all their counts does not overflow.
     pub calls: Vec<Call>,
-    /// Inclusive cost. Nested activations count repeatedly, so sums of these must saturate.
+    /// The inclusive cost of each call. A recursive call counts the same work once for each level,
+    /// so these can exceed the total, and sums of them must saturate.
     pub call_costs: Array2<i64>,
     /// The column sums of `site_costs`.
     pub totals: Array1<i64>,
-    /// The column sums of the absolute self costs: no true cost is further from zero.
+    /// The same sums with the signs dropped, since a difference of profiles has negative costs.
+    /// The cost of no part of the program is further from zero than these.
     pub magnitudes: Array1<i64>,
+    /// This is empty unless the profile was read at [`Detail::Branches`].
     pub branches: Vec<Branch>,
+    /// The instructions that ran. This is empty unless it was read at [`Detail::Addresses`].
     pub addresses: Vec<(NodeId, u64)>,
     pub inlining: Inlining,
     pub provenance: Provenance,
@@ -101,7 +107,8 @@ impl Profile {
         !self.calls.is_empty()
     }
 
-    /// Whether costs are traced through inlining, which takes resolved addresses and lines.
+    /// Whether costs can be traced through inlining. That takes a run that we recorded, read at
+    /// [`Detail::Lines`] or finer.
     pub fn has_frames(&self) -> bool {
         !self.inlining.frames.is_empty() && self.sites.iter().any(|site| site.frame.is_some())
     }
@@ -117,7 +124,10 @@ impl Profile {
 
     /// The named event, or the first.
     pub fn measure_or_first(&self, name: Option<&str>) -> Result<Measure, EventError> {
-        name.map_or_else(|| Ok(self.events.column(0)), |name| self.measure(name))
+        match name {
+            Some(name) => self.measure(name),
+            None => Ok(self.events.column(0)),
+        }
     }
 
     pub fn total(&self, measure: &Measure) -> i64 {

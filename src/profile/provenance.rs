@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// Facts about a run, such as its target and its commit.
 pub type Meta = BTreeMap<String, String>;
 
 /// The keys of [`Meta`] that more than one module gives a meaning to.
@@ -52,6 +53,7 @@ pub enum WarningKind {
     Failed,
     /// The file's own totals disagree with its body.
     Totals,
+    /// Something that the reader should know, but that leaves the figures whole.
     Notice,
 }
 
@@ -81,13 +83,15 @@ pub struct Recording {
     /// The workspaces whose code is the user's.
     pub roots: Vec<String>,
     pub warnings: Vec<Warning>,
-    /// Nested activations are known to be nodes of their own (`f'2`).
+    /// Recursive calls are known to lead to nodes of their own, such as `f'2`.
     pub recursion_levels: bool,
-    /// An apostrophe in a name is part of it, and does not start a valgrind context.
+    /// An apostrophe is an ordinary part of a name. In valgrind's files it is not: it adds a
+    /// recursion level or a caller, as in `f'2` and `f'main`.
     pub literal_names: bool,
 }
 
 impl Recording {
+    /// Adds `warning`, unless the same one was given before.
     pub fn warn(&mut self, warning: Warning) {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
@@ -97,20 +101,28 @@ impl Recording {
     /// Adds the recording of another run that is summed with this one.
     pub fn merge(&mut self, other: Self) {
         for (key, value) in other.meta {
-            let values = self.meta.entry(key).or_insert_with(|| value.clone());
-            if *values != value && !values.split(" | ").any(|known| known == value) {
-                *values = format!("{values} | {value}");
-            }
+            self.merge_meta(key, value);
         }
         self.roots.extend(other.roots);
         self.roots.sort();
         self.roots.dedup();
-        other
-            .warnings
-            .into_iter()
-            .for_each(|warning| self.warn(warning));
+        for warning in other.warnings {
+            self.warn(warning);
+        }
         self.recursion_levels &= other.recursion_levels;
         self.literal_names |= other.literal_names;
+    }
+
+    /// Where the runs differ, a key lists each of their values once, as in `debug | release`.
+    fn merge_meta(&mut self, key: String, value: String) {
+        let Some(values) = self.meta.get_mut(&key) else {
+            self.meta.insert(key, value);
+            return;
+        };
+        if *values != value && !values.split(" | ").any(|known| known == value) {
+            values.push_str(" | ");
+            values.push_str(&value);
+        }
     }
 }
 

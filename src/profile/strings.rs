@@ -1,4 +1,4 @@
-//! Interned names, packed into one allocation.
+//! A table that gives each distinct name an id, and packs their text into one allocation.
 
 use std::collections::TryReserveError;
 use std::hash::BuildHasher;
@@ -16,9 +16,15 @@ pub struct Strings<I> {
     text: String,
     /// Name `i` is `text[bounds[i]..bounds[i + 1]]`.
     bounds: Vec<usize>,
-    /// Keeps each hash, so that growing does not read megabytes of names again.
-    lookup: HashTable<(u64, I)>,
+    lookup: HashTable<Entry<I>>,
     hasher: RandomState,
+}
+
+#[derive(Debug)]
+struct Entry<I> {
+    /// The hash is kept so that the table can grow without reading megabytes of names again.
+    hash: u64,
+    id: I,
 }
 
 impl<I: Id> Default for Strings<I> {
@@ -33,20 +39,24 @@ impl<I: Id> Default for Strings<I> {
 }
 
 impl<I: Id> Strings<I> {
+    /// Returns the id of `name`, and adds the name if it is new. An empty name is unknown.
     pub fn intern(&mut self, name: &str) -> Result<I, TryReserveError> {
         if name.is_empty() || name == UNKNOWN {
             return Ok(I::new(0));
         }
         let hash = self.hasher.hash_one(name);
-        let is_name = |&(other, id): &(u64, I)| other == hash && self.get(id) == name;
-        if let Some(&(_, id)) = self.lookup.find(hash, is_name) {
-            return Ok(id);
+        let known = self.lookup.find(hash, |entry| {
+            entry.hash == hash && self.get(entry.id) == name
+        });
+        if let Some(entry) = known {
+            return Ok(entry.id);
         }
         let id = I::new(self.len());
         self.text.try_reserve(name.len())?;
         self.text.push_str(name);
         self.bounds.push(self.text.len());
-        self.lookup.insert_unique(hash, (hash, id), |entry| entry.0);
+        self.lookup
+            .insert_unique(hash, Entry { hash, id }, |entry| entry.hash);
         Ok(id)
     }
 
@@ -58,6 +68,7 @@ impl<I: Id> Strings<I> {
         self.bounds.len() - 1
     }
 
+    /// The length of all the names together.
     pub fn bytes(&self) -> usize {
         self.text.len()
     }
