@@ -1,85 +1,52 @@
-//! Brings a run's stored debug info into the profile, and finds the frame of an address.
+//! Brings a run's stored debug info into the profile, and finds the inline frame of an address.
+//!
+//! Stored debug info numbers its files, declarations and frames from zero. A profile may be the
+//! sum of several runs, so each of those numbers is translated to the profile's own id. Every
+//! number is checked on the way, since the stored file may be damaged.
 
-use super::builder::Builder;
+use std::collections::BTreeMap;
+
+use super::builder::{Builder, intern};
 use super::error::Problem;
 use super::limits;
-use super::resolve::intern;
-use crate::profile::{DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, ObjectId};
+use crate::profile::{
+    DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, ObjectId, SourceText,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct FrameIndex {
+    /// The executable that the addresses are in.
     object: ObjectId,
+    /// Sorted by address. Each entry holds up to the address of the next.
     addresses: Vec<(u64, Option<FrameId>)>,
     /// The profile's id for each stored frame.
     frames: Vec<FrameId>,
 }
 
 impl FrameIndex {
-    /// Checks every index on the way, since the stored file may be damaged.
     pub fn import(debug: DebugInfo, builder: &mut Builder) -> Result<Self, Problem> {
-        let files: Vec<FileId> = debug
-            .files
-            .iter()
-            .map(|path| intern(&mut builder.files, path))
-            .collect::<Result<_, _>>()?;
+        let mut files = Vec::new();
+        for path in &debug.files {
+            files.push(intern(&mut builder.files, path)?);
+        }
         let stored = debug.inlining;
-
-        let mut declarations: Vec<DeclarationId> = Vec::new();
-        for declaration in stored.declarations {
-            let declaration = Declaration {
-                file: translate(&files, declaration.file)?,
-                ..declaration
-            };
-            declarations.push(DeclarationId::new(
-                builder.declarations.insert_full(declaration).0,
-            ));
-        }
-        let (mut frames, mut depths): (Vec<FrameId>, Vec<usize>) = Default::default();
-        for frame in stored.frames {
-            depths.push(
-                frame
-                    .outer
-                    .map_or(Ok(0), |outer| translate(&depths, outer))?
-                    + 1,
-            );
-            if depths.last() > Some(&limits::INLINE_DEPTH) {
-                return Err(Problem::Limit(limits::INLINE_DEPTH, "nested inline frames"));
-            }
-            let frame = Frame {
-                function: translate(&declarations, frame.function)?,
-                file: translate(&files, frame.file)?,
-                line: frame.line,
-                outer: frame
-                    .outer
-                    .map(|outer| translate(&frames, outer))
-                    .transpose()?,
-            };
-            frames.push(FrameId::new(builder.frames.insert_full(frame).0));
-        }
+        let declarations = import_declarations(stored.declarations, &files, builder)?;
+        let frames = import_frames(&stored.frames, &declarations, &files, builder)?;
         for (name, declaration) in stored.declared {
-            builder
-                .inlining
-                .declared
-                .insert(name, translate(&declarations, declaration)?);
+            let declaration = translate(&declarations, declaration)?;
+            builder.inlining.declared.insert(name, declaration);
         }
         for (file, line) in stored.code_lines {
-            builder
-                .inlining
-                .code_lines
-                .insert((translate(&files, file)?, line));
+            let file = translate(&files, file)?;
+            builder.inlining.code_lines.insert((file, line));
         }
-        for (file, source) in stored.sources {
-            let known = builder
-                .inlining
-                .sources
-                .entry(translate(&files, file)?)
-                .or_insert_with(|| source.clone());
-            // Runs of different versions are being summed: no text fits all of their lines.
-            known.stale |= *known != source;
-        }
+        import_sources(stored.sources, &files, builder)?;
+
         let mut addresses = debug.addresses;
-        for frame in addresses.iter_mut().filter_map(|(_, frame)| frame.as_mut()) {
-            *frame = translate(&frames, *frame)?;
+        for (_, frame) in &mut addresses {
+            if let Some(frame) = frame {
+                *frame = translate(&frames, *frame)?;
+            }
         }
         Ok(Self {
             object: intern(&mut builder.objects, &debug.object)?,
@@ -92,6 +59,7 @@ impl FrameIndex {
         !self.addresses.is_empty()
     }
 
+    /// The innermost inline frame of the instruction at `address` in `object`.
     pub fn at(&self, object: ObjectId, address: u64) -> Option<FrameId> {
         if object != self.object {
             return None;
@@ -99,17 +67,84 @@ impl FrameIndex {
         let after = self
             .addresses
             .partition_point(|&(start, _)| start <= address);
-        self.addresses[..after].last()?.1
+        let &(_, frame) = self.addresses[..after].last()?;
+        frame
     }
 
+    /// The profile's id for a stored frame.
     pub fn imported(&self, stored: FrameId) -> Result<FrameId, Problem> {
         translate(&self.frames, stored)
     }
 }
 
+fn import_declarations(
+    stored: Vec<Declaration>,
+    files: &[FileId],
+    builder: &mut Builder,
+) -> Result<Vec<DeclarationId>, Problem> {
+    let mut ids = Vec::new();
+    for mut declaration in stored {
+        declaration.file = translate(files, declaration.file)?;
+        let (index, _) = builder.declarations.insert_full(declaration);
+        ids.push(DeclarationId::new(index));
+    }
+    Ok(ids)
+}
+
+/// An outer frame must come before the frames inside it, which also rules out cycles.
+fn import_frames(
+    stored: &[Frame],
+    declarations: &[DeclarationId],
+    files: &[FileId],
+    builder: &mut Builder,
+) -> Result<Vec<FrameId>, Problem> {
+    let mut ids = Vec::new();
+    let mut depths = Vec::new();
+    for frame in stored {
+        let mut depth = 1;
+        let mut outer = None;
+        if let Some(stored_outer) = frame.outer {
+            depth += translate(&depths, stored_outer)?;
+            outer = Some(translate(&ids, stored_outer)?);
+        }
+        if depth > limits::INLINE_DEPTH {
+            return Err(Problem::Limit(limits::INLINE_DEPTH, "nested inline frames"));
+        }
+        let (index, _) = builder.frames.insert_full(Frame {
+            function: translate(declarations, frame.function)?,
+            file: translate(files, frame.file)?,
+            line: frame.line,
+            outer,
+        });
+        ids.push(FrameId::new(index));
+        depths.push(depth);
+    }
+    Ok(ids)
+}
+
+fn import_sources(
+    stored: BTreeMap<FileId, SourceText>,
+    files: &[FileId],
+    builder: &mut Builder,
+) -> Result<(), Problem> {
+    let sources = &mut builder.inlining.sources;
+    for (file, source) in stored {
+        let file = translate(files, file)?;
+        match sources.get_mut(&file) {
+            // Runs of different versions are being summed, so no one text fits all their lines.
+            Some(known) if *known != source => known.stale = true,
+            Some(_) => {}
+            None => {
+                sources.insert(file, source);
+            }
+        }
+    }
+    Ok(())
+}
+
 fn translate<T: Copy>(table: &[T], stored: impl Id) -> Result<T, Problem> {
-    table
-        .get(stored.index())
-        .copied()
-        .ok_or_else(|| Problem::BadDetails("an index is out of range".to_owned()))
+    match table.get(stored.index()) {
+        Some(&value) => Ok(value),
+        None => Err(Problem::BadDetails("an index is out of range".to_owned())),
+    }
 }

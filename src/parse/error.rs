@@ -1,4 +1,7 @@
-//! What can be wrong with a profile, and where.
+//! What can be wrong with a profile.
+//!
+//! An error gains its place on the way up: a [`Problem`] says what is wrong, a [`Fault`] adds the
+//! line, and a [`ParseError`] adds the file.
 
 use std::collections::TryReserveError;
 use std::{fmt, io};
@@ -10,14 +13,16 @@ pub enum Problem {
     #[error("cannot be read: {0}")]
     Io(io::Error),
     #[error(
-        "not a profile: {0}. A profile is the raw file that callgrind or cachegrind writes, such as \
-         `callgrind.out.1234`. Make one with `cargo profiler callgrind` or `valgrind --tool=callgrind PROGRAM`"
+        "not a profile: {0}. A profile is the raw file that callgrind or cachegrind writes, \
+         such as `callgrind.out.1234`. Make one with `cargo profiler callgrind` or \
+         `valgrind --tool=callgrind PROGRAM`"
     )]
     NotAProfile(&'static str),
     #[error("`{0}` is not a cost line, a `key=value` line or a header; {DAMAGED}")]
     Unrecognised(String),
     #[error(
-        "its lines end in a lone carriage return; convert them to line feeds, as `tr '\\r' '\\n'` does"
+        "its lines end in a lone carriage return; convert them to line feeds, \
+         as `tr '\\r' '\\n'` does"
     )]
     CarriageReturns,
     #[error("`{0}` is not a number; {DAMAGED}")]
@@ -25,7 +30,8 @@ pub enum Problem {
     #[error("`{0}` does not fit a 64-bit counter; {DAMAGED}")]
     TooLarge(String),
     #[error(
-        "the sum of {0} overflows a 64-bit counter; read fewer profiles at once, or check this one for damage"
+        "the sum of {0} overflows a 64-bit counter; read fewer profiles at once, \
+         or check this one for damage"
     )]
     Overflow(String),
     #[error("the line has fewer positions than `positions:` declares; {DAMAGED}")]
@@ -49,14 +55,18 @@ pub enum Problem {
     #[error("`events:` must name at least one event, and none twice; {DAMAGED}")]
     BadEvents,
     #[error(
-        "this syntax comes from valgrind's `{0}`, which is not supported; record again without it"
+        "this syntax comes from valgrind's `{0}`, which is not supported; \
+         record again without it"
     )]
     UnsupportedOption(&'static str),
     #[error("the details of the recorded run are damaged ({0}); record or export it again")]
     BadDetails(String),
     #[error("this export has format {0}, which needs a newer cargo-profiler; upgrade it")]
     NewerExport(u32),
-    #[error("the line is longer than the limit of {} MiB; check that this is a profile", limits::LINE_BYTES >> 20)]
+    #[error(
+        "the line is longer than the limit of {} MiB; check that this is a profile",
+        limits::LINE_BYTES >> 20
+    )]
     LineTooLong,
     #[error("more than the limit of {0} {1}; record less detail, or read fewer profiles at once")]
     Limit(usize, &'static str),
@@ -67,7 +77,7 @@ pub enum Problem {
 const DAMAGED: &str = "the file is damaged, so record or copy it again";
 
 impl Problem {
-    /// Whether cutting a valid line short can have this effect.
+    /// Whether the problem can come from a valid line whose end is missing.
     pub fn may_be_a_cut(&self) -> bool {
         match self {
             Self::NotANumber(text) => matches!(text.as_str(), "" | "+" | "-" | "0x"),
@@ -83,19 +93,19 @@ impl Problem {
         }
     }
 
-    pub fn at(self, line: u64) -> Fault {
+    pub fn on_line(self, line: u64) -> Fault {
         Fault {
             line: Some(line),
             problem: self,
         }
     }
 
-    pub fn of(self, name: &str) -> ParseError {
-        Fault::from(self).of(name)
+    pub fn in_file(self, name: &str) -> ParseError {
+        Fault::from(self).in_file(name)
     }
 }
 
-/// The start of some input, for a message.
+/// The start of `text`, short enough to quote in a message.
 pub fn excerpt(text: &[u8]) -> String {
     String::from_utf8_lossy(&text[..text.len().min(40)]).into_owned()
 }
@@ -116,7 +126,7 @@ impl From<Problem> for Fault {
 }
 
 impl Fault {
-    pub fn of(self, name: &str) -> ParseError {
+    pub fn in_file(self, name: &str) -> ParseError {
         ParseError {
             name: name.to_owned(),
             fault: self,

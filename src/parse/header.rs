@@ -1,4 +1,8 @@
-//! Follows a file's `key: value` lines: its producer, its parts, and whether they are whole.
+//! Follows a file's `key: value` lines: who wrote it, what it counts, and whether it is whole.
+//!
+//! A file has one or more *parts*, each a few headers and then costs. Most producers end a part
+//! with a *closing line*, `totals:` or `summary:`. Where that line is missing the file was cut
+//! short, and where it disagrees with the costs before it the file is damaged.
 
 use super::builder::Builder;
 use super::error::{Fault, Problem, excerpt};
@@ -6,29 +10,25 @@ use super::numbers::{counter, tokens};
 use super::scan::MARKER;
 use crate::profile::{Recording, Warning, WarningKind, meta_key};
 
-/// Opens a warning about one file. Where several are summed, its name takes this place.
+/// The words that open a warning about one file. In a sum of files, its name replaces them.
 pub const THE_PROFILE: &str = "the profile";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Producer {
+pub enum Producer {
+    /// The file has not said, and does not look like cachegrind's.
     #[default]
     Unknown,
     Callgrind,
     Cachegrind,
-    /// Valgrind's xtree, and this program's export.
+    /// Valgrind's xtree and this program's export, which end with `totals:` as callgrind does.
     EndsWithTotals,
     Xdebug,
     Other,
 }
 
 impl Producer {
-    /// The header that the producer ends every part with.
-    fn trailer(self) -> Option<&'static str> {
-        match self {
-            Self::Callgrind | Self::EndsWithTotals => Some("totals"),
-            Self::Cachegrind | Self::Xdebug => Some("summary"),
-            Self::Unknown | Self::Other => None,
-        }
+    fn writes_closing_line(self) -> bool {
+        !matches!(self, Self::Unknown | Self::Other)
     }
 }
 
@@ -37,31 +37,27 @@ pub struct Headers {
     /// For each counter of a cost line, its column in the profile.
     pub columns: Vec<usize>,
     pub thread: u32,
-    producer: Producer,
+    pub producer: Producer,
     has_command: bool,
     /// A header was seen that cachegrind does not write.
     unlike_cachegrind: bool,
-    /// The self cost since the last trailer, by counter.
+    /// The self cost of the current part so far, in the order of its counters.
     sums: Vec<i64>,
+    /// The current part has had a cost line.
     has_cost: bool,
-    /// The last thing read was a trailer.
+    /// A closing line was read, and no new part has begun since.
     is_closed: bool,
-    is_partial: bool,
+    /// An earlier part lacked its closing line.
+    had_unclosed_part: bool,
+    /// The simulated caches, as in `D1 32 KiB 8-way`.
     caches: Vec<String>,
+    /// The first key that this reader did not know.
     skipped_key: Option<String>,
     recording: Recording,
 }
 
 impl Headers {
-    pub fn is_callgrind(&self) -> bool {
-        self.producer == Producer::Callgrind
-    }
-
-    pub fn is_cachegrind(&self) -> bool {
-        self.producer == Producer::Cachegrind
-    }
-
-    /// Follows a marker line, which may start another file of a concatenation.
+    /// Follows the line that opens a file, which comes again where files were concatenated.
     pub fn restart(&mut self) {
         self.start_part();
         self.unlike_cachegrind = true;
@@ -69,11 +65,16 @@ impl Headers {
     }
 
     fn start_part(&mut self) {
-        if self.has_cost {
-            self.is_partial |= self.producer.trailer().is_some();
-            self.forget_cost();
+        if self.has_cost && self.producer.writes_closing_line() {
+            self.had_unclosed_part = true;
         }
+        self.forget_cost();
         self.is_closed = false;
+    }
+
+    fn close_part(&mut self) {
+        self.forget_cost();
+        self.is_closed = true;
     }
 
     fn forget_cost(&mut self) {
@@ -81,185 +82,193 @@ impl Headers {
         self.has_cost = false;
     }
 
-    /// The builder has checked that no sum of these overflows.
-    pub fn count(&mut self, counters: &[i64]) {
+    /// Counts self cost towards the closing line. The builder has already checked for overflow.
+    pub fn add_cost(&mut self, counters: &[i64]) {
         self.has_cost = true;
-        // Xdebug 2 writes its summary in the middle of the last function.
-        self.is_closed &= self.producer == Producer::Xdebug;
-        self.sums
-            .iter_mut()
-            .zip(counters)
-            .for_each(|(sum, counter)| *sum += counter);
+        // Xdebug 2 writes its summary in the middle of the last function, so cost may follow it.
+        if self.producer != Producer::Xdebug {
+            self.is_closed = false;
+        }
+        for (sum, counter) in self.sums.iter_mut().zip(counters) {
+            *sum += counter;
+        }
     }
 
+    /// Notes a line of an unknown kind, for one warning at the end.
     pub fn skip(&mut self, key: &[u8]) {
-        self.skipped_key.get_or_insert_with(|| excerpt(key));
+        if self.skipped_key.is_none() {
+            self.skipped_key = Some(excerpt(key));
+        }
     }
 
     pub fn read(&mut self, key: &[u8], value: &str, builder: &mut Builder) -> Result<(), Problem> {
-        self.unlike_cachegrind |= matches!(
+        if matches!(
             key,
             b"version" | b"creator" | b"positions" | b"part" | b"pid"
-        );
+        ) {
+            self.unlike_cachegrind = true;
+        }
+        // Cachegrind has no marker line, so one of these is the first sign of a second file.
+        if self.producer == Producer::Cachegrind && matches!(key, b"cmd" | b"desc") {
+            self.is_closed = false;
+        }
         match key {
-            b"creator" => self.creator(value),
-            b"cmd" => self.command(value, builder),
-            b"desc" => self.description(value),
+            b"creator" => self.read_creator(value),
+            b"cmd" => self.read_command(value, builder),
+            b"desc" => self.read_description(value),
             b"part" => self.start_part(),
-            b"thread" => {
-                self.thread = value
-                    .parse()
-                    .map_err(|_| Problem::NotANumber(excerpt(value.as_bytes())))?;
-                builder.threads.insert(self.thread);
-            }
+            b"thread" => self.read_thread(value, builder)?,
             b"event" => builder.describe_event(value)?,
-            b"events" => {
-                if self.producer == Producer::Unknown && self.has_command && !self.unlike_cachegrind
-                {
-                    self.producer = Producer::Cachegrind;
-                    self.set(meta_key::TOOL, "cachegrind");
-                }
-                self.start_part();
-                self.columns = builder.columns(value.split_ascii_whitespace())?;
-                self.sums = vec![0; self.columns.len()];
-            }
-            b"totals" => self.check_totals("totals", value, builder)?,
-            // Only cachegrind's summary is the sum of the body.
-            b"summary" if self.is_cachegrind() && (self.has_cost || !self.is_closed) => {
-                self.check_totals("summary", value, builder)?;
-            }
-            b"summary" if self.producer == Producer::Xdebug => {
-                self.is_closed = true;
-                self.forget_cost();
-            }
-            b"summary" | b"version" | b"pid" | b"positions" | b"arch" => {}
+            b"events" => self.read_events(value, builder)?,
+            b"totals" => self.read_totals("totals", value, builder)?,
+            b"summary" => self.read_summary(value, builder)?,
+            b"version" | b"pid" | b"positions" | b"arch" => {}
             _ => self.skip(key),
         }
         Ok(())
     }
 
-    fn set(&mut self, key: &str, value: &str) {
-        self.recording
-            .meta
-            .entry(key.to_owned())
-            .or_insert_with(|| value.to_owned());
+    /// Sets an item of metadata, unless an earlier part has set it.
+    fn set_meta(&mut self, key: &str, value: &str) {
+        if !self.recording.meta.contains_key(key) {
+            self.recording.meta.insert(key.to_owned(), value.to_owned());
+        }
     }
 
-    fn creator(&mut self, creator: &str) {
-        self.producer = if let Some(version) = creator.strip_prefix("callgrind-") {
-            self.set(meta_key::TOOL, "callgrind");
-            self.set(meta_key::VALGRIND, version);
-            Producer::Callgrind
-        } else if creator.starts_with("xtree-") || creator.starts_with("cargo-profiler") {
-            Producer::EndsWithTotals
+    fn read_creator(&mut self, creator: &str) {
+        if let Some(version) = creator.strip_prefix("callgrind-") {
+            self.producer = Producer::Callgrind;
+            self.set_meta(meta_key::TOOL, "callgrind");
+            self.set_meta(meta_key::VALGRIND, version);
+            return;
+        }
+        if creator.starts_with("xtree-") || creator.starts_with("cargo-profiler") {
+            self.producer = Producer::EndsWithTotals;
+            return;
+        }
+        self.producer = if creator.starts_with("xdebug") {
+            Producer::Xdebug
         } else {
-            self.set(
-                meta_key::TOOL,
-                creator.split(' ').next().unwrap_or_default(),
-            );
-            self.recording.literal_names = true;
-            if creator.starts_with("xdebug") {
-                Producer::Xdebug
-            } else {
-                Producer::Other
-            }
+            Producer::Other
         };
+        let tool = creator.split(' ').next().unwrap_or_default();
+        self.set_meta(meta_key::TOOL, tool);
+        self.recording.literal_names = true;
     }
 
-    fn command(&mut self, command: &str, builder: &mut Builder) {
+    fn read_command(&mut self, command: &str, builder: &mut Builder) {
         self.has_command = true;
-        self.is_closed &= !self.is_cachegrind();
-        self.set(
-            meta_key::ARGS,
-            command.split_once(' ').map_or("", |(_, args)| args),
-        );
-        builder.command.get_or_insert_with(|| command.to_owned());
+        let (_program, arguments) = command.split_once(' ').unwrap_or_default();
+        self.set_meta(meta_key::ARGS, arguments);
+        if builder.command.is_none() {
+            builder.command = Some(command.to_owned());
+        }
     }
 
     /// Keeps the shape of a cache from `I1 cache: 32768 B, 64 B, 8-way associative`.
-    fn description(&mut self, description: &str) {
-        self.is_closed &= !self.is_cachegrind();
-        let Some((level @ ("I1" | "D1" | "LL" | "L2"), shape)) = description.split_once(" cache:")
-        else {
-            return;
-        };
-        let words: Vec<&str> = shape.split_ascii_whitespace().take(6).collect();
-        if let [bytes, "B,", line, "B,", ways, ..] = words[..]
-            && let Ok(bytes) = bytes.parse::<u64>()
+    fn read_description(&mut self, description: &str) {
+        if let Some((level, shape)) = description.split_once(" cache:")
+            && matches!(level, "I1" | "D1" | "LL" | "L2")
             && !self.caches.iter().any(|cache| cache.starts_with(level))
+            && let Some(shape) = shorten_cache_shape(shape)
         {
-            let size = match bytes.trailing_zeros() {
-                20.. => format!("{} MiB", bytes >> 20),
-                10.. => format!("{} KiB", bytes >> 10),
-                _ => format!("{bytes} B"),
-            };
-            let lines = if line == "64" {
-                String::new()
-            } else {
-                format!(" with {line} B lines")
-            };
-            self.caches.push(format!("{level} {size} {ways}{lines}"));
+            self.caches.push(format!("{level} {shape}"));
         }
     }
 
-    fn check_totals(&mut self, key: &str, value: &str, builder: &Builder) -> Result<(), Problem> {
-        let mut stated: Vec<i64> = tokens(value.as_bytes())
-            .take(self.sums.len())
-            .map(counter)
-            .collect::<Result<_, _>>()?;
-        stated.resize(self.sums.len(), 0);
-        let already_warned = self
-            .recording
-            .warnings
-            .iter()
-            .any(|warning| warning.kind == WarningKind::Totals);
-        // A total ahead of the body is a header like `summary:`, with nothing to check yet.
-        let is_ahead = !self.has_cost && self.producer.trailer().is_none();
-        if let Some(at) = (0..stated.len())
-            .find(|&at| stated[at] != self.sums[at])
-            .filter(|_| !already_warned && !is_ahead)
-        {
-            let (event, stated, sum) = (
-                &builder.events.names[self.columns[at]],
-                stated[at],
-                self.sums[at],
-            );
-            let message = format!(
-                "{THE_PROFILE} disagrees with itself: its `{key}:` line says {stated} {event}, but its costs sum to {sum}; \
-                 it may be damaged or partial"
-            );
-            self.recording.warn(Warning {
-                kind: WarningKind::Totals,
-                message,
-            });
-        }
-        self.is_closed = true;
-        self.forget_cost();
+    fn read_thread(&mut self, value: &str, builder: &mut Builder) -> Result<(), Problem> {
+        let Ok(thread) = value.parse() else {
+            return Err(Problem::NotANumber(excerpt(value.as_bytes())));
+        };
+        self.thread = thread;
+        builder.threads.insert(thread);
         Ok(())
     }
 
-    /// Whether a last line without a line end must be the start of a longer one.
-    pub fn is_cut_line(&self, line: &[u8]) -> bool {
-        let line = line.trim_ascii();
-        match self.producer.trailer() {
-            _ if line.is_empty() => false,
-            Some(_) if self.is_closed => MARKER.starts_with(line),
-            Some(_) => !line.starts_with(b"totals:") && !line.starts_with(b"summary:"),
-            None => false,
+    fn read_events(&mut self, names: &str, builder: &mut Builder) -> Result<(), Problem> {
+        // Cachegrind does not name itself. It is known by writing `cmd:` and little else.
+        if self.producer == Producer::Unknown && self.has_command && !self.unlike_cachegrind {
+            self.producer = Producer::Cachegrind;
+            self.set_meta(meta_key::TOOL, "cachegrind");
         }
+        self.start_part();
+        self.columns = builder.add_events(names)?;
+        self.sums = vec![0; self.columns.len()];
+        Ok(())
     }
 
+    fn read_summary(&mut self, value: &str, builder: &Builder) -> Result<(), Problem> {
+        // Only cachegrind's summary is the sum of the costs. Callgrind's comes before them and
+        // from other counters, and Xdebug's holds the wall time and the peak of memory.
+        match self.producer {
+            Producer::Cachegrind if !self.is_closed => {
+                self.read_totals("summary", value, builder)?;
+            }
+            Producer::Xdebug => self.close_part(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Takes a closing line that should state the sum of the part's self costs.
+    fn read_totals(&mut self, key: &str, value: &str, builder: &Builder) -> Result<(), Problem> {
+        let mut stated = vec![0; self.sums.len()];
+        for (total, token) in stated.iter_mut().zip(tokens(value.as_bytes())) {
+            *total = counter(token)?;
+        }
+        // Some producers state their totals ahead of the costs, when there is nothing to check.
+        if self.has_cost || self.producer.writes_closing_line() {
+            self.check_totals(key, &stated, builder);
+        }
+        self.close_part();
+        Ok(())
+    }
+
+    /// Warns of the first total in the file that is wrong.
+    fn check_totals(&mut self, key: &str, stated: &[i64], builder: &Builder) {
+        let warnings = &self.recording.warnings;
+        if warnings
+            .iter()
+            .any(|warning| warning.kind == WarningKind::Totals)
+        {
+            return;
+        }
+        let Some(wrong) = (0..stated.len()).find(|&index| stated[index] != self.sums[index]) else {
+            return;
+        };
+        let event = &builder.events.names[self.columns[wrong]];
+        let message = format!(
+            "{THE_PROFILE} disagrees with itself: its `{key}:` line says {} {event}, \
+             but its costs sum to {}; it may be damaged or partial",
+            stated[wrong], self.sums[wrong]
+        );
+        self.recording.warn(Warning {
+            kind: WarningKind::Totals,
+            message,
+        });
+    }
+
+    /// Whether a last line that has no line end must be the start of a longer one.
+    pub fn is_cut_line(&self, line: &[u8]) -> bool {
+        let line = line.trim_ascii();
+        if line.is_empty() || !self.producer.writes_closing_line() {
+            return false;
+        }
+        if self.is_closed {
+            // A piece of the marker would otherwise pass for a comment.
+            return MARKER.starts_with(line);
+        }
+        !line.starts_with(b"totals:") && !line.starts_with(b"summary:")
+    }
+
+    /// Ends a file of `lines` lines, and returns what it says about its run. `is_cut` says that
+    /// its last line or its gzip stream was seen to be incomplete.
     pub fn finish(mut self, is_cut: bool, lines: u64) -> Result<Recording, Fault> {
         if self.columns.is_empty() {
-            return Err(match lines {
-                0 => Problem::NotAProfile(
-                    "it is empty, as valgrind leaves it while it runs or when it is killed",
-                )
-                .into(),
-                _ => Problem::NotAProfile("it ends without an `events:` line").at(lines),
-            });
+            return Err(missing_events(lines));
         }
-        if is_cut || self.is_partial || (self.producer.trailer().is_some() && !self.is_closed) {
+        let lacks_closing_line = self.producer.writes_closing_line() && !self.is_closed;
+        if is_cut || self.had_unclosed_part || lacks_closing_line {
             let message = format!(
                 "{THE_PROFILE} is cut short, so this report is partial; record or copy it again"
             );
@@ -276,19 +285,48 @@ impl Headers {
         }
         if !self.caches.is_empty() {
             let caches = self.caches.join(", ");
-            self.set(meta_key::CACHE, &caches);
+            self.set_meta(meta_key::CACHE, &caches);
         }
         Ok(self.recording)
     }
 }
 
-/// Completes what a file says about itself with what its recorder knew.
+fn missing_events(lines: u64) -> Fault {
+    if lines == 0 {
+        let reason = "it is empty, as valgrind leaves it while it runs or when it is killed";
+        return Problem::NotAProfile(reason).into();
+    }
+    Problem::NotAProfile("it ends without an `events:` line").on_line(lines)
+}
+
+/// Turns `32768 B, 64 B, 8-way associative` into `32 KiB 8-way`.
+fn shorten_cache_shape(shape: &str) -> Option<String> {
+    let words: Vec<&str> = shape.split_ascii_whitespace().take(5).collect();
+    let [bytes, "B,", line_bytes, "B,", ways] = words[..] else {
+        return None;
+    };
+    let bytes: u64 = bytes.parse().ok()?;
+    let size = if bytes.is_multiple_of(1 << 20) {
+        format!("{} MiB", bytes >> 20)
+    } else if bytes.is_multiple_of(1 << 10) {
+        format!("{} KiB", bytes >> 10)
+    } else {
+        format!("{bytes} B")
+    };
+    if line_bytes == "64" {
+        Some(format!("{size} {ways}"))
+    } else {
+        Some(format!("{size} {ways} with {line_bytes} B lines"))
+    }
+}
+
+/// Combines what a file's headers say with what was recorded about its run, which wins.
 pub fn overlay(file: Recording, mut recorded: Recording) -> Recording {
     for (key, value) in file.meta {
         recorded.meta.entry(key).or_insert(value);
     }
-    file.warnings
-        .into_iter()
-        .for_each(|warning| recorded.warn(warning));
+    for warning in file.warnings {
+        recorded.warn(warning);
+    }
     recorded
 }

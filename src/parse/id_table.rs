@@ -1,13 +1,20 @@
-//! What the ids of name compression stand for.
+//! Undoes name compression.
+//!
+//! A producer may give a name an id the first time that it writes it, as in `fn=(12) main`, and
+//! write only `fn=(12)` from then on.
 
+use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::error::Problem;
 use super::limits;
+use super::record::Name;
 
-/// Valgrind's ids are small and nearly dense, and finding them by index saves a cache miss a line.
+/// Ids below this are found by index, which is faster than hashing. Valgrind's ids are small and
+/// have few gaps, but the format allows any number.
 const DENSE_IDS: u64 = 1 << 20;
 
+/// What each id of one kind of name stands for.
 pub struct IdTable<T> {
     dense: Vec<Option<T>>,
     sparse: HashMap<u64, T>,
@@ -31,34 +38,42 @@ impl<T: Copy> IdTable<T> {
         }
     }
 
-    /// Undoes name compression: `(id) text` defines an id, `(id)` uses it, and `text` needs none.
+    /// Returns what `name` stands for. If it has text, that is passed to `intern`, and the result
+    /// is remembered under its id.
     pub fn expand(
         &mut self,
-        id: Option<u64>,
-        text: &[u8],
+        name: Name,
         intern: impl FnOnce(&str) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
-        if let (Some(id), []) = (id, text) {
-            return self
-                .get_mut(id)
-                .map_or_else(|| Err(Problem::UndefinedId(id)), |name| Ok(*name));
+        if let Some(id) = name.id
+            && name.text.is_empty()
+        {
+            return match self.get_mut(id) {
+                Some(value) => Ok(*value),
+                None => Err(Problem::UndefinedId(id)),
+            };
         }
-        let name = intern(&bstr::ByteSlice::to_str_lossy(text))?;
-        match id {
-            None => {}
-            Some(id @ ..DENSE_IDS) => {
-                self.dense
-                    .resize(self.dense.len().max(id as usize + 1), None);
-                self.dense[id as usize] = Some(name);
-            }
-            Some(_) if self.sparse.len() >= limits::NAMES => {
-                return Err(Problem::Limit(limits::NAMES, "name ids"));
-            }
-            Some(id) => {
-                self.sparse.try_reserve(1)?;
-                self.sparse.insert(id, name);
-            }
+        let value = intern(&name.text.to_str_lossy())?;
+        if let Some(id) = name.id {
+            self.define(id, value)?;
         }
-        Ok(name)
+        Ok(value)
+    }
+
+    fn define(&mut self, id: u64, value: T) -> Result<(), Problem> {
+        if id < DENSE_IDS {
+            let index = id as usize;
+            if index >= self.dense.len() {
+                self.dense.resize(index + 1, None);
+            }
+            self.dense[index] = Some(value);
+            return Ok(());
+        }
+        if self.sparse.len() >= limits::NAMES {
+            return Err(Problem::Limit(limits::NAMES, "name ids"));
+        }
+        self.sparse.try_reserve(1)?;
+        self.sparse.insert(id, value);
+        Ok(())
     }
 }

@@ -1,24 +1,28 @@
-//! Bytes to [`Profile`]: one grammar for callgrind, cachegrind and the other producers.
+//! Turns bytes into a [`Profile`], with one grammar for callgrind, cachegrind and other producers.
 //!
-//! `blocks` cuts the input at line ends. Several threads `scan` blocks into pre-summed records,
-//! which one at a time (`pipeline`) then `resolve`s in file order into the `builder`'s tables.
+//! A file passes through four steps:
+//!
+//! 1. `blocks` cuts it into blocks of whole lines.
+//! 2. `scan` turns a block into records. It does not look names up, so several threads can scan
+//!    different blocks at once.
+//! 3. `resolve` takes the records in file order and works out which function each belongs to.
+//! 4. `builder` adds their costs to the tables that become the profile.
+//!
+//! `pipeline` runs these steps on several threads.
 
 mod blocks;
 mod builder;
-mod callees;
 mod debug_info;
 mod error;
 mod header;
 mod id_table;
-mod layout;
 pub mod limits;
+mod names;
 pub mod notes;
 mod numbers;
 mod pipeline;
-mod plain_lines;
 mod record;
 mod resolve;
-mod rows;
 mod scan;
 #[cfg(test)]
 pub mod tests;
@@ -27,7 +31,7 @@ use std::io::{self, Read};
 
 use flate2::read::MultiGzDecoder;
 
-use crate::profile::{DebugInfo, Detail, Profile, Recording, Warning};
+use crate::profile::{DebugInfo, Detail, Profile, Recording};
 use builder::Builder;
 use debug_info::FrameIndex;
 pub use error::ParseError;
@@ -41,11 +45,17 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 pub struct Parser {
     builder: Builder,
     tuning: Tuning,
-    /// What the saved run that is being read knows about its files.
+    /// What was recorded about the saved run whose files are being read, if any.
     run: Option<Recording>,
+    /// The inline frames of that run.
     frames: FrameIndex,
-    /// What each file or saved run says about itself, under its name.
-    inputs: Vec<(String, Recording)>,
+    files: Vec<FileRead>,
+}
+
+/// What a file says about its run, apart from the costs.
+struct FileRead {
+    name: String,
+    recording: Recording,
 }
 
 impl Parser {
@@ -55,19 +65,19 @@ impl Parser {
             tuning: Tuning::default(),
             run: None,
             frames: FrameIndex::default(),
-            inputs: Vec::new(),
+            files: Vec::new(),
         }
     }
 
-    /// Says that the files read from now on are those of one recorded run.
+    /// Says that the files read until [`Self::end_run`] belong to one saved run.
     pub fn start_run(
         &mut self,
         name: &str,
         recording: Recording,
         debug: DebugInfo,
     ) -> Result<(), ParseError> {
-        self.frames =
-            FrameIndex::import(debug, &mut self.builder).map_err(|problem| problem.of(name))?;
+        self.frames = FrameIndex::import(debug, &mut self.builder)
+            .map_err(|problem| problem.in_file(name))?;
         self.run = Some(recording);
         Ok(())
     }
@@ -77,37 +87,48 @@ impl Parser {
         self.frames = FrameIndex::default();
     }
 
-    /// Adds one file, plain or gzipped. `name` stands for it in messages.
+    /// Adds one file, plain or gzipped. Messages call it `name`.
     pub fn read(&mut self, name: &str, input: impl Read + Send) -> Result<(), ParseError> {
-        let input = decompressed(input).map_err(|error| Problem::Io(error).of(name))?;
+        let input = decompressed(input).map_err(|error| Problem::Io(error).in_file(name))?;
         let resolver = Resolver::new(&mut self.builder, &self.frames);
         let mut recording =
-            pipeline::run(input, resolver, self.tuning).map_err(|fault| fault.of(name))?;
-        if let Some(run) = self.run.clone() {
-            recording = header::overlay(recording, run);
+            pipeline::run(input, resolver, self.tuning).map_err(|fault| fault.in_file(name))?;
+        if let Some(run) = &self.run {
+            recording = header::overlay(recording, run.clone());
         }
-        self.inputs.push((name.to_owned(), recording));
+        self.files.push(FileRead {
+            name: name.to_owned(),
+            recording,
+        });
         Ok(())
     }
 
     /// The sum of what was read, which must be at least one file.
     pub fn finish(mut self) -> Profile {
-        let several = self.inputs.len() > 1;
-        let recordings = self.inputs.drain(..).map(|(name, mut recording)| {
-            // Only the last component, so that a report is the same from any folder.
-            let name = name.rsplit('/').next().unwrap_or_default();
-            for Warning { message, .. } in recording.warnings.iter_mut().filter(|_| several) {
-                if message.starts_with(header::THE_PROFILE) {
-                    *message = message.replacen(header::THE_PROFILE, name, 1);
-                }
+        if self.files.len() > 1 {
+            for file in &mut self.files {
+                file.put_name_in_warnings();
             }
-            recording
-        });
-        let merged = recordings.reduce(|mut merged, recording| {
+        }
+        let mut recordings = self.files.into_iter().map(|file| file.recording);
+        let mut merged = recordings.next().unwrap_or_default();
+        for recording in recordings {
             merged.merge(recording);
-            merged
-        });
-        self.builder.finish(merged.unwrap_or_default())
+        }
+        self.builder.finish(merged)
+    }
+}
+
+impl FileRead {
+    /// In a sum of files, "the profile is cut short" would not say which one.
+    fn put_name_in_warnings(&mut self) {
+        // The folders are left out, so that a report reads the same wherever it is made.
+        let name = self.name.rsplit('/').next().unwrap_or_default();
+        for warning in &mut self.recording.warnings {
+            if let Some(rest) = warning.message.strip_prefix(header::THE_PROFILE) {
+                warning.message = format!("{name}{rest}");
+            }
+        }
     }
 }
 
@@ -118,15 +139,16 @@ pub fn parse(name: &str, input: impl Read + Send, detail: Detail) -> Result<Prof
     Ok(parser.finish())
 }
 
-/// File names do not tell: Xdebug gzips or not by how it was built, and a pipe has no name.
+/// Unpacks `input` if its first bytes say that it is gzipped. Its name cannot tell us: a pipe has
+/// none, and whether Xdebug compresses its files depends on how it was built.
 fn decompressed<'a>(mut input: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
     let mut magic = Vec::new();
     input.by_ref().take(2).read_to_end(&mut magic)?;
     let is_gzip = magic == GZIP_MAGIC;
     let input = io::Cursor::new(magic).chain(input);
-    Ok(if is_gzip {
-        Box::new(MultiGzDecoder::new(input))
+    if is_gzip {
+        Ok(Box::new(MultiGzDecoder::new(input)))
     } else {
-        Box::new(input)
-    })
+        Ok(Box::new(input))
+    }
 }

@@ -1,7 +1,12 @@
-//! The comments in which an export keeps what the callgrind format has no place for.
+//! Reads the *notes* of an export: comments that hold what the callgrind format has no place for.
 //!
-//! `#: ` lines hold pieces of one JSON [`Details`], and a bare `#:` ends it. `#@N` says that the
-//! costs after it are in inline frame N, and a bare `#@` that they are in none.
+//! ```text
+//! # cargo-profiler export 1     The comments after this line are notes, in format 1.
+//! #: {"recording":{"meta":      A piece of the JSON of `Details`.
+//! #:                            The end of that JSON.
+//! #@12                          The costs after this line are in inline frame 12.
+//! #@                            The costs after this line are in no inline frame.
+//! ```
 
 use serde::{Deserialize, Serialize};
 
@@ -9,11 +14,12 @@ use super::error::Problem;
 use super::{header, limits, numbers};
 use crate::profile::{DebugInfo, FrameId, Id, Recording};
 
+/// The newest format that this version reads, and the one that it writes.
 pub const FORMAT: u32 = 1;
+/// Notes count only after this, so that another producer's comments are never taken for them.
+pub const OPENING: &str = "# cargo-profiler export ";
 pub const DETAILS: &str = "#:";
 pub const FRAME: &str = "#@";
-/// Opens the notes, so that another producer's comments are never taken for them.
-pub const OPENING: &str = "# cargo-profiler export ";
 
 #[derive(Serialize, Deserialize)]
 pub struct Details {
@@ -21,55 +27,64 @@ pub struct Details {
     pub debug: DebugInfo,
 }
 
+/// A note that bears on the costs after it.
 pub enum Note {
     DebugInfo(Box<DebugInfo>),
-    Frame(Option<FrameId>),
+    /// The id is an index into the frames of the last [`Note::DebugInfo`].
+    Frame(FrameId),
+    NoFrame,
 }
 
 #[derive(Default)]
 pub struct Notes {
     is_export: bool,
+    /// The pieces of the details so far.
     json: Vec<u8>,
     recording: Option<Recording>,
 }
 
 impl Notes {
     pub fn read(&mut self, comment: &[u8]) -> Result<Option<Note>, Problem> {
-        let number = |digits: &[u8]| {
-            numbers::unsigned(digits, comment).map(|n| u32::try_from(n).unwrap_or(u32::MAX))
-        };
-        if let Some(format) = comment.strip_prefix(OPENING.as_bytes()) {
+        if let Some(digits) = comment.strip_prefix(OPENING.as_bytes()) {
+            let format = number(digits, comment)?;
+            if format > FORMAT {
+                return Err(Problem::NewerExport(format));
+            }
             self.is_export = true;
-            return match number(format)? {
-                ..=FORMAT => Ok(None),
-                newer => Err(Problem::NewerExport(newer)),
-            };
+            return Ok(None);
         }
         if !self.is_export {
             return Ok(None);
         }
         if let Some(digits) = comment.strip_prefix(FRAME.as_bytes()) {
-            let frame = (!digits.is_empty()).then(|| number(digits)).transpose()?;
-            return Ok(Some(Note::Frame(
-                frame.map(|frame| FrameId::new(frame as usize)),
-            )));
+            if digits.is_empty() {
+                return Ok(Some(Note::NoFrame));
+            }
+            let frame = FrameId::new(number(digits, comment)? as usize);
+            return Ok(Some(Note::Frame(frame)));
         }
         match comment.strip_prefix(DETAILS.as_bytes()) {
-            None => Ok(None),
-            Some([]) => self.end_details().map(Some),
-            Some([_space, piece @ ..]) if self.json.len() + piece.len() <= limits::NOTE_BYTES => {
-                self.json.try_reserve(piece.len())?;
-                self.json.extend_from_slice(piece);
-                Ok(None)
-            }
-            Some(_) => Err(Problem::Limit(limits::NOTE_BYTES, "bytes of notes")),
+            Some([]) => return self.end_details().map(Some),
+            Some([_space, piece @ ..]) => self.add_piece(piece)?,
+            None => {}
         }
+        Ok(None)
+    }
+
+    fn add_piece(&mut self, piece: &[u8]) -> Result<(), Problem> {
+        if self.json.len() + piece.len() > limits::NOTE_BYTES {
+            return Err(Problem::Limit(limits::NOTE_BYTES, "bytes of notes"));
+        }
+        self.json.try_reserve(piece.len())?;
+        self.json.extend_from_slice(piece);
+        Ok(())
     }
 
     fn end_details(&mut self) -> Result<Note, Problem> {
-        let json = std::mem::take(&mut self.json);
-        let details: Details = serde_json::from_slice(&json)
+        let details: Details = serde_json::from_slice(&self.json)
             .map_err(|error| Problem::BadDetails(error.to_string()))?;
+        self.json = Vec::new();
+        // Where exports were concatenated, each has details of its own.
         match &mut self.recording {
             Some(earlier) => earlier.merge(details.recording),
             None => self.recording = Some(details.recording),
@@ -77,10 +92,17 @@ impl Notes {
         Ok(Note::DebugInfo(Box::new(details.debug)))
     }
 
+    /// Adds what the notes say about the run to what the file's headers say.
     pub fn complete(self, file: Recording) -> Recording {
         match self.recording {
             Some(exported) => header::overlay(file, exported),
             None => file,
         }
     }
+}
+
+/// A number that is too large becomes `u32::MAX`, which is neither a known format nor a frame.
+fn number(digits: &[u8], comment: &[u8]) -> Result<u32, Problem> {
+    let value = numbers::unsigned(digits, comment)?;
+    Ok(u32::try_from(value).unwrap_or(u32::MAX))
 }

@@ -1,88 +1,92 @@
-//! Every spelling of a counter or a position.
+//! Reads the numbers of a profile: counters, call counts and positions, in decimal or hex.
 
 use super::error::{Problem, excerpt};
 
-/// A position as written: absolute, or relative to the previous one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Step {
-    pub relative: bool,
-    /// In two's complement if relative.
-    pub value: u64,
+/// A decimal number with this many digits always fits 64 bits.
+const SAFE_DIGITS: usize = 18;
+
+/// A position as it is written: `120` is absolute, while `+3`, `-3` and `*` are relative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Absolute(u64),
+    Relative(i64),
 }
 
 impl Step {
     pub fn parse(token: &[u8]) -> Result<Self, Problem> {
-        let offset = || {
-            counter(token).map(|offset| Self {
-                relative: true,
-                value: offset as u64,
-            })
-        };
         match token {
-            b"*" => Ok(Self {
-                relative: true,
-                value: 0,
-            }),
-            [b'+' | b'-', ..] => offset(),
-            _ => Ok(Self {
-                relative: false,
-                value: unsigned(token, token)?,
-            }),
+            b"*" => Ok(Self::Relative(0)),
+            [b'+' | b'-', ..] => counter(token).map(Self::Relative),
+            _ => unsigned(token, token).map(Self::Absolute),
         }
     }
 
+    /// The position that this step leads to from `base`. `None` if that is out of range.
     #[inline]
     pub fn after(self, base: u64) -> Option<u64> {
-        let (moved, wrapped) = base.overflowing_add_signed(self.value as i64);
-        let position = if self.relative { moved } else { self.value };
-        (!(self.relative & wrapped)).then_some(position)
+        match self {
+            Self::Absolute(position) => Some(position),
+            Self::Relative(offset) => base.checked_add_signed(offset),
+        }
     }
 }
 
+/// Splits `text` at runs of white space.
 pub fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(u8::is_ascii_whitespace)
         .filter(|token| !token.is_empty())
 }
 
+/// Parses a cost, which is negative in a difference of profiles. A dot stands for no cost.
 pub fn counter(token: &[u8]) -> Result<i64, Problem> {
     match token {
         b"." => Ok(0),
-        [b'-', digits @ ..] => magnitude(digits, token).map(|value| -value),
-        [b'+', digits @ ..] | digits => magnitude(digits, token),
+        [b'-', digits @ ..] => Ok(-magnitude(digits, token)?),
+        [b'+', digits @ ..] => magnitude(digits, token),
+        _ => magnitude(token, token),
     }
 }
 
-/// A number of calls or jumps, which has no sign.
+/// Parses a number of calls or jumps, which has no sign.
 pub fn count(token: &[u8]) -> Result<i64, Problem> {
     magnitude(token, token)
 }
 
 fn magnitude(digits: &[u8], token: &[u8]) -> Result<i64, Problem> {
-    i64::try_from(unsigned(digits, token)?).map_err(|_| Problem::TooLarge(excerpt(token)))
+    let value = unsigned(digits, token)?;
+    i64::try_from(value).map_err(|_| Problem::TooLarge(excerpt(token)))
 }
 
-/// Parses decimal or `0x` digits. `token` is what a message shows.
+/// Parses decimal digits, or hex digits after `0x`. An error quotes `token`.
 #[inline]
 pub fn unsigned(digits: &[u8], token: &[u8]) -> Result<u64, Problem> {
-    // Eighteen digits cannot overflow.
-    if (1..=18).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
-        return Ok(digits
-            .iter()
-            .fold(0, |value, digit| 10 * value + u64::from(digit - b'0')));
+    if (1..=SAFE_DIGITS).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
+        let mut value = 0;
+        for digit in digits {
+            value = 10 * value + u64::from(digit - b'0');
+        }
+        return Ok(value);
     }
-    let (radix, digits) = match digits {
-        [b'0', b'x' | b'X', hex @ ..] => (16, hex),
-        decimal => (10, decimal),
-    };
-    let not_a_number = || Problem::NotANumber(excerpt(token));
+    match digits {
+        [b'0', b'x' | b'X', hex @ ..] => checked_digits(hex, 16, token),
+        _ => checked_digits(digits, 10, token),
+    }
+}
+
+#[inline]
+fn checked_digits(digits: &[u8], radix: u32, token: &[u8]) -> Result<u64, Problem> {
     if digits.is_empty() {
-        return Err(not_a_number());
+        return Err(Problem::NotANumber(excerpt(token)));
     }
-    digits.iter().try_fold(0_u64, |value, &byte| {
-        let digit = char::from(byte).to_digit(radix).ok_or_else(not_a_number)?;
-        let value = value
+    let mut value: u64 = 0;
+    for &byte in digits {
+        let Some(digit) = char::from(byte).to_digit(radix) else {
+            return Err(Problem::NotANumber(excerpt(token)));
+        };
+        value = value
             .checked_mul(radix.into())
-            .and_then(|value| value.checked_add(digit.into()));
-        value.ok_or_else(|| Problem::TooLarge(excerpt(token)))
-    })
+            .and_then(|shifted| shifted.checked_add(digit.into()))
+            .ok_or_else(|| Problem::TooLarge(excerpt(token)))?;
+    }
+    Ok(value)
 }

@@ -1,8 +1,12 @@
-//! Spreads scanning over threads while keeping the result that of one thread.
+//! Parses a file on several threads, with exactly the result that one thread would get.
 //!
-//! Each thread reads a block and scans it on a guess of the state before it. Whichever thread is
-//! free resolves the scanned blocks in order. If a guess was wrong, the resolver scans the block
-//! again with the true state.
+//! How a line is read depends a little on the lines before it: `+3 7` needs the previous position,
+//! and the `positions:` header says how many of its numbers are positions. So a thread that takes
+//! a block scans it on a [`Guess`]: that the headers are still those seen so far, and that nothing
+//! carries over from the previous line. That is nearly always true.
+//!
+//! Scanned blocks wait in a queue, and whichever thread is free gives them to the [`Resolver`] in
+//! file order. The resolver knows the true state, and scans a block again if its guess was wrong.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -17,6 +21,14 @@ use super::resolve::{Guess, Resolver};
 use super::scan::State;
 use crate::profile::Recording;
 
+/// A block of this size and its records fit the CPU's second-level cache.
+const BLOCK_BYTES: usize = 128 << 10;
+/// Resolving is about a quarter of the work and cannot be shared, so more threads would only wait.
+const MAX_THREADS: usize = 4;
+/// This bounds how far scanning runs ahead of resolving, and so how much memory it takes.
+const BUFFERS_PER_THREAD: usize = 3;
+
+/// Settings that change the speed of parsing, and never its result.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
     pub block_bytes: usize,
@@ -25,36 +37,61 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
         Self {
-            // A block and its records fit a second-level cache; see `benches/read`.
-            block_bytes: 128 << 10,
-            // Resolving is about a quarter of the work, so more threads would only wait.
-            threads: thread::available_parallelism()
-                .map_or(1, NonZero::get)
-                .min(4),
+            block_bytes: BLOCK_BYTES,
+            threads: cores.min(MAX_THREADS),
         }
     }
 }
 
+/// Reads all of `input` into the resolver's builder, and returns what the file says about its run.
+pub fn run(
+    input: impl Read + Send,
+    resolver: Resolver,
+    tuning: Tuning,
+) -> Result<Recording, Fault> {
+    let pipeline = Pipeline::new(input, resolver, tuning);
+    // The first block is done alone, because every later guess rests on its headers.
+    if pipeline.process_block() {
+        let is_small = lock(&pipeline.source).blocks.has_ended();
+        let threads = if is_small { 1 } else { tuning.threads };
+        thread::scope(|scope| {
+            for _ in 1..threads {
+                // If a thread cannot be started, the others take its share of the blocks.
+                let _ = thread::Builder::new().spawn_scoped(scope, || pipeline.work());
+            }
+            pipeline.work();
+        });
+    }
+    pipeline.finish()
+}
+
 struct Pipeline<'a, R> {
-    /// With the number of blocks handed out.
-    source: Mutex<(Blocks<R>, u64)>,
+    source: Mutex<Source<R>>,
     queue: Mutex<Queue<'a>>,
     buffers_returned: Condvar,
 }
 
+struct Source<R> {
+    blocks: Blocks<R>,
+    next_number: u64,
+}
+
 struct Queue<'a> {
-    /// By the number of the block.
+    /// The blocks that wait to be resolved, by their number in the file.
     scanned: BTreeMap<u64, Scanned>,
-    next: u64,
-    /// `None` while a thread is using it.
+    next_to_resolve: u64,
+    /// This is `None` while a thread is using it.
     resolver: Option<Box<Resolver<'a>>>,
+    /// The guess for blocks that are scanned from now on.
     guess: Guess,
-    /// Their number bounds how far scanning runs ahead, and with that the memory.
-    spare: Vec<Buffers>,
+    spare_buffers: Vec<Buffers>,
+    /// The first error in the file, which stops every thread.
     fault: Option<Fault>,
 }
 
+/// The memory for one block and its records, which is used again for later blocks.
 #[derive(Default)]
 struct Buffers {
     block: Vec<u8>,
@@ -64,126 +101,124 @@ struct Buffers {
 struct Scanned {
     buffers: Buffers,
     guess: Guess,
-    after: State,
+    state_after: State,
 }
 
-pub fn run(
-    input: impl Read + Send,
-    resolver: Resolver,
-    tuning: Tuning,
-) -> Result<Recording, Fault> {
-    let spare = std::iter::repeat_with(Buffers::default)
-        .take(3 * tuning.threads)
-        .collect();
-    let (guess, resolver) = (resolver.guess(), Some(Box::new(resolver)));
-    let pipeline = Pipeline {
-        source: Mutex::new((Blocks::new(input, tuning.block_bytes), 0)),
-        queue: Mutex::new(Queue {
-            scanned: BTreeMap::new(),
-            next: 0,
-            resolver,
-            guess,
-            spare,
-            fault: None,
-        }),
-        buffers_returned: Condvar::new(),
-    };
-    // The first block holds the headers that every later guess rests on.
-    if pipeline.step() {
-        let helpers = if lock(&pipeline.source).0.has_ended() {
-            0
-        } else {
-            tuning.threads - 1
-        };
-        thread::scope(|scope| {
-            for _ in 0..helpers {
-                // A thread that cannot start only leaves more blocks to the others.
-                let _ = thread::Builder::new().spawn_scoped(scope, || while pipeline.step() {});
-            }
-            while pipeline.step() {}
-        });
+impl<'a, R: Read> Pipeline<'a, R> {
+    fn new(input: R, resolver: Resolver<'a>, tuning: Tuning) -> Self {
+        let mut spare_buffers = Vec::new();
+        spare_buffers.resize_with(BUFFERS_PER_THREAD * tuning.threads, Buffers::default);
+        Self {
+            source: Mutex::new(Source {
+                blocks: Blocks::new(input, tuning.block_bytes),
+                next_number: 0,
+            }),
+            queue: Mutex::new(Queue {
+                scanned: BTreeMap::new(),
+                next_to_resolve: 0,
+                guess: resolver.guess(),
+                resolver: Some(Box::new(resolver)),
+                spare_buffers,
+                fault: None,
+            }),
+            buffers_returned: Condvar::new(),
+        }
     }
-    let (blocks, _) = pipeline
-        .source
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner);
-    let queue = pipeline
-        .queue
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner);
-    let (last_line, end) = blocks.finish();
-    let resolver = queue.resolver.expect("every thread puts the resolver back");
-    queue
-        .fault
-        .map_or_else(|| resolver.finish(last_line, end), Err)
-}
 
-impl<R: Read> Pipeline<'_, R> {
-    /// Scans one block, and resolves those whose turn has come. False when there is no more to do.
-    fn step(&self) -> bool {
-        let waited = self
-            .buffers_returned
-            .wait_while(lock(&self.queue), |queue| {
-                queue.spare.is_empty() && queue.fault.is_none()
-            });
-        let mut queue = waited.unwrap_or_else(PoisonError::into_inner);
-        let Some(mut buffers) = queue.spare.pop().filter(|_| queue.fault.is_none()) else {
+    fn work(&self) {
+        while self.process_block() {}
+    }
+
+    /// Scans one block, and then resolves those whose turn has come. Returns false when there is
+    /// nothing more to scan.
+    fn process_block(&self) -> bool {
+        let Some((mut buffers, guess)) = self.wait_for_buffers() else {
             return false;
         };
-        let guess = queue.guess;
-        drop(queue);
-
-        let number = {
-            let (blocks, handed_out) = &mut *lock(&self.source);
-            if !blocks.next(&mut buffers.block) {
-                return false;
-            }
-            std::mem::replace(handed_out, *handed_out + 1)
+        let Some(number) = self.read_block(&mut buffers.block) else {
+            return false;
         };
-        let after = guess.scan(&buffers.block, &mut buffers.batch);
-        lock(&self.queue).scanned.insert(
-            number,
-            Scanned {
-                buffers,
-                guess,
-                after,
-            },
-        );
-        self.resolve_ready();
+        let state_after = guess.scan(&buffers.block, &mut buffers.batch);
+        let scanned = Scanned {
+            buffers,
+            guess,
+            state_after,
+        };
+        lock(&self.queue).scanned.insert(number, scanned);
+        self.resolve_ready_blocks();
         true
     }
 
-    /// If another thread has the resolver, that one will find what is ready.
-    fn resolve_ready(&self) {
+    /// Returns free buffers with the latest guess, or `None` if parsing has failed.
+    fn wait_for_buffers(&self) -> Option<(Buffers, Guess)> {
         let mut queue = lock(&self.queue);
-        while let Queue {
-            scanned,
-            next,
-            resolver,
-            fault: None,
-            ..
-        } = &mut *queue
-            && let Some(entry) = scanned.first_entry().filter(|entry| entry.key() == next)
-            && let Some(mut resolver) = resolver.take()
-        {
-            let Scanned {
-                mut buffers,
-                guess,
-                after,
-            } = entry.remove();
+        while queue.fault.is_none() {
+            if let Some(buffers) = queue.spare_buffers.pop() {
+                return Some((buffers, queue.guess));
+            }
+            queue = ignore_poison(self.buffers_returned.wait(queue));
+        }
+        None
+    }
+
+    /// Fills `block` with the next lines, and returns its number in the file.
+    fn read_block(&self, block: &mut Vec<u8>) -> Option<u64> {
+        let mut source = lock(&self.source);
+        if !source.blocks.next(block) {
+            return None;
+        }
+        let number = source.next_number;
+        source.next_number += 1;
+        Some(number)
+    }
+
+    /// Does nothing if another thread has the resolver, since that thread will look at the queue
+    /// again when it is done.
+    fn resolve_ready_blocks(&self) {
+        let mut queue = lock(&self.queue);
+        while let Some((mut resolver, mut scanned)) = queue.take_turn() {
+            // The lock is released while resolving, so that the other threads can go on scanning.
             drop(queue);
-            let fault = resolver
-                .accept(&buffers.block, &mut buffers.batch, guess, after)
-                .err();
+            let Buffers { block, batch } = &mut scanned.buffers;
+            let outcome = resolver.accept(block, batch, scanned.guess, scanned.state_after);
+
             queue = lock(&self.queue);
-            (queue.guess, queue.fault, queue.next) = (resolver.guess(), fault, queue.next + 1);
+            queue.fault = outcome.err();
+            queue.next_to_resolve += 1;
+            queue.guess = resolver.guess();
             queue.resolver = Some(resolver);
-            queue.spare.push(buffers);
+            queue.spare_buffers.push(scanned.buffers);
             self.buffers_returned.notify_all();
         }
+    }
+
+    fn finish(self) -> Result<Recording, Fault> {
+        let queue = ignore_poison(self.queue.into_inner());
+        if let Some(fault) = queue.fault {
+            return Err(fault);
+        }
+        let (last_line, end) = ignore_poison(self.source.into_inner()).blocks.finish();
+        let resolver = queue.resolver.expect("every thread puts the resolver back");
+        resolver.finish(last_line, end)
+    }
+}
+
+impl<'a> Queue<'a> {
+    /// Takes the resolver and the block that it needs next, if both are here.
+    fn take_turn(&mut self) -> Option<(Box<Resolver<'a>>, Scanned)> {
+        if self.fault.is_some() || self.resolver.is_none() {
+            return None;
+        }
+        let scanned = self.scanned.remove(&self.next_to_resolve)?;
+        Some((self.resolver.take()?, scanned))
     }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    ignore_poison(mutex.lock())
+}
+
+/// A lock is poisoned only by a panic, and the scope of the threads passes that panic on anyway.
+fn ignore_poison<T>(result: Result<T, PoisonError<T>>) -> T {
+    result.unwrap_or_else(PoisonError::into_inner)
 }

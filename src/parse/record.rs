@@ -1,4 +1,6 @@
-//! What scanning a block of lines yields: compact records that still lack their context.
+//! The records that scanning makes of a block's lines.
+//!
+//! A record does not know which function or file it belongs to; the resolver works that out.
 
 use super::error::Problem;
 
@@ -10,7 +12,7 @@ pub struct Span {
 }
 
 impl Span {
-    /// Blocks are at most a line and a half long, far below `u32::MAX`.
+    /// The limit on the length of a line keeps every block far shorter than `u32::MAX`.
     pub fn new(start: usize, end: usize) -> Self {
         Self {
             start: start as u32,
@@ -23,12 +25,14 @@ impl Span {
     }
 }
 
+/// Where a cost is spent. Either part is 0 if the file does not give it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     pub address: u64,
     pub line: u32,
 }
 
+/// What a line such as `fn=main` or `cob=libc.so` names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKey {
     Object,
@@ -58,7 +62,7 @@ impl NameKey {
         })
     }
 
-    /// Whether the cost lines after it belong to another place than those before it.
+    /// Whether the cost lines after such a line belong to another place than those before it.
     pub fn moves_cost(self) -> bool {
         matches!(
             self,
@@ -67,9 +71,24 @@ impl NameKey {
     }
 }
 
+/// What a `jcnd=` line says about a conditional jump.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ConditionalJump {
+    pub target_line: u32,
+    pub taken: i64,
+    pub executed: i64,
+}
+
+/// The name on a line such as `fn=(12) main`, where either the id or the text may be left out.
+#[derive(Clone, Copy, Debug)]
+pub struct Name<'a> {
+    pub id: Option<u64>,
+    pub text: &'a [u8],
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Record {
-    /// The summed self cost of lines that belong together, the first of which is `at`.
+    /// The summed self cost of consecutive lines. `at` is the position of the first.
     Cost {
         at: Position,
         counters: Span,
@@ -81,9 +100,7 @@ pub enum Record {
     },
     Branch {
         at: Position,
-        target_line: u32,
-        taken: i64,
-        executed: i64,
+        jump: ConditionalJump,
     },
     Name {
         key: NameKey,
@@ -94,22 +111,25 @@ pub enum Record {
         key: Span,
         value: Span,
     },
-    /// The line that opens a file.
+    /// The line that opens a file, such as `# callgrind format`.
     Marker,
     Comment(Span),
     /// A `key=` that this reader does not know.
     UnknownKey(Span),
 }
 
+/// All that was scanned from one block.
 #[derive(Debug, Default)]
 pub struct Batch {
-    /// Each with its line in the block, counted from 1.
+    /// Each record with the number of its line in the block, counted from 1.
     pub records: Vec<(u32, Record)>,
+    /// The counters of all records, one after the other.
     pub counters: Vec<i64>,
+    /// How many lines were scanned.
     pub lines: u32,
-    /// What stopped the scan, on line `lines`.
+    /// What is wrong with the last of those lines, if the scan stopped early.
     pub problem: Option<Problem>,
-    /// No event's absolute self costs in the block sum to more.
+    /// An upper bound on the block's self cost in any one event, ignoring signs.
     pub cost_bound: i64,
 }
 

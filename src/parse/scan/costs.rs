@@ -1,214 +1,251 @@
-//! Cost lines: their positions, and the runs of them that are summed into one record.
+//! Reads cost lines, and sums neighbouring ones into a single record.
+//!
+//! Most of a profile is cost lines, and most commands do not need them one by one. A report by
+//! function, for instance, wants only the sum of all the lines under one `fn=`. So the scanner
+//! keeps a *run* open and adds each line to it. The run is closed, and becomes one record, when a
+//! line comes that belongs elsewhere. [`Summing`] says which lines belong together.
 
+use super::layout::Positions;
+use super::plain_lines::{COUNTER_BOUND, PlainLines};
 use super::{Pending, Scanner, Summing};
 use crate::parse::error::Problem;
-use crate::parse::layout::{Layout, Positions};
 use crate::parse::limits;
 use crate::parse::numbers::{self, Step, tokens};
-use crate::parse::plain_lines::{COUNTER_BOUND, PlainLines};
 use crate::parse::record::{Position, Record, Span};
 
-/// From a line below this, the steps of one window cannot pass `u32::MAX`.
+/// From a line number below this, the small steps in one window cannot lead past `u32::MAX`.
 const FAR_FROM_OVERFLOW: u64 = 1 << 31;
 
-/// Which source lines continue a run, as one comparison for every kind of [`Summing`].
+/// A set of source lines: all of them, one, or none. It is kept as a mask and a value, so that
+/// testing a line is one comparison whichever it is.
 #[derive(Clone, Copy)]
-pub struct LineTest {
+pub struct LineFilter {
     mask: u64,
     value: u64,
 }
 
-impl LineTest {
+impl LineFilter {
     pub const NONE: Self = Self { mask: 0, value: 1 };
-    const ANY: Self = Self { mask: 0, value: 0 };
+    const ALL: Self = Self { mask: 0, value: 0 };
+
+    fn only(line: u32) -> Self {
+        Self {
+            mask: u64::MAX,
+            value: line.into(),
+        }
+    }
+
+    #[inline(always)]
+    fn accepts(self, line: u32) -> bool {
+        u64::from(line) & self.mask == self.value
+    }
+
+    #[inline(always)]
+    fn accepts_all(self) -> bool {
+        self.value == 0 && self.mask == 0
+    }
 }
 
+/// The fast path. `N` is the number of position columns.
 impl Scanner<'_> {
-    /// Takes plain lines while there are any, and returns what follows them.
+    /// Scans plain lines for as long as there are any, and returns the bytes after them.
     #[inline(never)]
-    pub(super) fn plain_lines<'b, const N: usize>(
+    pub(super) fn scan_plain_lines<'b, const N: usize>(
         &mut self,
         mut rest: &'b [u8],
     ) -> Result<&'b [u8], Problem> {
+        // The base is copied into a local array, which the compiler can keep in registers.
         let mut base: [u64; N] = std::array::from_fn(|column| self.state.base[column]);
         while let Some(window) = rest.first_chunk()
             && window[0] <= b'9'
             && let Some(lines) = PlainLines::parse(window)
-            && let taken @ 1.. = self.window(lines, &mut base)?
         {
-            rest = &rest[taken..];
+            let bytes_taken = self.scan_window(lines, &mut base)?;
+            if bytes_taken == 0 {
+                break;
+            }
+            rest = &rest[bytes_taken..];
         }
         self.state.base[..N].copy_from_slice(&base);
         Ok(rest)
     }
 
-    /// Takes lines one by one until the rest can be summed at once. Returns how many bytes it took.
+    /// Takes lines one at a time until all the remaining ones belong to the open run, and then
+    /// adds those at once. Returns how many bytes it took. It stops before a line with a bad
+    /// position, which the general grammar then reports.
     #[inline(always)]
-    fn window<const N: usize>(
+    fn scan_window<const N: usize>(
         &mut self,
         mut lines: PlainLines<N>,
         base: &mut [u64; N],
     ) -> Result<usize, Problem> {
-        let Layout {
-            line_column,
-            address_column,
-            events,
-            ..
-        } = self.state.layout;
-        let line_of = |positions: [u64; N]| if line_column < N { positions[N - 1] } else { 0 };
-        let (mut taken, mut may_sum) = (0, line_of(*base) < FAR_FROM_OVERFLOW);
+        let layout = self.state.layout;
+        let has_lines = layout.line_column < N;
+        let has_addresses = layout.address_column < N;
+        let mut may_add_at_once = !has_lines || base[N - 1] < FAR_FROM_OVERFLOW;
+        let mut bytes_taken = 0;
         while let Some(end) = lines.end() {
-            let LineTest { mask, value } = self.run_lines;
-            if may_sum
-                && matches!(self.state.pending, Pending::Nothing)
-                && value == 0
-                && (mask == 0 || line_column >= N || lines.has_no_lines())
-            {
+            if may_add_at_once && self.run_takes_all(&lines, has_lines) {
                 if let Some(positions) = lines.last_positions(*base)
-                    && self.add(lines.counters, events)
+                    && self.add_to_run(lines.counters, layout.events)
                 {
                     self.batch.lines += lines.count();
                     *base = positions;
                     return Ok(end);
                 }
-                // One of the lines is wrong, and the error must name it.
-                may_sum = false;
+                // One of the lines is wrong. They are taken singly, so that the error names it.
+                may_add_at_once = false;
             }
-            let Some((end, positions, counters)) = lines.pop(*base) else {
+            let Some(plain) = lines.pop(*base) else {
                 break;
             };
-            let Ok(line) = u32::try_from(line_of(positions)) else {
+            let address = if has_addresses { plain.positions[0] } else { 0 };
+            let line = if has_lines { plain.positions[N - 1] } else { 0 };
+            let Ok(line) = u32::try_from(line) else {
                 break;
             };
             self.batch.lines += 1;
-            taken = end;
-            if self.cost_line(
-                Position {
-                    address: if address_column < N { positions[0] } else { 0 },
-                    line,
-                },
-                counters,
-            )? {
-                *base = positions;
+            bytes_taken = plain.end;
+            if self.add_cost_line(Position { address, line }, plain.counters)? {
+                *base = plain.positions;
             }
         }
-        Ok(taken)
+        Ok(bytes_taken)
     }
 
-    /// Adds to the open run. False if there are more counters than `events`.
+    /// Whether it is plain, without reading their positions, that all `lines` join the open run.
     #[inline(always)]
-    fn add(&mut self, mut counters: impl Iterator<Item = (usize, i64)>, events: usize) -> bool {
-        let sums = &mut self.sums[..events];
-        counters.all(|(column, counter)| sums.get_mut(column).map(|sum| *sum += counter).is_some())
-    }
-
-    /// Takes counters with their columns. Returns whether the line is the base for the next.
-    #[inline(always)]
-    fn cost_line(
-        &mut self,
-        at: Position,
-        counters: impl Iterator<Item = (usize, i64)>,
-    ) -> Result<bool, Problem> {
-        if !matches!(self.state.pending, Pending::Nothing) {
-            return self.completing_line(at, counters);
+    fn run_takes_all<const N: usize>(&self, lines: &PlainLines<N>, has_lines: bool) -> bool {
+        if self.has_pending() || !self.run_lines.accepts(0) {
+            return false;
         }
-        self.self_cost(at, counters).map(|()| true)
+        self.run_lines.accepts_all() || !has_lines || lines.last_column_is_zero()
     }
+}
 
-    #[inline(always)]
-    fn self_cost(
-        &mut self,
-        at: Position,
-        counters: impl Iterator<Item = (usize, i64)>,
-    ) -> Result<(), Problem> {
-        if u64::from(at.line) & self.run_lines.mask != self.run_lines.value {
-            self.open_run(at);
+/// The general grammar, which reads any cost line and reports what is wrong with it.
+impl Scanner<'_> {
+    pub(super) fn scan_any_cost_line(&mut self, line: &[u8]) -> Result<(), Problem> {
+        let mut fields = tokens(line);
+        let positions = self.parse_positions(&mut fields)?;
+        // The buffer is moved out for a moment, so that `self` can be borrowed while it is read.
+        let mut counters = std::mem::take(&mut self.line_counters);
+        counters.clear();
+        for field in fields.take(limits::EVENTS + 1) {
+            counters.push(numbers::counter(field)?);
         }
-        let events = self.state.layout.events;
-        if self.add(counters, events) {
-            Ok(())
-        } else {
-            Err(Problem::TooManyCounters(events))
-        }
-    }
 
-    #[inline(never)]
-    fn open_run(&mut self, at: Position) {
-        self.close_run();
-        self.run = Some(self.batch.records.len());
-        self.run_lines = match self.options.summing {
-            // A function is located by its first known line, so that one must start a record.
-            Summing::File if at.line != 0 => LineTest::ANY,
-            Summing::File | Summing::Line => LineTest {
-                mask: !0,
-                value: at.line.into(),
-            },
-            Summing::Nothing => LineTest::NONE,
-        };
-        self.push(Record::Cost {
-            at,
-            counters: Span::default(),
-        });
-    }
-
-    pub(super) fn close_run(&mut self) {
-        let Some(index) = self.run.take() else { return };
-        self.run_lines = LineTest::NONE;
-        let sums = &mut self.sums[..self.state.layout.events];
-        let used = sums
+        // A run is summed without checking for overflow, which is safe for small costs only. So a
+        // large or negative self cost gets a record of its own.
+        let is_small = counters
             .iter()
-            .rposition(|&sum| sum != 0)
-            .map_or(0, |last| last + 1);
-        let start = self.batch.counters.len();
-        self.batch
-            .counters
-            .extend(sums[..used].iter_mut().map(std::mem::take));
-        if let (_, Record::Cost { counters, .. }) = &mut self.batch.records[index] {
-            *counters = Span::new(start, start + used);
+            .all(|counter| (0..COUNTER_BOUND).contains(counter));
+        let stands_alone = !is_small && !matches!(self.state.pending, Pending::Call { .. });
+        if stands_alone {
+            let largest = counters.iter().map(|counter| counter.abs()).max();
+            self.batch.cost_bound = self.batch.cost_bound.saturating_add(largest.unwrap_or(0));
+            self.close_run();
         }
+        let at = self.position(&positions)?;
+        if self.add_cost_line(at, counters.iter().copied().enumerate())? {
+            self.state.base = positions;
+            self.state.base_is_unknown = false;
+        }
+        if stands_alone {
+            self.close_run();
+        }
+        self.line_counters = counters;
+        Ok(())
     }
 
-    /// The line after `calls=`, `jump=` or `jcnd=`.
+    /// Takes one field for each position column, and makes relative positions absolute.
+    pub(super) fn parse_positions<'t>(
+        &self,
+        fields: &mut impl Iterator<Item = &'t [u8]>,
+    ) -> Result<Positions, Problem> {
+        let mut positions = Positions::default();
+        let columns = positions.iter_mut().zip(&self.state.base);
+        for (position, &base) in columns.take(self.state.layout.positions) {
+            let Some(field) = fields.next() else {
+                return Err(Problem::MissingPosition);
+            };
+            let step = Step::parse(field)?;
+            if self.state.base_is_unknown && matches!(step, Step::Relative(_)) {
+                return Err(Problem::PositionOutOfRange);
+            }
+            let Some(absolute) = step.after(base) else {
+                return Err(Problem::PositionOutOfRange);
+            };
+            *position = absolute;
+        }
+        Ok(positions)
+    }
+
+    /// Picks the address and the source line out of a line's position columns.
+    pub(super) fn position(&self, positions: &Positions) -> Result<Position, Problem> {
+        let layout = &self.state.layout;
+        let Ok(line) = u32::try_from(positions[layout.line_column]) else {
+            return Err(Problem::PositionOutOfRange);
+        };
+        let address = positions[layout.address_column];
+        Ok(Position { address, line })
+    }
+}
+
+/// What both paths do with a line once it is read. Its counters come with their column numbers,
+/// because the fast path leaves out zeros.
+impl Scanner<'_> {
+    /// Returns whether later relative positions count from this line.
     #[inline(always)]
-    fn completing_line(
+    fn add_cost_line(
         &mut self,
         at: Position,
         counters: impl Iterator<Item = (usize, i64)>,
     ) -> Result<bool, Problem> {
-        match std::mem::take(&mut self.state.pending) {
+        if self.has_pending() {
+            return self.complete_pending(at, counters);
+        }
+        self.add_self_cost(at, counters)?;
+        Ok(true)
+    }
+
+    /// Takes the line after `calls=`, `jump=` or `jcnd=`. Returns what
+    /// [`Self::add_cost_line`] does.
+    #[inline(always)]
+    fn complete_pending(
+        &mut self,
+        at: Position,
+        counters: impl Iterator<Item = (usize, i64)>,
+    ) -> Result<bool, Problem> {
+        let pending = self.state.pending;
+        self.state.pending = Pending::Nothing;
+        match pending {
             Pending::Call { count } => {
-                return self
-                    .call(at, count, counters)
-                    .map(|()| !self.state.layout.by_callgrind);
+                self.add_call(at, count, counters)?;
+                return Ok(!self.state.layout.by_callgrind);
             }
-            Pending::Branch {
-                target_line,
-                taken,
-                executed,
-            } => self.push(Record::Branch {
-                at,
-                target_line,
-                taken,
-                executed,
-            }),
+            Pending::Branch(jump) => self.push(Record::Branch { at, jump }),
             Pending::Jump | Pending::Nothing => {}
         }
-        // The specification has no line after a jump, so a producer may go on with self cost.
+        // Callgrind follows a jump with a line that holds only a position. The specification has
+        // no such line, so another producer may go straight on with self cost.
         let mut counters = counters.peekable();
         if counters.peek().is_none() {
             return Ok(!self.state.layout.by_callgrind);
         }
-        self.self_cost(at, counters).map(|()| true)
+        self.add_self_cost(at, counters)?;
+        Ok(true)
     }
 
     #[inline(never)]
-    fn call(
+    fn add_call(
         &mut self,
         at: Position,
         count: i64,
         counters: impl Iterator<Item = (usize, i64)>,
     ) -> Result<(), Problem> {
-        let (start, events) = (self.batch.counters.len(), self.state.layout.events);
+        let events = self.state.layout.events;
+        let start = self.batch.counters.len();
         self.batch.counters.resize(start + events, 0);
         for (column, counter) in counters {
             let Some(slot) = self.batch.counters.get_mut(start + column) else {
@@ -224,73 +261,67 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    pub(super) fn any_cost_line(&mut self, line: &[u8]) -> Result<(), Problem> {
-        let mut fields = tokens(line);
-        let positions = self.positions(&mut fields)?;
-        let mut counters = std::mem::take(&mut self.spare);
-        counters.clear();
-        for field in fields.take(limits::EVENTS + 1) {
-            counters.push(numbers::counter(field)?);
+    #[inline(always)]
+    fn add_self_cost(
+        &mut self,
+        at: Position,
+        counters: impl Iterator<Item = (usize, i64)>,
+    ) -> Result<(), Problem> {
+        if !self.run_lines.accepts(at.line) {
+            self.open_run(at);
         }
-        // Large and negative costs get a record to themselves, so that a run cannot overflow.
-        let is_small = counters
-            .iter()
-            .all(|counter| (0..COUNTER_BOUND).contains(counter));
-        let stands_alone = !is_small && !matches!(self.state.pending, Pending::Call { .. });
-        if stands_alone {
-            let largest = counters
-                .iter()
-                .map(|counter| counter.abs())
-                .max()
-                .unwrap_or(0);
-            self.batch.cost_bound = self.batch.cost_bound.saturating_add(largest);
-            self.close_run();
+        let events = self.state.layout.events;
+        if !self.add_to_run(counters, events) {
+            return Err(Problem::TooManyCounters(events));
         }
-        if self.cost_line(
-            self.position(&positions)?,
-            counters.iter().copied().enumerate(),
-        )? {
-            (self.state.base, self.state.base_is_unknown) = (positions, false);
-        }
-        if stands_alone {
-            self.close_run();
-        }
-        self.spare = counters;
         Ok(())
     }
 
-    pub(super) fn positions<'t>(
-        &self,
-        fields: &mut impl Iterator<Item = &'t [u8]>,
-    ) -> Result<Positions, Problem> {
-        let mut positions = Positions::default();
-        for (position, &base) in positions
-            .iter_mut()
-            .zip(&self.state.base)
-            .take(self.state.layout.positions)
-        {
-            let Some(field) = fields.next() else {
-                return Err(Problem::MissingPosition);
+    /// Returns false if there are more counters than `events`.
+    #[inline(always)]
+    fn add_to_run(&mut self, counters: impl Iterator<Item = (usize, i64)>, events: usize) -> bool {
+        let sums = &mut self.sums[..events];
+        for (column, counter) in counters {
+            let Some(sum) = sums.get_mut(column) else {
+                return false;
             };
-            let step = Step::parse(field)?;
-            match step
-                .after(base)
-                .filter(|_| !(step.relative && self.state.base_is_unknown))
-            {
-                Some(moved) => *position = moved,
-                None => return Err(Problem::PositionOutOfRange),
-            }
+            *sum += counter;
         }
-        Ok(positions)
+        true
     }
 
-    pub(super) fn position(&self, positions: &Positions) -> Result<Position, Problem> {
-        let layout = &self.state.layout;
-        let line = u32::try_from(positions[layout.line_column])
-            .map_err(|_| Problem::PositionOutOfRange)?;
-        Ok(Position {
-            address: positions[layout.address_column],
-            line,
-        })
+    #[inline(never)]
+    fn open_run(&mut self, at: Position) {
+        self.close_run();
+        self.run = Some(self.batch.records.len());
+        self.run_lines = match self.options.summing {
+            // Reports show a function at its first known line. Line 0 means unknown, so a run that
+            // starts there must not swallow the known line that follows.
+            Summing::File if at.line != 0 => LineFilter::ALL,
+            Summing::File | Summing::Line => LineFilter::only(at.line),
+            Summing::Nothing => LineFilter::NONE,
+        };
+        // The counters are filled in when the run is closed.
+        let counters = Span::default();
+        self.push(Record::Cost { at, counters });
+    }
+
+    /// Moves the sums of the open run, if there is one, into its record.
+    pub(super) fn close_run(&mut self) {
+        let Some(index) = self.run.take() else {
+            return;
+        };
+        self.run_lines = LineFilter::NONE;
+        // Zeros at the end are left out, as they are in the file.
+        let sums = &mut self.sums[..self.state.layout.events];
+        let last_used = sums.iter().rposition(|&sum| sum != 0);
+        let used = last_used.map_or(0, |last| last + 1);
+        let start = self.batch.counters.len();
+        // Taking each sum leaves a zero in its place for the next run.
+        let taken = sums[..used].iter_mut().map(std::mem::take);
+        self.batch.counters.extend(taken);
+        if let (_, Record::Cost { counters, .. }) = &mut self.batch.records[index] {
+            *counters = Span::new(start, start + used);
+        }
     }
 }

@@ -1,25 +1,45 @@
-//! The line grammar. It turns a block into records, knowing nothing about names.
+//! The grammar of a profile's lines. It turns a block into records, without looking names up.
+//!
+//! This file reads the `key=value` lines, the headers and the comments. `costs` reads the cost
+//! lines, and `plain_lines` is its fast path.
 
 mod costs;
+mod layout;
+mod plain_lines;
 
 use memchr::memchr;
 
 use super::error::{Problem, excerpt};
-use super::layout::{Layout, Positions};
 use super::limits;
 use super::numbers::{self, tokens};
-use super::plain_lines::COUNTER_BOUND;
-use super::record::{Batch, NameKey, Record, Span};
-use costs::LineTest;
+use super::record::{Batch, ConditionalJump, NameKey, Record, Span};
+use costs::LineFilter;
+pub use layout::Layout;
+use layout::Positions;
+use plain_lines::COUNTER_BOUND;
 
 pub const MARKER: &[u8] = b"# callgrind format";
 const XDEBUG_MARKER: &[u8] = b"==== NEW PROFILING FILE";
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
+/// The headers that can come between `cmd:` and the first cost.
+const HEADERS_AFTER_COMMAND: [&[u8]; 8] = [
+    b"events:",
+    b"event:",
+    b"positions:",
+    b"desc:",
+    b"part:",
+    b"thread:",
+    b"creator:",
+    b"version:",
+];
+
 /// Which consecutive cost lines may be summed into one record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Summing {
+    /// Those of one function in one source file.
     File,
+    /// Those of one source line.
     Line,
     Nothing,
 }
@@ -27,10 +47,12 @@ pub enum Summing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     pub summing: Summing,
+    /// Whether conditional jumps are wanted. If not, they are skipped without being parsed.
     pub branches: bool,
 }
 
-/// What the next cost line completes.
+/// A call or a jump takes two lines, of which the second looks like a cost line. This is what the
+/// first one said.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pending {
     #[default]
@@ -38,140 +60,144 @@ pub enum Pending {
     Call {
         count: i64,
     },
+    /// A jump that no report needs.
     Jump,
-    Branch {
-        target_line: u32,
-        taken: i64,
-        executed: i64,
-    },
+    Branch(ConditionalJump),
 }
 
-/// All that one line tells the next.
+/// All that the lines so far mean for how the next one is read.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct State {
     pub layout: Layout,
     pub pending: Pending,
-    /// What relative positions count from.
+    /// The positions that relative ones count from.
     pub base: Positions,
-    /// The block is scanned ahead of its turn, and no line of it has set `base` yet.
+    /// The block is being scanned ahead of its turn, and none of its lines has set `base` yet.
     pub base_is_unknown: bool,
 }
 
-/// Scans `block`, which ends with a line end, and returns the state after it.
+/// Scans `block`, which must end with a line end, into `batch`. Returns the state after it.
 ///
-/// A relative position with an unknown base stops the scan like any other problem.
+/// The scan stops at the first problem. A relative position with an unknown base counts as one.
 pub fn scan(block: &[u8], state: State, options: Options, batch: &mut Batch) -> State {
     batch.clear();
-    let sums = [0; limits::EVENTS];
     let mut scanner = Scanner {
         block,
         state,
         options,
         batch,
         run: None,
-        run_lines: LineTest::NONE,
-        sums,
-        spare: Vec::new(),
+        run_lines: LineFilter::NONE,
+        sums: [0; limits::EVENTS],
+        line_counters: Vec::new(),
     };
-    scanner.batch.problem = scanner.lines().err();
+    let outcome = scanner.scan_lines();
     scanner.close_run();
-    let small_counters = COUNTER_BOUND * i64::from(scanner.batch.lines);
-    scanner.batch.cost_bound = scanner.batch.cost_bound.saturating_add(small_counters);
-    scanner.state
+    let state_after = scanner.state;
+
+    batch.problem = outcome.err();
+    // Only large counters were added to the bound one by one, so the rest are allowed for here.
+    let small_counters = COUNTER_BOUND * i64::from(batch.lines);
+    batch.cost_bound = batch.cost_bound.saturating_add(small_counters);
+    state_after
 }
 
+/// A *run* is a series of cost lines that are summed into one record; see `costs`.
 struct Scanner<'a> {
     block: &'a [u8],
     state: State,
     options: Options,
     batch: &'a mut Batch,
-    /// The index of the record that `sums` is collected for.
+    /// The index of the open run's record.
     run: Option<usize>,
-    run_lines: LineTest,
+    /// The source lines whose costs may join the open run.
+    run_lines: LineFilter,
+    /// The cost of the open run so far, by event.
     sums: [i64; limits::EVENTS],
-    /// For the counters of one line, to save allocating.
-    spare: Vec<i64>,
+    /// Holds the counters of one line. It is kept only to save allocating for each line.
+    line_counters: Vec<i64>,
 }
 
 impl Scanner<'_> {
-    fn lines(&mut self) -> Result<(), Problem> {
+    fn scan_lines(&mut self) -> Result<(), Problem> {
         let mut rest = self.block;
         while let Some(&first) = rest.first() {
+            // Digits and signs sort before all letters, and so before every key.
             if first <= b'9' && self.state.layout.events > 0 && !self.state.base_is_unknown {
                 rest = match self.state.layout.positions {
-                    1 => self.plain_lines::<1>(rest)?,
-                    2 => self.plain_lines::<2>(rest)?,
-                    _ => self.plain_lines::<3>(rest)?,
+                    1 => self.scan_plain_lines::<1>(rest)?,
+                    2 => self.scan_plain_lines::<2>(rest)?,
+                    _ => self.scan_plain_lines::<3>(rest)?,
                 };
             }
             let Some(end) = memchr(b'\n', rest) else {
                 break;
             };
-            let line = &rest[..end];
             self.batch.lines += 1;
-            match line {
-                _ if self.state.layout.in_command
-                    || !matches!(self.state.pending, Pending::Nothing) =>
-                {
-                    self.any_line(line)?
-                }
-                // These make up most of the other lines, and need not wait for `any_line` to find their key.
-                [b'j', b'u', b'm', b'p', b'=', ..] => self.state.pending = Pending::Jump,
-                [b'j', b'c', b'n', b'd', b'=', ..] if !self.options.branches => {
-                    self.state.pending = Pending::Jump
-                }
-                [b'c', b'f', b'n', b'=', value @ ..] => {
-                    self.name(NameKey::Callee, value.trim_ascii())?
-                }
-                [b'c', b'a', b'l', b'l', b's', b'=', value @ ..] => self.calls(value)?,
-                _ => self.any_line(line)?,
-            }
+            self.scan_line(&rest[..end])?;
             rest = &rest[end + 1..];
         }
         Ok(())
     }
 
+    /// Takes a shortcut for the commonest keys, with the same effect as [`Self::scan_any_line`].
+    #[inline(always)]
+    fn scan_line(&mut self, line: &[u8]) -> Result<(), Problem> {
+        if self.state.layout.in_command || self.has_pending() {
+            return self.scan_any_line(line);
+        }
+        if line.starts_with(b"jump=") || (line.starts_with(b"jcnd=") && !self.options.branches) {
+            self.state.pending = Pending::Jump;
+            Ok(())
+        } else if let Some(value) = line.strip_prefix(b"cfn=") {
+            self.scan_name(NameKey::Callee, value.trim_ascii())
+        } else if let Some(value) = line.strip_prefix(b"calls=") {
+            self.scan_calls(value)
+        } else {
+            self.scan_any_line(line)
+        }
+    }
+
+    #[inline(always)]
+    fn has_pending(&self) -> bool {
+        !matches!(self.state.pending, Pending::Nothing)
+    }
+
     #[inline(never)]
-    fn any_line(&mut self, line: &[u8]) -> Result<(), Problem> {
-        let line = line
-            .strip_prefix(BYTE_ORDER_MARK)
-            .unwrap_or(line)
-            .trim_ascii();
-        if self.state.layout.in_command
-            && !line.starts_with(b"events:")
-            && !is_preamble_header(line)
-        {
+    fn scan_any_line(&mut self, line: &[u8]) -> Result<(), Problem> {
+        let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+        let line = line.trim_ascii();
+        if self.state.layout.in_command && !is_header_after_command(line) {
             return Ok(());
         }
         match line.first() {
-            None => return Ok(()),
+            None => Ok(()),
             Some(b'0'..=b'9' | b'+' | b'-' | b'*') if self.state.layout.events > 0 => {
-                return self.any_cost_line(line);
+                self.scan_any_cost_line(line)
             }
             Some(b'#') if line != MARKER => {
                 self.close_run();
                 self.push(Record::Comment(self.span(line)));
-                return Ok(());
+                Ok(())
             }
-            Some(_) => {}
+            Some(_) => self.scan_keyed_line(line),
         }
-        if let Pending::Call { .. } = std::mem::take(&mut self.state.pending) {
+    }
+
+    /// Scans a line that is neither blank, a comment nor a cost line.
+    fn scan_keyed_line(&mut self, line: &[u8]) -> Result<(), Problem> {
+        if let Pending::Call { .. } = self.state.pending {
             return Err(Problem::CallWithoutCost);
         }
-        let key_length = line
-            .iter()
-            .take_while(
-                |byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-'),
-            )
-            .count();
-        match line.split_at(key_length) {
-            (key @ [b'a'..=b'z' | b'A'..=b'Z', ..], [b'=', value @ ..]) => {
-                self.assignment(key, value.trim_ascii_start())
-            }
-            (key @ [b'a'..=b'z' | b'A'..=b'Z', ..], [b':', value @ ..]) => {
-                self.header(key, value.trim_ascii_start())
-            }
-            (b"timeframe", _) => Ok(()),
+        self.state.pending = Pending::Nothing;
+
+        let (key, rest) = split_key(line);
+        let is_key = key.first().is_some_and(u8::is_ascii_alphabetic);
+        match rest {
+            [b'=', value @ ..] if is_key => self.scan_assignment(key, value.trim_ascii_start()),
+            [b':', value @ ..] if is_key => self.scan_header(key, value.trim_ascii_start()),
+            // Old files have a header `timeframe (BB):`, whose key holds a space.
+            _ if key == b"timeframe" => Ok(()),
             _ if line == MARKER || line.starts_with(XDEBUG_MARKER) => {
                 self.close_run();
                 self.state.layout.restart();
@@ -185,15 +211,14 @@ impl Scanner<'_> {
         }
     }
 
-    fn assignment(&mut self, key: &[u8], value: &[u8]) -> Result<(), Problem> {
+    fn scan_assignment(&mut self, key: &[u8], value: &[u8]) -> Result<(), Problem> {
         if let Some(key) = NameKey::parse(key) {
-            return self.name(key, value);
+            return self.scan_name(key, value);
         }
         match key {
-            b"calls" | b"rcalls" => return self.calls(value),
-            b"jump" => self.state.pending = Pending::Jump,
-            b"jcnd" if self.options.branches => self.state.pending = self.branch(value)?,
-            b"jcnd" => self.state.pending = Pending::Jump,
+            b"calls" | b"rcalls" => self.scan_calls(value)?,
+            b"jcnd" if self.options.branches => self.scan_conditional_jump(value)?,
+            b"jump" | b"jcnd" => self.state.pending = Pending::Jump,
             b"rec" | b"frfn" => return Err(Problem::UnsupportedOption("--mangle-names=no")),
             b"bb" | b"ln" => return Err(Problem::UnsupportedOption("--dump-bbs=yes")),
             _ => self.push(Record::UnknownKey(self.span(key))),
@@ -201,54 +226,43 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    /// The target is ignored: several producers write it wrongly, and no report needs it.
-    fn calls(&mut self, value: &[u8]) -> Result<(), Problem> {
-        self.state.pending = Pending::Call {
-            count: numbers::count(tokens(value).next().unwrap_or_default())?,
-        };
+    /// Reads the count of `calls=COUNT TARGET`. The target is ignored, because several producers
+    /// write it wrongly and no report needs it.
+    fn scan_calls(&mut self, value: &[u8]) -> Result<(), Problem> {
+        let count = numbers::count(tokens(value).next().unwrap_or_default())?;
+        self.state.pending = Pending::Call { count };
         Ok(())
     }
 
-    /// Valgrind writes `taken/executed target`; its specification says `executed taken target`.
-    fn branch(&self, value: &[u8]) -> Result<Pending, Problem> {
+    /// Valgrind writes `TAKEN/EXECUTED TARGET`, though its specification says
+    /// `EXECUTED TAKEN TARGET`. Both are read.
+    fn scan_conditional_jump(&mut self, value: &[u8]) -> Result<(), Problem> {
         let mut fields = tokens(value);
         let first = fields.next().unwrap_or_default();
         let (taken, executed) = match memchr(b'/', first) {
             Some(slash) => (&first[..slash], &first[slash + 1..]),
             None => (fields.next().unwrap_or_default(), first),
         };
-        let target = self.positions(&mut fields)?;
-        Ok(Pending::Branch {
+        let target = self.parse_positions(&mut fields)?;
+        self.state.pending = Pending::Branch(ConditionalJump {
             target_line: self.position(&target)?.line,
             taken: numbers::count(taken)?,
             executed: numbers::count(executed)?,
-        })
-    }
-
-    fn name(&mut self, key: NameKey, value: &[u8]) -> Result<(), Problem> {
-        let (id, text) = match value {
-            [b'(', b'0'..=b'9', ..] => {
-                let Some(close) = value.iter().position(|&byte| byte == b')') else {
-                    return Err(Problem::MalformedId);
-                };
-                let id =
-                    numbers::unsigned(&value[1..close], value).map_err(|_| Problem::MalformedId)?;
-                (Some(id), value[close + 1..].trim_ascii_start())
-            }
-            _ => (None, value),
-        };
-        if key.moves_cost() {
-            self.close_run();
-        }
-        self.push(Record::Name {
-            key,
-            id,
-            text: self.span(text),
         });
         Ok(())
     }
 
-    fn header(&mut self, key: &[u8], value: &[u8]) -> Result<(), Problem> {
+    fn scan_name(&mut self, key: NameKey, value: &[u8]) -> Result<(), Problem> {
+        let (id, text) = split_id(value)?;
+        if key.moves_cost() {
+            self.close_run();
+        }
+        let text = self.span(text);
+        self.push(Record::Name { key, id, text });
+        Ok(())
+    }
+
+    fn scan_header(&mut self, key: &[u8], value: &[u8]) -> Result<(), Problem> {
         self.close_run();
         self.state.layout.follow_header(key, value)?;
         if self.state.layout.events > limits::EVENTS {
@@ -265,24 +279,42 @@ impl Scanner<'_> {
         self.batch.records.push((self.batch.lines, record));
     }
 
-    /// Where `part`, a slice of the block, lies in it.
+    /// Where `part`, which is a slice of the block, lies in the block.
     fn span(&self, part: &[u8]) -> Span {
-        let start = part
-            .first()
-            .and_then(|first| self.block.element_offset(first));
-        start.map_or_else(Span::default, |start| Span::new(start, start + part.len()))
+        if let Some(first) = part.first()
+            && let Some(start) = self.block.element_offset(first)
+        {
+            return Span::new(start, start + part.len());
+        }
+        Span::default()
     }
 }
 
-fn is_preamble_header(line: &[u8]) -> bool {
-    let keys = [
-        "event:",
-        "positions:",
-        "desc:",
-        "part:",
-        "thread:",
-        "creator:",
-        "version:",
-    ];
-    keys.iter().any(|key| line.starts_with(key.as_bytes()))
+fn is_header_after_command(line: &[u8]) -> bool {
+    HEADERS_AFTER_COMMAND
+        .iter()
+        .any(|header| line.starts_with(header))
+}
+
+/// Splits `fn=main` into `fn` and `=main`.
+fn split_key(line: &[u8]) -> (&[u8], &[u8]) {
+    let key_length = line
+        .iter()
+        .take_while(|byte| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-'))
+        .count();
+    line.split_at(key_length)
+}
+
+/// Splits `(12) main` into its id and its text. An id starts with a digit, so `(below main)` is
+/// a name without one.
+#[inline(always)]
+fn split_id(value: &[u8]) -> Result<(Option<u64>, &[u8]), Problem> {
+    if !matches!(value, [b'(', b'0'..=b'9', ..]) {
+        return Ok((None, value));
+    }
+    let Some(close) = value.iter().position(|&byte| byte == b')') else {
+        return Err(Problem::MalformedId);
+    };
+    let id = numbers::unsigned(&value[1..close], value).map_err(|_| Problem::MalformedId)?;
+    Ok((Some(id), value[close + 1..].trim_ascii_start()))
 }

@@ -1,0 +1,252 @@
+//! Holds the tables of a profile while files are added to it.
+
+mod branches;
+mod events;
+mod nodes;
+mod rows;
+
+use std::collections::BTreeSet;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use ndarray::{Array1, Axis};
+
+use super::error::Problem;
+use super::limits;
+use crate::profile::{
+    Call, Declaration, Detail, Events, FileId, Frame, Id, Inlining, NodeId, ObjectId, Profile,
+    Provenance, Recording, Site, SiteId, Strings, SymbolId, meta_key,
+};
+use branches::Branches;
+use nodes::Nodes;
+use rows::Rows;
+
+pub struct Builder {
+    pub detail: Detail,
+    pub events: Events,
+    pub objects: Strings<ObjectId>,
+    pub files: Strings<FileId>,
+    pub symbols: Strings<SymbolId>,
+    pub nodes: Nodes,
+    pub branches: Branches,
+    pub declarations: IndexSet<Declaration, RandomState>,
+    pub frames: IndexSet<Frame, RandomState>,
+    /// Its own `declarations` and `frames` stay empty until the two sets above are moved in.
+    pub inlining: Inlining,
+    pub command: Option<String>,
+    pub threads: BTreeSet<u32>,
+    sites: Rows<Site>,
+    /// At [`Detail::Functions`] the keys of `sites` all have line 0, so that a function's lines
+    /// share a row. The first known line of each row is kept here.
+    first_lines: Vec<u32>,
+    calls: Rows<CallKey>,
+    /// The number of calls for each row of `calls`.
+    call_counts: Vec<i64>,
+    /// The sum of `call_counts`, which is kept to see that it does not overflow.
+    total_calls: i64,
+    /// For each event, the sum of all self costs without their signs. While this does not
+    /// overflow, no sum of some of the costs can.
+    magnitudes: Vec<i64>,
+    addresses: IndexSet<(NodeId, u64), RandomState>,
+    /// Collects the warnings that are about the sum, and not about one file.
+    notices: Recording,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct CallKey {
+    site: SiteId,
+    callee: NodeId,
+}
+
+impl Builder {
+    pub fn new(detail: Detail) -> Self {
+        Self {
+            detail,
+            events: Events::default(),
+            objects: Strings::default(),
+            files: Strings::default(),
+            symbols: Strings::default(),
+            nodes: Nodes::default(),
+            branches: Branches::default(),
+            declarations: IndexSet::default(),
+            frames: IndexSet::default(),
+            inlining: Inlining::default(),
+            command: None,
+            threads: BTreeSet::new(),
+            sites: Rows::new(),
+            first_lines: Vec::new(),
+            calls: Rows::new(),
+            call_counts: Vec::new(),
+            total_calls: 0,
+            magnitudes: Vec::new(),
+            addresses: IndexSet::default(),
+            notices: Recording::default(),
+        }
+    }
+
+    /// Says that the sites and calls from now on are in `node`.
+    pub fn enter(&mut self, node: NodeId) -> Result<(), Problem> {
+        self.nodes.define(node);
+        self.sites.enter(node)?;
+        self.calls.enter(node)
+    }
+
+    /// Finds `site`, or adds it with no cost.
+    pub fn site(&mut self, site: Site) -> Result<SiteId, Problem> {
+        if self.detail > Detail::Functions {
+            return self.sites.find_or_add(site).map(SiteId::new);
+        }
+        let row = self.sites.find_or_add(Site { line: 0, ..site })?;
+        if row == self.first_lines.len() {
+            self.first_lines.push(site.line);
+        } else if self.first_lines[row] == 0 {
+            self.first_lines[row] = site.line;
+        }
+        Ok(SiteId::new(row))
+    }
+
+    /// Whether adding `cost` to every event is sure not to overflow.
+    pub fn has_room_for(&self, cost: i64) -> bool {
+        let largest = self.magnitudes.iter().copied().max().unwrap_or(0);
+        largest.saturating_add(cost) < i64::MAX
+    }
+
+    /// Adds self cost. `columns` says which event each of the `counters` counts.
+    pub fn add_cost(
+        &mut self,
+        site: SiteId,
+        address: u64,
+        columns: &[usize],
+        counters: &[i64],
+    ) -> Result<(), Problem> {
+        let costs = self.sites.costs_mut(site.index());
+        for (&column, &counter) in columns.iter().zip(counters) {
+            let Some(magnitude) = self.magnitudes[column].checked_add(counter.abs()) else {
+                return Err(Problem::Overflow(self.events.names[column].clone()));
+            };
+            self.magnitudes[column] = magnitude;
+            costs[column] += counter;
+        }
+        self.add_address(site, address);
+        if self.detail == Detail::Branches
+            && let Some(frame) = self.sites.key(site.index()).frame
+            && let Some(&instructions) = counters.first()
+        {
+            self.branches.add_executions(frame, address, instructions);
+        }
+        Ok(())
+    }
+
+    /// Notes that the instruction at `address` ran, if addresses are wanted.
+    pub fn add_address(&mut self, site: SiteId, address: u64) {
+        if self.detail == Detail::Addresses {
+            let node = self.sites.key(site.index()).node;
+            self.addresses.insert((node, address));
+        }
+    }
+
+    /// Adds `count` calls with their inclusive cost, which is given as for [`Self::add_cost`].
+    pub fn add_call(
+        &mut self,
+        site: SiteId,
+        callee: NodeId,
+        count: i64,
+        columns: &[usize],
+        counters: &[i64],
+    ) -> Result<(), Problem> {
+        let Some(total_calls) = self.total_calls.checked_add(count) else {
+            return Err(Problem::Overflow("calls".to_owned()));
+        };
+        self.total_calls = total_calls;
+
+        let row = self.calls.find_or_add(CallKey { site, callee })?;
+        if row == self.call_counts.len() {
+            self.call_counts.push(0);
+        }
+        self.call_counts[row] += count;
+
+        let costs = self.calls.costs_mut(row);
+        for (&column, &counter) in columns.iter().zip(counters) {
+            let Some(sum) = costs[column].checked_add(counter) else {
+                return Err(Problem::Overflow(self.events.names[column].clone()));
+            };
+            costs[column] = sum;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, recording: Recording) -> Profile {
+        let provenance = self.take_provenance(recording);
+        let (nodes, new_ids) = self.nodes.finish();
+        let (mut sites, site_costs) = self.sites.finish();
+        for site in &mut sites {
+            site.node = new_ids[site.node];
+        }
+        for (site, line) in sites.iter_mut().zip(self.first_lines) {
+            site.line = line;
+        }
+        let (call_keys, call_costs) = self.calls.finish();
+        let addresses = self.addresses.into_iter();
+        Profile {
+            events: self.events,
+            objects: self.objects,
+            files: self.files,
+            symbols: self.symbols,
+            nodes,
+            branches: self.branches.finish(&sites),
+            sites,
+            totals: site_costs.sum_axis(Axis(0)),
+            site_costs,
+            calls: finish_calls(call_keys, self.call_counts, &new_ids),
+            call_costs,
+            magnitudes: Array1::from(self.magnitudes),
+            addresses: addresses
+                .map(|(node, address)| (new_ids[node], address))
+                .collect(),
+            inlining: Inlining {
+                declarations: self.declarations.into_iter().collect(),
+                frames: self.frames.into_iter().collect(),
+                ..self.inlining
+            },
+            provenance,
+        }
+    }
+
+    fn take_provenance(&mut self, mut recording: Recording) -> Provenance {
+        for warning in self.notices.warnings.drain(..) {
+            recording.warn(warning);
+        }
+        // Cachegrind 3.19 describes the caches even when it did not simulate them.
+        if !self.events.has_cache() {
+            recording.meta.remove(meta_key::CACHE);
+        }
+        Provenance {
+            recording,
+            command: self.command.take(),
+            threads: self.threads.iter().copied().collect(),
+        }
+    }
+}
+
+fn finish_calls(keys: Vec<CallKey>, counts: Vec<i64>, new_ids: &[NodeId]) -> Vec<Call> {
+    keys.into_iter()
+        .zip(counts)
+        .map(|(key, count)| Call {
+            site: key.site,
+            callee: new_ids[key.callee.index()],
+            count,
+        })
+        .collect()
+}
+
+/// Adds `name` to one of the builder's tables of names, within the limits.
+pub fn intern<I: Id>(names: &mut Strings<I>, name: &str) -> Result<I, Problem> {
+    let id = names.intern(name)?;
+    if names.len() > limits::NAMES {
+        return Err(Problem::Limit(limits::NAMES, "distinct names"));
+    }
+    if names.bytes() > limits::NAME_BYTES {
+        return Err(Problem::Limit(limits::NAME_BYTES, "bytes of names"));
+    }
+    Ok(id)
+}

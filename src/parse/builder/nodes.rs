@@ -1,0 +1,119 @@
+//! Numbers the nodes of the call graph, and finds the ones that calls really lead to.
+//!
+//! A node is *defined* once an `fn=` block with costs names it. A call names its callee less
+//! reliably than that: pprof and old Xdebug leave out its object or file, and callgrind omits a
+//! needed `cfi=` after a call site that has no self cost. A call to `parse` can so seem to lead to
+//! `parse` in `main.c`, when the only one defined is in `parser.c`. At the end, such an undefined
+//! node is merged into the defined one that was meant.
+
+use foldhash::HashMap;
+
+use crate::parse::error::Problem;
+use crate::parse::limits;
+use crate::profile::{Id, Node, NodeId, SymbolId};
+
+#[derive(Default)]
+pub struct Nodes {
+    nodes: Vec<Node>,
+    is_defined: Vec<bool>,
+    /// The first node of each symbol. Few symbols have a second, so most lookups need no hashing.
+    first_of_symbol: Vec<Option<NodeId>>,
+    later_nodes: HashMap<Node, NodeId>,
+    /// For a node that a call seemed to name, the node that it is known to have meant.
+    corrections: HashMap<NodeId, NodeId>,
+}
+
+impl Nodes {
+    pub fn intern(&mut self, node: Node) -> Result<NodeId, Problem> {
+        if node.symbol.index() >= self.first_of_symbol.len() {
+            self.first_of_symbol.resize(node.symbol.index() + 1, None);
+        }
+        let Some(first) = self.first_of_symbol[node.symbol] else {
+            let id = self.push(node)?;
+            self.first_of_symbol[node.symbol] = Some(id);
+            return Ok(id);
+        };
+        if self.nodes[first] == node {
+            return Ok(first);
+        }
+        if let Some(&id) = self.later_nodes.get(&node) {
+            return Ok(id);
+        }
+        let id = self.push(node)?;
+        self.later_nodes.insert(node, id);
+        Ok(id)
+    }
+
+    fn push(&mut self, node: Node) -> Result<NodeId, Problem> {
+        if self.nodes.len() >= limits::NAMES {
+            return Err(Problem::Limit(limits::NAMES, "distinct functions"));
+        }
+        self.nodes.push(node);
+        self.is_defined.push(false);
+        Ok(NodeId::new(self.nodes.len() - 1))
+    }
+
+    pub fn define(&mut self, node: NodeId) {
+        self.is_defined[node] = true;
+    }
+
+    /// Notes that the calls which seemed to lead to `guessed` lead to `defined`.
+    pub fn correct(&mut self, guessed: NodeId, defined: NodeId) {
+        if guessed != defined {
+            self.corrections.insert(guessed, defined);
+        }
+    }
+
+    /// Returns the nodes that remain after merging, and the new id for each old one.
+    pub fn finish(self) -> (Vec<Node>, Vec<NodeId>) {
+        let namesakes = self.defined_namesakes();
+        let meant: Vec<NodeId> = self.ids().map(|id| self.meant(id, &namesakes)).collect();
+
+        let mut kept = Vec::with_capacity(self.nodes.len());
+        let mut id_if_kept = vec![NodeId::default(); self.nodes.len()];
+        for id in self.ids() {
+            if meant[id] == id {
+                id_if_kept[id] = NodeId::new(kept.len());
+                kept.push(self.nodes[id]);
+            }
+        }
+        let new_ids = meant.into_iter().map(|id| id_if_kept[id]).collect();
+        (kept, new_ids)
+    }
+
+    fn ids(&self) -> impl Iterator<Item = NodeId> {
+        (0..self.nodes.len()).map(NodeId::new)
+    }
+
+    /// For the symbol of each undefined node, the defined nodes that have the same symbol.
+    fn defined_namesakes(&self) -> HashMap<SymbolId, Vec<NodeId>> {
+        let mut namesakes = HashMap::default();
+        for id in self.ids() {
+            if !self.is_defined[id] {
+                namesakes.insert(self.nodes[id].symbol, Vec::new());
+            }
+        }
+        for id in self.ids() {
+            if self.is_defined[id]
+                && let Some(defined) = namesakes.get_mut(&self.nodes[id].symbol)
+            {
+                defined.push(id);
+            }
+        }
+        namesakes
+    }
+
+    /// The node that a call to `id` meant. If that cannot be told, it is `id` itself.
+    fn meant(&self, id: NodeId, namesakes: &HashMap<SymbolId, Vec<NodeId>>) -> NodeId {
+        if self.is_defined[id] {
+            return id;
+        }
+        if let Some(&defined) = self.corrections.get(&id) {
+            return defined;
+        }
+        match namesakes[&self.nodes[id].symbol][..] {
+            [only] => only,
+            _ => id,
+        }
+    }
+}

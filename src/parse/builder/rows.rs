@@ -1,0 +1,150 @@
+//! A cost matrix under construction, whose rows are found by key.
+//!
+//! One hash table of all keys would be too large for the CPU's cache. But every key belongs to one
+//! node, and most nodes have a single `fn=` block in a file. So the rows of a node's first block go
+//! into a small table, which is emptied when the block ends. Only if the node comes again, in
+//! another part or file, are its rows put into the large table.
+
+use std::hash::Hash;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use ndarray::Array2;
+
+use crate::parse::error::Problem;
+use crate::parse::limits;
+use crate::profile::{Id, NodeId};
+
+/// Emptying a table takes time in proportion to its capacity, so the small one is kept to this.
+const SMALL_TABLE: usize = 256;
+
+pub struct Rows<K> {
+    keys: Vec<K>,
+    /// The number of events, and so of cells in a row.
+    width: usize,
+    /// The costs, one row after the other.
+    cells: Vec<i64>,
+    /// For each node, how often its blocks have been visited.
+    visits: Vec<Visits>,
+    /// The current node, if this is its first block.
+    first_visit: Option<NodeId>,
+    /// The rows of that block.
+    small_table: HashMap<K, u32>,
+    /// The rows of the nodes that came more than once.
+    large_table: HashMap<K, u32>,
+}
+
+#[derive(Clone)]
+enum Visits {
+    None,
+    /// The node's one block added these rows, which are in neither table.
+    One(Range<u32>),
+    Several,
+}
+
+impl<K: Copy + Eq + Hash> Rows<K> {
+    pub fn new() -> Self {
+        Self {
+            keys: Vec::new(),
+            width: 0,
+            cells: Vec::new(),
+            visits: Vec::new(),
+            first_visit: None,
+            small_table: HashMap::default(),
+            large_table: HashMap::default(),
+        }
+    }
+
+    /// Says that the keys from now on belong to `node`.
+    pub fn enter(&mut self, node: NodeId) -> Result<(), Problem> {
+        self.end_first_visit();
+        if node.index() >= self.visits.len() {
+            self.visits.resize(node.index() + 1, Visits::None);
+        }
+        match self.visits[node].clone() {
+            Visits::None => self.first_visit = Some(node),
+            Visits::One(rows) => {
+                self.large_table.try_reserve(rows.len())?;
+                for row in rows {
+                    self.large_table.insert(self.keys[row as usize], row);
+                }
+                self.visits[node] = Visits::Several;
+            }
+            Visits::Several => {}
+        }
+        Ok(())
+    }
+
+    fn end_first_visit(&mut self) {
+        let Some(node) = self.first_visit.take() else {
+            return;
+        };
+        let end = self.keys.len() as u32;
+        let start = end - self.small_table.len() as u32;
+        self.visits[node] = Visits::One(start..end);
+        self.small_table.clear();
+        self.small_table.shrink_to(SMALL_TABLE);
+    }
+
+    /// Returns the row of `key`. A new key gets the next row, with no cost.
+    pub fn find_or_add(&mut self, key: K) -> Result<usize, Problem> {
+        let next_row = self.keys.len();
+        // Consecutive records mostly belong to the row that was added last.
+        if self.keys.last() == Some(&key) {
+            return Ok(next_row - 1);
+        }
+        let table = if self.first_visit.is_some() {
+            &mut self.small_table
+        } else {
+            &mut self.large_table
+        };
+        table.try_reserve(1)?;
+        let row = *table.entry(key).or_insert(next_row as u32) as usize;
+        if row == next_row {
+            self.push(key)?;
+        }
+        Ok(row)
+    }
+
+    fn push(&mut self, key: K) -> Result<(), Problem> {
+        if self.keys.len() >= limits::ROWS {
+            return Err(Problem::Limit(limits::ROWS, "distinct places or calls"));
+        }
+        self.keys.try_reserve(1)?;
+        self.keys.push(key);
+        self.cells.try_reserve(self.width)?;
+        self.cells.resize(self.cells.len() + self.width, 0);
+        Ok(())
+    }
+
+    pub fn key(&self, row: usize) -> K {
+        self.keys[row]
+    }
+
+    pub fn costs_mut(&mut self, row: usize) -> &mut [i64] {
+        &mut self.cells[row * self.width..][..self.width]
+    }
+
+    /// Makes room in every row for the events that a later part or file brings.
+    pub fn widen(&mut self, width: usize) -> Result<(), Problem> {
+        if width <= self.width {
+            return Ok(());
+        }
+        let mut cells = Vec::new();
+        cells.try_reserve_exact(self.keys.len() * width)?;
+        for row in 0..self.keys.len() {
+            cells.extend_from_slice(self.costs_mut(row));
+            cells.resize((row + 1) * width, 0);
+        }
+        self.cells = cells;
+        self.width = width;
+        Ok(())
+    }
+
+    /// Returns the keys, and a matrix with a row of costs for each.
+    pub fn finish(self) -> (Vec<K>, Array2<i64>) {
+        let shape = (self.keys.len(), self.width);
+        let costs = Array2::from_shape_vec(shape, self.cells).expect("every key has a whole row");
+        (self.keys, costs)
+    }
+}

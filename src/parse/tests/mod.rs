@@ -1,0 +1,54 @@
+//! Tests of the parser as a whole.
+
+mod cuts;
+mod facts;
+mod generate;
+mod properties;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{Parser, Tuning, parse};
+use crate::profile::{Detail, Profile};
+
+/// Settings for a property test that tries the same cases on every run.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+fn read_all(files: &[&[u8]], detail: Detail, tuning: Tuning) -> Result<Profile, String> {
+    let mut parser = Parser::new(detail);
+    parser.tuning = tuning;
+    for &file in files {
+        parser
+            .read("file", file)
+            .map_err(|error| error.to_string())?;
+    }
+    Ok(parser.finish())
+}
+
+fn read_by_line(text: &str) -> Profile {
+    parse("file", text.as_bytes(), Detail::Lines).unwrap()
+}
+
+fn site_lines(text: &str) -> Vec<u32> {
+    let sites = read_by_line(text).sites;
+    sites.iter().map(|site| site.line).collect()
+}
+
+#[test]
+fn callgrind_counts_positions_from_self_cost_lines_only() {
+    let body = "events: Ir\nfl=a.c\nfn=f\n9 1\n\
+                cfn=g\ncalls=1 0\n+5 1\n\
+                cfn=g\ncalls=1 0\n-7 1\n\
+                -6 1\n+14 1\n";
+    let by_callgrind = format!("creator: callgrind-3.27.1\n{body}");
+    assert_eq!(site_lines(&by_callgrind), [9, 14, 2, 3, 17]);
+    let by_another = format!("creator: other\n{body}");
+    assert_eq!(site_lines(&by_another), [9, 14, 7, 1, 15]);
+}
