@@ -17,6 +17,24 @@ use clap::Parser;
 use measure::{Case, compare};
 
 const PROFILER: &str = env!("CARGO_BIN_EXE_cargo-profiler");
+/// A file of this size takes the annotate scripts too long, and is worth unpacking and repeating.
+const LARGE_BYTES: u64 = 8 << 20;
+
+const VIEWS: [&str; 6] = [
+    "report --by line",
+    "report --by crate",
+    "report --mine",
+    "annotate",
+    "flamegraph -o -",
+    "html -o -",
+];
+const VIEWS_OF_CALLS: [&str; 5] = [
+    "tree",
+    "tree --invert",
+    "cycles",
+    "function malloc --object libc",
+    "callers malloc --object libc --mine",
+];
 
 #[derive(Parser)]
 struct Args {
@@ -39,134 +57,103 @@ struct Args {
 fn main() -> Result<()> {
     let mut args = Args::parse();
     let scratch = tempfile::tempdir()?;
+    let scratch = scratch.path();
     if let [program, arguments @ ..] = &args.record[..] {
-        return recording(program, arguments, scratch.path());
+        return time_recording(program, arguments, scratch);
     }
+
     if args.profiles.is_empty() {
-        args.profiles.push(inputs::record_rustc(scratch.path())?);
+        args.profiles.push(inputs::record_rustc(scratch)?);
     }
     for profile in &args.profiles {
-        one_profile(&args, profile, scratch.path())?;
+        time_profile(&args, profile, scratch)?;
     }
-    for (spelling, compress_names) in [("compressed", true), ("spelled out", false)] {
-        let graphs = [20_000, 200_000]
-            .map(|functions| inputs::generate(scratch.path(), functions, compress_names));
-        let cases = graphs
-            .into_iter()
-            .map(|graph| Ok(view("report", &graph?)))
-            .collect::<Result<Vec<_>>>()?;
-        compare(
-            &format!("20,000 and 200,000 generated functions, names {spelling}"),
-            &cases,
-        )?;
+    time_generated_graphs("compressed", true, scratch)?;
+    time_generated_graphs("spelled out", false, scratch)
+}
+
+fn time_recording(program: &str, arguments: &[String], scratch: &Path) -> Result<()> {
+    let alone = Case::new("valgrind alone", "valgrind")
+        .args(["--tool=callgrind", "--dump-instr=yes"])
+        .arg(format!("--callgrind-out-file={}/out", scratch.display()))
+        .arg(program)
+        .args(arguments);
+    let recorded = Case::new("callgrind --bin", PROFILER)
+        .args(["callgrind", "--store"])
+        .arg(scratch)
+        .args(["--bin", program, "--"])
+        .args(arguments);
+    compare(program, vec![alone, recorded])
+}
+
+fn time_generated_graphs(spelling: &str, compress_names: bool, scratch: &Path) -> Result<()> {
+    let mut cases = Vec::new();
+    for functions in [20_000, 200_000] {
+        let graph = inputs::generate(scratch, functions, compress_names)?;
+        cases.push(view("report", &graph));
     }
-    Ok(())
+    let title = format!("20,000 and 200,000 generated functions, names {spelling}");
+    compare(&title, cases)
 }
 
-fn recording(program: &str, arguments: &[String], scratch: &Path) -> Result<()> {
-    let (output, store) = (
-        format!("--callgrind-out-file={}/out", scratch.display()),
-        scratch.to_string_lossy(),
-    );
-    let arguments = || arguments.iter().map(String::as_str);
-    let alone = [
-        "valgrind",
-        "--tool=callgrind",
-        "--dump-instr=yes",
-        &output,
-        program,
-    ]
-    .into_iter()
-    .chain(arguments());
-    let recorded = [
-        PROFILER,
-        "callgrind",
-        "--store",
-        &store,
-        "--bin",
-        program,
-        "--",
-    ]
-    .into_iter()
-    .chain(arguments());
-    compare(
-        program,
-        &[
-            Case::new("valgrind alone", alone),
-            Case::new("callgrind --bin", recorded),
-        ],
-    )
-}
+fn time_profile(args: &Args, profile: &Path, scratch: &Path) -> Result<()> {
+    let size = profile.metadata()?.len();
+    let is_large = size >= LARGE_BYTES;
+    let has_calls = !profile.to_string_lossy().contains("cachegrind");
 
-fn view(options: &str, profile: &Path) -> Case {
-    let profile = profile.to_string_lossy();
-    Case::new(
-        options,
-        [PROFILER]
-            .into_iter()
-            .chain(options.split(' '))
-            .chain([profile.as_ref()]),
-    )
-}
-
-fn one_profile(args: &Args, profile: &Path, scratch: &Path) -> Result<()> {
-    let (path, size) = (profile.to_string_lossy(), profile.metadata()?.len());
-    let has_calls = !path.contains("cachegrind");
     let mut cases = vec![view("report", profile)];
-    cases.extend(
-        args.yardstick
-            .as_deref()
-            .map(|program| Case::new("yardstick", [program, &path])),
-    );
-    cases.push(Case::new("wc -l", ["wc", "-l", &path]));
-    let scripts = if has_calls {
-        ["callgrind_annotate", "callgrind-annotate-rs"]
-    } else {
-        ["cg_annotate", ""]
-    };
-    let peers = scripts
-        .into_iter()
-        .filter(|_| args.peers || size < 8 << 20)
-        .chain(["cgview"]);
-    cases.extend(
-        peers
-            .filter(|peer| which::which(peer).is_ok())
-            .map(|peer| Case::new(peer, [peer, &path])),
-    );
+    if let Some(program) = &args.yardstick {
+        cases.push(Case::new("yardstick", program).arg(profile));
+    }
+    cases.push(Case::new("wc -l", "wc").arg("-l").arg(profile));
+    for reader in other_readers(has_calls, args.peers || !is_large) {
+        cases.push(Case::new(reader, reader).arg(profile));
+    }
+    if is_large {
+        cases.extend(gzipped_and_repeated(profile, scratch)?);
+    }
 
-    if size >= 8 << 20 {
-        let gzipped = inputs::gzip(profile, scratch)?;
-        cases.push(view("report", &gzipped).named("report, gzipped"));
-        cases.push(Case::new(
-            "gzip -dc",
-            ["gzip", "-dc", &gzipped.to_string_lossy()],
-        ));
-        cases.push(
-            view("report", &inputs::repeat(profile, 10, scratch)?).named("report, ten times over"),
-        );
-        cases.push(Case::new(
-            "report, ten files",
-            [PROFILER, "report"].into_iter().chain([path.as_ref(); 10]),
-        ));
-    }
-    let mut views = vec![
-        "report --by line",
-        "report --by crate",
-        "report --mine",
-        "annotate",
-        "flamegraph -o -",
-        "html -o -",
-    ];
+    cases.extend(VIEWS.map(|command| view(command, profile)));
     if has_calls {
-        views.extend([
-            "tree",
-            "tree --invert",
-            "cycles",
-            "function malloc --object libc",
-            "callers malloc --object libc --mine",
-        ]);
+        cases.extend(VIEWS_OF_CALLS.map(|command| view(command, profile)));
     }
-    cases.extend(views.into_iter().map(|options| view(options, profile)));
-    cases.push(Case::new("diff", [PROFILER, "diff", &path, &path]));
-    compare(&format!("{path} ({} MB)", size / 1_000_000), &cases)
+    cases.push(view("diff", profile).arg(profile));
+    compare(
+        &format!("{} ({} MB)", profile.display(), size / 1_000_000),
+        cases,
+    )
+}
+
+/// The installed programs that can read the same file.
+fn other_readers(has_calls: bool, with_scripts: bool) -> Vec<&'static str> {
+    let mut readers = Vec::new();
+    if with_scripts && has_calls {
+        readers.extend(["callgrind_annotate", "callgrind-annotate-rs"]);
+    } else if with_scripts {
+        readers.push("cg_annotate");
+    }
+    readers.push("cgview");
+    readers.retain(|reader| which::which(reader).is_ok());
+    readers
+}
+
+fn gzipped_and_repeated(profile: &Path, scratch: &Path) -> Result<[Case; 4]> {
+    let gzipped = inputs::gzip(profile, scratch)?;
+    let repeated = inputs::repeat(profile, 10, scratch)?;
+    Ok([
+        report("report, gzipped").arg(&gzipped),
+        Case::new("gzip -dc", "gzip").arg("-dc").arg(&gzipped),
+        report("report, ten times over").arg(repeated),
+        report("report, ten files").args([profile; 10]),
+    ])
+}
+
+fn report(name: &str) -> Case {
+    Case::new(name, PROFILER).arg("report")
+}
+
+fn view(command: &str, profile: &Path) -> Case {
+    Case::new(command, PROFILER)
+        .args(command.split(' '))
+        .arg(profile)
 }

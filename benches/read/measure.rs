@@ -1,5 +1,6 @@
-//! Wall time and peak memory of whole processes.
+//! Measures the wall time and the peak memory of whole processes.
 
+use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -9,87 +10,100 @@ const ROUNDS: usize = 11;
 /// A command that has taken this long in all is not run again.
 const BUDGET: Duration = Duration::from_secs(8);
 
+/// A command to measure, and the times of its successful runs.
 pub struct Case {
     name: String,
-    command: Vec<String>,
+    program: String,
+    arguments: Vec<OsString>,
+    times: Vec<Duration>,
 }
 
 impl Case {
-    pub fn new<'a>(name: &str, command: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn new(name: &str, program: &str) -> Self {
         Self {
             name: name.to_owned(),
-            command: command.into_iter().map(str::to_owned).collect(),
+            program: program.to_owned(),
+            arguments: Vec::new(),
+            times: Vec::new(),
         }
     }
 
-    pub fn named(self, name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            ..self
-        }
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.arguments.push(argument.as_ref().to_owned());
+        self
     }
 
-    /// `None` if it fails.
-    fn time(&self) -> Result<Option<Duration>> {
+    pub fn args(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        arguments.into_iter().fold(self, Self::arg)
+    }
+
+    fn run_once(&mut self) -> Result<()> {
         let start = Instant::now();
-        let status = Command::new(&self.command[0])
-            .args(&self.command[1..])
+        let status = Command::new(&self.program)
+            .args(&self.arguments)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .status()?;
-        Ok(status.success().then(|| start.elapsed()))
+        if status.success() {
+            self.times.push(start.elapsed());
+        }
+        Ok(())
     }
 
-    /// In megabytes, where GNU time is installed.
-    fn peak_memory(&self) -> Option<u64> {
+    /// Returns `None` if no run succeeded.
+    fn median_seconds(&self) -> Option<f64> {
+        let mut times = self.times.clone();
+        times.sort();
+        times.get(times.len() / 2).map(Duration::as_secs_f64)
+    }
+
+    /// Runs the command once more, under GNU time. Returns `None` if that is not installed.
+    fn peak_megabytes(&self) -> Option<u64> {
         let output = Command::new("time")
             .arg("--format=%M")
-            .args(&self.command)
+            .arg(&self.program)
+            .args(&self.arguments)
             .stdout(Stdio::null())
             .output()
             .ok()?;
-        let kibibytes: u64 = String::from_utf8_lossy(&output.stderr)
-            .lines()
-            .last()?
-            .parse()
-            .ok()?;
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let kibibytes: u64 = stderr.lines().last()?.parse().ok()?;
         Some(kibibytes * 1024 / 1_000_000)
+    }
+
+    fn print(&self, reference: &Self) {
+        print!("  {:40}", self.name);
+        if let Some(seconds) = self.median_seconds()
+            && let Some(reference_seconds) = reference.median_seconds()
+        {
+            print!(
+                "{:9.1} ms {:8.2}x",
+                seconds * 1000.0,
+                seconds / reference_seconds
+            );
+            if let Some(megabytes) = self.peak_megabytes() {
+                print!(" {megabytes:6} MB");
+            }
+            println!();
+        } else {
+            println!("failed");
+        }
     }
 }
 
-/// Runs the cases in turn, so that a change in the machine's speed affects them all alike.
-pub fn compare(title: &str, cases: &[Case]) -> Result<()> {
-    let mut times: Vec<Vec<Duration>> = vec![Vec::new(); cases.len()];
+/// Prints each case's median time, and its ratio to that of the first case.
+pub fn compare(title: &str, mut cases: Vec<Case>) -> Result<()> {
+    // The cases take turns, so that a change in the machine's speed affects them all alike.
     for _ in 0..ROUNDS {
-        for (case, times) in cases
-            .iter()
-            .zip(&mut times)
-            .filter(|(_, times)| times.iter().sum::<Duration>() < BUDGET)
-        {
-            times.extend(case.time()?);
+        for case in &mut cases {
+            if case.times.iter().sum::<Duration>() < BUDGET {
+                case.run_once()?;
+            }
         }
     }
-    let median = |mut times: Vec<Duration>| {
-        times.sort();
-        times.get(times.len() / 2).map(Duration::as_secs_f64)
-    };
-    let medians: Vec<Option<f64>> = times.into_iter().map(median).collect();
     println!("\n{title}");
-    for (case, &seconds) in cases.iter().zip(&medians) {
-        let figures = seconds
-            .zip(medians[0])
-            .map_or("failed".to_owned(), |(seconds, first)| {
-                let memory = case
-                    .peak_memory()
-                    .map(|megabytes| format!("{megabytes:6} MB"))
-                    .unwrap_or_default();
-                format!(
-                    "{:9.1} ms {:8.2}x {memory}",
-                    seconds * 1000.0,
-                    seconds / first
-                )
-            });
-        println!("  {:40}{figures}", case.name);
+    for case in &cases {
+        case.print(&cases[0]);
     }
     Ok(())
 }

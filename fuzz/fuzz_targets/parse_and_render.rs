@@ -2,10 +2,17 @@
 
 #![no_main]
 
+use cargo_profiler::every_view::render_all;
+
+/// The views of one function are rendered for this many, which keeps each input quick.
+const FUNCTIONS: usize = 3;
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    cargo_profiler::every_view::render_all(bytes, 3, &mut |text| {
-        assert!(
-            !text.contains(|character: char| character.is_control() && !"\n\t".contains(character))
-        );
-    });
+    render_all(bytes, FUNCTIONS, &mut assert_printable);
 });
+
+fn assert_printable(text: &str) {
+    for character in text.chars() {
+        assert!(!character.is_control() || matches!(character, '\n' | '\t'));
+    }
+}
