@@ -11,24 +11,23 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let library = PathBuf::from(env::var("OUT_DIR")?).join("getrandom.so");
     let target = env::var("TARGET")?;
     if !target.contains("linux-gnu") {
-        return Ok(fs::write(library, "")?);
+        // The library is always embedded, and an empty one makes `--deterministic` an error.
+        fs::write(library, "")?;
+        return Ok(());
     }
-    let status = Command::new(env::var("RUSTC")?)
-        .args([
-            SOURCE,
-            "--edition=2024",
-            "--crate-type=cdylib",
-            "--target",
-            &target,
-        ])
+
+    let mut rustc = Command::new(env::var("RUSTC")?);
+    rustc
+        .args([SOURCE, "--edition=2024", "--crate-type=cdylib"])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Cstrip=symbols"])
-        .args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
+        .args(["--target", &target])
         .arg("-o")
-        .arg(library)
-        .status()?;
-    if status.success() {
-        Ok(())
-    } else {
-        Err(format!("rustc could not build {SOURCE}").into())
+        .arg(library);
+    if let Ok(linker) = env::var("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={linker}"));
     }
+    if !rustc.status()?.success() {
+        return Err(format!("rustc could not build {SOURCE}").into());
+    }
+    Ok(())
 }

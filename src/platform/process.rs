@@ -1,0 +1,85 @@
+//! Starting processes so that none of them outlives this one.
+
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::{fs, io};
+
+use rustix::process::{
+    Pid, Resource, Signal, WaitOptions, getrlimit, kill_process, setrlimit, waitpid,
+};
+
+/// Valgrind fails to start under some container runtimes' limit of a billion open files. A limit
+/// above the first of these is lowered to the second.
+const HUGE_OPEN_FILE_LIMIT: u64 = 1 << 20;
+const SAFE_OPEN_FILE_LIMIT: u64 = 1 << 16;
+
+/// A path to this program without white space, because cargo splits a runner's path there.
+pub fn own_executable() -> io::Result<PathBuf> {
+    let path = std::env::current_exe()?;
+    if path.to_string_lossy().contains(char::is_whitespace) {
+        return Ok(format!("/proc/{}/exe", std::process::id()).into());
+    }
+    Ok(path)
+}
+
+/// Becomes `command`, which then dies with its parent and dumps no core into the user's folder.
+///
+/// These are precautions, and the run is worth having without them, so their errors are ignored.
+pub fn exec_tethered(mut command: Command) -> io::Error {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
+
+    set_soft_limit(Resource::Core, 0);
+    let open_files = getrlimit(Resource::Nofile).current;
+    if open_files.is_none_or(|limit| limit > HUGE_OPEN_FILE_LIMIT) {
+        set_soft_limit(Resource::Nofile, SAFE_OPEN_FILE_LIMIT);
+    }
+    command.exec()
+}
+
+fn set_soft_limit(resource: Resource, value: u64) {
+    let mut limit = getrlimit(resource);
+    limit.current = Some(value);
+    let _ = setrlimit(resource, limit);
+}
+
+/// Makes the processes that the program leaves behind children of this one.
+pub fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
+
+/// Ends this process's remaining children, and theirs.
+pub fn kill_children() {
+    // The children of a killed child are adopted, and are found in the next round.
+    loop {
+        let mut has_killed = false;
+        for child in children("self") {
+            if kill_process(child, Signal::KILL).is_ok() {
+                has_killed |= waitpid(Some(child), WaitOptions::empty()).is_ok();
+            }
+        }
+        if !has_killed {
+            return;
+        }
+    }
+}
+
+/// `process` is the name of a folder in `/proc`.
+fn children(process: &str) -> Vec<Pid> {
+    let mut children = Vec::new();
+    for thread in thread_folders(process) {
+        let list = fs::read_to_string(thread.join("children")).unwrap_or_default();
+        let ids = list.split_whitespace().filter_map(|id| id.parse().ok());
+        children.extend(ids.filter_map(Pid::from_raw));
+    }
+    children
+}
+
+fn thread_folders(process: &str) -> Vec<PathBuf> {
+    let Ok(threads) = fs::read_dir(format!("/proc/{process}/task")) else {
+        return Vec::new();
+    };
+    threads.flatten().map(|thread| thread.path()).collect()
+}
