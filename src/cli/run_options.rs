@@ -70,25 +70,32 @@ struct TargetArgs {
 }
 
 impl TargetArgs {
+    fn kind(&self) -> Kind {
+        if let Some(name) = &self.bin {
+            Kind::Bin(name.clone())
+        } else if let Some(name) = &self.example {
+            Kind::Example(name.clone())
+        } else if let Some(name) = &self.test {
+            Kind::Test(name.clone())
+        } else if let Some(name) = &self.bench {
+            Kind::Bench(name.clone())
+        } else if self.lib {
+            Kind::Lib
+        } else {
+            Kind::Default
+        }
+    }
+
     fn target(&self) -> Target {
-        let named = [
-            self.example.clone().map(Kind::Example),
-            self.test.clone().map(Kind::Test),
-            self.bench.clone().map(Kind::Bench),
-        ];
-        let kinds = [
-            self.bin.clone().map(Kind::Bin),
-            self.lib.then_some(Kind::Lib),
-        ]
-        .into_iter()
-        .chain(named);
+        let profile = if self.release {
+            Some("release".to_owned())
+        } else {
+            self.profile.clone()
+        };
         Target {
-            kind: kinds.flatten().next().unwrap_or_default(),
+            kind: self.kind(),
             package: self.package.clone(),
-            profile: self
-                .profile
-                .clone()
-                .or(self.release.then(|| "release".to_owned())),
+            profile,
             features: self.features.clone(),
             all_features: self.all_features,
             no_default_features: self.no_default_features,
@@ -100,19 +107,21 @@ impl TargetArgs {
     }
 }
 
+/// Reads `KEY=VALUE`.
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text
-        .split_once('=')
-        .filter(|(key, _)| !key.is_empty())
-        .ok_or("write it as KEY=VALUE")?;
-    Ok((key.to_owned(), value.to_owned()))
+    match text.split_once('=') {
+        None | Some(("", _)) => Err("write it as KEY=VALUE"),
+        Some((key, value)) => Ok((key.to_owned(), value.to_owned())),
+    }
 }
 
+/// Reads `KEY=VALUE`, where the key is to be noted with a run.
 pub fn meta_pair(text: &str) -> Result<(String, String), &'static str> {
-    let is_own = |(key, _): &(String, String)| !meta_key::BUILT_IN.contains(&key.as_str());
-    Some(pair(text)?)
-        .filter(is_own)
-        .ok_or("that key is recorded with every run; choose another")
+    let (key, value) = pair(text)?;
+    if meta_key::BUILT_IN.contains(&key.as_str()) {
+        return Err("that key is recorded with every run; choose another");
+    }
+    Ok((key, value))
 }
 
 /// Reads a sweep's `KEY=A,B,C`, or a bare `KEY`.
@@ -129,17 +138,12 @@ pub fn parse_variable(text: &str) -> Result<Variable, &'static str> {
     Ok(Variable { key, values })
 }
 
-const CALLGRIND_ONLY: [&str; 5] = [
-    "stacks",
-    "jumps",
-    "only",
-    "with_harness",
-    "separate_threads",
-];
-
+/// Keeps the options that mean nothing to cachegrind out of its help.
 pub fn hide_callgrind_only(option: clap::Arg) -> clap::Arg {
-    let is_hidden =
-        CALLGRIND_ONLY.contains(&option.get_id().as_str()) || option.get_id() == "cache_sim";
+    let is_hidden = matches!(
+        option.get_id().as_str(),
+        "stacks" | "jumps" | "only" | "with_harness" | "separate_threads" | "cache_sim"
+    );
     option.hide(is_hidden)
 }
 
@@ -167,8 +171,16 @@ pub struct RunArgs {
         help_heading = "Run"
     )]
     cache: Cache,
-    #[arg(long, value_name = "DEPTH", require_equals = true, value_parser = clap::value_parser!(u32).range(1..=1000), help_heading = "Run")]
-    #[arg(help = format!("Record chains of callers, to make estimates exact [default: {DEFAULT_STACK_DEPTH}]"))]
+    #[arg(
+        long,
+        value_name = "DEPTH",
+        require_equals = true,
+        value_parser = clap::value_parser!(u32).range(1..=1000),
+        help = format!(
+            "Record chains of callers, to make estimates exact [default: {DEFAULT_STACK_DEPTH}]"
+        ),
+        help_heading = "Run"
+    )]
     stacks: Option<Option<u32>>,
     /// Record branches, for `annotate`
     #[arg(long, help_heading = "Run")]
@@ -218,21 +230,11 @@ impl RunArgs {
 
     /// `shape` may call for more to be recorded than the options do.
     pub fn settings(&self, tool: Tool, shape: &Shape) -> Result<Settings, Usage> {
-        let given = [
-            self.stacks.is_some(),
-            self.jumps,
-            self.only.is_some(),
-            false,
-            self.separate_threads,
-        ];
-        if let Some((option, _)) = CALLGRIND_ONLY
-            .iter()
-            .zip(given)
-            .find(|(_, is_given)| *is_given && tool == Tool::Cachegrind)
+        if tool == Tool::Cachegrind
+            && let Some(option) = self.callgrind_only_option()
         {
-            let option = option.replace('_', "-");
             return Err(Usage(format!(
-                "cachegrind cannot do `--{option}`; use `cargo profiler callgrind --cache-sim`"
+                "cachegrind cannot do `{option}`; use `cargo profiler callgrind --cache-sim`"
             )));
         }
         let events = || shape.sort.iter().chain(&shape.show).map(String::as_str);
@@ -253,6 +255,20 @@ impl RunArgs {
             deterministic: self.deterministic,
             extra: self.valgrind_arg.clone(),
         })
+    }
+
+    fn callgrind_only_option(&self) -> Option<&'static str> {
+        if self.stacks.is_some() {
+            Some("--stacks")
+        } else if self.jumps {
+            Some("--jumps")
+        } else if self.only.is_some() {
+            Some("--only")
+        } else if self.separate_threads {
+            Some("--separate-threads")
+        } else {
+            None
+        }
     }
 
     /// Finds valgrind, and only then builds.

@@ -58,8 +58,9 @@ pub fn build(target: &Target, project: &Project) -> Result<Launch, RecordError> 
         "debug=1".to_owned(),
         "strip=false".to_owned(),
     ];
-    let cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
-        .args(target.cargo_arguments())
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    target.add_arguments(&mut cargo);
+    let cargo = cargo
         .args([
             "--message-format=json-render-diagnostics",
             "--profile",

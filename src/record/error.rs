@@ -11,69 +11,105 @@ use crate::store::StoreError;
 pub enum RecordError {
     #[error(
         "valgrind is not installed, or not on PATH. Install it (`sudo apt install valgrind`, \
-         `sudo dnf install valgrind` or `sudo pacman -S valgrind`), or name it with `--valgrind PATH`"
+         `sudo dnf install valgrind` or `sudo pacman -S valgrind`), or name it with \
+         `--valgrind PATH`"
     )]
     NoValgrind,
-    #[error("cannot run valgrind at {}: {cause}. Install it with your package manager, or correct `--valgrind PATH`", path.display())]
+
+    #[error(
+        "cannot run valgrind at {path}: {cause}. Install it with your package manager, or correct \
+         `--valgrind PATH`"
+    )]
     BadValgrind { path: PathBuf, cause: String },
+
     #[error(
         "{0}\nRun this in a cargo project, or name an executable with `--bin ./path/to/program`"
     )]
     NoProject(String),
+
     #[error("cannot read cargo's configuration: {0}")]
     Configuration(#[from] cargo_config2::Error),
+
     #[error("cargo could not build the target; its message above says why")]
     BuildFailed,
+
     #[error(
-        "{0} executables fit, and one is needed; choose a package with `-p` and a target with `--bin`, `--test` or `--lib`"
+        "{0} executables fit, and one is needed; choose a package with `-p` and a target with \
+         `--bin`, `--test` or `--lib`"
     )]
     NotOneTarget(usize),
-    #[error("{} is not an executable file; give the path of a program, or the name of a cargo target", .0.display())]
-    NotExecutable(PathBuf),
+
     #[error(
-        "`{0}` is for cargo to build with, but `--bin` names a finished executable; drop one of the two"
+        "{0} is not an executable file; give the path of a program, or the name of a cargo target"
+    )]
+    NotExecutable(PathBuf),
+
+    #[error(
+        "`{0}` is for cargo to build with, but `--bin` names a finished executable; drop one of \
+         the two"
     )]
     NothingToBuild(&'static str),
+
     #[error("cannot {action}: {cause}")]
     Io { action: String, cause: io::Error },
+
     #[error(
         "`--only` needs function symbols, and the program has none; build it without stripping"
     )]
     NoSymbols,
+
     #[error(
-        "`{0}` has no code of its own: it was inlined into its callers, or merged with an identical function. \
-         Mark it `#[inline(never)]`, or find its cost with `--mine`"
+        "`{0}` has no code of its own: it was inlined into its callers, or merged with an \
+         identical function. Mark it `#[inline(never)]`, or find its cost with `--mine`"
     )]
     Inlined(String),
+
     #[error(
-        "no function of the program matches `{pattern}`. One that was inlined or merged with an identical one has no \
-         symbol; mark it `#[inline(never)]`{}{nearest}", if nearest.0.is_empty() { "" } else { ". The nearest names are:" }
+        "no function of the program matches `{pattern}`. One that was inlined or merged with an \
+         identical one has no symbol; mark it `#[inline(never)]`{}",
+        suggest(nearest)
     )]
     NoSuchFunction { pattern: String, nearest: Lines },
+
     #[error("`--only` takes one function, and {count} match `{pattern}`; give a full name:{list}")]
     SeveralFunctions {
         pattern: String,
         count: usize,
         list: Lines,
     },
+
     #[error(transparent)]
     Pattern(#[from] PatternError),
+
     #[error(
-        "no test ran, so there is nothing to measure; check the filter after `--` (`-- --list` shows the tests)"
+        "no test ran, so there is nothing to measure; check the filter after `--` (`-- --list` \
+         shows the tests)"
     )]
     NoTestRan,
+
     #[error("nothing was collected: {0}")]
     NothingCollected(String),
+
     #[error("{reason}{log}")]
     NoProfile { reason: String, log: Lines },
+
     #[error(
         "`--deterministic` needs a library that is built only for Linux with glibc; run without it"
     )]
     NoPreload,
+
     #[error(transparent)]
     Parse(#[from] ParseError),
+
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+fn suggest(nearest: &Lines) -> String {
+    if nearest.0.is_empty() {
+        return String::new();
+    }
+    format!(". The nearest names are:{nearest}")
 }
 
 /// Completes "cannot …" for a failed system call.

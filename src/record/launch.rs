@@ -31,10 +31,12 @@ impl Process {
     }
 
     pub fn program(&self) -> PathBuf {
-        PathBuf::from(&self.folder).join(self.command.first().cloned().unwrap_or_default())
+        let program = self.command.first().cloned().unwrap_or_default();
+        PathBuf::from(&self.folder).join(program)
     }
 }
 
+/// A target that has been built or found, and how to start it.
 pub struct Launch {
     pub process: Process,
     /// The target, and how it was built.
@@ -61,11 +63,9 @@ impl Launch {
         if !platform::is_executable(&path) {
             return Err(RecordError::NotExecutable(path));
         }
-        let name = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+
+        let name = path.file_name().unwrap_or_default();
+        let name = name.to_string_lossy().into_owned();
         Ok(Self {
             process: Process::here(vec![path.into()]).map_err(cannot("find the current folder"))?,
             meta: Meta::from([(meta_key::TARGET.to_owned(), name)]),

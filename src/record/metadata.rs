@@ -1,62 +1,84 @@
-//! What is noted about a run: the state of the checkout, and what the program declares.
+//! What is noted about a run: the checkout, the arguments, and what the program declares.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::profile::{Meta, Recording, Warning, meta_key};
 use crate::source::finder;
 
-const DECLARED_KEYS: usize = 1000;
+const MOST_KEYS: usize = 1000;
 
-/// Empty outside a git repository.
+/// The commit, and whether tracked files differ from it. Empty outside a git repository.
 pub fn checkout(folder: &Path) -> Meta {
     let git = Command::new("git")
-        .args([
-            "--no-optional-locks",
-            "status",
-            "--porcelain=v2",
-            "--branch",
-        ])
+        .args(["--no-optional-locks", "status"])
+        .args(["--porcelain=v2", "--branch"])
         .current_dir(folder)
         .stdin(Stdio::null())
         .output();
-    let status = git
-        .map(|git| String::from_utf8_lossy(&git.stdout).into_owned())
-        .unwrap_or_default();
+    let Ok(git) = git else {
+        return Meta::new();
+    };
+
+    let status = String::from_utf8_lossy(&git.stdout);
     let commit = status
         .lines()
-        .find_map(|line| line.strip_prefix("# branch.oid "))
-        .filter(|commit| *commit != "(initial)");
+        .find_map(|line| line.strip_prefix("# branch.oid "));
+    let commit = match commit {
+        None | Some("(initial)") => return Meta::new(),
+        Some(commit) => commit,
+    };
+    // Headers start with `#`, and untracked files with `?`.
     let is_dirty = status.lines().any(|line| !line.starts_with(['#', '?']));
-    let pairs = commit.map(|commit| {
-        [
-            (meta_key::COMMIT, commit.to_owned()),
-            (meta_key::DIRTY, is_dirty.to_string()),
-        ]
-    });
-    pairs
-        .into_iter()
-        .flatten()
-        .map(|(key, value)| (key.to_owned(), value))
-        .collect()
+    Meta::from([
+        (meta_key::COMMIT.to_owned(), commit.to_owned()),
+        (meta_key::DIRTY.to_owned(), is_dirty.to_string()),
+    ])
 }
 
-/// Adds the `KEY=VALUE` lines of a file that the program wrote. The last of a key wins.
-pub fn add_declared(recording: &mut Recording, file: &Path) {
-    let Some(text) = finder::read(file) else {
-        return recording.warn(Warning::notice(
-            "the file that CARGO_PROFILER_META names is gone or over 8 MiB, and was ignored",
-        ));
-    };
-    for line in text.lines().filter(|line| !line.trim().is_empty()) {
-        let pair = line
-            .split_once('=')
-            .map(|(key, value)| (key.trim(), value.trim()));
-        match pair.filter(|(key, _)| !key.is_empty() && !meta_key::BUILT_IN.contains(key) && recording.meta.len() < DECLARED_KEYS) {
-            Some((key, value)) => drop(recording.meta.insert(key.to_owned(), value.to_owned())),
-            None => recording.warn(Warning::notice(
-                "some of the program's metadata was ignored; write KEY=VALUE lines, with at most 1,000 keys and none that is built in",
-            )),
+/// The program's arguments on one line, with quotes where their ends would not show.
+pub fn join_arguments(arguments: &[OsString]) -> String {
+    let mut words = Vec::new();
+    for argument in arguments {
+        let argument = argument.to_string_lossy();
+        if argument.is_empty() || argument.contains(' ') {
+            words.push(format!("{argument:?}"));
+        } else {
+            words.push(argument.into_owned());
         }
     }
+    words.join(" ")
+}
+
+/// Adds the `KEY=VALUE` lines of a file that the program wrote. The last value of a key wins.
+pub fn add_declared(recording: &mut Recording, file: &Path) {
+    let Some(text) = finder::read(file) else {
+        recording.warn(Warning::notice(
+            "the file that CARGO_PROFILER_META names is gone or over 8 MiB, and was ignored",
+        ));
+        return;
+    };
+
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        if let Some((key, value)) = parse_declaration(line)
+            && recording.meta.len() < MOST_KEYS
+        {
+            recording.meta.insert(key.to_owned(), value.to_owned());
+        } else {
+            recording.warn(Warning::notice(
+                "some of the program's metadata was ignored; write KEY=VALUE lines, with at most \
+                 1,000 keys and none that is built in",
+            ));
+        }
+    }
+}
+
+fn parse_declaration(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once('=')?;
+    let key = key.trim();
+    if key.is_empty() || meta_key::BUILT_IN.contains(&key) {
+        return None;
+    }
+    Some((key, value.trim()))
 }

@@ -1,14 +1,17 @@
 //! Builds a program, runs it under valgrind, and explains a run that went wrong.
 
 mod cargo;
+mod debug_info;
 mod environment;
 mod error;
 mod failure;
+mod interrupts;
 mod launch;
 mod metadata;
 mod outputs;
 mod project;
 mod recorder;
+mod settings;
 mod supervise;
 pub mod sweep;
 mod target;
@@ -17,8 +20,10 @@ mod valgrind;
 
 pub use cargo::{DESCRIBE_COMMAND, describe_launch};
 pub use error::RecordError;
+pub use interrupts::Interrupts;
 pub use project::Project;
 pub use recorder::{Invocation, Recorded, Recorder};
-pub use supervise::{Interrupts, Relay, TETHER_COMMAND};
+pub use settings::{Cache, DEFAULT_STACK_DEPTH, Settings, Tool};
+pub use supervise::{Relay, TETHER_COMMAND};
 pub use target::{Kind, Target};
-pub use valgrind::{Cache, DEFAULT_STACK_DEPTH, Settings, Tool, Valgrind};
+pub use valgrind::Valgrind;

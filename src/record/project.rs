@@ -2,48 +2,56 @@
 
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{Metadata, MetadataCommand};
+use cargo_metadata::{Metadata, MetadataCommand, PackageId};
 
 use super::RecordError;
 
-pub struct Project(Metadata);
+pub struct Project {
+    /// Its packages are the workspace's members, without their dependencies.
+    metadata: Metadata,
+}
 
 impl Project {
     pub fn find(manifest: Option<&Path>) -> Result<Self, RecordError> {
         let mut command = MetadataCommand::new();
-        manifest.map(|manifest| command.manifest_path(manifest));
-        command.no_deps().exec().map(Self).map_err(|error| {
-            RecordError::NoProject(match error {
-                cargo_metadata::Error::CargoMetadata { stderr } => {
-                    stderr.trim().trim_start_matches("error: ").to_owned()
-                }
-                error => format!("cannot run cargo: {error}"),
-            })
-        })
+        if let Some(manifest) = manifest {
+            command.manifest_path(manifest);
+        }
+        let reason = match command.no_deps().exec() {
+            Ok(metadata) => return Ok(Self { metadata }),
+            Err(cargo_metadata::Error::CargoMetadata { stderr }) => {
+                stderr.trim().trim_start_matches("error: ").to_owned()
+            }
+            Err(error) => format!("cannot run cargo: {error}"),
+        };
+        Err(RecordError::NoProject(reason))
     }
 
     pub fn root(&self) -> &Path {
-        self.0.workspace_root.as_std_path()
+        self.metadata.workspace_root.as_std_path()
     }
 
     pub fn store_folder(&self) -> PathBuf {
-        self.0.target_directory.join("profiler").into()
+        self.metadata.target_directory.join("profiler").into()
     }
 
     pub(super) fn has_binary(&self, name: &str) -> bool {
-        self.0
-            .packages
-            .iter()
-            .flat_map(|package| &package.targets)
+        self.targets()
             .any(|target| target.is_bin() && target.name == name)
     }
 
+    fn targets(&self) -> impl Iterator<Item = &cargo_metadata::Target> {
+        let members = &self.metadata.packages;
+        members.iter().flat_map(|member| &member.targets)
+    }
+
     /// The name of a member, where the workspace has several to tell apart.
-    pub(super) fn qualifier(&self, id: &cargo_metadata::PackageId) -> Option<&str> {
-        self.0
-            .packages
-            .iter()
-            .find(|package| package.id == *id && self.0.packages.len() > 1)
-            .map(|package| package.name.as_str())
+    pub(super) fn qualifier(&self, id: &PackageId) -> Option<&str> {
+        let members = &self.metadata.packages;
+        if members.len() == 1 {
+            return None;
+        }
+        let member = members.iter().find(|member| member.id == *id)?;
+        Some(member.name.as_str())
     }
 }

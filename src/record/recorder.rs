@@ -1,26 +1,24 @@
 //! One build, and any number of runs of it: from the command line to a run that is ready to save.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 
 use super::environment::Environment;
 use super::error::cannot;
-use super::launch::Launch;
+use super::launch::{Launch, Process};
 use super::outputs::Outputs;
+use super::supervise::Exit;
 use super::toggle::Scope;
 use super::{
-    Interrupts, Project, RecordError, Relay, Settings, Target, Tool, Valgrind, failure, metadata,
-    supervise,
+    Interrupts, Project, RecordError, Relay, Settings, Target, Tool, Valgrind, debug_info, failure,
+    metadata, supervise,
 };
 use crate::parse::Parser;
 use crate::platform;
-use crate::profile::{
-    DebugInfo, Detail, FileId, Id, Meta, Profile, Recording, SourceText, Warning, meta_key,
-};
+use crate::profile::{DebugInfo, Detail, Meta, Profile, Recording, meta_key};
 use crate::source::executable::Executable;
 use crate::source::paths::{Origin, classify};
-use crate::source::{dwarf, finder};
 use crate::store::{Record, Staging, Store};
 
 /// What may differ between runs of one build.
@@ -31,6 +29,7 @@ pub struct Invocation {
     pub meta: Meta,
 }
 
+/// A finished run, for [`Store::commit`].
 pub struct Recorded {
     pub staging: Staging,
     pub record: Record,
@@ -55,45 +54,33 @@ impl Recorder {
         target: &Target,
         project: Result<Project, RecordError>,
     ) -> Result<Self, RecordError> {
-        let root = project
-            .as_ref()
-            .ok()
-            .map(|project| project.root().to_owned());
-        let root = root.as_deref();
+        let root = project.as_ref().ok().map(|found| found.root().to_owned());
         let launch = Launch::prepare(target, project)?;
         let program = launch.process.program();
         let executable =
             Executable::read(&program).map_err(cannot(format!("read {}", program.display())))?;
         let scope = Scope::new(&settings, &launch, &executable)?;
 
-        let mut meta = metadata::checkout(root.unwrap_or(Path::new(".")));
+        let mut meta = metadata::checkout(root.as_deref().unwrap_or(Path::new(".")));
         meta.extend(launch.meta.clone());
-        let facts = [
+        for (key, value) in [
             (meta_key::TOOL, settings.tool.name().to_owned()),
             (meta_key::VALGRIND, valgrind.version.clone()),
             (meta_key::OPTIONS, settings.summary()),
             (meta_key::ONLY, scope.part.clone().unwrap_or_default()),
             (meta_key::DETERMINISTIC, settings.deterministic.to_string()),
             (meta_key::CPU, platform::cpu_model()),
-        ];
-        meta.extend(facts.map(|(key, value)| (key.to_owned(), value)));
-        // The compiler may have seen the workspace by either name.
-        let roots = root
-            .into_iter()
-            .flat_map(|root| [Ok(root.to_owned()), root.canonicalize()])
-            .flatten();
-        let mut roots: Vec<String> = roots
-            .map(|root| root.to_string_lossy().into_owned())
-            .collect();
-        roots.dedup();
-        let recursion_levels =
-            settings.tool == Tool::Callgrind && !settings.passes("--separate-recs");
+        ] {
+            meta.insert(key.to_owned(), value);
+        }
+
         let recording = Recording {
             meta,
-            roots,
+            roots: root.as_deref().map(spellings).unwrap_or_default(),
             warnings: scope.notices.clone(),
-            recursion_levels,
-            literal_names: false,
+            recursion_levels: settings.tool == Tool::Callgrind
+                && !settings.passes("--separate-recs"),
+            ..Recording::default()
         };
         Ok(Self {
             valgrind,
@@ -106,16 +93,15 @@ impl Recorder {
     }
 
     pub fn target(&self) -> &str {
-        self.recording
-            .meta
-            .get(meta_key::TARGET)
-            .map_or("", String::as_str)
+        let target = self.recording.meta.get(meta_key::TARGET);
+        target.map_or("", String::as_str)
     }
 
     pub fn is_unoptimised(&self) -> bool {
         self.launch.is_unoptimised
     }
 
+    /// Runs the program once.
     pub fn record(
         &self,
         invocation: &Invocation,
@@ -123,95 +109,36 @@ impl Recorder {
         interrupts: &Interrupts,
         relay: Option<Relay>,
     ) -> Result<Recorded, RecordError> {
-        let (settings, process) = (&self.settings, &self.launch.process);
         let staging = store.stage()?;
         let folder =
             std::path::absolute(staging.path()).map_err(cannot("find the current folder"))?;
         let environment = Environment::new(
             &self.launch,
-            settings.deterministic,
+            self.settings.deterministic,
             &invocation.environment,
         )?;
-        let mut command = self
-            .valgrind
-            .command(settings, &self.scope.toggles, &folder);
-        let program = command.len();
-        command.extend(process.command.iter().chain(&invocation.arguments).cloned());
-        if settings.deterministic && self.launch.is_built {
-            // Cargo's spelling of the path depends on the current folder.
-            command[program] = self.executable.path.clone().into();
-        }
-        let ended = supervise::run(command, &process.folder, &environment, interrupts, relay)
-            .map_err(cannot("start valgrind"))?;
-        let outputs = Outputs::collect(&folder, settings, ended.process_id).map_err(cannot(
-            format!("keep valgrind's files in {}", folder.display()),
-        ))?;
-        if outputs
-            .files
-            .first()
-            .is_none_or(|file| file.contains(".process"))
-        {
-            return Err(failure::no_profile(&ended, &outputs.log));
-        }
 
-        let profile = read(&folder, &outputs.files)?;
-        let mut recording = self.recording.clone();
-        match failure::warning(&ended, &outputs.log) {
-            Some(warning) => recording.warnings.insert(0, warning),
-            None => self.scope.check(settings, &profile)?,
+        let valgrind = self.valgrind_process(invocation, &environment, &folder);
+        let exit =
+            supervise::run(&valgrind, interrupts, relay).map_err(cannot("start valgrind"))?;
+        let outputs = Outputs::collect(&folder, &self.settings, exit.process_id).map_err(
+            cannot(format!("keep valgrind's files in {}", folder.display())),
+        )?;
+        let first_file = outputs.files.first();
+        if first_file.is_none_or(|file| file.contains(".process")) {
+            return Err(failure::no_profile(&exit, &outputs.log));
         }
-        recording.warnings.extend(
-            failure::forks(outputs.forks)
-                .into_iter()
-                .chain(self.scope.missed_threads(&profile)),
-        );
-        let seen = &profile.provenance.recording;
-        seen.warnings
-            .iter()
-            .filter(|warning| warning.fails_gate())
-            .for_each(|warning| recording.warn(warning.clone()));
-        let arguments = invocation
-            .arguments
-            .iter()
-            .map(|argument| argument.to_string_lossy().into_owned());
-        let quote = |argument: String| {
-            if argument.is_empty() || argument.contains(' ') {
-                format!("{argument:?}")
-            } else {
-                argument
-            }
-        };
-        recording.meta.insert(
-            meta_key::ARGS.to_owned(),
-            arguments.map(quote).collect::<Vec<_>>().join(" "),
-        );
-        recording
-            .meta
-            .insert(meta_key::STATUS.to_owned(), failure::status(&ended));
-        recording.meta.extend(
-            seen.meta
-                .get_key_value(meta_key::CACHE)
-                .map(|(key, value)| (key.clone(), value.clone())),
-        );
+        let profile = read(&folder, &outputs.files)?;
+
+        let mut recording = self.recording.clone();
+        self.add_warnings(&mut recording, &exit, &outputs, &profile)?;
+        add_outcome(&mut recording.meta, invocation, &exit, &profile);
         metadata::add_declared(&mut recording, &environment.meta_file());
         recording.meta.extend(invocation.meta.clone());
+        let debug = self.debug_info(&profile, &mut recording);
 
-        let is_under_root = |path: &str| {
-            path.starts_with('/') && classify(path, &recording.roots).0 == Origin::User
-        };
-        if !self.launch.is_built && !profile.files.iter().any(is_under_root) {
-            // The executable came from somewhere else than the project around it.
-            recording.roots.clear();
-        }
-        let mut debug = self.resolve(&profile, &mut recording);
-        self.keep_sources(&mut debug, &profile, &recording.roots);
-        let totals = profile
-            .events
-            .names
-            .iter()
-            .cloned()
-            .zip(profile.totals.iter().copied())
-            .collect();
+        let events = profile.events.names.iter().cloned();
+        let totals = events.zip(profile.totals.iter().copied()).collect();
         Ok(Recorded {
             staging,
             record: Record::new(outputs.files, totals, recording),
@@ -219,73 +146,104 @@ impl Recorder {
         })
     }
 
-    fn resolve(&self, profile: &Profile, recording: &mut Recording) -> DebugInfo {
-        if self.settings.tool != Tool::Callgrind
-            || self.executable.object().is_none()
-            || profile.is_empty()
+    fn valgrind_process(
+        &self,
+        invocation: &Invocation,
+        environment: &Environment,
+        folder: &Path,
+    ) -> Process {
+        let mut program = self.launch.process.command.clone();
+        if self.settings.deterministic
+            && self.launch.is_built
+            && let Some(path) = program.first_mut()
         {
-            return DebugInfo::default();
+            // Cargo's spelling of the path depends on the current folder.
+            *path = self.executable.path.clone().into();
         }
-        if !self.executable.is_unchanged() {
-            recording.warn(Warning::notice(
-                "the executable was replaced during the run, so inlined code is not traced to your lines; run again",
-            ));
-            return DebugInfo::default();
+
+        let options = self.settings.options(&self.scope.toggles);
+        let mut command = self.valgrind.command(self.settings.tool, &options, folder);
+        command.extend(program);
+        command.extend(invocation.arguments.iter().cloned());
+        Process {
+            command,
+            environment: environment.variables.clone().into_iter().collect(),
+            folder: self.launch.process.folder.clone(),
         }
-        let Some(resolved) = dwarf::resolve(&self.executable, profile, self.settings.jumps) else {
-            let remedy = if self.launch.is_built {
-                "check RUSTFLAGS for `-C strip`"
-            } else {
-                "build it with `debug = 1` and `strip = false`"
-            };
-            recording.warn(Warning::notice(format!(
-                "the program has no debug info, so its lines and perhaps its names are missing; {remedy}"
-            )));
-            return DebugInfo::default();
-        };
-        if resolved.is_incomplete {
-            recording.warn(Warning::notice(
-                "some split debug info (`.dwp` or `.dwo`) is missing, so some inlined code is not traced to your lines",
-            ));
-        }
-        resolved.debug
     }
 
-    /// Keeps the user's source with the run, so that listings stay true while it is edited.
-    fn keep_sources(&self, debug: &mut DebugInfo, profile: &Profile, roots: &[String]) {
-        let mut files: indexmap::IndexSet<String> =
-            std::mem::take(&mut debug.files).into_iter().collect();
-        files.extend(
-            profile
-                .files
-                .iter()
-                .filter(|path| classify(path, roots).0 == Origin::User)
-                .map(str::to_owned),
-        );
-        for (index, file) in files
-            .iter()
-            .enumerate()
-            .filter(|(_, file)| classify(file, roots).0 == Origin::User)
-        {
-            let path = roots
-                .first()
-                .map_or_else(|| file.into(), |root| Path::new(root).join(file));
-            let modified = fs::metadata(&path).and_then(|metadata| metadata.modified());
-            let stale = modified.is_ok_and(|modified| modified > self.executable.modified);
-            debug.inlining.sources.extend(
-                finder::read(&path).map(|text| (FileId::new(index), SourceText { text, stale })),
-            );
+    fn add_warnings(
+        &self,
+        recording: &mut Recording,
+        exit: &Exit,
+        outputs: &Outputs,
+        profile: &Profile,
+    ) -> Result<(), RecordError> {
+        match failure::warning(exit, &outputs.log) {
+            Some(warning) => recording.warnings.insert(0, warning),
+            None => self.scope.check(&self.settings, profile)?,
         }
-        debug.files = files.into_iter().collect();
+        if outputs.forks > 0 {
+            recording.warn(failure::forks(outputs.forks));
+        }
+        if let Some(warning) = self.scope.missed_threads(profile) {
+            recording.warn(warning);
+        }
+        // The store must know that a run is unusable without reading its profile.
+        for warning in &profile.provenance.recording.warnings {
+            if warning.fails_gate() {
+                recording.warn(warning.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn debug_info(&self, profile: &Profile, recording: &mut Recording) -> DebugInfo {
+        let is_built = self.launch.is_built;
+        if !is_built && !has_file_under(profile, &recording.roots) {
+            // The executable came from somewhere else than the project around it.
+            recording.roots.clear();
+        }
+        let executable = &self.executable;
+        let mut debug =
+            debug_info::resolve(executable, is_built, &self.settings, profile, recording);
+        debug_info::keep_sources(&mut debug, executable, profile, &recording.roots);
+        debug
+    }
+}
+
+/// The workspace's path with and without symbolic links. The compiler may have seen either.
+fn spellings(root: &Path) -> Vec<String> {
+    let mut spellings = vec![root.to_string_lossy().into_owned()];
+    if let Ok(canonical) = root.canonicalize()
+        && canonical != root
+    {
+        spellings.push(canonical.to_string_lossy().into_owned());
+    }
+    spellings
+}
+
+fn has_file_under(profile: &Profile, roots: &[String]) -> bool {
+    let mut files = profile.files.iter();
+    files.any(|path| path.starts_with('/') && classify(path, roots).0 == Origin::User)
+}
+
+fn add_outcome(meta: &mut Meta, invocation: &Invocation, exit: &Exit, profile: &Profile) {
+    let arguments = metadata::join_arguments(&invocation.arguments);
+    meta.insert(meta_key::ARGS.to_owned(), arguments);
+    meta.insert(meta_key::STATUS.to_owned(), failure::status(exit));
+    if let Some(cache) = profile.provenance.recording.meta.get(meta_key::CACHE) {
+        meta.insert(meta_key::CACHE.to_owned(), cache.clone());
     }
 }
 
 fn read(folder: &Path, files: &[String]) -> Result<Profile, RecordError> {
     let mut parser = Parser::new(Detail::Addresses);
     for name in files {
+        let file = File::open(folder.join(name));
         parser.read(
             name,
-            File::open(folder.join(name)).map_err(cannot(format!("read valgrind's {name}")))?,
+            file.map_err(cannot(format!("read valgrind's {name}")))?,
         )?;
     }
     Ok(parser.finish())

@@ -1,150 +1,123 @@
 //! Runs valgrind to its end, passing on signals and the program's output.
 
-use std::ffi::OsString;
 use std::io::{self, Read};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, mpsc};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
+use signal_hook::consts::{SIGKILL, SIGTERM};
 
-use super::environment::Environment;
+use super::Interrupts;
+use super::launch::Process;
 use crate::platform;
 
 /// The hidden subcommand that ties valgrind's life to this process, and then becomes valgrind.
 pub const TETHER_COMMAND: &str = "tether";
 
-/// A terminal's Ctrl-C reaches the program directly. A signal is passed on only if that did not.
-const GRACE: Duration = Duration::from_millis(250);
+/// A terminal's Ctrl-C reaches the program directly. So a signal is passed on only if the program
+/// is still running after this long.
+const SIGNAL_DELAY: Duration = Duration::from_millis(250);
+/// A daemon that the program started may keep its output open for ever. So the last of the output
+/// is awaited only for this long.
+const OUTPUT_DELAY: Duration = Duration::from_millis(250);
 const POLL: Duration = Duration::from_millis(4);
-
-/// A handler cannot be taken back, so this restores the default.
-static SIGNALS_ARE_FATAL: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// Takes the program's output, where it is not to go straight to standard error.
 pub type Relay = Arc<dyn Fn(&[u8]) + Send + Sync>;
 
-/// While it lives, Ctrl-C and its kin stop a child and not this process.
-pub struct Interrupts {
-    signal: Arc<AtomicUsize>,
-    count: Arc<AtomicUsize>,
-}
-
-impl Interrupts {
-    pub fn catch() -> io::Result<Self> {
-        let interrupts = Self {
-            signal: Arc::default(),
-            count: Arc::default(),
-        };
-        SIGNALS_ARE_FATAL.store(false, Ordering::SeqCst);
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            signal_hook::flag::register_conditional_default(
-                signal,
-                Arc::clone(&SIGNALS_ARE_FATAL),
-            )?;
-            signal_hook::flag::register_usize(
-                signal,
-                Arc::clone(&interrupts.signal),
-                signal as usize,
-            )?;
-        }
-        let count = Arc::clone(&interrupts.count);
-        thread::Builder::new().spawn(move || {
-            signals
-                .forever()
-                .for_each(|_| _ = count.fetch_add(1, Ordering::SeqCst))
-        })?;
-        platform::adopt_orphans();
-        Ok(interrupts)
-    }
-
-    pub fn signal(&self) -> Option<i32> {
-        Some(self.signal.load(Ordering::SeqCst) as i32).filter(|&signal| signal != 0)
-    }
-}
-
-impl Drop for Interrupts {
-    fn drop(&mut self) {
-        if self.signal().is_some() {
-            platform::kill_children();
-        }
-        SIGNALS_ARE_FATAL.store(true, Ordering::SeqCst);
-    }
-}
-
-pub struct Ended {
+/// How valgrind's process ended.
+pub struct Exit {
     pub process_id: u32,
     pub status: ExitStatus,
     /// The signal that this process got meanwhile.
     pub interruption: Option<i32>,
 }
 
-pub fn run(
-    valgrind: Vec<OsString>,
-    folder: &OsString,
-    environment: &Environment,
-    interrupts: &Interrupts,
-    relay: Option<Relay>,
-) -> io::Result<Ended> {
+pub fn run(valgrind: &Process, interrupts: &Interrupts, relay: Option<Relay>) -> io::Result<Exit> {
     let mut command = Command::new(platform::own_executable()?);
     command
         .arg(TETHER_COMMAND)
-        .args(valgrind)
-        .current_dir(folder)
+        .args(&valgrind.command)
+        .current_dir(&valgrind.folder)
         .env_clear()
-        .envs(&environment.variables);
-    let (finished, relayed) = mpsc::channel::<()>();
-    match relay {
-        // Standard output holds the report and nothing else.
-        None => drop((command.stdout(io::stderr()), finished)),
-        Some(relay) => {
-            let (mut output, writer) = io::pipe()?;
-            command
-                .stdout(Stdio::from(writer.try_clone()?))
-                .stderr(writer);
-            thread::Builder::new().spawn(move || {
-                let mut buffer = vec![0; 64 << 10];
-                while let Ok(length @ 1..) = output.read(&mut buffer) {
-                    relay(&buffer[..length]);
-                }
-                drop(finished);
-            })?;
-        }
-    }
+        .envs(valgrind.environment.iter().cloned());
+
+    // Our standard output holds the report and nothing else.
+    command.stdout(io::stderr());
+    let output_ended = match relay {
+        Some(relay) => Some(relay_output(&mut command, relay)?),
+        None => None,
+    };
+
     let mut child = command.spawn()?;
+    // The command holds the pipe open, so the output would never end while it lives.
     drop(command);
     let status = wait(&mut child, interrupts)?;
-    // A daemon that the program started may hold the pipe for ever.
-    let _ = relayed.recv_timeout(GRACE);
-    Ok(Ended {
+    if let Some(output_ended) = output_ended {
+        let _ = output_ended.recv_timeout(OUTPUT_DELAY);
+    }
+
+    Ok(Exit {
         process_id: child.id(),
         status,
         interruption: interrupts.signal(),
     })
 }
 
+/// Sends both of the command's output streams to `relay`. The channel tells when they have ended.
+fn relay_output(command: &mut Command, relay: Relay) -> io::Result<mpsc::Receiver<()>> {
+    let (mut reader, writer) = io::pipe()?;
+    command.stdout(writer.try_clone()?).stderr(writer);
+
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        let mut buffer = vec![0; 64 << 10];
+        while let Ok(length @ 1..) = reader.read(&mut buffer) {
+            relay(&buffer[..length]);
+        }
+        let _ = sender.send(());
+    })?;
+    Ok(receiver)
+}
+
 fn wait(child: &mut Child, interrupts: &Interrupts) -> io::Result<ExitStatus> {
-    let (mut since, mut handled): (Option<Instant>, Option<usize>) = (None, None);
+    let mut forwarder = SignalForwarder::default();
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
-        let count = interrupts.count.load(Ordering::SeqCst);
-        match (interrupts.signal(), handled) {
-            (Some(signal), None) if since.get_or_insert_with(Instant::now).elapsed() > GRACE => {
-                platform::send_signal(child, signal);
-                handled = Some(count);
-            }
-            // A program that ignores the first signal gets one that still leaves a profile, and
-            // then one that does not.
-            (Some(_), Some(seen)) if count > seen => {
-                platform::send_signal(child, if count > 2 { SIGKILL } else { SIGTERM });
-                handled = Some(count);
-            }
-            _ => thread::sleep(POLL),
+        match forwarder.next_signal(interrupts) {
+            Some(signal) => platform::send_signal(child, signal),
+            None => thread::sleep(POLL),
         }
+    }
+}
+
+/// Decides which signals the program gets. The first is passed on as it is. If the program ignores
+/// that, the second becomes SIGTERM, which still leaves a profile, and the third SIGKILL.
+#[derive(Default)]
+struct SignalForwarder {
+    first_seen: Option<Instant>,
+    /// How many signals had arrived when one was last passed on.
+    handled: Option<usize>,
+}
+
+impl SignalForwarder {
+    fn next_signal(&mut self, interrupts: &Interrupts) -> Option<i32> {
+        let count = interrupts.count();
+        let received = interrupts.signal()?;
+        if self.first_seen.get_or_insert_with(Instant::now).elapsed() <= SIGNAL_DELAY {
+            return None;
+        }
+
+        let signal = match self.handled {
+            None => received,
+            Some(handled) if count <= handled => return None,
+            Some(_) if count > 2 => SIGKILL,
+            Some(_) => SIGTERM,
+        };
+        self.handled = Some(count);
+        Some(signal)
     }
 }

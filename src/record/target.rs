@@ -1,7 +1,7 @@
 //! What the user asked to profile, in cargo's terms.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use super::Project;
 use crate::platform;
@@ -40,26 +40,33 @@ impl Target {
             return None;
         };
         let name = bin.to_string_lossy();
-        match project {
-            _ if name.contains('/') => Some(bin.clone()),
-            Some(project) if project.has_binary(&name) => None,
-            _ if platform::is_executable(bin) => Some(Path::new(".").join(bin)),
-            Some(_) => None,
-            None => which::which(bin).ok(),
+        if name.contains('/') {
+            return Some(bin.clone());
         }
+        if project.is_some_and(|project| project.has_binary(&name)) {
+            return None;
+        }
+        if platform::is_executable(bin) {
+            return Some(Path::new(".").join(bin));
+        }
+        // In a project, an unknown name is more likely a mistyped target, and cargo will say so.
+        if project.is_some() {
+            return None;
+        }
+        which::which(bin).ok()
     }
 
     /// The first option that only a build can honour. `--release` passes, as it did in 0.2.
     pub(super) fn build_option(&self) -> Option<&'static str> {
-        let options = [
-            (self.package.is_some(), "-p"),
-            (!self.feature_flags().is_empty(), "--features"),
-            (self.triple.is_some(), "--target"),
-        ];
-        options
-            .into_iter()
-            .find(|(is_set, _)| *is_set)
-            .map(|(_, option)| option)
+        if self.package.is_some() {
+            Some("-p")
+        } else if !self.feature_flags().is_empty() {
+            Some("--features")
+        } else if self.triple.is_some() {
+            Some("--target")
+        } else {
+            None
+        }
     }
 
     /// The cargo profile that is asked for, or else cargo's own for the kind of target.
@@ -71,61 +78,52 @@ impl Target {
         })
     }
 
-    pub(super) fn feature_flags(&self) -> Vec<String> {
-        let mut features: Vec<&str> = self
+    /// Adds the arguments that make `cargo` run the target, apart from its profile.
+    pub(super) fn add_arguments(&self, cargo: &mut Command) {
+        match &self.kind {
+            Kind::Default => cargo.arg("run"),
+            Kind::Bin(name) => cargo.args(["run", "--bin"]).arg(name),
+            Kind::Example(name) => cargo.args(["run", "--example", name]),
+            Kind::Test(name) => cargo.args(["test", "--test", name]),
+            Kind::Bench(name) => cargo.args(["bench", "--bench", name]),
+            Kind::Lib => cargo.args(["test", "--lib"]),
+        };
+        if let Some(package) = &self.package {
+            cargo.args(["--package", package]);
+        }
+        if let Some(triple) = &self.triple {
+            cargo.args(["--target", triple]);
+        }
+        if let Some(manifest) = &self.manifest {
+            cargo.arg("--manifest-path").arg(manifest);
+        }
+        cargo.args(self.feature_flags());
+        if self.locked {
+            cargo.arg("--locked");
+        }
+        if self.offline {
+            cargo.arg("--offline");
+        }
+    }
+
+    fn feature_flags(&self) -> Vec<String> {
+        let features: Vec<&str> = self
             .features
             .iter()
             .flat_map(|list| list.split([',', ' ']))
             .filter(|name| !name.is_empty())
             .collect();
-        features.sort_unstable();
-        let flags = [
-            (self.all_features, "--all-features"),
-            (self.no_default_features, "--no-default-features"),
-        ];
-        let flags = flags
-            .into_iter()
-            .filter(|(is_set, _)| *is_set)
-            .map(|(_, flag)| flag.to_owned());
-        (!features.is_empty())
-            .then(|| format!("--features={}", features.join(",")))
-            .into_iter()
-            .chain(flags)
-            .collect()
-    }
 
-    /// The cargo command that would run the target, without its profile.
-    pub(super) fn cargo_arguments(&self) -> Vec<OsString> {
-        let mut arguments: Vec<OsString> = match &self.kind {
-            Kind::Default => vec!["run".into()],
-            Kind::Bin(name) => vec!["run".into(), "--bin".into(), name.into()],
-            Kind::Example(name) => vec!["run".into(), "--example".into(), name.into()],
-            Kind::Test(name) => vec!["test".into(), "--test".into(), name.into()],
-            Kind::Bench(name) => vec!["bench".into(), "--bench".into(), name.into()],
-            Kind::Lib => vec!["test".into(), "--lib".into()],
-        };
-        arguments.extend(
-            self.package
-                .iter()
-                .flat_map(|package| ["--package".into(), package.into()]),
-        );
-        arguments.extend(
-            self.triple
-                .iter()
-                .flat_map(|triple| ["--target".into(), triple.into()]),
-        );
-        arguments.extend(
-            self.manifest
-                .iter()
-                .flat_map(|manifest| ["--manifest-path".into(), manifest.into()]),
-        );
-        arguments.extend(self.feature_flags().into_iter().map(OsString::from));
-        arguments.extend(
-            self.locked
-                .then(|| "--locked".into())
-                .into_iter()
-                .chain(self.offline.then(|| "--offline".into())),
-        );
-        arguments
+        let mut flags = Vec::new();
+        if !features.is_empty() {
+            flags.push(format!("--features={}", features.join(",")));
+        }
+        if self.all_features {
+            flags.push("--all-features".to_owned());
+        }
+        if self.no_default_features {
+            flags.push("--no-default-features".to_owned());
+        }
+        flags
     }
 }

@@ -1,0 +1,87 @@
+//! Gathers what later views need from the executable and the sources, so that they need neither.
+
+use std::fs;
+use std::path::Path;
+
+use indexmap::IndexSet;
+
+use crate::profile::{DebugInfo, FileId, Id, Profile, Recording, SourceText, Warning};
+use crate::source::executable::Executable;
+use crate::source::paths::{Origin, classify};
+use crate::source::{dwarf, finder};
+
+use super::{Settings, Tool};
+
+/// Traces the addresses that ran to their inline frames. Where it cannot, `recording` says why.
+pub fn resolve(
+    executable: &Executable,
+    is_built: bool,
+    settings: &Settings,
+    profile: &Profile,
+    recording: &mut Recording,
+) -> DebugInfo {
+    if settings.tool != Tool::Callgrind || executable.object().is_none() || profile.is_empty() {
+        return DebugInfo::default();
+    }
+    if !executable.is_unchanged() {
+        recording.warn(Warning::notice(
+            "the executable was replaced during the run, so inlined code is not traced to your \
+             lines; run again",
+        ));
+        return DebugInfo::default();
+    }
+
+    let Some(resolved) = dwarf::resolve(executable, profile, settings.jumps) else {
+        let remedy = if is_built {
+            "check RUSTFLAGS for `-C strip`"
+        } else {
+            "build it with `debug = 1` and `strip = false`"
+        };
+        recording.warn(Warning::notice(format!(
+            "the program has no debug info, so its lines and perhaps its names are missing; \
+             {remedy}"
+        )));
+        return DebugInfo::default();
+    };
+    if resolved.is_incomplete {
+        recording.warn(Warning::notice(
+            "some split debug info (`.dwp` or `.dwo`) is missing, so some inlined code is not \
+             traced to your lines",
+        ));
+    }
+    resolved.debug
+}
+
+/// Keeps the user's source with the run, so that listings stay true while it is edited.
+pub fn keep_sources(
+    debug: &mut DebugInfo,
+    executable: &Executable,
+    profile: &Profile,
+    roots: &[String],
+) {
+    let mut files: IndexSet<String> = debug.files.drain(..).collect();
+    for file in profile.files.iter() {
+        if classify(file, roots).0 == Origin::User {
+            files.insert(file.to_owned());
+        }
+    }
+
+    for (index, file) in files.iter().enumerate() {
+        if classify(file, roots).0 != Origin::User {
+            continue;
+        }
+        let root = roots.first().map_or("", String::as_str);
+        if let Some(source) = read_source(&Path::new(root).join(file), executable) {
+            debug.inlining.sources.insert(FileId::new(index), source);
+        }
+    }
+    debug.files = files.into_iter().collect();
+}
+
+fn read_source(path: &Path, executable: &Executable) -> Option<SourceText> {
+    let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
+    Some(SourceText {
+        text: finder::read(path)?,
+        stale: modified.is_ok_and(|modified| modified > executable.modified),
+    })
+}

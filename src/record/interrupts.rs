@@ -1,0 +1,70 @@
+//! Catches Ctrl-C and similar signals, so that an interrupted run still gets its report.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::{io, thread};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::flag;
+use signal_hook::iterator::Signals;
+
+use crate::platform;
+
+const CAUGHT_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
+
+/// A signal handler cannot be removed. While this is set, the handlers end the process instead.
+static SIGNALS_ARE_FATAL: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// While it lives, a signal that would end this process is only noted.
+pub struct Interrupts {
+    /// Zero until a signal arrives.
+    last_signal: Arc<AtomicUsize>,
+    count: Arc<AtomicUsize>,
+}
+
+impl Interrupts {
+    pub fn catch() -> io::Result<Self> {
+        let interrupts = Self {
+            last_signal: Arc::default(),
+            count: Arc::default(),
+        };
+        SIGNALS_ARE_FATAL.store(false, Ordering::SeqCst);
+
+        let mut signals = Signals::new(CAUGHT_SIGNALS)?;
+        for signal in CAUGHT_SIGNALS {
+            flag::register_conditional_default(signal, Arc::clone(&SIGNALS_ARE_FATAL))?;
+            flag::register_usize(signal, Arc::clone(&interrupts.last_signal), signal as usize)?;
+        }
+        let count = Arc::clone(&interrupts.count);
+        thread::Builder::new().spawn(move || {
+            for _ in signals.forever() {
+                count.fetch_add(1, Ordering::SeqCst);
+            }
+        })?;
+
+        platform::adopt_orphans();
+        Ok(interrupts)
+    }
+
+    /// The last signal that arrived, if any did.
+    pub fn signal(&self) -> Option<i32> {
+        match self.last_signal.load(Ordering::SeqCst) {
+            0 => None,
+            signal => Some(signal as i32),
+        }
+    }
+
+    /// How many signals have arrived.
+    pub(super) fn count(&self) -> usize {
+        self.count.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for Interrupts {
+    fn drop(&mut self) {
+        if self.signal().is_some() {
+            platform::kill_children();
+        }
+        SIGNALS_ARE_FATAL.store(true, Ordering::SeqCst);
+    }
+}
