@@ -1,17 +1,24 @@
 //! Finds and reads the source files that a profile names.
+//!
+//! A saved run holds the user's files as they were when it ran, and those come first. Any other
+//! file is looked for on this machine, which may not be the one that recorded the profile.
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::paths::{Origin, classify, tidy};
+use super::toolchain::{self, RustSrc};
 use crate::profile::{FileId, Profile};
 
+/// A larger file is not read as source.
 pub const SOURCE_BYTES: u64 = 8 << 20;
+
+const CHANGED_AFTER_BUILD: &str = "changed after the program was built, so its lines may not be \
+                                   the ones that ran; build and run again";
+const CHANGED_AFTER_RUN: &str = "has changed since the run; its lines are shown as they were then";
 
 /// Where to look, beyond the paths in the profile.
 #[derive(Clone, Debug, Default)]
@@ -38,10 +45,10 @@ impl SourceFile {
         }
     }
 
+    /// Lines are numbered from 1.
     pub fn line(&self, number: u32) -> Option<&str> {
-        self.lines
-            .get((number as usize).checked_sub(1)?)
-            .map(String::as_str)
+        let index = (number as usize).checked_sub(1)?;
+        self.lines.get(index).map(String::as_str)
     }
 
     pub fn last_line(&self) -> u32 {
@@ -49,16 +56,15 @@ impl SourceFile {
     }
 }
 
+/// The files that have been asked for. `None` is one that was not found.
+type Cache = BTreeMap<FileId, Option<Arc<SourceFile>>>;
+
+/// The source files of a profile. Each is read when it is first asked for.
 pub struct Sources<'p> {
     profile: &'p Profile,
     search: Search,
-    files: RefCell<BTreeMap<FileId, Option<Rc<SourceFile>>>>,
-    rust_src: OnceCell<Option<RustSrc>>,
-}
-
-struct RustSrc {
-    commit: String,
-    folder: PathBuf,
+    cache: Mutex<Cache>,
+    rust_src: OnceLock<Option<RustSrc>>,
 }
 
 impl<'p> Sources<'p> {
@@ -66,89 +72,92 @@ impl<'p> Sources<'p> {
         Self {
             profile,
             search,
-            files: RefCell::default(),
-            rust_src: OnceCell::new(),
+            cache: Mutex::default(),
+            rust_src: OnceLock::new(),
         }
     }
 
-    pub fn get(&self, file: FileId) -> Option<Rc<SourceFile>> {
-        self.files
-            .borrow_mut()
+    pub fn get(&self, file: FileId) -> Option<Arc<SourceFile>> {
+        self.cache()
             .entry(file)
-            .or_insert_with(|| self.load(file).map(Rc::new))
+            .or_insert_with(|| self.load(file).map(Arc::new))
             .clone()
     }
 
     /// The files read so far about which there is a doubt.
     pub fn doubts(&self) -> Vec<(FileId, &'static str)> {
-        self.files
-            .borrow()
-            .iter()
-            .filter_map(|(&file, source)| Some((file, source.as_ref()?.doubt?)))
-            .collect()
+        let mut doubts = Vec::new();
+        for (&file, source) in self.cache().iter() {
+            if let Some(source) = source
+                && let Some(doubt) = source.doubt
+            {
+                doubts.push((file, doubt));
+            }
+        }
+        doubts
+    }
+
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn load(&self, file: FileId) -> Option<SourceFile> {
-        let mut candidates = self.candidates(self.profile.files.get(file)).into_iter();
-        let on_disk =
-            candidates.find_map(|path| self.is_allowed(&path).then(|| read(&path)).flatten());
+        let on_disk = self.read_from_disk(self.profile.files.get(file));
         let Some(stored) = self.profile.inlining.sources.get(&file) else {
-            return on_disk.map(|text| SourceFile::new(&text, None));
+            return Some(SourceFile::new(&on_disk?, None));
         };
         let doubt = if stored.stale {
-            Some(
-                "changed after the program was built, so its lines may not be the ones that ran; build and run again",
-            )
+            Some(CHANGED_AFTER_BUILD)
+        } else if on_disk.is_some_and(|text| !text.lines().eq(stored.text.lines())) {
+            Some(CHANGED_AFTER_RUN)
         } else {
-            let has_changed = on_disk.is_some_and(|text| !text.lines().eq(stored.text.lines()));
-            has_changed
-                .then_some("has changed since the run; its lines are shown as they were then")
+            None
         };
         Some(SourceFile::new(&stored.text, doubt))
     }
 
+    fn read_from_disk(&self, path: &str) -> Option<String> {
+        self.candidates(path)
+            .iter()
+            .filter(|candidate| self.is_allowed(candidate))
+            .find_map(|candidate| read(candidate))
+    }
+
+    /// The places where the file that the profile calls `path` may be, the likeliest first.
     fn candidates(&self, path: &str) -> Vec<PathBuf> {
         let (origin, short) = classify(path, &[]);
         if origin == Origin::Unknown {
             return Vec::new();
         }
         let tidied = tidy(path);
-        let tails = || tidied.match_indices('/').map(|(at, _)| &tidied[at + 1..]);
-        // A `mod.rs` or `lib.rs` of std's must not be mistaken for the user's.
-        let fits = |tail: &&str| origin == Origin::User || tail.len() >= short.len();
-        let tails: Vec<&str> = [tidied.trim_start_matches('/')]
-            .into_iter()
-            .chain(tails())
-            .filter(fits)
-            .collect();
-        let included = tails.iter().flat_map(|tail| {
-            self.search
-                .include
-                .iter()
-                .map(move |folder| folder.join(tail))
-        });
-        let mut candidates: Vec<PathBuf> = included.collect();
+        let mut candidates = Vec::new();
+
+        for tail in tails(&tidied) {
+            // Cut shorter, a library's `lib.rs` or `mod.rs` would be mistaken for the user's.
+            if origin != Origin::User && tail.len() < short.len() {
+                break;
+            }
+            candidates.extend(self.search.include.iter().map(|folder| folder.join(tail)));
+        }
+
         if path.starts_with('/') {
             candidates.push(path.into());
         } else {
             candidates.extend(self.search.bases.iter().map(|base| base.join(path)));
         }
-        if let Some((commit, rest)) = tidied
-            .strip_prefix("/rustc/")
-            .and_then(|rest| rest.split_once('/'))
+
+        if let Some(in_rustc) = tidied.strip_prefix("/rustc/")
+            && let Some((commit, rest)) = in_rustc.split_once('/')
         {
-            let matching = self.rust_src().filter(|rust_src| rust_src.commit == commit);
-            candidates.extend(matching.map(|rust_src| rust_src.folder.join(rest)));
+            if let Some(rust_src) = self.rust_src()
+                && rust_src.commit == commit
+            {
+                candidates.push(rust_src.folder.join(rest));
+            }
         } else if origin != Origin::User {
-            let registries =
-                cargo_home().and_then(|home| fs::read_dir(home.join("registry/src")).ok());
-            candidates.extend(
-                registries
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .map(|registry| registry.path().join(&short)),
-            );
+            for registry in toolchain::registry_folders() {
+                candidates.push(registry.join(&short));
+            }
         }
         candidates
     }
@@ -157,63 +166,51 @@ impl<'p> Sources<'p> {
         let Some(trusted) = &self.search.confine_to else {
             return true;
         };
+        // A symbolic link in a trusted folder may lead out of it.
         let Ok(path) = path.canonicalize() else {
             return false;
         };
-        let is_under = |folder: &PathBuf| {
-            folder
-                .canonicalize()
-                .is_ok_and(|folder| path.starts_with(folder))
-        };
-        let cargo = cargo_home()
-            .into_iter()
-            .flat_map(|home| [home.join("registry/src"), home.join("git/checkouts")]);
-        trusted.iter().chain(&self.search.include).any(is_under)
-            || cargo.collect::<Vec<_>>().iter().any(is_under)
-            || self
-                .rust_src()
-                .is_some_and(|rust_src| is_under(&rust_src.folder))
+        let cargo_folders = toolchain::cargo_source_folders();
+        let mut folders = trusted
+            .iter()
+            .chain(&self.search.include)
+            .chain(&cargo_folders);
+        if folders.any(|folder| is_under(&path, folder)) {
+            return true;
+        }
+        self.rust_src()
+            .is_some_and(|rust_src| is_under(&path, &rust_src.folder))
     }
 
     fn rust_src(&self) -> Option<&RustSrc> {
-        let ask = |argument: &str| {
-            String::from_utf8(Command::new("rustc").arg(argument).output().ok()?.stdout).ok()
-        };
-        let find = || {
-            let folder = Path::new(ask("--print=sysroot")?.trim_end()).join("lib/rustlib/src/rust");
-            let version = folder.is_dir().then(|| ask("-vV"))??;
-            let commit = version
-                .lines()
-                .find_map(|line| line.strip_prefix("commit-hash: "))?
-                .to_owned();
-            Some(RustSrc { commit, folder })
-        };
-        self.rust_src.get_or_init(find).as_ref()
+        self.rust_src.get_or_init(RustSrc::find).as_ref()
     }
 }
 
-fn cargo_home() -> Option<PathBuf> {
-    std::env::var_os("CARGO_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(dirs::home_dir()?.join(".cargo")))
+/// `/a/b/c.rs` gives `a/b/c.rs`, `b/c.rs` and `c.rs`.
+fn tails(path: &str) -> impl Iterator<Item = &str> {
+    let whole = path.trim_start_matches('/');
+    std::iter::successors(Some(whole), |tail| Some(tail.split_once('/')?.1))
+}
+
+fn is_under(canonical_path: &Path, folder: &Path) -> bool {
+    folder
+        .canonicalize()
+        .is_ok_and(|folder| canonical_path.starts_with(folder))
 }
 
 /// The text of a regular file of a sane size. A profile may name a pipe or `/dev/zero`.
 pub fn read(path: &Path) -> Option<String> {
+    let metadata = fs::metadata(path).ok()?;
+    if !metadata.is_file() || metadata.len() > SOURCE_BYTES {
+        return None;
+    }
     // Files under `/proc` claim to be empty, and some of them never end.
-    let size = fs::metadata(path)
-        .ok()
-        .filter(|metadata| metadata.is_file() && metadata.len() <= SOURCE_BYTES)?
-        .len();
+    let mut file = File::open(path).ok()?.take(metadata.len());
     let mut bytes = Vec::new();
-    File::open(path)
-        .ok()?
-        .take(size)
-        .read_to_end(&mut bytes)
-        .ok()?;
-    Some(
-        String::from_utf8_lossy(&bytes)
-            .trim_start_matches('\u{feff}')
-            .to_owned(),
-    )
+    file.read_to_end(&mut bytes).ok()?;
+
+    let text = String::from_utf8_lossy(&bytes);
+    let without_byte_order_mark = text.trim_start_matches('\u{feff}');
+    Some(without_byte_order_mark.to_owned())
 }

@@ -6,3 +6,4 @@ pub mod finder;
 pub mod paths;
 pub mod rust_path;
 pub mod symbol;
+mod toolchain;

@@ -1,4 +1,12 @@
-//! The crate, module and type that a Rust function's name places it in.
+//! Reads from a Rust function's name which crate, module and type it belongs to.
+//!
+//! The two manglings spell a method in three ways between them:
+//!
+//! | Name | Module | Type |
+//! |---|---|---|
+//! | `app::lex::Lexer<T>::next` | `app::lex` | `app::lex::Lexer` |
+//! | `<app::lex::Lexer as core::fmt::Debug>::fmt` | `app::lex` | `app::lex::Lexer` |
+//! | `app::io::<impl app::lex::Lexer>::open` | `app::io` | `app::lex::Lexer` |
 
 use super::symbol::outside_brackets;
 
@@ -14,6 +22,9 @@ const STD_CRATES: [&str; 9] = [
     "compiler_builtins",
 ];
 
+/// What may stand before a type's path.
+const TYPE_PREFIXES: [&str; 5] = ["&", "mut ", "*const ", "*mut ", "dyn "];
+
 pub fn is_std_crate(name: &str) -> bool {
     STD_CRATES.contains(&name)
 }
@@ -22,72 +33,86 @@ pub fn is_std_crate(name: &str) -> bool {
 pub struct RustPath<'a> {
     /// Starts with the crate, so it is never empty.
     pub modules: Vec<&'a str>,
-    /// Without generic arguments. `None` for a free function.
+    /// The type of a method, without generic arguments. `None` for a free function.
     pub owner: Option<String>,
 }
 
 impl<'a> RustPath<'a> {
     /// `None` for a name of another language.
     pub fn parse(name: &'a str) -> Option<Self> {
-        // C++ names have a parameter list.
-        if !name.contains("::")
-            || (name.contains('(') && outside_brackets(name).any(|(_, byte)| byte == b'('))
-        {
+        if !name.contains("::") || has_cpp_parameters(name) {
             return None;
         }
-        let mut segments = segments(name);
-        if let Some(qualified) = segments
-            .first()?
-            .strip_prefix('<')
-            .and_then(|inner| inner.strip_suffix('>'))
+        let segments = segments(name);
+        if let Some(opened) = segments.first()?.strip_prefix('<')
+            && let Some(qualified) = opened.strip_suffix('>')
         {
             return Some(Self::qualified(qualified));
         }
-        if let Some(at) = segments
-            .iter()
-            .position(|segment| segment.starts_with("<impl "))
-        {
-            let block = segments[at].strip_prefix("<impl ")?.strip_suffix('>')?;
-            let owner = split_outside(block, " for ").map_or(block, |(_, owner)| owner);
-            segments.truncate(at);
-            return (at > 0).then(|| Self {
-                modules: segments,
-                owner: Some(type_path(owner).join("::")),
-            });
+        match segments.iter().position(|part| part.starts_with("<impl ")) {
+            Some(index) => Self::in_impl_block(&segments[..index], segments[index]),
+            None => Self::plain(&segments),
         }
-        segments.truncate(
-            segments
-                .iter()
-                .position(|segment| segment.starts_with('{'))
-                .unwrap_or(segments.len()),
-        );
-        segments.pop();
-        let owner = segments
-            .iter()
-            .skip(1)
-            .position(|segment| segment.starts_with(char::is_uppercase));
-        let modules = segments[..owner.map_or(segments.len(), |at| at + 1)].to_vec();
-        (!modules.is_empty()).then(|| Self {
-            modules,
-            owner: owner.map(|at| segments[..at + 2].join("::")),
+    }
+
+    /// A path such as `app::lex::Lexer::next::{{closure}}`. Only its capital marks the type.
+    fn plain(segments: &[&'a str]) -> Option<Self> {
+        let closure = segments.iter().position(|part| part.starts_with('{'));
+        let (_function, parents) = segments[..closure.unwrap_or(segments.len())].split_last()?;
+        if parents.is_empty() {
+            return None;
+        }
+        // The first is the crate, whatever its case.
+        for index in 1..parents.len() {
+            if parents[index].starts_with(char::is_uppercase) {
+                return Some(Self {
+                    modules: parents[..index].to_vec(),
+                    owner: Some(parents[..=index].join("::")),
+                });
+            }
+        }
+        Some(Self {
+            modules: parents.to_vec(),
+            owner: None,
+        })
+    }
+
+    /// `block` is `<impl Type>` or `<impl Trait for Type>`, and it stands in `modules`.
+    fn in_impl_block(modules: &[&'a str], block: &str) -> Option<Self> {
+        if modules.is_empty() {
+            return None;
+        }
+        let header = block.strip_prefix("<impl ")?.strip_suffix('>')?;
+        let owner = match split_outside_brackets(header, " for ") {
+            Some((_trait, owner)) => owner,
+            None => header,
+        };
+        Some(Self {
+            modules: modules.to_vec(),
+            owner: Some(type_path(owner).join("::")),
         })
     }
 
     /// `Type` or `Type as Trait`. By the orphan rule, the code is in the crate of one of the two.
-    fn qualified(inner: &'a str) -> Self {
-        let (owner, implemented) = split_outside(inner, " as ").unwrap_or((inner, ""));
-        let (owner, implemented) = (type_path(owner), type_path(implemented));
-        let is_path = |path: &[&str]| path.len() > 1;
-        let is_foreign_trait = is_path(&implemented) && !is_std_crate(implemented[0]);
-        let modules = if is_path(&owner) && !(is_std_crate(owner[0]) && is_foreign_trait) {
-            owner[..owner.len() - 1].to_vec()
-        } else if is_path(&implemented) {
-            implemented[..implemented.len() - 1].to_vec()
-        } else {
-            vec!["core"]
+    fn qualified(text: &'a str) -> Self {
+        let (owner, implemented) = split_outside_brackets(text, " as ").unwrap_or((text, ""));
+        let owner = type_path(owner);
+        let implemented = type_path(implemented);
+
+        let modules = match (modules_of(&owner), modules_of(&implemented)) {
+            // std cannot have implemented another crate's trait.
+            (Some(of_type), Some(of_trait))
+                if is_std_crate(of_type[0]) && !is_std_crate(of_trait[0]) =>
+            {
+                of_trait
+            }
+            (Some(of_type), _) => of_type,
+            (None, Some(of_trait)) => of_trait,
+            // Only core can give a primitive type methods of its own.
+            (None, None) => &["core"],
         };
         Self {
-            modules,
+            modules: modules.to_vec(),
             owner: Some(owner.join("::")),
         }
     }
@@ -101,10 +126,23 @@ impl<'a> RustPath<'a> {
     }
 }
 
+fn has_cpp_parameters(name: &str) -> bool {
+    // The first test is much the faster, and settles nearly every name.
+    name.contains('(') && outside_brackets(name).any(|(_, byte)| byte == b'(')
+}
+
+/// The modules that a type or trait is in. `None` for a bare name, such as `str` or `T`.
+fn modules_of<'p, 'a>(path: &'p [&'a str]) -> Option<&'p [&'a str]> {
+    match path {
+        [] | [_] => None,
+        [modules @ .., _name] => Some(modules),
+    }
+}
+
+/// The segments of a type's path. A tuple, a slice or an array is a single one.
 fn type_path(mut text: &str) -> Vec<&str> {
-    let prefixes = ["&", "mut ", "*const ", "*mut ", "dyn "];
-    while let Some(rest) = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)) {
-        text = rest;
+    while let Some(prefix) = TYPE_PREFIXES.iter().find(|&start| text.starts_with(start)) {
+        text = &text[prefix.len()..];
     }
     if text.starts_with(['<', '(', '[']) {
         vec![text]
@@ -114,28 +152,38 @@ fn type_path(mut text: &str) -> Vec<&str> {
 }
 
 /// The parts between `::`, without generic arguments.
-fn segments(path: &str) -> Vec<&str> {
-    let mut parts = Vec::new();
-    let mut rest = Some(path);
-    while let Some(text) = rest {
-        let (part, after) =
-            split_outside(text, "::").map_or((text, None), |(part, after)| (part, Some(after)));
-        match part.find('<') {
-            Some(0) if parts.is_empty() || part.starts_with("<impl ") => parts.push(part),
-            Some(0) => {}
-            arguments => parts.push(&part[..arguments.unwrap_or(part.len())]),
-        }
-        rest = after;
+fn segments(mut path: &str) -> Vec<&str> {
+    let mut segments = Vec::new();
+    while let Some((part, rest)) = split_outside_brackets(path, "::") {
+        push_segment(&mut segments, part);
+        path = rest;
     }
-    parts
+    push_segment(&mut segments, path);
+    segments
 }
 
-fn split_outside<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
-    let is_separator = |&(at, byte): &(usize, u8)| {
-        matches!(byte, b':' | b' ') && text[at..].starts_with(separator)
-    };
-    let (at, _) = outside_brackets(text).find(is_separator)?;
-    Some((&text[..at], &text[at + separator.len()..]))
+fn push_segment<'a>(segments: &mut Vec<&'a str>, part: &'a str) {
+    match part.find('<') {
+        // `<Type as Trait>` and `<impl Type>` are segments in their own right.
+        Some(0) if segments.is_empty() || part.starts_with("<impl ") => segments.push(part),
+        // These are the arguments of the segment before, as in `parse::<u8>`.
+        Some(0) => {}
+        Some(arguments) => segments.push(&part[..arguments]),
+        None => segments.push(part),
+    }
+}
+
+/// Like `split_once`, for an ASCII separator that is outside all brackets.
+fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
+    let first_byte = separator.bytes().next()?;
+    for (offset, byte) in outside_brackets(text) {
+        if byte == first_byte
+            && let Some(after) = text[offset..].strip_prefix(separator)
+        {
+            return Some((&text[..offset], after));
+        }
+    }
+    None
 }
 
 #[cfg(test)]

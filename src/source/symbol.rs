@@ -1,37 +1,35 @@
-//! The spelling of function names: valgrind's suffixes, mangling, and brackets.
+//! Reads the spelling of function names: valgrind's suffixes, mangling, and brackets.
 
 use std::borrow::Cow;
+
+/// The legacy mangling ends a name with `::h` and this many hexadecimal digits.
+const HASH_DIGITS: usize = 16;
 
 /// The offsets and bytes of `text` that lie outside all brackets, opening ones included.
 pub fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, u8)> {
     let bytes = text.as_bytes();
     let mut depth = 0_usize;
-    bytes
-        .iter()
-        .copied()
-        .enumerate()
-        .filter(move |&(at, byte)| {
-            let outside = depth == 0;
-            if matches!(byte, b'<' | b'(' | b'[' | b'{' | b'>' | b')' | b']' | b'}')
-                && is_bracket(bytes, at)
-            {
-                depth = if matches!(byte, b'<' | b'(' | b'[' | b'{') {
-                    depth + 1
-                } else {
-                    depth.saturating_sub(1)
-                };
+    text.bytes().enumerate().filter(move |&(offset, byte)| {
+        let is_outside = depth == 0;
+        match byte {
+            b'<' | b'(' | b'[' | b'{' if is_bracket(bytes, offset) => depth += 1,
+            b'>' | b')' | b']' | b'}' if is_bracket(bytes, offset) => {
+                depth = depth.saturating_sub(1);
             }
-            outside
-        })
+            _ => {}
+        }
+        is_outside
+    })
 }
 
 /// Tells a bracket from an arrow, a C++ operator and a character constant such as `<'>'>`.
-fn is_bracket(bytes: &[u8], at: usize) -> bool {
-    let (before, after) = (&bytes[..at], &bytes[at + 1..]);
-    match bytes[at] {
-        _ if after.starts_with(b"'") && (before.ends_with(b"<'") || before.ends_with(b" '")) => {
-            false
-        }
+fn is_bracket(bytes: &[u8], offset: usize) -> bool {
+    let before = &bytes[..offset];
+    let after = &bytes[offset + 1..];
+    if after.starts_with(b"'") && (before.ends_with(b"<'") || before.ends_with(b" '")) {
+        return false;
+    }
+    match bytes[offset] {
         b'>' => !before.ends_with(b"-"),
         b'<' => !before.ends_with(b"operator") && !before.ends_with(b"operator<"),
         _ => true,
@@ -39,15 +37,18 @@ fn is_bracket(bytes: &[u8], at: usize) -> bool {
 }
 
 /// A symbol as callgrind writes it: `name['level]['caller]...`.
+///
+/// `fib'2'main` is `fib` at a deeper level of recursion, under `main`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Symbol<'a> {
     pub name: &'a str,
-    /// It stands for activations inside another one of the same function.
+    /// It stands for the calls that were made while the same function was already running.
     pub is_nested: bool,
     pub has_callers: bool,
 }
 
 impl<'a> Symbol<'a> {
+    /// A name with no suffixes, in which an apostrophe is just an apostrophe.
     pub fn literal(name: &'a str) -> Self {
         Self {
             name,
@@ -57,52 +58,44 @@ impl<'a> Symbol<'a> {
     }
 
     pub fn split(symbol: &'a str) -> Self {
-        let Some(first) = memchr::memchr(b'\'', symbol.as_bytes()) else {
+        let Some(apostrophe) = first_apostrophe_outside_brackets(symbol) else {
             return Self::literal(symbol);
         };
-        // Inside brackets, a lifetime or a character constant follows one of these.
-        let may_be_inside = symbol[..first].ends_with(['<', '&', ' ', '(']);
-        let outer = || {
-            outside_brackets(symbol)
-                .find(|&(_, byte)| byte == b'\'')
-                .map(|(at, _)| at)
-        };
-        match if may_be_inside { outer() } else { Some(first) } {
-            Some(at) if at > 0 && at + 1 < symbol.len() => {
-                let suffix = &symbol[at + 1..];
-                let rest = suffix.trim_start_matches(|character: char| character.is_ascii_digit());
-                let is_nested =
-                    rest.len() < suffix.len() && (rest.is_empty() || rest.starts_with('\''));
-                Self {
-                    name: &symbol[..at],
-                    is_nested,
-                    has_callers: !rest.is_empty(),
-                }
-            }
-            _ => Self::literal(symbol),
+        let name = &symbol[..apostrophe];
+        let suffix = &symbol[apostrophe + 1..];
+        if name.is_empty() || suffix.is_empty() {
+            return Self::literal(symbol);
+        }
+        let callers = suffix.trim_start_matches(|digit: char| digit.is_ascii_digit());
+        let starts_with_digits = callers.len() < suffix.len();
+        Self {
+            name,
+            // A caller may start with a digit too, when it is named by its address.
+            is_nested: starts_with_digits && (callers.is_empty() || callers.starts_with('\'')),
+            has_callers: !callers.is_empty(),
         }
     }
 }
 
+fn first_apostrophe_outside_brackets(symbol: &str) -> Option<usize> {
+    let first = memchr::memchr(b'\'', symbol.as_bytes())?;
+    // Counting brackets is slow. Inside them, a lifetime or a character follows one of these.
+    if !symbol[..first].ends_with(['<', '&', ' ', '(']) {
+        return Some(first);
+    }
+    let (offset, _) = outside_brackets(symbol).find(|&(_, byte)| byte == b'\'')?;
+    Some(offset)
+}
+
 /// Demangles what valgrind did not, and drops what differs from build to build.
 pub fn normalise(name: &str) -> Cow<'_, str> {
-    let stem = name
-        .trim_end_matches(']')
-        .trim_end_matches(|character: char| character.is_ascii_hexdigit());
-    let name = stem
-        .strip_suffix(".llvm.")
-        .map_or(name, |name| name.trim_end_matches(" [clone "));
-    if let Some(Ok(demangled)) = name
-        .starts_with('_')
-        .then(|| rustc_demangle::try_demangle(name))
+    let name = without_llvm_suffix(name);
+    if name.starts_with('_')
+        && let Ok(demangled) = rustc_demangle::try_demangle(name)
     {
         return format!("{demangled:#}").into();
     }
-    let stem = name.trim_end_matches(|character: char| character.is_ascii_hexdigit());
-    let name = stem
-        .strip_suffix("::h")
-        .filter(|_| name.len() - stem.len() == 16)
-        .unwrap_or(name);
+    let name = without_hash(name);
     if name.contains('$') {
         unescape(name).into()
     } else {
@@ -110,54 +103,80 @@ pub fn normalise(name: &str) -> Cow<'_, str> {
     }
 }
 
-/// Valgrind leaves the legacy mangling's `$uf6$` escapes beyond ASCII as they are.
+/// LLVM adds `.llvm.123` to some names, which C++'s demangler spells ` [clone .llvm.123]`.
+fn without_llvm_suffix(name: &str) -> &str {
+    match trim_hex_digits(name.trim_end_matches(']')).strip_suffix(".llvm.") {
+        Some(stem) => stem.trim_end_matches(" [clone "),
+        None => name,
+    }
+}
+
+fn without_hash(name: &str) -> &str {
+    let stem = trim_hex_digits(name);
+    if name.len() - stem.len() != HASH_DIGITS {
+        return name;
+    }
+    stem.strip_suffix("::h").unwrap_or(name)
+}
+
+fn trim_hex_digits(text: &str) -> &str {
+    text.trim_end_matches(|digit: char| digit.is_ascii_hexdigit())
+}
+
+/// Decodes the legacy mangling's escapes beyond ASCII, such as `$uf6$`, which valgrind leaves.
 fn unescape(name: &str) -> String {
     let mut pieces = name.split("$u");
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let decode =
-            |(hex, rest)| Some((char::from_u32(u32::from_str_radix(hex, 16).ok()?)?, rest));
-        match piece.split_once('$').and_then(decode) {
-            Some((character, rest)) => text.extend([character.encode_utf8(&mut [0; 4]), rest]),
-            None => text.extend(["$u", piece]),
+        if let Some((hex, rest)) = piece.split_once('$')
+            && let Ok(code) = u32::from_str_radix(hex, 16)
+            && let Some(character) = char::from_u32(code)
+        {
+            text.push(character);
+            text.push_str(rest);
+        } else {
+            text.push_str("$u");
+            text.push_str(piece);
         }
     }
     text
 }
 
-/// `#[global_allocator]` declares these on a line of the user's, which causes none of their cost.
+/// Whether this is one of the functions, such as `__rust_alloc`, that lead to the allocator.
+///
+/// `#[global_allocator]` declares them on a line of the user's, which causes none of their cost.
 pub fn is_allocator_shim(name: &str) -> bool {
-    name.strip_prefix("__rustc::")
-        .unwrap_or(name)
-        .strip_prefix("__rust_")
-        .is_some_and(|rest| rest.contains("alloc"))
+    let name = name.strip_prefix("__rustc::").unwrap_or(name);
+    name.starts_with("__rust_") && name.contains("alloc")
 }
 
 /// Valgrind names code without a symbol by its address.
 pub fn is_address(name: &str) -> bool {
-    name.len() >= 18 && name.starts_with("0x")
+    name.starts_with("0x") && name.len() >= "0x0000000000000000".len()
 }
 
 /// Replaces generic arguments with `<…>`, keeping `<T as Trait>` and `<impl …>` readable.
 pub fn elide_generics(name: &str) -> String {
     let mut text = String::new();
+    // How deep we are in the arguments that are being left out.
     let mut depth = 0_usize;
-    for (at, character) in name.char_indices() {
-        let bracket = matches!(character, '<' | '>') && is_bracket(name.as_bytes(), at);
-        let follows_name =
-            || text.ends_with(|last: char| last.is_alphanumeric() || last == '_' || last == ':');
-        match (character, depth) {
-            ('<', 0) if bracket && follows_name() && !name[at..].starts_with("<impl ") => {
-                text.push_str("<…>");
-                depth = 1;
-            }
-            (_, 0) => text.push(character),
-            ('<', _) if bracket => depth += 1,
-            ('>', _) if bracket => depth -= 1,
-            _ => {}
+    for (offset, character) in name.char_indices() {
+        let opens = character == '<' && is_bracket(name.as_bytes(), offset);
+        let closes = character == '>' && is_bracket(name.as_bytes(), offset);
+        if depth > 0 {
+            depth = depth + usize::from(opens) - usize::from(closes);
+        } else if opens && ends_in_path(&text) && !name[offset..].starts_with("<impl ") {
+            text.push_str("<…>");
+            depth = 1;
+        } else {
+            text.push(character);
         }
     }
     text
+}
+
+fn ends_in_path(text: &str) -> bool {
+    text.ends_with(|last: char| last.is_alphanumeric() || last == '_' || last == ':')
 }
 
 #[cfg(test)]

@@ -1,29 +1,41 @@
-//! Where a function is declared, which addr2line does not tell.
+//! Finds where a function is declared, which addr2line does not tell.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use addr2line::gimli::{
-    self, AttributeValue, DebugInfoOffset, Dwarf, Unit, UnitHeader, UnitOffset, UnitRef,
+    self, AttributeValue, DebugInfoOffset, DebuggingInformationEntry, Dwarf, DwoId, Unit,
+    UnitHeader, UnitOffset, UnitRef,
 };
 use foldhash::HashMap;
 
 use super::sections::Reader;
 
 /// An inlined call refers to an abstract function, which may refer to a method's declaration.
+/// A longer chain of references is taken for a loop in damaged debug info.
 const MOST_HOPS: usize = 4;
+
+pub struct Place {
+    pub path: String,
+    pub line: u32,
+}
 
 pub struct Declarations<'d, 'a> {
     dwarf: &'d Dwarf<Reader<'a>>,
     headers: Vec<UnitHeader<Reader<'a>>>,
+    /// The units that have been parsed, by their index in `headers`.
     units: HashMap<usize, Option<Rc<Unit<Reader<'a>>>>>,
-    /// By split unit: the index of its skeleton, which has its file table.
-    skeletons: Option<HashMap<gimli::DwoId, usize>>,
+    /// The index of each split unit's skeleton: the part that stays in the executable.
+    skeletons: Option<HashMap<DwoId, usize>>,
 }
 
 impl<'d, 'a> Declarations<'d, 'a> {
     pub fn new(dwarf: &'d Dwarf<Reader<'a>>) -> Self {
+        let mut headers = Vec::new();
         let mut units = dwarf.units();
-        let headers = std::iter::from_fn(|| units.next().ok().flatten()).collect();
+        while let Ok(Some(header)) = units.next() {
+            headers.push(header);
+        }
         Self {
             dwarf,
             headers,
@@ -32,54 +44,49 @@ impl<'d, 'a> Declarations<'d, 'a> {
         }
     }
 
-    /// The file and line of the function whose entry is at `offset`.
-    pub fn find(&mut self, unit: UnitRef<Reader<'a>>, offset: UnitOffset) -> Option<(String, u32)> {
+    /// Where the function whose entry is at `offset` is declared.
+    pub fn find(&mut self, unit: UnitRef<Reader<'a>>, offset: UnitOffset) -> Option<Place> {
         self.follow(unit, offset, MOST_HOPS)
     }
 
+    /// Follows references from an entry until one has a file and a line.
     fn follow(
         &mut self,
         unit: UnitRef<Reader<'a>>,
         offset: UnitOffset,
-        hops: usize,
-    ) -> Option<(String, u32)> {
+        hops_left: usize,
+    ) -> Option<Place> {
         let entry = unit.entry(offset).ok()?;
-        let number = |name| {
-            entry.attr_value(name).and_then(|value| match value {
-                AttributeValue::FileIndex(index) => Some(index),
-                value => value.udata_value(),
-            })
-        };
-        if let (Some(file), Some(line)) = (
-            number(gimli::DW_AT_decl_file),
-            number(gimli::DW_AT_decl_line),
-        ) {
-            return Some((self.file(unit, file)?, u32::try_from(line).ok()?));
-        }
-        let hops = hops.checked_sub(1)?;
-        match entry
-            .attr_value(gimli::DW_AT_abstract_origin)
-            .or(entry.attr_value(gimli::DW_AT_specification))?
+        if let Some(file) = number(&entry, gimli::DW_AT_decl_file)
+            && let Some(line) = number(&entry, gimli::DW_AT_decl_line)
         {
-            AttributeValue::UnitRef(offset) => self.follow(unit, offset, hops),
+            return Some(Place {
+                path: self.file(unit, file)?,
+                line: u32::try_from(line).ok()?,
+            });
+        }
+
+        let hops_left = hops_left.checked_sub(1)?;
+        let reference = entry
+            .attr_value(gimli::DW_AT_abstract_origin)
+            .or(entry.attr_value(gimli::DW_AT_specification))?;
+        match reference {
+            AttributeValue::UnitRef(offset) => self.follow(unit, offset, hops_left),
             // With LTO, the abstract function may be in another unit.
             AttributeValue::DebugInfoRef(offset) if unit.dwo_id.is_none() => {
-                let other = self.unit_at(offset)?;
-                self.follow(
-                    other.unit_ref(self.dwarf),
-                    offset.to_unit_offset(&other.header)?,
-                    hops,
-                )
+                let other = self.unit_containing(offset)?;
+                let offset = offset.to_unit_offset(&other.header)?;
+                self.follow(other.unit_ref(self.dwarf), offset, hops_left)
             }
             _ => None,
         }
     }
 
-    fn unit_at(&mut self, offset: DebugInfoOffset) -> Option<Rc<Unit<Reader<'a>>>> {
-        let after = self
+    fn unit_containing(&mut self, offset: DebugInfoOffset) -> Option<Rc<Unit<Reader<'a>>>> {
+        let next = self
             .headers
             .partition_point(|header| header.offset().0 <= offset.0);
-        self.unit(after.checked_sub(1)?)
+        self.unit(next.checked_sub(1)?)
     }
 
     fn unit(&mut self, index: usize) -> Option<Rc<Unit<Reader<'a>>>> {
@@ -91,36 +98,58 @@ impl<'d, 'a> Declarations<'d, 'a> {
 
     fn file(&mut self, unit: UnitRef<Reader<'a>>, index: u64) -> Option<String> {
         let Some(id) = unit.dwo_id else {
-            return path(unit, index);
+            return file_path(unit, index);
         };
+        // A split unit has no table of files, and uses its skeleton's.
+        let skeleton = self.skeleton(id)?;
+        file_path(skeleton.unit_ref(self.dwarf), index)
+    }
+
+    fn skeleton(&mut self, id: DwoId) -> Option<Rc<Unit<Reader<'a>>>> {
         if self.skeletons.is_none() {
-            self.skeletons = Some(
-                (0..self.headers.len())
-                    .filter_map(|at| Some((self.unit(at)?.dwo_id?, at)))
-                    .collect(),
-            );
+            self.skeletons = Some(self.index_skeletons());
         }
-        let skeleton = self.unit(*self.skeletons.as_ref()?.get(&id)?)?;
-        path(skeleton.unit_ref(self.dwarf), index)
+        let index = *self.skeletons.as_ref()?.get(&id)?;
+        self.unit(index)
+    }
+
+    fn index_skeletons(&mut self) -> HashMap<DwoId, usize> {
+        let mut skeletons = HashMap::default();
+        for index in 0..self.headers.len() {
+            if let Some(unit) = self.unit(index)
+                && let Some(id) = unit.dwo_id
+            {
+                skeletons.insert(id, index);
+            }
+        }
+        skeletons
     }
 }
 
-fn path(unit: UnitRef<Reader>, index: u64) -> Option<String> {
+fn number(entry: &DebuggingInformationEntry<Reader>, name: gimli::DwAt) -> Option<u64> {
+    match entry.attr_value(name)? {
+        AttributeValue::FileIndex(index) => Some(index),
+        value => value.udata_value(),
+    }
+}
+
+/// Joins the compiler's folder, the file's folder and its name. An absolute part starts anew.
+fn file_path(unit: UnitRef<Reader>, index: u64) -> Option<String> {
     let header = unit.line_program.as_ref()?.header();
     let file = header.file(index)?;
-    let folder = file
-        .directory(header)
-        .filter(|_| file.directory_index() != 0)
-        .and_then(|folder| unit.attr_string(folder).ok());
-    let parts = [
-        unit.comp_dir,
-        folder,
-        Some(unit.attr_string(file.path_name()).ok()?),
-    ];
-    let path: std::path::PathBuf = parts
-        .into_iter()
-        .flatten()
-        .map(|part| part.to_string_lossy().into_owned())
-        .collect();
+
+    let mut path = PathBuf::new();
+    if let Some(compiler_folder) = unit.comp_dir {
+        path.push(&*compiler_folder.to_string_lossy());
+    }
+    // Folder 0 is the compiler's own, which is already there.
+    if file.directory_index() != 0
+        && let Some(folder) = file.directory(header)
+        && let Ok(folder) = unit.attr_string(folder)
+    {
+        path.push(&*folder.to_string_lossy());
+    }
+    let name = unit.attr_string(file.path_name()).ok()?;
+    path.push(&*name.to_string_lossy());
     Some(path.to_string_lossy().into_owned())
 }

@@ -1,27 +1,27 @@
 //! Resolves the addresses that ran to inline frames, through the executable's DWARF.
+//!
+//! Valgrind gives an instruction only the line that it came from. After inlining, that is often a
+//! line of std's. DWARF also knows the chain of inlined calls that led there, and so the user's
+//! line that caused it.
 
 mod declarations;
+mod frames;
 mod sections;
 
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::ops::Range;
 use std::sync::Arc;
 
 use addr2line::Context;
 use addr2line::gimli::AbbreviationsCacheStrategy;
-use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
 use typed_arena::Arena;
 
 use super::executable::Executable;
-use super::paths::{Origin, classify};
 use super::symbol::{Symbol, normalise};
-use crate::parse::limits::INLINE_DEPTH;
-use crate::profile::{
-    DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, NodeId, Profile, UNKNOWN,
-};
+use crate::profile::{DebugInfo, DeclarationId, Inlining, NodeId, Profile};
 use declarations::Declarations;
-use sections::{Loader, Reader};
+use frames::Resolver;
+use sections::Loader;
 
 pub struct Resolved {
     pub debug: DebugInfo,
@@ -33,182 +33,101 @@ pub struct Resolved {
 ///
 /// With `code_lines`, it also notes every line that has code in a function that ran.
 pub fn resolve(executable: &Executable, profile: &Profile, code_lines: bool) -> Option<Resolved> {
-    let object = executable.path.to_string_lossy().into_owned();
-    let is_own =
-        |&&(node, _): &&(NodeId, u64)| profile.objects.get(profile.nodes[node].object) == object;
-    let mut addresses: Vec<(u64, NodeId)> = profile
-        .addresses
-        .iter()
-        .filter(is_own)
-        .map(|&(node, address)| (address, node))
-        .collect();
-    addresses.sort_unstable();
-    addresses.dedup_by_key(|&mut (address, _)| address);
-
     let arena = Arena::new();
     let loader = Loader::new(&arena, &executable.path);
     let mut dwarf = loader.load(&executable.object()?).ok()?;
     dwarf.populate_abbreviations_cache(AbbreviationsCacheStrategy::Duplicates);
     let dwarf = Arc::new(dwarf);
     let context = Context::from_arc_dwarf(Arc::clone(&dwarf)).ok()?;
-    let mut resolver = Resolver {
-        context: &context,
-        loader,
-        places: Declarations::new(&dwarf),
-        files: IndexSet::from_iter([UNKNOWN.to_owned()]),
-        is_std: vec![false],
-        functions: HashMap::default(),
-        declarations: IndexSet::default(),
-        frames: IndexSet::default(),
-    };
+    let mut resolver = Resolver::new(&context, loader, Declarations::new(&dwarf));
 
     let mut debug = DebugInfo {
-        object,
+        object: executable.path.to_string_lossy().into_owned(),
         ..DebugInfo::default()
     };
+    let instructions = instructions_in(&debug.object, profile);
+    add_frames(&mut debug, &mut resolver, &instructions, profile);
+    if code_lines {
+        for (code, _) in executable.functions() {
+            if has_run(&code, &instructions) {
+                debug.inlining.code_lines.extend(resolver.lines_in(code));
+            }
+        }
+    }
+
+    let is_incomplete = resolver.is_incomplete();
+    resolver.move_tables_into(&mut debug);
+    if debug.inlining.frames.is_empty() {
+        return None;
+    }
+    Some(Resolved {
+        debug,
+        is_incomplete,
+    })
+}
+
+/// An instruction that ran, and the function that the profile has it in.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Instruction {
+    address: u64,
+    node: NodeId,
+}
+
+/// The instructions of one object that ran, sorted by address and each only once.
+fn instructions_in(object: &str, profile: &Profile) -> Vec<Instruction> {
+    let mut instructions = Vec::new();
+    for &(node, address) in &profile.addresses {
+        if profile.objects.get(profile.nodes[node].object) == object {
+            instructions.push(Instruction { address, node });
+        }
+    }
+    instructions.sort_unstable();
+    instructions.dedup_by_key(|instruction| instruction.address);
+    instructions
+}
+
+fn has_run(code: &Range<u64>, instructions: &[Instruction]) -> bool {
+    let first = instructions.partition_point(|instruction| instruction.address < code.start);
+    instructions
+        .get(first)
+        .is_some_and(|instruction| code.contains(&instruction.address))
+}
+
+/// Notes the frame of each instruction, and the declaration of each function that ran.
+fn add_frames(
+    debug: &mut DebugInfo,
+    resolver: &mut Resolver,
+    instructions: &[Instruction],
+    profile: &Profile,
+) {
     let mut is_declared = vec![false; profile.nodes.len()];
-    for &(address, node) in &addresses {
+    for &Instruction { address, node } in instructions {
         let frame = resolver.frame(address);
-        if debug
-            .addresses
-            .last()
-            .is_none_or(|&(_, last)| last != frame)
-        {
+        // An entry holds until the next one, so only a change of frame needs one.
+        if debug.addresses.last().map(|&(_, last)| last) != Some(frame) {
             debug.addresses.push((address, frame));
         }
         if !is_declared[node]
             && let Some(outermost) = resolver.stack(frame).last()
         {
             is_declared[node] = true;
-            let name =
-                normalise(Symbol::split(profile.symbols.get(profile.nodes[node].symbol)).name)
-                    .into_owned();
-            let first = debug
-                .inlining
-                .declared
-                .entry(name)
-                .or_insert(outermost.function);
-            // Sibling closures share a name; the first in the source stands for them.
-            let line =
-                |declaration: &DeclarationId| resolver.declarations[declaration.index()].line;
-            *first = std::cmp::min_by_key(*first, outermost.function, line);
+            let symbol = profile.symbols.get(profile.nodes[node].symbol);
+            declare(&mut debug.inlining, resolver, symbol, outermost.function);
         }
     }
-    if code_lines {
-        let ran = |code: &std::ops::Range<u64>| {
-            addresses
-                .get(addresses.partition_point(|&(address, _)| address < code.start))
-                .is_some_and(|(address, _)| code.contains(address))
-        };
-        let executed = executable
-            .functions()
-            .into_iter()
-            .map(|(code, _)| code)
-            .filter(ran);
-        debug.inlining.code_lines = executed.flat_map(|code| resolver.lines_in(code)).collect();
-    }
-    debug.files = resolver.files.into_iter().collect();
-    debug.inlining.declarations = resolver.declarations.into_iter().collect();
-    debug.inlining.frames = resolver.frames.into_iter().collect();
-    (!debug.inlining.frames.is_empty()).then_some(Resolved {
-        debug,
-        is_incomplete: resolver.loader.is_incomplete,
-    })
 }
 
-struct Resolver<'c, 'a> {
-    context: &'c Context<Reader<'a>>,
-    loader: Loader<'a>,
-    places: Declarations<'c, 'a>,
-    files: IndexSet<String, RandomState>,
-    /// By file.
-    is_std: Vec<bool>,
-    /// By linkage name.
-    functions: HashMap<&'a [u8], DeclarationId>,
-    declarations: IndexSet<Declaration, RandomState>,
-    frames: IndexSet<Frame, RandomState>,
-}
-
-impl Resolver<'_, '_> {
-    fn stack(&self, innermost: Option<FrameId>) -> impl Iterator<Item = Frame> {
-        let frame = |id: Option<FrameId>| id.map(|id| self.frames[id.index()]);
-        std::iter::successors(frame(innermost), move |inner| frame(inner.outer))
-    }
-
-    fn file(&mut self, path: Option<&str>) -> FileId {
-        let path = path.unwrap_or(UNKNOWN);
-        FileId::new(self.files.get_index_of(path).unwrap_or_else(|| {
-            self.is_std.push(classify(path, &[]).0 == Origin::Std);
-            self.files.insert_full(path.to_owned()).0
-        }))
-    }
-
-    /// The innermost frame. Inlined frames of std's are most of all, and no view needs them.
-    fn frame(&mut self, address: u64) -> Option<FrameId> {
-        let mut found = self
-            .loader
-            .complete(self.context.find_frames(address))
-            .ok()?;
-        let found: Vec<_> = std::iter::from_fn(|| found.next().ok().flatten())
-            .take(INLINE_DEPTH)
-            .collect();
-        let mut outer = None;
-        for frame in found.iter().rev() {
-            let file = self.file(frame.location.as_ref().and_then(|location| location.file));
-            if outer.is_some() && self.is_std[file] {
-                continue;
+fn declare(inlining: &mut Inlining, resolver: &Resolver, symbol: &str, function: DeclarationId) {
+    let name = normalise(Symbol::split(symbol).name).into_owned();
+    match inlining.declared.entry(name) {
+        Entry::Vacant(entry) => {
+            entry.insert(function);
+        }
+        // The closures of one function share a name. The first in the source stands for them all.
+        Entry::Occupied(mut entry) => {
+            if resolver.line_of(function) < resolver.line_of(*entry.get()) {
+                entry.insert(function);
             }
-            let name = frame.function.as_ref()?.name.slice();
-            let function = self.functions.get(name).copied().unwrap_or_else(|| {
-                let unit = self
-                    .loader
-                    .complete(self.context.find_dwarf_and_unit(address));
-                let place = unit
-                    .zip(frame.dw_die_offset)
-                    .and_then(|(unit, offset)| self.places.find(unit, offset));
-                let declaration = Declaration {
-                    name: normalise(&String::from_utf8_lossy(name)).into_owned(),
-                    file: self.file(place.as_ref().map(|(path, _)| path.as_str())),
-                    line: place.map_or(0, |(_, line)| line),
-                };
-                let function = DeclarationId::new(self.declarations.insert_full(declaration).0);
-                // Bare names, as of C's statics, may stand for several functions.
-                self.functions
-                    .extend(name.starts_with(b"_").then_some((name, function)));
-                function
-            });
-            let line = frame
-                .location
-                .as_ref()
-                .and_then(|location| location.line)
-                .unwrap_or(0);
-            outer = Some(FrameId::new(
-                self.frames
-                    .insert_full(Frame {
-                        function,
-                        file,
-                        line,
-                        outer,
-                    })
-                    .0,
-            ));
         }
-        outer
-    }
-
-    fn lines_in(&mut self, code: std::ops::Range<u64>) -> BTreeSet<(FileId, u32)> {
-        let rows = self
-            .context
-            .find_location_range(code.start, code.end)
-            .into_iter()
-            .flatten();
-        let frames: Vec<Option<FrameId>> = rows.map(|(address, ..)| self.frame(address)).collect();
-        let lines = frames
-            .into_iter()
-            .flat_map(|frame| self.stack(frame))
-            .map(|frame| (frame.file, frame.line));
-        lines
-            .filter(|&(file, line)| line > 0 && !self.is_std[file])
-            .collect()
     }
 }

@@ -1,0 +1,168 @@
+//! Looks addresses up, and interns the frames, functions and files that it finds.
+
+use std::ops::Range;
+
+use addr2line::Context;
+use addr2line::gimli::UnitOffset;
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use super::declarations::{Declarations, Place};
+use super::sections::{Loader, Reader};
+use crate::parse::limits::INLINE_DEPTH;
+use crate::profile::{DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, UNKNOWN};
+use crate::source::paths::{Origin, classify};
+use crate::source::symbol::normalise;
+
+pub struct Resolver<'c, 'a> {
+    context: &'c Context<Reader<'a>>,
+    loader: Loader<'a>,
+    places: Declarations<'c, 'a>,
+    files: IndexSet<String, RandomState>,
+    /// For each of `files`, whether it is std's.
+    is_std: Vec<bool>,
+    declarations: IndexSet<Declaration, RandomState>,
+    by_mangled_name: HashMap<&'a [u8], DeclarationId>,
+    frames: IndexSet<Frame, RandomState>,
+}
+
+impl<'c, 'a> Resolver<'c, 'a> {
+    pub fn new(
+        context: &'c Context<Reader<'a>>,
+        loader: Loader<'a>,
+        places: Declarations<'c, 'a>,
+    ) -> Self {
+        Self {
+            context,
+            loader,
+            places,
+            files: IndexSet::from_iter([UNKNOWN.to_owned()]),
+            is_std: vec![false],
+            declarations: IndexSet::default(),
+            by_mangled_name: HashMap::default(),
+            frames: IndexSet::default(),
+        }
+    }
+
+    /// The innermost frame at `address`, from which the others can be reached.
+    pub fn frame(&mut self, address: u64) -> Option<FrameId> {
+        let mut outer = None;
+        for found in self.look_up(address).iter().rev() {
+            let location = found.location.as_ref();
+            let file = self.file(location.and_then(|location| location.file));
+            // Most inlined frames are std's, and no view needs them.
+            if outer.is_some() && self.is_std[file] {
+                continue;
+            }
+            let name = found.function.as_ref()?.name.slice();
+            let frame = Frame {
+                function: self.function(name, address, found.dw_die_offset),
+                file,
+                line: location.and_then(|location| location.line).unwrap_or(0),
+                outer,
+            };
+            let (index, _) = self.frames.insert_full(frame);
+            outer = Some(FrameId::new(index));
+        }
+        outer
+    }
+
+    /// DWARF's frames at `address`, innermost first.
+    fn look_up(&mut self, address: u64) -> Vec<addr2line::Frame<'c, Reader<'a>>> {
+        let mut frames = Vec::new();
+        let Ok(mut found) = self.loader.complete(self.context.find_frames(address)) else {
+            return frames;
+        };
+        while frames.len() < INLINE_DEPTH
+            && let Ok(Some(frame)) = found.next()
+        {
+            frames.push(frame);
+        }
+        frames
+    }
+
+    /// Interns a function that has code at `address`, and its DWARF entry at `entry`.
+    fn function(
+        &mut self,
+        name: &'a [u8],
+        address: u64,
+        entry: Option<UnitOffset>,
+    ) -> DeclarationId {
+        if let Some(&function) = self.by_mangled_name.get(name) {
+            return function;
+        }
+        let place = self.place(address, entry);
+        let declaration = Declaration {
+            name: normalise(&String::from_utf8_lossy(name)).into_owned(),
+            file: self.file(place.as_ref().map(|place| place.path.as_str())),
+            line: place.map_or(0, |place| place.line),
+        };
+        let (index, _) = self.declarations.insert_full(declaration);
+        let function = DeclarationId::new(index);
+        // A name that is not mangled may stand for several functions, as C's statics do.
+        if name.starts_with(b"_") {
+            self.by_mangled_name.insert(name, function);
+        }
+        function
+    }
+
+    fn place(&mut self, address: u64, entry: Option<UnitOffset>) -> Option<Place> {
+        let lookup = self.context.find_dwarf_and_unit(address);
+        let unit = self.loader.complete(lookup)?;
+        self.places.find(unit, entry?)
+    }
+
+    fn file(&mut self, path: Option<&str>) -> FileId {
+        let path = path.unwrap_or(UNKNOWN);
+        if let Some(index) = self.files.get_index_of(path) {
+            return FileId::new(index);
+        }
+        let (origin, _) = classify(path, &[]);
+        self.is_std.push(origin == Origin::Std);
+        let (index, _) = self.files.insert_full(path.to_owned());
+        FileId::new(index)
+    }
+
+    /// `innermost`, and then each frame that it was inlined into.
+    pub fn stack(&self, innermost: Option<FrameId>) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(self.get(innermost), |inner| self.get(inner.outer))
+    }
+
+    fn get(&self, frame: Option<FrameId>) -> Option<&Frame> {
+        self.frames.get_index(frame?.index())
+    }
+
+    /// The line on which a function is declared.
+    pub fn line_of(&self, function: DeclarationId) -> u32 {
+        self.declarations[function.index()].line
+    }
+
+    /// The lines outside std that have instructions in `code`. A line may come several times.
+    pub fn lines_in(&mut self, code: Range<u64>) -> Vec<(FileId, u32)> {
+        let mut lines = Vec::new();
+        let Ok(rows) = self.context.find_location_range(code.start, code.end) else {
+            return lines;
+        };
+        for (address, ..) in rows {
+            let innermost = self.frame(address);
+            for frame in self.stack(innermost) {
+                if frame.line > 0 && !self.is_std[frame.file] {
+                    lines.push((frame.file, frame.line));
+                }
+            }
+        }
+        lines
+    }
+
+    pub fn is_incomplete(&self) -> bool {
+        self.loader.is_incomplete
+    }
+
+    /// Hands over the tables that the ids given out so far point into.
+    pub fn move_tables_into(self, debug: &mut DebugInfo) {
+        debug.files = self.files.into_iter().collect();
+        debug.inlining.declarations = self.declarations.into_iter().collect();
+        debug.inlining.frames = self.frames.into_iter().collect();
+    }
+}
