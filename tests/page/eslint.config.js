@@ -3,7 +3,12 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["tests/page/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  // Prettier wraps code to this width, but not comments or strings.
+  { rules: { "max-len": ["error", 100] } },
+  {
+    files: ["tests/page/*.js"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
   {
     files: ["src/render/html/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
@@ -12,7 +17,12 @@ export default [
       "no-undef": "off",
       "no-unused-vars": ["error", { vars: "local" }],
       eqeqeq: "error",
-      "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "insertAdjacentHTML" }],
+      "no-nested-ternary": "error",
+      "no-restricted-properties": [
+        "error",
+        { property: "innerHTML" },
+        { property: "insertAdjacentHTML" },
+      ],
     },
   },
 ];

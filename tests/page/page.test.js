@@ -11,7 +11,9 @@ import { chromium } from "playwright-core";
 
 const root = resolve(import.meta.dirname, "../..");
 const binary = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/cargo-profiler");
-const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
+const onPath = process.env.PATH.split(delimiter)
+  .map((folder) => join(folder, "chromium"))
+  .find(existsSync);
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath });
 const scratch = mkdtempSync(join(tmpdir(), "page-"));
 after(async () => {
@@ -23,25 +25,34 @@ after(async () => {
 function pageTest(name, args, check, input = "") {
   test(name, async () => {
     const file = join(scratch, `${name}.html`);
-    execFileSync(binary, ["html", ...args, "-o", file], { cwd: join(root, "testdata"), input, stdio: "pipe" });
+    execFileSync(binary, ["html", ...args, "-o", file], {
+      cwd: join(root, "testdata"),
+      input,
+      stdio: "pipe",
+    });
     const page = await browser.newPage();
     const problems = [];
     page.on("console", (message) => problems.push(message.text()));
     page.on("pageerror", (error) => problems.push(error.message));
-    page.on("request", (request) => request.isNavigationRequest() || problems.push(request.url()));
+    page.on("request", (request) => {
+      if (!request.isNavigationRequest()) problems.push(request.url());
+    });
     await page.goto(pathToFileURL(file).href);
     await check(page);
     assert.deepEqual(problems, []);
   });
 }
 
-const shop = "profiles/valgrind/shop.callgrind";
-const firstRow = (page) => page.locator("tbody tr").first().innerText();
-const visit = async (page, tab) => {
+function firstRow(page) {
+  return page.locator("tbody tr").first().innerText();
+}
+
+async function visit(page, tab) {
   await page.getByRole("link", { name: tab, exact: true }).click();
   await page.locator("[aria-current]", { hasText: tab }).waitFor();
-};
+}
 
+const shop = "profiles/valgrind/shop.callgrind";
 pageTest("search, sort, follow a link and go back", [shop], async (page) => {
   await page.getByText("165,056,191").waitFor();
   await visit(page, "Functions");
@@ -59,7 +70,8 @@ pageTest("search, sort, follow a link and go back", [shop], async (page) => {
   assert.match(await firstRow(page), /drop_in_place<app::parser::Ast>/);
 });
 
-pageTest("zoom by keyboard, search frames and zoom back", ["profiles/small/siblings.callgrind"], async (page) => {
+const siblings = "profiles/small/siblings.callgrind";
+pageTest("zoom by keyboard, search frames and zoom back", [siblings], async (page) => {
   await visit(page, "Flame graph");
   const width = async (name) => (await page.getByRole("button", { name }).boundingBox()).width;
   const whole = await width(/^all/);
@@ -75,8 +87,9 @@ pageTest("zoom by keyboard, search frames and zoom back", ["profiles/small/sibli
   await page.getByRole("heading", { name: "heavy" }).waitFor();
 });
 
-const [before, fixed] = ["before", "after"].map((when) => `profiles/valgrind/shop-${when}.cachegrind`);
-pageTest("choose an event and see the differences", [fixed, "--baseline", before], async (page) => {
+const before = "profiles/valgrind/shop-before.cachegrind";
+const compared = ["profiles/valgrind/shop-after.cachegrind", "--baseline", before];
+pageTest("choose an event and see the differences", compared, async (page) => {
   await visit(page, "Functions");
   await page.getByRole("combobox").selectOption("DLmw");
   assert.doesNotMatch(await firstRow(page), /app::words::stats/);
@@ -84,7 +97,8 @@ pageTest("choose an event and see the differences", [fixed, "--baseline", before
   await page.getByText("-34.3%").waitFor();
 });
 
-pageTest("a saved run has its lines, and fits a narrow window", ["before", "--store", "store-v1"], async (page) => {
+const savedRun = ["before", "--store", "store-v1"];
+pageTest("a saved run has its lines, and fits a narrow window", savedRun, async (page) => {
   await page.setViewportSize({ width: 380, height: 700 });
   await page.getByRole("link", { name: "app::words::vowels", exact: true }).first().click();
   await page.locator(".listing").getByText("// iterator chain").waitFor();
@@ -97,7 +111,9 @@ pageTest(
   ["-"],
   async (page) => {
     await visit(page, "Functions");
-    assert.deepEqual((await firstRow(page)).split(/\s*\t/).slice(0, 2), [markup, "9,007,199,254,740,993"]);
+    const [name, count] = (await firstRow(page)).split(/\s*\t/);
+    assert.equal(name, markup);
+    assert.equal(count, "9,007,199,254,740,993");
     await visit(page, "Flame graph");
     assert.equal(await page.locator(".flame button").count(), 2);
   },

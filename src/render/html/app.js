@@ -1,66 +1,97 @@
-// Shows the view that the address names. All state is in the address, so links and history work.
+// Shows the view that the address names, and wires up the header's controls.
 
-/** @type {Map<string, {title: string, tab: string, render: (route: Route) => Child[]}>} */
-const views = new Map([
-  ["", { title: "Overview", tab: "", render: overview }],
-  ["functions", { title: "Functions", tab: "functions", render: functionTable }],
+/**
+ * @typedef {object} View
+ * @property {string} title
+ * @property {string} tab The path of the tab that it belongs under.
+ * @property {(route: Route) => (HTMLElement | null)[]} render
+ */
+
+/** @type {View} */
+const OVERVIEW = { title: "Overview", tab: "", render: overview };
+
+/** The views, by the first part of their path. */
+const VIEWS = new Map([
+  ["", OVERVIEW],
+  ["functions", { title: "Functions", tab: "functions", render: functionList }],
   ["function", { title: "Function", tab: "functions", render: functionPage }],
   ["flame", { title: "Flame graph", tab: "flame", render: flameView }],
   ["diff", { title: "Differences", tab: "diff", render: differences }],
 ]);
 
-/** @param {string} id */
-function part(id) {
+const eventChoice = /** @type {HTMLSelectElement} */ (byId("event"));
+
+/** @param {string} id An element of `page.html`. */
+function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/** @returns {Route} */
-function currentRoute() {
-  const [path, search] = location.hash.replace(/^#\/?/, "").split("?");
-  const query = new URLSearchParams(search);
-  const event = page.events.indexOf(query.get("event") ?? "");
-  return { path: path.split("/"), query, event: event < 0 ? page.sort : event };
-}
-
-const eventChoice = /** @type {HTMLSelectElement} */ (part("event"));
-
 function show() {
   const route = currentRoute();
-  const view = views.get(route.path[0]) ?? { title: "Overview", tab: "", render: overview };
-  const tabs = [...views].filter(([path, { tab }]) => path === tab && (path !== "diff" || page.diff));
-  part("tabs").replaceChildren(
-    ...tabs.map(([path, { title }]) => element("a", { href: address(route, path), ...(path === view.tab ? { "aria-current": "page" } : {}) }, title)),
+  const view = VIEWS.get(route.path[0]) ?? OVERVIEW;
+  const warnings = page.warnings.map((text) =>
+    element("p", { class: "warning" }, `Warning: ${text}`),
   );
-  const warnings = page.warnings.map((text) => element("p", { class: "warning" }, `Warning: ${text}`));
-  part("view").replaceChildren(...[...warnings, ...view.render(route)].filter((child) => child !== null && child !== false));
+  const content = view.render(route).filter((part) => part !== null);
+
+  byId("tabs").replaceChildren(...tabs(route, view));
+  byId("view").replaceChildren(...warnings, ...content);
   eventChoice.selectedIndex = route.event;
   document.title = `${page.title}: ${view.title}`;
 }
 
-part("title").textContent = page.title;
-eventChoice.append(...page.events.map((event) => element("option", {}, event)));
-eventChoice.addEventListener("change", () => {
+/**
+ * @param {Route} route
+ * @param {View} current
+ */
+function tabs(route, current) {
+  const links = [];
+  for (const [path, view] of VIEWS) {
+    if (path !== view.tab) continue;
+    if (path === "diff" && !page.diff) continue;
+    const link = element("a", { href: address(route, path) }, view.title);
+    if (path === current.tab) link.setAttribute("aria-current", "page");
+    links.push(link);
+  }
+  return links;
+}
+
+function changeEvent() {
   const route = currentRoute();
-  // Each event has frames of its own.
+  // Each event has frames of its own, so the zoomed one's index would mean another frame.
   route.query.delete("zoom");
   remember(route, "event", page.events[eventChoice.selectedIndex]);
   show();
-});
-part("theme").addEventListener("click", () => {
+}
+
+function switchTheme() {
   const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
-});
-addEventListener("keydown", (press) => {
+  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const current = dataset.theme ?? preferred;
+  dataset.theme = current === "dark" ? "light" : "dark";
+}
+
+/** @param {KeyboardEvent} press */
+function focusSearchOnSlash(press) {
   const search = document.querySelector("input");
   if (press.key !== "/" || !search || search === document.activeElement) return;
   press.preventDefault();
   search.focus();
-});
-addEventListener("hashchange", () => {
+}
+
+function navigate() {
   show();
-  const zoomed = /** @type {HTMLElement | null} */ (document.querySelector("[data-focus]"));
-  (zoomed ?? part("view")).focus({ preventScroll: true });
+  // The link that had the focus is gone, so a keyboard user is given a place to go on from.
+  const zoomed = document.querySelector("[data-focus]");
+  const start = zoomed instanceof HTMLElement ? zoomed : byId("view");
+  start.focus({ preventScroll: true });
   scrollTo(0, 0);
-});
+}
+
+byId("title").textContent = page.title;
+byId("theme").addEventListener("click", switchTheme);
+eventChoice.append(...page.events.map((event) => element("option", {}, event)));
+eventChoice.addEventListener("change", changeEvent);
+addEventListener("keydown", focusSearchOnSlash);
+addEventListener("hashchange", navigate);
 show();

@@ -1,40 +1,118 @@
-// The profile, as `report/page.rs` writes it, and exact arithmetic on its counts.
+// The profile's data, as the `html` command embeds it, and exact arithmetic on its counts.
+//
+// A list of costs has one count for each of the page's `events`. A function's id is its index in
+// `functions`.
 
 "use strict";
 
+/** @typedef {number | string} Count A string where a number would not be exact. */
+
 /**
- * @typedef {number | string} Count A string where a number would not be exact.
- * @typedef {{place: string, callee: number | null, calls: Count, costs: Count[], recursive: boolean}} CallSite
- * @typedef {{line: number | null, text: string | null, own: Count[] | null, callees: Count[] | null,
- *   estimated: boolean}} SourceLine
- * @typedef {{name: string, place: string | null, object: string | null, origin: string, own: Count[],
- *   inclusive: Count[] | null, calls: Count | null, estimated: boolean, sites: CallSite[],
- *   listings: {file: string, lines: SourceLine[]}[]}} Fn
- * @typedef {[fn: number, parent: number | null, cost: Count, estimated: boolean]} Frame
- * @typedef {[name: string, before: Count | null, after: Count | null]} Change
- * @typedef {{title: string, events: string[], sort: number, totals: Count[], headline: [string, string, string][],
- *   meta: Record<string, string>, warnings: string[], leftOut: string[], functions: Fn[],
- *   crates: [string, Count[]][],
- *   hotLines: {place: string, name: string, text: string | null, costs: Count[], estimated: boolean}[],
- *   flames: {exact: number | null, frames: Frame[]}[],
- *   diff: {event: string, totals: Change[], rows: Change[]} | null}} Page
- * @typedef {{path: string[], query: URLSearchParams, event: number}} Route
+ * @typedef {object} Page
+ * @property {string} title
+ * @property {string[]} events
+ * @property {number} sort The index of the event that is shown first.
+ * @property {Count[]} totals
+ * @property {Figure[]} headline
+ * @property {Record<string, string>} meta
+ * @property {string[]} warnings
+ * @property {string[]} leftOut What was dropped to keep the page small.
+ * @property {Fn[]} functions The costliest first.
+ * @property {[name: string, costs: Count[]][]} crates
+ * @property {HotLine[]} hotLines
+ * @property {Flame[]} flames One for each event.
+ * @property {{event: string, totals: Change[], rows: Change[]} | null} diff
  */
+
+/**
+ * @typedef {object} Fn
+ * @property {string} name
+ * @property {string | null} place
+ * @property {string | null} object
+ * @property {string} origin Whose code it is. This is also the CSS class that colours it.
+ * @property {Count[]} own
+ * @property {Count[] | null} inclusive
+ * @property {Count | null} calls
+ * @property {boolean} estimated Whether the inclusive cost is an estimate.
+ * @property {CallSite[]} sites The calls that it makes.
+ * @property {Listing[]} listings
+ */
+
+/**
+ * @typedef {object} CallSite
+ * @property {string} place
+ * @property {number | null} callee
+ * @property {Count} calls
+ * @property {Count[]} costs
+ * @property {boolean} recursive
+ */
+
+/** @typedef {{file: string, lines: SourceLine[]}} Listing */
+
+/**
+ * @typedef {object} SourceLine
+ * @property {number | null} line
+ * @property {string | null} text
+ * @property {Count[] | null} own
+ * @property {Count[] | null} callees
+ * @property {boolean} estimated Whether the callees' cost is an estimate.
+ */
+
+/**
+ * @typedef {object} HotLine
+ * @property {string} place
+ * @property {string} name The function that the line is in.
+ * @property {string | null} text
+ * @property {Count[]} costs
+ * @property {boolean} estimated
+ */
+
+/**
+ * @typedef {object} Flame
+ * @property {number | null} exact The percentage of the cost that has an exact stack.
+ * @property {Frame[]} frames A parent comes before its children.
+ */
+
+/** @typedef {[fn: number, parent: number | null, cost: Count, estimated: boolean]} Frame */
+/** @typedef {[name: string, before: Count | null, after: Count | null]} Change */
+/** @typedef {[label: string, value: string, remark: string]} Figure */
 
 /** @type {Page} */
 const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
-/** The costliest function of each name. */
-const functionByName = new Map(page.functions.map((fn, id) => /** @type {const} */ ([fn.name, id])).reverse());
+/** The id of the costliest function of each name. */
+const functionByName = indexByName(page.functions);
 
-/** @param {Count | bigint | null | undefined} count */
+/** @param {Fn[]} functions */
+function indexByName(functions) {
+  /** @type {Map<string, number>} */
+  const ids = new Map();
+  for (const [id, { name }] of functions.entries()) {
+    if (!ids.has(name)) ids.set(name, id);
+  }
+  return ids;
+}
+
+/**
+ * A count as a `bigint`, whose sums are exact. A missing count is zero.
+ * @param {Count | bigint | null | undefined} count
+ */
 function big(count) {
   return BigInt(count ?? 0);
 }
 
+/**
+ * @param {string} text
+ * @param {boolean} estimated
+ */
+function markEstimate(text, estimated) {
+  return estimated ? `~${text}` : text;
+}
+
 /** @param {Count | bigint | null | undefined} count */
 function formatCount(count, estimated = false) {
-  return count === null || count === undefined ? "" : (estimated ? "~" : "") + big(count).toLocaleString("en-US");
+  if (count === null || count === undefined) return "";
+  return markEstimate(big(count).toLocaleString("en-US"), estimated);
 }
 
 /**
@@ -42,15 +120,23 @@ function formatCount(count, estimated = false) {
  * @param {Count | bigint} whole
  */
 function percentOf(part, whole) {
-  return big(whole) === 0n ? 0 : (Number(big(part)) * 100) / Number(big(whole));
+  if (big(whole) === 0n) return 0;
+  return (Number(big(part)) * 100) / Number(big(whole));
+}
+
+/** @param {number} percent */
+function formatPercent(percent, estimated = false) {
+  return markEstimate(`${percent.toFixed(1)}%`, estimated);
 }
 
 /**
+ * The order of two strings or two counts, as `sort` wants it.
  * @param {string | bigint} one
  * @param {string | bigint} other
  */
 function compare(one, other) {
-  return Number(one > other) - Number(one < other);
+  if (one < other) return -1;
+  return one > other ? 1 : 0;
 }
 
 /**
@@ -60,29 +146,15 @@ function compare(one, other) {
  * @param {(item: T) => Count | bigint} cost
  */
 function costliest(items, cost) {
-  return items.filter((item) => big(cost(item)) !== 0n).sort((one, other) => compare(big(cost(other)), big(cost(one))));
+  return items
+    .filter((item) => big(cost(item)) !== 0n)
+    .sort((one, other) => compare(big(cost(other)), big(cost(one))));
 }
 
 /**
- * A link to a view, which keeps the chosen event.
  * @param {Route} route
- * @param {string} path
- * @param {Record<string, string>} [parameters]
+ * @param {number} id
  */
-function address(route, path, parameters = {}) {
-  const query = new URLSearchParams(parameters);
-  if (route.event !== page.sort) query.set("event", page.events[route.event]);
-  return `#/${path}${query.size ? `?${query}` : ""}`;
-}
-
-/**
- * Notes a choice in the address, so that going back restores it, without adding to the history.
- * @param {Route} route
- * @param {string} key
- * @param {string} value
- */
-function remember(route, key, value) {
-  if (value) route.query.set(key, value);
-  else route.query.delete(key);
-  history.replaceState(null, "", `#/${route.path.join("/")}${route.query.size ? `?${route.query}` : ""}`);
+function selfCost(route, id) {
+  return page.functions[id].own[route.event];
 }

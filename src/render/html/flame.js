@@ -1,114 +1,260 @@
 // The flame graph: roots at the top, a click to zoom, and a search that dims what does not match.
+//
+// A frame is known by its index in the event's `frames`. `null` is the frame called "all", which
+// is the parent of the roots.
 
 const FRAME_HEIGHT = 22;
 const GRAPH_WIDTH = 1230;
 const CHARACTER_WIDTH = 8;
 /** Narrower frames, as a fraction of the width, are not drawn until a zoom widens them. */
-const NARROWEST = 0.001;
+const NARROWEST_FRAME = 0.001;
+const NARROWEST_LABELLED_FRAME = 0.02;
+
+const ORIGIN_TITLES = {
+  user: "Your code",
+  dependency: "Dependencies",
+  std: "std",
+  system: "System",
+};
 
 /**
- * Drops a name's leading modules until it is likely to fit: its end says most.
- * @param {string} name
- * @param {number} width
+ * Where a frame is drawn. `left` and `width` are fractions of the graph's width.
+ * @typedef {{frame: number | null, left: number, width: number, depth: number}} Box
  */
-function label(name, width) {
-  const room = (width * Math.min(innerWidth, GRAPH_WIDTH)) / CHARACTER_WIDTH;
-  const parts = name.replace(/<[^<>]*>/g, (generics) => (generics.includes("::") && name.length > room ? "<…>" : generics)).split("::");
-  const needed = parts.at(-1)?.startsWith("{") ? 2 : 1;
-  while (parts.length > needed && parts.join("::").length > room) parts.shift();
-  return parts.join("::");
-}
 
 /** @param {Route} route */
 function flameView(route) {
-  const { frames, exact } = page.flames[route.event];
-  /** @type {Map<number | null, number[]>} */
-  const children = new Map();
-  frames.forEach(([, parent], frame) => children.get(parent)?.push(frame) ?? children.set(parent, [frame]));
-  const wanted = route.query.get("zoom");
-  const zoom = wanted !== null && frames[Number(wanted)] ? Number(wanted) : null;
-  const total = page.totals[route.event];
+  return [new FlameGraph(route).card];
+}
 
-  const graph = element("div", { class: "flame" });
-  const detail = element("p", { class: "detail" });
-  const matched = faint("");
-  /** @type {Map<number, HTMLElement>} */
-  const drawn = new Map();
+class FlameGraph {
+  /** @param {Route} route */
+  constructor(route) {
+    const { frames, exact } = page.flames[route.event];
+    this.route = route;
+    this.frames = frames;
+    this.event = page.events[route.event];
+    this.total = page.totals[route.event];
+    this.zoom = zoomedFrame(route, frames);
+
+    this.graph = element("div", { class: "flame" });
+    this.detail = element("p", { class: "detail" });
+    this.searchResult = faint("");
+    /** @type {Map<number | null, HTMLElement>} */
+    this.buttons = new Map();
+
+    this.draw();
+    this.highlightMatches();
+    this.describe(this.zoom);
+
+    const search = searchBox(route, "Search frames", () => this.highlightMatches());
+    const toolbar = element("div", { class: "toolbar" }, search, ...legend(), this.searchResult);
+    this.card = card(null, toolbar, this.detail, this.graph, exactnessNote(exact));
+  }
+
+  /** The zoomed frame fills the width. Its ancestors are above it, to zoom back out with. */
+  draw() {
+    const ancestors = ancestorsOf(this.frames, this.zoom);
+    for (const [depth, frame] of ancestors.entries()) {
+      this.addButton({ frame, left: 0, width: 1, depth }).classList.add("above");
+    }
+
+    const top = { frame: this.zoom, left: 0, width: 1, depth: ancestors.length };
+    let deepest = 0;
+    for (const box of layOut(this.frames, top, this.total)) {
+      this.addButton(box);
+      deepest = Math.max(deepest, box.depth);
+    }
+    this.graph.style.height = `${(deepest + 1) * FRAME_HEIGHT}px`;
+
+    if (this.zoom !== null) this.buttons.get(this.zoom)?.setAttribute("data-focus", "");
+  }
+
+  /** @param {Box} box */
+  addButton({ frame, left, width, depth }) {
+    const { name, origin, cost } = this.summary(frame);
+    const style = `left: ${left * 100}%; width: ${width * 100}%; top: ${depth * FRAME_HEIGHT}px`;
+    const title = `${name}\n${cost} ${this.event}`;
+    const label = width > NARROWEST_LABELLED_FRAME ? frameLabel(name, width) : null;
+
+    const button = element("button", { class: origin, style, title, "aria-label": title }, label);
+    button.addEventListener("click", () => this.zoomTo(frame));
+    button.addEventListener("focus", () => this.describe(frame));
+    this.buttons.set(frame, button);
+    this.graph.append(button);
+    return button;
+  }
 
   /** @param {number | null} frame */
-  const describe = (frame) => {
-    if (frame === null) return detail.replaceChildren(faint("Select a frame to zoom in. Its name then leads to its page."));
-    const [id, , cost, estimated] = frames[frame];
-    const figure = `${formatCount(cost, estimated)} ${page.events[route.event]}, ${percentOf(cost, total).toFixed(1)}% of the run`;
-    detail.replaceChildren(element("span", { class: "name" }, functionLink(route, id)), element("br", {}), faint(figure));
-  };
+  summary(frame) {
+    if (frame === null) return { name: "all", origin: "system", cost: formatCount(this.total) };
+    const [id, , cost, estimated] = this.frames[frame];
+    const { name, origin } = page.functions[id];
+    return { name, origin, cost: formatCount(cost, estimated) };
+  }
+
+  /** @param {number | null} frame */
+  zoomTo(frame) {
+    /** @type {Record<string, string>} */
+    const parameters = {};
+    if (frame !== null) parameters.zoom = String(frame);
+    if (searchText(this.route)) parameters.q = searchText(this.route);
+    location.hash = address(this.route, "flame", parameters);
+  }
 
   /**
+   * Fills the line above the graph.
    * @param {number | null} frame
-   * @param {{left: number, width: number, depth: number}} box
    */
-  const draw = (frame, { left, width, depth }, isAbove = false) => {
-    const fn = frame === null ? { name: "all", origin: "system" } : page.functions[frames[frame][0]];
-    const cost = frame === null ? formatCount(total) : formatCount(frames[frame][2], frames[frame][3]);
-    const style = `left: ${left * 100}%; width: ${width * 100}%; top: ${depth * FRAME_HEIGHT}px`;
-    const title = `${fn.name}\n${cost} ${page.events[route.event]}`;
-    const button = element("button", { class: `${fn.origin}${isAbove ? " above" : ""}`, style, title, "aria-label": title }, width > 0.02 && label(fn.name, width));
-    button.addEventListener("click", () => {
-      const q = route.query.get("q");
-      location.hash = address(route, "flame", { ...(frame === null ? {} : { zoom: String(frame) }), ...(q ? { q } : {}) });
-    });
-    button.addEventListener("focus", () => describe(frame));
-    if (frame === zoom && zoom !== null) button.dataset.focus = "";
-    if (frame !== null) drawn.set(frame, button);
-    graph.append(button);
-  };
-
-  /** @type {(number | null)[]} */
-  const above = [];
-  for (let frame = zoom; frame !== null; frame = frames[frame][1]) above.unshift(frames[frame][1]);
-  above.forEach((frame, depth) => draw(frame, { left: 0, width: 1, depth }, true));
-  const roots = (children.get(null) ?? []).reduce((sum, root) => sum + Number(frames[root][2]), 0);
-  const whole = zoom === null ? Math.max(roots, Number(total)) : Number(frames[zoom][2]);
-  const pending = [{ frame: zoom, left: 0, width: 1, depth: above.length }];
-  let deepest = 0;
-  for (let next = pending.pop(); next; next = pending.pop()) {
-    draw(next.frame, next);
-    deepest = Math.max(deepest, next.depth);
-    let left = next.left;
-    const depth = next.depth + 1;
-    const boxes = (children.get(next.frame) ?? []).map((frame) => {
-      const width = Number(frames[frame][2]) / whole;
-      left += width;
-      return { frame, left: left - width, width, depth };
-    });
-    pending.push(...boxes.filter((box) => box.width >= NARROWEST).reverse());
+  describe(frame) {
+    if (frame === null) {
+      const help = "Select a frame to zoom in. Its name then leads to its page.";
+      this.detail.replaceChildren(faint(help));
+      return;
+    }
+    const [id, , cost, estimated] = this.frames[frame];
+    const percent = formatPercent(percentOf(cost, this.total));
+    this.detail.replaceChildren(
+      element("span", { class: "name" }, functionLink(this.route, id)),
+      element("br", {}),
+      faint(`${formatCount(cost, estimated)} ${this.event}, ${percent} of the run`),
+    );
   }
-  graph.style.height = `${(deepest + 1) * FRAME_HEIGHT}px`;
 
-  const search = () => {
-    const text = (route.query.get("q") ?? "").toLowerCase();
-    const matches = frames.map(([id]) => text !== "" && page.functions[id].name.toLowerCase().includes(text));
-    /** A match under another one is already counted. @type {boolean[]} */
-    const covered = [];
-    let [sum, isEstimate] = [0n, false];
-    frames.forEach(([, parent, cost, estimated], frame) => {
-      const isUnderMatch = parent !== null && covered[parent];
-      covered.push(isUnderMatch || matches[frame]);
-      if (matches[frame] && !isUnderMatch) [sum, isEstimate] = [sum + big(cost), isEstimate || estimated];
-      drawn.get(frame)?.classList.toggle("match", matches[frame]);
-    });
-    graph.classList.toggle("searching", text !== "");
-    matched.textContent = text && `Matching frames hold ${isEstimate ? "~" : ""}${percentOf(sum, total).toFixed(1)}%`;
-  };
-  search();
-  describe(zoom);
+  highlightMatches() {
+    const isSearching = searchText(this.route) !== "";
+    const matches = this.frames.map(
+      ([id]) => isSearching && matchesSearch(this.route, page.functions[id].name),
+    );
+    for (const [frame, button] of this.buttons) {
+      if (frame !== null) button.classList.toggle("match", matches[frame]);
+    }
+    this.graph.classList.toggle("searching", isSearching);
 
-  const key = Object.entries({ user: "Your code", dependency: "Dependencies", std: "std", system: "System" });
-  const legend = key.map(([origin, label]) => element("span", { class: "faint" }, element("span", { class: `dot ${origin}` }), label));
-  const exactness =
-    exact === null || exact === 100
-      ? "Every stack is exact."
-      : `${exact.toFixed(1)}% of the cost has an exact stack. The rest is shared among callers in proportion, and marked ~.`;
-  const toolbar = element("div", { class: "toolbar" }, searchBox(route, "Search frames", search), ...legend, matched);
-  return [card("", toolbar, detail, graph, element("p", { class: "faint" }, `${exactness} Frames under 0.07% stay with their parent.`))];
+    const { cost, estimated } = costOfMatches(this.frames, matches);
+    const percent = formatPercent(percentOf(cost, this.total), estimated);
+    this.searchResult.textContent = isSearching ? `Matching frames hold ${percent}` : "";
+  }
+}
+
+/**
+ * @param {Route} route
+ * @param {Frame[]} frames
+ */
+function zoomedFrame(route, frames) {
+  const wanted = route.query.get("zoom");
+  if (wanted === null || !frames[Number(wanted)]) return null;
+  return Number(wanted);
+}
+
+/**
+ * The frames above `frame`, from the top down.
+ * @param {Frame[]} frames
+ * @param {number | null} frame
+ */
+function ancestorsOf(frames, frame) {
+  const ancestors = [];
+  while (frame !== null) {
+    const [, parent] = frames[frame];
+    ancestors.unshift(parent);
+    frame = parent;
+  }
+  return ancestors;
+}
+
+/** @param {Frame[]} frames */
+function childrenByParent(frames) {
+  /** @type {Map<number | null, number[]>} */
+  const children = new Map();
+  for (const [frame, [, parent]] of frames.entries()) {
+    const siblings = children.get(parent) ?? [];
+    siblings.push(frame);
+    children.set(parent, siblings);
+  }
+  return children;
+}
+
+/**
+ * Places `top` and the frames under it. They come depth first, which is the order of the Tab key.
+ * @param {Frame[]} frames
+ * @param {Box} top
+ * @param {Count} total
+ */
+function layOut(frames, top, total) {
+  const children = childrenByParent(frames);
+  const costs = frames.map(([, , cost]) => Number(cost));
+  // The roots can sum to more than the total, where other costs are negative.
+  const roots = (children.get(null) ?? []).reduce((sum, root) => sum + costs[root], 0);
+  const whole = top.frame === null ? Math.max(roots, Number(total)) : costs[top.frame];
+
+  const boxes = [];
+  const pending = [top];
+  for (let box = pending.pop(); box; box = pending.pop()) {
+    boxes.push(box);
+    const below = [];
+    let left = box.left;
+    for (const frame of children.get(box.frame) ?? []) {
+      const width = costs[frame] / whole;
+      if (width >= NARROWEST_FRAME) below.push({ frame, left, width, depth: box.depth + 1 });
+      left += width;
+    }
+    pending.push(...below.reverse());
+  }
+  return boxes;
+}
+
+/**
+ * The cost of the matching frames. One that is under another is already part of that one's cost.
+ * @param {Frame[]} frames
+ * @param {boolean[]} matches
+ */
+function costOfMatches(frames, matches) {
+  const sum = { cost: 0n, estimated: false };
+  /** @type {boolean[]} */
+  const isCounted = [];
+  for (const [frame, [, parent, cost, estimated]] of frames.entries()) {
+    const isUnderMatch = parent !== null && isCounted[parent];
+    isCounted.push(isUnderMatch || matches[frame]);
+    if (matches[frame] && !isUnderMatch) {
+      sum.cost += big(cost);
+      sum.estimated ||= estimated;
+    }
+  }
+  return sum;
+}
+
+/**
+ * Drops a name's generic arguments and leading modules until it is likely to fit.
+ * @param {string} name
+ * @param {number} width
+ */
+function frameLabel(name, width) {
+  const room = (width * Math.min(innerWidth, GRAPH_WIDTH)) / CHARACTER_WIDTH;
+  if (name.length <= room) return name;
+
+  const elided = name.replace(/<[^<>]*>/g, (list) => (list.includes("::") ? "<…>" : list));
+  const parts = elided.split("::");
+  // `{{closure}}` says nothing without the function that it is in.
+  const fewest = parts.at(-1)?.startsWith("{") ? 2 : 1;
+  while (parts.length > fewest && parts.join("::").length > room) {
+    parts.shift();
+  }
+  return parts.join("::");
+}
+
+function legend() {
+  return Object.entries(ORIGIN_TITLES).map(([origin, title]) =>
+    element("span", { class: "faint" }, element("span", { class: `dot ${origin}` }), title),
+  );
+}
+
+/** @param {number | null} exact */
+function exactnessNote(exact) {
+  let text = "Every stack is exact.";
+  if (exact !== null && exact !== 100) {
+    text =
+      `${formatPercent(exact)} of the cost has an exact stack. ` +
+      "The rest is shared among callers in proportion, and marked ~.";
+  }
+  return element("p", { class: "faint" }, `${text} Frames under 0.07% stay with their parent.`);
 }

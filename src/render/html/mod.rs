@@ -9,13 +9,22 @@ use super::printable;
 use crate::report::page::Page;
 
 const TEMPLATE: &str = include_str!("page.html");
-const STYLE: &str = include_str!("page.css");
+const STYLES: [&str; 3] = [
+    include_str!("page.css"),
+    include_str!("table.css"),
+    include_str!("flame.css"),
+];
 /// Plain scripts that share one scope, because `file://` pages cannot import modules.
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("data.js"),
+    include_str!("route.js"),
     include_str!("elements.js"),
+    include_str!("table.js"),
+    include_str!("overview.js"),
+    include_str!("function_list.js"),
+    include_str!("function_page.js"),
+    include_str!("differences.js"),
     include_str!("flame.js"),
-    include_str!("views.js"),
     include_str!("app.js"),
 ];
 
@@ -50,7 +59,7 @@ pub fn render(page: &Page) -> io::Result<String> {
 
     // The data goes in last, so that nothing in it is taken for a placeholder.
     Ok(TEMPLATE
-        .replacen("/* style */", STYLE, 1)
+        .replacen("/* style */", &STYLES.concat(), 1)
         .replacen("/* scripts */", &SCRIPTS.concat(), 1)
         .replacen("/* data */", &data, 1))
 }

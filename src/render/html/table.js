@@ -1,0 +1,93 @@
+// Tables, made from a list of columns and a list of rows of any type.
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {"number" | "name"} kind The CSS class of its cells.
+ * @property {(row: Row) => Child | Child[]} cell
+ * @property {(row: Row) => bigint | string} [key] What it sorts by, if it can be sorted.
+ */
+
+/** A browser takes seconds to lay out thousands of rows, so they are added on request. */
+const ROWS_AT_A_TIME = 200;
+
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ * @param {HTMLElement[]} [headers] One for each column, in place of the plain titles.
+ */
+function table(columns, rows, headers) {
+  headers ??= columns.map((column) => headerCell(column.kind, column.title));
+  const body = element("tbody", {});
+  const more = element("button", { class: "more", type: "button" });
+  more.addEventListener("click", () => showMoreRows(columns, rows, body, more));
+  showMoreRows(columns, rows, body, more);
+
+  const head = element("thead", {}, element("tr", {}, ...headers));
+  return element("div", { class: "scroll" }, element("table", {}, head, body), more);
+}
+
+/**
+ * @template Row
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ * @param {HTMLTableSectionElement} body
+ * @param {HTMLButtonElement} button
+ */
+function showMoreRows(columns, rows, body, button) {
+  const shown = body.rows.length;
+  for (const row of rows.slice(shown, shown + ROWS_AT_A_TIME)) {
+    const cells = columns.map((column) => bodyCell(column.kind, column.cell(row)));
+    body.append(element("tr", {}, ...cells));
+  }
+  const left = rows.length - body.rows.length;
+  button.textContent = `Show more (${formatCount(left)} left)`;
+  button.hidden = left === 0;
+}
+
+/**
+ * @param {string} kind
+ * @param {Child} content
+ */
+function headerCell(kind, content) {
+  return element("th", { class: kind === "number" ? "number" : "" }, content);
+}
+
+/**
+ * @param {string} classes
+ * @param {Child | Child[]} content
+ */
+function bodyCell(classes, content) {
+  const children = Array.isArray(content) ? content : [content];
+  return element("td", { class: classes }, ...children);
+}
+
+/**
+ * Two columns for a cost: its count, and its share of the run.
+ * @template Row
+ * @param {Route} route
+ * @param {string} title
+ * @param {(row: Row) => Count | bigint | undefined} costOf
+ * @param {(row: Row) => boolean} [isEstimate]
+ * @returns {Column<Row>[]}
+ */
+function costColumns(route, title, costOf, isEstimate = () => false) {
+  return [
+    {
+      title,
+      kind: "number",
+      cell: (row) => formatCount(costOf(row), isEstimate(row)),
+      key: (row) => big(costOf(row)),
+    },
+    {
+      title: "",
+      kind: "number",
+      cell: (row) => {
+        const cost = costOf(row);
+        return cost === undefined ? null : share(route, cost, isEstimate(row));
+      },
+    },
+  ];
+}
