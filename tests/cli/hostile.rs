@@ -85,86 +85,90 @@ fn circular_formulas_and_huge_patterns_are_named() {
         .says("larger than the limit");
 }
 
-#[test]
-fn a_graph_with_countless_stacks_is_bounded_and_keeps_its_total() {
-    let (mut text, levels) = ("events: Ir\n".to_owned(), 50);
-    for (level, side) in (0..levels).flat_map(|level| [(level, 'a'), (level, 'b')]) {
-        writeln!(
-            text,
-            "fn={side}{level}\n1 {}",
-            if level + 1 == levels { 1_i64 << 60 } else { 0 }
-        )
-        .unwrap();
-        for callee in ['a', 'b'].into_iter().filter(|_| level + 1 < levels) {
-            writeln!(
-                text,
-                "cfn={callee}{}\ncalls=1 1\n1 {}",
-                level + 1,
-                1_i64 << 59
-            )
-            .unwrap();
+/// Two functions at each level, which both call both at the next. The last two cost 2^60 each.
+fn ladder(levels: usize) -> String {
+    let mut text = "events: Ir\n".to_owned();
+    for level in 1..=levels {
+        for side in ['a', 'b'] {
+            writeln!(text, "fn={side}{level}").unwrap();
+            if level == levels {
+                writeln!(text, "1 {}", 1_i64 << 60).unwrap();
+                continue;
+            }
+            for callee in ['a', 'b'] {
+                writeln!(text, "cfn={callee}{}", level + 1).unwrap();
+                writeln!(text, "calls=1 1\n1 {}", 1_i64 << 59).unwrap();
+            }
         }
     }
+    text
+}
+
+#[test]
+fn a_graph_with_countless_stacks_is_bounded_and_keeps_its_total() {
+    let export = "export - --to folded --threshold 0 -o -";
     let folded = Profiler::new()
-        .run_with_input("export - --to folded --threshold 0 -o -", text.as_bytes())
-        .exits(0)
-        .stdout;
-    assert_eq!(
-        folded
-            .lines()
-            .map(|line| line.rsplit(' ').next().unwrap().parse::<i64>().unwrap())
-            .sum::<i64>(),
-        1 << 61
-    );
+        .run_with_input(export, ladder(50).as_bytes())
+        .exits(0);
+    let mut total = 0;
+    for line in folded.stdout.lines() {
+        let (_stack, cost) = line.rsplit_once(' ').unwrap();
+        total += cost.parse::<i64>().unwrap();
+    }
+    assert_eq!(total, 1 << 61);
+}
+
+fn has_control_character(text: &str, allowed: &str) -> bool {
+    text.chars()
+        .any(|character| character.is_control() && !allowed.contains(character))
 }
 
 #[test]
 fn control_characters_never_reach_the_terminal() {
     let profiler = Profiler::new();
     profiler.write("a\x07.rs", "fn \x1b[2Jf() {}\n");
-    profiler.write("p", "cmd: x \x1b[1m\nevents: I\x1br\nfl=a\x07.rs\nfn=f\x1b]0;\u{9b}\r.\n1 5\ncfn=g\x08\ncalls=1 1\n1 2\nfn=g\x08\n1 2\n");
-    for view in [
-        "report --source",
-        "report --by line",
-        "annotate",
-        "tree",
-        "function f",
-        "callers g",
-        "function .",
-        "report --sort x",
-        "diff $T/p",
+    profiler.write(
+        "p",
+        "cmd: x \x1b[1m\nevents: I\x1br\nfl=a\x07.rs\n\
+         fn=f\x1b]0;\u{9b}\r.\n1 5\ncfn=g\x08\ncalls=1 1\n1 2\n\
+         fn=g\x08\n1 2\n",
+    );
+    // The last two are refused, with a message that quotes the profile.
+    for (view, code) in [
+        ("report --source", 0),
+        ("report --by line", 0),
+        ("annotate", 0),
+        ("tree", 0),
+        ("function f", 0),
+        ("callers g", 0),
+        ("diff $T/p", 0),
+        ("function .", 1),
+        ("report --sort x", 1),
     ] {
         for format in ["text", "json", "csv", "markdown"] {
-            let Output { stdout, stderr, .. } =
-                profiler.run(&format!("{view} $T/p --format {format}"));
-            assert!(
-                !(stdout + &stderr)
-                    .contains(|character: char| character.is_control() && character != '\n'),
-                "{view} as {format}"
-            );
+            let line = format!("{view} $T/p --format {format}");
+            let output = profiler.run(&line).exits(code);
+            let text = output.stdout + &output.stderr;
+            assert!(!has_control_character(&text, "\n"), "{line}:\n{text}");
+            assert!(text.contains("\\u"), "{line} spells none out:\n{text}");
         }
     }
 }
 
 #[test]
 fn pictures_hold_no_control_characters() {
+    let profile = "events: Ir\x7f\nfn=victim\u{9b}\0\n1 5\n";
     for view in [
         "html",
         "flamegraph",
         "export --to folded",
         "export --to dot",
     ] {
-        let text = Profiler::new()
-            .run_with_input(
-                &format!("{view} - -o -"),
-                "events: Ir\x7f\nfn=f\u{9b}\0\n1 5\n".as_bytes(),
-            )
+        let picture = Profiler::new()
+            .run_with_input(&format!("{view} - -o -"), profile.as_bytes())
             .exits(0)
-            .stdout;
-        assert!(
-            !text.contains(|character: char| character.is_control() && !"\n\t".contains(character)),
-            "{view}"
-        );
+            .prints("victim");
+        assert!(!has_control_character(&picture.stdout, "\n\t"), "{view}");
     }
 }
 
@@ -177,18 +181,15 @@ fn formulas_markup_and_quotes_stay_text() {
     );
     profiler
         .run("report $T/p --format csv")
+        .exits(0)
         .prints(",'=SUM(A1),");
     profiler
         .run("export $T/p --to dot -o -")
+        .exits(0)
         .prints(r#"</script><b x=\"\\\">&amp;"#);
-    for picture in ["flamegraph", "html"] {
-        assert!(
-            !profiler
-                .run(&format!("{picture} $T/p -o -"))
-                .exits(0)
-                .stdout
-                .contains("<b x")
-        );
+    for (view, escaped) in [("flamegraph", "&lt;b x"), ("html", "\\u003cb x")] {
+        let picture = profiler.run(&format!("{view} $T/p -o -")).exits(0);
+        assert!(!picture.prints(escaped).stdout.contains("<b x"), "{view}");
     }
 }
 

@@ -7,6 +7,7 @@ mod harness;
 mod hostile;
 mod output;
 mod pictures;
+mod pprof;
 mod reading;
 mod running;
 mod saved_runs;

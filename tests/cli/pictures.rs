@@ -1,7 +1,5 @@
 //! Flame graphs, the page and exports. `tests/page` drives the page in a browser.
 
-use std::io::Read;
-
 use crate::harness::*;
 
 #[test]
@@ -16,6 +14,7 @@ fn a_shared_callee_is_split_by_its_callers() {
     );
     Profiler::new()
         .run("flamegraph small/siblings.callgrind -o -")
+        .exits(0)
         .prints("spin (990 Ir")
         .prints("spin (10 Ir")
         .prints("Every stack is exact");
@@ -43,6 +42,7 @@ fn widths_sum_to_the_total_in_both_directions() {
 fn a_semicolon_does_not_split_a_frame() {
     Profiler::new()
         .run("flamegraph small/names.callgrind -o -")
+        .exits(0)
         .prints("[u8; 32] as app::T");
 }
 
@@ -56,23 +56,6 @@ fn a_profile_without_calls_is_one_level_deep() {
 }
 
 #[test]
-fn pprof_is_gzipped_and_names_every_event() {
-    let profiler = Profiler::new();
-    profiler
-        .run("export valgrind/c-cache-sim.callgrind --to pprof -o $T/p.gz")
-        .exits(0);
-    let mut bytes = Vec::new();
-    flate2::read::GzDecoder::new(std::fs::File::open(profiler.path("p.gz")).unwrap())
-        .read_to_end(&mut bytes)
-        .unwrap();
-    assert!(
-        ["Ir", "D1mr", "Bim", "fib"]
-            .iter()
-            .all(|name| String::from_utf8_lossy(&bytes).contains(name))
-    );
-}
-
-#[test]
 fn an_exported_run_keeps_its_lines_and_metadata() {
     let profiler = Profiler::new();
     profiler
@@ -80,12 +63,11 @@ fn an_exported_run_keeps_its_lines_and_metadata() {
         .exits(0);
     let diff =
         profiler.json("diff $T/base before --store ../store-v1 --mine --by line --threshold 0");
-    assert!(
-        rows(&diff).is_empty() && diff["warnings"] == serde_json::json!([]),
-        "{diff:#}"
-    );
+    assert!(rows(&diff).is_empty(), "{diff:#}");
+    assert_eq!(diff["warnings"], serde_json::json!([]));
     profiler
         .run("diff $T/base 2 --store ../store-v1")
+        .exits(0)
         .prints("differ in target");
 }
 
@@ -100,23 +82,16 @@ fn the_page_embeds_source_only_from_trusted_folders() {
             profiler.path("outside/a.rs").display()
         ),
     );
-    let has_secret = |options: &str| {
-        profiler
-            .run(&format!("html $T/p -o - {options}"))
-            .exits(0)
-            .stdout
-            .contains("the secret line")
-    };
-    assert_eq!(
-        [
-            "",
-            "-I $T/outside",
-            "--root $T/outside",
-            "-I $T/outside --no-source"
-        ]
-        .map(has_secret),
-        [false, true, true, false]
-    );
+    for (options, is_embedded) in [
+        ("", false),
+        ("-I $T/outside", true),
+        ("--root $T/outside", true),
+        ("-I $T/outside --no-source", false),
+    ] {
+        let page = profiler.run(&format!("html $T/p -o - {options}")).exits(0);
+        let has_secret = page.stdout.contains("the secret line");
+        assert_eq!(has_secret, is_embedded, "{options}");
+    }
 }
 
 #[test]
