@@ -1,5 +1,6 @@
 //! The program behind a profile: its names, its source files and its debug info.
 
+pub mod debug_file;
 pub mod dwarf;
 pub mod executable;
 pub mod finder;

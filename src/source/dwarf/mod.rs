@@ -16,6 +16,7 @@ use addr2line::Context;
 use addr2line::gimli::AbbreviationsCacheStrategy;
 use typed_arena::Arena;
 
+use super::debug_file;
 use super::executable::Executable;
 use super::symbol::{Symbol, normalise};
 use crate::profile::{DebugInfo, DeclarationId, Inlining, NodeId, Profile};
@@ -33,6 +34,9 @@ pub struct Resolved {
 ///
 /// With `code_lines`, it also notes every line that has code in a function that ran.
 pub fn resolve(executable: &Executable, profile: &Profile, code_lines: bool) -> Option<Resolved> {
+    let separate = debug_file::read(executable);
+    let executable = separate.as_ref().unwrap_or(executable);
+
     let arena = Arena::new();
     let loader = Loader::new(&arena, &executable.path);
     let mut dwarf = loader.load(&executable.object()?).ok()?;
