@@ -3,6 +3,7 @@
 mod attribution;
 mod call_graph;
 mod comparing;
+mod completions;
 mod debug_files;
 mod harness;
 mod hostile;

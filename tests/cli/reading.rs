@@ -228,13 +228,3 @@ fn no_line_is_wider_than_asked() {
         );
     }
 }
-
-#[test]
-fn completions_cover_three_shells() {
-    for shell in ["bash", "zsh", "fish"] {
-        Profiler::new()
-            .run(&format!("completions {shell}"))
-            .exits(0)
-            .prints("deterministic");
-    }
-}
