@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::num::NonZero;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::{panic, thread};
 
 use super::blocks::Blocks;
 use super::error::Fault;
@@ -89,6 +89,8 @@ struct Queue<'a> {
     spare_buffers: Vec<Buffers>,
     /// The first error in the file, which stops every thread.
     fault: Option<Fault>,
+    /// A thread has panicked, which also stops the others.
+    has_panicked: bool,
 }
 
 /// The memory for one block and its records, which is used again for later blocks.
@@ -120,13 +122,21 @@ impl<'a, R: Read> Pipeline<'a, R> {
                 resolver: Some(Box::new(resolver)),
                 spare_buffers,
                 fault: None,
+                has_panicked: false,
             }),
             buffers_returned: Condvar::new(),
         }
     }
 
     fn work(&self) {
-        while self.process_block() {}
+        let outcome = panic::catch_unwind(|| while self.process_block() {});
+        if let Err(payload) = outcome {
+            // The block that this thread held will never be resolved, so the other threads would
+            // wait for its buffers forever.
+            lock(&self.queue).has_panicked = true;
+            self.buffers_returned.notify_all();
+            panic::resume_unwind(payload);
+        }
     }
 
     /// Scans one block, and then resolves those whose turn has come. Returns false when there is
@@ -152,7 +162,7 @@ impl<'a, R: Read> Pipeline<'a, R> {
     /// Returns free buffers with the latest guess, or `None` if parsing has failed.
     fn wait_for_buffers(&self) -> Option<(Buffers, Guess)> {
         let mut queue = lock(&self.queue);
-        while queue.fault.is_none() {
+        while queue.fault.is_none() && !queue.has_panicked {
             if let Some(buffers) = queue.spare_buffers.pop() {
                 return Some((buffers, queue.guess));
             }

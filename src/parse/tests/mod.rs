@@ -5,6 +5,8 @@ mod facts;
 mod generate;
 mod properties;
 
+use std::io::{self, Read};
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -51,4 +53,29 @@ fn callgrind_counts_positions_from_self_cost_lines_only() {
     assert_eq!(site_lines(&by_callgrind), [9, 14, 2, 3, 17]);
     let by_another = format!("creator: other\n{body}");
     assert_eq!(site_lines(&by_another), [9, 14, 7, 1, 15]);
+}
+
+/// Blank lines without end, apart from one read that panics.
+struct PanicsOnce {
+    reads: usize,
+}
+
+impl Read for PanicsOnce {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reads += 1;
+        assert_ne!(self.reads, 100, "the planned panic");
+        buffer.fill(b'\n');
+        Ok(buffer.len())
+    }
+}
+
+#[test]
+#[should_panic(expected = "panic")]
+fn a_panic_in_one_thread_stops_the_others() {
+    let mut parser = Parser::new(Detail::Functions);
+    parser.tuning = Tuning {
+        block_bytes: 64,
+        threads: 4,
+    };
+    parser.read("file", PanicsOnce { reads: 0 }).ok();
 }
