@@ -65,7 +65,7 @@ impl Headers {
     }
 
     fn start_part(&mut self) {
-        if self.has_cost && self.producer.writes_closing_line() {
+        if self.has_cost && !self.is_closed && self.producer.writes_closing_line() {
             self.had_unclosed_part = true;
         }
         self.forget_cost();
@@ -252,6 +252,10 @@ impl Headers {
     pub fn is_cut_line(&self, line: &[u8]) -> bool {
         let line = line.trim_ascii();
         if line.is_empty() || !self.producer.writes_closing_line() {
+            return false;
+        }
+        // Xdebug 2 writes no closing line, so its files end with a cost line.
+        if self.producer == Producer::Xdebug && line[0].is_ascii_digit() {
             return false;
         }
         if self.is_closed {

@@ -4,6 +4,7 @@ use std::fs;
 
 use memchr::memmem;
 
+use super::read_by_line;
 use crate::parse::parse;
 use crate::profile::{Detail, Profile, Warning};
 
@@ -40,4 +41,26 @@ fn a_cut_at_any_byte_is_never_silent() {
             );
         }
     }
+}
+
+const XDEBUG_2_START: &str = "version: 1\ncreator: xdebug 2.2.3\ncmd: /a.php\npart: 1\n\
+                              events: Time\nfl=/a.php\nfn=f\n1 5\nfn={main}\n";
+
+#[test]
+fn the_last_line_of_an_xdebug_file_needs_no_line_end() {
+    let whole = read_by_line(&format!("{XDEBUG_2_START}summary: 12\n0 7"));
+    assert_eq!(whole.totals[0], 12);
+    assert!(!fails_gate(&whole));
+
+    let without_summary = read_by_line(&format!("{XDEBUG_2_START}0 7"));
+    assert_eq!(without_summary.totals[0], 12);
+    assert!(fails_gate(&without_summary));
+}
+
+#[test]
+fn appended_xdebug_2_runs_are_whole() {
+    let run = format!("==== NEW PROFILING FILE ====\n{XDEBUG_2_START}summary: 12\n0 7\n");
+    let profile = read_by_line(&run.repeat(2));
+    assert_eq!(profile.totals[0], 24);
+    assert!(!fails_gate(&profile));
 }
