@@ -5,6 +5,7 @@
 //! short, and where it disagrees with the costs before it the file is damaged.
 
 use super::builder::Builder;
+use super::dumps::Dumps;
 use super::error::{Fault, Problem, excerpt};
 use super::numbers::{counter, tokens};
 use super::scan::MARKER;
@@ -32,6 +33,12 @@ impl Producer {
     }
 }
 
+/// What a file says about its run, apart from the costs.
+pub struct FileInfo {
+    pub recording: Recording,
+    pub dumps: Dumps,
+}
+
 #[derive(Default)]
 pub struct Headers {
     /// For each counter of a cost line, its column in the profile.
@@ -53,6 +60,7 @@ pub struct Headers {
     caches: Vec<String>,
     /// The first key that this reader did not know.
     skipped_key: Option<String>,
+    dumps: Dumps,
     recording: Recording,
 }
 
@@ -115,14 +123,15 @@ impl Headers {
         match key {
             b"creator" => self.read_creator(value),
             b"cmd" => self.read_command(value, builder),
-            b"desc" => self.read_description(value),
+            b"pid" => self.dumps.read_pid(value),
+            b"desc" => self.read_description(value)?,
             b"part" => self.start_part(),
             b"thread" => self.read_thread(value, builder)?,
             b"event" => builder.describe_event(value)?,
             b"events" => self.read_events(value, builder)?,
             b"totals" => self.read_totals("totals", value, builder)?,
             b"summary" => self.read_summary(value, builder)?,
-            b"version" | b"pid" | b"positions" | b"arch" => {}
+            b"version" | b"positions" | b"arch" => {}
             _ => self.skip(key),
         }
         Ok(())
@@ -165,8 +174,18 @@ impl Headers {
         }
     }
 
+    fn read_description(&mut self, description: &str) -> Result<(), Problem> {
+        if let Some(trigger) = description.strip_prefix("Trigger:")
+            && self.producer == Producer::Callgrind
+        {
+            return self.dumps.read_trigger(trigger.trim());
+        }
+        self.read_cache(description);
+        Ok(())
+    }
+
     /// Keeps the shape of a cache from `I1 cache: 32768 B, 64 B, 8-way associative`.
-    fn read_description(&mut self, description: &str) {
+    fn read_cache(&mut self, description: &str) {
         if let Some((level, shape)) = description.split_once(" cache:")
             && matches!(level, "I1" | "D1" | "LL" | "L2")
             && !self.caches.iter().any(|cache| cache.starts_with(level))
@@ -267,7 +286,7 @@ impl Headers {
 
     /// Ends a file of `lines` lines, and returns what it says about its run. `is_cut` says that
     /// its last line or its gzip stream was seen to be incomplete.
-    pub fn finish(mut self, is_cut: bool, lines: u64) -> Result<Recording, Fault> {
+    pub fn finish(mut self, is_cut: bool, lines: u64) -> Result<FileInfo, Fault> {
         if self.columns.is_empty() {
             return Err(missing_events(lines));
         }
@@ -291,7 +310,10 @@ impl Headers {
             let caches = self.caches.join(", ");
             self.set_meta(meta_key::CACHE, &caches);
         }
-        Ok(self.recording)
+        Ok(FileInfo {
+            recording: self.recording,
+            dumps: self.dumps,
+        })
     }
 }
 

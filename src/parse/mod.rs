@@ -13,6 +13,7 @@
 mod blocks;
 mod builder;
 mod debug_info;
+mod dumps;
 mod error;
 mod header;
 mod id_table;
@@ -27,6 +28,7 @@ mod scan;
 #[cfg(test)]
 pub mod tests;
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 
 use flate2::read::MultiGzDecoder;
@@ -36,6 +38,7 @@ use builder::Builder;
 use debug_info::FrameIndex;
 pub use error::ParseError;
 use error::Problem;
+use header::FileInfo;
 use pipeline::Tuning;
 use resolve::Resolver;
 
@@ -52,10 +55,9 @@ pub struct Parser {
     files: Vec<FileRead>,
 }
 
-/// What a file says about its run, apart from the costs.
 struct FileRead {
     name: String,
-    recording: Recording,
+    info: FileInfo,
 }
 
 impl Parser {
@@ -91,31 +93,44 @@ impl Parser {
     pub fn read(&mut self, name: &str, input: impl Read + Send) -> Result<(), ParseError> {
         let input = decompressed(input).map_err(|error| Problem::Io(error).in_file(name))?;
         let resolver = Resolver::new(&mut self.builder, &self.frames);
-        let mut recording =
+        let mut info =
             pipeline::run(input, resolver, self.tuning).map_err(|fault| fault.in_file(name))?;
         if let Some(run) = &self.run {
-            recording = header::overlay(recording, run.clone());
+            info.recording = header::overlay(info.recording, run.clone());
         }
         self.files.push(FileRead {
             name: name.to_owned(),
-            recording,
+            info,
         });
         Ok(())
     }
 
     /// The sum of what was read, which must be at least one file.
     pub fn finish(mut self) -> Profile {
+        self.warn_of_missing_dumps();
         if self.files.len() > 1 {
             for file in &mut self.files {
                 file.put_name_in_warnings();
             }
         }
-        let mut recordings = self.files.into_iter().map(|file| file.recording);
+        let mut recordings = self.files.into_iter().map(|file| file.info.recording);
         let mut merged = recordings.next().unwrap_or_default();
         for recording in recordings {
             merged.merge(recording);
         }
         self.builder.finish(merged)
+    }
+
+    fn warn_of_missing_dumps(&mut self) {
+        let mut finished = BTreeSet::new();
+        for file in &self.files {
+            finished.extend(&file.info.dumps.finished);
+        }
+        for FileRead { info, .. } in &mut self.files {
+            if let Some(warning) = info.dumps.warning(&finished) {
+                info.recording.warn(warning);
+            }
+        }
     }
 }
 
@@ -124,7 +139,7 @@ impl FileRead {
     fn put_name_in_warnings(&mut self) {
         // The folders are left out, so that a report reads the same wherever it is made.
         let name = self.name.rsplit('/').next().unwrap_or_default();
-        for warning in &mut self.recording.warnings {
+        for warning in &mut self.info.recording.warnings {
             if let Some(rest) = warning.message.strip_prefix(header::THE_PROFILE) {
                 warning.message = format!("{name}{rest}");
             }

@@ -16,10 +16,10 @@ use std::{panic, thread};
 
 use super::blocks::Blocks;
 use super::error::Fault;
+use super::header::FileInfo;
 use super::record::Batch;
 use super::resolve::{Guess, Resolver};
 use super::scan::State;
-use crate::profile::Recording;
 
 /// A block of this size and its records fit the CPU's second-level cache.
 const BLOCK_BYTES: usize = 128 << 10;
@@ -46,11 +46,7 @@ impl Default for Tuning {
 }
 
 /// Reads all of `input` into the resolver's builder, and returns what the file says about its run.
-pub fn run(
-    input: impl Read + Send,
-    resolver: Resolver,
-    tuning: Tuning,
-) -> Result<Recording, Fault> {
+pub fn run(input: impl Read + Send, resolver: Resolver, tuning: Tuning) -> Result<FileInfo, Fault> {
     let pipeline = Pipeline::new(input, resolver, tuning);
     // The first block is done alone, because every later guess rests on its headers.
     if pipeline.process_block() {
@@ -202,7 +198,7 @@ impl<'a, R: Read> Pipeline<'a, R> {
         }
     }
 
-    fn finish(self) -> Result<Recording, Fault> {
+    fn finish(self) -> Result<FileInfo, Fault> {
         let queue = ignore_poison(self.queue.into_inner());
         if let Some(fault) = queue.fault {
             return Err(fault);

@@ -8,12 +8,12 @@ use super::blocks::End;
 use super::builder::Builder;
 use super::debug_info::FrameIndex;
 use super::error::{Fault, Problem};
-use super::header::Headers;
+use super::header::{FileInfo, Headers};
 use super::names::Names;
 use super::notes::{Note, Notes};
 use super::record::{Batch, Name, Position, Record};
 use super::scan::{self, Layout, Options, Pending, State, Summing};
-use crate::profile::{Detail, FrameId, Recording, Site, SiteId};
+use crate::profile::{Detail, FrameId, Site, SiteId};
 
 /// What a thread assumes in order to scan a block before the earlier ones are resolved.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -136,7 +136,7 @@ impl<'a> Resolver<'a> {
 
     /// Ends the file, and returns what it says about its run. `last_line` is what followed its
     /// last line end.
-    pub fn finish(mut self, last_line: Vec<u8>, end: End) -> Result<Recording, Fault> {
+    pub fn finish(mut self, last_line: Vec<u8>, end: End) -> Result<FileInfo, Fault> {
         if let End::Failed(problem) = end {
             return Err(problem.on_line(self.lines + 1));
         }
@@ -149,8 +149,9 @@ impl<'a> Resolver<'a> {
         };
         let lacks_call_cost = matches!(self.state.pending, Pending::Call { .. });
         let is_cut = !is_whole || lacks_call_cost;
-        let recording = self.headers.finish(is_cut, self.lines)?;
-        Ok(self.notes.complete(recording))
+        let mut info = self.headers.finish(is_cut, self.lines)?;
+        info.recording = self.notes.complete(info.recording);
+        Ok(info)
     }
 
     /// Takes a last line that has no line end. Returns false if it is the start of a longer one.

@@ -4,9 +4,9 @@ use std::fs;
 
 use memchr::memmem;
 
-use super::read_by_line;
-use crate::parse::parse;
-use crate::profile::{Detail, Profile, Warning};
+use super::{read_all, read_by_line};
+use crate::parse::{Tuning, parse};
+use crate::profile::{Detail, Profile, Warning, WarningKind};
 
 fn fails_gate(profile: &Profile) -> bool {
     let warnings = &profile.provenance.recording.warnings;
@@ -63,4 +63,45 @@ fn appended_xdebug_2_runs_are_whole() {
     let profile = read_by_line(&run.repeat(2));
     assert_eq!(profile.totals[0], 24);
     assert!(!fails_gate(&profile));
+}
+
+fn warning_kinds(files: &[&[u8]]) -> Vec<WarningKind> {
+    let profile = read_all(files, Detail::Functions, Tuning::default()).unwrap();
+    let warnings = profile.provenance.recording.warnings;
+    warnings.iter().map(|warning| warning.kind).collect()
+}
+
+#[test]
+fn a_combined_file_cut_between_its_dumps_is_partial() {
+    let whole = fs::read("testdata/profiles/valgrind/c-combined-dumps.callgrind").unwrap();
+    assert_eq!(warning_kinds(&[&whole]), []);
+    for next_part in ["\npart: 2", "\npart: 3"] {
+        let cut = &whole[..memmem::find(&whole, next_part.as_bytes()).unwrap()];
+        assert_eq!(warning_kinds(&[cut]), [WarningKind::Partial]);
+    }
+}
+
+fn dump_file(pid: u32, trigger: &str) -> Vec<u8> {
+    let headers = format!("creator: callgrind-3.27.1\npid: {pid}\ndesc: Trigger: {trigger}");
+    format!("# callgrind format\n{headers}\nevents: Ir\nfn=f\n1 5\ntotals: 5\n").into_bytes()
+}
+
+#[test]
+fn the_last_dump_of_a_process_may_be_in_another_file() {
+    let first = dump_file(7, "--dump-every-bb=100");
+    let last = dump_file(7, "Program termination");
+    assert_eq!(warning_kinds(&[&last, &first]), []);
+    assert_eq!(warning_kinds(&[&[&last[..], &first[..]].concat()]), []);
+
+    let of_another_process = dump_file(8, "Program termination");
+    assert_eq!(
+        warning_kinds(&[&of_another_process, &first]),
+        [WarningKind::Partial]
+    );
+}
+
+#[test]
+fn one_requested_dump_gets_only_a_notice() {
+    let requested = dump_file(7, "Client Request: setup");
+    assert_eq!(warning_kinds(&[&requested]), [WarningKind::Notice]);
 }
