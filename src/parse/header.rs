@@ -45,6 +45,8 @@ pub struct Headers {
     pub columns: Vec<usize>,
     pub thread: u32,
     pub producer: Producer,
+    /// How many parts have had their closing line.
+    pub closed_parts: usize,
     has_command: bool,
     /// A header was seen that cachegrind does not write.
     unlike_cachegrind: bool,
@@ -83,6 +85,7 @@ impl Headers {
     fn close_part(&mut self) {
         self.forget_cost();
         self.is_closed = true;
+        self.closed_parts += 1;
     }
 
     fn forget_cost(&mut self) {

@@ -25,6 +25,9 @@ pub const FRAME: &str = "#@";
 pub struct Details {
     pub recording: Recording,
     pub debug: DebugInfo,
+    /// How many parts follow, if more than one. A cut between two would not show otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parts: Option<usize>,
 }
 
 /// A note that bears on the costs after it.
@@ -41,6 +44,8 @@ pub struct Notes {
     /// The pieces of the details so far.
     json: Vec<u8>,
     recording: Option<Recording>,
+    /// How many parts the file has at least, if it is whole.
+    pub promised_parts: usize,
 }
 
 impl Notes {
@@ -84,6 +89,8 @@ impl Notes {
         let details: Details = serde_json::from_slice(&self.json)
             .map_err(|error| Problem::BadDetails(error.to_string()))?;
         self.json = Vec::new();
+        let parts = details.parts.unwrap_or(0);
+        self.promised_parts = self.promised_parts.saturating_add(parts);
         // Where exports were concatenated, each has details of its own.
         match &mut self.recording {
             Some(earlier) => earlier.merge(details.recording),

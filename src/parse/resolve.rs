@@ -148,7 +148,8 @@ impl<'a> Resolver<'a> {
             _ => false,
         };
         let lacks_call_cost = matches!(self.state.pending, Pending::Call { .. });
-        let is_cut = !is_whole || lacks_call_cost;
+        let lacks_parts = self.headers.closed_parts < self.notes.promised_parts;
+        let is_cut = !is_whole || lacks_call_cost || lacks_parts;
         let mut info = self.headers.finish(is_cut, self.lines)?;
         info.recording = self.notes.complete(info.recording);
         Ok(info)

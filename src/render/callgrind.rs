@@ -2,16 +2,22 @@
 //!
 //! What the format has no place for, such as metadata and inline frames, goes into comments that
 //! other readers skip. `parse/notes.rs` describes them.
+//!
+//! KCachegrind sets two rules that the specification does not. A `thread:` line starts a new part,
+//! which needs its own `events:` line and remembers no ids. And a function's id stands for its
+//! object and file as well as its name.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use ndarray::ArrayView1;
+use foldhash::{HashMap, HashSet};
+use ndarray::{Array1, ArrayView1};
 
 use super::printable;
 use crate::parse::notes::{self, Details};
 use crate::profile::{
-    DebugInfo, FileId, FrameId, Id, Inlining, NodeId, ObjectId, Profile, Site, Strings, SymbolId,
+    DebugInfo, FileId, FrameId, Id, Inlining, NodeId, ObjectId, Profile, Site, SiteId, Strings,
+    SymbolId,
 };
 
 /// The notes are cut into lines of this length, because other readers limit the length of a line.
@@ -21,10 +27,11 @@ pub fn render(profile: &Profile) -> String {
     let mut writer = Writer {
         profile,
         text: String::new(),
+        calls_by_site: calls_by_site(profile),
         objects: Names::new(&profile.objects),
         files: Names::new(&profile.files),
         symbols: Names::new(&profile.symbols),
-        thread: 0,
+        first_nodes: HashMap::default(),
         node: None,
         file: FileId::UNKNOWN,
         frame: None,
@@ -33,26 +40,36 @@ pub fn render(profile: &Profile) -> String {
     writer.text
 }
 
+fn calls_by_site(profile: &Profile) -> Vec<Vec<usize>> {
+    let mut calls = vec![Vec::new(); profile.sites.len()];
+    for (row, call) in profile.calls.iter().enumerate() {
+        calls[call.site].push(row);
+    }
+    calls
+}
+
 /// Compresses names: each is spelled out once, and after that only its id is written.
 struct Names<'p, I> {
     strings: &'p Strings<I>,
-    is_defined: Vec<bool>,
+    defined_numbers: HashSet<usize>,
 }
 
 impl<'p, I: Id> Names<'p, I> {
     fn new(strings: &'p Strings<I>) -> Self {
         Self {
             strings,
-            is_defined: vec![false; strings.len()],
+            defined_numbers: HashSet::default(),
         }
     }
 
     fn spell(&mut self, id: I) -> String {
-        let number = id.index() + 1;
-        if self.is_defined[id.index()] {
+        self.spell_as(id.index() + 1, id)
+    }
+
+    fn spell_as(&mut self, number: usize, id: I) -> String {
+        if !self.defined_numbers.insert(number) {
             return format!("({number})");
         }
-        self.is_defined[id.index()] = true;
         format!("({number}) {}", self.strings.get(id).replace('\n', " "))
     }
 }
@@ -60,11 +77,14 @@ impl<'p, I: Id> Names<'p, I> {
 struct Writer<'p> {
     profile: &'p Profile,
     text: String,
+    /// For each site, the rows of its calls.
+    calls_by_site: Vec<Vec<usize>>,
     objects: Names<'p, ObjectId>,
     files: Names<'p, FileId>,
     symbols: Names<'p, SymbolId>,
+    /// For each symbol, the first node that was written with it.
+    first_nodes: HashMap<SymbolId, NodeId>,
     // A reader gives the next cost line to these, so they are written only when they change.
-    thread: u32,
     node: Option<NodeId>,
     file: FileId,
     frame: Option<FrameId>,
@@ -73,24 +93,46 @@ struct Writer<'p> {
 impl Writer<'_> {
     fn write_file(&mut self) -> fmt::Result {
         let profile = self.profile;
+        let mut sites: Vec<SiteId> = (0..profile.sites.len()).map(SiteId::new).collect();
+        sites.sort_by_key(|&site| (profile.sites[site].thread, profile.sites[site].node));
+        let parts = split_by_thread(profile, &sites);
+
         writeln!(self.text, "# callgrind format")?;
         writeln!(self.text, "version: 1")?;
         writeln!(self.text, "creator: cargo-profiler")?;
-        self.write_notes()?;
+        self.write_notes(parts.len())?;
         if let Some(command) = &profile.provenance.command {
             writeln!(self.text, "cmd: {command}")?;
         }
         self.write_event_definitions()?;
-        writeln!(self.text, "positions: line")?;
-        writeln!(self.text, "events: {}", profile.events.names.join(" "))?;
-        self.write_totals("summary", profile.totals.view())?;
-        self.write_sites()?;
-        writeln!(self.text)?;
-        self.write_totals("totals", profile.totals.view())
+
+        for (number, part) in parts.iter().enumerate() {
+            self.start_part(part.thread)?;
+            // `callgrind_annotate` sums all parts, and takes the last summary for their total.
+            if number == 0 {
+                self.write_totals("summary", profile.totals.view())?;
+            }
+            self.write_sites(part.sites)?;
+        }
+        Ok(())
     }
 
-    fn write_notes(&mut self) -> fmt::Result {
-        let json = serde_json::to_string(&details(self.profile)).map_err(|_| fmt::Error)?;
+    fn start_part(&mut self, thread: u32) -> fmt::Result {
+        self.objects.defined_numbers.clear();
+        self.files.defined_numbers.clear();
+        self.symbols.defined_numbers.clear();
+        self.node = None;
+
+        if thread != 0 {
+            writeln!(self.text, "\nthread: {thread}")?;
+        }
+        writeln!(self.text, "positions: line")?;
+        writeln!(self.text, "events: {}", self.profile.events.names.join(" "))
+    }
+
+    fn write_notes(&mut self, parts: usize) -> fmt::Result {
+        let details = details(self.profile, parts);
+        let json = serde_json::to_string(&details).map_err(|_| fmt::Error)?;
         // Readers trim lines, so a space would be lost if a piece happened to end with it.
         let json = printable::json(json).replace(' ', "\\u0020");
         let characters: Vec<char> = json.chars().collect();
@@ -118,38 +160,32 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn write_sites(&mut self) -> fmt::Result {
+    /// Writes the costs and calls of one part, and its closing line.
+    fn write_sites(&mut self, sites: &[SiteId]) -> fmt::Result {
         let profile = self.profile;
-        let mut calls_by_site = vec![Vec::new(); profile.sites.len()];
-        for (row, call) in profile.calls.iter().enumerate() {
-            calls_by_site[call.site].push(row);
-        }
-        let mut order: Vec<usize> = (0..profile.sites.len()).collect();
-        order.sort_by_key(|&row| (profile.sites[row].thread, profile.sites[row].node));
-
-        for row in order {
-            let site = profile.sites[row];
+        let mut totals = Array1::zeros(profile.events.len());
+        for &id in sites {
+            let site = profile.sites[id];
+            let costs = profile.site_costs.row(id.index());
+            totals += &costs;
             self.move_to(site)?;
-            self.write_cost_line(site.line, profile.site_costs.row(row))?;
-            for &call_row in &calls_by_site[row] {
-                self.write_call(site.line, call_row)?;
+            self.write_cost_line(site.line, costs)?;
+            for row in std::mem::take(&mut self.calls_by_site[id]) {
+                self.write_call(site.line, row)?;
             }
         }
-        Ok(())
+        writeln!(self.text)?;
+        self.write_totals("totals", totals.view())
     }
 
     /// Writes the lines that make a reader give the next costs to `site`.
     fn move_to(&mut self, site: Site) -> fmt::Result {
-        // With one thread, a `thread:` line says nothing, and some readers take it for a new part.
-        if site.thread != self.thread && self.profile.provenance.threads.len() > 1 {
-            writeln!(self.text, "\nthread: {}", site.thread)?;
-            self.thread = site.thread;
-        }
         if self.node != Some(site.node) {
             let node = self.profile.nodes[site.node];
             writeln!(self.text, "\nob={}", self.objects.spell(node.object))?;
             writeln!(self.text, "fl={}", self.files.spell(node.file))?;
-            writeln!(self.text, "fn={}", self.symbols.spell(node.symbol))?;
+            let function = self.spell_function(site.node);
+            writeln!(self.text, "fn={function}")?;
             self.node = Some(site.node);
             self.file = node.file;
         }
@@ -173,9 +209,20 @@ impl Writer<'_> {
         let callee = profile.nodes[call.callee];
         writeln!(self.text, "cob={}", self.objects.spell(callee.object))?;
         writeln!(self.text, "cfi={}", self.files.spell(callee.file))?;
-        writeln!(self.text, "cfn={}", self.symbols.spell(callee.symbol))?;
+        let function = self.spell_function(call.callee);
+        writeln!(self.text, "cfn={function}")?;
         writeln!(self.text, "calls={} 0", call.count)?;
         self.write_cost_line(line, profile.call_costs.row(row))
+    }
+
+    /// Where several nodes have one symbol, all but the first get a number beyond the symbols'.
+    fn spell_function(&mut self, node: NodeId) -> String {
+        let symbol = self.profile.nodes[node].symbol;
+        if *self.first_nodes.entry(symbol).or_insert(node) == node {
+            return self.symbols.spell(symbol);
+        }
+        let number = self.profile.symbols.len() + node.index() + 1;
+        self.symbols.spell_as(number, symbol)
     }
 
     /// Leaves out the zeros at the end, but always writes one counter.
@@ -197,7 +244,27 @@ impl Writer<'_> {
     }
 }
 
-fn details(profile: &Profile) -> Details {
+struct Part<'a> {
+    /// This is 0 if the part does not name its thread.
+    thread: u32,
+    sites: &'a [SiteId],
+}
+
+/// `sites` must be sorted by thread.
+fn split_by_thread<'a>(profile: &Profile, sites: &'a [SiteId]) -> Vec<Part<'a>> {
+    if profile.provenance.threads.len() <= 1 || sites.is_empty() {
+        return vec![Part { thread: 0, sites }];
+    }
+    sites
+        .chunk_by(|&one, &next| profile.sites[one].thread == profile.sites[next].thread)
+        .map(|sites| Part {
+            thread: profile.sites[sites[0]].thread,
+            sites,
+        })
+        .collect()
+}
+
+fn details(profile: &Profile, parts: usize) -> Details {
     // An export is committed and passed around, so the user's source stays out of it.
     let inlining = Inlining {
         declarations: profile.inlining.declarations.clone(),
@@ -216,5 +283,72 @@ fn details(profile: &Profile) -> Details {
             inlining,
             ..DebugInfo::default()
         },
+        parts: if parts > 1 { Some(parts) } else { None },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::render;
+    use crate::parse::parse;
+    use crate::profile::{Detail, Profile, WarningKind};
+
+    /// Both threads run a `len` in the program and another in a library.
+    const THREADS: &str = "thread: 1\nevents: Ir\n\
+                           ob=app\nfn=len\n1 5\ncob=lib\ncfn=len\ncalls=1 1\n1 3\n\
+                           ob=lib\nfn=len\n1 3\n\
+                           thread: 2\nob=app\nfn=len\n1 20\nob=lib\nfn=len\n1 10\n";
+
+    fn read(text: &str) -> Profile {
+        parse("file", text.as_bytes(), Detail::Lines).unwrap()
+    }
+
+    fn costs_by_thread(profile: &Profile) -> BTreeMap<u32, i64> {
+        let mut costs = BTreeMap::new();
+        for (site, cost) in profile.sites.iter().zip(profile.site_costs.column(0)) {
+            *costs.entry(site.thread).or_default() += cost;
+        }
+        costs
+    }
+
+    #[test]
+    fn each_thread_is_a_part_that_can_be_read_alone() {
+        let export = render(&read(THREADS));
+        let parts = export.split("\nthread: ").skip(1);
+        let profiles: Vec<Profile> = parts.map(|part| read(&format!("thread: {part}"))).collect();
+        let costs: Vec<_> = profiles.iter().map(costs_by_thread).collect();
+        assert_eq!(costs, [[(1, 8)].into(), [(2, 30)].into()]);
+
+        let whole = read(&export);
+        assert_eq!(costs_by_thread(&whole), [(1, 8), (2, 30)].into());
+        assert_eq!(whole.provenance.recording.warnings, []);
+    }
+
+    #[test]
+    fn an_export_cut_between_threads_is_partial() {
+        let export = render(&read(THREADS));
+        let (first_thread, _) = export.split_once("thread: 2").unwrap();
+        let warnings = read(first_thread).provenance.recording.warnings;
+        assert_eq!(warnings[0].kind, WarningKind::Partial);
+    }
+
+    #[test]
+    fn functions_of_one_name_have_different_ids() {
+        let export = render(&read(THREADS));
+        let functions: Vec<&str> = export.lines().filter(|line| line.contains("fn=")).collect();
+        assert_eq!(functions[..3], ["fn=(2) len", "cfn=(4) len", "fn=(4)"]);
+    }
+
+    #[test]
+    fn an_older_export_with_its_threads_in_one_part_opens_whole() {
+        let older = read(
+            "# callgrind format\nversion: 1\ncreator: cargo-profiler\n\
+             positions: line\nevents: Ir\nsummary: 38\n\
+             thread: 1\nfn=(2) len\n1 8\nthread: 2\n1 30\ntotals: 38\n",
+        );
+        assert_eq!(costs_by_thread(&older), [(1, 8), (2, 30)].into());
+        assert_eq!(older.provenance.recording.warnings, []);
     }
 }
