@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::builder::{Builder, intern};
+use super::builder::Builder;
 use super::error::Problem;
 use super::limits;
 use crate::profile::{
@@ -27,7 +27,7 @@ impl FrameIndex {
     pub fn import(debug: DebugInfo, builder: &mut Builder) -> Result<Self, Problem> {
         let mut files = Vec::new();
         for path in &debug.files {
-            files.push(intern(&mut builder.files, path)?);
+            files.push(builder.budget.intern(&mut builder.files, path)?);
         }
         let stored = debug.inlining;
         let declarations = import_declarations(stored.declarations, &files, builder)?;
@@ -49,7 +49,7 @@ impl FrameIndex {
             }
         }
         Ok(Self {
-            object: intern(&mut builder.objects, &debug.object)?,
+            object: builder.budget.intern(&mut builder.objects, &debug.object)?,
             addresses,
             frames,
         })
@@ -107,16 +107,14 @@ fn import_frames(
             depth += translate(&depths, stored_outer)?;
             outer = Some(translate(&ids, stored_outer)?);
         }
-        if depth > limits::INLINE_DEPTH {
-            return Err(Problem::Limit(limits::INLINE_DEPTH, "nested inline frames"));
-        }
-        let (index, _) = builder.frames.insert_full(Frame {
+        limits::NESTED_FRAMES.check(depth)?;
+        let id = builder.frame(Frame {
             function: translate(declarations, frame.function)?,
             file: translate(files, frame.file)?,
             line: frame.line,
             outer,
         });
-        ids.push(FrameId::new(index));
+        ids.push(id);
         depths.push(depth);
     }
     Ok(ids)

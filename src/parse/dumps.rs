@@ -57,10 +57,7 @@ impl Dumps {
             };
             self.unfinished.insert(self.pid, dump);
         }
-        if self.finished.len().max(self.unfinished.len()) > limits::NAMES {
-            return Err(Problem::Limit(limits::NAMES, "processes"));
-        }
-        Ok(())
+        limits::PROCESSES.check(self.finished.len().max(self.unfinished.len()))
     }
 
     /// Warns if this file has a process that is not among those `finished` in any file.

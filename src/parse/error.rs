@@ -6,7 +6,7 @@
 use std::collections::TryReserveError;
 use std::{fmt, io};
 
-use super::limits;
+use super::limits::{self, Limit};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
@@ -68,8 +68,12 @@ pub enum Problem {
         limits::LINE_BYTES >> 20
     )]
     LineTooLong,
-    #[error("more than the limit of {0} {1}; record less detail, or read fewer profiles at once")]
-    Limit(usize, &'static str),
+    #[error(
+        "more than the limit of {} {}; record less detail, or read fewer profiles at once",
+        .0.most,
+        .0.what
+    )]
+    Limit(Limit),
     #[error("out of memory; record less detail, or read fewer profiles at once")]
     OutOfMemory(#[from] TryReserveError),
 }

@@ -7,6 +7,7 @@
 use super::builder::Builder;
 use super::dumps::Dumps;
 use super::error::{Fault, Problem, excerpt};
+use super::limits;
 use super::numbers::{counter, tokens};
 use super::scan::MARKER;
 use crate::profile::{Recording, Warning, WarningKind, meta_key};
@@ -204,7 +205,7 @@ impl Headers {
         };
         self.thread = thread;
         builder.threads.insert(thread);
-        Ok(())
+        limits::THREADS.check(builder.threads.len())
     }
 
     fn read_events(&mut self, names: &str, builder: &mut Builder) -> Result<(), Problem> {

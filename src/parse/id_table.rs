@@ -69,11 +69,8 @@ impl<T: Copy> IdTable<T> {
             self.dense[index] = Some(value);
             return Ok(());
         }
-        if self.sparse.len() >= limits::NAMES {
-            return Err(Problem::Limit(limits::NAMES, "name ids"));
-        }
         self.sparse.try_reserve(1)?;
         self.sparse.insert(id, value);
-        Ok(())
+        limits::NAME_IDS.check(self.sparse.len())
     }
 }

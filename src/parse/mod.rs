@@ -98,6 +98,10 @@ impl Parser {
         if let Some(run) = &self.run {
             info.recording = header::overlay(info.recording, run.clone());
         }
+        if info.recording.literal_names {
+            let outcome = self.builder.budget.set_literal_names();
+            outcome.map_err(|problem| problem.in_file(name))?;
+        }
         self.files.push(FileRead {
             name: name.to_owned(),
             info,

@@ -3,7 +3,7 @@
 //! A cost line does not say whose cost it is. It belongs to the object, file and function that
 //! were named last, and a call leads to the callee that was named last.
 
-use super::builder::{Builder, intern};
+use super::builder::Builder;
 use super::error::Problem;
 use super::header::Producer;
 use super::id_table::IdTable;
@@ -105,14 +105,15 @@ impl Names {
 
     #[inline]
     fn expand_object(&mut self, name: Name, builder: &mut Builder) -> Result<ObjectId, Problem> {
-        self.objects
-            .expand(name, |text| intern(&mut builder.objects, text))
+        self.objects.expand(name, |text| {
+            builder.budget.intern(&mut builder.objects, text)
+        })
     }
 
     #[inline]
     fn expand_file(&mut self, name: Name, builder: &mut Builder) -> Result<FileId, Problem> {
         self.files
-            .expand(name, |text| intern(&mut builder.files, text))
+            .expand(name, |text| builder.budget.intern(&mut builder.files, text))
     }
 
     #[inline]
@@ -126,7 +127,7 @@ impl Names {
             return Err(Problem::UnsupportedOption("--compress-mangled=yes"));
         }
         let function = self.functions.expand(name, |text| {
-            let symbol = intern(&mut builder.symbols, text)?;
+            let symbol = builder.budget.intern(&mut builder.symbols, text)?;
             Ok(Function { symbol, node: None })
         })?;
         Ok(FunctionLine {
@@ -159,7 +160,7 @@ impl Names {
         } else {
             self.home_file()
         };
-        let node = builder.nodes.intern(Node {
+        let node = builder.node(Node {
             object: self.current.object,
             file,
             symbol: line.function.symbol,
@@ -190,7 +191,7 @@ impl Names {
         if let Some(node) = line.function.node {
             return Ok(node);
         }
-        let node = builder.nodes.intern(Node {
+        let node = builder.node(Node {
             object,
             file,
             symbol: line.function.symbol,

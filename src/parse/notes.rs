@@ -43,6 +43,8 @@ pub struct Notes {
     is_export: bool,
     /// The pieces of the details so far.
     json: Vec<u8>,
+    /// The length of all pieces, including those of earlier exports in the same file.
+    total_bytes: usize,
     recording: Option<Recording>,
     /// How many parts the file has at least, if it is whole.
     pub promised_parts: usize,
@@ -77,9 +79,8 @@ impl Notes {
     }
 
     fn add_piece(&mut self, piece: &[u8]) -> Result<(), Problem> {
-        if self.json.len() + piece.len() > limits::NOTE_BYTES {
-            return Err(Problem::Limit(limits::NOTE_BYTES, "bytes of notes"));
-        }
+        self.total_bytes += piece.len();
+        limits::NOTE_BYTES.check(self.total_bytes)?;
         self.json.try_reserve(piece.len())?;
         self.json.extend_from_slice(piece);
         Ok(())

@@ -184,7 +184,7 @@ impl<'a> Resolver<'a> {
             } => self.add_call(at, count, counters.of(all_counters))?,
             Record::Branch { at, jump } => {
                 let site = self.site(at)?;
-                self.builder.branches.add(site, at.address, jump);
+                self.builder.branches.add(site, at.address, jump)?;
             }
             Record::Name { key, id, text } => {
                 let text = text.of(block);

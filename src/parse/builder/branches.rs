@@ -4,6 +4,8 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use crate::parse::error::Problem;
+use crate::parse::limits;
 use crate::parse::record::ConditionalJump;
 use crate::profile::{Branch, FrameId, Id, Site, SiteId};
 
@@ -30,7 +32,12 @@ struct Counts {
 }
 
 impl Branches {
-    pub fn add(&mut self, site: SiteId, address: u64, jump: ConditionalJump) {
+    pub fn add(
+        &mut self,
+        site: SiteId,
+        address: u64,
+        jump: ConditionalJump,
+    ) -> Result<(), Problem> {
         let key = BranchKey {
             site,
             address,
@@ -39,10 +46,17 @@ impl Branches {
         let counts = self.counts.entry(key).or_default();
         counts.taken = counts.taken.saturating_add(jump.taken);
         counts.executed = counts.executed.saturating_add(jump.executed);
+        limits::BRANCHES.check(self.counts.len())
     }
 
-    pub fn add_executions(&mut self, frame: FrameId, address: u64, instructions: i64) {
+    pub fn add_executions(
+        &mut self,
+        frame: FrameId,
+        address: u64,
+        instructions: i64,
+    ) -> Result<(), Problem> {
         *self.executions.entry((frame, address)).or_default() += instructions;
+        limits::INSTRUCTIONS.check(self.executions.len())
     }
 
     pub fn finish(self, sites: &[Site]) -> Vec<Branch> {

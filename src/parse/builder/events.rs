@@ -19,12 +19,12 @@ impl Builder {
         let old_width = self.events.len();
         let mut columns = Vec::new();
         for name in names {
+            limits::EVENT_NAME_BYTES.check(name.len())?;
             columns.push(self.column_for(name));
         }
         let width = self.events.len();
-        if width > limits::EVENTS {
-            return Err(Problem::Limit(limits::EVENTS, "events"));
-        }
+        limits::EVENTS.check(width)?;
+        self.budget.set_events(&self.events.names)?;
         if old_width > 0 && (width != old_width || width != columns.len()) {
             self.notices.warn(Warning::notice(
                 "the summed profiles record different events; \
@@ -49,6 +49,7 @@ impl Builder {
 
     /// Takes the value of an `event:` line, which is `NAME [= FORMULA] [: DESCRIPTION]`.
     pub fn describe_event(&mut self, line: &str) -> Result<(), Problem> {
+        limits::EVENT_LINE_BYTES.check(line.len())?;
         let (definition, description) = split_trimmed(line, ':');
         let (name, formula) = split_trimmed(definition, '=');
         if !formula.is_empty() {
@@ -58,11 +59,8 @@ impl Builder {
         if !description.is_empty() {
             self.add_description(name, description);
         }
-        let events = &self.events;
-        if events.formulas.len() > limits::EVENTS || events.descriptions.len() > limits::EVENTS {
-            return Err(Problem::Limit(limits::EVENTS, "`event:` lines"));
-        }
-        Ok(())
+        limits::EVENT_LINES.check(self.events.formulas.len())?;
+        limits::EVENT_LINES.check(self.events.descriptions.len())
     }
 
     fn add_description(&mut self, name: &str, description: &str) {

@@ -1,6 +1,7 @@
 //! Holds the tables of a profile while files are added to it.
 
 mod branches;
+mod budget;
 mod events;
 mod nodes;
 mod rows;
@@ -12,17 +13,18 @@ use indexmap::IndexSet;
 use ndarray::{Array1, Axis};
 
 use super::error::Problem;
-use super::limits;
 use crate::profile::{
-    Call, Declaration, Detail, Events, FileId, Frame, Id, Inlining, NodeId, ObjectId, Profile,
-    Provenance, Recording, Site, SiteId, Strings, SymbolId, meta_key,
+    Call, Declaration, Detail, Events, FileId, Frame, FrameId, Id, Inlining, Node, NodeId,
+    ObjectId, Profile, Provenance, Recording, Site, SiteId, Strings, SymbolId, meta_key,
 };
 use branches::Branches;
+use budget::Budget;
 use nodes::Nodes;
 use rows::Rows;
 
 pub struct Builder {
     pub detail: Detail,
+    pub budget: Budget,
     pub events: Events,
     pub objects: Strings<ObjectId>,
     pub files: Strings<FileId>,
@@ -30,7 +32,7 @@ pub struct Builder {
     pub nodes: Nodes,
     pub branches: Branches,
     pub declarations: IndexSet<Declaration, RandomState>,
-    pub frames: IndexSet<Frame, RandomState>,
+    frames: IndexSet<Frame, RandomState>,
     /// Its own `declarations` and `frames` stay empty until the two sets above are moved in.
     pub inlining: Inlining,
     pub command: Option<String>,
@@ -62,6 +64,7 @@ impl Builder {
     pub fn new(detail: Detail) -> Self {
         Self {
             detail,
+            budget: Budget::default(),
             events: Events::default(),
             objects: Strings::default(),
             files: Strings::default(),
@@ -84,6 +87,35 @@ impl Builder {
         }
     }
 
+    /// Finds `node`, or adds it.
+    pub fn node(&mut self, node: Node) -> Result<NodeId, Problem> {
+        let next = self.nodes.len();
+        let id = self.nodes.intern(node);
+        if id.index() == next {
+            let symbol = self.symbols.get(node.symbol);
+            if self.nodes.repeats_symbol(id) {
+                self.budget.add_name_bytes(symbol.len())?;
+            }
+            let file = self.files.get(node.file);
+            self.budget
+                .add_node(symbol, file, self.objects.get(node.object))?;
+        }
+        Ok(id)
+    }
+
+    /// Finds `frame`, or adds it.
+    pub fn frame(&mut self, frame: Frame) -> FrameId {
+        let (index, is_new) = self.frames.insert_full(frame);
+        if is_new {
+            let function = &self.declarations[frame.function.index()];
+            let file_bytes = self.files.get(frame.file).len();
+            let declared_file_bytes = self.files.get(function.file).len();
+            let bytes = function.name.len() + file_bytes.max(declared_file_bytes);
+            self.budget.add_frame(bytes, frame.outer);
+        }
+        FrameId::new(index)
+    }
+
     /// Says that the sites and calls from now on are in `node`.
     pub fn enter(&mut self, node: NodeId) -> Result<(), Problem> {
         self.nodes.define(node);
@@ -94,15 +126,24 @@ impl Builder {
     /// Finds `site`, or adds it with no cost.
     pub fn site(&mut self, site: Site) -> Result<SiteId, Problem> {
         if self.detail > Detail::Functions {
-            return self.sites.find_or_add(site).map(SiteId::new);
+            return self.site_row(site).map(SiteId::new);
         }
-        let row = self.sites.find_or_add(Site { line: 0, ..site })?;
+        let row = self.site_row(Site { line: 0, ..site })?;
         if row == self.first_lines.len() {
             self.first_lines.push(site.line);
         } else if self.first_lines[row] == 0 {
             self.first_lines[row] = site.line;
         }
         Ok(SiteId::new(row))
+    }
+
+    fn site_row(&mut self, site: Site) -> Result<usize, Problem> {
+        let next = self.sites.len();
+        let row = self.sites.find_or_add(site)?;
+        if row == next {
+            self.budget.add_site(site, self.files.get(site.file))?;
+        }
+        Ok(row)
     }
 
     /// Whether adding `cost` to every event is sure not to overflow.
@@ -132,7 +173,7 @@ impl Builder {
             && let Some(frame) = self.sites.key(site.index()).frame
             && let Some(&instructions) = counters.first()
         {
-            self.branches.add_executions(frame, address, instructions);
+            self.branches.add_executions(frame, address, instructions)?;
         }
         Ok(())
     }
@@ -161,6 +202,7 @@ impl Builder {
 
         let row = self.calls.find_or_add(CallKey { site, callee })?;
         if row == self.call_counts.len() {
+            self.budget.add_call(callee)?;
             self.call_counts.push(0);
         }
         self.call_counts[row] += count;
@@ -237,16 +279,4 @@ fn finish_calls(keys: Vec<CallKey>, counts: Vec<i64>, new_ids: &[NodeId]) -> Vec
             count,
         })
         .collect()
-}
-
-/// Adds `name` to one of the builder's tables of names, within the limits.
-pub fn intern<I: Id>(names: &mut Strings<I>, name: &str) -> Result<I, Problem> {
-    let id = names.intern(name)?;
-    if names.len() > limits::NAMES {
-        return Err(Problem::Limit(limits::NAMES, "distinct names"));
-    }
-    if names.bytes() > limits::NAME_BYTES {
-        return Err(Problem::Limit(limits::NAME_BYTES, "bytes of names"));
-    }
-    Ok(id)
 }

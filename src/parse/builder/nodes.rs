@@ -8,8 +8,6 @@
 
 use foldhash::HashMap;
 
-use crate::parse::error::Problem;
-use crate::parse::limits;
 use crate::profile::{Id, Node, NodeId, SymbolId};
 
 #[derive(Default)]
@@ -24,33 +22,39 @@ pub struct Nodes {
 }
 
 impl Nodes {
-    pub fn intern(&mut self, node: Node) -> Result<NodeId, Problem> {
+    pub fn intern(&mut self, node: Node) -> NodeId {
         if node.symbol.index() >= self.first_of_symbol.len() {
             self.first_of_symbol.resize(node.symbol.index() + 1, None);
         }
         let Some(first) = self.first_of_symbol[node.symbol] else {
-            let id = self.push(node)?;
+            let id = self.push(node);
             self.first_of_symbol[node.symbol] = Some(id);
-            return Ok(id);
+            return id;
         };
         if self.nodes[first] == node {
-            return Ok(first);
+            return first;
         }
         if let Some(&id) = self.later_nodes.get(&node) {
-            return Ok(id);
+            return id;
         }
-        let id = self.push(node)?;
+        let id = self.push(node);
         self.later_nodes.insert(node, id);
-        Ok(id)
+        id
     }
 
-    fn push(&mut self, node: Node) -> Result<NodeId, Problem> {
-        if self.nodes.len() >= limits::NAMES {
-            return Err(Problem::Limit(limits::NAMES, "distinct functions"));
-        }
+    fn push(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
         self.is_defined.push(false);
-        Ok(NodeId::new(self.nodes.len() - 1))
+        NodeId::new(self.nodes.len() - 1)
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Whether an earlier node has the same symbol.
+    pub fn repeats_symbol(&self, id: NodeId) -> bool {
+        self.first_of_symbol[self.nodes[id].symbol] != Some(id)
     }
 
     pub fn define(&mut self, node: NodeId) {

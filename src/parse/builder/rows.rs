@@ -12,7 +12,6 @@ use foldhash::HashMap;
 use ndarray::Array2;
 
 use crate::parse::error::Problem;
-use crate::parse::limits;
 use crate::profile::{Id, NodeId};
 
 /// Emptying a table takes time in proportion to its capacity, so the small one is kept to this.
@@ -107,14 +106,15 @@ impl<K: Copy + Eq + Hash> Rows<K> {
     }
 
     fn push(&mut self, key: K) -> Result<(), Problem> {
-        if self.keys.len() >= limits::ROWS {
-            return Err(Problem::Limit(limits::ROWS, "distinct places or calls"));
-        }
         self.keys.try_reserve(1)?;
         self.keys.push(key);
         self.cells.try_reserve(self.width)?;
         self.cells.resize(self.cells.len() + self.width, 0);
         Ok(())
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len()
     }
 
     pub fn key(&self, row: usize) -> K {

@@ -131,7 +131,7 @@ impl Scanner<'_> {
         // The buffer is moved out for a moment, so that `self` can be borrowed while it is read.
         let mut counters = std::mem::take(&mut self.line_counters);
         counters.clear();
-        for field in fields.take(limits::EVENTS + 1) {
+        for field in fields.take(limits::MAX_EVENTS + 1) {
             counters.push(numbers::counter(field)?);
         }
 

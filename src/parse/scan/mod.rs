@@ -88,7 +88,7 @@ pub fn scan(block: &[u8], state: State, options: Options, batch: &mut Batch) -> 
         batch,
         run: None,
         run_lines: LineFilter::NONE,
-        sums: [0; limits::EVENTS],
+        sums: [0; limits::MAX_EVENTS],
         line_counters: Vec::new(),
     };
     let outcome = scanner.scan_lines();
@@ -113,7 +113,7 @@ struct Scanner<'a> {
     /// The source lines whose costs may join the open run.
     run_lines: LineFilter,
     /// The cost of the open run so far, by event.
-    sums: [i64; limits::EVENTS],
+    sums: [i64; limits::MAX_EVENTS],
     /// Holds the counters of one line. It is kept only to save allocating for each line.
     line_counters: Vec<i64>,
 }
@@ -265,9 +265,7 @@ impl Scanner<'_> {
     fn scan_header(&mut self, key: &[u8], value: &[u8]) -> Result<(), Problem> {
         self.close_run();
         self.state.layout.follow_header(key, value)?;
-        if self.state.layout.events > limits::EVENTS {
-            return Err(Problem::Limit(limits::EVENTS, "events"));
-        }
+        limits::EVENTS.check(self.state.layout.events)?;
         self.push(Record::Header {
             key: self.span(key),
             value: self.span(value),

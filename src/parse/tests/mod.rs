@@ -3,6 +3,7 @@
 mod cuts;
 mod facts;
 mod generate;
+mod limits;
 mod properties;
 
 use std::io::{self, Read};
