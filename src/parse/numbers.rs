@@ -52,6 +52,7 @@ pub fn count(token: &[u8]) -> Result<i64, Problem> {
     magnitude(token, token)
 }
 
+#[inline]
 fn magnitude(digits: &[u8], token: &[u8]) -> Result<i64, Problem> {
     let value = unsigned(digits, token)?;
     i64::try_from(value).map_err(|_| Problem::TooLarge(excerpt(token)))

@@ -174,6 +174,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The record's spans point into `block` and `all_counters`.
+    #[inline(always)]
     fn apply(&mut self, record: Record, block: &[u8], all_counters: &[i64]) -> Result<(), Problem> {
         match record {
             Record::Cost { at, counters } => self.add_cost(at, counters.of(all_counters))?,
@@ -236,6 +237,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The site of a cost, call or jump at `at`, under the names that are in effect.
+    #[inline(always)]
     fn site(&mut self, at: Position) -> Result<SiteId, Problem> {
         let node = self.names.node(self.headers.producer, self.builder)?;
         self.builder.site(Site {

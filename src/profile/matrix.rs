@@ -21,7 +21,13 @@ pub fn add_row(sums: &mut Array2<i64>, row: usize, costs: ArrayView1<i64>) {
 
 #[inline]
 fn add_saturating(sum: &mut i64, cost: &i64) {
-    *sum = sum.saturating_add(*cost);
+    // A branch that is almost never taken is cheaper than saturating every sum.
+    if let Some(exact) = sum.checked_add(*cost) {
+        *sum = exact;
+    } else {
+        std::hint::cold_path();
+        *sum = if *cost < 0 { i64::MIN } else { i64::MAX };
+    }
 }
 
 /// Sums the rows of `costs` into `groups` rows. A row whose group is `None` is left out.

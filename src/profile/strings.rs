@@ -64,6 +64,12 @@ impl<I: Id> Strings<I> {
         &self.text[self.bounds[id.index()]..self.bounds[id.index() + 1]]
     }
 
+    /// The length of one name.
+    #[inline]
+    pub fn bytes_of(&self, id: I) -> usize {
+        self.bounds[id.index() + 1] - self.bounds[id.index()]
+    }
+
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
     }

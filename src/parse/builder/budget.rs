@@ -88,9 +88,9 @@ impl Budget {
     }
 
     /// A site's row shows either its function or one of its frames, with one file.
-    pub fn add_site(&mut self, site: Site, file: &str) -> Result<(), Problem> {
+    pub fn add_site(&mut self, site: Site, file_bytes: usize) -> Result<(), Problem> {
         let node = self.nodes[site.node];
-        let mut bytes = node.function_and_object + node.file.max(file.len());
+        let mut bytes = node.function_and_object + node.file.max(file_bytes);
         if let Some(frame) = site.frame {
             bytes = bytes.max(self.frames[frame]);
         }

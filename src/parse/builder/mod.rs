@@ -108,8 +108,8 @@ impl Builder {
         let (index, is_new) = self.frames.insert_full(frame);
         if is_new {
             let function = &self.declarations[frame.function.index()];
-            let file_bytes = self.files.get(frame.file).len();
-            let declared_file_bytes = self.files.get(function.file).len();
+            let file_bytes = self.files.bytes_of(frame.file);
+            let declared_file_bytes = self.files.bytes_of(function.file);
             let bytes = function.name.len() + file_bytes.max(declared_file_bytes);
             self.budget.add_frame(bytes, frame.outer);
         }
@@ -124,6 +124,7 @@ impl Builder {
     }
 
     /// Finds `site`, or adds it with no cost.
+    #[inline(always)]
     pub fn site(&mut self, site: Site) -> Result<SiteId, Problem> {
         if self.detail > Detail::Functions {
             return self.site_row(site).map(SiteId::new);
@@ -137,11 +138,12 @@ impl Builder {
         Ok(SiteId::new(row))
     }
 
+    #[inline(always)]
     fn site_row(&mut self, site: Site) -> Result<usize, Problem> {
         let next = self.sites.len();
         let row = self.sites.find_or_add(site)?;
         if row == next {
-            self.budget.add_site(site, self.files.get(site.file))?;
+            self.budget.add_site(site, self.files.bytes_of(site.file))?;
         }
         Ok(row)
     }
@@ -179,6 +181,7 @@ impl Builder {
     }
 
     /// Notes that the instruction at `address` ran, if addresses are wanted.
+    #[inline(always)]
     pub fn add_address(&mut self, site: SiteId, address: u64) {
         if self.detail == Detail::Addresses {
             let node = self.sites.key(site.index()).node;
