@@ -1,6 +1,7 @@
 //! All that differs between operating systems. It needs a Unix, and does most on Linux.
 
 mod files;
+mod input;
 mod pipeline;
 mod process;
 mod signals;
@@ -12,8 +13,11 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use bstr::ByteSlice;
 
 pub use files::{is_executable, ordinary_permissions};
+pub use input::RepeatableInput;
 pub use pipeline::pipes_to_color_pager;
-pub use process::{adopt_orphans, exec_tethered, kill_children, own_executable};
+pub use process::{
+    adopt_orphans, exec_tethered, kill_children, kill_with_descendants, own_executable,
+};
 pub use signals::{fatal_signal, send_signal, signal_name};
 
 /// Replaces text in an argument that need not be UTF-8.

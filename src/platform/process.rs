@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command};
 use std::{fs, io};
 
 use rustix::process::{
@@ -64,6 +64,26 @@ pub fn kill_children() {
             return;
         }
     }
+}
+
+/// Kills a child, and the processes that it has started.
+pub fn kill_with_descendants(child: &Child) {
+    let mut doomed = descendants(&child.id().to_string());
+    doomed.insert(0, Pid::from_child(child));
+    for process in doomed {
+        // It fails only if the process has just ended.
+        let _ = kill_process(process, Signal::KILL);
+    }
+}
+
+fn descendants(process: &str) -> Vec<Pid> {
+    let mut found = children(process);
+    let mut next = 0;
+    while let Some(descendant) = found.get(next) {
+        found.extend(children(&descendant.to_string()));
+        next += 1;
+    }
+    found
 }
 
 /// `process` is the name of a folder in `/proc`.

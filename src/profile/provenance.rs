@@ -88,6 +88,10 @@ pub struct Recording {
     /// An apostrophe is an ordinary part of a name. In valgrind's files it is not: it adds a
     /// recursion level or a caller, as in `f'2` and `f'main`.
     pub literal_names: bool,
+    /// A part of the program was measured, and the call counts are those of the part alone. Where a
+    /// part was measured with `--toggle-collect`, they can include calls from outside it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exact_calls: bool,
 }
 
 impl Recording {
@@ -110,6 +114,7 @@ impl Recording {
             self.warn(warning);
         }
         self.recursion_levels &= other.recursion_levels;
+        self.exact_calls &= other.exact_calls;
         self.literal_names |= other.literal_names;
     }
 

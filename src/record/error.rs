@@ -87,6 +87,12 @@ pub enum RecordError {
     )]
     NoTestRan,
 
+    #[error(
+        "`{0}` is entered so often that the program must run again, but its standard input cannot \
+         be repeated; give it a file, a pipe or `< /dev/null`"
+    )]
+    CannotRepeat(String),
+
     #[error("nothing was collected: {0}")]
     NothingCollected(String),
 

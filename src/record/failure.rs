@@ -120,10 +120,3 @@ fn error_quoting(reason: &str, log: &str) -> RecordError {
         log: Lines(last_lines),
     }
 }
-
-pub fn forks(count: usize) -> Warning {
-    Warning::notice(format!(
-        "{count} of the traced processes forked without running another program; a fork repeats \
-         its parent's cost up to that point, so the totals count it twice"
-    ))
-}

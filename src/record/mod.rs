@@ -2,6 +2,7 @@
 
 mod cargo;
 mod debug_info;
+mod dumps;
 mod environment;
 mod error;
 mod failure;
@@ -11,11 +12,12 @@ mod metadata;
 mod outputs;
 mod project;
 mod recorder;
+mod run;
+mod scope;
 mod settings;
 mod supervise;
 pub mod sweep;
 mod target;
-mod toggle;
 mod valgrind;
 
 pub use cargo::{DESCRIBE_COMMAND, describe_launch};

@@ -1,90 +1,162 @@
-//! Sorts out the files that valgrind left, and gives them names without process ids.
+//! Sorts the files that valgrind left by process, and moves those that count into the run.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use super::Settings;
+use super::Tool;
+use super::dumps::{self, Dump};
+use crate::profile::Warning;
 
-pub struct Outputs {
-    /// The launched process's files come first.
-    pub files: Vec<String>,
-    /// The launched process's log, without valgrind's prefixes.
-    pub log: String,
-    /// How many of the children forked and never ran another program.
-    pub forks: usize,
+const LOG: &str = "valgrind.log";
+
+/// What one process left. A child has a log even if it was not traced.
+#[derive(Default)]
+pub struct ProcessFiles {
+    id: u32,
+    log: String,
+    /// In the order of their writing. Empty files are left out.
+    pub dumps: Vec<Dump>,
 }
 
-impl Outputs {
-    /// Valgrind's names are `TOOL.out.PID[.PART][-THREAD]` and `valgrind.log.PID`.
-    pub fn collect(folder: &Path, settings: &Settings, launched: u32) -> io::Result<Self> {
-        let stem = format!("{}.out", settings.tool.name());
-        let mut by_process: BTreeMap<(bool, u32), Vec<String>> = BTreeMap::new();
-        let mut outputs = Self {
-            files: Vec::new(),
-            log: String::new(),
-            forks: 0,
-        };
-        let mut logs: BTreeMap<u32, String> = BTreeMap::new();
-        for entry in fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()? {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if let Some(process) = name
-                .strip_prefix("valgrind.log.")
-                .and_then(|id| id.parse().ok())
-            {
-                logs.insert(
-                    process,
-                    String::from_utf8_lossy(&fs::read(entry.path())?).into_owned(),
-                );
-                fs::remove_file(entry.path())?;
-            } else if let Some(rest) = name.strip_prefix(&format!("{stem}.")) {
-                let (process, suffix) = rest.split_at(rest.find(['.', '-']).unwrap_or(rest.len()));
-                let process: u32 = process.parse().unwrap_or(0);
-                if entry.metadata()?.len() > 0 && (process == launched || settings.trace_children) {
-                    by_process
-                        .entry((process != launched, process))
-                        .or_default()
-                        .push(suffix.to_owned());
-                } else {
-                    fs::remove_file(entry.path())?;
-                }
-            }
-        }
+impl ProcessFiles {
+    /// False if the process was killed, still runs, or became a program that is not traced.
+    pub fn is_complete(&self) -> bool {
+        self.dumps.last().is_some_and(|last| last.number.is_none())
+    }
 
-        let command = |process: u32| logs.get(&process).and_then(|log| field(log, "Command: "));
-        for (child, ((is_child, process), mut suffixes)) in (1..).zip(by_process) {
-            // A fork's log repeats its parent's command; one that ran a program has its own.
-            let parent = logs
-                .get(&process)
-                .and_then(|log| field(log, "Parent PID: ")?.parse().ok());
-            outputs.forks +=
-                usize::from(is_child && command(process) == command(parent.unwrap_or(launched)));
-            suffixes.sort();
-            for suffix in suffixes {
-                let name = if is_child {
-                    format!("{stem}.process{child}{suffix}")
-                } else {
-                    format!("{stem}{suffix}")
-                };
-                fs::rename(
-                    folder.join(format!("{stem}.{process}{suffix}")),
-                    folder.join(&name),
-                )?;
-                outputs.files.push(name);
-            }
-        }
-        let log = logs.remove(&launched).unwrap_or_default();
-        fs::write(folder.join("valgrind.log"), &log)?;
-        outputs.log = log
-            .lines()
-            .map(|line| line.replacen(&format!("=={launched}== "), "", 1) + "\n")
-            .collect();
-        Ok(outputs)
+    /// The log without the process id that starts each line.
+    pub fn messages(&self) -> String {
+        self.log.replace(&format!("=={}== ", self.id), "")
+    }
+
+    fn log_field(&self, label: &str) -> Option<&str> {
+        let mut lines = self.log.lines();
+        lines.find_map(|line| line.split_once("== ")?.1.strip_prefix(label))
     }
 }
 
-fn field<'a>(log: &'a str, label: &str) -> Option<&'a str> {
-    log.lines()
-        .find_map(|line| line.split_once("== ")?.1.strip_prefix(label))
+/// The dumps that count, and what the reader must know about the choice.
+#[derive(Default)]
+pub struct Counted<'a> {
+    pub launched: Vec<&'a Dump>,
+    /// A list for each child that counts.
+    pub children: Vec<Vec<&'a Dump>>,
+    /// The dumps are pieces of a run that was cut, and are joined into one file for each process.
+    pub is_cut: bool,
+    pub warnings: Vec<Warning>,
+}
+
+pub struct Outputs {
+    tool: Tool,
+    pub launched: ProcessFiles,
+    pub children: Vec<ProcessFiles>,
+}
+
+impl Outputs {
+    /// Valgrind's names are `TOOL.out.PID[.NUMBER][-THREAD]` and `valgrind.log.PID`.
+    pub fn read(folder: &Path, tool: Tool, launched: u32) -> io::Result<Self> {
+        let log_prefix = format!("{LOG}.");
+        let dump_prefix = format!("{}.out.", tool.name());
+        let mut processes: BTreeMap<u32, ProcessFiles> = BTreeMap::new();
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if let Some(Ok(id)) = name.strip_prefix(&log_prefix).map(str::parse) {
+                let log = String::from_utf8_lossy(&fs::read(entry.path())?).into_owned();
+                processes.entry(id).or_default().log = log;
+            } else if let Some(numbers) = name.strip_prefix(&dump_prefix)
+                && let Some((id, dump)) = parse_dump_name(numbers, entry.path())
+                && entry.metadata()?.len() > 0
+            {
+                processes.entry(id).or_default().dumps.push(dump);
+            }
+        }
+
+        for (&id, process) in &mut processes {
+            process.id = id;
+            let dumps = &mut process.dumps;
+            dumps.sort_by_key(|dump| (dump.number.unwrap_or(u32::MAX), dump.thread));
+        }
+        Ok(Self {
+            tool,
+            launched: processes.remove(&launched).unwrap_or_default(),
+            children: processes.into_values().collect(),
+        })
+    }
+
+    /// Whether a child forked and never ran another program. Its log then repeats the command of
+    /// its parent.
+    pub fn is_fork(&self, child: &ProcessFiles) -> bool {
+        let parent_id = child.log_field("Parent PID: ").map(str::parse::<u32>);
+        let mut processes = self.children.iter().chain([&self.launched]);
+        let Some(parent) = processes.find(|process| parent_id == Some(Ok(process.id))) else {
+            return false;
+        };
+        child.log_field("Command: ") == parent.log_field("Command: ")
+    }
+
+    /// Puts the log and the dumps that count into `folder`, under names without process ids.
+    /// Returns the names of the profiles, the launched process's first.
+    pub fn keep(&self, counted: &Counted, folder: &Path) -> io::Result<Vec<String>> {
+        fs::write(folder.join(LOG), &self.launched.log)?;
+
+        let stem = format!("{}.out", self.tool.name());
+        let mut names = keep_process(&counted.launched, counted.is_cut, &stem, folder)?;
+        if counted.launched.is_empty()
+            && let Some(model) = self.launched.dumps.last()
+        {
+            dumps::write_empty(model, &folder.join(&stem))?;
+        }
+        for (index, child) in counted.children.iter().enumerate() {
+            let stem = format!("{stem}.process{}", index + 2);
+            names.extend(keep_process(child, counted.is_cut, &stem, folder)?);
+        }
+        Ok(names)
+    }
+}
+
+/// Reads `PID[.NUMBER][-THREAD]`, and returns the process id with the dump.
+fn parse_dump_name(numbers: &str, path: PathBuf) -> Option<(u32, Dump)> {
+    let (rest, thread) = split_number(numbers, '-');
+    let (id, number) = split_number(rest, '.');
+    let dump = Dump {
+        path,
+        number,
+        thread,
+    };
+    Some((id.parse().ok()?, dump))
+}
+
+fn split_number(text: &str, separator: char) -> (&str, Option<u32>) {
+    match text.split_once(separator) {
+        Some((rest, number)) => (rest, number.parse().ok()),
+        None => (text, None),
+    }
+}
+
+fn keep_process(
+    dumps: &[&Dump],
+    is_cut: bool,
+    stem: &str,
+    folder: &Path,
+) -> io::Result<Vec<String>> {
+    if is_cut {
+        dumps::join(dumps, &folder.join(stem))?;
+        return Ok(vec![stem.to_owned()]);
+    }
+
+    let mut names = Vec::new();
+    for dump in dumps {
+        let mut name = stem.to_owned();
+        if let Some(number) = dump.number {
+            name += &format!(".{number}");
+        }
+        if let Some(thread) = dump.thread {
+            name += &format!("-{thread:02}");
+        }
+        fs::rename(&dump.path, folder.join(&name))?;
+        names.push(name);
+    }
+    Ok(names)
 }

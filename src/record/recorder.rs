@@ -6,13 +6,13 @@ use std::path::Path;
 
 use super::environment::Environment;
 use super::error::cannot;
-use super::launch::{Launch, Process};
-use super::outputs::Outputs;
-use super::supervise::Exit;
-use super::toggle::Scope;
+use super::launch::Launch;
+use super::run::{Finished, Run};
+use super::scope::Scope;
+use super::supervise::{Exit, Supervisor};
 use super::{
     Interrupts, Project, RecordError, Relay, Settings, Target, Tool, Valgrind, debug_info, failure,
-    metadata, supervise,
+    metadata,
 };
 use crate::parse::Parser;
 use crate::platform;
@@ -55,10 +55,17 @@ impl Recorder {
         project: Result<Project, RecordError>,
     ) -> Result<Self, RecordError> {
         let root = project.as_ref().ok().map(|found| found.root().to_owned());
-        let launch = Launch::prepare(target, project)?;
+        let mut launch = Launch::prepare(target, project)?;
         let program = launch.process.program();
         let executable =
             Executable::read(&program).map_err(cannot(format!("read {}", program.display())))?;
+        if settings.deterministic
+            && launch.is_built
+            && let Some(path) = launch.process.command.first_mut()
+        {
+            // Cargo's spelling of the path depends on the current folder.
+            *path = executable.path.clone().into();
+        }
         let scope = Scope::new(&settings, &launch, &executable)?;
 
         let mut meta = metadata::checkout(root.as_deref().unwrap_or(Path::new(".")));
@@ -67,7 +74,7 @@ impl Recorder {
             (meta_key::TOOL, settings.tool.name().to_owned()),
             (meta_key::VALGRIND, valgrind.version.clone()),
             (meta_key::OPTIONS, settings.summary()),
-            (meta_key::ONLY, scope.part.clone().unwrap_or_default()),
+            (meta_key::ONLY, scope.name().to_owned()),
             (meta_key::DETERMINISTIC, settings.deterministic.to_string()),
             (meta_key::CPU, platform::cpu_model()),
         ] {
@@ -77,7 +84,6 @@ impl Recorder {
         let recording = Recording {
             meta,
             roots: root.as_deref().map(spellings).unwrap_or_default(),
-            warnings: scope.notices.clone(),
             recursion_levels: settings.tool == Tool::Callgrind
                 && !settings.passes("--separate-recs"),
             ..Recording::default()
@@ -112,27 +118,25 @@ impl Recorder {
         let staging = store.stage()?;
         let folder =
             std::path::absolute(staging.path()).map_err(cannot("find the current folder"))?;
-        let environment = Environment::new(
-            &self.launch,
-            self.settings.deterministic,
-            &invocation.environment,
-        )?;
-
-        let valgrind = self.valgrind_process(invocation, &environment, &folder);
-        let exit =
-            supervise::run(&valgrind, interrupts, relay).map_err(cannot("start valgrind"))?;
-        let outputs = Outputs::collect(&folder, &self.settings, exit.process_id).map_err(
-            cannot(format!("keep valgrind's files in {}", folder.display())),
-        )?;
-        let first_file = outputs.files.first();
-        if first_file.is_none_or(|file| file.contains(".process")) {
-            return Err(failure::no_profile(&exit, &outputs.log));
-        }
-        let profile = read(&folder, &outputs.files)?;
+        let mut variables = self.scope.variables();
+        variables.extend(invocation.environment.iter().cloned());
+        let environment = Environment::new(&self.launch, self.settings.deterministic, &variables)?;
+        let run = Run {
+            valgrind: &self.valgrind,
+            settings: &self.settings,
+            program: &self.launch.process,
+            invocation,
+            environment: &environment,
+            supervisor: Supervisor { interrupts, relay },
+            folder: &folder,
+        };
+        let finished = run.make(&self.scope)?;
 
         let mut recording = self.recording.clone();
-        self.add_warnings(&mut recording, &exit, &outputs, &profile)?;
-        add_outcome(&mut recording.meta, invocation, &exit, &profile);
+        let files = self.keep_files(&finished, &folder, &mut recording)?;
+        let profile = read(&folder, &files)?;
+        self.add_warnings(&finished, &profile, &mut recording)?;
+        add_outcome(&mut recording.meta, invocation, &finished.exit, &profile);
         metadata::add_declared(&mut recording, &environment.meta_file());
         recording.meta.extend(invocation.meta.clone());
         let debug = self.debug_info(&profile, &mut recording);
@@ -141,54 +145,45 @@ impl Recorder {
         let totals = events.zip(profile.totals.iter().copied()).collect();
         Ok(Recorded {
             staging,
-            record: Record::new(outputs.files, totals, recording),
+            record: Record::new(files, totals, recording),
             debug,
         })
     }
 
-    fn valgrind_process(
+    /// Puts the profiles that count into `folder`, and returns their names.
+    fn keep_files(
         &self,
-        invocation: &Invocation,
-        environment: &Environment,
+        finished: &Finished,
         folder: &Path,
-    ) -> Process {
-        let mut program = self.launch.process.command.clone();
-        if self.settings.deterministic
-            && self.launch.is_built
-            && let Some(path) = program.first_mut()
-        {
-            // Cargo's spelling of the path depends on the current folder.
-            *path = self.executable.path.clone().into();
+        recording: &mut Recording,
+    ) -> Result<Vec<String>, RecordError> {
+        let outputs = &finished.outputs;
+        if !outputs.launched.is_complete() {
+            let log = outputs.launched.messages();
+            return Err(failure::no_profile(&finished.exit, &log));
         }
 
-        let options = self.settings.options(&self.scope.toggles);
-        let mut command = self.valgrind.command(self.settings.tool, &options, folder);
-        command.extend(program);
-        command.extend(invocation.arguments.iter().cloned());
-        Process {
-            command,
-            environment: environment.variables.clone().into_iter().collect(),
-            folder: self.launch.process.folder.clone(),
-        }
+        let action = format!("keep valgrind's files in {}", folder.display());
+        let counted = finished.scope.count(outputs, &self.settings);
+        let counted = counted.map_err(cannot(&action))?;
+        let files = outputs.keep(&counted, folder).map_err(cannot(action))?;
+        recording.exact_calls = counted.is_cut && !self.settings.passes("--toggle-collect");
+        recording.warnings.extend(counted.warnings);
+        Ok(files)
     }
 
     fn add_warnings(
         &self,
-        recording: &mut Recording,
-        exit: &Exit,
-        outputs: &Outputs,
+        finished: &Finished,
         profile: &Profile,
+        recording: &mut Recording,
     ) -> Result<(), RecordError> {
-        match failure::warning(exit, &outputs.log) {
+        match failure::warning(&finished.exit, &finished.outputs.launched.messages()) {
             Some(warning) => recording.warnings.insert(0, warning),
-            None => self.scope.check(&self.settings, profile)?,
+            None => finished.scope.check(&self.settings, profile)?,
         }
-        if outputs.forks > 0 {
-            recording.warn(failure::forks(outputs.forks));
-        }
-        if let Some(warning) = self.scope.missed_threads(profile) {
-            recording.warn(warning);
-        }
+        recording.warnings.extend(finished.scope.warnings(profile));
+
         // The store must know that a run is unusable without reading its profile.
         for warning in &profile.provenance.recording.warnings {
             if warning.fails_gate() {

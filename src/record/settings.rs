@@ -53,7 +53,7 @@ pub struct Settings {
 
 impl Settings {
     /// The options that decide what is counted. A later one overrules an earlier one.
-    pub(super) fn options(&self, toggles: &[String]) -> Vec<String> {
+    pub(super) fn options(&self) -> Vec<String> {
         let mut options = Vec::new();
         // The shape comes first, because stating it switches callgrind's simulation on.
         if self.cache == Cache::Pinned {
@@ -70,16 +70,11 @@ impl Settings {
         if self.tool == Tool::Callgrind {
             options.push(switch("dump-instr", true));
             options.push(switch("collect-jumps", self.jumps));
-            // A toggle works by thread, and only separate threads show which ones it missed.
-            let separate_threads = self.separate_threads || !toggles.is_empty();
-            options.push(switch("separate-threads", separate_threads));
+            options.push(switch("separate-threads", self.separate_threads));
             options.push(match self.stacks {
                 Some(depth) => format!("--separate-callers={depth}"),
                 None => SEPARATE_THREAD_ENTRIES.to_owned(),
             });
-            for toggle in toggles {
-                options.push(format!("--toggle-collect={toggle}"));
-            }
         }
 
         options.extend(self.extra.iter().cloned());

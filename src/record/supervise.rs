@@ -1,7 +1,7 @@
 //! Runs valgrind to its end, passing on signals and the program's output.
 
 use std::io::{self, Read};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -32,37 +32,81 @@ pub struct Exit {
     pub status: ExitStatus,
     /// The signal that this process got meanwhile.
     pub interruption: Option<i32>,
+    /// It was killed because the caller asked for that.
+    pub was_stopped: bool,
 }
 
-pub fn run(valgrind: &Process, interrupts: &Interrupts, relay: Option<Relay>) -> io::Result<Exit> {
-    let mut command = Command::new(platform::own_executable()?);
-    command
-        .arg(TETHER_COMMAND)
-        .args(&valgrind.command)
-        .current_dir(&valgrind.folder)
-        .env_clear()
-        .envs(valgrind.environment.iter().cloned());
+pub struct Supervisor<'a> {
+    pub interrupts: &'a Interrupts,
+    pub relay: Option<Relay>,
+}
 
-    // Our standard output holds the report and nothing else.
-    command.stdout(io::stderr());
-    let output_ended = match relay {
-        Some(relay) => Some(relay_output(&mut command, relay)?),
-        None => None,
-    };
+impl Supervisor<'_> {
+    /// `must_stop` is asked every few milliseconds, with valgrind's process id. If it says so, or
+    /// fails, the program and its children are killed.
+    pub fn run(
+        &self,
+        valgrind: &Process,
+        stdin: Stdio,
+        must_stop: impl FnMut(u32) -> io::Result<bool>,
+    ) -> io::Result<Exit> {
+        let mut command = Command::new(platform::own_executable()?);
+        command
+            .arg(TETHER_COMMAND)
+            .args(&valgrind.command)
+            .current_dir(&valgrind.folder)
+            .env_clear()
+            .envs(valgrind.environment.iter().cloned())
+            .stdin(stdin);
 
-    let mut child = command.spawn()?;
-    // The command holds the pipe open, so the output would never end while it lives.
-    drop(command);
-    let status = wait(&mut child, interrupts)?;
-    if let Some(output_ended) = output_ended {
-        let _ = output_ended.recv_timeout(OUTPUT_DELAY);
+        // Our standard output holds the report and nothing else.
+        command.stdout(io::stderr());
+        let output_ended = match &self.relay {
+            Some(relay) => Some(relay_output(&mut command, Arc::clone(relay))?),
+            None => None,
+        };
+
+        let mut child = command.spawn()?;
+        // The command holds the pipe open, so the output would never end while it lives.
+        drop(command);
+        let ended = self.wait(&mut child, must_stop);
+        if !matches!(ended, Ok(Some(_))) {
+            platform::kill_with_descendants(&child);
+        }
+        let status = child.wait()?;
+        if let Some(output_ended) = output_ended {
+            let _ = output_ended.recv_timeout(OUTPUT_DELAY);
+        }
+
+        Ok(Exit {
+            process_id: child.id(),
+            status,
+            interruption: self.interrupts.signal(),
+            was_stopped: ended?.is_none(),
+        })
     }
 
-    Ok(Exit {
-        process_id: child.id(),
-        status,
-        interruption: interrupts.signal(),
-    })
+    /// `None` if the child still runs, and must be stopped.
+    fn wait(
+        &self,
+        child: &mut Child,
+        mut must_stop: impl FnMut(u32) -> io::Result<bool>,
+    ) -> io::Result<Option<ExitStatus>> {
+        let mut forwarder = SignalForwarder::default();
+        loop {
+            if let Some(status) = child.try_wait()? {
+                return Ok(Some(status));
+            }
+            // An interrupted program is about to end, and must not be started again.
+            if must_stop(child.id())? && self.interrupts.signal().is_none() {
+                return Ok(None);
+            }
+            match forwarder.next_signal(self.interrupts) {
+                Some(signal) => platform::send_signal(child, signal),
+                None => thread::sleep(POLL),
+            }
+        }
+    }
 }
 
 /// Sends both of the command's output streams to `relay`. The channel tells when they have ended.
@@ -79,19 +123,6 @@ fn relay_output(command: &mut Command, relay: Relay) -> io::Result<mpsc::Receive
         let _ = sender.send(());
     })?;
     Ok(receiver)
-}
-
-fn wait(child: &mut Child, interrupts: &Interrupts) -> io::Result<ExitStatus> {
-    let mut forwarder = SignalForwarder::default();
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
-        }
-        match forwarder.next_signal(interrupts) {
-            Some(signal) => platform::send_signal(child, signal),
-            None => thread::sleep(POLL),
-        }
-    }
 }
 
 /// Decides which signals the program gets. The first is passed on as it is. If the program ignores

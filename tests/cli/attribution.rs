@@ -165,10 +165,6 @@ fn tests_are_measured_without_their_harness() {
     assert!(total("--test words -- counts_vowels") < 10_000);
     assert!(total("--test words --with-harness -- counts_vowels") > 300_000);
     assert!(total("--lib") < 200_000);
-    profiler
-        .run("callgrind --release --test words -- on_a_thread")
-        .exits(0)
-        .prints("work on other threads is left out");
     for tool in ["callgrind", "callgrind --with-harness", "cachegrind"] {
         profiler
             .run(&format!("{tool} --release --test words -- no_such_test"))

@@ -8,6 +8,7 @@ mod debug_files;
 mod harness;
 mod hostile;
 mod output;
+mod parts;
 mod pictures;
 mod pprof;
 mod reading;

@@ -1,0 +1,126 @@
+//! Callgrind's dumps: having a run cut at chosen functions, and joining the pieces that are wanted.
+//!
+//! Callgrind can write out and reset its counters whenever a function is entered or left. Each such
+//! dump is a whole profile of what ran since the one before it, and its header names the trigger
+//! that ended it. Any stretch of a run can so be measured exactly, calls included, by keeping only
+//! the dumps that fall in it. A dump holds all threads, unless `--separate-threads=yes` is on: then
+//! it holds only the thread that triggered it, and the rest are written when the program ends.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::source::symbol::normalise;
+
+/// The C library's ways to start a process, as a dump defines their names.
+static PROCESS_START: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?m)^c?fn=(\(\d+\) )?_*(posix_spawnp?|spawni|v?fork|Fork|libc_fork)($|[@'])";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+/// One of the profile files that a process wrote.
+#[derive(Debug)]
+pub struct Dump {
+    pub path: PathBuf,
+    /// Counts from 1. The dump at the end of the process has none.
+    pub number: Option<u32>,
+    /// Set if threads were told apart. The main thread is 1.
+    pub thread: Option<u32>,
+}
+
+/// What ended a dump. Function names are spelled as [`normalise`] does.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Trigger {
+    Entered(String),
+    Left(String),
+    /// The end of the process, or a dump that the program or the user asked for.
+    Other,
+}
+
+impl Dump {
+    pub fn trigger(&self) -> io::Result<Trigger> {
+        for line in BufReader::new(File::open(&self.path)?).split(b'\n') {
+            let line = line?;
+            let Some(trigger) = line.strip_prefix(b"desc: Trigger: ") else {
+                continue;
+            };
+            return Ok(match String::from_utf8_lossy(trigger).split_once('=') {
+                Some(("--dump-before", name)) => Trigger::Entered(normalise(name).into_owned()),
+                Some(("--dump-after", name)) => Trigger::Left(normalise(name).into_owned()),
+                _ => Trigger::Other,
+            });
+        }
+        Ok(Trigger::Other)
+    }
+}
+
+/// The options that cut a run where a function of `on_entry` is entered, and where one of `on_exit`
+/// is left. A name may have callgrind's wildcards. Other functions can trigger dumps too, so check
+/// the name in each [`Trigger`].
+pub fn cut_options(on_entry: &[String], on_exit: &[String]) -> Vec<String> {
+    // Callgrind keeps all patterns in one prefix tree, which loses options if a pattern is added
+    // twice, or after a longer one that it is a prefix of. So each list is sorted, and the exit
+    // patterns start with a wildcard, which puts them in a branch of their own.
+    let entry_patterns: BTreeSet<String> = on_entry.iter().map(|name| pattern(name)).collect();
+    let exit_patterns: BTreeSet<String> = on_exit
+        .iter()
+        .map(|name| with_wildcard_first(&pattern(name)))
+        .collect();
+
+    let mut options = vec!["--combine-dumps=no".to_owned()];
+    for pattern in entry_patterns {
+        options.push(format!("--dump-before={pattern}"));
+    }
+    for pattern in exit_patterns {
+        options.push(format!("--dump-after={pattern}"));
+    }
+    options
+}
+
+/// A function's name for callgrind's options. Valgrind spells letters beyond ASCII in its own way.
+pub fn pattern(name: &str) -> String {
+    name.replace(|letter: char| !letter.is_ascii(), "*")
+}
+
+fn with_wildcard_first(pattern: &str) -> String {
+    let rest = pattern.strip_prefix(|first| first != '*');
+    format!("?{}", rest.unwrap_or(pattern))
+}
+
+/// Whether a process was started in any of these dumps.
+pub fn start_a_process(dumps: &[&Dump]) -> io::Result<bool> {
+    for dump in dumps {
+        if PROCESS_START.is_match(&fs::read(&dump.path)?) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Writes the dumps into one file, which reads as their sum.
+pub fn join(dumps: &[&Dump], path: &Path) -> io::Result<()> {
+    let mut joined = File::create(path)?;
+    for dump in dumps {
+        io::copy(&mut File::open(&dump.path)?, &mut joined)?;
+    }
+    Ok(())
+}
+
+/// Writes a profile that has the command and the events of `model`, and no costs.
+pub fn write_empty(model: &Dump, path: &Path) -> io::Result<()> {
+    let mut empty = BufWriter::new(File::create(path)?);
+    for line in BufReader::new(File::open(&model.path)?).split(b'\n') {
+        let line = line?;
+        empty.write_all(&line)?;
+        empty.write_all(b"\n")?;
+        if line.starts_with(b"events:") {
+            break;
+        }
+    }
+    empty.write_all(b"totals: 0\n")?;
+    empty.flush()
+}

@@ -1,0 +1,106 @@
+//! Runs the program under valgrind, and does so again if its function is entered too often.
+
+use std::path::Path;
+use std::process::Stdio;
+
+use tempfile::TempDir;
+
+use super::environment::Environment;
+use super::error::cannot;
+use super::launch::Process;
+use super::outputs::Outputs;
+use super::scope::{DumpLimit, Scope};
+use super::supervise::{Exit, Supervisor};
+use super::{Invocation, RecordError, Settings, Valgrind};
+use crate::platform::RepeatableInput;
+
+/// A run that is about to be made.
+pub struct Run<'a> {
+    pub valgrind: &'a Valgrind,
+    pub settings: &'a Settings,
+    /// The program as cargo would start it.
+    pub program: &'a Process,
+    pub invocation: &'a Invocation,
+    pub environment: &'a Environment,
+    pub supervisor: Supervisor<'a>,
+    /// Valgrind's files go into a temporary folder inside this one, which must be absolute.
+    pub folder: &'a Path,
+}
+
+pub struct Finished {
+    pub exit: Exit,
+    pub outputs: Outputs,
+    /// The scope that was measured in the end, which may have another method than the one given.
+    pub scope: Scope,
+    /// Holds the files of `outputs`.
+    _folder: TempDir,
+}
+
+impl Run<'_> {
+    pub fn make(&self, scope: &Scope) -> Result<Finished, RecordError> {
+        let folder = self.new_folder()?;
+        let valgrind = self.process(scope, folder.path());
+        let Some(function) = scope.function() else {
+            let exit = self
+                .supervisor
+                .run(&valgrind, Stdio::inherit(), |_| Ok(false));
+            return self.finish(exit.map_err(cannot("run valgrind"))?, scope, folder);
+        };
+
+        let (mut input, stdin) = RepeatableInput::open().map_err(cannot("open standard input"))?;
+        let mut limit = DumpLimit::new(function, folder.path());
+        let exit = self.supervisor.run(&valgrind, stdin, |process_id| {
+            input.feed()?;
+            limit.is_exceeded(process_id)
+        });
+        let exit = exit.map_err(cannot("run valgrind"))?;
+        input.feed().map_err(cannot("read standard input"))?;
+        if !exit.was_stopped {
+            return self.finish(exit, scope, folder);
+        }
+
+        drop(folder);
+        let stdin = input.repeat().map_err(cannot("repeat standard input"))?;
+        let stdin = stdin.ok_or_else(|| RecordError::CannotRepeat(function.name.clone()))?;
+        let scope = scope.with_toggle(function);
+        let folder = self.new_folder()?;
+        let valgrind = self.process(&scope, folder.path());
+        let exit = self.supervisor.run(&valgrind, stdin, |_| {
+            input.feed()?;
+            Ok(false)
+        });
+        let exit = exit.map_err(cannot("run valgrind"))?;
+        input.feed().map_err(cannot("read standard input"))?;
+        self.finish(exit, &scope, folder)
+    }
+
+    fn new_folder(&self) -> Result<TempDir, RecordError> {
+        let action = format!("make a folder in {}", self.folder.display());
+        TempDir::new_in(self.folder).map_err(cannot(action))
+    }
+
+    fn process(&self, scope: &Scope, folder: &Path) -> Process {
+        let mut options = self.settings.options();
+        options.extend(scope.valgrind_options(self.invocation));
+
+        let mut command = self.valgrind.command(self.settings.tool, &options, folder);
+        command.extend(self.program.command.iter().cloned());
+        command.extend(self.invocation.arguments.iter().cloned());
+        Process {
+            command,
+            environment: self.environment.variables.clone().into_iter().collect(),
+            folder: self.program.folder.clone(),
+        }
+    }
+
+    fn finish(&self, exit: Exit, scope: &Scope, folder: TempDir) -> Result<Finished, RecordError> {
+        let action = format!("read valgrind's files in {}", folder.path().display());
+        let outputs = Outputs::read(folder.path(), self.settings.tool, exit.process_id);
+        Ok(Finished {
+            exit,
+            outputs: outputs.map_err(cannot(action))?,
+            scope: scope.clone(),
+            _folder: folder,
+        })
+    }
+}

@@ -1,0 +1,230 @@
+//! Decides what of a run counts: all of it, one function, or the bodies of its tests.
+
+mod children;
+mod function;
+mod region;
+mod toggle;
+
+use std::io;
+
+use super::launch::Launch;
+use super::outputs::{Counted, Outputs};
+use super::{Invocation, RecordError, Settings, Tool, dumps};
+use crate::profile::{Profile, Warning, WarningKind};
+use crate::source::executable::Executable;
+use function::Function;
+pub use toggle::DumpLimit;
+
+/// Libtest calls every test and benchmark through an instance of this.
+const TEST_ENTRY: &str = "test::__rust_begin_short_backtrace";
+const TEST_THREADS: &str = "RUST_TEST_THREADS";
+
+/// The piece of a program that is measured.
+#[derive(Clone)]
+enum Part {
+    Function(Function),
+    TestBodies,
+}
+
+impl Part {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Function(function) => &function.name,
+            Self::TestBodies => "test bodies",
+        }
+    }
+
+    /// Whether a call of the function with this name is an activation of the part.
+    fn starts_at(&self, name: &str) -> bool {
+        match self {
+            Self::Function(function) => function.symbols.contains(name),
+            Self::TestBodies => name.starts_with(TEST_ENTRY),
+        }
+    }
+
+    /// The same functions as callgrind's patterns.
+    fn patterns(&self) -> Vec<String> {
+        match self {
+            Self::Function(function) => function.symbols.iter().cloned().collect(),
+            Self::TestBodies => vec![format!("{TEST_ENTRY}*")],
+        }
+    }
+}
+
+/// How the cost that counts is told from the rest.
+#[derive(Clone)]
+enum Method {
+    /// Everything counts.
+    Whole,
+    /// The run is cut into dumps, as `region` explains.
+    Cut(Part),
+    /// Counting is switched on and off, as `toggle` explains.
+    Toggle(Function),
+}
+
+#[derive(Clone)]
+pub struct Scope {
+    method: Method,
+    has_libtest: bool,
+}
+
+impl Scope {
+    pub fn new(
+        settings: &Settings,
+        launch: &Launch,
+        executable: &Executable,
+    ) -> Result<Self, RecordError> {
+        let has_libtest = launch.is_test && has_test_entry(executable);
+        // A user who passes a toggle has chosen the part in their own way.
+        let skips_harness = has_libtest
+            && settings.tool == Tool::Callgrind
+            && !settings.with_harness
+            && !settings.passes("--toggle-collect");
+
+        let method = if let Some(pattern) = &settings.only {
+            Method::Cut(Part::Function(Function::find(pattern, executable)?))
+        } else if skips_harness {
+            Method::Cut(Part::TestBodies)
+        } else {
+            Method::Whole
+        };
+        Ok(Self {
+            method,
+            has_libtest,
+        })
+    }
+
+    /// The function of `--only`.
+    pub fn function(&self) -> Option<&Function> {
+        match &self.method {
+            Method::Cut(Part::Function(function)) | Method::Toggle(function) => Some(function),
+            Method::Cut(Part::TestBodies) | Method::Whole => None,
+        }
+    }
+
+    /// What is measured. It is empty where that is everything.
+    pub fn name(&self) -> &str {
+        match &self.method {
+            Method::Whole => "",
+            Method::Cut(part) => part.name(),
+            Method::Toggle(function) => &function.name,
+        }
+    }
+
+    /// The same scope, measured by a toggle.
+    pub fn with_toggle(&self, function: &Function) -> Self {
+        Self {
+            method: Method::Toggle(function.clone()),
+            has_libtest: self.has_libtest,
+        }
+    }
+
+    /// Variables for the program. Tests that run side by side would count one another's set-up,
+    /// and valgrind runs one thread at a time in any case.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        if self.has_libtest && !matches!(self.method, Method::Whole) {
+            return vec![(TEST_THREADS.to_owned(), "1".to_owned())];
+        }
+        Vec::new()
+    }
+
+    pub fn valgrind_options(&self, invocation: &Invocation) -> Vec<String> {
+        match &self.method {
+            Method::Whole => Vec::new(),
+            Method::Toggle(function) => toggle::options(function),
+            Method::Cut(part) => {
+                let mut options = dumps::cut_options(&part.patterns(), &part.patterns());
+                // This keeps libtest's waiting thread out. But valgrind reuses thread numbers, so
+                // with tests side by side, it would mix up a test's threads with the harness's.
+                if matches!(part, Part::TestBodies) && !asks_for_parallel_tests(invocation) {
+                    options.push("--separate-threads=yes".to_owned());
+                }
+                options
+            }
+        }
+    }
+
+    /// Picks the dumps that count.
+    pub fn count<'a>(&self, outputs: &'a Outputs, settings: &Settings) -> io::Result<Counted<'a>> {
+        if let Method::Cut(part) = &self.method {
+            return region::count(part, outputs, self.has_libtest, settings.trace_children);
+        }
+        let mut counted = Counted {
+            launched: outputs.launched.dumps.iter().collect(),
+            ..Counted::default()
+        };
+        children::count_whole(outputs, settings.trace_children, &mut counted);
+        Ok(counted)
+    }
+
+    /// What the reader must know about how `profile` was measured.
+    pub fn warnings(&self, profile: &Profile) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        if let Some(notice) = self.function().and_then(Function::merge_notice) {
+            warnings.push(notice);
+        }
+        if let Method::Toggle(function) = &self.method {
+            warnings.extend(toggle::warnings(function, profile, self.has_libtest));
+        }
+        warnings
+    }
+
+    /// Fails if a program that ended well left nothing to report.
+    pub fn check(&self, settings: &Settings, profile: &Profile) -> Result<(), RecordError> {
+        // The user's own options for valgrind may hide the tests that ran.
+        let would_show_tests =
+            self.has_libtest && settings.only.is_none() && settings.extra.is_empty();
+        let mut symbols = profile.symbols.iter();
+        if would_show_tests && !symbols.any(|name| name.starts_with(TEST_ENTRY)) {
+            return Err(RecordError::NoTestRan);
+        }
+        if !profile.is_empty() {
+            return Ok(());
+        }
+
+        let name = self.name();
+        let cause = if name.is_empty() {
+            "check that a `--toggle-collect` gives the full name of a function that runs, or use \
+             `--only`"
+                .to_owned()
+        } else if self.has_libtest {
+            format!("`{name}` never ran; check the test filter, and mark it `#[inline(never)]`")
+        } else {
+            format!("`{name}` never ran, or only where it was inlined; mark it `#[inline(never)]`")
+        };
+        Err(RecordError::NothingCollected(cause))
+    }
+}
+
+fn has_test_entry(executable: &Executable) -> bool {
+    let functions = executable.functions();
+    let mut names = functions.iter().flat_map(|(_, names)| names);
+    names.any(|name| name.starts_with(TEST_ENTRY))
+}
+
+/// Whether the user overrules the one test thread of [`Scope::variables`].
+fn asks_for_parallel_tests(invocation: &Invocation) -> bool {
+    let mut threads = None;
+    for (key, value) in &invocation.environment {
+        if key == TEST_THREADS {
+            threads = Some(value.as_str());
+        }
+    }
+    let mut arguments = invocation.arguments.iter().filter_map(|word| word.to_str());
+    while let Some(argument) = arguments.next() {
+        if argument == "--test-threads" {
+            threads = arguments.next();
+        } else if let Some(value) = argument.strip_prefix("--test-threads=") {
+            threads = Some(value);
+        }
+    }
+    threads.is_some_and(|threads| threads != "1")
+}
+
+/// A warning that work may be missing from the figures, so that they must not pass a gate.
+fn incomplete(message: String) -> Warning {
+    Warning {
+        kind: WarningKind::Partial,
+        message,
+    }
+}

@@ -1,0 +1,170 @@
+//! Measures a part of a run by cutting the run wherever the part is entered or left.
+//!
+//! The dumps are read in order, while counting how many activations are open. Say that `total`
+//! calls another instance of itself:
+//!
+//! ```text
+//! ended by       entry  entry  exit   exit   end of process
+//! open during    0      1      2      1      0
+//! counts         no     yes    yes    yes    no
+//! ```
+//!
+//! A dump holds every thread, so whatever runs while the part is active is counted. Where threads
+//! are told apart, each has its own sequence of dumps, and one that never enters the part cannot be
+//! cut. It counts whole, unless it is the main thread. That suits tests: libtest waits on the main
+//! thread, and all others are the tests' own.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use super::{Part, children, incomplete};
+use crate::profile::Warning;
+use crate::record::dumps::{self, Dump, Trigger};
+use crate::record::outputs::{Counted, Outputs, ProcessFiles};
+
+const MAIN_THREAD: u32 = 1;
+
+/// The dumps of one process, divided by whether the part was active.
+#[derive(Default)]
+pub struct Division<'a> {
+    pub inside: Vec<&'a Dump>,
+    outside: Vec<&'a Dump>,
+    /// For each thread that entered the part, how many activations were still open at the end.
+    /// The only key is `None` unless threads were told apart.
+    open: BTreeMap<Option<u32>, usize>,
+    /// The part was entered while it was already active.
+    pub has_overlap: bool,
+}
+
+impl<'a> Division<'a> {
+    pub(super) fn new(part: &Part, process: &'a ProcessFiles) -> io::Result<Self> {
+        let mut division = Self::default();
+        for dump in &process.dumps {
+            let depth = division.open.get(&dump.thread).copied().unwrap_or(0);
+            if depth > 0 || division.counts_whole(dump) {
+                division.inside.push(dump);
+            } else {
+                division.outside.push(dump);
+            }
+
+            match dump.trigger()? {
+                Trigger::Entered(name) if part.starts_at(&name) => {
+                    division.has_overlap |= depth > 0;
+                    division.open.insert(dump.thread, depth + 1);
+                }
+                // A forked process can leave a function that its parent entered.
+                Trigger::Left(name) if part.starts_at(&name) && depth > 0 => {
+                    division.open.insert(dump.thread, depth - 1);
+                }
+                _ => {}
+            }
+        }
+        Ok(division)
+    }
+
+    /// Whether this is the last dump of a spawned thread that never entered the part, although
+    /// another thread did.
+    fn counts_whole(&self, dump: &Dump) -> bool {
+        dump.number.is_none()
+            && dump.thread.is_some_and(|thread| thread != MAIN_THREAD)
+            && !self.open.is_empty()
+            && !self.open.contains_key(&dump.thread)
+    }
+
+    fn is_unfinished(&self) -> bool {
+        self.open.values().any(|&depth| depth > 0)
+    }
+
+    /// What is wrong with the figures of a function, if the run's threads were told apart.
+    fn separate_threads_warning(&self, part: &Part, has_libtest: bool) -> Option<Warning> {
+        if self.open.is_empty() || self.open.contains_key(&None) {
+            return None;
+        }
+
+        let name = part.name();
+        let remedy = "without `--separate-threads`, all threads count while it is active";
+        let only_main_entered = self.open.keys().eq([&Some(MAIN_THREAD)]);
+        let only_a_test_entered = has_libtest && self.open.len() == 1;
+        if !only_main_entered && !only_a_test_entered {
+            return Some(incomplete(format!(
+                "on the main thread and those that entered `{name}`, work outside it is left out, \
+                 even if `{name}` waited for that work; {remedy}"
+            )));
+        }
+        if self.inside.iter().any(|dump| self.counts_whole(dump)) {
+            return Some(Warning::notice(format!(
+                "threads that never entered `{name}` are counted whole; {remedy}"
+            )));
+        }
+        None
+    }
+}
+
+/// Picks the dumps in which `part` was active, and the children that it started.
+pub(super) fn count<'a>(
+    part: &Part,
+    outputs: &'a Outputs,
+    has_libtest: bool,
+    children_are_traced: bool,
+) -> io::Result<Counted<'a>> {
+    let division = Division::new(part, &outputs.launched)?;
+    let mut counted = Counted {
+        launched: division.inside.clone(),
+        is_cut: true,
+        ..Counted::default()
+    };
+    if division.is_unfinished() {
+        counted.warnings.push(incomplete(format!(
+            "valgrind did not see {} end, so work after it may be counted too",
+            part.name()
+        )));
+    }
+    if let Part::Function(_) = part
+        && let Some(warning) = division.separate_threads_warning(part, has_libtest)
+    {
+        counted.warnings.push(warning);
+    }
+
+    if !outputs.children.is_empty() {
+        count_children(part, outputs, &division, children_are_traced, &mut counted)?;
+    }
+    Ok(counted)
+}
+
+/// Valgrind does not say when a child was started, so the dumps that start any decide for all.
+fn count_children<'a>(
+    part: &Part,
+    outputs: &'a Outputs,
+    launched: &Division,
+    are_traced: bool,
+    counted: &mut Counted<'a>,
+) -> io::Result<()> {
+    let name = part.name();
+    let started_inside = dumps::start_a_process(&launched.inside)?;
+    let started_outside = dumps::start_a_process(&launched.outside)?;
+
+    // A program that starts its children in an unknown way gets them counted.
+    if started_inside || !started_outside {
+        children::count_whole(outputs, are_traced, counted);
+        if are_traced && started_outside {
+            counted.warnings.push(Warning::notice(format!(
+                "children that were started outside {name} cannot be told from those inside, and \
+                 are counted too"
+            )));
+        }
+        return Ok(());
+    }
+
+    let mut message = format!("children that were started outside {name} were not counted");
+    if are_traced {
+        message += ", except where they ran it themselves";
+        for child in &outputs.children {
+            let inside = Division::new(part, child)?.inside;
+            if !inside.is_empty() {
+                counted.children.push(inside);
+            }
+        }
+    }
+    counted.warnings.push(Warning::notice(message));
+    Ok(())
+}

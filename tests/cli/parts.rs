@@ -1,0 +1,176 @@
+//! Measuring a part of a program counts all of the part's work, or says what is missing.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+const PARTS: &str = "callgrind --release -p lab --bin parts";
+
+fn total(report: &Value) -> i64 {
+    report["totals"]["Ir"].as_i64().unwrap()
+}
+
+fn inclusive(report: &Value, name: &str) -> i64 {
+    row(report, name)["inclusive"]["Ir"].as_i64().unwrap()
+}
+
+#[track_caller]
+fn assert_warns(report: &Value, text: &str) {
+    let warnings = report["warnings"].to_string();
+    assert!(warnings.contains(text), "no `{text}` in {warnings}");
+}
+
+#[test]
+fn an_instance_that_calls_another_is_counted_fully() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    // The second size is past the number of calls at which a run is usually started again.
+    for rows in [10, 6000] {
+        let whole = profiler.json(&format!("{PARTS} -- nested {rows}"));
+        let part = profiler.json(&format!("{PARTS} --only add_up -- nested {rows}"));
+        let function = row(&part, "parts::add_up");
+        assert_eq!(part["totals"], row(&whole, "parts::add_up")["self"]);
+        assert_eq!(function["calls"], rows + 1);
+    }
+}
+
+#[test]
+fn work_on_other_threads_counts_while_the_part_is_active() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let spawned = profiler.json(&format!("{PARTS} --only on_new_threads -- threads 3"));
+    assert_eq!(row(&spawned, "parts::spin")["calls"], 3);
+
+    // The worker has a far larger job before the part begins.
+    let handed_over = profiler.json(&format!("{PARTS} --only on_a_worker -- worker 3"));
+    assert_eq!(
+        row(&handed_over, "parts::spin")["self"],
+        row(&spawned, "parts::spin")["self"]
+    );
+
+    let by_thread = profiler.json(&format!(
+        "{PARTS} --only on_new_threads --by thread -- threads 3"
+    ));
+    assert_eq!(rows(&by_thread).len(), 4);
+    assert_warns(&by_thread, "are counted whole");
+}
+
+#[test]
+fn a_tests_threads_count_and_the_harness_does_not() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let whole = profiler.json("callgrind --release --test words --with-harness --threshold 0");
+    for arguments in ["--test-threads=1", "--test-threads=2"] {
+        let report = profiler.json(&format!(
+            "callgrind --release --test words --threshold 0 -n 999 -- {arguments}"
+        ));
+        assert_eq!(
+            row(&report, "app::words::invent")["self"],
+            row(&whole, "app::words::invent")["self"]
+        );
+        assert!(total(&report) < total(&whole) - 300_000);
+    }
+}
+
+#[test]
+fn calls_from_outside_the_part_do_not_count() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let report = profiler.json(&format!("{PARTS} --only through_a_helper -- calls 7"));
+    for name in ["parts::through_a_helper", "parts::helper", "parts::spin"] {
+        assert_eq!(row(&report, name)["calls"], 7, "{name}");
+    }
+    assert_eq!(
+        total(&report),
+        inclusive(&report, "parts::through_a_helper")
+    );
+}
+
+#[test]
+fn a_function_with_very_many_calls_is_measured_in_a_second_run() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let line = format!("{PARTS} --only through_a_helper --format json -- calls");
+    let once = profiler.run(&format!("{line} 1")).exits(0).json();
+
+    let input = vec![b'x'; 300_000];
+    let piped = profiler.run_with_input(&format!("{line} 1000000"), &input);
+    profiler.write("input", &input);
+    let file = std::fs::File::open(profiler.path("input")).unwrap();
+    let mut command = profiler.command(&format!("{line} 1000000"));
+    let redirected = Output::of(command.stdin(file).output().unwrap());
+
+    for output in [piped, redirected] {
+        let report = output.exits(0).says("read 300000 bytes").json();
+        assert_eq!(total(&report), 1_000_000 * total(&once));
+        assert_warns(&report, "run again");
+        assert_warns(&report, "upper bounds");
+    }
+}
+
+#[test]
+fn input_that_the_program_does_not_read_stays_in_the_pipe() {
+    use std::io::Write;
+
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(b"for the next command").unwrap();
+    drop(writer);
+    let mut command = profiler.command(&format!("{PARTS} --only spin -- spin 5"));
+    Output::of(command.stdin(reader.try_clone().unwrap()).output().unwrap()).exits(0);
+    assert_eq!(
+        std::io::read_to_string(reader).unwrap(),
+        "for the next command"
+    );
+}
+
+#[test]
+fn work_that_may_be_missing_fails_a_gate() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    for (options, warning) in [
+        ("--only on_a_worker -- worker 8000", "other threads"),
+        ("--trace-children -- killed-child", "left no profile"),
+    ] {
+        profiler
+            .run(&format!("{PARTS} --limit Ir=99999999999 {options}"))
+            .exits(1)
+            .prints(warning);
+    }
+}
+
+#[test]
+fn a_child_of_the_part_is_counted_whole_or_named_as_missing() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let alone = profiler.json(&format!("{PARTS} -- spin 100000"));
+    let test = "callgrind --release -p lab --test spawning";
+    let function = format!("{PARTS} --only in_a_child");
+    for (line, arguments) in [(test, ""), (&function, " -- child")] {
+        let traced = profiler.json(&format!("{line} --trace-children{arguments}"));
+        assert_eq!(
+            row(&traced, "parts::spin")["self"],
+            row(&alone, "parts::spin")["self"]
+        );
+        let untraced = profiler.json(&format!("{line}{arguments}"));
+        assert_warns(&untraced, "child processes, which were not counted");
+    }
+
+    let outside = profiler.json(&format!(
+        "{PARTS} --only through_a_helper --trace-children -- child"
+    ));
+    assert_eq!(row(&outside, "parts::spin")["calls"], json!(1));
+    assert_warns(&outside, "started outside");
+
+    let whole = profiler.json("cachegrind --release -p lab --bin parts -- child");
+    assert_warns(&whole, "child processes, which were not counted");
+}
