@@ -1,41 +1,49 @@
 //! Shares an integer out by proportion, so that the parts sum to it.
 
-/// Splits `amount` by `weights`, which are not negative. The largest remainders are rounded up.
+use std::cmp::Reverse;
+
+/// Splits `amount` in proportion to `weights`, which are not negative.
 ///
-/// All parts are zero if all weights are.
+/// Every part is first rounded down, and the units that are then missing go to the parts with the
+/// largest remainders: 10 by `[1, 0, 2]` is `[3, 0, 7]`. All parts are zero if all weights are.
 pub fn apportion(amount: i64, weights: &[i64]) -> Vec<i64> {
-    let whole = sum(weights);
+    let whole = wide_sum(weights);
     if whole == 0 || whole == i128::from(amount) {
         return weights.to_vec();
     }
-    if weights.iter().any(|&weight| i128::from(weight) == whole) {
-        return weights
-            .iter()
-            .map(|&weight| if weight > 0 { amount } else { 0 })
-            .collect();
-    }
-    let size = i128::from(amount).abs();
-    let mut parts: Vec<i128> = weights
+    // Most functions have one caller, and that case needs no division.
+    if let Some(only) = weights
         .iter()
-        .map(|&weight| size * i128::from(weight) / whole)
-        .collect();
+        .position(|&weight| i128::from(weight) == whole)
+    {
+        let mut parts = vec![0; weights.len()];
+        parts[only] = amount;
+        return parts;
+    }
+
+    let size = i128::from(amount).abs();
+    let mut parts = Vec::with_capacity(weights.len());
+    let mut remainders = Vec::with_capacity(weights.len());
+    for (index, &weight) in weights.iter().enumerate() {
+        let scaled = size * i128::from(weight);
+        parts.push(scaled / whole);
+        remainders.push((Reverse(scaled % whole), index));
+    }
+
     let missing = (size - parts.iter().sum::<i128>()) as usize;
     if missing > 0 {
-        let remainder =
-            |(index, &weight): (usize, &i64)| (-(size * i128::from(weight) % whole), index);
-        let mut order: Vec<(i128, usize)> = weights.iter().enumerate().map(remainder).collect();
-        order.select_nth_unstable(missing - 1);
-        order[..missing]
-            .iter()
-            .for_each(|&(_, index)| parts[index] += 1);
+        remainders.select_nth_unstable(missing - 1);
+        for &(_, index) in &remainders[..missing] {
+            parts[index] += 1;
+        }
     }
-    parts
-        .into_iter()
-        .map(|part| (part * i128::from(amount.signum())) as i64)
-        .collect()
+
+    let sign = i128::from(amount.signum());
+    parts.into_iter().map(|part| (part * sign) as i64).collect()
 }
 
-pub fn sum(weights: &[i64]) -> i128 {
+/// Sums in a type that cannot overflow.
+pub fn wide_sum(weights: &[i64]) -> i128 {
     weights.iter().copied().map(i128::from).sum()
 }
 
@@ -48,8 +56,11 @@ mod tests {
     proptest! {
         #![proptest_config(crate::parse::tests::seeded(500))]
         #[test]
-        fn parts_sum_to_the_amount(amount: i64, weights in prop::collection::vec(1..i64::MAX, 1..9)) {
-            prop_assert_eq!(sum(&apportion(amount, &weights)), i128::from(amount));
+        fn parts_sum_to_the_amount(
+            amount: i64,
+            weights in prop::collection::vec(1..i64::MAX, 1..9),
+        ) {
+            prop_assert_eq!(wide_sum(&apportion(amount, &weights)), i128::from(amount));
         }
     }
 

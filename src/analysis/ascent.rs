@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use ndarray::ArrayView1;
 
 use super::Analysis;
-use super::apportion::{apportion, sum};
+use super::apportion::{apportion, wide_sum};
 use super::functions::Edge;
 use super::graph::{Components, Lists};
 use crate::profile::Id;
@@ -139,11 +139,11 @@ impl<'a> Ascent<'a> {
             }
             shares.clear();
             shares.extend(ways.iter().map(|&edge| weights.by_edge[edge]));
-            if sum(&shares) == 0 {
+            if wide_sum(&shares) == 0 {
                 continue;
             }
             shares.push(weights.as_root[component]);
-            let is_whole = weights.are_bounds && sum(&shares) == i128::from(load.amount);
+            let is_whole = weights.are_bounds && wide_sum(&shares) == i128::from(load.amount);
             let estimated = load.estimated || !(is_whole || fates[component] != Fate::Several);
             let parts = apportion(load.amount, &shares);
             let part = |way: usize| Load {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use super::apportion::{apportion, sum};
+use super::apportion::{apportion, wide_sum};
 use super::ascent::Load;
 use super::flow::{Direction, Flow, Stop};
 use super::{Analysis, FunctionId};
@@ -295,7 +295,7 @@ impl Expander<'_> {
                 .map(|way| way.amount)
                 .chain([fork.ending])
                 .collect();
-            let whole = sum(&shares);
+            let whole = wide_sum(&shares);
             let is_whole = fork.is_exact && !load.estimated && whole == i128::from(load.amount);
             // Part of a flow that has one way to go is still exact, though its calls are not known.
             let mut ends = fork
