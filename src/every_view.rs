@@ -1,168 +1,173 @@
 //! Renders every view of a profile, for the tests and the fuzzer.
+//!
+//! It panics if a view fails, unless the profile lacks what that view needs.
 
-use crate::analysis::groups::By;
-use crate::analysis::pattern::Selector;
-use crate::analysis::{Analysis, FunctionId};
+use crate::analysis::FunctionId;
+use crate::analysis::groups::callers::CallerGrouping;
+use crate::analysis::groups::{By, Grouping};
+use crate::layout::Layout;
+use crate::layout::page::PageData;
 use crate::parse::parse;
-use crate::profile::{Detail, Profile};
+use crate::profile::Detail;
+use crate::query::callers::{self, CallersOptions};
+use crate::query::compare::diff::{self, DiffOptions};
+use crate::query::cycles::{self, CyclesOptions};
+use crate::query::pictures::call_graph::{self, CallGraphOptions};
+use crate::query::pictures::flame::{self, FlameOptions};
+use crate::query::pictures::page::{self, PageOptions};
+use crate::query::pictures::samples;
+use crate::query::source::annotate::{self, AnnotateOptions};
+use crate::query::top::{self, TopOptions};
+use crate::query::tree::{self, TreeOptions, TreeStart};
+use crate::query::{Answer, QueryError, function};
 use crate::render::{self, Format, Style};
-use crate::report::shape::Shape;
-use crate::report::{self, Body, Report, ReportError};
-use crate::source::finder::{Search, Sources};
+use crate::session::{Session, SourceOptions};
 
-/// Passes each rendering of `bytes` to `check`, with views of at most `functions` functions.
+const GROUPS: [By; 9] = [
+    By::Function,
+    By::Line,
+    By::File,
+    By::Type,
+    By::Module,
+    By::Crate,
+    By::Object,
+    By::Thread,
+    By::Cycle,
+];
+
+/// Passes each rendering of `bytes` to `check`, with the views of at most `functions` functions.
 pub fn render_all(bytes: &[u8], functions: usize, check: &mut dyn FnMut(&str)) {
     let Ok(profile) = parse("input", bytes, Detail::Branches) else {
         return;
     };
-    let analysis = Analysis::new(&profile, None);
     // Nothing is read from the paths that a fuzzer makes up.
-    let sources = Sources::new(
-        &profile,
-        Search {
-            confine_to: Some(Vec::new()),
-            ..Search::default()
-        },
-    );
-    whole_run(&analysis, &sources, check);
-    analysis
-        .functions
-        .ids()
-        .take(functions)
-        .for_each(|function| one_function(&analysis, function, check));
-    pictures(&profile, &analysis, &sources, check);
+    let no_sources = SourceOptions {
+        confine_to: Some(Vec::new()),
+        ..SourceOptions::default()
+    };
+    let session = Session::new(profile).with_sources(no_sources);
+
+    let mut views = Views {
+        session: &session,
+        check,
+    };
+    views.tables();
+    views.whole_run();
+    for function in session.analysis().functions.ids().take(functions) {
+        views.one_function(function);
+    }
+    views.pictures();
+    views.exports();
 }
 
-fn each_format<B: Body>(report: Result<Report<B>, ReportError>, check: &mut dyn FnMut(&str)) {
-    let Ok(report) = report else { return };
-    for format in [Format::Text, Format::Json, Format::Csv, Format::Markdown] {
-        check(&render::render(
-            &report,
-            Style {
+struct Views<'a> {
+    session: &'a Session,
+    check: &'a mut dyn FnMut(&str),
+}
+
+impl Views<'_> {
+    fn each_format(&mut self, answer: Result<Answer<impl Layout>, QueryError>) {
+        let answer = match answer {
+            Err(QueryError::NoCalls(_)) if !self.session.profile().has_calls() => return,
+            answer => answer.expect("the view applies to this profile"),
+        };
+        for format in [Format::Text, Format::Json, Format::Csv, Format::Markdown] {
+            let style = Style {
                 format,
                 color: false,
                 width: Some(60),
-            },
-        ));
-    }
-}
-
-fn whole_run(analysis: &Analysis, sources: &Sources, check: &mut dyn FnMut(&str)) {
-    use By::{Crate, Cycle, File, Function, Line, Module, Object, Thread, Type};
-    let last_event = analysis.profile.events.names.last().cloned();
-    for (at, by) in [
-        Function, Line, File, Type, Module, Crate, Object, Thread, Cycle,
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        for (mine, inclusive) in [(false, at % 2 == 1), (true, at % 2 == 0)] {
-            let shape = Shape {
-                by: Some(by),
-                mine,
-                inclusive,
-                sort: last_event.clone().filter(|_| mine),
-                ..Shape::default()
             };
-            let options = report::flat::FlatOptions {
-                within: None,
-                source: by == Function,
-            };
-            each_format(
-                report::flat::report(analysis, sources, &shape, &options),
-                check,
-            );
+            (self.check)(&render::render(&answer, style));
         }
     }
-    let shape = Shape::default();
-    for invert in [false, true] {
-        each_format(
-            report::tree::report(
-                analysis,
-                &shape,
-                &report::tree::TreeOptions {
+
+    /// Each kind of group comes with and without `--mine`, and with and without `--inclusive`.
+    fn tables(&mut self) {
+        for (index, by) in GROUPS.into_iter().enumerate() {
+            for mine in [false, true] {
+                let inclusive = mine == index.is_multiple_of(2);
+                let mut options = TopOptions {
+                    grouping: Grouping {
+                        by,
+                        mine,
+                        inclusive,
+                    },
+                    with_source: by == By::Function,
+                    ..TopOptions::default()
+                };
+                if mine {
+                    options.events.sort = self.session.profile().events.names.last().cloned();
+                }
+                self.each_format(top::query(self.session, &options));
+            }
+        }
+    }
+
+    fn whole_run(&mut self) {
+        let session = self.session;
+        for invert in [false, true] {
+            self.each_format(tree::query(
+                session,
+                &TreeOptions {
                     invert,
-                    ..Default::default()
+                    ..TreeOptions::default()
                 },
-            ),
-            check,
-        );
+            ));
+        }
+        self.each_format(cycles::query(session, &CyclesOptions::default()));
+        self.each_format(annotate::query(session, &AnnotateOptions::default()));
+        self.each_format(diff::query(session, session, &DiffOptions::default()));
     }
-    each_format(report::cycles::report(analysis, &shape), check);
-    each_format(
-        report::annotate::report(analysis, sources, &shape, &Default::default()),
-        check,
-    );
-    each_format(report::diff::report(analysis, analysis, &shape, &[]), check);
-}
 
-fn one_function(analysis: &Analysis, function: FunctionId, check: &mut dyn FnMut(&str)) {
-    let selector = Selector {
-        pattern: analysis.functions.name(function).to_owned(),
-        object: analysis
-            .object_name(analysis.functions.get(function).object)
-            .map(str::to_owned),
-        file: analysis
-            .paths
-            .known(analysis.place(function).file)
-            .map(str::to_owned),
-    };
-    let shape = Shape::default();
-    each_format(report::function::report(analysis, &shape, &selector), check);
-    each_format(
-        report::callers::report(
-            analysis,
-            &Shape {
+    fn one_function(&mut self, function: FunctionId) {
+        self.each_format(function::query(
+            self.session,
+            function,
+            &CallersOptions::default(),
+        ));
+
+        let users_lines = CallersOptions {
+            grouping: CallerGrouping {
+                by: By::Line,
                 mine: true,
-                by: Some(By::Line),
-                ..Shape::default()
+                skip: None,
             },
-            &selector,
-            None,
-        ),
-        check,
-    );
-    let from = report::tree::TreeOptions {
-        from: Some(selector),
-        ..Default::default()
-    };
-    each_format(report::tree::report(analysis, &shape, &from), check);
-}
+            ..CallersOptions::default()
+        };
+        self.each_format(callers::query(self.session, function, &users_lines));
 
-fn pictures(
-    profile: &Profile,
-    analysis: &Analysis,
-    sources: &Sources,
-    check: &mut dyn FnMut(&str),
-) {
-    let shape = Shape::default();
-    if let Ok(flame) = report::flame::report(
-        analysis,
-        None,
-        &shape,
-        false,
-        report::flame::PICTURE_RESOLUTION,
-    ) {
-        check(&render::folded::render(&flame));
-        render::flamegraph::render(&flame)
-            .iter()
-            .for_each(|svg| check(svg));
+        let from_here = TreeOptions {
+            start: TreeStart::Function(function),
+            ..TreeOptions::default()
+        };
+        self.each_format(tree::query(self.session, &from_here));
     }
-    render::dot::render(analysis, &shape)
-        .iter()
-        .for_each(|dot| check(dot));
-    let page = report::page::report(analysis, Some(sources), None, &shape);
-    page.iter()
-        .flat_map(render::html::render)
-        .for_each(|html| check(&html));
-    drop(render::pprof::render(analysis));
-    let export = render::callgrind::render(profile);
-    let again = parse("export", export.as_bytes(), Detail::Lines)
-        .map(|again| again.totals)
-        .map_err(|error| error.to_string());
-    assert_eq!(
-        again,
-        Ok(profile.totals.clone()),
-        "an export reads back to the same totals"
-    );
+
+    fn pictures(&mut self) {
+        match flame::query(self.session, None, &FlameOptions::default()) {
+            Err(QueryError::NothingToDraw) => {}
+            flame => {
+                let flame = flame.expect("there are stacks");
+                (self.check)(&render::folded::render(&flame.data));
+                (self.check)(&render::flamegraph::render(&flame).expect("stacks can be drawn"));
+            }
+        }
+
+        let graph = call_graph::query(self.session, &CallGraphOptions::default());
+        (self.check)(&render::dot::render(&graph.expect("there is a call graph")));
+
+        let options = PageOptions::default();
+        let page = page::query(self.session, None, &options).expect("there is a page");
+        (self.check)(&render::html::render(&PageData::new(&page)).expect("a page can be written"));
+    }
+
+    fn exports(&self) {
+        render::pprof::render(&samples::query(self.session)).expect("samples can be written");
+
+        let profile = self.session.profile();
+        let export = render::callgrind::render(profile);
+        let again =
+            parse("export", export.as_bytes(), Detail::Lines).expect("an export reads back");
+        assert_eq!(again.totals, profile.totals, "an export keeps the totals");
+    }
 }

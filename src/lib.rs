@@ -27,14 +27,19 @@ mod cli;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod every_view;
+mod layout;
+mod notation;
 mod parse;
 mod platform;
 mod profile;
+mod query;
 mod record;
 mod render;
-mod report;
+mod session;
 mod source;
 mod store;
+#[cfg(test)]
+mod view_tests;
 
 pub use analysis::groups::By;
 pub use api::{Error, Profile, ReportOptions};

@@ -1,175 +1,167 @@
-//! Finds the user's own code behind each site, and charges it with the cost that it caused.
+//! Says which function and line the cost at a site belongs to.
+//!
+//! Valgrind names the function that holds an instruction, and the innermost line that it came
+//! from. In optimised Rust that is mostly a line of std's. The inline frames from the debug info
+//! lead from there to the line that the user wrote.
 
-use ndarray::Array2;
-
-use super::ascent::{Ascent, Load};
-use super::groups::By;
-use super::{Analysis, FunctionId, Place};
-use crate::profile::{FileId, Frame, Id, Site, scatter_add};
+use super::{Analysis, FunctionId, NameId, Place};
+use crate::profile::{FileId, Frame, Site};
 use crate::source::symbol::is_allocator_shim;
 
-/// A line of a function, which may have been inlined into `host`.
+/// A line of a function, which may have been inlined into another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Code<'a> {
-    pub name: &'a str,
+pub struct Code {
+    pub name: NameId,
     pub place: Place,
+    /// The function that was really called, and that holds the instructions.
     pub host: FunctionId,
-    /// Where an inlined function is declared. `None` for the host itself.
+    /// Where the function is declared, if it was inlined. `None` for the host itself.
     pub inlined_from: Option<Place>,
 }
 
-/// Looks up the code behind sites, either as valgrind saw it or as the user wrote it.
-pub struct Viewpoint<'a> {
-    analysis: &'a Analysis<'a>,
-    /// By function: the file of each that is the user's. `None` takes valgrind's view.
-    users_files: Option<Vec<Option<FileId>>>,
-    /// A line of the user's counts even where no function of theirs is known to hold it.
+pub struct Attribution<'a> {
+    analysis: &'a Analysis,
+    /// `None` attributes cost as valgrind recorded it.
+    users: Option<UsersCode>,
+}
+
+struct UsersCode {
+    /// For each function that is the user's, the file that declares it.
+    file_of_function: Vec<Option<FileId>>,
+    /// Whether a line of the user's counts when it lies in someone else's function, and no inline
+    /// frame says which function of the user's it came from.
     takes_stray_lines: bool,
 }
 
-impl<'a> Viewpoint<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, mine: bool) -> Self {
-        let file = |function| {
-            analysis
-                .is_users(function)
-                .then(|| analysis.place(function).file)
+impl<'a> Attribution<'a> {
+    /// Attributes each site to the function and line that valgrind names.
+    pub fn as_recorded(analysis: &'a Analysis) -> Self {
+        Self {
+            analysis,
+            users: None,
+        }
+    }
+
+    /// Attributes each site to a line of the user's, or to nothing.
+    pub fn to_users_lines(analysis: &'a Analysis) -> Self {
+        Self::to_users_code(analysis, true)
+    }
+
+    /// Attributes each site to a function of the user's, or to nothing.
+    ///
+    /// Without inline frames, a closure that was inlined into std's `sort` has no name of its own.
+    /// It is left out here, so that its cost can go up to the function that called `sort`.
+    pub fn to_users_functions(analysis: &'a Analysis) -> Self {
+        Self::to_users_code(analysis, !analysis.profile.has_calls())
+    }
+
+    /// Attributes to the user's lines if the profile has inline frames, and else as recorded.
+    pub fn through_inlining(analysis: &'a Analysis) -> Self {
+        if analysis.profile.has_frames() {
+            Self::to_users_lines(analysis)
+        } else {
+            Self::as_recorded(analysis)
+        }
+    }
+
+    fn to_users_code(analysis: &'a Analysis, takes_stray_lines: bool) -> Self {
+        let mut file_of_function = vec![None; analysis.functions.len()];
+        for function in analysis.functions.ids() {
+            if analysis.is_users(function) {
+                file_of_function[function] = Some(analysis.place(function).file);
+            }
+        }
+        let users = UsersCode {
+            file_of_function,
+            takes_stray_lines,
         };
         Self {
             analysis,
-            users_files: mine.then(|| analysis.functions.ids().map(file).collect()),
-            takes_stray_lines: true,
+            users: Some(users),
         }
     }
 
-    /// For rows that are named after functions. Without frames, a closure inlined into std's
-    /// `sort` has no name of its own, and is better charged to the function that called `sort`.
-    pub fn by(analysis: &'a Analysis<'a>, mine: bool, by: By) -> Self {
-        let takes_stray_lines = matches!(by, By::Line | By::File) || !analysis.profile.has_calls();
-        Self {
-            takes_stray_lines,
-            ..Self::new(analysis, mine)
+    /// The innermost code at a site. `None` if the user's code is wanted and has no part in it.
+    pub fn code(&self, site: &Site) -> Option<Code> {
+        match self.users_frames(site).next() {
+            Some(code) => Some(code),
+            None => self.without_frames(site),
         }
     }
 
-    /// `None` where the user's code is wanted and has no part in the site.
-    pub fn code(&self, site: &Site) -> Option<Code<'a>> {
-        self.stack(site).next()
+    /// Like [`Self::code`], but a site that is not the user's is attributed as recorded.
+    pub fn code_or_recorded(&self, site: &Site) -> Code {
+        self.code(site).unwrap_or_else(|| self.recorded(site))
     }
 
-    /// The code of a site, and then the user's lines that it was inlined at, innermost first.
-    pub fn stack(&self, site: &Site) -> impl Iterator<Item = Code<'a>> {
-        let Analysis {
-            profile,
-            functions,
-            paths,
-            ..
-        } = self.analysis;
-        let host = functions.of_node[site.node];
-        let plain = Code {
-            name: functions.name(host),
-            place: Place {
-                file: site.file,
-                line: site.line,
-            },
+    /// The code at a site, and then each line of the user's that it was inlined at.
+    pub fn inline_stack(&self, site: &Site) -> impl Iterator<Item = Code> {
+        let outer = self.users_frames(site).skip(1);
+        self.code(site).into_iter().chain(outer)
+    }
+
+    fn recorded(&self, site: &Site) -> Code {
+        let host = self.analysis.function_at(site);
+        Code {
+            name: self.analysis.functions.get(host).name,
+            place: Place::of_site(site),
             host,
             inlined_from: None,
-        };
-        let is_users = |frame: &&Frame| {
-            let declaration = &profile.inlining.declarations[frame.function];
-            // The compiler gives some of std's code the crate's own file, and line 0.
-            paths.is_users(frame.file)
-                && (frame.line > 0 || paths.is_users(declaration.file))
-                && !is_allocator_shim(&declaration.name)
-        };
-        let frames = profile
-            .inlining
-            .stack(site.frame.filter(|_| self.users_files.is_some()));
-        let framed = frames.filter(is_users).map(move |frame| {
-            let declaration = &profile.inlining.declarations[frame.function];
-            let place = Place {
-                file: frame.file,
-                line: frame.line,
-            };
-            let inlined_from = Some(Place {
-                file: declaration.file,
-                line: declaration.line,
-            });
-            if frame.outer.is_some() {
-                Code {
-                    name: &declaration.name,
-                    place,
-                    host,
-                    inlined_from,
-                }
-            } else {
-                Code { place, ..plain }
-            }
-        });
-        let unframed = match &self.users_files {
-            _ if framed.clone().next().is_some() => None,
-            Some(files) if !paths.is_users(site.file) => files[host].map(|file| Code {
-                place: Place { file, line: 0 },
-                ..plain
-            }),
-            Some(files)
-                if files[host].is_none()
-                    && (!self.takes_stray_lines
-                        || site.line == 0
-                        || is_allocator_shim(plain.name)) =>
-            {
-                None
-            }
-            _ => Some(plain),
-        };
-        framed.chain(unframed)
-    }
-}
-
-/// Costs by group, with one more row for what no group caused.
-pub struct Charged {
-    pub costs: Array2<i64>,
-    pub estimated: Vec<bool>,
-}
-
-/// Gives each group the cost of its sites, and of the sites in no group that its calls lead to.
-pub fn charge(analysis: &Analysis, group_of_site: &[Option<usize>], groups: usize) -> Charged {
-    let profile = analysis.profile;
-    let mut costs = scatter_add(
-        &profile.site_costs,
-        groups + 1,
-        group_of_site.iter().copied(),
-    );
-    let mut estimated = vec![false; groups + 1];
-    let ascent = Ascent::new(
-        analysis,
-        analysis
-            .edges
-            .iter()
-            .map(|edge| group_of_site[edge.site.index()])
-            .collect(),
-    );
-    for (event, mut column) in costs.columns_mut().into_iter().enumerate() {
-        let site_costs = profile.site_costs.column(event);
-        let sites = profile.sites.iter().zip(site_costs).zip(group_of_site);
-        let loose = sites.filter(|(_, group)| group.is_none());
-        let loads = loose.map(|((site, &amount), _)| {
-            (
-                site.node.index(),
-                Load {
-                    amount,
-                    estimated: false,
-                },
-            )
-        });
-        let weights = ascent.by_cost(site_costs, profile.call_costs.column(event));
-        for (group, load) in ascent
-            .collect(&weights, loads, groups)
-            .into_iter()
-            .enumerate()
-        {
-            column[group] += load.amount;
-            estimated[group] |= load.estimated;
         }
     }
-    Charged { costs, estimated }
+
+    /// The inline frames at a site that are the user's, innermost first.
+    fn users_frames(&self, site: &Site) -> impl Iterator<Item = Code> {
+        let innermost = if self.users.is_some() {
+            site.frame
+        } else {
+            None
+        };
+        let frames = self.analysis.profile.inlining.stack(innermost);
+        frames
+            .filter(|frame| self.is_users(frame))
+            .map(|frame| self.frame_code(site, frame))
+    }
+
+    fn is_users(&self, frame: &Frame) -> bool {
+        let paths = &self.analysis.paths;
+        let declaration = &self.analysis.profile.inlining.declarations[frame.function];
+        // The compiler gives some of std's code the crate's own file, with line 0.
+        let is_misplaced = frame.line == 0 && !paths.is_users(declaration.file);
+        paths.is_users(frame.file) && !is_misplaced && !is_allocator_shim(&declaration.name)
+    }
+
+    fn frame_code(&self, site: &Site, frame: &Frame) -> Code {
+        let mut code = self.recorded(site);
+        code.place = Place::new(frame.file, frame.line);
+        if frame.outer.is_some() {
+            let declaration = &self.analysis.profile.inlining.declarations[frame.function];
+            code.name = self.analysis.functions.declared_name(frame.function);
+            code.inlined_from = Some(Place::new(declaration.file, declaration.line));
+        }
+        code
+    }
+
+    /// Attributes a site at which no inline frame is the user's.
+    fn without_frames(&self, site: &Site) -> Option<Code> {
+        let code = self.recorded(site);
+        let Some(users) = &self.users else {
+            return Some(code);
+        };
+        let host_file = users.file_of_function[code.host];
+
+        if !self.analysis.paths.is_users(site.file) {
+            // If the host is the user's, this was inlined into it at a line that is not known.
+            let place = Place::new(host_file?, 0);
+            return Some(Code { place, ..code });
+        }
+        if host_file.is_some() {
+            return Some(code);
+        }
+        let is_shim = is_allocator_shim(self.analysis.functions.name(code.host));
+        if users.takes_stray_lines && code.place.has_line() && !is_shim {
+            return Some(code);
+        }
+        None
+    }
 }

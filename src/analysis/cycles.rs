@@ -1,166 +1,177 @@
-//! Recursion: each group of functions that call one another, as a unit.
+//! Recursion: each set of functions that call one another, as a unit.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-
-use foldhash::HashMap;
-use ndarray::Array1;
+use std::ops::AddAssign;
 
 use super::graph::Lists;
-use super::{Analysis, Edge, FunctionId};
-use crate::profile::{Id, Measure};
+use super::{Analysis, Costs, Edge, FunctionId, Row};
+use crate::profile::Measure;
 
 /// How many callers to name on the way into a cycle.
 const CHAIN_LENGTH: usize = 6;
 
-pub struct Cycle {
-    /// The member that is entered most comes first.
+#[derive(Clone, Debug, Default)]
+pub struct Members {
+    /// The member that is entered most comes first. There is at least one.
     pub members: Vec<FunctionId>,
-    pub own: Array1<i64>,
-    pub inclusive: Array1<i64>,
-    pub entries: i64,
-    pub recursive_calls: i64,
     /// An activation can make more than one recursive call.
     pub is_branching: bool,
 }
 
-/// Every cycle, by its component in [`super::FunctionCosts::cycles`].
-pub fn find(analysis: &Analysis) -> BTreeMap<usize, Cycle> {
-    let Analysis {
-        functions,
-        costs,
-        edges,
-        profile,
-        ..
-    } = analysis;
-    let of = &costs.cycles.of;
-    let is_internal = |edge: &Edge| of[edge.caller] == of[edge.callee];
-    // With levels, A calling B at one time and B calling A at another is known not to be recursion.
-    let recurses = |edge: &&Edge| {
-        is_internal(edge)
-            && (!functions.has_levels || functions.is_nested[edge.to] || edge.from == edge.to)
-    };
-    let empty = |member: FunctionId| Cycle {
-        members: Vec::new(),
-        own: Array1::zeros(profile.events.len()),
-        inclusive: costs.of_cycle(member).to_owned(),
-        entries: 0,
-        recursive_calls: 0,
-        is_branching: false,
-    };
-    let recursive: BTreeMap<usize, FunctionId> = edges
-        .iter()
-        .filter(recurses)
-        .map(|edge| (of[edge.caller], edge.caller))
-        .collect();
-    let mut cycles: BTreeMap<usize, Cycle> = recursive
-        .into_iter()
-        .map(|(component, member)| (component, empty(member)))
-        .collect();
-
-    let mut entered = vec![0; functions.len()];
-    let mut made = vec![0; profile.nodes.len()];
-    let mut received = vec![0; profile.nodes.len()];
-    for edge in edges {
-        let Some(cycle) = cycles.get_mut(&of[edge.callee]) else {
-            continue;
-        };
-        received[edge.to] += edge.count;
-        if is_internal(edge) {
-            cycle.recursive_calls += edge.count;
-            made[edge.from] += edge.count;
-        } else {
-            cycle.entries += edge.count;
-            entered[edge.callee] += edge.count;
+impl Members {
+    pub fn kind(&self) -> CycleKind {
+        CycleKind {
+            is_mutual: self.members.len() > 1,
+            is_branching: self.is_branching,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CycleKind {
+    /// Several functions call one another, as against one that calls itself.
+    pub is_mutual: bool,
+    pub is_branching: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CycleCosts {
+    pub own: Costs,
+    pub inclusive: Costs,
+    /// The calls from outside the cycle.
+    pub entries: i64,
+    /// The calls from one member to another, or to itself.
+    pub recursive_calls: i64,
+}
+
+/// Only self costs add up, since one cycle can call another.
+impl AddAssign<&Self> for CycleCosts {
+    fn add_assign(&mut self, other: &Self) {
+        self.own += &other.own;
+    }
+}
+
+pub type Cycle = Row<Members, CycleCosts>;
+
+/// Every cycle, callees first.
+pub fn find(analysis: &Analysis) -> Vec<Cycle> {
+    let functions = &analysis.functions;
+    let component = &analysis.graph.cycles.of;
+
+    let mut cycles: BTreeMap<usize, Cycle> = BTreeMap::new();
+    for edge in analysis
+        .edges()
+        .iter()
+        .filter(|edge| proves_recursion(analysis, edge))
+    {
+        cycles.entry(component[edge.caller]).or_insert_with(|| Row {
+            key: Members::default(),
+            figures: CycleCosts {
+                inclusive: analysis.cycle_cost(edge.caller),
+                ..CycleCosts::default()
+            },
+        });
+    }
+
+    let mut entries_by_function = vec![0; functions.len()];
+    let mut made_by_node = vec![0; functions.of_node.len()];
+    let mut received_by_node = vec![0; functions.of_node.len()];
+    for edge in analysis.edges() {
+        let Some(cycle) = cycles.get_mut(&component[edge.callee]) else {
+            continue;
+        };
+        received_by_node[edge.to] += edge.count;
+        if edge.is_recursive() {
+            cycle.figures.recursive_calls += edge.count;
+            made_by_node[edge.from] += edge.count;
+        } else {
+            cycle.figures.entries += edge.count;
+            entries_by_function[edge.callee] += edge.count;
+        }
+    }
+
     for (node, &function) in functions.of_node.iter().enumerate() {
-        if let Some(cycle) = cycles.get_mut(&of[function]) {
-            cycle.is_branching |= made[node] > received[node].max(1);
+        if let Some(cycle) = cycles.get_mut(&component[function]) {
+            // A root received no call, but it ran once.
+            cycle.key.is_branching |= made_by_node[node] > received_by_node[node].max(1);
         }
     }
     for function in functions.ids() {
-        if let Some(cycle) = cycles.get_mut(&of[function]) {
-            cycle.members.push(function);
-            cycle.own += &costs.own.row(function.index());
+        if let Some(cycle) = cycles.get_mut(&component[function]) {
+            cycle.key.members.push(function);
+            cycle.figures.own += &analysis.self_cost(function);
         }
     }
     for cycle in cycles.values_mut() {
-        cycle
-            .members
-            .sort_by_key(|&member| (Reverse(entered[member]), functions.name(member)));
+        let members = &mut cycle.key.members;
+        members
+            .sort_by_key(|&member| (Reverse(entries_by_function[member]), functions.name(member)));
     }
-    cycles
+    cycles.into_values().collect()
 }
 
-/// A name for each cycle of several functions, by component.
-pub fn names(analysis: &Analysis) -> HashMap<usize, String> {
-    let mutual = find(analysis)
-        .into_iter()
-        .filter(|(_, cycle)| cycle.members.len() > 1);
-    let name = |cycle: &Cycle| {
-        format!(
-            "cycle of {} and {} more",
-            analysis.functions.name(cycle.members[0]),
-            cycle.members.len() - 1
-        )
-    };
-    mutual
-        .map(|(component, cycle)| (component, name(&cycle)))
-        .collect()
+/// A loop in the graph need not be recursion: `a` may call `b` at one time and `b` call `a` at
+/// another. With recursion levels, true recursion shows as a call to a nested node.
+fn proves_recursion(analysis: &Analysis, edge: &Edge) -> bool {
+    let functions = &analysis.functions;
+    let may_nest =
+        !functions.has_recursion_levels() || functions.is_nested(edge.to) || edge.from == edge.to;
+    edge.is_recursive() && may_nest
 }
 
-/// Finds the costliest chain of callers into a component.
-pub struct Approaches<'a> {
-    analysis: &'a Analysis<'a>,
-    /// By component: its costliest caller outside it.
-    callers: Vec<Option<FunctionId>>,
+/// Finds the costliest chain of callers that leads into a cycle.
+pub struct CallerChains<'a> {
+    analysis: &'a Analysis,
+    /// For each component of the call graph, its costliest caller outside it.
+    costliest_caller: Vec<Option<FunctionId>>,
 }
 
-impl<'a> Approaches<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, measure: &Measure) -> Self {
-        let (edges, components) = (&analysis.edges, &analysis.costs.cycles);
-        let entered = |edge: &Edge| {
-            Some(components.of[edge.callee]).filter(|&callee| callee != components.of[edge.caller])
-        };
-        let entries = Lists::new(components.len(), edges.iter().map(entered));
-        let costliest = |component: usize| {
-            let mut costs: BTreeMap<FunctionId, i128> = BTreeMap::new();
-            for edge in entries.of(component).iter().map(|&edge| &edges[edge]) {
-                *costs.entry(edge.caller).or_default() +=
-                    i128::from(measure.of(analysis.profile.call_costs.row(edge.row)));
+impl<'a> CallerChains<'a> {
+    pub fn new(analysis: &'a Analysis, measure: &Measure) -> Self {
+        let components = &analysis.graph.cycles;
+        let entered = analysis.edges().iter().map(|edge| {
+            if edge.is_recursive() {
+                None
+            } else {
+                Some(components.of[edge.callee])
             }
-            let best = costs
-                .into_iter()
-                .min_by_key(|&(caller, cost)| (-cost, analysis.functions.name(caller)));
-            best.map(|(caller, _)| caller)
-        };
+        });
+        let incoming = Lists::new(components.len(), entered);
+        let costliest_caller = (0..components.len())
+            .map(|component| costliest_caller(analysis, measure, incoming.of(component)))
+            .collect();
         Self {
             analysis,
-            callers: (0..components.len()).map(costliest).collect(),
+            costliest_caller,
         }
     }
 
-    /// Outermost first. It starts at a `main` if it meets one.
-    pub fn chain(&self, member: FunctionId) -> Vec<FunctionId> {
-        let caller = |function: FunctionId| self.callers[self.analysis.costs.cycles.of[function]];
-        let above =
-            |&function: &FunctionId| caller(function).filter(|_| !self.analysis.is_main(function));
-        let mut chain: Vec<FunctionId> = std::iter::successors(caller(member), above)
-            .take(CHAIN_LENGTH)
-            .collect();
+    /// The callers above `member`, outermost first. The chain starts at `main` if it meets one.
+    pub fn leading_to(&self, member: FunctionId) -> Vec<FunctionId> {
+        let mut chain = Vec::new();
+        let mut current = member;
+        while let Some(caller) = self.costliest_caller[self.analysis.graph.cycles.of[current]] {
+            chain.push(caller);
+            if chain.len() == CHAIN_LENGTH || self.analysis.functions.is_main(caller) {
+                break;
+            }
+            current = caller;
+        }
         chain.reverse();
         chain
     }
 }
 
-impl Analysis<'_> {
-    pub fn is_main(&self, function: FunctionId) -> bool {
-        let name = self.functions.name(function);
-        name == "main"
-            || name == "{main}"
-            || name
-                .strip_suffix("::main")
-                .is_some_and(|krate| !krate.contains(':'))
+fn costliest_caller(analysis: &Analysis, measure: &Measure, edges: &[usize]) -> Option<FunctionId> {
+    let mut costs: BTreeMap<FunctionId, i128> = BTreeMap::new();
+    for &edge in edges {
+        let edge = &analysis.edges()[edge];
+        let cost = measure.of(analysis.profile.call_costs.row(edge.row));
+        *costs.entry(edge.caller).or_default() += i128::from(cost);
     }
+    let (caller, _) = costs
+        .into_iter()
+        .min_by_key(|&(caller, cost)| (Reverse(cost), analysis.functions.name(caller)))?;
+    Some(caller)
 }

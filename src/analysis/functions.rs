@@ -1,53 +1,57 @@
-//! Folds a profile's nodes into functions: one for all recursion levels, callers and hashes.
-
-use std::borrow::Cow;
+//! Folds a profile's nodes into functions.
+//!
+//! Valgrind writes one function as many nodes: one for each recursion level (`f'2`), each chain of
+//! callers (`f'g'main`) and each hash of a generic's instances. Here they become one again.
 
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashMapExt};
 use indexmap::IndexSet;
 
-use crate::profile::{Call, FileId, Id, NodeId, ObjectId, Profile, SiteId, id};
+use crate::profile::{DeclarationId, FileId, Id, NodeId, ObjectId, Profile, id};
 use crate::source::symbol::{Symbol, normalise};
 
 id!(FunctionId);
+id!(
+    /// The name of a function, be it one that was called or one that was inlined.
+    NameId
+);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Function<'p> {
-    pub name: Cow<'p, str>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Function {
+    pub name: NameId,
     pub object: ObjectId,
-    /// Tells equal bare names apart. Unknown for a name with a `::`.
+    /// Tells equal bare names apart, such as C's static functions. Unknown for a name with `::`.
     pub file: FileId,
 }
 
-pub struct Functions<'p> {
-    profile: &'p Profile,
-    list: IndexSet<Function<'p>, RandomState>,
+#[derive(Default)]
+pub struct Functions {
+    names: IndexSet<Box<str>, RandomState>,
+    list: IndexSet<Function, RandomState>,
+    /// The function of each node.
     pub of_node: Vec<FunctionId>,
-    /// By node: it stands for activations inside another one of its function.
-    pub is_nested: Vec<bool>,
-    /// By function: valgrind took it for several, so recursion among them has no levels.
-    pub is_merged: Vec<bool>,
-    /// Every nested activation is known to be a node of its own.
-    pub has_levels: bool,
-    /// Most nodes carry caller chains.
+    /// For each node, whether it stands for activations inside another one of its function.
+    is_nested: Vec<bool>,
+    /// For each function, whether valgrind took it for several.
+    is_merged: Vec<bool>,
+    /// The name of each declaration in the debug info.
+    declared_names: Vec<NameId>,
+    has_recursion_levels: bool,
+    /// Most nodes carry chains of callers, as after `--stacks`.
     pub has_stacks: bool,
 }
 
-impl<'p> Functions<'p> {
-    pub fn new(profile: &'p Profile) -> Self {
+impl Functions {
+    pub fn new(profile: &Profile) -> Self {
         let recording = &profile.provenance.recording;
         let mut functions = Self {
-            profile,
-            list: IndexSet::with_capacity_and_hasher(profile.nodes.len(), RandomState::default()),
-            of_node: Vec::with_capacity(profile.nodes.len()),
-            is_nested: Vec::with_capacity(profile.nodes.len()),
-            is_merged: Vec::new(),
-            has_levels: recording.recursion_levels,
-            has_stacks: false,
+            has_recursion_levels: recording.recursion_levels,
+            ..Self::default()
         };
-        let mut spellings: HashMap<(&str, ObjectId, FileId), FunctionId> =
-            HashMap::with_capacity(profile.nodes.len());
-        let mut with_callers = 0;
+
+        // With stacks, thousands of nodes share a spelling, and normalising one is slow.
+        let mut by_spelling = HashMap::with_capacity(profile.nodes.len());
+        let mut nodes_with_callers = 0;
         for node in &profile.nodes {
             let text = profile.symbols.get(node.symbol);
             let symbol = if recording.literal_names {
@@ -55,32 +59,46 @@ impl<'p> Functions<'p> {
             } else {
                 Symbol::split(text)
             };
-            let spelling = spellings.entry((symbol.name, node.object, node.file));
-            let function =
-                *spelling.or_insert_with(|| functions.add(symbol.name, node.object, node.file));
+            let function = *by_spelling
+                .entry((symbol.name, node.object, node.file))
+                .or_insert_with(|| functions.add(symbol.name, node.object, node.file));
+
             functions.of_node.push(function);
             functions.is_nested.push(symbol.is_nested);
-            functions.has_levels |= symbol.is_nested;
-            with_callers += usize::from(symbol.has_callers);
+            functions.has_recursion_levels |= symbol.is_nested;
+            nodes_with_callers += usize::from(symbol.has_callers);
         }
-        functions.has_stacks = 2 * with_callers > profile.nodes.len();
+        functions.has_stacks = 2 * nodes_with_callers > profile.nodes.len();
+
+        for declaration in &profile.inlining.declarations {
+            let name = functions.intern(&declaration.name);
+            functions.declared_names.push(name);
+        }
         functions
     }
 
-    fn add(&mut self, spelling: &'p str, object: ObjectId, file: FileId) -> FunctionId {
-        let name = normalise(spelling);
-        let file = if name.contains("::") {
-            FileId::UNKNOWN
-        } else {
-            file
+    fn add(&mut self, spelling: &str, object: ObjectId, file: FileId) -> FunctionId {
+        let text = normalise(spelling);
+        let function = Function {
+            name: self.intern(&text),
+            object,
+            file: if text.contains("::") {
+                FileId::UNKNOWN
+            } else {
+                file
+            },
         };
-        let (index, is_new) = self.list.insert_full(Function { name, object, file });
+        let (index, is_new) = self.list.insert_full(function);
         if is_new {
             self.is_merged.push(false);
         } else {
             self.is_merged[index] = true;
         }
         FunctionId::new(index)
+    }
+
+    fn intern(&mut self, name: &str) -> NameId {
+        NameId::new(self.names.insert_full(name.into()).0)
     }
 
     pub fn len(&self) -> usize {
@@ -91,51 +109,46 @@ impl<'p> Functions<'p> {
         (0..self.len()).map(FunctionId::new)
     }
 
-    pub fn get(&self, id: FunctionId) -> &Function<'p> {
-        &self.list[id.index()]
+    pub fn get(&self, function: FunctionId) -> Function {
+        self.list[function.index()]
     }
 
-    pub fn name(&self, id: FunctionId) -> &str {
-        &self.get(id).name
+    pub fn name(&self, function: FunctionId) -> &str {
+        self.text(self.get(function).name)
     }
 
-    pub fn at(&self, site: SiteId) -> FunctionId {
-        self.of_node[self.profile.sites[site].node]
+    pub fn text(&self, name: NameId) -> &str {
+        &self.names[name.index()]
     }
 
-    /// Every call, but for the edge from `clone` to a new thread: a thread is a root.
-    pub fn edges(&self) -> Vec<Edge> {
-        let starts_thread: Vec<bool> = self
-            .list
-            .iter()
-            .map(|function| function.name == "start_thread")
-            .collect();
-        let edge = |(row, call): (usize, &Call)| Edge {
-            row,
-            site: call.site,
-            from: self.profile.sites[call.site].node,
-            to: call.callee,
-            caller: self.at(call.site),
-            callee: self.of_node[call.callee],
-            count: call.count,
-        };
-        let is_call =
-            |edge: &Edge| !(starts_thread[edge.callee] && self.name(edge.caller).contains("clone"));
-        let mut edges: Vec<Edge> = self.profile.calls.iter().enumerate().map(edge).collect();
-        edges.retain(is_call);
-        edges
+    pub fn declared_name(&self, declaration: DeclarationId) -> NameId {
+        self.declared_names[declaration]
     }
-}
 
-/// A call with both ends looked up.
-#[derive(Clone, Copy, Debug)]
-pub struct Edge {
-    /// In the profile's `call_costs`.
-    pub row: usize,
-    pub site: SiteId,
-    pub from: NodeId,
-    pub to: NodeId,
-    pub caller: FunctionId,
-    pub callee: FunctionId,
-    pub count: i64,
+    /// Whether the node stands for activations inside another one of its function, as `f'2` does.
+    pub fn is_nested(&self, node: NodeId) -> bool {
+        self.is_nested[node]
+    }
+
+    /// Whether every nested activation in the profile is known to be a node of its own.
+    pub fn has_recursion_levels(&self) -> bool {
+        self.has_recursion_levels
+    }
+
+    /// Whether the outermost activations of `function` can be told from the nested ones.
+    ///
+    /// They cannot if valgrind took it for several functions, since a call from one of those to
+    /// another starts no new level.
+    pub fn knows_outermost(&self, function: FunctionId) -> bool {
+        self.has_recursion_levels && !self.is_merged[function]
+    }
+
+    /// Whether this is where a program starts, in C, Rust or PHP.
+    pub fn is_main(&self, function: FunctionId) -> bool {
+        let name = self.name(function);
+        match name.strip_suffix("::main") {
+            Some(krate) => !krate.contains(':'),
+            None => name == "main" || name == "{main}",
+        }
+    }
 }

@@ -1,86 +1,110 @@
-//! A [`Profile`] to numbers: functions, groups, cycles, stacks, attribution, differences, growth.
+//! Turns a [`Profile`] into numbers. Each rule about what a number means has its home here.
+//!
+//! [`Analysis`] folds the profile into functions and a call graph. The other modules build on it:
+//!
+//! - [`groups`] sums cost by function, line, crate and so on, and charges it to the user's code.
+//! - [`stacks`] expands the call graph into a tree of stacks.
+//! - [`lines`] and [`call_sites`] say what each line of a function costs and calls.
+//! - [`cycles`] treats recursion as units, and [`growth`] fits cost against the size of the input.
+//!
+//! Where cost must be divided among callers, all of them use `propagation`.
 
 mod apportion;
-mod ascent;
 pub mod attribution;
-pub mod callers;
+pub mod call_sites;
 pub mod cycles;
-pub mod difference;
-mod flow;
+mod edges;
+mod figure;
+mod function_costs;
 mod functions;
 mod graph;
 pub mod groups;
 pub mod growth;
-mod inclusive;
-pub mod line_costs;
+pub mod lines;
+mod location;
 mod ownership;
 pub mod pattern;
-mod reentry;
-pub mod runtime;
+mod propagation;
+mod selector;
 pub mod stacks;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
-use std::cell::OnceCell;
+use std::sync::{Arc, OnceLock};
 
-pub use flow::Direction;
-pub use functions::{Edge, FunctionId, Functions};
-use graph::{Components, Lists};
-pub use inclusive::FunctionCosts;
-pub use ownership::Place;
+pub use edges::Edge;
+pub use figure::{CallCosts, Costs, Figure, Row};
+pub use functions::{FunctionId, NameId};
+pub use location::{Location, Place};
+pub use selector::Selector;
 
-use crate::profile::{Id, ObjectId, Profile};
+use crate::profile::{Id, ObjectId, Profile, Site};
 use crate::source::paths::{Origin, Paths, file_name, is_library};
+use edges::CallGraph;
+use function_costs::FunctionCosts;
+use functions::Functions;
+use graph::{Components, Lists};
 
-/// A profile folded into functions: what every view starts from.
-pub struct Analysis<'p> {
-    pub profile: &'p Profile,
-    pub functions: Functions<'p>,
-    pub edges: Vec<Edge>,
-    pub costs: FunctionCosts,
+/// A profile folded into functions and the calls between them.
+///
+/// What only some views need is computed when it is first asked for.
+pub struct Analysis {
+    pub profile: Arc<Profile>,
+    pub functions: Functions,
     pub paths: Paths,
-    /// Where the user's code lives; empty if that is left to inference.
-    pub roots: Vec<String>,
-    sites_by_function: OnceCell<Lists>,
-    edges_by_caller: OnceCell<Lists>,
-    origins: OnceCell<Vec<Origin>>,
-    /// Of the whole unfolded graph.
-    node_components: OnceCell<Components>,
+    graph: CallGraph,
+    costs: FunctionCosts,
+    sites_by_function: OnceLock<Lists>,
+    edges_by_caller: OnceLock<Lists>,
+    origins: OnceLock<Vec<Origin>>,
+    /// The cycles among the nodes, as against those among the functions.
+    node_components: OnceLock<Components>,
 }
 
-impl<'p> Analysis<'p> {
-    /// `root` overrules the workspace that the profile was recorded in.
-    pub fn new(profile: &'p Profile, root: Option<&str>) -> Self {
-        let roots = root.map_or_else(
-            || profile.provenance.recording.roots.clone(),
-            |root| vec![root.to_owned()],
-        );
-        let functions = Functions::new(profile);
-        let edges = functions.edges();
+impl Analysis {
+    /// `roots` are the folders that hold the user's code. With none, that is left to inference.
+    pub fn new(profile: Arc<Profile>, roots: &[String]) -> Self {
+        let functions = Functions::new(&profile);
+        let graph = CallGraph::new(&profile, &functions);
         Self {
+            costs: FunctionCosts::new(&profile, &functions, &graph),
+            paths: Paths::new(&profile, roots),
             profile,
-            costs: FunctionCosts::new(profile, &functions, &edges),
-            paths: Paths::new(profile, &roots),
             functions,
-            edges,
-            roots,
-            sites_by_function: OnceCell::new(),
-            edges_by_caller: OnceCell::new(),
-            origins: OnceCell::new(),
-            node_components: OnceCell::new(),
+            graph,
+            sites_by_function: OnceLock::new(),
+            edges_by_caller: OnceLock::new(),
+            origins: OnceLock::new(),
+            node_components: OnceLock::new(),
         }
     }
 
-    pub fn origin(&self, function: FunctionId) -> Origin {
-        self.origins.get_or_init(|| self.find_origins())[function]
+    pub fn edges(&self) -> &[Edge] {
+        &self.graph.edges
     }
 
-    pub fn is_users(&self, function: FunctionId) -> bool {
-        self.origin(function) == Origin::User
+    pub fn edges_from(&self, caller: FunctionId) -> impl Iterator<Item = &Edge> {
+        let by_caller = self.edges_by_caller.get_or_init(|| {
+            let callers = self.edges().iter().map(|edge| Some(edge.caller.index()));
+            Lists::new(self.functions.len(), callers)
+        });
+        by_caller
+            .of(caller.index())
+            .iter()
+            .map(|&edge| &self.edges()[edge])
     }
 
-    pub fn object_name(&self, object: ObjectId) -> Option<&'p str> {
-        (object != ObjectId::UNKNOWN).then(|| file_name(self.profile.objects.get(object)))
+    /// The function that valgrind saw at a site.
+    pub fn function_at(&self, site: &Site) -> FunctionId {
+        self.functions.of_node[site.node]
+    }
+
+    /// The file name of an executable or shared library, if it is known.
+    pub fn object_name(&self, object: ObjectId) -> Option<&str> {
+        if object == ObjectId::UNKNOWN {
+            return None;
+        }
+        Some(file_name(self.profile.objects.get(object)))
     }
 
     /// Whether an object is a shared library, and not the program itself.
@@ -88,30 +112,17 @@ impl<'p> Analysis<'p> {
         is_library(self.profile.objects.get(object))
     }
 
-    /// Whether a call starts an outermost activation. The cost of any other is counted in one.
-    pub fn is_entry(&self, edge: &Edge) -> bool {
-        edge.caller != edge.callee && !self.functions.is_nested[edge.to]
-    }
-
-    pub fn calls_from(&self, function: FunctionId) -> impl Iterator<Item = &Edge> {
-        let callers = || self.edges.iter().map(|edge| Some(edge.caller.index()));
-        let lists = self
-            .edges_by_caller
-            .get_or_init(|| Lists::new(self.functions.len(), callers()));
-        lists
+    fn sites_of(&self, function: FunctionId) -> impl Iterator<Item = &Site> {
+        let sites = &self.profile.sites;
+        let by_function = self.sites_by_function.get_or_init(|| {
+            let functions = sites
+                .iter()
+                .map(|site| Some(self.function_at(site).index()));
+            Lists::new(self.functions.len(), functions)
+        });
+        by_function
             .of(function.index())
             .iter()
-            .map(|&edge| &self.edges[edge])
-    }
-
-    fn sites_by_function(&self) -> &Lists {
-        let functions = || {
-            self.profile
-                .sites
-                .iter()
-                .map(|site| Some(self.functions.of_node[site.node].index()))
-        };
-        self.sites_by_function
-            .get_or_init(|| Lists::new(self.functions.len(), functions()))
+            .map(|&site| &sites[site])
     }
 }

@@ -1,132 +1,205 @@
-//! Whose each function is, and where it is declared.
+//! Where each function is declared, and whose it is: the user's, a dependency's, std's or the
+//! system's.
+//!
+//! Debug info answers both questions. For a profile without it, the answers are inferred from the
+//! functions' names and the files of their instructions.
+
+use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
-use super::Analysis;
-use super::functions::FunctionId;
-use crate::profile::{FileId, Id, ObjectId, Site};
+use super::{Analysis, FunctionId, Place};
+use crate::profile::{FileId, ObjectId, Site};
 use crate::source::paths::{Origin, file_name, is_system_object, package_crate};
 use crate::source::rust_path::{RustPath, is_std_crate};
 use crate::source::symbol::is_allocator_shim;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
-    pub file: FileId,
-    /// 0 is unknown.
-    pub line: u32,
+/// The signs that a site lies in the file that declares its function, the strongest first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Evidence {
+    has_file: bool,
+    agreement_with_name: usize,
+    is_file_of_first_instruction: bool,
+    is_not_a_header: bool,
+    has_line: bool,
 }
 
-impl Analysis<'_> {
-    pub fn rust_path<'n>(&self, name: &'n str) -> Option<RustPath<'n>> {
-        RustPath::parse(name).filter(|_| !self.profile.provenance.recording.literal_names)
+impl Analysis {
+    /// Where a function is declared.
+    pub fn place(&self, function: FunctionId) -> Place {
+        match self.declared_place(function) {
+            Some(place) => place,
+            None => self.inferred_place(function),
+        }
     }
 
-    fn declared(&self, function: FunctionId) -> Option<Place> {
-        let (inlining, function) = (&self.profile.inlining, self.functions.get(function));
-        let declaration = &inlining.declarations[*inlining.declared.get(function.name.as_ref())?];
-        let is_it = declaration.file != FileId::UNKNOWN && !self.is_system(function.object);
-        is_it.then_some(Place {
-            file: declaration.file,
-            line: declaration.line,
-        })
+    pub fn origin(&self, function: FunctionId) -> Origin {
+        self.origins.get_or_init(|| self.find_origins())[function]
+    }
+
+    pub fn is_users(&self, function: FunctionId) -> bool {
+        self.origin(function) == Origin::User
+    }
+
+    /// Whether any source file that the profile names is the user's.
+    pub fn has_users_files(&self) -> bool {
+        self.paths.files().any(|file| self.paths.is_users(file))
+    }
+
+    /// A name as a path of crate, modules and type, unless it comes from another language.
+    pub fn rust_path<'n>(&self, name: &'n str) -> Option<RustPath<'n>> {
+        if self.profile.provenance.recording.literal_names {
+            return None;
+        }
+        RustPath::parse(name)
+    }
+
+    fn declared_place(&self, function: FunctionId) -> Option<Place> {
+        let inlining = &self.profile.inlining;
+        let declaration = *inlining.declared.get(self.functions.name(function))?;
+        let declaration = &inlining.declarations[declaration];
+        // The debug info is the executable's, so it does not describe a namesake in libc.
+        let is_namesake = self.is_system(self.functions.get(function).object);
+        if declaration.file == FileId::UNKNOWN || is_namesake {
+            return None;
+        }
+        Some(Place::new(declaration.file, declaration.line))
+    }
+
+    /// The function's first line in the file that agrees best with its name. The file of its first
+    /// instruction will not do, since that is often std code which was inlined.
+    fn inferred_place(&self, function: FunctionId) -> Place {
+        let path = self.rust_path(self.functions.name(function));
+        let best = self
+            .sites_of(function)
+            .min_by_key(|site| Reverse(self.evidence(site, path.as_ref())));
+        match best {
+            Some(site) => Place::of_site(site),
+            None => Place::new(self.functions.get(function).file, 0),
+        }
+    }
+
+    fn evidence(&self, site: &Site, path: Option<&RustPath>) -> Evidence {
+        Evidence {
+            has_file: site.file != FileId::UNKNOWN,
+            agreement_with_name: path.map_or(0, |path| self.agreement(path, site.file)),
+            is_file_of_first_instruction: site.file == self.profile.nodes[site.node].file,
+            is_not_a_header: !self.paths.short(site.file).ends_with(".h"),
+            has_line: site.line != 0,
+        }
+    }
+
+    /// Scores how well a file suits a name. For `app::words::stats`, `app/src/words.rs` beats
+    /// `app/src/main.rs`, which beats any other file of the user's.
+    fn agreement(&self, path: &RustPath, file: FileId) -> usize {
+        let short = self.paths.short(file);
+        let is_in_crate = package_crate(short) == path.krate();
+        let may_be_in_crate = self.paths.is_users(file) && !is_std_crate(path.krate());
+        if !is_in_crate && !may_be_in_crate {
+            return 0;
+        }
+
+        let stem = file_name(short.trim_end_matches(".rs").trim_end_matches("/mod"));
+        let module_score = match path.modules[1..].iter().rposition(|module| *module == stem) {
+            Some(depth) => 2 + depth,
+            None => usize::from(stem == "main" || stem == "lib"),
+        };
+        1 + usize::from(is_in_crate) + module_score
     }
 
     fn is_system(&self, object: ObjectId) -> bool {
         is_system_object(self.profile.objects.get(object))
     }
 
-    fn sites_of(&self, function: FunctionId) -> impl Iterator<Item = &Site> {
-        self.sites_by_function()
-            .of(function.index())
-            .iter()
-            .map(|&site| &self.profile.sites[site])
-    }
-
-    /// Where a function is declared. Without debug info: its first line in the file that agrees
-    /// best with its name, since the file of its first instruction is often one of std's.
-    pub fn place(&self, function: FunctionId) -> Place {
-        self.declared(function).unwrap_or_else(|| {
-            let path = self.rust_path(self.functions.name(function));
-            let agreement = |site: &Site| {
-                let short = self.paths.short(site.file);
-                let by_name = path
-                    .as_ref()
-                    .map_or(0, |path| self.agreement(path, site.file));
-                let is_home = site.file == self.profile.nodes[site.node].file;
-                (
-                    site.file != FileId::UNKNOWN,
-                    by_name,
-                    is_home,
-                    !short.ends_with(".h"),
-                    site.line != 0,
-                )
-            };
-            let best = self
-                .sites_of(function)
-                .min_by_key(|site| std::cmp::Reverse(agreement(site)));
-            let unseen = Place {
-                file: self.functions.get(function).file,
-                line: 0,
-            };
-            best.map_or(unseen, |site| Place {
-                file: site.file,
-                line: site.line,
-            })
-        })
-    }
-
-    fn agreement(&self, path: &RustPath, file: FileId) -> usize {
-        let short = self.paths.short(file);
-        let is_crate = package_crate(short) == path.krate();
-        if !is_crate && (is_std_crate(path.krate()) || !self.paths.is_users(file)) {
-            return 0;
-        }
-        let stem = short.trim_end_matches(".rs").trim_end_matches("/mod");
-        let is_root = matches!(file_name(stem), "main" | "lib");
-        let module = path.modules[1..]
-            .iter()
-            .rposition(|module| *module == file_name(stem));
-        1 + usize::from(is_crate) + module.map_or(usize::from(is_root), |depth| 2 + depth)
-    }
-
-    /// By function.
-    pub(super) fn find_origins(&self) -> Vec<Origin> {
-        let crates: Vec<Option<&str>> = self
-            .functions
+    fn find_origins(&self) -> Vec<Origin> {
+        let crates = Crates::new(self);
+        self.functions
             .ids()
-            .map(|id| Some(self.rust_path(self.functions.name(id))?.krate()))
-            .collect();
-        let crates_of = |origin| -> HashSet<String> {
-            let files = self
-                .paths
-                .files()
-                .filter(|&file| self.paths.origin(file) == origin);
-            files
-                .map(|file| package_crate(self.paths.short(file)))
-                .collect()
-        };
-        let (dependencies, std) = (crates_of(Origin::Dependency), crates_of(Origin::Std));
-        let is_std = |name: &str| is_std_crate(name) || std.contains(name);
-        let has_users_line = |id| self.sites_of(id).any(|site| self.paths.is_users(site.file));
-        // Without debug info, only the crate with `main` is known to be the user's.
-        let is_bare_main = |id, name: &str| {
-            self.functions.name(id).strip_prefix(name) == Some("::main")
-                && self.place(id).file == FileId::UNKNOWN
-        };
-        let users: HashSet<&str> = (self.functions.ids())
-            .filter_map(|id| crates[id].filter(|name| has_users_line(id) || is_bare_main(id, name)))
-            .filter(|name| !is_std(name) && !dependencies.contains(*name))
-            .collect();
-
-        let origin = |id: FunctionId| match (self.declared(id), crates[id]) {
-            _ if self.is_system(self.functions.get(id).object) => Origin::System,
-            _ if is_allocator_shim(self.functions.name(id)) => Origin::Std,
-            (Some(place), _) => self.paths.origin(place.file),
-            (None, Some(name)) if users.contains(name) => Origin::User,
-            (None, Some(name)) if is_std(name) && !dependencies.contains(name) => Origin::Std,
-            (None, Some(_)) => Origin::Dependency,
-            (None, None) => self.paths.origin(self.place(id).file),
-        };
-        self.functions.ids().map(origin).collect()
+            .map(|function| self.find_origin(function, &crates))
+            .collect()
     }
+
+    fn find_origin(&self, function: FunctionId, crates: &Crates) -> Origin {
+        if self.is_system(self.functions.get(function).object) {
+            return Origin::System;
+        }
+        // The compiler writes these into the user's crate.
+        if is_allocator_shim(self.functions.name(function)) {
+            return Origin::Std;
+        }
+        if let Some(place) = self.declared_place(function) {
+            return self.paths.origin(place.file);
+        }
+        match crates.of_function[function] {
+            Some(name) => crates.origin(name),
+            None => self.paths.origin(self.inferred_place(function).file),
+        }
+    }
+}
+
+/// The crates that the profile's names and paths mention, by whose they are.
+struct Crates<'a> {
+    of_function: Vec<Option<&'a str>>,
+    users: HashSet<&'a str>,
+    dependencies: HashSet<String>,
+    std: HashSet<String>,
+}
+
+impl<'a> Crates<'a> {
+    fn new(analysis: &'a Analysis) -> Self {
+        let mut crates = Self {
+            of_function: Vec::with_capacity(analysis.functions.len()),
+            users: HashSet::default(),
+            dependencies: crates_with_files_of(analysis, Origin::Dependency),
+            std: crates_with_files_of(analysis, Origin::Std),
+        };
+        for function in analysis.functions.ids() {
+            let path = analysis.rust_path(analysis.functions.name(function));
+            let name = path.map(|path| path.krate());
+            crates.of_function.push(name);
+
+            if let Some(name) = name
+                && !crates.is_std(name)
+                && !crates.dependencies.contains(name)
+                && looks_like_users(analysis, function)
+            {
+                crates.users.insert(name);
+            }
+        }
+        crates
+    }
+
+    fn is_std(&self, name: &str) -> bool {
+        is_std_crate(name) || self.std.contains(name)
+    }
+
+    fn origin(&self, name: &str) -> Origin {
+        if self.users.contains(name) {
+            Origin::User
+        } else if self.is_std(name) && !self.dependencies.contains(name) {
+            Origin::Std
+        } else {
+            Origin::Dependency
+        }
+    }
+}
+
+fn crates_with_files_of(analysis: &Analysis, origin: Origin) -> HashSet<String> {
+    let paths = &analysis.paths;
+    paths
+        .files()
+        .filter(|&file| paths.origin(file) == origin)
+        .map(|file| package_crate(paths.short(file)))
+        .collect()
+}
+
+fn looks_like_users(analysis: &Analysis, function: FunctionId) -> bool {
+    if analysis
+        .sites_of(function)
+        .any(|site| analysis.paths.is_users(site.file))
+    {
+        return true;
+    }
+    // Without any debug info, only the crate that has `main` is known to be the user's.
+    analysis.functions.is_main(function) && analysis.place(function).file == FileId::UNKNOWN
 }

@@ -1,6 +1,7 @@
 //! The command line: the only code that prints, or picks an exit code.
 
 mod commands;
+mod gate;
 mod input;
 mod message;
 mod options;
@@ -8,6 +9,7 @@ mod output;
 mod output_file;
 mod progress;
 mod run_options;
+mod view;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -1,56 +1,72 @@
-//! The options that shape a report. They become plain structs at this edge.
+//! The flags that shape a report, and how they become a query's options.
+//!
+//! Every view accepts the same flags, so that a command line can be changed from one view to the
+//! next. A command *takes* the flags that its query has a use for, which unsets them here.
 
-use std::path::PathBuf;
+use std::mem::take;
+use std::path::{self, PathBuf};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use regex::Regex;
 
-use crate::analysis::groups::By;
-use crate::analysis::pattern::{Selector, regex};
-use crate::report::shape::Shape;
+use super::Usage;
+use crate::analysis::Selector;
+use crate::analysis::groups::callers::CallerGrouping;
+use crate::analysis::groups::stable::Rename;
+use crate::analysis::groups::{By, Grouping};
+use crate::analysis::pattern::regex;
+use crate::query::callers::CallersOptions;
+use crate::query::compare::diff::DiffOptions;
+use crate::query::options::{Cut, EventChoice, NameFilter, Order};
+use crate::query::pictures::flame::{self, FlameOptions};
+use crate::session::SourceOptions;
+use crate::source::paths::tidy;
 
-/// Parses one of a few names, which the shell can then complete.
-pub fn one_of<T: Copy + Send + Sync + 'static>(
-    values: &'static [(&'static str, T)],
-) -> impl TypedValueParser<Value = T> {
-    let value = |name: String| {
-        values
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map_or(values[0].1, |&(_, value)| value)
-    };
-    PossibleValuesParser::new(values.iter().map(|(name, _)| *name)).map(value)
+/// The values of `--by`. They mirror [`By`], so that clap stays out of the public API.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ByArg {
+    Function,
+    Line,
+    File,
+    Type,
+    Module,
+    Crate,
+    Object,
+    Thread,
+    Cycle,
 }
 
-const GROUPS: [(&str, By); 9] = [
-    ("function", By::Function),
-    ("line", By::Line),
-    ("file", By::File),
-    ("type", By::Type),
-    ("module", By::Module),
-    ("crate", By::Crate),
-    ("object", By::Object),
-    ("thread", By::Thread),
-    ("cycle", By::Cycle),
-];
-
-fn percentage(text: &str) -> Result<f64, &'static str> {
-    text.trim_end_matches('%')
-        .parse()
-        .ok()
-        .filter(|share| (0.0..=100.0).contains(share))
-        .ok_or("give a percentage from 0 to 100")
+impl From<ByArg> for By {
+    fn from(by: ByArg) -> Self {
+        match by {
+            ByArg::Function => Self::Function,
+            ByArg::Line => Self::Line,
+            ByArg::File => Self::File,
+            ByArg::Type => Self::Type,
+            ByArg::Module => Self::Module,
+            ByArg::Crate => Self::Crate,
+            ByArg::Object => Self::Object,
+            ByArg::Thread => Self::Thread,
+            ByArg::Cycle => Self::Cycle,
+        }
+    }
 }
 
-/// What tables and pictures have in common.
+fn parse_percentage(text: &str) -> Result<f64, &'static str> {
+    match text.trim_end_matches('%').parse() {
+        Ok(share @ 0.0..=100.0) => Ok(share),
+        _ => Err("give a percentage from 0 to 100"),
+    }
+}
+
+/// The flags that tables and pictures have in common.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Report")]
-pub struct CutArgs {
+pub struct CommonArgs {
     /// Event to rank by, such as Ir, D1mr, L1m or CEst; or `calls`
     #[arg(long, value_name = "EVENT")]
     sort: Option<String>,
     /// Hide what is under this percentage; 0 shows all [default for rows: 0.5]
-    #[arg(long, value_name = "PCT", value_parser = percentage)]
+    #[arg(long, value_name = "PCT", value_parser = parse_percentage)]
     threshold: Option<f64>,
     /// Show at most N rows
     #[arg(short = 'n', value_name = "N")]
@@ -64,36 +80,55 @@ pub struct CutArgs {
     /// Charge std, dependencies and libc to the code of yours that caused them
     #[arg(long)]
     mine: bool,
-    /// Where your code lives [default: the run's workspace]
-    #[arg(long, value_name = "DIR")]
-    pub root: Option<PathBuf>,
+    #[command(flatten)]
+    pub root: RootArgs,
 }
 
-impl CutArgs {
-    pub fn shape(&self) -> Shape {
-        let Self {
-            threshold,
-            rows,
-            mine,
-            ..
-        } = *self;
-        Shape {
-            sort: self.sort.clone(),
-            filter: self.filter.clone(),
-            hide: self.hide.clone(),
-            threshold,
-            rows,
-            mine,
-            ..Shape::default()
+impl CommonArgs {
+    /// Takes `--sort` if it names an event.
+    pub fn take_event(&mut self) -> Option<String> {
+        self.sort.take_if(|sort| !Order::is_calls(sort))
+    }
+
+    pub fn take_cut(&mut self) -> Cut {
+        Cut {
+            threshold: self.threshold.take(),
+            most_rows: self.rows.take(),
+        }
+    }
+
+    pub fn take_filter(&mut self) -> NameFilter {
+        NameFilter {
+            keep: self.filter.take(),
+            hide: self.hide.take(),
+        }
+    }
+
+    pub fn take_mine(&mut self) -> bool {
+        take(&mut self.mine)
+    }
+
+    /// `--threshold` replaces the default resolution.
+    pub fn take_flame_options(&mut self, default_resolution: i64) -> FlameOptions {
+        FlameOptions {
+            event: self.take_event(),
+            resolution: self
+                .threshold
+                .take()
+                .map_or(default_resolution, flame::resolution_for),
+            filter: self.take_filter(),
+            mine: self.take_mine(),
+            invert: false,
         }
     }
 }
 
+/// The flags of a view that is a table.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Report")]
-pub struct ShapeArgs {
+pub struct ReportArgs {
     #[command(flatten)]
-    pub cut: CutArgs,
+    pub common: CommonArgs,
     /// Events to give columns
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     show: Vec<String>,
@@ -104,29 +139,125 @@ pub struct ShapeArgs {
     #[arg(long)]
     per_call: bool,
     /// One row a function, line, file, type, module, crate, object, thread or cycle
-    #[arg(long, value_name = "KEY", value_parser = one_of(&GROUPS), hide_possible_values = true)]
-    by: Option<By>,
+    #[arg(long, value_name = "KEY", hide_possible_values = true)]
+    by: Option<ByArg>,
 }
 
-impl ShapeArgs {
-    pub fn shape(&self) -> Shape {
-        Shape {
-            show: self.show.clone(),
-            inclusive: self.inclusive,
-            per_call: self.per_call,
-            by: self.by,
-            ..self.cut.shape()
+impl ReportArgs {
+    /// The events that the flags name, which a recording must therefore count.
+    pub fn named_events(&self) -> impl Iterator<Item = &str> {
+        self.common
+            .sort
+            .iter()
+            .chain(&self.show)
+            .map(String::as_str)
+    }
+
+    pub fn groups_by_thread(&self) -> bool {
+        matches!(self.by, Some(ByArg::Thread))
+    }
+
+    pub fn source_options(&self) -> SourceOptions {
+        self.common.root.source_options()
+    }
+
+    pub fn take_events(&mut self) -> EventChoice {
+        EventChoice {
+            sort: self.common.take_event(),
+            show: take(&mut self.show),
         }
     }
 
-    /// For a view whose rows can only be what they are.
-    pub fn shape_of(&self, command: &str, rows: By) -> Result<Shape, super::Usage> {
-        match self.by {
-            Some(by) if by != rows && by != By::Function => Err(super::Usage(format!(
-                "`{command}` cannot group its rows; drop `--by`, or use `report`"
-            ))),
-            _ => Ok(self.shape()),
+    pub fn take_order(&mut self) -> Order {
+        Order {
+            by_calls: self
+                .common
+                .sort
+                .take_if(|sort| Order::is_calls(sort))
+                .is_some(),
+            per_call: take(&mut self.per_call),
         }
+    }
+
+    pub fn take_inclusive(&mut self) -> bool {
+        take(&mut self.inclusive)
+    }
+
+    pub fn take_grouping(&mut self) -> Grouping {
+        Grouping {
+            by: self.take_by(),
+            mine: self.common.take_mine(),
+            inclusive: self.take_inclusive(),
+        }
+    }
+
+    pub fn take_callers_options(&mut self, skip: Option<Regex>) -> CallersOptions {
+        CallersOptions {
+            events: self.take_events(),
+            order: self.take_order(),
+            cut: self.common.take_cut(),
+            filter: self.common.take_filter(),
+            grouping: CallerGrouping {
+                by: self.take_by(),
+                mine: self.common.take_mine(),
+                skip,
+            },
+        }
+    }
+
+    pub fn take_diff_options(&mut self, renames: &[Rename]) -> Result<DiffOptions, Usage> {
+        self.refuse_calls("a diff compares costs")?;
+        Ok(DiffOptions {
+            events: self.take_events(),
+            cut: self.common.take_cut(),
+            filter: self.common.take_filter(),
+            grouping: self.take_grouping(),
+            renames: renames.to_vec(),
+        })
+    }
+
+    fn take_by(&mut self) -> By {
+        self.by.take().map(By::from).unwrap_or_default()
+    }
+
+    /// For a view whose rows can only be `rows`.
+    pub fn refuse_other_rows(&mut self, command: &str, rows: By) -> Result<(), Usage> {
+        let by = self.take_by();
+        if by == rows || by == By::Function {
+            return Ok(());
+        }
+        Err(Usage(format!(
+            "`{command}` cannot group its rows; drop `--by`, or use `report`"
+        )))
+    }
+
+    /// For a view that knows nothing of calls. `view_does` says what it does instead.
+    pub fn refuse_calls(&mut self, view_does: &str) -> Result<(), Usage> {
+        if self.take_order().uses_calls() {
+            return Err(Usage(format!(
+                "{view_does}; drop `--per-call` and `--sort calls`"
+            )));
+        }
+        Ok(())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Report")]
+pub struct RootArgs {
+    /// Where your code lives [default: the run's workspace]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+}
+
+impl RootArgs {
+    pub fn source_options(&self) -> SourceOptions {
+        let mut options = SourceOptions::default();
+        if let Some(root) = &self.root {
+            let root = path::absolute(root).unwrap_or_else(|_| root.clone());
+            options.roots.push(tidy(&root.to_string_lossy()));
+        }
+        options
     }
 }
 
@@ -142,11 +273,11 @@ pub struct NamesakeArgs {
 }
 
 impl NamesakeArgs {
-    pub fn selector(&self, pattern: &str) -> Selector {
+    pub fn selector(self, pattern: String) -> Selector {
         Selector {
-            pattern: pattern.to_owned(),
-            object: self.object.clone(),
-            file: self.file.clone(),
+            pattern,
+            object: self.object,
+            file: self.file,
         }
     }
 }
@@ -156,5 +287,14 @@ impl NamesakeArgs {
 pub struct IncludeArgs {
     /// Also look for source files here
     #[arg(short = 'I', long = "include", value_name = "DIR")]
-    pub include: Vec<PathBuf>,
+    include: Vec<PathBuf>,
+}
+
+impl IncludeArgs {
+    pub fn add_to(self, options: SourceOptions) -> SourceOptions {
+        SourceOptions {
+            include: self.include,
+            ..options
+        }
+    }
 }

@@ -14,8 +14,9 @@ use terminal_size::{Height, Width, terminal_size_of};
 
 use super::output_file::OutputFile;
 use super::{Outcome, message};
+use crate::layout::Layout;
+use crate::query::Answer;
 use crate::render::{Format, Style, render};
-use crate::report::{Body, Report};
 
 /// The values of `--format`. They mirror [`Format`], so that clap stays out of the public API.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,7 +38,7 @@ impl From<FormatArg> for Format {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
     /// text, json, csv or markdown
@@ -71,25 +72,28 @@ pub struct OutputArgs {
 
 impl OutputArgs {
     /// Checks the destination, so that a bad path is refused before the slow work.
-    pub fn open(&self) -> Result<Printer<'_>> {
+    pub fn open(&self) -> Result<Printer> {
         color::set_up(self.color);
         let file = match &self.output {
             Some(path) if path != "-" => Some(OutputFile::check(path)?),
             _ => None,
         };
-        Ok(Printer { args: self, file })
+        Ok(Printer {
+            args: self.clone(),
+            file,
+        })
     }
 }
 
 /// Prints a report to a destination that has been checked.
-pub struct Printer<'a> {
-    args: &'a OutputArgs,
+pub struct Printer {
+    args: OutputArgs,
     /// `None` is standard output.
     file: Option<OutputFile>,
 }
 
-impl Printer<'_> {
-    pub fn print<B: Body>(&self, report: &Report<B>) -> Result<Outcome> {
+impl Printer {
+    pub fn print(&self, report: &Answer<impl Layout>) -> Result<Outcome> {
         let violations = report.violations.as_deref().unwrap_or_default();
         if !self.shares_place_with_messages() {
             for warning in &report.warnings {

@@ -7,15 +7,14 @@ use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::input::StoreArgs;
+use super::options::ReportArgs;
 use super::{Usage, message};
-use crate::analysis::groups::By;
 use crate::profile::{meta_key, needs_branch_sim, needs_cache_sim};
 use crate::record::sweep::Variable;
 use crate::record::{
     Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Recorder, Settings, Target, Tool,
     Valgrind,
 };
-use crate::report::shape::Shape;
 use crate::store::Store;
 
 #[derive(clap::Args)]
@@ -228,8 +227,8 @@ impl RunArgs {
         }
     }
 
-    /// `shape` may call for more to be recorded than the options do.
-    pub fn settings(&self, tool: Tool, shape: &Shape) -> Result<Settings, Usage> {
+    /// The report may call for more to be recorded than the options do.
+    pub fn settings(&self, tool: Tool, report: &ReportArgs) -> Result<Settings, Usage> {
         if tool == Tool::Cachegrind
             && let Some(option) = self.callgrind_only_option()
         {
@@ -237,15 +236,14 @@ impl RunArgs {
                 "cachegrind cannot do `{option}`; use `cargo profiler callgrind --cache-sim`"
             )));
         }
-        let events = || shape.sort.iter().chain(&shape.show).map(String::as_str);
         Ok(Settings {
             tool,
-            cache_sim: self.cache_sim || events().any(needs_cache_sim),
-            branch_sim: self.branch_sim || events().any(needs_branch_sim),
+            cache_sim: self.cache_sim || report.named_events().any(needs_cache_sim),
+            branch_sim: self.branch_sim || report.named_events().any(needs_branch_sim),
             cache: self.cache,
             trace_children: self.trace_children,
             separate_threads: self.separate_threads
-                || (tool == Tool::Callgrind && shape.by == Some(By::Thread)),
+                || (tool == Tool::Callgrind && report.groups_by_thread()),
             stacks: self
                 .stacks
                 .map(|depth| depth.unwrap_or(DEFAULT_STACK_DEPTH)),
@@ -276,7 +274,7 @@ impl RunArgs {
         let valgrind = Valgrind::find(self.valgrind.as_deref())?;
         let target = self.target.target();
         let project = Project::find(target.manifest.as_deref());
-        let store = store.store_in(project.as_ref().ok())?;
+        let store = store.choice().for_project(project.as_ref().ok())?;
         let recorder = Recorder::prepare(valgrind, settings, &target, project)?;
         if recorder.is_unoptimised() {
             message::hint(

@@ -3,6 +3,7 @@
 //! Cost is spent at [`Site`]s, each in one [`Node`] of the call graph, and [`Call`]s lead from a
 //! site to a node. Row `i` of a cost matrix belongs to site or call `i`, column `j` to event `j`.
 
+pub mod comparable;
 mod events;
 mod formulas;
 mod ids;

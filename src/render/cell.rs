@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use super::printable;
-use crate::report::document::{Cell, Tone, decimal, percent, separated, signed_percent};
+use crate::layout::{Cell, Tone};
+use crate::notation::{decimal, percent, separated, signed_percent};
 
 /// The text and tone of a cell. For a name, this is the name alone, without its lead or remark.
 pub fn spell(cell: &Cell) -> (String, Tone) {

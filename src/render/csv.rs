@@ -6,7 +6,8 @@
 use indexmap::IndexSet;
 
 use super::printable;
-use crate::report::document::{Block, Cell, Document, Reader, Role, Table, percent};
+use crate::layout::{Block, Cell, Document, Reader, Role, Table};
+use crate::notation::percent;
 
 const ESTIMATED: &str = "Estimated";
 const NOTE: &str = "Note";

@@ -1,125 +1,113 @@
 //! The costly part of the call graph, for Graphviz.
 
-use std::collections::BTreeMap;
-
 use super::{fit, printable};
-use crate::analysis::{Analysis, FunctionId};
-use crate::profile::{EventError, Id};
-use crate::report::document::{percent, separated};
-use crate::report::shape::{Candidate, Shape};
+use crate::analysis::groups::{Group, Key};
+use crate::notation::{percent, separated};
+use crate::query::Answer;
+use crate::query::pictures::call_graph::{Arrow, CallGraph};
 use crate::source::paths::Origin;
 
-/// Graphviz takes long over more, and nobody can read the result.
-const MOST_NODES: usize = 120;
-const NAME_WIDTH: usize = 70;
+const LABEL_WIDTH: usize = 70;
+const TOOLTIP_WIDTH: usize = 1000;
 
-/// The contents of a quoted string, in which `\` starts an escape and `&` an entity.
+const DEFAULTS: [&str; 2] = [
+    r##"node [shape=box, style="rounded,filled", color="#777777", fontname="sans-serif"]"##,
+    r##"edge [color="#777777", fontname="sans-serif", fontsize=10]"##,
+];
+
+pub fn render(answer: &Answer<CallGraph>) -> String {
+    let graph = &answer.data;
+    let title = title(answer);
+    let mut statements = vec![format!(
+        r#"graph [label="{title}", labelloc=t, fontname="sans-serif"]"#
+    )];
+    statements.extend(DEFAULTS.map(str::to_owned));
+    for (index, node) in graph.nodes.iter().enumerate() {
+        statements.push(format!("n{index} [{}]", node_attributes(graph, node)));
+    }
+    for ((from, to), arrow) in &graph.arrows {
+        statements.push(format!(
+            "n{from} -> n{to} [{}]",
+            arrow_attributes(graph, arrow)
+        ));
+    }
+    format!("digraph calls {{\n  {};\n}}\n", statements.join(";\n  "))
+}
+
+fn title(answer: &Answer<CallGraph>) -> String {
+    let graph = &answer.data;
+    let mut title = format!(
+        "{} {} in all; {} of {} functions",
+        separated(graph.analysis.profile.total(&graph.measure)),
+        escape(&graph.measure.name),
+        graph.nodes.len(),
+        graph.function_count
+    );
+    for warning in &answer.warnings {
+        title += &format!("\\nwarning: {}", escape(warning));
+    }
+    title
+}
+
+fn share(graph: &CallGraph, cost: i64) -> f64 {
+    percent(cost, graph.analysis.profile.total(&graph.measure)).unwrap_or(0.0)
+}
+
+fn mark(is_estimate: bool) -> &'static str {
+    if is_estimate { "~" } else { "" }
+}
+
+fn node_attributes(graph: &CallGraph, node: &Group) -> String {
+    let name = node.key.name(graph.analysis);
+    let own = node.figures.own.of(&graph.measure);
+    let inclusive = node.figures.cost(true).of(&graph.measure);
+    let label = format!(
+        "{}\\n{}{:.1}% inclusive, {}{:.1}% self",
+        escape(&fit::name(&name, LABEL_WIDTH)),
+        mark(inclusive.estimated),
+        share(graph, inclusive.value),
+        mark(own.estimated),
+        share(graph, own.value),
+    );
+    let tooltip = escape(&fit::name(&name, TOOLTIP_WIDTH));
+    let fill = fill_color(graph, &node.key);
+    // With the square root, a node's area grows in step with its self cost.
+    let size = 11.0 + 2.0 * share(graph, own.value).clamp(0.0, 100.0).sqrt();
+    format!(r#"label="{label}", tooltip="{tooltip}", fillcolor="{fill}", fontsize={size:.0}"#)
+}
+
+fn fill_color(graph: &CallGraph, key: &Key) -> &'static str {
+    let origin = match *key {
+        Key::Function(function) => graph.analysis.origin(function),
+        _ => graph.analysis.paths.origin(key.place(graph.analysis).file),
+    };
+    match origin {
+        Origin::User => "#fbd0a4",
+        Origin::Dependency => "#c4e6c9",
+        Origin::Std => "#c9ddf5",
+        Origin::System | Origin::Unknown => "#e6e6e8",
+    }
+}
+
+fn arrow_attributes(graph: &CallGraph, arrow: &Arrow) -> String {
+    let calls = arrow.figures.calls;
+    // The cost of a recursive call overlaps that of the other arrows, so it is not shown.
+    if arrow.is_recursive {
+        return format!(r#"label=" {calls}×", style=dashed"#);
+    }
+    let cost = arrow.figures.inclusive.of(&graph.measure);
+    let share = share(graph, cost.value);
+    let width = 0.6 + share.max(0.0) / 20.0;
+    format!(
+        r#"label=" {}{share:.1}%\n {calls}×", penwidth={width:.1}"#,
+        mark(cost.estimated)
+    )
+}
+
+/// Makes text safe inside a quoted string, in which `\` starts an escape and `&` an entity.
 fn escape(text: &str) -> String {
     printable::line(text)
         .replace('\\', "\\\\")
         .replace('"', "\\\"")
         .replace('&', "&amp;")
-}
-
-pub fn render(analysis: &Analysis, shape: &Shape) -> Result<String, EventError> {
-    let Analysis {
-        profile,
-        functions,
-        costs,
-        ..
-    } = analysis;
-    let measure = profile.measure_or_first(shape.sort_event())?;
-    let total = profile.total(&measure);
-    let share = |cost: i64| percent(cost, total).unwrap_or(0.0);
-    let inclusive = |function: FunctionId| measure.of(costs.inclusive.row(function.index()));
-    let candidates: Vec<Candidate> = functions
-        .ids()
-        .map(|id| Candidate::new(functions.name(id), inclusive(id)))
-        .collect();
-    let mut shown = shape.select(&candidates, total, |at| at);
-    shown.truncate(shape.rows.unwrap_or(MOST_NODES));
-    let node_of: BTreeMap<FunctionId, usize> = shown
-        .iter()
-        .map(|&at| FunctionId::new(at))
-        .zip(0..)
-        .collect();
-
-    let warnings = profile
-        .provenance
-        .recording
-        .warnings
-        .iter()
-        .map(|warning| format!("\\nwarning: {}", escape(&warning.message)));
-    let title = format!(
-        "{} {} in all; {} of {} functions",
-        separated(total),
-        escape(&measure.name),
-        shown.len(),
-        functions.len()
-    );
-    let mut lines = vec![
-        "digraph calls {".to_owned(),
-        format!(
-            "  graph [label=\"{title}{}\", labelloc=t, fontname=\"sans-serif\"];",
-            warnings.collect::<String>()
-        ),
-        "  node [shape=box, style=\"rounded,filled\", color=\"#777777\", fontname=\"sans-serif\"];"
-            .to_owned(),
-        "  edge [color=\"#777777\", fontname=\"sans-serif\", fontsize=10];".to_owned(),
-    ];
-    for (node, function) in shown.into_iter().map(FunctionId::new).enumerate() {
-        let (name, own) = (
-            functions.name(function),
-            share(measure.of(costs.own.row(function.index()))),
-        );
-        let mark = if costs.estimated[function] { "~" } else { "" };
-        let label = format!(
-            "{}\\n{mark}{:.1}% inclusive, {own:.1}% self",
-            escape(&fit::name(name, NAME_WIDTH)),
-            share(inclusive(function))
-        );
-        let fill = match analysis.origin(function) {
-            Origin::User => "#fbd0a4",
-            Origin::Dependency => "#c4e6c9",
-            Origin::Std => "#c9ddf5",
-            Origin::System | Origin::Unknown => "#e6e6e8",
-        };
-        let size = 11.0 + 2.0 * own.clamp(0.0, 100.0).sqrt();
-        lines.push(format!(
-            "  n{node} [label=\"{label}\", tooltip=\"{}\", fillcolor=\"{fill}\", fontsize={size:.0}];",
-            escape(&fit::name(name, 1000))
-        ));
-    }
-
-    // Calls, and cost if it is not that of a recursive call.
-    let mut arrows: BTreeMap<(usize, usize), (i64, Option<i64>)> = BTreeMap::new();
-    for edge in &analysis.edges {
-        let Some((&from, &to)) = node_of.get(&edge.caller).zip(node_of.get(&edge.callee)) else {
-            continue;
-        };
-        let is_recursive = costs.cycles.of[edge.caller] == costs.cycles.of[edge.callee];
-        let (calls, cost) = arrows
-            .entry((from, to))
-            .or_insert((0, (!is_recursive).then_some(0)));
-        *calls += edge.count;
-        *cost = cost.map(|cost| {
-            cost.saturating_add(measure.of(profile.call_costs.row(edge.row)))
-                .min(total.max(0))
-        });
-    }
-    let floor = shape.floor(total) / 5;
-    for ((from, to), (calls, cost)) in arrows
-        .into_iter()
-        .filter(|(_, (_, cost))| cost.is_none_or(|cost| i128::from(cost) >= floor))
-    {
-        let calls = separated(calls);
-        lines.push(match cost.map(share) {
-            Some(share) => format!(
-                "  n{from} -> n{to} [label=\" {share:.1}%\\n {calls}×\", penwidth={:.1}];",
-                0.6 + share.max(0.0) / 20.0
-            ),
-            None => format!("  n{from} -> n{to} [label=\" {calls}×\", style=dashed];"),
-        });
-    }
-    Ok(lines.join("\n") + "\n}\n")
 }

@@ -6,78 +6,46 @@ use inferno::flamegraph::color::{BackgroundColor, Color, PaletteMap};
 use inferno::flamegraph::{self, Direction, Options};
 
 use super::{folded, printable};
-use crate::report::flame::Flame;
+use crate::query::Answer;
+use crate::query::pictures::flame::Flame;
 use crate::source::paths::Origin;
 
-/// Inferno reads these as syntax, so they pass through it as private-use characters.
-const SYNTAX: [(char, char); 4] = [
+/// Inferno reads the first of each pair as syntax. So in names, each passes through it as the
+/// private-use character beside it, and is put back in the finished picture.
+const STAND_INS: [(char, char); 4] = [
     (';', '\u{f8f0}'),
     (' ', '\u{f8f1}'),
     ('[', '\u{f8f2}'),
     ('#', '\u{f8f3}'),
 ];
 
-fn disguise(name: &str) -> String {
-    let swap = |character| match SYNTAX
-        .iter()
-        .find(|&&(plain, stand_in)| character == plain || character == stand_in)
-    {
-        Some(&(plain, stand_in)) if plain == character => stand_in,
-        Some(_) => char::REPLACEMENT_CHARACTER,
-        None => character,
-    };
-    printable::line(name).chars().map(swap).collect()
-}
+const BACKGROUND: Color = Color {
+    r: 252,
+    g: 252,
+    b: 250,
+};
 
-pub fn render(flame: &Flame) -> io::Result<String> {
+pub fn render(answer: &Answer<Flame>) -> io::Result<String> {
+    let flame = &answer.data;
     let mut palette = PaletteMap::default();
-    flame.frames.iter().for_each(|frame| {
-        _ = palette.insert(disguise(&frame.name), color(frame.origin, &frame.name))
-    });
+    for frame in &flame.frames {
+        palette.insert(disguise(&frame.name), color(frame.origin, &frame.name));
+    }
+    // The frame under all others has no name.
     palette.insert("", color(Origin::Unknown, ""));
 
-    let key = if flame.has_baseline {
-        "Red grew and blue shrank; widths are those of the new run."
-    } else {
-        "Orange is your code, green dependencies, blue std and grey the system."
-    };
-    let exactness = match flame.exact_share {
-        Some(100.0) | None => "Every stack is exact.".to_owned(),
-        Some(share) => {
-            format!("{share:.1}% of the cost has an exact stack; the rest is an estimate.")
-        }
-    };
     let event = printable::line(&flame.event);
-    let warnings: String = flame
-        .warnings
-        .iter()
-        .map(|warning| format!("Warning: {}. ", printable::line(warning)))
-        .collect();
     let mut options = Options::default();
-    options.title = format!(
-        "{event} by {}",
-        if flame.is_inverted {
-            "function and its callers"
-        } else {
-            "call stack"
-        }
-    );
-    options.subtitle = Some(format!("{warnings}{exactness} {key}"));
-    // Inferno also puts this name into its script, where no escaping reaches.
-    options.count_name = event.replace(
-        |character: char| !character.is_alphanumeric() && !"_()".contains(character),
-        "_",
-    );
-    options.direction = if flame.is_inverted {
-        Direction::Inverted
+    if flame.is_inverted {
+        options.title = format!("{event} by function and its callers");
+        options.direction = Direction::Inverted;
     } else {
-        Direction::Straight
-    };
-    options.bgcolors = Some(BackgroundColor::Flat(Color {
-        r: 252,
-        g: 252,
-        b: 250,
-    }));
+        options.title = format!("{event} by call stack");
+    }
+    options.subtitle = Some(subtitle(answer));
+    // Inferno also puts this name into its script, where no escaping reaches.
+    options.count_name = event.replace(is_unsafe_in_script, "_");
+    options.bgcolors = Some(BackgroundColor::Flat(BACKGROUND));
     options.palette_map = Some(&mut palette);
     options.min_width = 0.0;
     options.hash = true;
@@ -85,21 +53,67 @@ pub fn render(flame: &Flame) -> io::Result<String> {
     let lines: Vec<String> = folded::lines(flame, disguise).collect();
     let mut svg = Vec::new();
     flamegraph::from_lines(&mut options, lines.iter().map(String::as_str), &mut svg)?;
-    let reveal = |character| {
-        SYNTAX
-            .iter()
-            .find(|(_, stand_in)| character == *stand_in)
-            .map_or(character, |&(plain, _)| plain)
-    };
     Ok(String::from_utf8_lossy(&svg).chars().map(reveal).collect())
 }
 
-/// The origin gives the hue, and the name a shade that tells neighbours apart.
+fn subtitle(answer: &Answer<Flame>) -> String {
+    let mut sentences = Vec::new();
+    for warning in &answer.warnings {
+        sentences.push(format!("Warning: {}.", printable::line(warning)));
+    }
+    sentences.push(match answer.data.exact_share {
+        Some(100.0) | None => "Every stack is exact.".to_owned(),
+        Some(share) => {
+            format!("{share:.1}% of the cost has an exact stack; the rest is an estimate.")
+        }
+    });
+    let legend = if answer.data.has_baseline {
+        "Red grew and blue shrank; widths are those of the new run."
+    } else {
+        "Orange is your code, green dependencies, blue std and grey the system."
+    };
+    format!("{} {legend}", sentences.join(" "))
+}
+
+fn is_unsafe_in_script(character: char) -> bool {
+    !character.is_alphanumeric() && !"_()".contains(character)
+}
+
+fn disguise(name: &str) -> String {
+    printable::line(name)
+        .chars()
+        .map(disguise_character)
+        .collect()
+}
+
+fn disguise_character(character: char) -> char {
+    for (syntax, stand_in) in STAND_INS {
+        if character == syntax {
+            return stand_in;
+        }
+        // A name's own stand-in must not turn into syntax afterwards.
+        if character == stand_in {
+            return char::REPLACEMENT_CHARACTER;
+        }
+    }
+    character
+}
+
+fn reveal(character: char) -> char {
+    for (syntax, stand_in) in STAND_INS {
+        if character == stand_in {
+            return syntax;
+        }
+    }
+    character
+}
+
+/// The origin gives the hue, and a hash of the name a shade that tells neighbours apart.
 fn color(origin: Origin, name: &str) -> Color {
-    let shade = name
+    let hash = name
         .bytes()
-        .fold(0_u8, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte))
-        % 24;
+        .fold(0_u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte));
+    let shade = hash % 24;
     let (r, g, b) = match origin {
         Origin::User => (231, 146, 66),
         Origin::Dependency => (118, 188, 130),

@@ -1,15 +1,20 @@
 //! Folded stacks: `root;caller;function cost`, one stack a line.
 
 use super::printable;
-use crate::report::flame::Flame;
+use crate::query::pictures::flame::Flame;
 
-/// The format cannot escape its separator, so `[u8; 32]` is written as `[u8, 32]`.
 pub fn render(flame: &Flame) -> String {
-    lines(flame, |name| printable::line(name).replace(';', ","))
-        .map(|line| line + "\n")
-        .collect()
+    let mut text = String::new();
+    // The format cannot escape its separator, so `[u8; 32]` is written as `[u8, 32]`.
+    for line in lines(flame, |name| printable::line(name).replace(';', ",")) {
+        text.push_str(&line);
+        text.push('\n');
+    }
+    text
 }
 
+/// One line for each frame that has cost of its own. `spell` writes a function's name.
+///
 /// With a baseline, each line has two costs: before and after.
 pub fn lines(flame: &Flame, spell: impl Fn(&str) -> String) -> impl Iterator<Item = String> {
     let names: Vec<String> = flame
@@ -17,22 +22,18 @@ pub fn lines(flame: &Flame, spell: impl Fn(&str) -> String) -> impl Iterator<Ite
         .iter()
         .map(|frame| spell(&frame.name))
         .collect();
-    let with_cost = flame
-        .frames
-        .iter()
-        .enumerate()
-        .filter(|(_, frame)| frame.rest > 0 || frame.rest_before > 0);
+    let frames = flame.frames.iter().enumerate();
+    let with_cost = frames.filter(|(_, frame)| frame.rest > 0 || frame.rest_before > 0);
     with_cost.map(move |(index, frame)| {
-        let stack = flame
+        let path: Vec<&str> = flame
             .path(index)
             .iter()
-            .map(|&frame| names[frame].as_str())
-            .collect::<Vec<_>>()
-            .join(";");
+            .map(|&above| names[above].as_str())
+            .collect();
         if flame.has_baseline {
-            format!("{stack} {} {}", frame.rest_before, frame.rest)
+            format!("{} {} {}", path.join(";"), frame.rest_before, frame.rest)
         } else {
-            format!("{stack} {}", frame.rest)
+            format!("{} {}", path.join(";"), frame.rest)
         }
     })
 }

@@ -2,7 +2,7 @@
 
 use super::cell::spell;
 use super::{printable, text};
-use crate::report::document::{Block, Cell, Document, Reader, Role, Table, Total};
+use crate::layout::{Block, Cell, Document, Reader, Role, Table, Total};
 
 /// Markdown drops ordinary spaces at the start of a cell, and a tree needs its indentation.
 const EM_SPACE: &str = "\u{2003}";

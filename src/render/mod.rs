@@ -1,4 +1,4 @@
-//! Reports to bytes: text, Markdown, CSV and JSON for all of them, and pictures and exports.
+//! Writes answers as bytes: any report as text, Markdown, CSV or JSON, and pictures and exports.
 
 pub mod callgrind;
 mod cell;
@@ -15,7 +15,8 @@ pub mod pprof;
 pub mod printable;
 mod text;
 
-use crate::report::{Body, Report};
+use crate::layout::{self, Layout};
+use crate::query::Answer;
 
 /// How a report is spelled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,18 +37,18 @@ pub enum Format {
 pub struct Style {
     pub format: Format,
     pub color: bool,
-    /// Names shrink to fit. `None` cuts nothing.
+    /// The number of columns that names are shortened to fit. `None` shortens nothing.
     pub width: Option<usize>,
 }
 
-pub fn render<B: Body>(report: &Report<B>, style: Style) -> String {
+pub fn render(answer: &Answer<impl Layout>, style: Style) -> String {
     match style.format {
-        Format::Text => text::render(&report.document(), style),
-        Format::Markdown => markdown::render(&report.document()),
-        Format::Csv => csv::render(&report.document()),
+        Format::Text => text::render(&layout::document(answer), style),
+        Format::Markdown => markdown::render(&layout::document(answer)),
+        Format::Csv => csv::render(&layout::document(answer)),
         Format::Json => {
-            let json = serde_json::to_string_pretty(report).expect("reports have only string keys");
-            printable::json(json) + "\n"
+            let json = serde_json::to_string_pretty(&layout::json(answer));
+            printable::json(json.expect("reports have only string keys")) + "\n"
         }
     }
 }

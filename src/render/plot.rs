@@ -1,9 +1,13 @@
 //! A sweep as curves on log-log axes, drawn by plotters.
 
+use std::ops::Range;
+
+use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use super::{fit, printable};
-use crate::report::sweep::{Row, Sweep, TOTAL};
+use crate::layout::named_curves;
+use crate::query::sweep::{self, Sweep, SweepRows};
 
 pub const COLORS: [(u8, u8, u8); 8] = [
     (0, 114, 178),
@@ -19,6 +23,10 @@ const WIDTH: u32 = 900;
 const CHART_HEIGHT: u32 = 500;
 const LEGEND_LINE: u32 = 22;
 const LABEL_WIDTH: usize = 96;
+/// Functions that the user chose are all drawn, up to this many, though colours then repeat.
+const MOST_CHOSEN_CURVES: usize = 24;
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 /// What the SVG and the gnuplot script both draw.
 pub struct Plot {
@@ -42,96 +50,103 @@ pub enum PlotError {
     Drawing(#[from] DrawingAreaErrorKind<std::io::Error>),
 }
 
-impl Plot {
-    /// `with_totals` is false where the user chose the functions.
-    pub fn new(sweep: &Sweep, with_totals: bool) -> Result<Self, PlotError> {
-        let curve = |row: &Row| {
-            let series = row
-                .series
-                .as_ref()
-                .map(|series| format!(" [{series}]"))
-                .unwrap_or_default();
-            let growth = row
-                .exponent
-                .map(|exponent| format!("  {}^{exponent:.2}", sweep.x))
-                .unwrap_or_default();
-            let estimate = if row.estimated { " (estimate)" } else { "" };
-            let name = fit::name(&printable::line(&row.name), LABEL_WIDTH);
-            Curve {
-                label: printable::line(&format!("{name}{series}{growth}{estimate}")).into_owned(),
-                points: row
-                    .points
-                    .iter()
-                    .filter(|point| point.cost > 0)
-                    .map(|point| (point.x, point.cost))
-                    .collect(),
-            }
-        };
-        let curves = sweep
-            .rows
+impl Curve {
+    fn new(name: &str, curve: &sweep::Curve, size_name: &str) -> Self {
+        let mut label = fit::name(&printable::line(name), LABEL_WIDTH).to_string();
+        if let Some(series) = &curve.series {
+            label += &format!(" [{series}]");
+        }
+        if let Some(fit) = curve.fit {
+            label += &format!("  {size_name}^{:.2}", fit.exponent);
+        }
+        if curve.has_estimate() {
+            label += " (estimate)";
+        }
+        let points = curve
+            .points
             .iter()
-            .filter(|row| with_totals || row.name != TOTAL)
-            .map(curve);
-        let curves: Vec<Curve> = curves
-            .filter(|curve| !curve.points.is_empty())
-            .take(if with_totals { COLORS.len() } else { 24 })
-            .collect();
-        let (x_label, y_label) = (
-            printable::line(&sweep.x).into_owned(),
-            printable::line(&sweep.event).into_owned(),
-        );
-        let title = format!("{y_label} against {x_label}");
-        (!curves.is_empty())
-            .then_some(Self {
-                title,
-                x_label,
-                y_label,
-                curves,
-            })
-            .ok_or(PlotError::Empty)
+            .map(|point| (point.size, point.cost.value));
+        Self {
+            label: printable::line(&label).into_owned(),
+            points: points.filter(|&(_, cost)| cost > 0).collect(),
+        }
+    }
+}
+
+impl Plot {
+    pub fn new(sweep: &Sweep) -> Result<Self, PlotError> {
+        let size_name = &sweep.options.size_name;
+        let are_chosen = matches!(sweep.options.rows, SweepRows::Matching(_));
+        let mut curves = Vec::new();
+        for (name, curve) in named_curves(sweep, !are_chosen) {
+            curves.push(Curve::new(name, curve, size_name));
+        }
+        curves.retain(|curve| !curve.points.is_empty());
+        curves.truncate(if are_chosen {
+            MOST_CHOSEN_CURVES
+        } else {
+            COLORS.len()
+        });
+        if curves.is_empty() {
+            return Err(PlotError::Empty);
+        }
+
+        let x_label = printable::line(size_name).into_owned();
+        let y_label = printable::line(&sweep.event).into_owned();
+        Ok(Self {
+            title: format!("{y_label} against {x_label}"),
+            x_label,
+            y_label,
+            curves,
+        })
+    }
+
+    fn points(&self) -> impl Iterator<Item = (f64, i64)> {
+        self.curves
+            .iter()
+            .flat_map(|curve| curve.points.iter().copied())
     }
 
     /// The distinct sizes, rising.
     pub fn sizes(&self) -> Vec<f64> {
-        let mut sizes: Vec<f64> = self
-            .curves
-            .iter()
-            .flat_map(|curve| curve.points.iter().map(|point| point.0))
-            .collect();
+        let mut sizes: Vec<f64> = self.points().map(|(size, _)| size).collect();
         sizes.sort_by(f64::total_cmp);
         sizes.dedup();
         sizes
     }
 
-    /// With a margin, so that no point lies on the frame.
-    pub fn x_range(&self) -> std::ops::Range<f64> {
+    /// It has a margin, so that no point lies on the frame.
+    pub fn x_range(&self) -> Range<f64> {
         let sizes = self.sizes();
         sizes[0] / 1.15..sizes[sizes.len() - 1] * 1.15
+    }
+
+    /// It runs from one power of ten to another.
+    fn y_range(&self) -> Range<f64> {
+        let least = self.points().map(|(_, cost)| cost).min().unwrap_or(1) as f64 / 1.05;
+        let most = self.points().map(|(_, cost)| cost).max().unwrap_or(1) as f64 * 1.05;
+        10_f64.powf(least.log10().floor())..10_f64.powf(most.log10().ceil())
     }
 
     pub fn svg(&self) -> Result<String, PlotError> {
         let mut svg = String::new();
         let height = CHART_HEIGHT + LEGEND_LINE * (self.curves.len() as u32 + 1);
-        let root = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
+        self.draw(SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area())?;
+        Ok(svg)
+    }
+
+    fn draw(&self, root: Area) -> Result<(), PlotError> {
         root.fill(&WHITE)?;
-        // The legend has an area of its own, so it covers no data.
+        // The legend has an area of its own, so that it covers no data.
         let (top, legend) = root.split_vertically(CHART_HEIGHT);
 
-        let costs = || {
-            self.curves
-                .iter()
-                .flat_map(|curve| curve.points.iter().map(|point| point.1 as f64))
-        };
-        let x_range = self.x_range().log_scale().with_key_points(self.sizes());
-        let decade = |cost: f64, round: fn(f64) -> f64| 10_f64.powf(round(cost.log10()));
-        let y_range = decade(costs().fold(f64::MAX, f64::min) / 1.05, f64::floor)
-            ..decade(costs().fold(1.0, f64::max) * 1.05, f64::ceil);
+        let x_axis = self.x_range().log_scale().with_key_points(self.sizes());
         let mut chart = ChartBuilder::on(&top)
             .caption(&self.title, ("sans-serif", 24))
             .margin(18)
             .x_label_area_size(48)
             .y_label_area_size(70)
-            .build_cartesian_2d(x_range, y_range.log_scale())?;
+            .build_cartesian_2d(x_axis, self.y_range().log_scale())?;
         chart
             .configure_mesh()
             .x_desc(&self.x_label)
@@ -143,35 +158,38 @@ impl Plot {
             .y_label_formatter(&|cost| abbreviated(*cost))
             .draw()?;
 
-        for ((at, curve), &(red, green, blue)) in (0..).zip(&self.curves).zip(COLORS.iter().cycle())
-        {
+        for (index, curve) in self.curves.iter().enumerate() {
+            let (red, green, blue) = COLORS[index % COLORS.len()];
             let color = RGBColor(red, green, blue);
-            let points = || curve.points.iter().map(|&(size, cost)| (size, cost as f64));
-            chart.draw_series(LineSeries::new(points(), color.stroke_width(2)))?;
-            chart.draw_series(points().map(|point| Circle::new(point, 4, color.filled())))?;
-            let y = 10 + at * LEGEND_LINE as i32;
-            legend.draw(&PathElement::new(
-                [(88, y), (116, y)],
-                color.stroke_width(3),
-            ))?;
-            legend.draw(&Text::new(
-                curve.label.as_str(),
-                (126, y - 6),
-                ("sans-serif", 15),
-            ))?;
+            let points = curve.points.iter().map(|&(size, cost)| (size, cost as f64));
+            chart.draw_series(LineSeries::new(points.clone(), color.stroke_width(2)))?;
+            chart.draw_series(points.map(|point| Circle::new(point, 4, color.filled())))?;
+            draw_legend_line(&legend, index, &curve.label, color)?;
         }
-        root.present()?;
-        drop((chart, top, legend, root));
-        Ok(svg)
+        Ok(root.present()?)
     }
 }
 
-/// `2000000` as `2M`.
+fn draw_legend_line(
+    legend: &Area,
+    index: usize,
+    label: &str,
+    color: RGBColor,
+) -> Result<(), PlotError> {
+    let y = 10 + index as i32 * LEGEND_LINE as i32;
+    legend.draw(&PathElement::new(
+        [(88, y), (116, y)],
+        color.stroke_width(3),
+    ))?;
+    legend.draw(&Text::new(label, (126, y - 6), ("sans-serif", 15)))?;
+    Ok(())
+}
+
+/// Writes `2000000` as `2M`.
 fn abbreviated(value: f64) -> String {
     let units = [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
-    let (scale, unit) = units
-        .into_iter()
-        .find(|&(scale, _)| value >= scale * 0.999)
-        .unwrap_or((1.0, ""));
-    format!("{}{unit}", (value / scale * 100.0).round() / 100.0)
+    // A tick on a logarithmic axis can fall just short of its power of ten.
+    let unit = units.into_iter().find(|&(scale, _)| value >= scale * 0.999);
+    let (scale, suffix) = unit.unwrap_or((1.0, ""));
+    format!("{}{suffix}", (value / scale * 100.0).round() / 100.0)
 }

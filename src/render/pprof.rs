@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use prost::Message;
 
 use super::printable;
-use crate::analysis::{Analysis, Direction, FunctionId};
-use crate::report::flame::{EXPORT_RESOLUTION, exact_share, stacks};
+use crate::query::Answer;
+use crate::query::pictures::samples::Samples;
 
 /// The fields of the schema that are written. Strings are indexes into `strings`.
 #[derive(Message)]
@@ -75,79 +75,98 @@ struct Function {
     start_line: i64,
 }
 
-pub fn render(analysis: &Analysis) -> io::Result<Vec<u8>> {
-    let measures = analysis.profile.events.recorded();
-    let mut functions: IndexSet<FunctionId> = IndexSet::new();
-    let mut samples: IndexMap<Vec<u64>, Vec<i64>> = IndexMap::new();
-    for (event, measure) in measures.iter().enumerate() {
-        let stacks = stacks(analysis, measure, Direction::ToCallees, EXPORT_RESOLUTION);
-        for (index, frame) in stacks
-            .frames
-            .iter()
-            .enumerate()
-            .filter(|(_, frame)| frame.rest > 0)
-        {
-            let stack = stacks
-                .ancestry(index)
-                .map(|function| functions.insert_full(function).0 as u64 + 1)
-                .collect();
-            samples
-                .entry(stack)
-                .or_insert_with(|| vec![0; measures.len()])[event] += frame.rest;
+pub fn render(answer: &Answer<Samples>) -> io::Result<Vec<u8>> {
+    let mut writer = Writer::new();
+    writer.add_header(answer);
+    writer.add_frames(&answer.data);
+    writer.add_samples(&answer.data);
+
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+    gzip.write_all(&writer.finish().encode_to_vec())?;
+    gzip.finish()
+}
+
+struct Writer {
+    pprof: Pprof,
+    strings: IndexSet<String>,
+}
+
+impl Writer {
+    fn new() -> Self {
+        // The format wants the empty string first.
+        Self {
+            pprof: Pprof::default(),
+            strings: IndexSet::from([String::new()]),
         }
     }
 
-    let mut strings = IndexSet::from([String::new()]);
-    let mut string = |text: &str| strings.insert_full(printable::line(text).into_owned()).0 as i64;
-    let mut pprof = Pprof::default();
-    for measure in &measures {
-        pprof.sample_types.push(ValueType {
-            name: string(&measure.name),
-            unit: string("count"),
-        });
+    fn string(&mut self, text: &str) -> i64 {
+        self.strings
+            .insert_full(printable::line(text).into_owned())
+            .0 as i64
     }
-    pprof.default_sample_type = string(&measures[0].name);
-    let exactness = exact_share(analysis, &measures[0])
-        .map(|share| format!("{share:.1}% of {} has an exact stack", measures[0].name));
-    let warnings = analysis
-        .profile
-        .provenance
-        .recording
-        .warnings
-        .iter()
-        .map(|warning| warning.message.clone());
-    pprof.comments = exactness
-        .into_iter()
-        .chain(warnings)
-        .map(|comment| string(&comment))
-        .collect();
-    for (id, &function) in (1..).zip(&functions) {
-        let place = analysis.place(function);
-        let (name, file) = (
-            string(analysis.functions.name(function)),
-            string(analysis.paths.known(place.file).unwrap_or("")),
-        );
-        pprof.functions.push(Function {
-            id,
-            name,
-            file,
-            start_line: place.line.into(),
-        });
-        pprof.locations.push(Location {
-            id,
-            lines: vec![Line {
-                function: id,
-                line: place.line.into(),
-            }],
-        });
-    }
-    pprof.samples = samples
-        .into_iter()
-        .map(|(locations, values)| Sample { locations, values })
-        .collect();
-    pprof.strings = strings.into_iter().collect();
 
-    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-    gzip.write_all(&pprof.encode_to_vec())?;
-    gzip.finish()
+    fn add_header(&mut self, answer: &Answer<Samples>) {
+        let events = &answer.data.analysis.profile.events.names;
+        for event in events {
+            let sample_type = ValueType {
+                name: self.string(event),
+                unit: self.string("count"),
+            };
+            self.pprof.sample_types.push(sample_type);
+        }
+        self.pprof.default_sample_type = self.string(&events[0]);
+
+        if let Some(share) = answer.data.exact_share {
+            self.add_comment(&format!("{share:.1}% of {} has an exact stack", events[0]));
+        }
+        for warning in &answer.warnings {
+            self.add_comment(warning);
+        }
+    }
+
+    fn add_comment(&mut self, text: &str) {
+        let comment = self.string(text);
+        self.pprof.comments.push(comment);
+    }
+
+    fn add_frames(&mut self, samples: &Samples) {
+        let analysis = samples.analysis;
+        for (index, &function) in samples.frames.iter().enumerate() {
+            let id = id_of(index);
+            let place = analysis.place(function);
+            let line = place.line.into();
+            let name = self.string(analysis.functions.name(function));
+            let file = self.string(analysis.paths.known(place.file).unwrap_or_default());
+            self.pprof.functions.push(Function {
+                id,
+                name,
+                file,
+                start_line: line,
+            });
+            self.pprof.locations.push(Location {
+                id,
+                lines: vec![Line { function: id, line }],
+            });
+        }
+    }
+
+    fn add_samples(&mut self, samples: &Samples) {
+        for (stack, costs) in &samples.stacks {
+            self.pprof.samples.push(Sample {
+                locations: stack.iter().copied().map(id_of).collect(),
+                values: costs.clone(),
+            });
+        }
+    }
+
+    fn finish(mut self) -> Pprof {
+        self.pprof.strings = self.strings.into_iter().collect();
+        self.pprof
+    }
+}
+
+/// Ids start at 1, since the format keeps 0 for none.
+fn id_of(index: usize) -> u64 {
+    index as u64 + 1
 }

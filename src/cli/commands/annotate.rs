@@ -1,14 +1,14 @@
-//! `annotate`
+//! `annotate`: source with a cost on each line.
 
 use anyhow::Result;
 
 use crate::analysis::groups::By;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
-use crate::cli::options::{IncludeArgs, ShapeArgs};
+use crate::cli::options::{IncludeArgs, ReportArgs};
 use crate::cli::output::OutputArgs;
 use crate::profile::Detail;
-use crate::report::annotate::{self, AnnotateOptions};
+use crate::query::source::annotate::{self, AnnotateOptions};
 
 /// Show source with a cost on each line
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 3)]
     context: u32,
     #[command(flatten)]
-    shape: ShapeArgs,
+    report: ReportArgs,
     #[command(flatten)]
     include: IncludeArgs,
     #[command(flatten)]
@@ -38,23 +38,22 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
-        let (printer, shape) = (
-            self.output.open()?,
-            self.shape.shape_of("annotate", By::Line)?,
-        );
-        let loaded = self.input.load(Detail::Branches)?;
-        let analysis = loaded.analysis(self.shape.cut.root.as_deref());
+    pub fn run(mut self) -> Result<Outcome> {
+        let printer = self.output.open()?;
+        self.report.refuse_other_rows("annotate", By::Line)?;
         let options = AnnotateOptions {
+            events: self.report.take_events(),
+            cut: self.report.common.take_cut(),
+            filter: self.report.common.take_filter(),
+            mine: self.report.common.take_mine(),
+            inclusive: self.report.take_inclusive(),
             function: self.function,
             file: self.file,
             context: self.context,
         };
-        printer.print(&annotate::report(
-            &analysis,
-            &loaded.sources(&analysis, &self.include.include),
-            &shape,
-            &options,
-        )?)
+
+        let sources = self.include.add_to(self.report.source_options());
+        let session = self.input.open(Detail::Branches, &sources)?;
+        printer.print(&annotate::query(&session, &options)?)
     }
 }

@@ -1,14 +1,14 @@
-//! `callers`
+//! `callers`: who causes the calls to a function.
 
 use anyhow::Result;
 use regex::Regex;
 
 use crate::analysis::pattern::regex;
 use crate::cli::Outcome;
-use crate::cli::input::{InputArgs, detail_for};
-use crate::cli::options::{NamesakeArgs, ShapeArgs};
+use crate::cli::input::InputArgs;
+use crate::cli::options::{NamesakeArgs, ReportArgs};
 use crate::cli::output::OutputArgs;
-use crate::report::callers;
+use crate::query::callers;
 
 /// Show who causes the calls to a function
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Args {
     #[command(flatten)]
     namesakes: NamesakeArgs,
     #[command(flatten)]
-    shape: ShapeArgs,
+    report: ReportArgs,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -34,15 +34,14 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
-        let (printer, shape) = (self.output.open()?, self.shape.shape());
-        let loaded = self.input.load(detail_for(&shape))?;
-        let analysis = loaded.analysis(self.shape.cut.root.as_deref());
-        printer.print(&callers::report(
-            &analysis,
-            &shape,
-            &self.namesakes.selector(&self.pattern),
-            self.skip.as_ref(),
-        )?)
+    pub fn run(mut self) -> Result<Outcome> {
+        let printer = self.output.open()?;
+        let selector = self.namesakes.selector(self.pattern);
+        let options = self.report.take_callers_options(self.skip);
+
+        let detail = options.grouping.groups().detail();
+        let session = self.input.open(detail, &self.report.source_options())?;
+        let callee = callers::find_callee(&session, &selector)?;
+        printer.print(&callers::query(&session, callee, &options)?)
     }
 }

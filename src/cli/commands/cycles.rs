@@ -1,14 +1,14 @@
-//! `cycles`
+//! `cycles`: recursion, with each cycle as a unit.
 
 use anyhow::Result;
 
 use crate::analysis::groups::By;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
-use crate::cli::options::ShapeArgs;
+use crate::cli::options::ReportArgs;
 use crate::cli::output::OutputArgs;
 use crate::profile::Detail;
-use crate::report::cycles;
+use crate::query::cycles::{self, CyclesOptions};
 
 /// Show recursion, with each cycle as a unit
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ Examples:
   cargo profiler cycles --mine --threshold 0")]
 pub struct Args {
     #[command(flatten)]
-    shape: ShapeArgs,
+    report: ReportArgs,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -26,15 +26,20 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
-        let (printer, shape) = (
-            self.output.open()?,
-            self.shape.shape_of("cycles", By::Cycle)?,
-        );
-        let loaded = self.input.load(Detail::Functions)?;
-        printer.print(&cycles::report(
-            &loaded.analysis(self.shape.cut.root.as_deref()),
-            &shape,
-        )?)
+    pub fn run(mut self) -> Result<Outcome> {
+        let printer = self.output.open()?;
+        self.report.refuse_other_rows("cycles", By::Cycle)?;
+        let options = CyclesOptions {
+            events: self.report.take_events(),
+            order: self.report.take_order(),
+            cut: self.report.common.take_cut(),
+            filter: self.report.common.take_filter(),
+            mine: self.report.common.take_mine(),
+        };
+
+        let session = self
+            .input
+            .open(Detail::Functions, &self.report.source_options())?;
+        printer.print(&cycles::query(&session, &options)?)
     }
 }

@@ -1,18 +1,15 @@
-//! `diff`, and the gate that other commands share with it.
+//! `diff`: what changed between two profiles.
 
 use std::path::PathBuf;
-use std::slice;
 
 use anyhow::Result;
 
-use crate::analysis::Analysis;
-use crate::analysis::difference::Rename;
-use crate::cli::input::{Loaded, RunsArgs, detail_for};
-use crate::cli::options::ShapeArgs;
-use crate::cli::output::{OutputArgs, Printer};
-use crate::cli::{Outcome, message};
-use crate::report::gate::{self, Limit};
-use crate::report::{Body, Report, diff};
+use crate::cli::Outcome;
+use crate::cli::gate::GateArgs;
+use crate::cli::input::{self, RunsArgs};
+use crate::cli::options::ReportArgs;
+use crate::cli::output::OutputArgs;
+use crate::query::compare::diff;
 use crate::store::LATEST;
 
 /// Show what changed between two profiles, and whether that is allowed
@@ -31,7 +28,7 @@ pub struct Args {
     #[command(flatten)]
     gate: GateArgs,
     #[command(flatten)]
-    shape: ShapeArgs,
+    report: ReportArgs,
     #[command(flatten)]
     runs: RunsArgs,
     #[command(flatten)]
@@ -39,71 +36,18 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<Outcome> {
         let printer = self.output.open()?;
-        let load = |name| {
-            self.runs
-                .load(slice::from_ref(name), |_| detail_for(&self.shape.shape()))
-        };
+        let options = self.report.take_diff_options(&self.gate.renames)?;
+
+        let lookup = self.runs.lookup();
+        let detail = options.grouping.detail();
+        let sources = self.report.source_options();
+        let old = input::open(&lookup.resolve(&self.old)?, detail, &sources)?;
+        let new = input::open(&lookup.resolve(&self.new)?, detail, &sources)?;
+
+        let answer = diff::query(&old, &new, &options)?;
         self.gate
-            .show_diff(&load(&self.old)?, &load(&self.new)?, &self.shape, &printer)
-    }
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Compare")]
-pub struct GateArgs {
-    /// Exit with 3 past EVENT=2% of growth or EVENT=5000000; add @PATTERN for functions
-    #[arg(long = "limit", value_name = "LIMIT")]
-    pub limits: Vec<Limit>,
-    /// Rewrite names on both sides before they are matched
-    #[arg(long = "rename", value_name = "s/RE/TEXT/")]
-    renames: Vec<Rename>,
-}
-
-impl GateArgs {
-    pub fn show_diff(
-        &self,
-        old: &Loaded,
-        new: &Loaded,
-        shape: &ShapeArgs,
-        printer: &Printer,
-    ) -> Result<Outcome> {
-        let (old, new) = (
-            old.analysis(shape.cut.root.as_deref()),
-            new.analysis(shape.cut.root.as_deref()),
-        );
-        self.show(
-            diff::report(&old, &new, &shape.shape(), &self.renames)?,
-            Some(&old),
-            &new,
-            printer,
-        )
-    }
-
-    /// Prints a report with the verdict. A gate that cannot be checked fails after the report.
-    pub fn show<B: Body>(
-        &self,
-        mut report: Report<B>,
-        old: Option<&Analysis>,
-        new: &Analysis,
-        printer: &Printer,
-    ) -> Result<Outcome> {
-        match gate::check(&self.limits, old, new, &self.renames) {
-            Ok(_) if self.limits.is_empty() => printer.print(&report),
-            Ok(verdict) => {
-                report.violations = Some(verdict.violations);
-                report.warnings.extend(verdict.warnings);
-                printer.print(&report)
-            }
-            Err(error) => {
-                report
-                    .warnings
-                    .push("the gate failed, because its limits could not be checked".to_owned());
-                printer.print(&report)?;
-                message::error(&error.to_string());
-                Ok(Outcome::Error)
-            }
-        }
+            .print_with_verdict(&printer, answer, Some(&old), &new)
     }
 }

@@ -1,18 +1,21 @@
-//! `export`
+//! `export`: a profile in another tool's format.
 
 use anyhow::Result;
 
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
-use crate::cli::options::CutArgs;
+use crate::cli::options::CommonArgs;
 use crate::cli::output_file::FileArgs;
 use crate::profile::Detail;
+use crate::query::pictures::call_graph::{self, CallGraphOptions};
+use crate::query::pictures::flame::{self, FlameOptions};
+use crate::query::pictures::{EXPORT_RESOLUTION, samples};
+use crate::query::warnings;
 use crate::render::{callgrind, dot, folded, pprof};
-use crate::report;
-use crate::report::flame::{self, EXPORT_RESOLUTION};
+use crate::session::Session;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Export {
+enum FormatArg {
     Folded,
     Pprof,
     Dot,
@@ -30,46 +33,80 @@ Examples:
 pub struct Args {
     /// The format. Only folded and dot are cut by the report options
     #[arg(long, value_name = "FORMAT")]
-    to: Export,
+    to: FormatArg,
     #[command(flatten)]
-    cut: CutArgs,
+    common: CommonArgs,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
     file: FileArgs,
 }
 
+/// A format, with the options that it has a use for.
+enum Export {
+    Folded(FlameOptions),
+    Pprof,
+    Dot(CallGraphOptions),
+    Callgrind,
+}
+
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<Outcome> {
+        let export = match self.to {
+            FormatArg::Folded => Export::Folded(self.common.take_flame_options(EXPORT_RESOLUTION)),
+            FormatArg::Pprof => Export::Pprof,
+            FormatArg::Dot => Export::Dot(CallGraphOptions {
+                event: self.common.take_event(),
+                cut: self.common.take_cut(),
+                filter: self.common.take_filter(),
+            }),
+            FormatArg::Callgrind => Export::Callgrind,
+        };
         self.file.write(|| {
-            let loaded = self.input.load(if matches!(self.to, Export::Callgrind) {
-                Detail::Lines
-            } else {
-                Detail::Functions
-            })?;
-            let (analysis, shape) = (
-                || loaded.analysis(self.cut.root.as_deref()),
-                self.cut.shape(),
-            );
-            let mut warnings = report::warnings(&loaded.profile);
-            let bytes = match self.to {
-                Export::Callgrind => callgrind::render(&loaded.profile).into_bytes(),
-                Export::Pprof => pprof::render(&analysis())?,
-                Export::Dot => dot::render(&analysis(), &shape)?.into_bytes(),
-                Export::Folded => {
-                    let flame = flame::report(&analysis(), None, &shape, false, EXPORT_RESOLUTION)?;
-                    // The format has no place to say so.
-                    let estimate = flame.exact_share.filter(|&share| share < 100.0);
-                    warnings.clone_from(&flame.warnings);
-                    warnings.extend(estimate.map(|share| {
-                        format!(
-                            "{share:.1}% of the cost has an exact stack; the rest is an estimate"
-                        )
-                    }));
-                    folded::render(&flame).into_bytes()
-                }
-            };
-            Ok((bytes, warnings))
+            let session = self
+                .input
+                .open(export.detail(), &self.common.root.source_options())?;
+            export.render(&session)
         })
+    }
+}
+
+impl Export {
+    fn detail(&self) -> Detail {
+        match self {
+            Self::Callgrind => Detail::Lines,
+            Self::Folded(_) | Self::Pprof | Self::Dot(_) => Detail::Functions,
+        }
+    }
+
+    /// The file's content, and the warnings that go with it.
+    fn render(&self, session: &Session) -> Result<(Vec<u8>, Vec<String>)> {
+        match self {
+            Self::Callgrind => {
+                let profile = session.profile();
+                Ok((
+                    callgrind::render(profile).into_bytes(),
+                    warnings::about(profile),
+                ))
+            }
+            Self::Pprof => {
+                let answer = samples::query(session);
+                Ok((pprof::render(&answer)?, answer.warnings))
+            }
+            Self::Dot(options) => {
+                let answer = call_graph::query(session, options)?;
+                Ok((dot::render(&answer).into_bytes(), answer.warnings))
+            }
+            Self::Folded(options) => {
+                let mut answer = flame::query(session, None, options)?;
+                // The format itself has no place to mark an estimate.
+                if let Some(share @ ..100.0) = answer.data.exact_share {
+                    answer.warnings.push(format!(
+                        "{share:.1}% of the cost has an exact stack; the rest is an estimate"
+                    ));
+                }
+                Ok((folded::render(&answer.data).into_bytes(), answer.warnings))
+            }
+        }
     }
 }

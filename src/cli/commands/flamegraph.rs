@@ -1,4 +1,4 @@
-//! `flamegraph`
+//! `flamegraph`: the stacks as an SVG picture.
 
 use std::path::PathBuf;
 
@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
-use crate::cli::options::CutArgs;
+use crate::cli::options::CommonArgs;
 use crate::cli::output_file::FileArgs;
 use crate::profile::Detail;
+use crate::query::pictures::flame::{self, PICTURE_RESOLUTION};
 use crate::render::flamegraph;
-use crate::report::flame::{self, PICTURE_RESOLUTION};
 
 /// Draw a flame graph as SVG
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "OLD")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
-    cut: CutArgs,
+    common: CommonArgs,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -35,24 +35,18 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<Outcome> {
+        let mut options = self.common.take_flame_options(PICTURE_RESOLUTION);
+        options.invert = self.invert;
+        let sources = self.common.root.source_options();
+
         self.file.write(|| {
-            let old = self
-                .input
-                .load_baseline(self.baseline.as_ref(), Detail::Functions)?;
-            let (new, root) = (
-                self.input.load(Detail::Functions)?,
-                self.cut.root.as_deref(),
-            );
-            let old = old.as_ref().map(|old| old.analysis(root));
-            let flame = flame::report(
-                &new.analysis(root),
-                old.as_ref(),
-                &self.cut.shape(),
-                self.invert,
-                PICTURE_RESOLUTION,
-            )?;
-            Ok((flamegraph::render(&flame)?.into_bytes(), flame.warnings))
+            let old =
+                self.input
+                    .open_baseline(self.baseline.as_deref(), Detail::Functions, &sources)?;
+            let new = self.input.open(Detail::Functions, &sources)?;
+            let answer = flame::query(&new, old.as_ref(), &options)?;
+            Ok((flamegraph::render(&answer)?.into_bytes(), answer.warnings))
         })
     }
 }

@@ -1,13 +1,13 @@
-//! `function`
+//! `function`: one function's cost, callers and call sites.
 
 use anyhow::Result;
 
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
-use crate::cli::options::{NamesakeArgs, ShapeArgs};
+use crate::cli::options::{NamesakeArgs, ReportArgs};
 use crate::cli::output::OutputArgs;
 use crate::profile::Detail;
-use crate::report::function;
+use crate::query::function;
 
 /// Show one function's cost, callers and call sites
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
     #[command(flatten)]
     namesakes: NamesakeArgs,
     #[command(flatten)]
-    shape: ShapeArgs,
+    report: ReportArgs,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -29,14 +29,15 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
-        let (printer, shape) = (self.output.open()?, self.shape.shape());
-        let loaded = self.input.load(Detail::Lines)?;
-        let analysis = loaded.analysis(self.shape.cut.root.as_deref());
-        printer.print(&function::report(
-            &analysis,
-            &shape,
-            &self.namesakes.selector(&self.pattern),
-        )?)
+    pub fn run(mut self) -> Result<Outcome> {
+        let printer = self.output.open()?;
+        let selector = self.namesakes.selector(self.pattern);
+        let options = self.report.take_callers_options(None);
+
+        let session = self
+            .input
+            .open(Detail::Lines, &self.report.source_options())?;
+        let function = selector.one(session.analysis())?;
+        printer.print(&function::query(&session, function, &options)?)
     }
 }

@@ -1,19 +1,20 @@
-//! `html`
+//! `html`: the whole profile as one page.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use crate::cli::Outcome;
-use crate::cli::input::InputArgs;
-use crate::cli::options::IncludeArgs;
+use crate::cli::input::{self, InputArgs};
+use crate::cli::options::{IncludeArgs, RootArgs};
 use crate::cli::output_file::FileArgs;
+use crate::layout::page::PageData;
 use crate::profile::Detail;
+use crate::query::options::{EventChoice, Order};
+use crate::query::pictures::page::{self, PageOptions};
 use crate::record::Project;
 use crate::render::html;
-use crate::report::page;
-use crate::report::shape::Shape;
-use crate::source::finder::{Search, Sources};
+use crate::session::Input;
 
 /// Write a report as one HTML file that works offline
 #[derive(clap::Args)]
@@ -42,9 +43,8 @@ pub struct Args {
     /// Keep the N costliest functions, and those in the flame graph [default: 2000]
     #[arg(short = 'n', value_name = "N", help_heading = "Report")]
     rows: Option<usize>,
-    /// Where your code lives [default: the run's workspace]
-    #[arg(long, value_name = "DIR", help_heading = "Report")]
-    root: Option<PathBuf>,
+    #[command(flatten)]
+    root: RootArgs,
     #[command(flatten)]
     include: IncludeArgs,
     #[command(flatten)]
@@ -54,36 +54,48 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
-        self.file.write(|| {
-            let old = self
-                .input
-                .load_baseline(self.baseline.as_ref(), Detail::Functions)?;
-            let (new, root) = (self.input.load(Detail::Lines)?, self.root.as_deref());
-            let (analysis, old) = (
-                new.analysis(root),
-                old.as_ref().map(|old| old.analysis(root)),
-            );
+    pub fn run(mut self) -> Result<Outcome> {
+        let options = PageOptions {
+            events: EventChoice {
+                sort: self.sort.take_if(|sort| !Order::is_calls(sort)),
+                show: self.show,
+            },
+            most_functions: self.rows,
+            without_source: self.no_source,
+        };
+        let mut sources = self.include.add_to(self.root.source_options());
 
-            // A page is passed on, so a profile from elsewhere must not choose the files in it.
-            let mut trusted: Vec<PathBuf> =
-                new.workspaces.iter().chain(&self.root).cloned().collect();
-            if trusted.is_empty() && !self.no_source {
-                trusted.extend(Project::find(None).map(|project| project.root().to_owned()));
+        self.file.write(|| {
+            let old =
+                self.input
+                    .open_baseline(self.baseline.as_deref(), Detail::Functions, &sources)?;
+            let inputs = self.input.resolve()?;
+            if !options.without_source {
+                sources.confine_to = Some(trusted_folders(&inputs, &sources.roots));
             }
-            let search = Search {
-                confine_to: Some(trusted),
-                ..new.search(&analysis, &self.include.include)
-            };
-            let sources = (!self.no_source).then(|| Sources::new(&new.profile, search));
-            let shape = Shape {
-                sort: self.sort.clone(),
-                show: self.show.clone(),
-                rows: self.rows,
-                ..Shape::default()
-            };
-            let page = page::report(&analysis, sources.as_ref(), old.as_ref(), &shape)?;
-            Ok((html::render(&page)?.into_bytes(), page.warnings))
+            let new = input::open(&inputs, Detail::Lines, &sources)?;
+
+            let answer = page::query(&new, old.as_ref(), &options)?;
+            Ok((
+                html::render(&PageData::new(&answer))?.into_bytes(),
+                answer.warnings,
+            ))
         })
     }
+}
+
+/// A page is passed on, so a profile from elsewhere must not choose the files that go into it.
+fn trusted_folders(inputs: &[Input], roots: &[String]) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = roots.iter().map(PathBuf::from).collect();
+    for input in inputs {
+        if let Input::Run { run, .. } = input {
+            folders.extend(run.record.recording.roots.iter().map(PathBuf::from));
+        }
+    }
+    if folders.is_empty()
+        && let Ok(project) = Project::find(None)
+    {
+        folders.push(project.root().to_owned());
+    }
+    folders
 }

@@ -5,15 +5,16 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::report::ViewArgs;
-use crate::cli::input::{Input, Loaded, StoreArgs};
+use crate::cli::input::StoreArgs;
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Running;
 use crate::cli::run_options::RunArgs;
+use crate::cli::view::ViewArgs;
 use crate::cli::{Outcome, message};
-use crate::profile::Detail;
-use crate::record::{Interrupts, Recorded, Tool};
-use crate::report::document::{separated, signed_percent};
+use crate::notation::{separated, signed_percent};
+use crate::profile::{Detail, meta_key};
+use crate::record::{Interrupts, Recorded, Recorder, Tool};
+use crate::session::{Input, Lookup, StoreChoice};
 use crate::store::{PREVIOUS, Run, RunName, Store};
 
 pub const CALLGRIND_EXAMPLES: &str = "\
@@ -46,20 +47,18 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, tool: Tool) -> Result<Outcome> {
-        let settings = self.run.settings(tool, &self.view.shape.shape())?;
-        let printer = self.view.open()?;
-        let kept = self
-            .keep
-            .then(|| OutputFile::check(Path::new(&format!("{}.out", tool.name()))))
-            .transpose()?;
+        let settings = self.run.settings(tool, &self.view.report)?;
+        let view = self.view.check()?;
+        let mut kept_file = None;
+        if self.keep {
+            kept_file = Some(OutputFile::check(Path::new(&format!(
+                "{}.out",
+                tool.name()
+            )))?);
+        }
         let (recorder, store) = self.run.prepare(settings, &self.store)?;
-        // Before the run, which may take the baseline's name.
-        let baseline = self
-            .view
-            .baseline
-            .as_deref()
-            .map(|name| self.baseline(name, &store, recorder.target()))
-            .transpose()?;
+        // A baseline that cannot be read should not cost the time of a run.
+        let view = view.open_baseline(|name| find_baseline(name, &store, &recorder))?;
 
         let interrupts = Interrupts::catch()?;
         let running = Running::start(format!("{} under {}", recorder.target(), tool.name()));
@@ -77,87 +76,92 @@ impl Args {
             }
             recorded => recorded?,
         };
-        record.name = self
-            .save
-            .as_ref()
-            .filter(|_| record.succeeded())
-            .map(|name| name.0.clone());
+        if record.succeeded() {
+            record.name = self.save.as_ref().map(|name| name.0.clone());
+        }
         let run = store.commit(staging, record, &debug)?;
         drop(interrupts);
-        self.announce(&run, &store);
-        if let Some(kept) = kept {
-            let files = run
-                .record
-                .files
-                .iter()
-                .map(|file| fs::read(run.folder.join(file)));
-            kept.write(
-                &files
-                    .collect::<Result<Vec<_>, _>>()
-                    .context("cannot read the saved run")?
-                    .concat(),
-            )?;
+
+        announce(&run, &store);
+        if let Some(name) = &self.save
+            && !run.succeeded()
+        {
+            message::warning(&format!("the run failed, so it was not named `{}`", name.0));
+        }
+        if let Some(file) = kept_file {
+            file.write(&valgrinds_output(&run)?)?;
         }
 
         let has_failed = run
             .meta()
-            .get(crate::profile::meta_key::STATUS)
+            .get(meta_key::STATUS)
             .is_some_and(|status| status != "0");
-        let loaded = Loaded::read(&[Input::saved(run)], Detail::Lines)?;
-        let shown = self.view.show(&loaded, baseline.as_ref(), &printer);
-        if has_failed {
-            shown
-                .err()
-                .inspect(|error| message::error(&format!("{error:#}")));
-            return Ok(Outcome::ProgramFailed);
+        let printed = view.print(&[run.into()], Detail::Lines);
+        if !has_failed {
+            return printed;
         }
-        shown
-    }
-
-    fn baseline(&self, name: &Path, store: &Store, target: &str) -> Result<Loaded> {
-        let inputs = match Input::at(name)? {
-            Some(inputs) => inputs,
-            None if name == PREVIOUS => vec![Input::saved(store.runs(&[])?.last_good(target)?)],
-            None => vec![Input::saved(
-                store.runs(&[])?.find(&name.to_string_lossy())?,
-            )],
-        };
-        Loaded::read(&inputs, self.view.detail())
-    }
-
-    /// One line: the run's id, and how it compares with the last one like it.
-    fn announce(&self, run: &Run, store: &Store) {
-        let earlier = store.runs(&[]).map(|all| all.runs).unwrap_or_default();
-        let previous = earlier.iter().rev().find(|other| {
-            other.id < run.id && run.succeeded() && other.succeeded() && other.is_like(run)
-        });
-        let comparison = previous.and_then(|previous| {
-            let (event, &now) = run.record.totals.first()?;
-            let before = *previous.record.totals.get(event)?;
-            let change = if before == now {
-                "unchanged".to_owned()
-            } else {
-                signed_percent(before, now)?
-            };
-            Some(format!(
-                ": {} {event}, {change} against the previous run ({}, with {})",
-                separated(now),
-                previous.id,
-                separated(before)
-            ))
-        });
-        let name = run.record.name.as_ref().map(|name| format!(" as `{name}`"));
-        message::status(
-            "Saved",
-            &format!(
-                "run {}{}{}",
-                run.id,
-                name.unwrap_or_default(),
-                comparison.unwrap_or_default()
-            ),
-        );
-        if let (Some(name), None) = (&self.save, &run.record.name) {
-            message::warning(&format!("the run failed, so it was not named `{}`", name.0));
+        if let Err(error) = printed {
+            message::error(&format!("{error:#}"));
         }
+        Ok(Outcome::ProgramFailed)
     }
+}
+
+/// Here `previous` is the run before the one that is about to be recorded.
+fn find_baseline(name: &Path, store: &Store, recorder: &Recorder) -> Result<Vec<Input>> {
+    if name == PREVIOUS && Lookup::is_run_name(name) {
+        return Ok(vec![store.runs(&[])?.last_good(recorder.target())?.into()]);
+    }
+    let store = StoreChoice {
+        folder: Some(store.folder.clone()),
+    };
+    Ok(Lookup {
+        store,
+        conditions: Vec::new(),
+    }
+    .resolve(name)?)
+}
+
+/// Prints one line: the run's id, and how it compares with the last one like it.
+fn announce(run: &Run, store: &Store) {
+    let mut text = format!("run {}", run.id);
+    if let Some(name) = &run.record.name {
+        text += &format!(" as `{name}`");
+    }
+    if let Some(comparison) = compare_with_previous(run, store) {
+        text += &format!(": {comparison}");
+    }
+    message::status("Saved", &text);
+}
+
+fn compare_with_previous(run: &Run, store: &Store) -> Option<String> {
+    if !run.succeeded() {
+        return None;
+    }
+    let mut newest_first = store.runs(&[]).ok()?.runs.into_iter().rev();
+    let previous =
+        newest_first.find(|other| other.id < run.id && other.succeeded() && other.is_like(run))?;
+
+    let (event, &now) = run.record.totals.first()?;
+    let before = *previous.record.totals.get(event)?;
+    let change = if before == now {
+        "unchanged".to_owned()
+    } else {
+        signed_percent(before, now)?
+    };
+    Some(format!(
+        "{} {event}, {change} against the previous run ({}, with {})",
+        separated(now),
+        previous.id,
+        separated(before)
+    ))
+}
+
+/// The files of all threads and processes, one after the other.
+fn valgrinds_output(run: &Run) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for file in &run.record.files {
+        bytes.extend(fs::read(run.folder.join(file)).context("cannot read the saved run")?);
+    }
+    Ok(bytes)
 }

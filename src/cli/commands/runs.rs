@@ -1,12 +1,11 @@
-//! `runs`
+//! `runs`: list the saved runs, or delete some.
 
 use anyhow::Result;
 
-use crate::cli::Outcome;
 use crate::cli::input::RunsArgs;
-use crate::cli::message;
 use crate::cli::output::OutputArgs;
-use crate::report::runs;
+use crate::cli::{Outcome, message};
+use crate::query::runs;
 
 /// List the saved runs, or delete one
 #[derive(clap::Args)]
@@ -30,23 +29,17 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let (printer, store) = (self.output.open()?, self.runs.store.store()?);
-        if !self.delete.is_empty() {
-            for name in &self.delete {
-                message::status("Deleted", &format!("run {}", store.delete(name)?.id));
-            }
-            return Ok(Outcome::Success);
+        let printer = self.output.open()?;
+        let lookup = self.runs.lookup();
+        if self.delete.is_empty() {
+            return printer.print(&runs::query(lookup.runs()?, self.rows));
         }
-        let all = store.runs(&self.runs.conditions)?;
-        let newest = &all.runs[self
-            .rows
-            .map_or(0, |rows| all.runs.len().saturating_sub(rows))..];
-        printer.print(&runs::report(
-            newest,
-            all.unreadable
-                .iter()
-                .map(|(_, error)| error.to_string())
-                .collect(),
-        ))
+
+        let store = lookup.store.find()?;
+        for name in &self.delete {
+            let run = store.delete(name)?;
+            message::status("Deleted", &format!("run {}", run.id));
+        }
+        Ok(Outcome::Success)
     }
 }

@@ -1,24 +1,22 @@
-//! `sweep`
+//! `sweep`: how each function's cost grows with the size of the input.
 
 use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use indexmap::IndexMap;
 
-use crate::cli::input::{Input, Loaded, RunsArgs, detail_for};
-use crate::cli::options::ShapeArgs;
+use crate::cli::input::{self, RunsArgs};
+use crate::cli::options::ReportArgs;
 use crate::cli::output::OutputArgs;
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Running;
 use crate::cli::run_options::{RunArgs, parse_variable};
 use crate::cli::{Outcome, Usage, message};
-use crate::record::sweep::{Runner, Variable, parse_size, plan};
-use crate::record::{Interrupts, Tool};
+use crate::query::sweep::{self, Sample, SweepOptions, SweepRows, runs};
+use crate::record::sweep::{Runner, Swept, Variable, plan};
+use crate::record::{Interrupts, Settings, Tool};
 use crate::render::gnuplot;
 use crate::render::plot::Plot;
-use crate::report::document::counted;
-use crate::report::sweep::{self, Sample};
 use crate::store::Run;
 
 /// Show how each function's cost grows with the size of the input
@@ -26,11 +24,14 @@ use crate::store::Run;
 #[command(after_help = "\
 Examples:
   cargo profiler sweep --release --bin app --param rows=250,500,1000,2000 -- --rows {rows}
-  cargo profiler sweep --release --param len=100,1000 --series how=quick,merge --plot a.svg -- {how} {len}
+  cargo profiler sweep --release --param len=100,1000 --series how=quick,merge --plot a.svg \
+-- {how} {len}
   cargo profiler sweep --from-runs --x rows --series commit --where target=app")]
 pub struct Args {
     /// The sizes; {KEY} in the arguments and in --env values becomes each one
-    #[arg(long, value_name = "KEY=1,2,4", value_parser = parse_variable, required_unless_present = "from_runs", conflicts_with_all = ["from_runs", "x", "conditions"])]
+    #[arg(long, value_name = "KEY=1,2,4", value_parser = parse_variable)]
+    #[arg(required_unless_present = "from_runs")]
+    #[arg(conflicts_with_all = ["from_runs", "x", "conditions"])]
     param: Option<Variable>,
     /// Variants, each with its own line; with --from-runs, only the KEY
     #[arg(long, value_name = "KEY=A,B", value_parser = parse_variable)]
@@ -68,7 +69,7 @@ pub struct Args {
     #[command(flatten)]
     run: RunArgs,
     #[command(flatten)]
-    shape: ShapeArgs,
+    report: ReportArgs,
     #[command(flatten)]
     runs: RunsArgs,
     #[command(flatten)]
@@ -76,63 +77,81 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<Outcome> {
         let printer = self.output.open()?;
-        let check = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::check).transpose();
-        let (svg_file, script_file) = (check(&self.plot)?, check(&self.gnuplot)?);
-        let mut warnings = Vec::new();
-        let (key, runs) = match &self.param {
-            Some(param) => (param.key.as_str(), self.record(param, &mut warnings)?),
-            None => (
-                self.x.as_deref().unwrap_or_default(),
-                self.runs
-                    .store
-                    .store()?
-                    .runs(&self.runs.conditions)?
-                    .at_least_one()?,
-            ),
-        };
-        let outcome = if warnings.is_empty() {
-            Outcome::Success
-        } else {
-            Outcome::ProgramFailed
-        };
+        let svg_file = self.plot.as_deref().map(OutputFile::check).transpose()?;
+        let script_file = self.gnuplot.as_deref().map(OutputFile::check).transpose()?;
+        let settings = self.run.settings(self.tool, &self.report)?;
+        let options = self.take_options()?;
 
-        let samples = self.samples(key, runs, &mut warnings)?;
-        let mut report =
-            match sweep::report(&samples, key, &self.shape.shape(), self.function.as_deref()) {
-                Ok(report) => report,
-                Err(error) => {
-                    warnings
-                        .iter()
-                        .for_each(|warning| message::warning(warning));
-                    message::error(&error.to_string());
-                    return Ok(if outcome == Outcome::Success {
-                        Outcome::Error
-                    } else {
-                        outcome
-                    });
+        let Swept {
+            runs,
+            failures: mut warnings,
+        } = match &self.param {
+            Some(param) => self.record(param, settings)?,
+            None => Swept {
+                runs: self.runs.lookup().runs()?.at_least_one()?,
+                failures: Vec::new(),
+            },
+        };
+        let has_failures = !warnings.is_empty();
+        let samples = self.take_samples(runs, &options, &mut warnings)?;
+
+        let mut answer = match sweep::query(&samples, &options) {
+            Ok(answer) => answer,
+            Err(error) => {
+                // The warnings say why runs are missing, which is most often the cause.
+                for warning in &warnings {
+                    message::warning(warning);
                 }
-            };
-        report.warnings.splice(..0, warnings);
-        printer.print(&report)?;
-        if svg_file.is_some() || script_file.is_some() {
-            let plot = Plot::new(&report.body, self.function.is_none())?;
-            svg_file
-                .map(|file| file.deliver(plot.svg()?.as_bytes(), self.open))
-                .transpose()?;
-            script_file
-                .map(|file| file.deliver(gnuplot::render(&plot).as_bytes(), false))
-                .transpose()?;
+                message::error(&error.to_string());
+                return Ok(if has_failures {
+                    Outcome::ProgramFailed
+                } else {
+                    Outcome::Error
+                });
+            }
+        };
+        answer.warnings.splice(..0, warnings);
+        printer.print(&answer)?;
+
+        if let Some(file) = svg_file {
+            file.deliver(Plot::new(&answer.data)?.svg()?.as_bytes(), self.open)?;
         }
-        Ok(outcome)
+        if let Some(file) = script_file {
+            file.deliver(gnuplot::render(&Plot::new(&answer.data)?).as_bytes(), false)?;
+        }
+        Ok(if has_failures {
+            Outcome::ProgramFailed
+        } else {
+            Outcome::Success
+        })
     }
 
-    /// The runs that succeeded, in the order of the plan. Each that did not gets a warning.
-    fn record(&self, param: &Variable, warnings: &mut Vec<String>) -> Result<Vec<Run>> {
+    fn take_options(&mut self) -> Result<SweepOptions, Usage> {
+        self.report.refuse_calls("a sweep follows costs")?;
+        let size_name = match &self.param {
+            Some(param) => param.key.clone(),
+            None => self.x.clone().unwrap_or_default(),
+        };
+        let rows = match self.function.take() {
+            Some(pattern) => SweepRows::Matching(pattern),
+            None => SweepRows::Costliest {
+                cut: self.report.common.take_cut(),
+                filter: self.report.common.take_filter(),
+            },
+        };
+        Ok(SweepOptions {
+            size_name,
+            event: self.report.common.take_event(),
+            grouping: self.report.take_grouping(),
+            rows,
+        })
+    }
+
+    fn record(&self, param: &Variable, settings: Settings) -> Result<Swept> {
         let steps = plan(param, self.series.as_ref(), &self.run.invocation())
             .map_err(|error| Usage(error.to_string()))?;
-        let settings = self.run.settings(self.tool, &self.shape.shape())?;
         let (recorder, store) = self.run.prepare(settings, &self.runs.store)?;
         let interrupts = Interrupts::catch()?;
         let running = Running::start(format!("0 of {} runs done", steps.len()));
@@ -143,73 +162,23 @@ impl Args {
             relay: running.relay(),
             parallel: self.parallel,
         };
-        let swept = runner.run(&steps, |step, done| {
+        Ok(runner.run(&steps, |step, done| {
             running.step_done(&step.label, done, steps.len());
-        })?;
-        warnings.extend(swept.failures);
-        Ok(swept.runs)
+        })?)
     }
 
-    /// One for each size and series, from the newest run that has them.
-    fn samples(
+    fn take_samples(
         &self,
-        key: &str,
         runs: Vec<Run>,
+        options: &SweepOptions,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Sample>> {
-        let mut newest: IndexMap<(u64, Option<String>), Run> = IndexMap::new();
-        let (mut unusable, mut repeated) = (0, 0);
-        for run in runs.into_iter().filter(|run| run.meta().contains_key(key)) {
-            let series = self
-                .series
-                .as_ref()
-                .map(|series| (run.meta().get(&series.key).cloned(), &series.values));
-            let is_wanted = series.as_ref().is_none_or(|(value, wanted)| {
-                value
-                    .as_ref()
-                    .is_some_and(|value| wanted.is_empty() || wanted.contains(value))
-            });
-            match parse_size(&run.meta()[key]).filter(|_| run.succeeded()) {
-                _ if !is_wanted => {}
-                Some(size) => {
-                    repeated += usize::from(
-                        newest
-                            .insert((size.to_bits(), series.and_then(|(value, _)| value)), run)
-                            .is_some(),
-                    )
-                }
-                None => unusable += 1,
-            }
+        let sources = self.report.source_options();
+        let mut samples = Vec::new();
+        for picked in runs::pick(runs, &options.size_name, self.series.as_ref(), warnings) {
+            let session = input::open(&[picked.run.into()], options.grouping.detail(), &sources)?;
+            samples.push(Sample::take(&session, picked.size, picked.series, options)?);
         }
-        if unusable > 0 {
-            warnings.push(format!(
-                "left out {} that failed, or whose `{key}` is not a number above zero",
-                counted(unusable, "", "run")
-            ));
-        }
-        if repeated > 0 {
-            let runs = counted(repeated, "older", "run");
-            warnings.push(format!(
-                "left out {runs} with the same `{key}` as a newer one; tell them apart with `--series KEY` or `--where`"
-            ));
-        }
-        let tools: indexmap::IndexSet<_> = newest
-            .values()
-            .map(|run| run.meta().get(crate::profile::meta_key::TOOL))
-            .collect();
-        if tools.len() > 1 {
-            warnings.push("these runs come from different tools, which count differently; choose one with `--where tool=callgrind`".to_owned());
-        }
-        let shape = self.shape.shape();
-        let sample = |((size, series), run): ((u64, Option<String>), Run)| {
-            let loaded = Loaded::read(&[Input::saved(run)], detail_for(&shape))?;
-            Ok(Sample::new(
-                &loaded.analysis(self.shape.cut.root.as_deref()),
-                &shape,
-                f64::from_bits(size),
-                series,
-            )?)
-        };
-        newest.into_iter().map(sample).collect()
+        Ok(samples)
     }
 }

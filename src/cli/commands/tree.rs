@@ -1,14 +1,14 @@
-//! `tree`
+//! `tree`: the call tree.
 
 use anyhow::Result;
 
 use crate::analysis::groups::By;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
-use crate::cli::options::{NamesakeArgs, ShapeArgs};
+use crate::cli::options::{NamesakeArgs, ReportArgs};
 use crate::cli::output::OutputArgs;
 use crate::profile::Detail;
-use crate::report::tree::{self, TreeOptions};
+use crate::query::tree::{self, TreeOptions, TreeStart};
 
 /// Show the call tree, from where the cost starts to branch
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct Args {
     #[command(flatten)]
     namesakes: NamesakeArgs,
     #[command(flatten)]
-    shape: ShapeArgs,
+    report: ReportArgs,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -41,23 +41,29 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
-        let (printer, shape) = (
-            self.output.open()?,
-            self.shape.shape_of("tree", By::Function)?,
-        );
-        let loaded = self.input.load(Detail::Functions)?;
-        let from = self.from.map(|pattern| self.namesakes.selector(&pattern));
-        let options = TreeOptions {
-            from,
-            all: self.all,
+    pub fn run(mut self) -> Result<Outcome> {
+        let printer = self.output.open()?;
+        self.report.refuse_other_rows("tree", By::Function)?;
+        let mut options = TreeOptions {
+            events: self.report.take_events(),
+            cut: self.report.common.take_cut(),
+            filter: self.report.common.take_filter(),
+            mine: self.report.common.take_mine(),
+            start: if self.all {
+                TreeStart::Roots
+            } else {
+                TreeStart::Program
+            },
             invert: self.invert,
             depth: self.depth,
         };
-        printer.print(&tree::report(
-            &loaded.analysis(self.shape.cut.root.as_deref()),
-            &shape,
-            &options,
-        )?)
+
+        let session = self
+            .input
+            .open(Detail::Functions, &self.report.source_options())?;
+        if let Some(pattern) = self.from {
+            options.start = tree::find_start(&session, &self.namesakes.selector(pattern))?;
+        }
+        printer.print(&tree::query(&session, &options)?)
     }
 }

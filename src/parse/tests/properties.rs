@@ -6,11 +6,11 @@ use proptest::sample::{Index, select};
 use super::facts::Facts;
 use super::generate::{entries, spelling, write};
 use super::{read_all, read_by_line, seeded};
-use crate::analysis::Analysis;
 use crate::parse::{Tuning, parse};
-use crate::profile::{Detail, Profile, Recording};
+use crate::profile::{Detail, Recording};
+use crate::query::compare::diff::{self, DiffOptions};
 use crate::render;
-use crate::report::shape::Shape;
+use crate::session::Session;
 
 /// Bytes that mean something to the grammar, or a number that is too large.
 const DAMAGE: &str = "[-+*0-9 x=(\n]{1,3}|9{19}";
@@ -25,16 +25,12 @@ fn outcome(text: &[u8], detail: Detail, tuning: Tuning) -> Result<(Facts, Record
     Ok((Facts::of_profile(&profile), profile.provenance.recording))
 }
 
-fn changed_rows(old: &Profile, new: &Profile, inclusive: bool) -> serde_json::Value {
-    let shape = Shape {
-        threshold: Some(0.0),
-        inclusive,
-        ..Shape::default()
-    };
-    let old = Analysis::new(old, None);
-    let new = Analysis::new(new, None);
-    let diff = crate::report::diff::report(&old, &new, &shape, &[]).unwrap();
-    serde_json::to_value(diff).unwrap()["rows"].take()
+fn changed_rows(old: &Session, new: &Session, inclusive: bool) -> Vec<String> {
+    let mut options = DiffOptions::default();
+    options.cut.threshold = Some(0.0);
+    options.grouping.inclusive = inclusive;
+    let rows = diff::query(old, new, &options).unwrap().data.changes.rows;
+    rows.into_iter().map(|row| row.key).collect()
 }
 
 proptest! {
@@ -90,10 +86,10 @@ proptest! {
         for spelling in &mut spellings {
             spelling.by_callgrind = true;
         }
-        let old = read_by_line(&write(&entries, spellings[0]));
-        let new = read_by_line(&write(&entries, spellings[1]));
-        let rows = changed_rows(&old, &new, inclusive && old.has_calls());
-        prop_assert_eq!(rows, serde_json::json!([]));
+        let old = Session::new(read_by_line(&write(&entries, spellings[0])));
+        let new = Session::new(read_by_line(&write(&entries, spellings[1])));
+        let rows = changed_rows(&old, &new, inclusive && old.profile().has_calls());
+        prop_assert_eq!(rows, Vec::<String>::new());
     }
 }
 

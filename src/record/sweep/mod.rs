@@ -4,4 +4,4 @@ mod plan;
 mod runner;
 
 pub use plan::{Step, Variable, parse_size, plan};
-pub use runner::Runner;
+pub use runner::{Runner, Swept};

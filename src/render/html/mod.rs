@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::ser::Formatter;
 
 use super::printable;
-use crate::report::page::Page;
+use crate::layout::page::PageData;
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLES: [&str; 3] = [
@@ -51,7 +51,7 @@ impl Formatter for ScriptSafe {
     }
 }
 
-pub fn render(page: &Page) -> io::Result<String> {
+pub fn render(page: &PageData) -> io::Result<String> {
     let mut json = Vec::new();
     let mut serializer = serde_json::Serializer::with_formatter(&mut json, ScriptSafe);
     page.serialize(&mut serializer)?;

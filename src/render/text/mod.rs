@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::cell::spell;
 use super::{Style, fit, printable};
-use crate::report::document::{Block, Document, Reader, Table, Tone, Total};
+use crate::layout::{Block, Document, Reader, Table, Tone, Total};
 
 /// What separates two columns.
 const GAP: &str = "  ";

@@ -7,9 +7,9 @@ use owo_colors::Style as Ink;
 use unicode_width::UnicodeWidthStr;
 
 use super::{GAP, NARROWEST_NAME, Writer, ink};
+use crate::layout::{Cell, Reader, Table, Tone};
 use crate::render::cell::spell;
 use crate::render::{fit, printable};
-use crate::report::document::{Cell, Reader, Table, Tone};
 
 /// A name is cut below this width only after its remark and its indentation have given way.
 const LEGIBLE_NAME: usize = 24;

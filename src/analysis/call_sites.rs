@@ -1,0 +1,59 @@
+//! The calls that a function makes, by the line that makes them.
+
+use std::collections::BTreeMap;
+
+use super::attribution::Attribution;
+use super::{Analysis, CallCosts, Edge, FunctionId, Place, Row};
+
+/// A line, and one function that it calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CallSite {
+    pub place: Place,
+    pub callee: FunctionId,
+    /// The call can lead back to its caller, so its cost overlaps that of the caller's other sites.
+    pub is_recursive: bool,
+}
+
+pub type CallSiteRow = Row<CallSite, CallCosts>;
+
+/// One row for each line of `caller` and each function that the line calls.
+pub fn of(analysis: &Analysis, attribution: &Attribution, caller: FunctionId) -> Vec<CallSiteRow> {
+    let mut sites: BTreeMap<CallSite, CallCosts> = BTreeMap::new();
+    for edge in analysis.edges_from(caller) {
+        let site = &analysis.profile.sites[edge.site];
+        let place = match attribution.code(site) {
+            Some(code) if code.place.has_line() => code.place,
+            _ => Place::of_site(site),
+        };
+        let key = CallSite {
+            place,
+            callee: edge.callee,
+            is_recursive: edge.is_recursive(),
+        };
+        add_call(analysis, sites.entry(key).or_default(), edge);
+    }
+
+    let whole = analysis.inclusive_cost(caller);
+    let mut rows = Vec::with_capacity(sites.len());
+    for (key, mut figures) in sites {
+        figures.inclusive.lower_to(&whole);
+        rows.push(Row { key, figures });
+    }
+    rows
+}
+
+/// Adds a call to the figures of its site. Every view that shows a call's cost sums it here.
+pub fn add_call(analysis: &Analysis, sum: &mut CallCosts, edge: &Edge) {
+    sum.calls.value += edge.count;
+    if edge.counts_at_site() {
+        sum.inclusive
+            .add_row(analysis.profile.call_costs.row(edge.row));
+    }
+    if edge.is_recursive() {
+        // Without recursion levels, nested calls are in the sum, and can push it past the truth.
+        sum.inclusive
+            .lower_to(&analysis.inclusive_cost(edge.caller));
+        sum.inclusive.estimated = true;
+    }
+    sum.inclusive.cap_at_run(&analysis.profile);
+}

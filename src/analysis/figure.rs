@@ -1,0 +1,182 @@
+//! Counts that know whether they are exact, and the rows that hold them.
+//!
+//! Whatever is summed from an estimate is an estimate. These types carry that along, so that no
+//! view has to keep track of it.
+
+use std::fmt;
+use std::ops::AddAssign;
+
+use ndarray::ArrayView1;
+use smallvec::SmallVec;
+
+use crate::notation::separated;
+use crate::profile::{Measure, Profile};
+
+/// A count, and whether it is exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Figure {
+    /// The count.
+    pub value: i64,
+    /// The profile does not say exactly how the cost divides. Reports mark this with `~`.
+    pub estimated: bool,
+}
+
+impl Figure {
+    pub(crate) fn new(value: i64, estimated: bool) -> Self {
+        Self { value, estimated }
+    }
+
+    pub(crate) fn exact(value: i64) -> Self {
+        Self::new(value, false)
+    }
+}
+
+/// The sum saturates, because the costs of nested calls can add up to more than any true cost.
+impl AddAssign for Figure {
+    fn add_assign(&mut self, other: Self) {
+        self.value = self.value.saturating_add(other.value);
+        self.estimated |= other.estimated;
+    }
+}
+
+/// Displays as reports do: `1,234`, or `~1,234` for an estimate.
+impl fmt::Display for Figure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mark = if self.estimated { "~" } else { "" };
+        write!(f, "{mark}{}", separated(self.value))
+    }
+}
+
+/// A cost in each of a profile's recorded events, and whether it is exact.
+///
+/// The default is zero in every event, however many there are.
+#[derive(Clone, Debug, Default)]
+pub struct Costs {
+    /// In the order of the profile's events. Missing values at the end are zero.
+    values: SmallVec<[i64; 2]>,
+    pub estimated: bool,
+}
+
+impl Costs {
+    /// Takes one row of a cost matrix.
+    pub fn exact(row: ArrayView1<i64>) -> Self {
+        Self {
+            values: row.iter().copied().collect(),
+            estimated: false,
+        }
+    }
+
+    /// The cost in one recorded or derived event.
+    pub fn of(&self, measure: &Measure) -> Figure {
+        Figure::new(measure.of(self.view()), self.estimated)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.values.iter().all(|&value| value == 0)
+    }
+
+    /// Adds one row of a cost matrix.
+    pub fn add_row(&mut self, row: ArrayView1<i64>) {
+        self.make_room(row.len());
+        for (sum, &value) in self.values.iter_mut().zip(row) {
+            *sum = sum.saturating_add(value);
+        }
+    }
+
+    /// Adds to the recorded event in the given column.
+    pub fn add_to_event(&mut self, column: usize, figure: Figure) {
+        self.make_room(column + 1);
+        self.values[column] = self.values[column].saturating_add(figure.value);
+        self.estimated |= figure.estimated;
+    }
+
+    /// Raises each event to what `least` has.
+    pub fn raise_to(&mut self, least: &Self) {
+        self.make_room(least.values.len());
+        for (value, &least) in self.values.iter_mut().zip(&least.values) {
+            *value = least.max(*value);
+        }
+    }
+
+    /// Lowers each event to what `most` has. A negative cost, as `cg_diff` writes, bounds nothing.
+    pub fn lower_to(&mut self, most: &Self) {
+        for (value, &most) in self.values.iter_mut().zip(&most.values) {
+            if most >= 0 {
+                *value = most.min(*value);
+            }
+        }
+    }
+
+    /// Keeps a sum of call costs within the cost of the whole run. Valgrind's own call costs can
+    /// exceed that by an instruction or two.
+    pub fn cap_at_run(&mut self, profile: &Profile) {
+        for (value, &most) in self.values.iter_mut().zip(&profile.magnitudes) {
+            *value = (*value).clamp(-most, most);
+        }
+    }
+
+    fn view(&self) -> ArrayView1<'_, i64> {
+        ArrayView1::from(self.values.as_slice())
+    }
+
+    fn make_room(&mut self, event_count: usize) {
+        if self.values.len() < event_count {
+            self.values.resize(event_count, 0);
+        }
+    }
+}
+
+impl AddAssign<&Self> for Costs {
+    fn add_assign(&mut self, other: &Self) {
+        self.add_row(other.view());
+        self.estimated |= other.estimated;
+    }
+}
+
+/// Some calls: how many there were, and what they cost with their callees.
+#[derive(Clone, Debug, Default)]
+pub struct CallCosts {
+    pub calls: Figure,
+    pub inclusive: Costs,
+}
+
+impl AddAssign<&Self> for CallCosts {
+    fn add_assign(&mut self, other: &Self) {
+        self.calls += other.calls;
+        self.inclusive += &other.inclusive;
+    }
+}
+
+/// One row of an answer. The key says what the row is about, and can be handed to the next query.
+#[derive(Clone, Debug)]
+pub struct Row<K, F> {
+    pub key: K,
+    pub figures: F,
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn a_sum_with_an_estimate_in_it_is_an_estimate() {
+        let mut sum = Figure::exact(2);
+        sum += Figure::exact(3);
+        assert_eq!(sum, Figure::exact(5));
+        sum += Figure::new(0, true);
+        assert_eq!(sum, Figure::new(5, true));
+    }
+
+    #[test]
+    fn default_costs_are_zero_in_any_number_of_events() {
+        let mut sum = Costs::default();
+        sum.add_to_event(1, Figure::new(7, true));
+        sum += &Costs::exact(array![1, 2, i64::MAX].view());
+        sum += &Costs::exact(array![0, 0, 1].view());
+        assert_eq!(sum.values.as_slice(), [1, 9, i64::MAX]);
+        assert!(sum.estimated);
+    }
+}

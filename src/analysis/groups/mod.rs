@@ -1,0 +1,254 @@
+//! Sums cost by function, line, file, type, module, crate, object, thread or cycle.
+//!
+//! It takes three steps. An [`Attribution`] names the code at each site, a `Grouper` gives that
+//! code its group, and the sites' costs are summed by group. With `--mine`, some sites are in no
+//! group, and their cost goes up the call graph to the first call that is in one.
+
+pub mod callers;
+mod grouper;
+mod inclusive;
+mod key;
+pub mod stable;
+
+use std::ops::AddAssign;
+
+pub use key::{By, Key};
+
+use super::attribution::Attribution;
+use super::propagation::Propagation;
+use super::{Analysis, Costs, Figure, FunctionId, Row};
+use crate::profile::{Detail, Id};
+use grouper::Grouper;
+use inclusive::Membership;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Grouping {
+    pub by: By,
+    /// Charge other people's code to the code of the user's that caused it.
+    pub mine: bool,
+    /// Inclusive cost is wanted, even where it takes extra work.
+    pub inclusive: bool,
+}
+
+impl Grouping {
+    /// The coarsest reading of a profile that can be grouped this way.
+    pub fn detail(self) -> Detail {
+        if self.mine || self.by == By::Line {
+            Detail::Lines
+        } else {
+            Detail::Functions
+        }
+    }
+
+    fn attribution(self, analysis: &Analysis) -> Attribution<'_> {
+        if !self.mine {
+            Attribution::as_recorded(analysis)
+        } else if matches!(self.by, By::Line | By::File) {
+            Attribution::to_users_lines(analysis)
+        } else {
+            Attribution::to_users_functions(analysis)
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct GroupCosts {
+    pub own: Costs,
+    /// `None` in a profile without calls, and where it was not asked for and takes extra work.
+    pub inclusive: Option<Costs>,
+    /// `None` for all but functions that are really called.
+    pub calls: Option<i64>,
+}
+
+impl GroupCosts {
+    pub fn of_function(analysis: &Analysis, function: FunctionId) -> Self {
+        let mut costs = Self {
+            own: analysis.self_cost(function),
+            ..Self::default()
+        };
+        if analysis.profile.has_calls() {
+            costs.inclusive = Some(analysis.inclusive_cost(function));
+            costs.calls = Some(analysis.calls_to(function));
+        }
+        costs
+    }
+
+    /// The inclusive cost if that is wanted and known, and else the self cost.
+    pub fn cost(&self, inclusive: bool) -> &Costs {
+        match &self.inclusive {
+            Some(costs) if inclusive => costs,
+            _ => &self.own,
+        }
+    }
+
+    pub fn has_estimate(&self) -> bool {
+        self.own.estimated || self.cost(true).estimated
+    }
+}
+
+/// Only self costs add up, since one group can call another.
+impl AddAssign<&Self> for GroupCosts {
+    fn add_assign(&mut self, other: &Self) {
+        self.own += &other.own;
+    }
+}
+
+pub type Group = Row<Key, GroupCosts>;
+
+/// Every group of the profile. Their self costs sum to the total.
+pub fn all(analysis: &Analysis, grouping: Grouping) -> Vec<Group> {
+    if grouping.by == By::Function && !grouping.mine {
+        let functions = analysis.functions.ids().map(|function| Row {
+            key: Key::Function(function),
+            figures: GroupCosts::of_function(analysis, function),
+        });
+        return functions.collect();
+    }
+    let assignment = Assignment::new(analysis, grouping, |_| true);
+    assignment.sum(analysis, grouping)
+}
+
+/// The part of the profile that lies in some groups of kind `container`, such as one crate, broken
+/// down as `grouping` says.
+pub fn within(
+    analysis: &Analysis,
+    grouping: Grouping,
+    container: By,
+    is_wanted: impl Fn(&Key) -> bool,
+) -> Vec<Group> {
+    let containers = Grouping {
+        by: container,
+        mine: grouping.mine,
+        inclusive: false,
+    };
+    let containers = Assignment::new(analysis, containers, |_| true);
+    let is_wanted: Vec<bool> = containers.keys.iter().map(is_wanted).collect();
+
+    let assignment = Assignment::new(analysis, grouping, |site| match containers.of_site[site] {
+        Assigned::Group(container) => is_wanted[container],
+        Assigned::Unwanted | Assigned::ToCaller => false,
+    });
+    let mut groups = assignment.sum(analysis, grouping);
+    groups.retain(|group| group.key != Key::NotMine);
+    groups
+}
+
+/// Where the cost of one site goes.
+#[derive(Clone, Copy)]
+enum Assigned {
+    Group(usize),
+    /// It stays out of the answer, and so does the cost that its calls cause.
+    Unwanted,
+    /// The site is not the user's, so its cost goes up the call graph.
+    ToCaller,
+}
+
+/// The groups, and which sites are in them.
+struct Assignment {
+    keys: Vec<Key>,
+    of_site: Vec<Assigned>,
+    /// For inclusive cost: a site is also in the group of every line that it was inlined at.
+    memberships: Vec<Membership>,
+}
+
+impl Assignment {
+    fn new(analysis: &Analysis, grouping: Grouping, is_wanted: impl Fn(usize) -> bool) -> Self {
+        let attribution = grouping.attribution(analysis);
+        let mut grouper = Grouper::new(analysis, grouping.by);
+        let mut of_site = Vec::with_capacity(analysis.profile.sites.len());
+        let mut memberships = Vec::new();
+
+        for (index, site) in analysis.profile.sites.iter().enumerate() {
+            let Some(code) = attribution.code(site) else {
+                of_site.push(Assigned::ToCaller);
+                continue;
+            };
+            if !is_wanted(index) {
+                of_site.push(Assigned::Unwanted);
+                continue;
+            }
+            of_site.push(Assigned::Group(grouper.group(site, code)));
+            if grouping.inclusive {
+                for code in attribution.inline_stack(site) {
+                    let group = grouper.group(site, code);
+                    memberships.push(Membership { site: index, group });
+                }
+            }
+        }
+        Self {
+            keys: grouper.into_keys(),
+            of_site,
+            memberships,
+        }
+    }
+
+    fn sum(mut self, analysis: &Analysis, grouping: Grouping) -> Vec<Group> {
+        let mut own = vec![Costs::default(); self.keys.len()];
+        for (assigned, costs) in self.of_site.iter().zip(analysis.profile.site_costs.rows()) {
+            if let Assigned::Group(group) = *assigned {
+                own[group].add_row(costs);
+            }
+        }
+        if grouping.mine {
+            let not_mine = self.charge_to_callers(analysis, &mut own);
+            if !not_mine.is_zero() {
+                self.keys.push(Key::NotMine);
+                own.push(not_mine);
+            }
+        }
+
+        let has_calls = analysis.profile.has_calls();
+        let mut inclusive = Vec::new();
+        if grouping.inclusive && has_calls {
+            inclusive = inclusive::of_groups(analysis, self.memberships, &own);
+        }
+        let mut inclusive = inclusive.into_iter();
+
+        let mut groups = Vec::with_capacity(own.len());
+        for (key, own) in self.keys.into_iter().zip(own) {
+            let calls = match key {
+                Key::Function(function) if has_calls => Some(analysis.calls_to(function)),
+                _ => None,
+            };
+            let figures = GroupCosts {
+                own,
+                inclusive: inclusive.next(),
+                calls,
+            };
+            groups.push(Row { key, figures });
+        }
+        groups
+    }
+
+    /// Adds the cost of the sites that are in no group to the groups whose calls led there. Returns
+    /// the cost that no group led to.
+    fn charge_to_callers(&self, analysis: &Analysis, own: &mut [Costs]) -> Costs {
+        let profile = &analysis.profile;
+        let unwanted_bucket = own.len();
+        let buckets = analysis
+            .edges()
+            .iter()
+            .map(|edge| match self.of_site[edge.site.index()] {
+                Assigned::Group(group) => Some(group),
+                Assigned::Unwanted => Some(unwanted_bucket),
+                Assigned::ToCaller => None,
+            });
+        let propagation = Propagation::new(analysis, buckets.collect());
+
+        let mut not_mine = Costs::default();
+        for event in 0..profile.events.len() {
+            let site_costs = profile.site_costs.column(event);
+            let amounts = (0..profile.sites.len())
+                .filter(|&site| matches!(self.of_site[site], Assigned::ToCaller))
+                .map(|site| (profile.sites[site].node, Figure::exact(site_costs[site])));
+            let weights = propagation.weigh_by_cost(site_costs, profile.call_costs.column(event));
+
+            let collected = propagation.collect(&weights, amounts, unwanted_bucket + 1);
+            for (costs, &amount) in own.iter_mut().zip(&collected) {
+                costs.add_to_event(event, amount);
+            }
+            not_mine.add_to_event(event, collected[unwanted_bucket + 1]);
+        }
+        not_mine
+    }
+}

@@ -1,0 +1,112 @@
+//! The call graph as a tree of stacks, for `tree`, flame graphs and exports.
+//!
+//! `flow` makes the costs add up, and `expand` follows them from frame to frame.
+
+mod exact;
+mod expand;
+mod flow;
+mod runtime;
+
+pub use exact::exact_share;
+pub use runtime::Runtime;
+
+use super::{Analysis, Edge, Figure, FunctionId};
+use crate::profile::{Measure, NodeId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    ToCallees,
+    ToCallers,
+}
+
+impl Direction {
+    /// The end of an edge that a walk comes from, and the end that it goes to.
+    fn ends(self, edge: &Edge) -> (NodeId, NodeId) {
+        match self {
+            Self::ToCallees => (edge.from, edge.to),
+            Self::ToCallers => (edge.to, edge.from),
+        }
+    }
+}
+
+/// Where the stacks start.
+#[derive(Clone, Copy, Debug)]
+pub enum Start<'a> {
+    /// At the roots going down, and at every function's self cost going up.
+    Everywhere,
+    Function(FunctionId),
+    /// Where cost leaves the runtime, and at the roots outside it.
+    Below(&'a Runtime),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Expansion<'a> {
+    pub direction: Direction,
+    pub start: Start<'a>,
+    /// A frame that costs less stays with its parent.
+    pub floor: i64,
+    /// Do not go on below a function that is already on the stack.
+    pub cut_recursion: bool,
+}
+
+#[derive(Debug)]
+pub struct StackFrame {
+    pub function: FunctionId,
+    pub parent: Option<usize>,
+    pub depth: usize,
+    /// Costliest first.
+    pub children: Vec<usize>,
+    /// With all that is under it.
+    pub cost: Figure,
+    /// What no child holds, be it spent here or cut off.
+    pub rest: i64,
+    /// Between this frame and its parent. `None` where it would be a guess beside an exact cost.
+    pub calls: Option<i64>,
+    pub is_recursive: bool,
+}
+
+pub struct Stacks {
+    /// Parents come before their children.
+    pub frames: Vec<StackFrame>,
+    /// Costliest first.
+    pub roots: Vec<usize>,
+}
+
+impl Stacks {
+    pub fn new(analysis: &Analysis, measure: &Measure, expansion: Expansion) -> Self {
+        expand::expand(analysis, measure, expansion)
+    }
+
+    /// Expands all stacks, down to one part in `resolution` of the total.
+    pub fn of_whole_run(
+        analysis: &Analysis,
+        measure: &Measure,
+        direction: Direction,
+        resolution: i64,
+    ) -> Self {
+        let expansion = Expansion {
+            direction,
+            start: Start::Everywhere,
+            floor: analysis.profile.total(measure) / resolution,
+            cut_recursion: false,
+        };
+        Self::new(analysis, measure, expansion)
+    }
+
+    pub fn total(&self) -> i64 {
+        let mut total = Figure::default();
+        for &root in &self.roots {
+            total += self.frames[root].cost;
+        }
+        total.value
+    }
+
+    /// The functions from `frame` up to its root.
+    pub fn ancestry(&self, frame: usize) -> impl Iterator<Item = FunctionId> {
+        ancestry(&self.frames, Some(frame))
+    }
+}
+
+fn ancestry(frames: &[StackFrame], frame: Option<usize>) -> impl Iterator<Item = FunctionId> {
+    std::iter::successors(frame, |&frame| frames[frame].parent).map(|frame| frames[frame].function)
+}

@@ -1,0 +1,121 @@
+//! Finds the loader's and the runtime's frames, which a call tree starts below.
+
+use super::{Direction, Expansion, StackFrame, Stacks, Start};
+use crate::analysis::graph::Lists;
+use crate::analysis::{Analysis, FunctionId};
+use crate::profile::{Id, Measure, NodeId};
+
+/// A frame that passes this much of its cost to one callee is not where the program's work starts.
+const PASSES_THROUGH_PERCENT: i128 = 90;
+/// Frames under one part in this many of the total are not looked into.
+const RESOLUTION: i64 = 200;
+
+#[derive(Debug)]
+pub struct Runtime {
+    /// For each node, whether it belongs to the runtime. All its callers then do too, so that no
+    /// cost is shown twice.
+    is_member: Vec<bool>,
+    /// The functions that pass the cost on to the program, outermost first.
+    pub functions: Vec<FunctionId>,
+}
+
+impl Runtime {
+    pub fn find(analysis: &Analysis, measure: &Measure) -> Self {
+        let expansion = Expansion {
+            direction: Direction::ToCallees,
+            start: Start::Everywhere,
+            floor: analysis.profile.total(measure) / RESOLUTION,
+            cut_recursion: true,
+        };
+        let Stacks { frames, roots } = Stacks::new(analysis, measure, expansion);
+
+        let mut functions = Vec::new();
+        let mut passes_through = vec![false; analysis.functions.len()];
+        let mut is_program: Vec<bool> = analysis
+            .functions
+            .ids()
+            .map(|function| analysis.is_users(function))
+            .collect();
+        for root in roots {
+            let mut frame = &frames[root];
+            while let Some(child) = pass_through(analysis, &frames, frame) {
+                if !passes_through[frame.function] {
+                    passes_through[frame.function] = true;
+                    functions.push(frame.function);
+                }
+                frame = child;
+            }
+            if frame.parent.is_some() {
+                is_program[frame.function] = true;
+            }
+        }
+
+        // A function such as `call_once` also runs under the program, and must be shown there.
+        let function_of = &analysis.functions.of_node;
+        let program_nodes = function_of
+            .iter()
+            .map(|&function| is_program[function])
+            .collect();
+        let is_under_program = reachable(analysis, program_nodes, Direction::ToCallees);
+        let runtime_nodes = (0..function_of.len())
+            .map(|node| passes_through[function_of[node]] && !is_under_program[node])
+            .collect();
+        Self {
+            is_member: reachable(analysis, runtime_nodes, Direction::ToCallers),
+            functions,
+        }
+    }
+
+    pub fn contains(&self, node: NodeId) -> bool {
+        self.is_member[node]
+    }
+}
+
+/// The child to which `frame` passes nearly all its cost, if `frame` is the runtime's.
+fn pass_through<'a>(
+    analysis: &Analysis,
+    frames: &'a [StackFrame],
+    frame: &StackFrame,
+) -> Option<&'a StackFrame> {
+    let child = &frames[*frame.children.first()?];
+    let passed = i128::from(child.cost.value) * 100;
+    let is_nearly_all = passed >= i128::from(frame.cost.value) * PASSES_THROUGH_PERCENT;
+    if is_nearly_all && may_be_runtime(analysis, frame.function) {
+        return Some(child);
+    }
+    None
+}
+
+fn may_be_runtime(analysis: &Analysis, function: FunctionId) -> bool {
+    if !analysis.functions.is_main(function) {
+        return !analysis.is_users(function);
+    }
+    // The compiler writes a `main` of its own, which starts the user's through `lang_start`.
+    let mut callees = analysis
+        .edges_from(function)
+        .map(|edge| analysis.functions.name(edge.callee));
+    callees.any(|name| name.starts_with("std::rt::lang_start"))
+}
+
+/// Marks every node that can be reached from a marked one.
+fn reachable(analysis: &Analysis, mut is_marked: Vec<bool>, direction: Direction) -> Vec<bool> {
+    let edges = analysis.edges();
+    let near_ends = edges
+        .iter()
+        .map(|edge| Some(direction.ends(edge).0.index()));
+    let onward = Lists::new(is_marked.len(), near_ends);
+
+    let mut pending: Vec<usize> = (0..is_marked.len())
+        .filter(|&node| is_marked[node])
+        .collect();
+    while let Some(node) = pending.pop() {
+        for &edge in onward.of(node) {
+            let (_, next) = direction.ends(&edges[edge]);
+            if !is_marked[next] {
+                is_marked[next] = true;
+                pending.push(next.index());
+            }
+        }
+    }
+    is_marked
+}

@@ -1,0 +1,158 @@
+//! The report that `report`, `callgrind` and `cachegrind` print: a table, or a diff with a baseline.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::gate::GateArgs;
+use super::options::{IncludeArgs, ReportArgs};
+use super::output::{OutputArgs, Printer};
+use super::{Outcome, Usage, input, message};
+use crate::profile::Detail;
+use crate::query::compare::diff::{self, DiffOptions};
+use crate::query::top::{self, TopOptions, inlining_hint};
+use crate::session::{Input, Session, SourceOptions};
+
+#[derive(clap::Args)]
+pub struct ViewArgs {
+    #[command(flatten)]
+    pub report: ReportArgs,
+    /// List the functions of one crate, module, type, file or object
+    #[arg(
+        long,
+        value_name = "NAME",
+        conflicts_with = "baseline",
+        help_heading = "Report"
+    )]
+    within: Option<String>,
+    /// Append the source of each function in the table
+    #[arg(long, conflicts_with = "baseline", help_heading = "Report")]
+    source: bool,
+    #[command(flatten)]
+    include: IncludeArgs,
+    /// Show what changed since this profile or saved run
+    #[arg(long, value_name = "OLD", help_heading = "Compare")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    gate: GateArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl ViewArgs {
+    /// Checks all that can be checked before there is a profile, since a recording takes long.
+    pub fn check(mut self) -> Result<View<PathBuf>> {
+        let question = match self.baseline.take() {
+            Some(baseline) => {
+                Question::Diff(baseline, self.report.take_diff_options(&self.gate.renames)?)
+            }
+            None => {
+                self.refuse_growth_limits()?;
+                Question::Top(self.take_top_options()?)
+            }
+        };
+        Ok(View {
+            question,
+            printer: self.output.open()?,
+            sources: self.include.add_to(self.report.source_options()),
+            gate: self.gate,
+        })
+    }
+
+    /// A missing baseline is a gate that cannot be checked, and exits as such, not as wrong usage.
+    fn refuse_growth_limits(&self) -> Result<()> {
+        if let Some(limit) = self.gate.limits.iter().find(|limit| limit.needs_baseline()) {
+            bail!("`--limit {limit}` limits growth, so it needs a baseline; add `--baseline OLD`");
+        }
+        Ok(())
+    }
+
+    fn take_top_options(&mut self) -> Result<TopOptions, Usage> {
+        let options = TopOptions {
+            events: self.report.take_events(),
+            order: self.report.take_order(),
+            cut: self.report.common.take_cut(),
+            filter: self.report.common.take_filter(),
+            grouping: self.report.take_grouping(),
+            within: self.within.take(),
+            with_source: self.source,
+        };
+        options.check().map_err(|error| Usage(error.to_string()))?;
+        Ok(options)
+    }
+}
+
+/// A report that waits for its profile. The baseline `B` is a name at first, and then a session.
+pub struct View<B> {
+    question: Question<B>,
+    printer: Printer,
+    sources: SourceOptions,
+    gate: GateArgs,
+}
+
+enum Question<B> {
+    Top(TopOptions),
+    Diff(B, DiffOptions),
+}
+
+impl<B> View<B> {
+    /// The coarsest reading of a profile that serves this report.
+    pub fn detail(&self) -> Detail {
+        match &self.question {
+            Question::Top(options) => options.detail(),
+            Question::Diff(_, options) => options.grouping.detail(),
+        }
+    }
+}
+
+impl View<PathBuf> {
+    /// Reads the baseline, if there is one. `resolve` says what its name stands for.
+    pub fn open_baseline(
+        self,
+        resolve: impl FnOnce(&Path) -> Result<Vec<Input>>,
+    ) -> Result<View<Session>> {
+        let detail = self.detail();
+        let Self {
+            question,
+            printer,
+            sources,
+            gate,
+        } = self;
+        let question = match question {
+            Question::Top(options) => Question::Top(options),
+            Question::Diff(name, options) => {
+                Question::Diff(input::open(&resolve(&name)?, detail, &sources)?, options)
+            }
+        };
+        Ok(View {
+            question,
+            printer,
+            sources,
+            gate,
+        })
+    }
+}
+
+impl View<Session> {
+    pub fn print(&self, inputs: &[Input], detail: Detail) -> Result<Outcome> {
+        let session = input::open(inputs, detail, &self.sources)?;
+        match &self.question {
+            Question::Diff(baseline, options) => {
+                let answer = diff::query(baseline, &session, options)?;
+                self.gate
+                    .print_with_verdict(&self.printer, answer, Some(baseline), &session)
+            }
+            Question::Top(options) => {
+                let answer = top::query(&session, options)?;
+                let hint = inlining_hint::find(&answer.data);
+                let outcome =
+                    self.gate
+                        .print_with_verdict(&self.printer, answer, None, &session)?;
+                if let Some(hint) = hint {
+                    message::hint(&hint);
+                }
+                Ok(outcome)
+            }
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! One value in a table. It says what the value is, and each format decides how to write it.
+
+use crate::analysis::{Figure, Location};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Faint,
+    Good,
+    Warm,
+    Bad,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    Empty,
+    Count {
+        value: i64,
+        estimated: bool,
+    },
+    /// `bare` drops the percent sign, where a caption already says it.
+    Share {
+        part: i64,
+        whole: i64,
+        estimated: bool,
+        bare: bool,
+    },
+    Decimal {
+        value: f64,
+        estimated: bool,
+    },
+    Change {
+        old: i64,
+        new: i64,
+        estimated: bool,
+    },
+    /// The change as a percentage of `old`; `None` is a row that does not exist on that side.
+    Growth {
+        old: Option<i64>,
+        new: Option<i64>,
+        estimated: bool,
+    },
+    /// `lead` draws a tree, and `remark` is an object or a mark.
+    Name {
+        lead: String,
+        name: String,
+        remark: String,
+    },
+    Location(String),
+    LineNumber(u32),
+    Code(String, Tone),
+    Text(String, Tone),
+}
+
+impl Cell {
+    /// Empty if there is no figure.
+    pub fn count(figure: impl Into<Option<Figure>>) -> Self {
+        match figure.into() {
+            Some(Figure { value, estimated }) => Self::Count { value, estimated },
+            None => Self::Empty,
+        }
+    }
+
+    /// A count that cannot be an estimate.
+    pub fn exact(value: impl Into<Option<i64>>) -> Self {
+        Self::count(value.into().map(Figure::exact))
+    }
+
+    pub fn share(part: impl Into<Option<Figure>>, whole: i64) -> Self {
+        match part.into() {
+            Some(Figure { value, estimated }) => Self::Share {
+                part: value,
+                whole,
+                estimated,
+                bare: false,
+            },
+            None => Self::Empty,
+        }
+    }
+
+    /// Empty if there is nothing to divide by.
+    pub fn ratio(figure: Figure, divisor: i64) -> Self {
+        if divisor == 0 {
+            return Self::Empty;
+        }
+        Self::Decimal {
+            value: figure.value as f64 / divisor as f64,
+            estimated: figure.estimated,
+        }
+    }
+
+    pub fn name(name: &str, remark: Option<&str>) -> Self {
+        Self::Name {
+            lead: String::new(),
+            name: name.to_owned(),
+            remark: remark.unwrap_or_default().to_owned(),
+        }
+    }
+
+    pub fn location(location: Location) -> Self {
+        if location == Location::default() {
+            return Self::Empty;
+        }
+        Self::Location(location.to_string())
+    }
+
+    pub fn text(text: Option<impl ToString>) -> Self {
+        match text {
+            Some(text) => Self::Text(text.to_string(), Tone::Plain),
+            None => Self::Empty,
+        }
+    }
+
+    pub fn faint(text: impl Into<String>) -> Self {
+        Self::Text(text.into(), Tone::Faint)
+    }
+
+    pub fn is_estimate(&self) -> bool {
+        match *self {
+            Self::Count { estimated, .. }
+            | Self::Share { estimated, .. }
+            | Self::Decimal { estimated, .. }
+            | Self::Change { estimated, .. }
+            | Self::Growth { estimated, .. } => estimated,
+            _ => false,
+        }
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(
+            self,
+            Self::LineNumber(_)
+                | Self::Count { .. }
+                | Self::Share { .. }
+                | Self::Decimal { .. }
+                | Self::Change { .. }
+                | Self::Growth { .. }
+        )
+    }
+}

@@ -1,0 +1,71 @@
+//! The pieces of JSON that several reports have.
+
+use serde::{Serialize, Serializer};
+
+use crate::analysis::Costs;
+use crate::profile::Measure;
+use crate::query::measures::Measures;
+
+/// A cost as a map from event to count: `{"Ir": 1200, "D1mr": 7}`.
+pub struct CostsJson<'a> {
+    measures: &'a [Measure],
+    costs: &'a Costs,
+}
+
+impl<'a> CostsJson<'a> {
+    pub fn new(measures: &'a Measures, costs: &'a Costs) -> Self {
+        Self {
+            measures: &measures.all,
+            costs,
+        }
+    }
+
+    pub fn optional(measures: &'a Measures, costs: &'a Option<Costs>) -> Option<Self> {
+        Some(Self::new(measures, costs.as_ref()?))
+    }
+}
+
+impl Serialize for CostsJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let measures = self.measures.iter();
+        serializer
+            .collect_map(measures.map(|measure| (&measure.name, self.costs.of(measure).value)))
+    }
+}
+
+/// The fields with which the report of one profile starts.
+#[derive(Serialize)]
+pub struct HeadJson<'a> {
+    events: Vec<&'a str>,
+    totals: CostsJson<'a>,
+}
+
+impl<'a> HeadJson<'a> {
+    pub fn new(measures: &'a Measures) -> Self {
+        Self {
+            events: measures
+                .recorded()
+                .iter()
+                .map(|measure| measure.name.as_str())
+                .collect(),
+            totals: CostsJson::new(measures, &measures.totals),
+        }
+    }
+}
+
+/// How many rows were left out, and their self cost.
+#[derive(Serialize)]
+pub struct OmittedJson<'a> {
+    rows: usize,
+    #[serde(rename = "self")]
+    own: CostsJson<'a>,
+}
+
+impl<'a> OmittedJson<'a> {
+    pub fn new(measures: &'a Measures, rows: usize, own: &'a Costs) -> Self {
+        Self {
+            rows,
+            own: CostsJson::new(measures, own),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! `annotate`: a listing for each file.
+
+use serde::Serialize;
+
+use super::listing::{self, LineJson};
+use crate::layout::json::{HeadJson, OmittedJson};
+use crate::layout::{Document, Layout, totals};
+use crate::notation::{counted, percent};
+use crate::query::source::annotate::Annotated;
+
+#[derive(Serialize)]
+struct AnnotatedJson<'a> {
+    #[serde(flatten)]
+    head: HeadJson<'a>,
+    rows: Vec<RowJson<'a>>,
+    omitted: OmittedJson<'a>,
+}
+
+#[derive(Serialize)]
+struct RowJson<'a> {
+    file: &'a str,
+    #[serde(flatten)]
+    line: LineJson<'a>,
+}
+
+impl Layout for Annotated<'_> {
+    const NAME: &'static str = "annotate";
+
+    fn json(&self) -> impl Serialize {
+        let lines = self.listings.iter().flat_map(|listing| &listing.lines);
+        let rows = lines.map(|line| RowJson {
+            file: self.analysis.paths.short(line.place.file),
+            line: LineJson::new(self.analysis, &self.measures, line),
+        });
+        AnnotatedJson {
+            head: HeadJson::new(&self.measures),
+            rows: rows.collect(),
+            omitted: OmittedJson::new(&self.measures, self.omitted.rows, &self.omitted.sum),
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        let Self {
+            analysis, measures, ..
+        } = self;
+        totals::lay_out(&analysis.profile, document);
+        for each in &self.listings {
+            document.table(listing::table(
+                analysis,
+                measures,
+                each,
+                analysis.profile.has_calls(),
+            ));
+        }
+
+        if self.in_other_files.rows > 0 {
+            let cost = self.in_other_files.sum.of(&measures.sort);
+            document.note(format!(
+                "{cost} {} ({:.1}%) on {} of other files.",
+                measures.sort.name,
+                percent(cost.value, measures.sort_total()).unwrap_or(0.0),
+                counted(self.in_other_files.rows, "line")
+            ));
+        }
+        if self.listings.iter().any(|listing| !listing.is_found) {
+            document.note(
+                "For source that was not found, name its folder with `-I DIR`; \
+                 `rustup component add rust-src` brings std's.",
+            );
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! `callers`: who causes the calls to a function.
+
+use serde::Serialize;
+
+use crate::analysis::CallCosts;
+use crate::analysis::groups::By;
+use crate::layout::json::{CostsJson, HeadJson};
+use crate::layout::subject::name_cell;
+use crate::layout::table::{entries, more_rows};
+use crate::layout::{Cell, Document, Layout, Reader, Subject, Table};
+use crate::notation::counted;
+use crate::query::callers::Callers;
+use crate::query::measures::Measures;
+use crate::query::ranked::Omitted;
+
+#[derive(Serialize)]
+struct CallersJson<'a> {
+    #[serde(flatten)]
+    head: HeadJson<'a>,
+    function: Subject<'a>,
+    rows: Vec<CallerJson<'a>>,
+    omitted: OmittedCallsJson<'a>,
+}
+
+#[derive(Serialize)]
+pub struct CallerJson<'a> {
+    #[serde(flatten)]
+    subject: Subject<'a>,
+    #[serde(flatten)]
+    figures: CallCostsJson<'a>,
+}
+
+#[derive(Serialize)]
+pub struct OmittedCallsJson<'a> {
+    rows: usize,
+    #[serde(flatten)]
+    figures: CallCostsJson<'a>,
+}
+
+impl<'a> OmittedCallsJson<'a> {
+    pub fn new(measures: &'a Measures, omitted: &'a Omitted<CallCosts>) -> Self {
+        Self {
+            rows: omitted.rows,
+            figures: CallCostsJson::new(measures, &omitted.sum),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct CallCostsJson<'a> {
+    calls: i64,
+    inclusive: CostsJson<'a>,
+    estimated: bool,
+}
+
+impl<'a> CallCostsJson<'a> {
+    pub fn new(measures: &'a Measures, figures: &'a CallCosts) -> Self {
+        Self {
+            calls: figures.calls.value,
+            inclusive: CostsJson::new(measures, &figures.inclusive),
+            estimated: figures.calls.estimated || figures.inclusive.estimated,
+        }
+    }
+}
+
+impl Layout for Callers<'_> {
+    const NAME: &'static str = "callers";
+
+    fn json(&self) -> impl Serialize {
+        CallersJson {
+            head: HeadJson::new(&self.measures),
+            function: Subject::of_function(self.analysis, self.callee),
+            rows: rows_json(self),
+            omitted: OmittedCallsJson::new(&self.measures, &self.callers.omitted),
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        let name = self.analysis.functions.name(self.callee);
+        document.heading(format!(
+            "Callers of {name} ({})",
+            counted(self.total_calls, "call")
+        ));
+        if self.callers.is_empty() {
+            document.note("Nothing calls it: it is a root.");
+        } else {
+            document.table(table(self));
+        }
+    }
+}
+
+pub fn rows_json<'a>(callers: &'a Callers) -> Vec<CallerJson<'a>> {
+    let rows = callers.callers.rows.iter().map(|row| CallerJson {
+        subject: Subject::new(callers.analysis, &row.key),
+        figures: CallCostsJson::new(&callers.measures, &row.figures),
+    });
+    rows.collect()
+}
+
+pub fn table(callers: &Callers) -> Table {
+    let Callers {
+        analysis,
+        options,
+        measures,
+        ..
+    } = callers;
+    let entries = entries(&callers.callers);
+    let mut table = Table::of(&entries);
+
+    table.column("Calls", |entry| Cell::count(entry.figures.calls));
+    table
+        .column("Of calls", |entry| {
+            Cell::share(entry.figures.calls, callers.total_calls)
+        })
+        .key("Calls %");
+    for measure in measures.shown() {
+        table.cost_and_share(measure, measures.total(measure), "Of run", |entry| {
+            entry.figures.inclusive.of(measure)
+        });
+        if options.order.per_call {
+            table.column(format!("{}/call", measure.name), |entry| {
+                Cell::ratio(
+                    entry.figures.inclusive.of(measure),
+                    entry.figures.calls.value,
+                )
+            });
+        }
+    }
+
+    table.column("Caller", |entry| match entry.key {
+        Some(key) => name_cell(analysis, key),
+        None => Cell::faint(more_rows(callers.callers.omitted.rows, "caller")),
+    });
+    let line = table.column("Line", |entry| match entry.key {
+        Some(key) => Cell::location(analysis.location(key.place(analysis))),
+        None => Cell::Empty,
+    });
+    if options.grouping.by != By::Line {
+        line.only_for(Reader::Program);
+    }
+    table.finish()
+}

@@ -1,0 +1,189 @@
+//! `cycles`: a small table for each cycle, and one of all recursion by kind.
+
+use serde::Serialize;
+
+use crate::analysis::cycles::{Cycle, CycleKind};
+use crate::analysis::{Figure, FunctionId};
+use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
+use crate::layout::table::more_rows;
+use crate::layout::{Block, Cell, Document, Layout, Reader, Role, Table, totals};
+use crate::query::cycles::Cycles;
+
+const MOST_MEMBERS: usize = 8;
+
+#[derive(Serialize)]
+struct CyclesJson<'a> {
+    #[serde(flatten)]
+    head: HeadJson<'a>,
+    rows: Vec<CycleJson<'a>>,
+    omitted: OmittedJson<'a>,
+    summary: Vec<KindJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct CycleJson<'a> {
+    members: Vec<String>,
+    kind: &'static str,
+    callers: Vec<String>,
+    #[serde(rename = "self")]
+    own: CostsJson<'a>,
+    inclusive: CostsJson<'a>,
+    entries: i64,
+    recursive_calls: i64,
+    estimated: bool,
+}
+
+#[derive(Serialize)]
+struct KindJson<'a> {
+    kind: &'static str,
+    cycles: usize,
+    #[serde(rename = "self")]
+    own: CostsJson<'a>,
+}
+
+impl Layout for Cycles<'_> {
+    const NAME: &'static str = "cycles";
+
+    fn json(&self) -> impl Serialize {
+        let summary = self.by_kind.iter().map(|total| KindJson {
+            kind: kind_name(total.kind),
+            cycles: total.cycles,
+            own: CostsJson::new(&self.measures, &total.own),
+        });
+        let omitted = &self.cycles.omitted;
+        CyclesJson {
+            head: HeadJson::new(&self.measures),
+            rows: self
+                .cycles
+                .rows
+                .iter()
+                .map(|cycle| cycle_json(self, cycle))
+                .collect(),
+            omitted: OmittedJson::new(&self.measures, omitted.rows, &omitted.sum.own),
+            summary: summary.collect(),
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        totals::lay_out(&self.analysis.profile, document);
+        if self.cycles.is_empty() {
+            document.note("No function in this profile is recursive.");
+            return;
+        }
+        for (number, cycle) in (1..).zip(&self.cycles.rows) {
+            document.table(cycle_table(self, number, cycle));
+            document.push(Block::Names("Members", first_members(self, cycle)));
+            let callers = callers(self, cycle);
+            if !callers.is_empty() {
+                document.push(Block::Names("Through", callers));
+            }
+        }
+        if self.cycles.omitted.rows > 0 {
+            let rest = more_rows(self.cycles.omitted.rows, "cycle");
+            document.note(format!("`--threshold 0` shows {rest}."));
+        }
+        document.table(summary_table(self));
+    }
+}
+
+fn kind_name(kind: CycleKind) -> &'static str {
+    match (kind.is_mutual, kind.is_branching) {
+        (false, false) => "direct, linear",
+        (false, true) => "direct, branching",
+        (true, false) => "mutual, linear",
+        (true, true) => "mutual, branching",
+    }
+}
+
+fn names(cycles: &Cycles, functions: &[FunctionId]) -> Vec<String> {
+    functions
+        .iter()
+        .map(|&function| cycles.analysis.functions.name(function).to_owned())
+        .collect()
+}
+
+fn callers(cycles: &Cycles, cycle: &Cycle) -> Vec<String> {
+    names(
+        cycles,
+        &cycles.caller_chains.leading_to(cycle.key.members[0]),
+    )
+}
+
+fn first_members(cycles: &Cycles, cycle: &Cycle) -> Vec<String> {
+    let members = &cycle.key.members;
+    if members.len() <= MOST_MEMBERS {
+        return names(cycles, members);
+    }
+    let mut first = names(cycles, &members[..MOST_MEMBERS]);
+    first.push(more_rows(members.len() - MOST_MEMBERS, "function"));
+    first
+}
+
+fn cycle_json<'a>(cycles: &'a Cycles, cycle: &'a Cycle) -> CycleJson<'a> {
+    let figures = &cycle.figures;
+    CycleJson {
+        members: names(cycles, &cycle.key.members),
+        kind: kind_name(cycle.key.kind()),
+        callers: callers(cycles, cycle),
+        own: CostsJson::new(&cycles.measures, &figures.own),
+        inclusive: CostsJson::new(&cycles.measures, &figures.inclusive),
+        entries: figures.entries,
+        recursive_calls: figures.recursive_calls,
+        estimated: figures.inclusive.estimated,
+    }
+}
+
+fn cycle_table(cycles: &Cycles, number: usize, cycle: &Cycle) -> Table {
+    let kind = kind_name(cycle.key.kind());
+    let mut table = Table::of(std::slice::from_ref(&cycle.figures));
+    for measure in cycles.measures.shown() {
+        let name = &measure.name;
+        let total = cycles.measures.total(measure);
+        table.column(format!("Self {name}"), |costs| {
+            Cell::count(costs.own.of(measure))
+        });
+        table
+            .column(format!("Incl. {name}"), |costs| {
+                Cell::count(costs.inclusive.of(measure))
+            })
+            .key(format!("Inclusive {name}"));
+        table
+            .column("Incl.", |costs| {
+                Cell::share(costs.inclusive.of(measure), total)
+            })
+            .key(format!("Inclusive {name} %"));
+        table.column(format!("{name}/entry"), |costs| {
+            Cell::ratio(costs.inclusive.of(measure), costs.entries)
+        });
+    }
+    table.column("Entries", |costs| Cell::exact(costs.entries));
+    table
+        .column("Recursive", |costs| Cell::exact(costs.recursive_calls))
+        .key("Recursive calls");
+    table
+        .column("Per entry", |costs| {
+            Cell::ratio(Figure::exact(costs.recursive_calls), costs.entries)
+        })
+        .key("Recursive calls/entry");
+
+    // People find these above and below the table.
+    let members = names(cycles, &cycle.key.members).join(" | ");
+    table
+        .column("Kind", |_| Cell::text(Some(kind)))
+        .only_for(Reader::Program);
+    table
+        .column("Members", |_| Cell::text(Some(&members)))
+        .only_for(Reader::Program);
+    table.finish_as(Role::Main, format!("Cycle {number}: {kind}"))
+}
+
+fn summary_table(cycles: &Cycles) -> Table {
+    let mut table = Table::of(&cycles.by_kind);
+    for measure in cycles.measures.shown() {
+        let total = cycles.measures.total(measure);
+        table.cost_and_share(measure, total, "Self", |kind| kind.own.of(measure));
+    }
+    table.column("Cycles", |kind| Cell::exact(kind.cycles as i64));
+    table.column("Kind", |kind| Cell::text(Some(kind_name(kind.kind))));
+    table.finish_as(Role::Aside, "All recursion, by kind")
+}

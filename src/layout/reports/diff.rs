@@ -1,0 +1,205 @@
+//! `diff`: the totals before and after, and the rows that changed most.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::analysis::Figure;
+use crate::analysis::groups::By;
+use crate::layout::subject::column_title;
+use crate::layout::table::{TableBuilder, entries, more_rows};
+use crate::layout::{Cell, Document, Layout, Reader, Role, Table};
+use crate::query::compare::diff::{Change, Diff, SharedEvent};
+
+#[derive(Serialize)]
+struct DiffJson<'a> {
+    events: Vec<&'a str>,
+    #[serde(flatten)]
+    totals: ChangeJson<'a>,
+    by: By,
+    rows: Vec<RowJson<'a>>,
+    omitted: OmittedJson<'a>,
+}
+
+#[derive(Serialize)]
+struct RowJson<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    change: ChangeJson<'a>,
+    estimated: bool,
+}
+
+#[derive(Serialize)]
+struct OmittedJson<'a> {
+    rows: usize,
+    #[serde(flatten)]
+    change: ChangeJson<'a>,
+}
+
+/// Each side is a map from event to count, or `null` where it has no such row.
+#[derive(Serialize)]
+struct ChangeJson<'a> {
+    old: Option<IndexMap<&'a str, i64>>,
+    new: Option<IndexMap<&'a str, i64>>,
+}
+
+impl<'a> ChangeJson<'a> {
+    fn new(events: &'a [SharedEvent], change: &Change) -> Self {
+        Self {
+            old: events
+                .iter()
+                .map(|event| Some((event.name(), change.before(event)?.value)))
+                .collect(),
+            new: events
+                .iter()
+                .map(|event| Some((event.name(), change.after(event)?.value)))
+                .collect(),
+        }
+    }
+}
+
+impl Layout for Diff {
+    const NAME: &'static str = "diff";
+
+    fn json(&self) -> impl Serialize {
+        let rows = self.changes.rows.iter().map(|row| RowJson {
+            name: &row.key,
+            change: ChangeJson::new(&self.events, &row.figures),
+            estimated: row.figures.has_estimate(),
+        });
+        DiffJson {
+            events: self.events[..self.recorded_count]
+                .iter()
+                .map(SharedEvent::name)
+                .collect(),
+            totals: ChangeJson::new(&self.events, &self.totals),
+            by: self.grouping.by,
+            rows: rows.collect(),
+            omitted: OmittedJson {
+                rows: self.changes.omitted.rows,
+                change: ChangeJson::new(&self.events, &self.changes.omitted.sum),
+            },
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        document.table(totals_table(self));
+
+        let event = self.sort.name();
+        let mut table = changes_table(self);
+        if self.changes.rows.is_empty() {
+            // Programs still get the header and the sum.
+            for column in &mut table.columns {
+                column.only_for(Reader::Program);
+            }
+            document.table(table);
+            document.note(format!(
+                "No {} shown has changed in {event}.",
+                self.grouping.by.noun()
+            ));
+            return;
+        }
+        let kind = if self.grouping.inclusive {
+            "inclusive"
+        } else {
+            "self"
+        };
+        table.caption = Some(format!("Largest changes in {kind} {event}"));
+        document.table(table);
+    }
+}
+
+fn totals_table(diff: &Diff) -> Table {
+    let mut table = Table::of(&diff.events);
+    table.column("Total", |event| Cell::text(Some(event.name())));
+    add_change_columns(&mut table, None, |event| Pair::new(&diff.totals, event));
+    Table {
+        role: Role::Aside,
+        ..table.finish()
+    }
+}
+
+fn changes_table(diff: &Diff) -> Table {
+    let by = diff.grouping.by;
+    let entries = entries(&diff.changes);
+    let mut table = Table::of(&entries);
+    for event in &diff.shown {
+        add_change_columns(&mut table, Some(event.name()), |entry| {
+            Pair::new(entry.figures, event)
+        });
+    }
+    table.column(column_title(by), |entry| match entry.key {
+        Some(name) => Cell::name(name, None),
+        None => Cell::faint(more_rows(diff.changes.omitted.rows, by.noun())),
+    });
+    table.finish()
+}
+
+/// One event's cost before and after. Both are marked if either is an estimate.
+struct Pair {
+    old: Option<i64>,
+    new: Option<i64>,
+    estimated: bool,
+}
+
+impl Pair {
+    fn new(change: &Change, event: &SharedEvent) -> Self {
+        Self {
+            old: change.before(event).map(|cost| cost.value),
+            new: change.after(event).map(|cost| cost.value),
+            estimated: change.has_estimate(),
+        }
+    }
+
+    fn before(self) -> Cell {
+        Cell::count(self.old.map(|value| Figure::new(value, self.estimated)))
+    }
+
+    fn after(self) -> Cell {
+        Cell::count(self.new.map(|value| Figure::new(value, self.estimated)))
+    }
+
+    fn change(self) -> Cell {
+        if self.old.is_none() && self.new.is_none() {
+            return Cell::Empty;
+        }
+        Cell::Change {
+            old: self.old.unwrap_or(0),
+            new: self.new.unwrap_or(0),
+            estimated: self.estimated,
+        }
+    }
+
+    fn growth(self) -> Cell {
+        if self.old.is_none() && self.new.is_none() {
+            return Cell::Empty;
+        }
+        Cell::Growth {
+            old: self.old,
+            new: self.new,
+            estimated: self.estimated,
+        }
+    }
+}
+
+/// `event` goes into the titles, where the rows do not name it.
+fn add_change_columns<T>(
+    table: &mut TableBuilder<T>,
+    event: Option<&str>,
+    pair: impl Fn(&T) -> Pair,
+) {
+    table.column(title(event, "Before"), |item| pair(item).before());
+    table.column(title(event, "After"), |item| pair(item).after());
+    table
+        .column("Change", |item| pair(item).change())
+        .key(title(event, "Change"));
+    table
+        .column("%", |item| pair(item).growth())
+        .key(title(event, "Change %"));
+}
+
+fn title(event: Option<&str>, word: &str) -> String {
+    match event {
+        Some(event) => format!("{event} {}", word.to_lowercase()),
+        None => word.to_owned(),
+    }
+}

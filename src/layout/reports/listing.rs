@@ -1,0 +1,236 @@
+//! A listing: lines of source with their costs, and under each the calls and branches on it.
+
+use serde::Serialize;
+
+use crate::analysis::lines::BranchCounts;
+use crate::analysis::{Analysis, Costs};
+use crate::layout::json::CostsJson;
+use crate::layout::table::more_rows;
+use crate::layout::{Cell, Reader, Role, Table, Tone};
+use crate::notation::{percent, separated};
+use crate::query::measures::Measures;
+use crate::query::source::listing::{ListedCall, ListedLine, Listing};
+
+const MOST_CALLS_A_LINE: usize = 3;
+const MOST_BRANCHES_A_LINE: usize = 2;
+/// From these shares of the run on, a line is coloured.
+const WARM_PERCENT: f64 = 2.0;
+const HOT_PERCENT: f64 = 10.0;
+
+#[derive(Serialize)]
+pub struct LineJson<'a> {
+    line: Option<u32>,
+    source: Option<&'a str>,
+    #[serde(rename = "self")]
+    own: Option<CostsJson<'a>>,
+    callees: Option<CostsJson<'a>>,
+    estimated: bool,
+    calls: Vec<CallJson<'a>>,
+    branches: Vec<BranchJson>,
+    never_ran: bool,
+}
+
+#[derive(Serialize)]
+struct CallJson<'a> {
+    name: &'a str,
+    calls: i64,
+    inclusive: CostsJson<'a>,
+    recursive: bool,
+}
+
+#[derive(Serialize)]
+struct BranchJson {
+    taken: i64,
+    executed: i64,
+}
+
+impl<'a> LineJson<'a> {
+    pub fn new(analysis: &'a Analysis, measures: &'a Measures, line: &'a ListedLine) -> Self {
+        let calls = line.calls.iter().map(|call| CallJson {
+            name: analysis.functions.name(call.callee),
+            calls: call.figures.calls.value,
+            inclusive: CostsJson::new(measures, &call.figures.inclusive),
+            recursive: call.is_recursive,
+        });
+        let branches = line.branches.iter().map(|branch| BranchJson {
+            taken: branch.taken,
+            executed: branch.executed,
+        });
+        Self {
+            line: line.place.known_line(),
+            source: line.text.as_deref(),
+            own: CostsJson::optional(measures, &line.own),
+            callees: CostsJson::optional(measures, &line.callees),
+            estimated: line.has_estimate(),
+            calls: calls.collect(),
+            branches: branches.collect(),
+            never_ran: line.never_ran,
+        }
+    }
+}
+
+/// A row of the table: a line of source, or a remark between two.
+struct Entry<'a> {
+    own: Option<&'a Costs>,
+    callees: Option<&'a Costs>,
+    number: Option<u32>,
+    text: Cell,
+}
+
+impl Entry<'_> {
+    fn remark(text: impl Into<String>) -> Self {
+        Self {
+            own: None,
+            callees: None,
+            number: None,
+            text: faint_code(text),
+        }
+    }
+}
+
+fn faint_code(text: impl Into<String>) -> Cell {
+    Cell::Code(text.into(), Tone::Faint)
+}
+
+pub fn table(
+    analysis: &Analysis,
+    measures: &Measures,
+    listing: &Listing,
+    with_callees: bool,
+) -> Table {
+    let file = analysis.paths.short(listing.file);
+    let entries = entries(analysis, measures, listing);
+    let mut table = Table::of(&entries);
+
+    table
+        .column("File", |_| Cell::text(Some(file)))
+        .only_for(Reader::Program);
+    for measure in measures.shown() {
+        table.cost_and_share(measure, measures.total(measure), "Self", |entry| {
+            entry.own.map(|costs| costs.of(measure))
+        });
+        if with_callees {
+            table
+                .column("Callees", |entry| {
+                    Cell::count(entry.callees.map(|costs| costs.of(measure)))
+                })
+                .key(format!("Callees {}", measure.name));
+        }
+    }
+    table.column("Line", |entry| {
+        entry.number.map_or(Cell::Empty, Cell::LineNumber)
+    });
+    table.column("Source", |entry| entry.text.clone());
+
+    if listing.is_found {
+        return table.finish_as(Role::Listing, file);
+    }
+    table.finish_as(Role::Listing, format!("{file} (source not found)"))
+}
+
+fn entries<'a>(analysis: &Analysis, measures: &Measures, listing: &'a Listing) -> Vec<Entry<'a>> {
+    let mut entries = Vec::new();
+    let mut previous: Option<u32> = None;
+    for line in &listing.lines {
+        let number = line.place.known_line();
+        if let (Some(previous), Some(number)) = (previous, number)
+            && number - previous > 1
+            && listing.is_found
+        {
+            entries.push(Entry::remark("⋮"));
+        }
+        previous = number;
+
+        entries.push(Entry {
+            own: line.own.as_ref(),
+            callees: line.callees.as_ref(),
+            number,
+            text: source_cell(measures, line, listing.is_found),
+        });
+        let indent = indentation(line.text.as_deref().unwrap_or_default());
+        for remark in remarks(analysis, measures, line) {
+            entries.push(Entry::remark(format!("{indent}  {remark}")));
+        }
+    }
+
+    if listing.omitted.rows > 0 {
+        let mut rest = Entry::remark(more_rows(listing.omitted.rows, "line"));
+        rest.own = Some(&listing.omitted.sum);
+        entries.push(rest);
+    }
+    entries
+}
+
+fn source_cell(measures: &Measures, line: &ListedLine, file_is_found: bool) -> Cell {
+    match &line.text {
+        Some(text) if line.never_ran => faint_code(format!("{text}  ← never ran")),
+        Some(text) => Cell::Code(text.clone(), heat(measures, line)),
+        None if !line.place.has_line() => faint_code("(no line)"),
+        None if file_is_found => faint_code("(past the end of the file)"),
+        None => Cell::Empty,
+    }
+}
+
+fn heat(measures: &Measures, line: &ListedLine) -> Tone {
+    let costs = line.own.iter().chain(&line.callees);
+    let cost: i128 = costs
+        .map(|costs| i128::from(measures.sort_value(costs)))
+        .sum();
+    match percent(cost, measures.sort_total()) {
+        Some(HOT_PERCENT..) => Tone::Bad,
+        Some(WARM_PERCENT..) => Tone::Warm,
+        _ => Tone::Plain,
+    }
+}
+
+fn indentation(text: &str) -> &str {
+    &text[..text.len() - text.trim_start().len()]
+}
+
+fn remarks(analysis: &Analysis, measures: &Measures, line: &ListedLine) -> Vec<String> {
+    let calls = line
+        .calls
+        .iter()
+        .map(|call| call_remark(analysis, measures, call));
+    let branches = line.branches.iter().map(branch_remark);
+    let mut remarks = first_few(calls, MOST_CALLS_A_LINE);
+    remarks.extend(first_few(branches, MOST_BRANCHES_A_LINE));
+    remarks
+}
+
+fn call_remark(analysis: &Analysis, measures: &Measures, call: &ListedCall) -> String {
+    let cost = if call.is_recursive {
+        "recursive".to_owned()
+    } else {
+        format!(
+            "{} {}",
+            call.figures.inclusive.of(&measures.sort),
+            measures.sort.name
+        )
+    };
+    format!(
+        "→ {}× ({cost}) {}",
+        call.figures.calls,
+        analysis.functions.name(call.callee)
+    )
+}
+
+fn branch_remark(branch: &BranchCounts) -> String {
+    format!(
+        "↳ branch taken {} of {} times",
+        separated(branch.taken),
+        separated(branch.executed)
+    )
+}
+
+/// Keeps `most` remarks, and says at the end of the last how many more there are.
+fn first_few(remarks: impl ExactSizeIterator<Item = String>, most: usize) -> Vec<String> {
+    let more = remarks.len().saturating_sub(most);
+    let mut kept: Vec<String> = remarks.take(most).collect();
+    if more > 0
+        && let Some(last) = kept.last_mut()
+    {
+        last.push_str(&format!(", and {more} more"));
+    }
+    kept
+}

@@ -1,0 +1,14 @@
+//! One layout for each query that the command line prints.
+
+mod annotate;
+mod callers;
+mod cycles;
+mod diff;
+mod function;
+mod function_source;
+mod listing;
+mod runs;
+pub mod sweep;
+mod top;
+mod top_table;
+mod tree;

@@ -1,0 +1,142 @@
+//! `runs`: one row for each saved run.
+
+use std::collections::BTreeSet;
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+
+use crate::layout::{Cell, Document, Layout, Reader, Table, Tone};
+use crate::profile::{Meta, meta_key};
+use crate::query::runs::RunList;
+use crate::store::Run;
+
+#[derive(Serialize)]
+struct RunListJson<'a> {
+    rows: Vec<RunJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct RunJson<'a> {
+    id: String,
+    name: Option<&'a str>,
+    time: &'a str,
+    totals: &'a IndexMap<String, i64>,
+    meta: &'a Meta,
+}
+
+impl Layout for RunList {
+    const NAME: &'static str = "runs";
+
+    fn json(&self) -> impl Serialize {
+        let rows = self.runs.iter().map(|run| RunJson {
+            id: run.id.to_string(),
+            name: run.record.name.as_deref(),
+            time: &run.record.time,
+            totals: &run.record.totals,
+            meta: run.meta(),
+        });
+        RunListJson {
+            rows: rows.collect(),
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        if self.runs.is_empty() {
+            document.note("No saved runs. `cargo profiler callgrind` saves one.");
+        } else {
+            document.table(table(&self.runs));
+        }
+    }
+}
+
+fn table(runs: &[Run]) -> Table {
+    let mut table = Table::of(runs);
+    table.column("Id", |run| Cell::text(Some(run.id)));
+    table.column("Name", |run| Cell::text(run.record.name.as_ref()));
+    table
+        .column("Time (UTC)", short_time)
+        .only_for(Reader::Person);
+    table
+        .column("Time", |run| Cell::text(Some(&run.record.time)))
+        .only_for(Reader::Program);
+
+    let events: IndexSet<&String> = runs
+        .iter()
+        .flat_map(|run| run.record.totals.keys())
+        .collect();
+    for (index, event) in events.into_iter().enumerate() {
+        let column = table.column(event, |run| {
+            Cell::exact(run.record.totals.get(event).copied())
+        });
+        if index > 0 {
+            column.only_for(Reader::Program);
+        }
+    }
+
+    table
+        .column("Commit", short_commit)
+        .only_for(Reader::Person);
+    table.column("Run", summary).only_for(Reader::Person);
+    let keys: BTreeSet<&String> = runs.iter().flat_map(|run| run.meta().keys()).collect();
+    for key in keys {
+        table
+            .column(key, |run| Cell::text(run.meta().get(key)))
+            .only_for(Reader::Program);
+    }
+    table.finish()
+}
+
+/// The date, hour and minute.
+fn short_time(run: &Run) -> Cell {
+    Cell::faint(format!("{:.16}", run.record.time).replace('T', " "))
+}
+
+/// A `+` says that the run had uncommitted changes.
+fn short_commit(run: &Run) -> Cell {
+    let is_dirty = run
+        .meta()
+        .get(meta_key::DIRTY)
+        .is_some_and(|dirty| dirty == "true");
+    let mark = if is_dirty { "+" } else { "" };
+    Cell::text(
+        run.meta()
+            .get(meta_key::COMMIT)
+            .map(|commit| format!("{commit:.7}{mark}")),
+    )
+}
+
+/// What ran, and what the user noted with it.
+fn summary(run: &Run) -> Cell {
+    let meta = run.meta();
+    let mut words = Vec::new();
+    if !run.succeeded()
+        && let Some(status) = meta.get(meta_key::STATUS)
+    {
+        words.push(format!("FAILED ({status})"));
+    }
+    for key in [
+        meta_key::TOOL,
+        meta_key::PROFILE,
+        meta_key::TARGET,
+        meta_key::ARGS,
+    ] {
+        if let Some(value) = meta.get(key)
+            && !value.is_empty()
+        {
+            words.push(value.clone());
+        }
+    }
+    for (key, value) in meta {
+        if !meta_key::BUILT_IN.contains(&key.as_str()) {
+            words.push(format!("{key}={value}"));
+        }
+    }
+    Cell::Code(
+        words.join(" "),
+        if run.succeeded() {
+            Tone::Plain
+        } else {
+            Tone::Bad
+        },
+    )
+}

@@ -1,0 +1,111 @@
+//! `report`: the totals, the costliest rows, and the user's hottest lines.
+
+use serde::Serialize;
+
+use super::function_source::{self, FunctionSourceJson};
+use super::top_table;
+use crate::analysis::groups::{By, Group, Key};
+use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
+use crate::layout::{Document, Layout, Subject, totals};
+use crate::query::top::Top;
+
+#[derive(Serialize)]
+struct TopJson<'a> {
+    #[serde(flatten)]
+    head: HeadJson<'a>,
+    by: By,
+    rows: Vec<RowJson<'a>>,
+    omitted: OmittedJson<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hot_lines: Vec<RowJson<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sources: Vec<FunctionSourceJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    complete_stacks: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct RowJson<'a> {
+    #[serde(flatten)]
+    subject: Subject<'a>,
+    #[serde(rename = "self")]
+    own: CostsJson<'a>,
+    inclusive: Option<CostsJson<'a>>,
+    calls: Option<i64>,
+    estimated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a str>,
+}
+
+impl Layout for Top<'_> {
+    const NAME: &'static str = "report";
+
+    fn json(&self) -> impl Serialize {
+        let omitted = &self.groups.omitted;
+        let sources = self.sources.iter();
+        TopJson {
+            head: HeadJson::new(&self.measures),
+            by: self.options.rows_by(),
+            rows: self
+                .groups
+                .rows
+                .iter()
+                .map(|group| row_json(self, group))
+                .collect(),
+            omitted: OmittedJson::new(&self.measures, omitted.rows, &omitted.sum.own),
+            hot_lines: self
+                .hot_lines
+                .iter()
+                .map(|group| row_json(self, group))
+                .collect(),
+            sources: sources
+                .map(|source| FunctionSourceJson::new(self.analysis, &self.measures, source))
+                .collect(),
+            complete_stacks: self.complete_stacks,
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        let profile = &self.analysis.profile;
+        totals::lay_out(profile, document);
+        if let Some(share) = self.complete_stacks {
+            let event = &self.measures.sort.name;
+            document.note(format!("{share:.1}% of {event} has a complete stack."));
+        }
+        if let Some(caveat) = &self.calls_caveat {
+            document.note(format!("The {caveat}."));
+        }
+        if profile.is_empty() {
+            return;
+        }
+
+        document.table(top_table::groups(self));
+        if !self.hot_lines.is_empty() {
+            document.table(top_table::hot_lines(self));
+        }
+        if !self.sources.is_empty() {
+            document.heading("Source");
+        }
+        for source in &self.sources {
+            function_source::lay_out(self.analysis, &self.measures, source, document);
+        }
+    }
+}
+
+fn row_json<'a>(top: &'a Top, group: &'a Group) -> RowJson<'a> {
+    RowJson {
+        subject: Subject::new(top.analysis, &group.key),
+        own: CostsJson::new(&top.measures, &group.figures.own),
+        inclusive: CostsJson::optional(&top.measures, &group.figures.inclusive),
+        calls: group.figures.calls,
+        estimated: group.figures.has_estimate(),
+        source: line_text(top, &group.key),
+    }
+}
+
+pub(super) fn line_text<'a>(top: &'a Top, key: &Key) -> Option<&'a str> {
+    let Key::Line { place, .. } = key else {
+        return None;
+    };
+    top.line_texts.get(place).map(String::as_str)
+}

@@ -1,0 +1,283 @@
+//! The tables of `report`, and which columns they have.
+
+use super::top::line_text;
+use crate::analysis::Figure;
+use crate::analysis::groups::{By, GroupCosts, Key};
+use crate::layout::subject::{column_title, name_cell};
+use crate::layout::table::{Entry, TableBuilder, entries, more_rows};
+use crate::layout::{Cell, Reader, Role, Table, Tone};
+use crate::profile::Measure;
+use crate::query::top::Top;
+
+/// Up to this many other events get a column of shares beside the one that ranks.
+const MOST_OTHER_EVENTS: usize = 3;
+
+type GroupEntry<'a> = Entry<'a, Key, GroupCosts>;
+type Builder<'a> = TableBuilder<'a, GroupEntry<'a>>;
+
+pub fn groups(top: &Top) -> Table {
+    let entries = entries(&top.groups);
+    let mut table = Table::of(&entries);
+    let mut captions = Vec::new();
+    if let Some(name) = &top.options.within {
+        captions.push(format!("Within {name}"));
+    }
+
+    if shows_every_counter(top) {
+        captions.push(format!(
+            "Share of each counter (%), by {}",
+            top.measures.sort.name
+        ));
+        add_every_counter(top, &mut table);
+    } else {
+        add_self_costs(top, &mut table);
+        add_inclusive_cost_and_calls(top, &mut table);
+    }
+    add_subject(top, &mut table, top.options.rows_by());
+
+    if captions.is_empty() {
+        return table.finish();
+    }
+    table.finish_as(Role::Main, captions.join(". "))
+}
+
+pub fn hot_lines(top: &Top) -> Table {
+    let lines = top.hot_lines.iter();
+    let entries: Vec<GroupEntry> = lines
+        .map(|line| Entry {
+            key: Some(&line.key),
+            figures: &line.figures,
+        })
+        .collect();
+    let mut table = Table::of(&entries);
+    add_self_cost(top, &mut table, &top.measures.sort, "Share");
+    add_subject(top, &mut table, By::Line);
+    table.finish_as(
+        Role::Aside,
+        "Hottest lines of your code, with the library code that they call",
+    )
+}
+
+/// A cachegrind profile has no calls to show, which leaves room for all its counters.
+fn shows_every_counter(top: &Top) -> bool {
+    let profile = &top.analysis.profile;
+    !profile.has_calls()
+        && profile.events.has_cache()
+        && top.measures.chosen.is_empty()
+        && top.options.rows_by() != By::Line
+}
+
+fn add_every_counter(top: &Top, table: &mut Builder) {
+    for measure in &top.measures.all {
+        add_self_cost_for_programs(top, table, measure);
+        let whole = top.measures.total(measure);
+        let share = table.column(&measure.name, |entry| {
+            let Figure { value, estimated } = entry.figures.own.of(measure);
+            Cell::Share {
+                part: value,
+                whole,
+                estimated,
+                bare: true,
+            }
+        });
+        share.only_for(Reader::Person);
+    }
+}
+
+fn add_self_cost(top: &Top, table: &mut Builder, measure: &Measure, share_title: &str) {
+    let total = top.measures.total(measure);
+    table.cost_and_share(measure, total, share_title, |entry| {
+        entry.figures.own.of(measure)
+    });
+}
+
+fn add_self_cost_for_programs(top: &Top, table: &mut Builder, measure: &Measure) {
+    let total = top.measures.total(measure);
+    for column in table.cost_and_share(measure, total, "", |entry| entry.figures.own.of(measure)) {
+        column.only_for(Reader::Program);
+    }
+}
+
+fn add_self_costs(top: &Top, table: &mut Builder) {
+    let measures = &top.measures;
+    let are_called = top.options.rows_by() == By::Function
+        && top
+            .groups
+            .rows
+            .iter()
+            .all(|row| row.figures.calls.is_some());
+    let share_title = if has_inclusive(top) || are_called {
+        "Self"
+    } else {
+        "Share"
+    };
+    for measure in measures.shown() {
+        add_self_cost(top, table, measure, share_title);
+    }
+    if !measures.chosen.is_empty() {
+        return;
+    }
+
+    // Unless `--show` chose the columns, people get a few other events, and programs get them all.
+    let mut others = measures.recorded().to_vec();
+    others.retain(|measure| *measure != measures.sort);
+    for measure in events_at_a_glance(top, &others) {
+        let total = measures.total(&measure);
+        table
+            .column(&measure.name, |entry| {
+                Cell::share(entry.figures.own.of(&measure), total)
+            })
+            .only_for(Reader::Person);
+    }
+    for measure in &others {
+        add_self_cost_for_programs(top, table, measure);
+    }
+}
+
+/// The misses at each level of the cache, or else all the other events if they are few.
+fn events_at_a_glance(top: &Top, others: &[Measure]) -> Vec<Measure> {
+    // A line needs the room for its source.
+    if top.options.rows_by() == By::Line {
+        return Vec::new();
+    }
+    let profile = &top.analysis.profile;
+    let mut misses: Vec<Measure> = ["L1m", "LLm"]
+        .iter()
+        .filter_map(|name| profile.measure(name).ok())
+        .collect();
+    if misses.is_empty() && others.len() <= MOST_OTHER_EVENTS {
+        return others.to_vec();
+    }
+    misses.retain(|measure| *measure != top.measures.sort);
+    misses
+}
+
+fn has_inclusive(top: &Top) -> bool {
+    top.groups
+        .rows
+        .iter()
+        .any(|row| row.figures.inclusive.is_some())
+}
+
+fn inclusive_cost(entry: &GroupEntry, measure: &Measure) -> Option<Figure> {
+    Some(entry.figures.inclusive.as_ref()?.of(measure))
+}
+
+fn add_inclusive_cost_and_calls(top: &Top, table: &mut Builder) {
+    let sort = &top.measures.sort;
+    let name = &sort.name;
+    let ranks_by_inclusive = top.options.grouping.inclusive;
+
+    if has_inclusive(top) {
+        let count = table
+            .column(format!("Incl. {name}"), |entry| {
+                Cell::count(inclusive_cost(entry, sort))
+            })
+            .key(format!("Inclusive {name}"));
+        if !ranks_by_inclusive {
+            count.only_for(Reader::Program);
+        }
+
+        let event_is_clear =
+            ranks_by_inclusive || top.measures.shown() == std::slice::from_ref(sort);
+        let title = if event_is_clear {
+            "Incl.".to_owned()
+        } else {
+            format!("Incl. {name}")
+        };
+        let total = top.measures.sort_total();
+        table
+            .column(title, |entry| {
+                Cell::share(inclusive_cost(entry, sort), total)
+            })
+            .key(format!("Inclusive {name} %"));
+    }
+    if top
+        .groups
+        .rows
+        .iter()
+        .any(|row| row.figures.calls.is_some())
+    {
+        table.column("Calls", |entry| Cell::exact(entry.figures.calls));
+    }
+    if top.options.order.per_call {
+        table.column(format!("{name}/call"), |entry| {
+            let cost = entry.figures.cost(ranks_by_inclusive).of(sort);
+            Cell::ratio(cost, entry.figures.calls.unwrap_or(0))
+        });
+    }
+}
+
+/// Adds the columns that say what each row is about.
+fn add_subject(top: &Top, table: &mut Builder, by: By) {
+    let analysis = top.analysis;
+    let rest = Cell::faint(more_rows(top.groups.omitted.rows, by.noun()));
+    let empty = Cell::Empty;
+
+    if by == By::Line {
+        // People look for the place first, and programs get it in columns of its own.
+        table
+            .column(
+                "Line",
+                of_key(&rest, |key| {
+                    Cell::location(analysis.location(key.place(analysis)))
+                }),
+            )
+            .only_for(Reader::Person);
+        table
+            .column("Function", of_key(&empty, |key| name_cell(analysis, key)))
+            .only_for(Reader::Person);
+        table
+            .column("Function", of_key(&rest, |key| name_cell(analysis, key)))
+            .only_for(Reader::Program);
+    } else {
+        table.column(
+            column_title(by),
+            of_key(&rest, |key| name_cell(analysis, key)),
+        );
+    }
+
+    if matches!(by, By::Function | By::Line | By::Cycle) {
+        table
+            .column(
+                "File",
+                of_key(&empty, |key| {
+                    Cell::text(analysis.paths.known(key.place(analysis).file))
+                }),
+            )
+            .only_for(Reader::Program);
+        table
+            .column(
+                "Line",
+                of_key(&empty, |key| Cell::text(key.place(analysis).known_line())),
+            )
+            .only_for(Reader::Program);
+        table
+            .column(
+                "Object",
+                of_key(&empty, |key| {
+                    Cell::text(analysis.object_name(key.object(analysis)))
+                }),
+            )
+            .only_for(Reader::Program);
+    }
+
+    if by == By::Line && !top.line_texts.is_empty() {
+        table.column("Source", of_key(&empty, |key| source_cell(top, key)));
+    }
+}
+
+/// A column that has `cell` in each row, and `rest` beside the sum of the omitted rows.
+fn of_key(rest: &Cell, cell: impl Fn(&Key) -> Cell) -> impl Fn(&GroupEntry) -> Cell {
+    move |entry| match entry.key {
+        Some(key) => cell(key),
+        None => rest.clone(),
+    }
+}
+
+fn source_cell(top: &Top, key: &Key) -> Cell {
+    match line_text(top, key) {
+        Some(text) => Cell::Code(text.to_owned(), Tone::Plain),
+        None => Cell::Empty,
+    }
+}

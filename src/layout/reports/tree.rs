@@ -1,0 +1,214 @@
+//! `tree`: one row for each frame, drawn as branches.
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::analysis::groups::Key;
+use crate::analysis::{Figure, FunctionId};
+use crate::layout::json::HeadJson;
+use crate::layout::subject::library;
+use crate::layout::{Cell, Document, Layout, Reader, Role, Subject, Table, totals};
+use crate::notation::{counted, percent};
+use crate::profile::Measure;
+use crate::query::tree::{Tree, TreeRow};
+
+/// An estimate of this share of the run is worth the advice to record stacks.
+const NOTABLE_PERCENT: f64 = 5.0;
+
+#[derive(Serialize)]
+struct TreeJson<'a> {
+    #[serde(flatten)]
+    head: HeadJson<'a>,
+    rows: Vec<RowJson<'a>>,
+    skipped: Vec<&'a str>,
+    outside: i64,
+}
+
+#[derive(Serialize)]
+struct RowJson<'a> {
+    depth: usize,
+    #[serde(flatten)]
+    subject: Subject<'a>,
+    inclusive: IndexMap<&'a str, Option<i64>>,
+    calls: Option<i64>,
+    estimated: bool,
+    recursive: bool,
+    hottest: bool,
+}
+
+impl Layout for Tree<'_> {
+    const NAME: &'static str = "tree";
+
+    fn json(&self) -> impl Serialize {
+        let functions = &self.analysis.functions;
+        TreeJson {
+            head: HeadJson::new(&self.measures),
+            rows: rows_json(self),
+            skipped: self
+                .skipped
+                .iter()
+                .map(|&function| functions.name(function))
+                .collect(),
+            outside: self.outside,
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        totals::lay_out(&self.analysis.profile, document);
+        document.table(table(self));
+
+        if self.rows.iter().any(|row| row.is_recursive) {
+            document.note("* marks the hottest path, and ↻ recursion, which is cut.");
+        } else {
+            document.note("* marks the hottest path.");
+        }
+        if !self.skipped.is_empty() {
+            let frames = counted(self.skipped.len(), "frame");
+            document.note(format!(
+                "`--all` shows the {frames} of the loader and runtime above."
+            ));
+        }
+        if let Some(share) = self.complete_stacks {
+            let event = &self.measures.sort.name;
+            document.note(format!("{share:.1}% of {event} has a complete stack."));
+        } else if self.rows.iter().any(|row| is_notable_estimate(self, row)) {
+            document.note(
+                "`cargo profiler callgrind --stacks` records stacks, which makes estimates exact.",
+            );
+        }
+    }
+}
+
+fn rows_json<'a>(tree: &'a Tree) -> Vec<RowJson<'a>> {
+    // A function can be in thousands of rows, and finding its place is slow without debug info.
+    let mut subjects: HashMap<FunctionId, Subject> = HashMap::default();
+    let mut rows = Vec::with_capacity(tree.rows.len());
+    for row in &tree.rows {
+        let subject = subjects
+            .entry(row.function)
+            .or_insert_with(|| Subject::of_function(tree.analysis, row.function));
+        let events = tree.events.iter().map(|event| event.name.as_str());
+        let costs = row.costs.iter().map(|cost| cost.map(|cost| cost.value));
+        rows.push(RowJson {
+            depth: row.depth,
+            subject: subject.clone(),
+            inclusive: events.zip(costs).collect(),
+            calls: row.calls,
+            estimated: row.has_estimate(),
+            recursive: row.is_recursive,
+            hottest: row.is_hottest,
+        });
+    }
+    rows
+}
+
+fn is_notable_estimate(tree: &Tree, row: &TreeRow) -> bool {
+    let cost = row.costs[0].unwrap_or_default();
+    row.has_estimate() && percent(cost.value, tree.measures.sort_total()) >= Some(NOTABLE_PERCENT)
+}
+
+/// A row of the table.
+struct Line<'a> {
+    /// `None` for the cost that is under no frame.
+    row: Option<&'a TreeRow>,
+    name: Cell,
+}
+
+fn table(tree: &Tree) -> Table {
+    let lines = lines(tree);
+    let mut table = Table::of(&lines);
+    let share_title = if tree.options.invert {
+        "Share"
+    } else {
+        "Incl."
+    };
+    for measure in tree.measures.shown() {
+        let total = tree.measures.total(measure);
+        table.cost_and_share(measure, total, share_title, |line| {
+            cost(tree, line, measure)
+        });
+    }
+    table.column("Calls", |line| match line.row {
+        Some(row) => Cell::count(
+            row.calls
+                .map(|calls| Figure::new(calls, row.has_estimate())),
+        ),
+        None => Cell::Empty,
+    });
+    table
+        .column("Depth", |line| Cell::text(line.row.map(|row| row.depth)))
+        .only_for(Reader::Program);
+    table
+        .column("", |line| match line.row {
+            Some(row) if row.is_hottest => Cell::text(Some("*")),
+            _ => Cell::Empty,
+        })
+        .key("Hottest");
+    table.column("Function", |line| line.name.clone());
+
+    if tree.options.invert {
+        return table.finish_as(
+            Role::Main,
+            "Costliest functions, with their callers under them",
+        );
+    }
+    table.finish()
+}
+
+/// A row is marked as a whole, whichever of its events is an estimate.
+fn cost(tree: &Tree, line: &Line, measure: &Measure) -> Option<Figure> {
+    let event = tree.events.iter().position(|event| event == measure)?;
+    match line.row {
+        Some(row) => Some(Figure::new(row.costs[event]?.value, row.has_estimate())),
+        None if *measure == tree.measures.sort => Some(Figure::exact(tree.outside)),
+        None => None,
+    }
+}
+
+fn lines<'a>(tree: &'a Tree) -> Vec<Line<'a>> {
+    let mut lines = Vec::with_capacity(tree.rows.len() + 1);
+    // For each level above the current row, what is drawn where its later siblings will join.
+    let mut trunks: Vec<&str> = Vec::new();
+    for row in &tree.rows {
+        let (branch, trunk) = match (row.depth, row.is_last_child) {
+            (0, _) => ("", ""),
+            (_, true) => ("└ ", "  "),
+            (_, false) => ("├ ", "│ "),
+        };
+        trunks.truncate(row.depth);
+        lines.push(Line {
+            row: Some(row),
+            name: name_cell(tree, row, trunks.concat() + branch),
+        });
+        trunks.push(trunk);
+    }
+    if tree.outside > 0 {
+        let name = if tree.options.invert {
+            "all other functions"
+        } else {
+            "everything else"
+        };
+        lines.push(Line {
+            row: None,
+            name: Cell::faint(name),
+        });
+    }
+    lines
+}
+
+fn name_cell(tree: &Tree, row: &TreeRow, lead: String) -> Cell {
+    let mut remarks = Vec::new();
+    if let Some(library) = library(tree.analysis, &Key::Function(row.function)) {
+        remarks.push(library);
+    }
+    if row.is_recursive {
+        remarks.push("↻");
+    }
+    let name = tree.analysis.functions.name(row.function).to_owned();
+    Cell::Name {
+        lead,
+        name,
+        remark: remarks.join(" "),
+    }
+}

@@ -1,0 +1,56 @@
+//! The totals and miss rates at the top of a report.
+
+use super::{Block, Cell, Document, Total};
+use crate::notation::separated;
+use crate::profile::{Profile, meta_key};
+use crate::query::totals::{self, Remark, RunTotal};
+
+pub fn lay_out(profile: &Profile, document: &mut Document) {
+    let mut paragraphs = Vec::new();
+    for section in totals::query(profile) {
+        paragraphs.push(section.iter().map(line).collect());
+    }
+    document.push(Block::Totals(paragraphs));
+    if let Some(cache) = profile.provenance.recording.meta.get(meta_key::CACHE) {
+        document.note(format!("Simulated cache: {cache}"));
+    }
+}
+
+pub fn line(total: &RunTotal) -> Total {
+    let value = match i64::try_from(total.value) {
+        Ok(value) => Cell::exact(value),
+        Err(_) => Cell::text(Some(separated(total.value))),
+    };
+    Total {
+        label: format!("Total {}", total.label),
+        value,
+        remark: remark(&total.remark),
+    }
+}
+
+fn remark(remark: &Remark) -> String {
+    match *remark {
+        Remark::None => String::new(),
+        Remark::Description(text) => text.to_owned(),
+        Remark::Rate {
+            hundredths,
+            noun: None,
+        } => rate(hundredths),
+        Remark::Rate {
+            hundredths,
+            noun: Some(noun),
+        } => format!("{} of {noun}", rate(hundredths)),
+    }
+}
+
+fn rate(hundredths: Option<i128>) -> String {
+    let Some(hundredths) = hundredths else {
+        return "-".to_owned();
+    };
+    let sign = if hundredths < 0 { "-" } else { "" };
+    format!(
+        "{sign}{}.{:02}%",
+        hundredths.abs() / 100,
+        hundredths.abs() % 100
+    )
+}

@@ -1,0 +1,76 @@
+//! How numbers are written, in tables and in sentences alike.
+
+/// Writes `1234567` as `1,234,567`.
+pub fn separated(value: impl Into<i128>) -> String {
+    let value: i128 = value.into();
+    let digits = value.unsigned_abs().to_string();
+    let mut text = String::new();
+    if value < 0 {
+        text.push('-');
+    }
+    for (at, digit) in digits.char_indices() {
+        if at > 0 && (digits.len() - at).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// Writes a small number with one decimal, and a large one, where that is noise, with none.
+pub fn decimal(value: f64) -> String {
+    if value.abs() < 999.95 {
+        format!("{value:.1}")
+    } else {
+        separated(value.round() as i128)
+    }
+}
+
+/// Writes `1 line` or `3 lines`. The noun may have words before it, as in `3 more lines`.
+pub fn counted(count: impl TryInto<i128>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(i128::MAX);
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", separated(count))
+}
+
+/// `None` if there is nothing to divide by.
+pub fn percent(part: impl Into<i128>, whole: impl Into<i128>) -> Option<f64> {
+    let whole: i128 = whole.into();
+    if whole == 0 {
+        return None;
+    }
+    // Adding zero turns `-0.0` into `0.0`.
+    Some(part.into() as f64 * 100.0 / whole as f64 + 0.0)
+}
+
+/// Writes a change in percent, with as many decimals as it takes not to read as zero.
+pub fn signed_percent(old: i64, new: i64) -> Option<String> {
+    let change = percent(i128::from(new) - i128::from(old), i128::from(old).abs())?;
+    if old == new {
+        return Some("0.0%".to_owned());
+    }
+    let decimals = if change.abs() < 1.0 {
+        (-change.abs().log10()).ceil().max(2.0) as usize
+    } else {
+        1
+    };
+    Some(format!("{change:+.decimals$}%"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn separators_work_at_any_magnitude() {
+        let written = [0, 999, -1000, i64::MAX].map(separated);
+        assert_eq!(written, ["0", "999", "-1,000", "9,223,372,036,854,775,807"]);
+    }
+
+    #[test]
+    fn a_small_change_does_not_read_as_none() {
+        let changes = [(1000, 657), (1000, 1001), (1_000_000, 1_000_003), (5, 5)];
+        let written = changes.map(|(old, new)| signed_percent(old, new).unwrap());
+        assert_eq!(written, ["-34.3%", "+0.10%", "+0.0003%", "0.0%"]);
+    }
+}

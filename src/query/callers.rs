@@ -1,0 +1,111 @@
+//! Who causes the calls to a function?
+
+use super::measures::Measures;
+use super::options::{Cut, EventChoice, NameFilter, Order};
+use super::ranked::{Ranked, Ranking, Weight};
+use super::{Answer, QueryError, require_calls, warnings};
+use crate::analysis::groups::callers::{self, Caller, CallerGrouping};
+use crate::analysis::groups::{By, Key};
+use crate::analysis::{Analysis, CallCosts, FunctionId, Selector};
+use crate::session::Session;
+
+#[derive(Clone, Debug, Default)]
+pub struct CallersOptions {
+    pub events: EventChoice,
+    pub order: Order,
+    /// The threshold is a share of the function's own calls or cost, and not of the run's.
+    pub cut: Cut,
+    pub filter: NameFilter,
+    pub grouping: CallerGrouping,
+}
+
+pub struct Callers<'a> {
+    pub analysis: &'a Analysis,
+    pub options: &'a CallersOptions,
+    pub measures: Measures,
+    pub callee: FunctionId,
+    pub total_calls: i64,
+    pub callers: Ranked<Key, CallCosts>,
+}
+
+/// The function that the user names. A profile without calls is refused first, whatever the name.
+pub fn find_callee(session: &Session, selector: &Selector) -> Result<FunctionId, QueryError> {
+    require_calls(session.profile(), "`callers`")?;
+    Ok(selector.one(session.analysis())?)
+}
+
+pub fn query<'a>(
+    session: &'a Session,
+    callee: FunctionId,
+    options: &'a CallersOptions,
+) -> Result<Answer<Callers<'a>>, QueryError> {
+    let analysis = session.analysis();
+    require_calls(session.profile(), "`callers`")?;
+    let callers = Callers::new(analysis, callee, options)?;
+
+    let mut warnings = warnings::about_calls(session.profile());
+    if options.grouping.mine {
+        // The functions that call can be found without inline frames, but their lines cannot.
+        let has_users_functions = analysis.functions.ids().any(|id| analysis.is_users(id));
+        if !has_users_functions || options.grouping.by == By::Line {
+            warnings.extend(warnings::about_attribution(analysis));
+        }
+    }
+    Ok(Answer::new(callers, warnings))
+}
+
+impl<'a> Callers<'a> {
+    pub fn new(
+        analysis: &'a Analysis,
+        callee: FunctionId,
+        options: &'a CallersOptions,
+    ) -> Result<Self, QueryError> {
+        let measures = Measures::new(&analysis.profile, &options.events)?;
+        let rows = callers::of(analysis, callee, &options.grouping);
+        let total_calls = analysis.calls_to(callee);
+        let whole = if options.order.by_calls {
+            total_calls.into()
+        } else {
+            rows.iter()
+                .map(|row| i128::from(measures.sort_value(&row.figures.inclusive)))
+                .sum()
+        };
+
+        let ranking = Ranking {
+            cut: options.cut,
+            whole,
+            weigh: |caller: &Caller| {
+                weigh_calls(
+                    options,
+                    &measures,
+                    &caller.key.name(analysis),
+                    &caller.figures,
+                )
+            },
+            break_tie: |one: &Key, other: &Key| one.compare(other, analysis),
+        };
+        let callers = Ranked::new(rows, ranking);
+        Ok(Self {
+            analysis,
+            options,
+            measures,
+            callee,
+            total_calls,
+            callers,
+        })
+    }
+}
+
+/// The weight of the calls from or to the function called `name`, unless the filter drops it.
+pub(super) fn weigh_calls(
+    options: &CallersOptions,
+    measures: &Measures,
+    name: &str,
+    figures: &CallCosts,
+) -> Option<Weight> {
+    if !options.filter.allows(name) {
+        return None;
+    }
+    let cost = measures.sort_value(&figures.inclusive);
+    Some(Weight::in_order(options.order, cost, figures.calls.value))
+}

@@ -1,0 +1,222 @@
+//! What changed between two profiles?
+
+use std::ops::AddAssign;
+
+use crate::analysis::groups::Grouping;
+use crate::analysis::groups::stable::{self, CostsByName, Rename};
+use crate::analysis::{Costs, Figure, Row};
+use crate::profile::{Measure, Profile};
+use crate::query::measures::Measures;
+use crate::query::options::{Cut, EventChoice, NameFilter};
+use crate::query::ranked::{Ranked, Ranking, Weight};
+use crate::query::{Answer, QueryError, require_calls, warnings};
+use crate::session::Session;
+
+#[derive(Clone, Debug, Default)]
+pub struct DiffOptions {
+    pub events: EventChoice,
+    /// The threshold applies to a row's change, as a share of the old total.
+    pub cut: Cut,
+    pub filter: NameFilter,
+    pub grouping: Grouping,
+    pub renames: Vec<Rename>,
+}
+
+/// An event as each side measures it. The two may record it in different columns.
+#[derive(Clone, Debug)]
+pub struct SharedEvent {
+    pub old: Measure,
+    pub new: Measure,
+}
+
+impl SharedEvent {
+    pub fn new(old: &Profile, new: Measure) -> Result<Self, QueryError> {
+        let old = old.measure(&new.name).map_err(QueryError::BaselineEvent)?;
+        Ok(Self { old, new })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.new.name
+    }
+}
+
+/// A cost before and after. A side is `None` where it has no such row.
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    pub old: Option<Costs>,
+    pub new: Option<Costs>,
+}
+
+impl Change {
+    pub fn of_totals(old: &Profile, new: &Profile) -> Self {
+        Self {
+            old: Some(Costs::exact(old.totals.view())),
+            new: Some(Costs::exact(new.totals.view())),
+        }
+    }
+
+    pub fn before(&self, event: &SharedEvent) -> Option<Figure> {
+        Some(self.old.as_ref()?.of(&event.old))
+    }
+
+    pub fn after(&self, event: &SharedEvent) -> Option<Figure> {
+        Some(self.new.as_ref()?.of(&event.new))
+    }
+
+    /// After less before, in a type in which that cannot overflow.
+    pub fn growth(&self, event: &SharedEvent) -> i128 {
+        let before = self.before(event).unwrap_or_default();
+        let after = self.after(event).unwrap_or_default();
+        i128::from(after.value) - i128::from(before.value)
+    }
+
+    pub fn has_estimate(&self) -> bool {
+        self.old
+            .iter()
+            .chain(&self.new)
+            .any(|costs| costs.estimated)
+    }
+}
+
+impl AddAssign<&Self> for Change {
+    fn add_assign(&mut self, other: &Self) {
+        if let Some(old) = &other.old {
+            *self.old.get_or_insert_default() += old;
+        }
+        if let Some(new) = &other.new {
+            *self.new.get_or_insert_default() += new;
+        }
+    }
+}
+
+pub struct Diff {
+    pub grouping: Grouping,
+    /// The recorded events that both sides have, and then the derived ones that were asked for.
+    pub events: Vec<SharedEvent>,
+    pub recorded_count: usize,
+    pub sort: SharedEvent,
+    pub shown: Vec<SharedEvent>,
+    pub totals: Change,
+    /// By stable name. The rows that did not change are among the omitted ones.
+    pub changes: Ranked<String, Change>,
+}
+
+pub fn query(
+    old: &Session,
+    new: &Session,
+    options: &DiffOptions,
+) -> Result<Answer<Diff>, QueryError> {
+    if options.grouping.inclusive {
+        require_calls(old.profile(), "`--inclusive`")?;
+        require_calls(new.profile(), "`--inclusive`")?;
+    }
+    let measures = common_measures(old.profile(), new.profile(), &options.events)?;
+    let events = share(old.profile(), &measures.all)?;
+    let shown = share(old.profile(), measures.shown())?;
+    let sort = SharedEvent::new(old.profile(), measures.sort.clone())?;
+
+    let rows = pair_by_name(
+        stable::costs_by_name(old.analysis(), options.grouping, &options.renames),
+        stable::costs_by_name(new.analysis(), options.grouping, &options.renames),
+    );
+    // `--threshold 0` asks for every row that changed, in whichever event.
+    let watched = if options.cut.threshold == Some(0.0) {
+        &events
+    } else {
+        &shown
+    };
+    let ranking = Ranking {
+        cut: options.cut,
+        whole: old.profile().total(&sort.old).into(),
+        weigh: |row: &Row<String, Change>| {
+            let growth = row.figures.growth(&sort);
+            let has_changed =
+                growth != 0 || watched.iter().any(|event| row.figures.growth(event) != 0);
+            if has_changed && options.filter.allows(&row.key) {
+                Some(Weight::new(growth))
+            } else {
+                None
+            }
+        },
+        break_tie: String::cmp,
+    };
+    let mut changes = Ranked::new(rows, ranking);
+
+    let rest = &mut changes.omitted.sum;
+    if options.grouping.inclusive {
+        // Inclusive costs overlap, so their sum means nothing.
+        *rest = Change::default();
+    } else {
+        rest.old.get_or_insert_default();
+        rest.new.get_or_insert_default();
+    }
+
+    let diff = Diff {
+        grouping: options.grouping,
+        events,
+        recorded_count: measures.recorded().len(),
+        sort,
+        shown,
+        totals: Change::of_totals(old.profile(), new.profile()),
+        changes,
+    };
+    Ok(Answer {
+        data: diff,
+        warnings: own_warnings(old, new, options.grouping),
+        violations: Some(Vec::new()),
+    })
+}
+
+fn common_measures(
+    old: &Profile,
+    new: &Profile,
+    choice: &EventChoice,
+) -> Result<Measures, QueryError> {
+    let mut common = new.events.recorded();
+    common.retain(|measure| old.events.position(&measure.name).is_some());
+    if common.is_empty() {
+        return Err(QueryError::NoCommonEvent);
+    }
+    Ok(Measures::carrying(new, choice, common)?)
+}
+
+fn share(old: &Profile, measures: &[Measure]) -> Result<Vec<SharedEvent>, QueryError> {
+    measures
+        .iter()
+        .map(|measure| SharedEvent::new(old, measure.clone()))
+        .collect()
+}
+
+/// One row for each name that either side has.
+pub fn pair_by_name(old: CostsByName, mut new: CostsByName) -> Vec<Row<String, Change>> {
+    let mut rows = Vec::with_capacity(old.len());
+    for (name, costs) in old {
+        let figures = Change {
+            old: Some(costs),
+            new: new.swap_remove(&name),
+        };
+        rows.push(Row { key: name, figures });
+    }
+    for (name, costs) in new {
+        rows.push(Row {
+            key: name,
+            figures: Change {
+                old: None,
+                new: Some(costs),
+            },
+        });
+    }
+    rows
+}
+
+fn own_warnings(old: &Session, new: &Session, grouping: Grouping) -> Vec<String> {
+    let mut warnings = warnings::about_pair(old.profile(), new.profile());
+    if grouping.mine {
+        let mut about_attribution = warnings::about_attribution(new.analysis());
+        if about_attribution.is_empty() {
+            about_attribution = warnings::about_attribution(old.analysis());
+        }
+        warnings.extend(about_attribution);
+    }
+    warnings
+}

@@ -1,0 +1,96 @@
+//! What a `--limit` says.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// Percentages are held in millionths, so that a cost exactly on the limit passes.
+const MILLIONTHS: i64 = 1_000_000;
+
+#[derive(Clone, Debug)]
+pub struct Limit {
+    /// As the user wrote it.
+    text: String,
+    pub event: String,
+    pub bound: Bound,
+    /// The functions that it applies to. With none, it applies to the total.
+    pub pattern: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    /// The most that a cost may be.
+    Ceiling(i64),
+    Growth(Growth),
+}
+
+/// The most that a cost may grow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Growth {
+    millionths_of_a_percent: i64,
+}
+
+impl Growth {
+    pub fn percent(self) -> f64 {
+        self.millionths_of_a_percent as f64 / MILLIONTHS as f64
+    }
+
+    pub fn is_exceeded(self, old: i64, new: i64) -> bool {
+        let growth = i128::from(new) - i128::from(old);
+        let allowed = i128::from(self.millionths_of_a_percent) * i128::from(old).abs();
+        growth * 100 * i128::from(MILLIONTHS) > allowed
+    }
+}
+
+impl Limit {
+    pub fn needs_baseline(&self) -> bool {
+        matches!(self.bound, Bound::Growth(_))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("write a limit as EVENT=2% or EVENT=5000000, optionally followed by @PATTERN")]
+pub struct LimitError;
+
+impl FromStr for Limit {
+    type Err = LimitError;
+
+    fn from_str(text: &str) -> Result<Self, LimitError> {
+        let (event, rest) = text.split_once('=').ok_or(LimitError)?;
+        let (bound, pattern) = match rest.split_once('@') {
+            Some((bound, pattern)) => (bound, Some(pattern)),
+            None => (rest, None),
+        };
+        if event.is_empty() || pattern == Some("") {
+            return Err(LimitError);
+        }
+        Ok(Self {
+            text: text.to_owned(),
+            event: event.to_owned(),
+            bound: parse_bound(bound).ok_or(LimitError)?,
+            pattern: pattern.map(str::to_owned),
+        })
+    }
+}
+
+fn parse_bound(text: &str) -> Option<Bound> {
+    let Some(percent) = text.strip_suffix('%') else {
+        return Some(Bound::Ceiling(parse_count(text)?));
+    };
+    let percent: f64 = percent.parse().ok()?;
+    if !percent.is_finite() || percent.abs() >= 1e9 {
+        return None;
+    }
+    Some(Bound::Growth(Growth {
+        millionths_of_a_percent: (percent * MILLIONTHS as f64).round() as i64,
+    }))
+}
+
+fn parse_count(text: &str) -> Option<i64> {
+    text.replace('_', "").parse().ok()
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}

@@ -1,0 +1,84 @@
+//! Which events an answer carries, ranks by and shows.
+
+use std::slice;
+
+use super::options::EventChoice;
+use crate::analysis::Costs;
+use crate::profile::{EventError, Measure, Profile};
+
+#[derive(Clone, Debug)]
+pub struct Measures {
+    /// The recorded events, and then the derived ones that were asked for.
+    pub all: Vec<Measure>,
+    recorded_count: usize,
+    pub sort: Measure,
+    /// As `--show` names them.
+    pub chosen: Vec<Measure>,
+    /// The cost of the whole run.
+    pub totals: Costs,
+}
+
+impl Measures {
+    pub fn new(profile: &Profile, choice: &EventChoice) -> Result<Self, EventError> {
+        Self::carrying(profile, choice, profile.events.recorded())
+    }
+
+    /// Carries only some of the recorded events. There must be at least one.
+    pub fn carrying(
+        profile: &Profile,
+        choice: &EventChoice,
+        recorded: Vec<Measure>,
+    ) -> Result<Self, EventError> {
+        let sort = match &choice.sort {
+            Some(name) => profile.measure(name)?,
+            None => recorded[0].clone(),
+        };
+        let mut chosen = Vec::new();
+        for name in &choice.show {
+            chosen.push(profile.measure(name)?);
+        }
+
+        let recorded_count = recorded.len();
+        let mut all = recorded;
+        for measure in [&sort].into_iter().chain(&chosen) {
+            if !all.contains(measure) {
+                all.push(measure.clone());
+            }
+        }
+        let totals = Costs::exact(profile.totals.view());
+        Ok(Self {
+            all,
+            recorded_count,
+            sort,
+            chosen,
+            totals,
+        })
+    }
+
+    pub fn recorded(&self) -> &[Measure] {
+        &self.all[..self.recorded_count]
+    }
+
+    /// The events that get columns: those that `--show` names, or else the one that ranks.
+    pub fn shown(&self) -> &[Measure] {
+        if self.chosen.is_empty() {
+            slice::from_ref(&self.sort)
+        } else {
+            &self.chosen
+        }
+    }
+
+    pub fn total(&self, measure: &Measure) -> i64 {
+        self.totals.of(measure).value
+    }
+
+    /// The whole run's cost in the event that ranks.
+    pub fn sort_total(&self) -> i64 {
+        self.total(&self.sort)
+    }
+
+    /// A cost in the event that ranks.
+    pub fn sort_value(&self, costs: &Costs) -> i64 {
+        costs.of(&self.sort).value
+    }
+}

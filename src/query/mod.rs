@@ -1,0 +1,81 @@
+//! One function for each question that can be asked of a [`Session`](crate::session::Session).
+//!
+//! A query takes an options type of its own, so an option that does not apply cannot be passed. It
+//! answers with rows of typed keys and figures. How those look is for `layout` to say.
+//!
+//! [`options`], [`measures`], [`ranked`] and [`warnings`] hold what the queries share.
+
+pub mod callers;
+pub mod compare;
+pub mod cycles;
+pub mod function;
+pub mod measures;
+pub mod options;
+pub mod pictures;
+pub mod ranked;
+pub mod runs;
+pub mod source;
+pub mod sweep;
+pub mod top;
+pub mod totals;
+pub mod tree;
+pub mod warnings;
+
+use crate::analysis::pattern::PatternError;
+use crate::profile::{EventError, Profile};
+use compare::gate::Violation;
+
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    #[error(transparent)]
+    Event(#[from] EventError),
+    #[error("in the baseline, {0}")]
+    BaselineEvent(EventError),
+    #[error("the two profiles have no event in common; record both with the same tool and options")]
+    NoCommonEvent,
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+    #[error(
+        "{0} needs calls, and this profile has none (cachegrind does not record them); \
+         record one with `cargo profiler callgrind`"
+    )]
+    NoCalls(&'static str),
+    /// Options that contradict each other, whatever the profile.
+    #[error("{0}")]
+    Conflict(&'static str),
+    #[error("the event has no cost to draw; choose another with `--sort`, or record again")]
+    NothingToDraw,
+    #[error("the limits cannot be checked: {0}")]
+    Unchecked(String),
+    #[error(
+        "a sweep needs successful runs at two or more sizes, and found {0}; \
+         `cargo profiler runs` shows the runs and their keys"
+    )]
+    TooFewSizes(usize),
+}
+
+/// The answer to a query, with all that bears on its figures.
+pub struct Answer<T> {
+    pub data: T,
+    pub warnings: Vec<String>,
+    /// The limits that were exceeded. `None` where no limit can apply.
+    pub violations: Option<Vec<Violation>>,
+}
+
+impl<T> Answer<T> {
+    fn new(data: T, warnings: Vec<String>) -> Self {
+        Self {
+            data,
+            warnings,
+            violations: None,
+        }
+    }
+}
+
+/// `what` names the command or option that needs the calls.
+fn require_calls(profile: &Profile, what: &'static str) -> Result<(), QueryError> {
+    if profile.has_calls() {
+        return Ok(());
+    }
+    Err(QueryError::NoCalls(what))
+}

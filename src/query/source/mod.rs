@@ -1,0 +1,5 @@
+//! The queries that put costs beside source text.
+
+pub mod annotate;
+pub mod functions;
+pub mod listing;

@@ -1,0 +1,315 @@
+//! How does cost grow with the size of the input?
+
+pub mod runs;
+
+use std::cmp::Reverse;
+use std::ops::AddAssign;
+
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+
+use super::options::{Cut, NameFilter};
+use super::ranked::{Ranked, Ranking, Selection, Weight};
+use super::{Answer, QueryError, require_calls, warnings};
+use crate::analysis::groups::{Grouping, stable};
+use crate::analysis::growth::{self, Fit};
+use crate::analysis::pattern::matching;
+use crate::analysis::{Figure, Row};
+use crate::session::Session;
+
+/// How many small rows may be added because they grow faster than the input.
+const MOST_FAST_GROWERS: usize = 5;
+
+#[derive(Clone, Debug, Default)]
+pub struct SweepOptions {
+    /// What the size is called.
+    pub size_name: String,
+    /// The default is the first event.
+    pub event: Option<String>,
+    pub grouping: Grouping,
+    pub rows: SweepRows,
+}
+
+/// Which rows a sweep shows.
+#[derive(Clone, Debug)]
+pub enum SweepRows {
+    /// The costliest, and a few small ones that grow fast.
+    Costliest {
+        cut: Cut,
+        filter: NameFilter,
+    },
+    Matching(String),
+}
+
+impl Default for SweepRows {
+    fn default() -> Self {
+        Self::Costliest {
+            cut: Cut::default(),
+            filter: NameFilter::default(),
+        }
+    }
+}
+
+/// What one run adds to a sweep. It is taken so that only one profile is in memory at a time.
+pub struct Sample {
+    size: f64,
+    series: Option<String>,
+    event: String,
+    total: i64,
+    costs: IndexMap<String, Figure, RandomState>,
+    warnings: Vec<String>,
+}
+
+impl Sample {
+    pub fn take(
+        session: &Session,
+        size: f64,
+        series: Option<String>,
+        options: &SweepOptions,
+    ) -> Result<Self, QueryError> {
+        let profile = session.profile();
+        if options.grouping.inclusive {
+            require_calls(profile, "`--inclusive`")?;
+        }
+        let measure = profile.measure_or_first(options.event.as_deref())?;
+        let costs = stable::costs_by_name(session.analysis(), options.grouping, &[]);
+        Ok(Self {
+            size,
+            series,
+            total: profile.total(&measure),
+            costs: costs
+                .into_iter()
+                .map(|(name, costs)| (name, costs.of(&measure)))
+                .collect(),
+            event: measure.name,
+            warnings: warnings::about(profile),
+        })
+    }
+}
+
+/// The cost of one thing in one series, at rising sizes.
+#[derive(Clone, Debug)]
+pub struct Curve {
+    pub series: Option<String>,
+    pub points: Vec<Point>,
+    pub fit: Option<Fit>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Point {
+    pub size: f64,
+    pub cost: Figure,
+}
+
+impl Curve {
+    fn new(samples: &[&Sample], cost: impl Fn(&Sample) -> Figure) -> Self {
+        let points: Vec<Point> = samples
+            .iter()
+            .map(|sample| Point {
+                size: sample.size,
+                cost: cost(sample),
+            })
+            .collect();
+        let pairs: Vec<(f64, i64)> = points
+            .iter()
+            .map(|point| (point.size, point.cost.value))
+            .collect();
+        Self {
+            series: samples[0].series.clone(),
+            points,
+            fit: growth::fit(&pairs),
+        }
+    }
+
+    pub fn has_estimate(&self) -> bool {
+        self.points.iter().any(|point| point.cost.estimated)
+    }
+
+    pub fn has_cost(&self) -> bool {
+        self.points.iter().any(|point| point.cost.value != 0)
+    }
+
+    /// A function that appears only at some size grows steeply too, but says little.
+    fn grows_fast(&self) -> bool {
+        self.fit.is_some_and(|fit| fit.is_superlinear) && self.points[0].cost.value > 0
+    }
+}
+
+/// One curve for each series.
+#[derive(Clone, Debug, Default)]
+pub struct Curves(pub Vec<Curve>);
+
+impl Curves {
+    fn new(series: &[Vec<&Sample>], cost: impl Fn(&Sample) -> Figure) -> Self {
+        Self(
+            series
+                .iter()
+                .map(|samples| Curve::new(samples, &cost))
+                .collect(),
+        )
+    }
+
+    fn peak(&self) -> i64 {
+        let points = self.0.iter().flat_map(|curve| &curve.points);
+        points.map(|point| point.cost.value).max().unwrap_or(0)
+    }
+
+    fn steepest(&self) -> f64 {
+        self.0
+            .iter()
+            .filter_map(|curve| curve.fit)
+            .map(|fit| fit.exponent)
+            .fold(0.0, f64::max)
+    }
+}
+
+/// A sum of unrelated curves gets no fit.
+impl AddAssign<&Self> for Curves {
+    fn add_assign(&mut self, other: &Self) {
+        if self.0.is_empty() {
+            self.0 = other
+                .0
+                .iter()
+                .map(|curve| Curve {
+                    fit: None,
+                    ..curve.clone()
+                })
+                .collect();
+            return;
+        }
+        for (sum, curve) in self.0.iter_mut().zip(&other.0) {
+            for (sum, point) in sum.points.iter_mut().zip(&curve.points) {
+                sum.cost += point.cost;
+            }
+        }
+    }
+}
+
+pub struct Sweep<'a> {
+    pub options: &'a SweepOptions,
+    pub event: String,
+    pub total: Curves,
+    /// By stable name, the costliest first.
+    pub groups: Ranked<String, Curves>,
+}
+
+type SweepRow = Row<String, Curves>;
+
+/// Takes at most one sample for each size and series.
+pub fn query<'a>(
+    samples: &[Sample],
+    options: &'a SweepOptions,
+) -> Result<Answer<Sweep<'a>>, QueryError> {
+    let sizes: HashSet<u64> = samples.iter().map(|sample| sample.size.to_bits()).collect();
+    if sizes.len() < 2 {
+        return Err(QueryError::TooFewSizes(sizes.len()));
+    }
+    let series = by_series(samples);
+    let total = Curves::new(&series, |sample| Figure::exact(sample.total));
+
+    let names: IndexSet<&String> = samples
+        .iter()
+        .flat_map(|sample| sample.costs.keys())
+        .collect();
+    let mut rows = Vec::with_capacity(names.len());
+    for name in names {
+        let curves = Curves::new(&series, |sample| {
+            sample.costs.get(name).copied().unwrap_or_default()
+        });
+        rows.push(Row {
+            key: name.clone(),
+            figures: curves,
+        });
+    }
+
+    let mut selection = match &options.rows {
+        SweepRows::Matching(pattern) => select_matching(rows, pattern)?,
+        SweepRows::Costliest { cut, filter } => select_costliest(rows, *cut, filter, total.peak()),
+    };
+    selection
+        .shown
+        .sort_by_cached_key(|row| (Reverse(row.figures.peak()), row.key.clone()));
+    let mut groups = Ranked::from_selection(selection);
+    if options.grouping.inclusive {
+        // Inclusive costs overlap, so their sum means nothing.
+        groups.omitted.sum = Curves::default();
+    }
+
+    let warnings: IndexSet<&String> = samples.iter().flat_map(|sample| &sample.warnings).collect();
+    let sweep = Sweep {
+        options,
+        event: samples[0].event.clone(),
+        total,
+        groups,
+    };
+    Ok(Answer::new(sweep, warnings.into_iter().cloned().collect()))
+}
+
+/// The samples of each series, by rising size.
+fn by_series(samples: &[Sample]) -> Vec<Vec<&Sample>> {
+    let mut series: IndexMap<&Option<String>, Vec<&Sample>> = IndexMap::new();
+    for sample in samples {
+        series.entry(&sample.series).or_default().push(sample);
+    }
+    for samples in series.values_mut() {
+        samples.sort_by(|one, other| one.size.total_cmp(&other.size));
+    }
+    series.into_values().collect()
+}
+
+fn select_matching(
+    rows: Vec<SweepRow>,
+    pattern: &str,
+) -> Result<Selection<String, Curves>, QueryError> {
+    let names: Vec<&str> = rows.iter().map(|row| row.key.as_str()).collect();
+    let found = matching(pattern, &names, "function")?;
+    let found: HashSet<String> = found
+        .into_iter()
+        .map(|index| names[index].to_owned())
+        .collect();
+    let (shown, rest) = rows.into_iter().partition(|row| found.contains(&row.key));
+    Ok(Selection { shown, rest })
+}
+
+fn select_costliest(
+    rows: Vec<SweepRow>,
+    cut: Cut,
+    filter: &NameFilter,
+    peak: i64,
+) -> Selection<String, Curves> {
+    let ranking = Ranking {
+        cut,
+        whole: peak.into(),
+        weigh: |row: &SweepRow| {
+            if filter.allows(&row.key) {
+                Some(Weight::new(row.figures.peak()))
+            } else {
+                None
+            }
+        },
+        break_tie: String::cmp,
+    };
+    let mut selection = Selection::new(rows, ranking);
+    if cut.most_rows.is_none() {
+        add_fast_growers(&mut selection, filter);
+    }
+    selection
+}
+
+/// What is small now but quadratic is what a sweep is there to find.
+fn add_fast_growers(selection: &mut Selection<String, Curves>, filter: &NameFilter) {
+    let mut growers: Vec<SweepRow> = selection
+        .rest
+        .extract_if(.., |row| {
+            filter.allows(&row.key) && row.figures.0.iter().any(Curve::grows_fast)
+        })
+        .collect();
+    growers.sort_by(|one, other| {
+        let by_exponent = other.figures.steepest().total_cmp(&one.figures.steepest());
+        by_exponent.then(one.key.cmp(&other.key))
+    });
+    let others = growers.split_off(MOST_FAST_GROWERS.min(growers.len()));
+    selection.shown.extend(growers);
+    selection.rest.extend(others);
+}

@@ -1,0 +1,231 @@
+//! Where does the cost go? The costliest functions, lines, crates or other groups.
+
+pub mod hot_lines;
+pub mod inlining_hint;
+mod within;
+
+use foldhash::HashMap;
+
+use super::measures::Measures;
+use super::options::{Cut, EventChoice, NameFilter, Order};
+use super::ranked::{Ranked, Ranking, Weight};
+use super::source::functions::{self as function_sources, FunctionSource};
+use super::{Answer, QueryError, require_calls, warnings};
+use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
+use crate::analysis::{Analysis, Place, stacks};
+use crate::profile::{Detail, Profile, meta_key};
+use crate::session::Session;
+
+const HOT_LINES: usize = 5;
+
+#[derive(Clone, Debug, Default)]
+pub struct TopOptions {
+    pub events: EventChoice,
+    pub order: Order,
+    pub cut: Cut,
+    pub filter: NameFilter,
+    pub grouping: Grouping,
+    /// Keep to the crate, module, type, file or object that this pattern names.
+    pub within: Option<String>,
+    /// Add the source of each function.
+    pub with_source: bool,
+}
+
+impl TopOptions {
+    /// What the rows are. With `within`, `by` says what kind of group that names instead.
+    pub fn rows_by(&self) -> By {
+        if self.within.is_some() {
+            By::Function
+        } else {
+            self.grouping.by
+        }
+    }
+
+    /// The coarsest reading of a profile that can answer.
+    pub fn detail(&self) -> Detail {
+        if self.with_source {
+            Detail::Lines
+        } else {
+            self.grouping.detail()
+        }
+    }
+
+    /// Finds the options that contradict each other, which needs no profile.
+    pub fn check(&self) -> Result<(), QueryError> {
+        if self.order.uses_calls() && !matches!(self.rows_by(), By::Function | By::Cycle) {
+            return Err(QueryError::Conflict(
+                "only functions are called; drop `--by`, or `--per-call` and `--sort calls`",
+            ));
+        }
+        if self.with_source && self.rows_by() != By::Function {
+            return Err(QueryError::Conflict(
+                "`--source` lists functions; drop `--by`, or use `cargo profiler annotate`",
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_calls(&self, profile: &Profile) -> Result<(), QueryError> {
+        if self.grouping.inclusive {
+            require_calls(profile, "`--inclusive`")?;
+        }
+        if self.order.per_call {
+            require_calls(profile, "`--per-call`")?;
+        }
+        if self.order.by_calls {
+            require_calls(profile, "`--sort calls`")?;
+        }
+        Ok(())
+    }
+
+    /// Whether this is the overview of a run, which ends with the user's hottest lines.
+    fn is_overview(&self) -> bool {
+        self.grouping.by == By::Function
+            && self.within.is_none()
+            && !self.with_source
+            && self.filter.keep.is_none()
+    }
+}
+
+pub struct Top<'a> {
+    pub analysis: &'a Analysis,
+    pub options: &'a TopOptions,
+    pub measures: Measures,
+    pub groups: Ranked<Key, GroupCosts>,
+    /// The user's costliest lines, with the library code that they call.
+    pub hot_lines: Vec<Group>,
+    /// The text of the lines in `groups` and `hot_lines`, where it was found.
+    pub line_texts: HashMap<Place, String>,
+    pub sources: Vec<FunctionSource>,
+    /// For a run with `--stacks`: the percentage of the sort event that has a complete stack.
+    pub complete_stacks: Option<f64>,
+    /// A doubt about the call counts, if it is no more than a side note to this ranking.
+    pub calls_caveat: Option<String>,
+}
+
+pub fn query<'a>(
+    session: &'a Session,
+    options: &'a TopOptions,
+) -> Result<Answer<Top<'a>>, QueryError> {
+    let analysis = session.analysis();
+    let profile = session.profile();
+    let measures = Measures::new(profile, &options.events)?;
+    options.check_calls(profile)?;
+    options.check()?;
+
+    let all = match &options.within {
+        Some(pattern) => within::groups(analysis, options, pattern)?,
+        None => groups::all(analysis, options.grouping),
+    };
+    let groups = rank(analysis, all, options, &measures);
+
+    // Without inline frames, the lines that valgrind recorded would mislead.
+    let mut hot_lines = Vec::new();
+    if options.is_overview() && profile.has_frames() {
+        hot_lines = hot_lines::find(analysis, std::slice::from_ref(&measures.sort), HOT_LINES);
+    }
+
+    let files = session.sources();
+    let line_texts = hot_lines::texts(&files, groups.rows.iter().chain(&hot_lines));
+    let mut sources = Vec::new();
+    if options.with_source {
+        let keys = groups
+            .rows
+            .iter()
+            .map(|row| &row.key)
+            .filter(|&key| *key != Key::NotMine);
+        sources = function_sources::merged(analysis, &files, &measures, keys.cloned().collect());
+    }
+
+    // Finding the share takes longer than all the rest, so a file from elsewhere does not wait.
+    let is_own_recording = profile
+        .provenance
+        .recording
+        .meta
+        .contains_key(meta_key::OPTIONS);
+    let mut complete_stacks = None;
+    if is_own_recording && analysis.functions.has_stacks {
+        complete_stacks = stacks::exact_share(analysis, &measures.sort);
+    }
+
+    let mut warnings = own_warnings(analysis, options);
+    warnings.extend(warnings::about_sources(analysis, &files));
+    let top = Top {
+        analysis,
+        options,
+        measures,
+        groups,
+        hot_lines,
+        line_texts,
+        sources,
+        complete_stacks,
+        calls_caveat: if options.order.uses_calls() {
+            None
+        } else {
+            warnings::calls_caveat(profile)
+        },
+    };
+    Ok(Answer::new(top, warnings))
+}
+
+fn rank(
+    analysis: &Analysis,
+    groups: Vec<Group>,
+    options: &TopOptions,
+    measures: &Measures,
+) -> Ranked<Key, GroupCosts> {
+    let whole = if options.order.by_calls {
+        analysis.total_calls()
+    } else {
+        measures.sort_total()
+    };
+    let ranking = Ranking {
+        cut: options.cut,
+        whole: whole.into(),
+        weigh: |group: &Group| {
+            if !is_allowed(analysis, &options.filter, &group.key) {
+                return None;
+            }
+            let cost = measures.sort_value(group.figures.cost(options.grouping.inclusive));
+            Some(Weight::in_order(
+                options.order,
+                cost,
+                group.figures.calls.unwrap_or(0),
+            ))
+        },
+        break_tie: |one: &Key, other: &Key| one.compare(other, analysis),
+    };
+    Ranked::new(groups, ranking)
+}
+
+/// A line is filtered by its place as well as by its function.
+fn is_allowed(analysis: &Analysis, filter: &NameFilter, key: &Key) -> bool {
+    if !filter.is_set() {
+        return true;
+    }
+    let name = key.name(analysis);
+    match *key {
+        Key::Line { place, .. } => {
+            filter.allows_any_of(&[&name, &analysis.location(place).to_string()])
+        }
+        _ => filter.allows(&name),
+    }
+}
+
+fn own_warnings(analysis: &Analysis, options: &TopOptions) -> Vec<String> {
+    let profile = &analysis.profile;
+    let mut warnings = if options.order.uses_calls() {
+        warnings::about_calls(profile)
+    } else {
+        warnings::about(profile)
+    };
+    if options.grouping.mine {
+        warnings.extend(warnings::about_attribution(analysis));
+    }
+    if options.rows_by() == By::Thread && profile.provenance.threads.is_empty() {
+        let message = "this profile does not tell threads apart; \
+                       record with `cargo profiler callgrind --separate-threads`";
+        warnings.push(message.to_owned());
+    }
+    warnings
+}

@@ -1,0 +1,59 @@
+//! `--within`: the part of a profile that lies in one crate, module, type, file or object.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+
+use super::TopOptions;
+use crate::analysis::Analysis;
+use crate::analysis::groups::{self, By, Group, Grouping, Key};
+use crate::analysis::pattern::matching;
+use crate::query::QueryError;
+
+/// The kinds of group that a pattern is tried on. If it matches several kinds, the first wins.
+const CONTAINERS: [By; 5] = [By::Crate, By::Module, By::Type, By::File, By::Object];
+
+pub fn groups(
+    analysis: &Analysis,
+    options: &TopOptions,
+    pattern: &str,
+) -> Result<Vec<Group>, QueryError> {
+    let (kinds, noun) = match options.grouping.by {
+        By::Function => (CONTAINERS.to_vec(), "group"),
+        by => (vec![by], by.noun()),
+    };
+    let mut containers: Vec<(By, Key)> = Vec::new();
+    for by in kinds {
+        let grouping = Grouping {
+            by,
+            mine: options.grouping.mine,
+            inclusive: false,
+        };
+        for group in groups::all(analysis, grouping) {
+            containers.push((by, group.key));
+        }
+    }
+
+    let names: Vec<Cow<str>> = containers
+        .iter()
+        .map(|(_, key)| key.name(analysis))
+        .collect();
+    let names: Vec<&str> = names.iter().map(Cow::as_ref).collect();
+    let found = matching(pattern, &names, noun)?;
+
+    let (kind, _) = containers[found[0]];
+    let mut wanted: HashSet<&Key> = HashSet::default();
+    for index in found {
+        let (by, key) = &containers[index];
+        if *by == kind {
+            wanted.insert(key);
+        }
+    }
+    let grouping = Grouping {
+        by: options.rows_by(),
+        ..options.grouping
+    };
+    Ok(groups::within(analysis, grouping, kind, |key| {
+        wanted.contains(key)
+    }))
+}

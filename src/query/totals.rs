@@ -1,0 +1,181 @@
+//! The totals and miss rates of a whole run.
+
+use crate::profile::Profile;
+
+/// A total that valgrind's own log has too. It is given if the profile has all its events.
+struct Definition {
+    label: &'static str,
+    events: &'static [&'static str],
+    /// The events that its rate is a share of. Empty if it has no rate.
+    rate_of: &'static [&'static str],
+    /// What those events count, where the line above does not say so already.
+    rate_noun: Option<&'static str>,
+}
+
+const fn sum(label: &'static str, events: &'static [&'static str]) -> Definition {
+    rated(label, events, &[], None)
+}
+
+const fn rated(
+    label: &'static str,
+    events: &'static [&'static str],
+    rate_of: &'static [&'static str],
+    rate_noun: Option<&'static str>,
+) -> Definition {
+    Definition {
+        label,
+        events,
+        rate_of,
+        rate_noun,
+    }
+}
+
+const FETCHES: &[&str] = &["Ir"];
+const DATA: &[&str] = &["Dr", "Dw"];
+const BRANCHES: &[&str] = &["Bc", "Bi"];
+
+/// Old versions of valgrind call the last level of the cache `2`, and not `L`.
+const SECTIONS: [&[Definition]; 3] = [
+    &[
+        sum("Instructions", FETCHES),
+        sum("Memory Accesses", &["Ir", "Dr", "Dw"]),
+    ],
+    &[
+        rated(
+            "L1 I-Cache Misses",
+            &["I1mr"],
+            FETCHES,
+            Some("instruction fetches"),
+        ),
+        rated("LL I-Cache Misses", &["ILmr"], FETCHES, None),
+        rated("LL I-Cache Misses", &["I2mr"], FETCHES, None),
+        rated(
+            "L1 D-Cache Misses",
+            &["D1mr", "D1mw"],
+            DATA,
+            Some("data accesses"),
+        ),
+        rated("LL D-Cache Misses", &["DLmr", "DLmw"], DATA, None),
+        rated("LL D-Cache Misses", &["D2mr", "D2mw"], DATA, None),
+    ],
+    &[
+        sum("Branches", BRANCHES),
+        rated(
+            "Branch Mispredictions",
+            &["Bcm", "Bim"],
+            BRANCHES,
+            Some("branches"),
+        ),
+    ],
+];
+
+pub struct RunTotal<'a> {
+    pub label: &'a str,
+    /// A sum of several events can be more than one counter holds.
+    pub value: i128,
+    pub remark: Remark<'a>,
+}
+
+pub enum Remark<'a> {
+    None,
+    Rate {
+        /// In hundredths of a percent. `None` if there is nothing to divide by.
+        hundredths: Option<i128>,
+        noun: Option<&'static str>,
+    },
+    /// What the profile says that the event counts.
+    Description(&'a str),
+}
+
+/// The totals, in sections that are not empty. Every recorded event is in at least one total.
+pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
+    let mut sections = Vec::new();
+    let mut covered: Vec<&str> = Vec::new();
+    for definitions in SECTIONS {
+        let mut section: Vec<RunTotal> = Vec::new();
+        for definition in definitions {
+            let is_given = section.iter().any(|total| total.label == definition.label);
+            if !is_given && let Some(total) = evaluate(profile, definition, &mut covered) {
+                section.push(total);
+            }
+        }
+        sections.push(section);
+    }
+
+    let mut others = Vec::new();
+    for (name, &value) in profile.events.names.iter().zip(&profile.totals) {
+        if covered.contains(&name.as_str()) {
+            continue;
+        }
+        let remark = match profile.events.descriptions.get(name) {
+            Some(description) => Remark::Description(description),
+            None => Remark::None,
+        };
+        others.push(RunTotal {
+            label: name,
+            value: value.into(),
+            remark,
+        });
+    }
+    sections.push(others);
+    sections.retain(|section| !section.is_empty());
+    sections
+}
+
+/// Adds the events that it uses to `covered`.
+fn evaluate(
+    profile: &Profile,
+    definition: &Definition,
+    covered: &mut Vec<&str>,
+) -> Option<RunTotal<'static>> {
+    let value = sum_of(profile, definition.events)?;
+    covered.extend(definition.events);
+
+    let mut remark = Remark::None;
+    if !definition.rate_of.is_empty() {
+        let mut hundredths = None;
+        if let Some(whole) = sum_of(profile, definition.rate_of) {
+            covered.extend(definition.rate_of);
+            hundredths = rate(value, whole);
+        }
+        remark = Remark::Rate {
+            hundredths,
+            noun: definition.rate_noun,
+        };
+    }
+    Some(RunTotal {
+        label: definition.label,
+        value,
+        remark,
+    })
+}
+
+fn sum_of(profile: &Profile, events: &[&str]) -> Option<i128> {
+    let mut sum = 0;
+    for event in events {
+        sum += i128::from(profile.totals[profile.events.position(event)?]);
+    }
+    Some(sum)
+}
+
+/// In hundredths of a percent. As in valgrind, an exact tie is rounded towards zero.
+fn rate(part: i128, whole: i128) -> Option<i128> {
+    if whole == 0 {
+        return None;
+    }
+    let size = (part.abs() * 20_000 + whole.abs() - 1) / (2 * whole.abs());
+    Some(size * part.signum() * whole.signum())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::rate;
+
+    #[test]
+    fn rates_round_to_nearest_with_ties_down() {
+        assert_eq!(
+            [rate(1, 800), rate(2, 3), rate(1, 0)],
+            [Some(12), Some(6667), None]
+        );
+    }
+}

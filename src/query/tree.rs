@@ -1,0 +1,299 @@
+//! Along which stacks does the cost run? The call tree, from where the cost starts to branch.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::measures::Measures;
+use super::options::{Cut, EventChoice, NameFilter};
+use super::{Answer, QueryError, require_calls, warnings};
+use crate::analysis::stacks::{self, Direction, Expansion, Runtime, Stacks, Start};
+use crate::analysis::{Analysis, Figure, FunctionId, Selector};
+use crate::profile::Measure;
+use crate::session::Session;
+
+/// An event that does not rank is followed down to one part in this many of its total.
+const OTHER_EVENT_RESOLUTION: i64 = 100_000;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum TreeStart {
+    /// Below the loader and the runtime. An inverted tree has no such frames to skip.
+    #[default]
+    Program,
+    Roots,
+    Function(FunctionId),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TreeOptions {
+    pub events: EventChoice,
+    pub cut: Cut,
+    /// It keeps the frames that match and those that lead to them.
+    pub filter: NameFilter,
+    /// Keep only the user's frames and those that lead to them.
+    pub mine: bool,
+    pub start: TreeStart,
+    /// Go from the costliest functions up to their callers.
+    pub invert: bool,
+    /// The most levels to show below the start.
+    pub depth: Option<usize>,
+}
+
+pub struct Tree<'a> {
+    pub analysis: &'a Analysis,
+    pub options: &'a TreeOptions,
+    pub measures: Measures,
+    /// The sort event, and then the others that `--show` names.
+    pub events: Vec<Measure>,
+    /// Each frame comes before those under it.
+    pub rows: Vec<TreeRow>,
+    /// The loader's and the runtime's functions above the first rows.
+    pub skipped: Vec<FunctionId>,
+    /// The cost that is under no row.
+    pub outside: i64,
+    /// For a profile with stacks: the percentage of the sort event that has a complete one.
+    pub complete_stacks: Option<f64>,
+}
+
+pub struct TreeRow {
+    pub function: FunctionId,
+    pub depth: usize,
+    /// One for each of the tree's events. `None` where it is too small to have been followed.
+    pub costs: Vec<Option<Figure>>,
+    pub calls: Option<i64>,
+    pub is_recursive: bool,
+    /// It is on the path that always takes the costliest branch.
+    pub is_hottest: bool,
+    pub is_last_child: bool,
+}
+
+impl TreeRow {
+    pub fn has_estimate(&self) -> bool {
+        self.costs.iter().flatten().any(|cost| cost.estimated)
+    }
+}
+
+/// The function that the user names. A profile without calls is refused first, whatever the name.
+pub fn find_start(session: &Session, selector: &Selector) -> Result<TreeStart, QueryError> {
+    require_calls(session.profile(), "`tree`")?;
+    Ok(TreeStart::Function(selector.one(session.analysis())?))
+}
+
+pub fn query<'a>(
+    session: &'a Session,
+    options: &'a TreeOptions,
+) -> Result<Answer<Tree<'a>>, QueryError> {
+    let analysis = session.analysis();
+    require_calls(session.profile(), "`tree`")?;
+    let measures = Measures::new(session.profile(), &options.events)?;
+
+    let mut runtime = None;
+    let start = match options.start {
+        TreeStart::Function(function) => Start::Function(function),
+        TreeStart::Program if !options.invert => {
+            Start::Below(runtime.insert(Runtime::find(analysis, &measures.sort)))
+        }
+        TreeStart::Program | TreeStart::Roots => Start::Everywhere,
+    };
+    let whole = cost_from(analysis, start, &measures.sort);
+    let expansion = Expansion {
+        direction: if options.invert {
+            Direction::ToCallers
+        } else {
+            Direction::ToCallees
+        },
+        start,
+        floor: floor(options.cut, whole),
+        cut_recursion: true,
+    };
+    let stacks = Stacks::new(analysis, &measures.sort, expansion);
+
+    let roots = large_roots(&stacks, expansion.floor);
+    let is_shown = choose_frames(analysis, &stacks, roots, options);
+    let shown_roots = roots.iter().filter(|&&root| is_shown[root]);
+    let inside: i64 = shown_roots
+        .map(|&root| stacks.frames[root].cost.value)
+        .sum();
+    let mut rows = list_frames(&stacks, roots, &is_shown);
+
+    // Another event's cost takes its own way through the graph, so it needs its own expansion.
+    let mut events = vec![measures.sort.clone()];
+    for measure in &measures.chosen {
+        if !events.contains(measure) {
+            let floor = cost_from(analysis, start, measure) / OTHER_EVENT_RESOLUTION;
+            add_event(
+                &mut rows,
+                &Stacks::new(analysis, measure, Expansion { floor, ..expansion }),
+            );
+            events.push(measure.clone());
+        }
+    }
+
+    let mut complete_stacks = None;
+    if analysis.functions.has_stacks {
+        complete_stacks = stacks::exact_share(analysis, &measures.sort);
+    }
+    let tree = Tree {
+        analysis,
+        options,
+        measures,
+        events,
+        rows,
+        skipped: runtime.map(|runtime| runtime.functions).unwrap_or_default(),
+        outside: whole - inside,
+        complete_stacks,
+    };
+    Ok(Answer::new(tree, warnings::about_calls(session.profile())))
+}
+
+/// The cost that a tree from `start` divides.
+fn cost_from(analysis: &Analysis, start: Start, measure: &Measure) -> i64 {
+    match start {
+        Start::Function(function) => analysis.inclusive_cost(function).of(measure).value,
+        Start::Everywhere | Start::Below(_) => analysis.profile.total(measure),
+    }
+}
+
+/// The least that a frame must cost.
+fn floor(cut: Cut, whole: i64) -> i64 {
+    match (cut.threshold, cut.most_rows) {
+        // Expanding every stack would take long, so it stops where no list of that length reaches.
+        (None, Some(rows)) => whole / 1000 / rows.clamp(1, 1 << 40) as i64,
+        _ => cut.floor(whole) as i64,
+    }
+}
+
+/// The roots that reach the floor, or else the costliest one.
+fn large_roots(stacks: &Stacks, floor: i64) -> &[usize] {
+    let count = stacks
+        .roots
+        .partition_point(|&root| stacks.frames[root].cost.value >= floor);
+    &stacks.roots[..count.max(1).min(stacks.roots.len())]
+}
+
+/// For each frame, whether to show it. The costliest are taken first, so that `-n` keeps those.
+fn choose_frames(
+    analysis: &Analysis,
+    stacks: &Stacks,
+    roots: &[usize],
+    options: &TreeOptions,
+) -> Vec<bool> {
+    let frames = &stacks.frames;
+    let leads_to_wanted = frames_leading_to_wanted(analysis, stacks, options);
+    let mut is_shown = vec![false; frames.len()];
+    let mut room = options.cut.most_rows.unwrap_or(usize::MAX);
+
+    let mut candidates = BinaryHeap::new();
+    for &root in roots {
+        candidates.push((frames[root].cost.value, Reverse(root)));
+    }
+    while room > 0
+        && let Some((_, Reverse(index))) = candidates.pop()
+    {
+        let frame = &frames[index];
+        if !leads_to_wanted[index]
+            || options
+                .filter
+                .hides(analysis.functions.name(frame.function))
+        {
+            continue;
+        }
+        is_shown[index] = true;
+        room -= 1;
+        if options.depth.is_none_or(|most| frame.depth < most) {
+            for &child in &frame.children {
+                candidates.push((frames[child].cost.value, Reverse(child)));
+            }
+        }
+    }
+    is_shown
+}
+
+fn frames_leading_to_wanted(
+    analysis: &Analysis,
+    stacks: &Stacks,
+    options: &TreeOptions,
+) -> Vec<bool> {
+    let mut leads_to_wanted = vec![false; stacks.frames.len()];
+    for (index, frame) in stacks.frames.iter().enumerate().rev() {
+        leads_to_wanted[index] |= options
+            .filter
+            .keeps(analysis.functions.name(frame.function))
+            && (!options.mine || analysis.is_users(frame.function));
+        if let Some(parent) = frame.parent {
+            leads_to_wanted[parent] |= leads_to_wanted[index];
+        }
+    }
+    leads_to_wanted
+}
+
+/// A frame that waits for its turn in [`list_frames`].
+struct Pending {
+    frame: usize,
+    is_hottest: bool,
+    is_last_child: bool,
+}
+
+/// Lists the shown frames depth first. It does not recurse, since the input chooses the depth.
+fn list_frames(stacks: &Stacks, roots: &[usize], is_shown: &[bool]) -> Vec<TreeRow> {
+    let mut rows = Vec::new();
+    let mut pending = Vec::new();
+    let hottest_root = roots.iter().copied().find(|&root| is_shown[root]);
+    push_siblings(&mut pending, roots, is_shown, hottest_root);
+
+    while let Some(next) = pending.pop() {
+        let frame = &stacks.frames[next.frame];
+        rows.push(TreeRow {
+            function: frame.function,
+            depth: frame.depth,
+            costs: vec![Some(frame.cost)],
+            calls: frame.calls,
+            is_recursive: frame.is_recursive,
+            is_hottest: next.is_hottest,
+            is_last_child: next.is_last_child,
+        });
+        let hottest = if next.is_hottest {
+            frame.children.first().copied()
+        } else {
+            None
+        };
+        push_siblings(&mut pending, &frame.children, is_shown, hottest);
+    }
+    rows
+}
+
+/// Pushes the last sibling first, so that they are popped in order.
+fn push_siblings(
+    pending: &mut Vec<Pending>,
+    siblings: &[usize],
+    is_shown: &[bool],
+    hottest: Option<usize>,
+) {
+    let shown = siblings.iter().copied().filter(|&frame| is_shown[frame]);
+    for (from_end, frame) in shown.rev().enumerate() {
+        pending.push(Pending {
+            frame,
+            is_hottest: Some(frame) == hottest,
+            is_last_child: from_end == 0,
+        });
+    }
+}
+
+/// Gives each row the cost of the same stack in another event's expansion.
+fn add_event(rows: &mut [TreeRow], stacks: &Stacks) {
+    // The frames that match the rows above the current one.
+    let mut path: Vec<Option<usize>> = Vec::new();
+    for row in rows {
+        path.truncate(row.depth);
+        let siblings: &[usize] = match path.last() {
+            None => &stacks.roots,
+            Some(Some(parent)) => &stacks.frames[*parent].children,
+            Some(None) => &[],
+        };
+        let frame = siblings
+            .iter()
+            .copied()
+            .find(|&at| stacks.frames[at].function == row.function);
+        row.costs.push(frame.map(|frame| stacks.frames[frame].cost));
+        path.push(frame);
+    }
+}
