@@ -1,9 +1,17 @@
 //! Tests that take all the views together.
 
+mod agreement;
+
 use std::fs;
 use std::path::PathBuf;
 
+use proptest::prelude::*;
+
+use crate::analysis::tests::generated::{producers, runs};
 use crate::every_view::render_all;
+use crate::parse::tests::seeded;
+use crate::profile::Detail;
+use crate::session::{Input, Session};
 
 /// Every sample profile that can be read.
 fn samples() -> Vec<PathBuf> {
@@ -31,5 +39,28 @@ fn every_view_of_every_function_of_every_sample_renders_as_printable_text() {
             views += 1;
         });
         assert!(views > 40, "{path:?} has {views} views");
+    }
+}
+
+#[test]
+fn the_views_of_every_sample_and_saved_run_agree() {
+    let mut paths = samples();
+    for entry in fs::read_dir("testdata/store-v1/runs").unwrap() {
+        paths.push(entry.unwrap().path());
+    }
+    for path in paths {
+        // The test's output then ends with the sample that failed.
+        println!("{}", path.display());
+        let inputs = Input::at(&path).unwrap();
+        agreement::check(&Session::open(&inputs, Detail::Lines, |file| file).unwrap());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn the_views_of_a_generated_run_agree(run in runs(), producer in producers()) {
+        agreement::check(&Session::new(run.record(producer)));
     }
 }

@@ -1,0 +1,271 @@
+//! Every view gives the same cost for the same thing.
+//!
+//! The figures are taken from what users get: each report's JSON, the page's data and the exports.
+//! `report` is the reference, which `analysis::tests` holds against the truth.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::analysis::FunctionId;
+use crate::analysis::groups::{By, Grouping};
+use crate::layout::page::PageData;
+use crate::layout::{self, Layout};
+use crate::parse::parse;
+use crate::profile::Detail;
+use crate::query::callers::{self, CallersOptions};
+use crate::query::options::Cut;
+use crate::query::pictures::call_graph::{self, CallGraphOptions};
+use crate::query::pictures::flame::{self, FlameOptions};
+use crate::query::pictures::page::{self, PageOptions};
+use crate::query::pictures::samples;
+use crate::query::source::annotate::{self, AnnotateOptions};
+use crate::query::top::{self, TopOptions};
+use crate::query::tree::{self, TreeOptions, TreeStart};
+use crate::query::{Answer, QueryError, function};
+use crate::render;
+use crate::session::Session;
+
+const EVERYTHING: Cut = Cut {
+    threshold: Some(0.0),
+    most_rows: None,
+};
+
+/// The views of one function take a pass over the profile, so only this many are checked.
+const MOST_FUNCTIONS: usize = 150;
+
+pub fn check(session: &Session) {
+    let views = Views {
+        session,
+        event: &session.profile().events.names[0],
+        report: report(session, By::Function),
+    };
+    views.groups_sum_to_the_total();
+    views.annotate_agrees();
+    views.page_agrees();
+    views.call_graph_agrees();
+    views.export_agrees();
+
+    let functions = &session.analysis().functions;
+    for function in functions
+        .ids()
+        .step_by(functions.len() / MOST_FUNCTIONS + 1)
+    {
+        views.one_function_agrees(function);
+    }
+    // Stacks cannot hold negative costs.
+    let has_negative_costs = session.profile().totals != session.profile().magnitudes;
+    if !has_negative_costs && views.total() > 0 {
+        views.stacks_agree();
+    }
+}
+
+fn json(answer: Result<Answer<impl Layout>, QueryError>) -> Value {
+    serde_json::to_value(layout::json(&answer.unwrap())).unwrap()
+}
+
+fn rows(report: &Value) -> &[Value] {
+    report["rows"].as_array().unwrap()
+}
+
+fn report(session: &Session, by: By) -> Value {
+    let options = TopOptions {
+        cut: EVERYTHING,
+        grouping: Grouping {
+            by,
+            ..Grouping::default()
+        },
+        ..TopOptions::default()
+    };
+    json(top::query(session, &options))
+}
+
+/// Sums costs by name, and leaves out the names that cost nothing.
+fn sum_by_name(costs: impl IntoIterator<Item = (String, i64)>) -> BTreeMap<String, i64> {
+    let mut sums = BTreeMap::new();
+    for (name, cost) in costs {
+        *sums.entry(name).or_default() += cost;
+    }
+    sums.retain(|_, sum| *sum != 0);
+    sums
+}
+
+fn name(row: &Value) -> String {
+    row["name"].as_str().unwrap().to_owned()
+}
+
+fn place(row: &Value) -> String {
+    format!("{}:{}", row["file"].as_str().unwrap_or("???"), row["line"])
+}
+
+struct Views<'a> {
+    session: &'a Session,
+    /// The first event, by which every view ranks.
+    event: &'a str,
+    report: Value,
+}
+
+impl Views<'_> {
+    fn total(&self) -> i64 {
+        self.cost(&self.report, "totals")
+    }
+
+    fn cost(&self, row: &Value, kind: &str) -> i64 {
+        row[kind][self.event].as_i64().unwrap_or(0)
+    }
+
+    fn self_costs(&self, report: &Value, key: fn(&Value) -> String) -> BTreeMap<String, i64> {
+        let rows = rows(report).iter();
+        sum_by_name(rows.map(|row| (key(row), self.cost(row, "self"))))
+    }
+
+    fn report_has(&self, test: impl Fn(&Value) -> bool) -> bool {
+        rows(&self.report).iter().any(test)
+    }
+
+    fn groups_sum_to_the_total(&self) {
+        for by in [By::Function, By::Line, By::File, By::Crate, By::Cycle] {
+            let costs = self.self_costs(&report(self.session, by), name);
+            assert_eq!(costs.values().sum::<i64>(), self.total(), "{by:?}");
+        }
+    }
+
+    fn annotate_agrees(&self) {
+        let options = AnnotateOptions {
+            cut: EVERYTHING,
+            ..AnnotateOptions::default()
+        };
+        let lines = self.self_costs(&json(annotate::query(self.session, &options)), place);
+        assert_eq!(lines.values().sum::<i64>(), self.total());
+        // With inline frames, `annotate` moves inlined code to the user's lines.
+        if !self.session.profile().has_frames() {
+            assert_eq!(
+                lines,
+                self.self_costs(&report(self.session, By::Line), place)
+            );
+        }
+    }
+
+    fn page_agrees(&self) {
+        let options = PageOptions {
+            without_source: true,
+            ..PageOptions::default()
+        };
+        let answer = page::query(self.session, None, &options).unwrap();
+        let page = serde_json::to_value(PageData::new(&answer)).unwrap();
+        assert_eq!(page["totals"][0], self.total());
+        for function in page["functions"].as_array().unwrap() {
+            let is_in_report = self.report_has(|row| {
+                row["name"] == function["name"]
+                    && row["self"][self.event] == function["own"][0]
+                    && row["inclusive"][self.event] == function["inclusive"][0]
+                    && row["calls"] == function["calls"]
+                    && row["estimated"] == function["estimated"]
+            });
+            assert!(is_in_report, "{function}");
+        }
+    }
+
+    fn call_graph_agrees(&self) {
+        let options = CallGraphOptions::default();
+        let graph = call_graph::query(self.session, &options).unwrap().data;
+        for node in &graph.nodes {
+            let name = node.key.name(graph.analysis);
+            let own = node.figures.own.of(&graph.measure).value;
+            assert!(self.report_has(|row| row["name"] == *name && self.cost(row, "self") == own));
+        }
+    }
+
+    fn export_agrees(&self) {
+        let text = render::callgrind::render(self.session.profile());
+        let export = Session::new(parse("export", text.as_bytes(), Detail::Lines).unwrap());
+        assert_eq!(rows(&report(&export, By::Function)), rows(&self.report));
+    }
+
+    fn one_function_agrees(&self, id: FunctionId) {
+        let options = CallersOptions {
+            cut: EVERYTHING,
+            ..CallersOptions::default()
+        };
+        let function = json(function::query(self.session, id, &options));
+        let fields = ["name", "file", "line", "self", "inclusive", "calls"];
+        assert!(self.report_has(|row| fields.iter().all(|&field| row[field] == function[field])));
+        if !self.session.profile().has_calls() {
+            return;
+        }
+
+        let callers = json(callers::query(self.session, id, &options));
+        assert_eq!(callers["rows"], function["callers"]);
+        let calls = rows(&callers)
+            .iter()
+            .map(|row| row["calls"].as_i64().unwrap());
+        assert_eq!(function["calls"], calls.sum::<i64>());
+
+        let options = TreeOptions {
+            start: TreeStart::Function(id),
+            depth: Some(0),
+            ..TreeOptions::default()
+        };
+        let tree = json(tree::query(self.session, &options));
+        let inclusive = self.cost(&function, "inclusive");
+        if inclusive > 0 {
+            assert_eq!(
+                self.cost(&rows(&tree)[0], "inclusive"),
+                inclusive,
+                "{function}"
+            );
+        }
+        self.call_sites_agree(&function);
+    }
+
+    /// `annotate` lists under each line the calls that `function` lists for it.
+    fn call_sites_agree(&self, function: &Value) {
+        let namesakes = rows(&self.report)
+            .iter()
+            .filter(|row| row["name"] == function["name"]);
+        if namesakes.count() > 1 || self.session.profile().has_frames() {
+            return;
+        }
+        let options = AnnotateOptions {
+            function: Some(name(function)),
+            ..AnnotateOptions::default()
+        };
+        let mut annotated = Vec::new();
+        for line in rows(&json(annotate::query(self.session, &options))) {
+            for call in line["calls"].as_array().into_iter().flatten() {
+                annotated.push((place(line) + &name(call), self.cost(call, "inclusive")));
+            }
+        }
+        let sites = rows(function).iter();
+        let sites = sites.map(|site| (place(site) + &name(site), self.cost(site, "inclusive")));
+        assert_eq!(sum_by_name(annotated), sum_by_name(sites));
+    }
+
+    fn stacks_agree(&self) {
+        let options = FlameOptions {
+            resolution: i64::MAX,
+            ..FlameOptions::default()
+        };
+        let flame = flame::query(self.session, None, &options).unwrap().data;
+        let folded = render::folded::render(&flame);
+        let costs = folded.lines().map(|line| line.rsplit(' ').next().unwrap());
+        let total: i64 = costs.map(|cost| cost.parse::<i64>().unwrap()).sum();
+        assert_eq!(total, self.total());
+
+        // Where a cost is shared out, each frame's part is rounded.
+        let rounding = match flame.exact_share {
+            Some(..100.0) => flame.frames.len() as u64,
+            _ => 0,
+        };
+        let frames = flame.frames.into_iter();
+        let in_stacks = sum_by_name(frames.map(|frame| (frame.name, frame.rest)));
+        for (name, cost) in self.self_costs(&self.report, name) {
+            let found = in_stacks.get(&name).copied().unwrap_or(0);
+            assert!(found.abs_diff(cost) <= rounding, "{name}: {found}, {cost}");
+        }
+
+        let samples = samples::query(self.session).data;
+        let total: i64 = samples.stacks.values().map(|costs| costs[0]).sum();
+        assert_eq!(total, self.total());
+    }
+}
