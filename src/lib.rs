@@ -1,4 +1,4 @@
-//! Reads callgrind and cachegrind profiles, and renders the reports of `cargo profiler`.
+//! Reads callgrind and cachegrind profiles, and gives the reports of `cargo profiler`.
 //!
 //! The same profile, options and source files always give the same text, so a report can be a
 //! snapshot test:
@@ -19,7 +19,24 @@
 //! # Ok::<(), cargo_profiler::Error>(())
 //! ```
 //!
-//! For the figures themselves, ask for [`Format::Json`].
+//! A test can also hold a function to a cost, or look at the figures themselves:
+//!
+//! ```
+//! use cargo_profiler::{ErrorKind, Profile, ReportOptions};
+//!
+//! let profile = Profile::open("testdata/profiles/valgrind/shop.callgrind")?;
+//! profile.check("Ir=40_000_000@words::stats", None)?;
+//!
+//! let breach = profile.check("Ir=1000@words::stats", None).unwrap_err();
+//! assert_eq!(breach.kind(), ErrorKind::LimitExceeded);
+//!
+//! let costliest = &profile.rows(&ReportOptions::default())?.rows[0];
+//! assert_eq!(costliest.name, "app::words::stats");
+//! assert_eq!(costliest.self_cost.value, 36_556_995);
+//! # Ok::<(), cargo_profiler::Error>(())
+//! ```
+//!
+//! [`Profile::open_run`] opens a run that `cargo profiler callgrind` saved.
 
 mod analysis;
 mod api;
@@ -41,8 +58,9 @@ mod store;
 #[cfg(test)]
 mod view_tests;
 
+pub use analysis::Figure;
 pub use analysis::groups::By;
-pub use api::{Error, Profile, ReportOptions};
+pub use api::{Change, Error, ErrorKind, Profile, ReportOptions, Row, Table};
 /// The binary's entry point, and no part of the library's interface.
 #[doc(hidden)]
 pub use cli::run_command_line;

@@ -1,25 +1,24 @@
 //! The public interface. It wraps the crate's own types, so that those are free to change.
 
+mod error;
+mod options;
+mod rows;
+
+use std::env;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::analysis::groups::Grouping;
-use crate::analysis::pattern::regex;
+pub use error::{Error, ErrorKind};
+pub use options::ReportOptions;
+pub use rows::{Change, Row, Table};
+
+use crate::parse::parse;
 use crate::profile::Detail;
-use crate::query::options::{Cut, EventChoice, NameFilter, Order};
-use crate::query::top::{self, TopOptions};
-use crate::render::{Style, render};
-use crate::session::{Input, Session, SourceOptions};
-use crate::{By, Format, parse};
-
-/// Why a profile could not be read or reported. It names the cause, the place and a remedy.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-fn error(cause: impl ToString) -> Error {
-    Error(cause.to_string())
-}
+use crate::query::compare::limit::Limit;
+use crate::query::compare::{diff, gate};
+use crate::query::top;
+use crate::render::render;
+use crate::session::{Input, Lookup, Session, StoreChoice};
 
 /// A callgrind or cachegrind profile.
 #[derive(Debug)]
@@ -27,51 +26,40 @@ pub struct Profile {
     session: Session,
 }
 
-/// What a report shows. Each field is the option of `cargo profiler report` with the same name.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ReportOptions {
-    /// The event to rank by, or `calls`. The default is the first event.
-    pub sort: Option<String>,
-    /// The events to give columns.
-    pub show: Vec<String>,
-    /// Hides rows under this percentage.
-    pub threshold: Option<f64>,
-    /// At most this many rows: `-n`.
-    pub rows: Option<usize>,
-    /// Keeps the rows that this regular expression matches.
-    pub filter: Option<String>,
-    /// Drops the rows that this regular expression matches.
-    pub hide: Option<String>,
-    /// Ranks by cost with callees.
-    pub inclusive: bool,
-    /// Ranks by cost divided by calls.
-    pub per_call: bool,
-    /// What a row stands for.
-    pub by: By,
-    /// Charges other people's code to the code of yours that caused it.
-    pub mine: bool,
-    /// Where your code lives, as the profile spells it.
-    pub root: Option<String>,
-    /// How the report is spelled.
-    pub format: Format,
-    /// Colours text with ANSI escapes.
-    pub color: bool,
-    /// Shortens names to fit this many columns.
-    pub width: Option<usize>,
-}
-
 impl Profile {
-    /// Reads a file, plain or gzipped.
+    /// Reads a file, plain or gzipped; a folder of profiles, which are summed; or a saved run's
+    /// folder.
     ///
     /// # Errors
     ///
     /// If the file cannot be read or is not a valid profile. One that is only cut short is read,
     /// and its reports say that they are partial.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let inputs = [Input::File(path.as_ref().to_owned())];
-        let session = Session::open(&inputs, Detail::Lines, |file| file).map_err(error)?;
-        Ok(Self { session })
+        Self::from_inputs(&Input::at(path.as_ref()).map_err(Error::from_open)?)
+    }
+
+    /// Reads a saved run by its name, its id, `latest` or `previous`.
+    ///
+    /// Without a `store`, it looks where the command line would: in `CARGO_PROFILER_STORE`, or
+    /// else in the project around the current folder.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such run, or it is damaged.
+    pub fn open_run(name: &str, store: Option<&Path>) -> Result<Self, Error> {
+        let folder = match store {
+            Some(folder) => Some(folder.to_owned()),
+            None => env::var_os(StoreChoice::VARIABLE).map(PathBuf::from),
+        };
+        let lookup = Lookup::in_store(folder);
+        Self::from_inputs(&[lookup.run(name).map_err(Error::from_open)?])
+    }
+
+    fn from_inputs(inputs: &[Input]) -> Result<Self, Error> {
+        let session = Session::open(inputs, Detail::Lines, |file| file);
+        Ok(Self {
+            session: session.map_err(Error::from_open)?,
+        })
     }
 
     /// Reads from anywhere. `name` stands for the input in errors.
@@ -80,10 +68,12 @@ impl Profile {
     ///
     /// As for [`Profile::open`].
     pub fn read(name: &str, input: impl Read + Send) -> Result<Self, Error> {
-        let profile = parse::parse(name, input, Detail::Lines).map_err(error)?;
-        Ok(Self {
-            session: Session::new(profile),
-        })
+        match parse(name, input, Detail::Lines) {
+            Ok(profile) => Ok(Self {
+                session: Session::new(profile),
+            }),
+            Err(error) => Err(Error::from_open(error.into())),
+        }
     }
 
     /// The total of a recorded or derived event, such as `Ir` or `L1m`, if the profile has it.
@@ -100,56 +90,55 @@ impl Profile {
     /// valid regular expression.
     pub fn report(&self, options: &ReportOptions) -> Result<String, Error> {
         let session = self.session.with_sources(options.sources());
-        let top_options = options.top()?;
-        let answer = top::query(&session, &top_options).map_err(error)?;
-        let style = Style {
-            format: options.format,
-            color: options.color,
-            width: options.width,
-        };
-        Ok(render(&answer, style))
+        let top_options = options.for_top()?;
+        let answer = top::query(&session, &top_options).map_err(Error::from_query)?;
+        Ok(render(&answer, options.style()))
     }
-}
 
-impl ReportOptions {
-    fn sources(&self) -> SourceOptions {
-        SourceOptions {
-            roots: self.root.iter().cloned().collect(),
-            ..SourceOptions::default()
+    /// The rows of [`Profile::report`], as figures.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Profile::report`].
+    pub fn rows(&self, options: &ReportOptions) -> Result<Table<Row>, Error> {
+        let session = self.session.with_sources(options.sources());
+        let top_options = options.for_top()?;
+        let answer = top::query(&session, &top_options).map_err(Error::from_query)?;
+        Ok(rows::of_top(answer))
+    }
+
+    /// The rows of `cargo profiler diff`: what has changed since `baseline`, the largest first.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Profile::report`], and if the two have no event in common.
+    pub fn diff(&self, baseline: &Self, options: &ReportOptions) -> Result<Table<Change>, Error> {
+        let old = baseline.session.with_sources(options.sources());
+        let new = self.session.with_sources(options.sources());
+        let answer = diff::query(&old, &new, &options.for_diff()?).map_err(Error::from_query)?;
+        Ok(rows::of_diff(answer))
+    }
+
+    /// Checks a limit as `--limit` does, such as `Ir=5000000@parse` or, with a baseline, `Ir=2%`.
+    ///
+    /// # Errors
+    ///
+    /// With [`ErrorKind::LimitExceeded`] if a cost is past the limit. A limit that cannot be
+    /// checked is an error of another kind, so a test never passes by accident.
+    pub fn check(&self, limit: &str, baseline: Option<&Self>) -> Result<(), Error> {
+        let limit = limit
+            .parse::<Limit>()
+            .map_err(|error| Error::new(ErrorKind::InvalidOption, error))?;
+        let old = baseline.map(|baseline| &baseline.session);
+        let verdict = gate::check(&[limit], old, &self.session, &[]).map_err(Error::from_query)?;
+        if verdict.violations.is_empty() {
+            return Ok(());
         }
-    }
-
-    fn top(&self) -> Result<TopOptions, Error> {
-        let by_calls = self.sort.as_deref().is_some_and(Order::is_calls);
-        Ok(TopOptions {
-            events: EventChoice {
-                sort: if by_calls { None } else { self.sort.clone() },
-                show: self.show.clone(),
-            },
-            order: Order {
-                by_calls,
-                per_call: self.per_call,
-            },
-            cut: Cut {
-                threshold: self.threshold,
-                most_rows: self.rows,
-            },
-            filter: NameFilter {
-                keep: self
-                    .filter
-                    .as_deref()
-                    .map(regex)
-                    .transpose()
-                    .map_err(error)?,
-                hide: self.hide.as_deref().map(regex).transpose().map_err(error)?,
-            },
-            grouping: Grouping {
-                by: self.by,
-                mine: self.mine,
-                inclusive: self.inclusive,
-            },
-            within: None,
-            with_source: false,
-        })
+        let breaches: Vec<String> = verdict
+            .violations
+            .into_iter()
+            .map(|violation| violation.message)
+            .collect();
+        Err(Error::new(ErrorKind::LimitExceeded, breaches.join("\n")))
     }
 }

@@ -145,6 +145,13 @@ pub struct ParseError {
     fault: Fault,
 }
 
+impl ParseError {
+    /// Whether the operating system failed to read the input, whatever that holds.
+    pub fn is_io(&self) -> bool {
+        matches!(&self.fault.problem, Problem::Io(error) if error.raw_os_error().is_some())
+    }
+}
+
 impl fmt::Display for ParseError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Fault { line, problem } = &self.fault;

@@ -54,6 +54,13 @@ pub struct Lookup {
 }
 
 impl Lookup {
+    /// Looks among all the runs in a folder, or with none in the default store.
+    pub fn in_store(folder: Option<PathBuf>) -> Self {
+        let mut lookup = Self::default();
+        lookup.store.folder = folder;
+        lookup
+    }
+
     /// Whether a PROFILE stands for a saved run. An existing path wins over a name.
     pub fn is_run_name(profile: &Path) -> bool {
         profile != "-" && !profile.exists() && !profile.to_string_lossy().contains('/')

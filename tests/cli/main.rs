@@ -7,6 +7,7 @@ mod completions;
 mod debug_files;
 mod harness;
 mod hostile;
+mod library;
 mod output;
 mod parts;
 mod pictures;

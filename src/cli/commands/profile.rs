@@ -14,7 +14,7 @@ use crate::cli::{Outcome, message};
 use crate::notation::{separated, signed_percent};
 use crate::profile::{Detail, meta_key};
 use crate::record::{Interrupts, Recorded, Recorder, Tool};
-use crate::session::{Input, Lookup, StoreChoice};
+use crate::session::{Input, Lookup};
 use crate::store::{PREVIOUS, Run, RunName, Store};
 
 pub const CALLGRIND_EXAMPLES: &str = "\
@@ -112,14 +112,7 @@ fn find_baseline(name: &Path, store: &Store, recorder: &Recorder) -> Result<Vec<
     if name == PREVIOUS && Lookup::is_run_name(name) {
         return Ok(vec![store.runs(&[])?.last_good(recorder.target())?.into()]);
     }
-    let store = StoreChoice {
-        folder: Some(store.folder.clone()),
-    };
-    Ok(Lookup {
-        store,
-        conditions: Vec::new(),
-    }
-    .resolve(name)?)
+    Ok(Lookup::in_store(Some(store.folder.clone())).resolve(name)?)
 }
 
 /// Prints one line: the run's id, and how it compares with the last one like it.
