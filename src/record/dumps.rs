@@ -16,6 +16,8 @@ use regex::bytes::Regex;
 
 use crate::source::symbol::normalise;
 
+const TRIGGER: &[u8] = b"desc: Trigger: ";
+
 /// The C library's ways to start a process, as a dump defines their names.
 static PROCESS_START: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?m)^c?fn=(\(\d+\) )?_*(posix_spawnp?|spawni|v?fork|Fork|libc_fork)($|[@'])";
@@ -45,7 +47,7 @@ impl Dump {
     pub fn trigger(&self) -> io::Result<Trigger> {
         for line in BufReader::new(File::open(&self.path)?).split(b'\n') {
             let line = line?;
-            let Some(trigger) = line.strip_prefix(b"desc: Trigger: ") else {
+            let Some(trigger) = line.strip_prefix(TRIGGER) else {
                 continue;
             };
             return Ok(match String::from_utf8_lossy(trigger).split_once('=') {
@@ -103,10 +105,22 @@ pub fn start_a_process(dumps: &[&Dump]) -> io::Result<bool> {
 
 /// Writes the dumps into one file, which reads as their sum.
 pub fn join(dumps: &[&Dump], path: &Path) -> io::Result<()> {
-    let mut joined = File::create(path)?;
+    let mut joined = BufWriter::new(File::create(path)?);
     for dump in dumps {
-        io::copy(&mut File::open(&dump.path)?, &mut joined)?;
+        copy_without_trigger(dump, &mut joined)?;
     }
+    joined.flush()
+}
+
+/// A reader that saw the trigger would warn that the dumps after this one are missing.
+fn copy_without_trigger(dump: &Dump, output: &mut impl Write) -> io::Result<()> {
+    let mut input = BufReader::new(File::open(&dump.path)?);
+    let mut line = Vec::new();
+    while input.read_until(b'\n', &mut line)? > 0 && !line.starts_with(TRIGGER) {
+        output.write_all(&line)?;
+        line.clear();
+    }
+    io::copy(&mut input, output)?;
     Ok(())
 }
 

@@ -88,6 +88,7 @@ fn calls_from_outside_the_part_do_not_count() {
         total(&report),
         inclusive(&report, "parts::through_a_helper")
     );
+    assert_eq!(report["warnings"], json!([]));
 }
 
 #[test]
