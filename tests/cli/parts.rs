@@ -175,3 +175,18 @@ fn a_child_of_the_part_is_counted_whole_or_named_as_missing() {
     let whole = profiler.json("cachegrind --release -p lab --bin parts -- child");
     assert_warns(&whole, "child processes, which were not counted");
 }
+
+#[test]
+fn instances_are_one_function_under_the_v0_mangling_too() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let mut command =
+        profiler.command(&format!("{PARTS} --only add_up --format json -- nested 10"));
+    command
+        .env("CARGO_TARGET_DIR", profiler.path("target"))
+        .env("RUSTFLAGS", "-Csymbol-mangling-version=v0");
+    let report = Output::of(command.output().unwrap()).exits(0).json();
+    let legacy = profiler.json(&format!("{PARTS} --only add_up -- nested 10"));
+    assert_eq!(report["totals"], legacy["totals"]);
+}

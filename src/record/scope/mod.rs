@@ -37,7 +37,7 @@ impl Part {
     /// Whether a call of the function with this name is an activation of the part.
     fn starts_at(&self, name: &str) -> bool {
         match self {
-            Self::Function(function) => function.symbols.contains(name),
+            Self::Function(function) => function.is_called(name),
             Self::TestBodies => name.starts_with(TEST_ENTRY),
         }
     }
@@ -45,7 +45,7 @@ impl Part {
     /// The same functions as callgrind's patterns.
     fn patterns(&self) -> Vec<String> {
         match self {
-            Self::Function(function) => function.symbols.iter().cloned().collect(),
+            Self::Function(function) => function.patterns(),
             Self::TestBodies => vec![format!("{TEST_ENTRY}*")],
         }
     }

@@ -73,8 +73,8 @@ impl<'a> DumpLimit<'a> {
 pub fn options(function: &Function) -> Vec<String> {
     // Only separate threads show which ones the toggle missed.
     let mut options = vec!["--separate-threads=yes".to_owned()];
-    for name in &function.symbols {
-        options.push(format!("--toggle-collect={}", dumps::pattern(name)));
+    for name in function.patterns() {
+        options.push(format!("--toggle-collect={}", dumps::pattern(&name)));
     }
     options
 }
