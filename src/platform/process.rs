@@ -38,6 +38,11 @@ pub fn exec_tethered(mut command: Command) -> io::Error {
     command.exec()
 }
 
+/// How large the stack of a program's main thread may grow. `None` is without limit.
+pub fn stack_limit() -> Option<u64> {
+    getrlimit(Resource::Stack).current
+}
+
 fn set_soft_limit(resource: Resource, value: u64) {
     let mut limit = getrlimit(resource);
     limit.current = Some(value);

@@ -44,6 +44,12 @@ fn describe_failure(exit: &Exit, log: &str) -> String {
              `-C target-cpu=x86-64-v3`"
         );
     }
+    if mentions(log, &["stack overflow in thread #1:"]) {
+        return format!(
+            "the program failed: its main thread ran out of stack; {PARTIAL}. If it needs more, \
+             raise `ulimit -s`, or add `--valgrind-arg=--main-stacksize=BYTES`"
+        );
+    }
     if let Some(signal) = fatal_signal(exit.status) {
         return format!("the program failed: it was killed by {signal}; {PARTIAL}");
     }
@@ -78,6 +84,13 @@ pub fn no_profile(exit: &Exit, log: &str) -> RecordError {
             log,
         );
     }
+    if mentions(log, &["--max-threads"]) {
+        return error_quoting(
+            "the program has more threads than valgrind has room for; allow more with \
+             `--valgrind-arg=--max-threads=N`. It said:",
+            log,
+        );
+    }
     let signs_of_failure = [
         "valgrind:",
         "impossible",
@@ -87,8 +100,8 @@ pub fn no_profile(exit: &Exit, log: &str) -> RecordError {
     ];
     if mentions(log, &signs_of_failure) {
         return error_quoting(
-            "valgrind failed before it wrote a profile; check for a full disk, or try a newer \
-             valgrind. It said:",
+            "valgrind failed before it wrote a profile. An option that it names can be passed with \
+             `--valgrind-arg`; otherwise try a newer valgrind. It said:",
             log,
         );
     }
@@ -109,14 +122,32 @@ fn error(reason: &str) -> RecordError {
 }
 
 fn error_quoting(reason: &str, log: &str) -> RecordError {
-    let mut lines: Vec<String> = log
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .map(str::to_owned)
-        .collect();
-    let last_lines = lines.split_off(lines.len().saturating_sub(QUOTED_LOG_LINES));
     RecordError::NoProfile {
         reason: reason.to_owned(),
-        log: Lines(last_lines),
+        log: Lines(complaint(log)),
     }
+}
+
+/// The lines in which valgrind says what went wrong. They come after its banner, and before the
+/// stack traces and the request for a bug report that it ends a crash with.
+fn complaint(log: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for line in log.lines() {
+        if line.starts_with("Parent PID: ") {
+            lines.clear();
+        } else if line.starts_with("host stacktrace") || line.starts_with("sched status") {
+            break;
+        } else if !line.trim().is_empty() && !is_routine(line) {
+            lines.push(line.to_owned());
+        }
+    }
+    lines.split_off(lines.len().saturating_sub(QUOTED_LOG_LINES))
+}
+
+/// Valgrind prints these in runs that go well too.
+fn is_routine(line: &str) -> bool {
+    mentions(
+        line,
+        &["callgrind_control", "l3 cache found", "ll cache: line_size"],
+    )
 }

@@ -10,6 +10,13 @@ use crate::platform;
 /// Memcheck's options in `VALGRIND_OPTS` or a `.valgrindrc` would stop the profiling tools.
 const IGNORE_USER_DEFAULTS: &str = "--command-line-only=yes";
 
+/// Valgrind's own default is 500. This many cost about 20 ms at start.
+const MOST_THREADS: u32 = 4096;
+/// Valgrind gives the main thread no more than this, whatever the limit of the shell.
+const DEFAULT_STACK_BYTES: u64 = 16 << 20;
+/// Stands in for a stack without a limit. Memory is used only as the stack grows.
+const LARGEST_STACK_BYTES: u64 = 1 << 30;
+
 pub struct Valgrind {
     path: PathBuf,
     pub(super) version: String,
@@ -39,7 +46,13 @@ impl Valgrind {
             format!("--tool={tool}").into(),
             IGNORE_USER_DEFAULTS.into(),
             "--vgdb=no".into(),
+            format!("--max-threads={MOST_THREADS}").into(),
         ];
+        let stack_bytes = platform::stack_limit().unwrap_or(u64::MAX);
+        if stack_bytes > DEFAULT_STACK_BYTES {
+            let stack_bytes = stack_bytes.min(LARGEST_STACK_BYTES);
+            command.push(format!("--main-stacksize={stack_bytes}").into());
+        }
         command.extend(options.iter().map(OsString::from));
         command.push(file_option("log-file", folder, "valgrind.log"));
         let option = format!("{tool}-out-file");

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use crate::harness::*;
 
 const BEHAVE: &str = "--release -p lab --bin behave";
+const PARTS: &str = "--release -p lab --bin parts";
 
 #[test]
 fn the_totals_are_valgrinds_own() {
@@ -296,4 +297,59 @@ fn deterministic_runs_repeat_to_the_instruction() {
     };
     let totals = [0, 1, 2, 3, 4].map(total);
     assert!(totals.iter().all(|total| *total == totals[0]), "{totals:?}");
+}
+
+#[test]
+fn valgrinds_limit_on_threads_is_raised_or_named() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let report = profiler.json(&format!("callgrind {PARTS} -- threads 520"));
+    assert_eq!(row(&report, "parts::spin")["calls"], 520);
+    profiler
+        .run(&format!(
+            "callgrind {PARTS} --valgrind-arg=--max-threads=4 -- threads 9"
+        ))
+        .exits(1)
+        .says("--valgrind-arg=--max-threads=N")
+        .says("Max number of threads is too low");
+}
+
+#[test]
+fn the_main_stack_follows_the_shells_limit() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    // The recursion needs at least 32 MiB.
+    let run = |limit: &str| {
+        let original = profiler.command(&format!("callgrind {PARTS} -- deep 8000"));
+        let script = format!("ulimit -s {limit} && exec \"$@\"");
+        Output::of(
+            through(&original, "sh", &["-c", &script, "sh"])
+                .output()
+                .unwrap(),
+        )
+    };
+    run("unlimited").exits(0);
+    run("8192")
+        .exits(4)
+        .prints("ran out of stack")
+        .prints("--main-stacksize");
+}
+
+/// `original`, given as the last arguments to another program.
+fn through(original: &Command, program: &str, arguments: &[&str]) -> Command {
+    let mut command = Command::new(program);
+    command
+        .args(arguments)
+        .arg(original.get_program())
+        .args(original.get_args())
+        .current_dir(original.get_current_dir().unwrap());
+    for (key, value) in original.get_envs() {
+        match value {
+            Some(value) => command.env(key, value),
+            None => command.env_remove(key),
+        };
+    }
+    command
 }
