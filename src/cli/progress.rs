@@ -1,104 +1,154 @@
 //! Shows on a terminal that work is going on. Elsewhere it shows nothing.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use super::message;
+use crate::platform;
 use crate::record::Relay;
 
-const QUICK: Duration = Duration::from_millis(500);
+const READING: &str = "{prefix:>12.cyan.bold} [{bar:30}] {bytes} of {total_bytes}";
+const RUNNING: &str = "{prefix:>12.cyan.bold} {spinner} {elapsed} {wide_msg}";
+/// Reading that takes less than this gets no bar.
+const READING_DELAY: Duration = Duration::from_millis(500);
+const TICK: Duration = Duration::from_millis(100);
+
+fn style(template: &str) -> ProgressStyle {
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    style.progress_chars("=> ")
+}
 
 fn hidden_bar(template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template)
-        .expect("a valid template")
-        .progress_chars("=> ");
     ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden())
-        .with_style(style)
+        .with_style(style(template))
         .with_finish(ProgressFinish::AndClear)
 }
 
 /// A bar of bytes, which appears only if reading turns out to be slow.
 pub fn reading() -> ProgressBar {
-    let bar = hidden_bar("{prefix:>12.cyan.bold} [{bar:30}] {bytes} of {total_bytes}")
-        .with_prefix("Reading");
-    if io::stderr().is_terminal() {
-        let later = bar.downgrade();
-        let _ = thread::Builder::new().spawn(move || {
-            thread::sleep(QUICK);
-            later
-                .upgrade()
-                .filter(|bar| !bar.is_finished())
-                .inspect(|bar| bar.set_draw_target(ProgressDrawTarget::stderr()));
-        });
+    let bar = hidden_bar(READING).with_prefix("Reading");
+    if !io::stderr().is_terminal() {
+        return bar;
     }
+
+    let weak_bar = bar.downgrade();
+    // Without the thread there is no bar, which is no reason to fail.
+    let _ = thread::Builder::new().spawn(move || {
+        thread::sleep(READING_DELAY);
+        if let Some(bar) = weak_bar.upgrade()
+            && !bar.is_finished()
+        {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+    });
     bar
 }
 
 /// A spinner under the profiled program's own output.
 pub struct Running {
-    bar: ProgressBar,
-    /// The program has left a line unfinished, as a prompt does, and the spinner keeps off it.
-    is_mid_line: Arc<Mutex<bool>>,
+    spinner: Arc<Mutex<Spinner>>,
 }
 
 impl Running {
     pub fn start(text: String) -> Self {
-        let bar = hidden_bar("{prefix:>12.cyan.bold} {spinner} {elapsed} {wide_msg}")
-            .with_prefix("Profiling")
-            .with_message(text);
+        let bar = hidden_bar(RUNNING).with_prefix("Profiling");
+        let spinner = Arc::new(Mutex::new(Spinner {
+            bar: bar.with_message(text),
+            is_mid_line: false,
+            is_stopped: false,
+        }));
         if io::stderr().is_terminal() {
-            bar.set_draw_target(ProgressDrawTarget::stderr());
-            bar.enable_steady_tick(Duration::from_millis(100));
+            let weak_spinner = Arc::downgrade(&spinner);
+            let _ = thread::Builder::new().spawn(move || animate(&weak_spinner));
         }
-        Self {
-            bar,
-            is_mid_line: Arc::default(),
-        }
+        Self { spinner }
     }
 
+    /// Where the program's output must go, so that the spinner keeps out of its way.
     pub fn relay(&self) -> Option<Relay> {
-        let (bar, is_mid_line) = (self.bar.clone(), Arc::clone(&self.is_mid_line));
-        let shown = bar.style();
-        let relay = move |bytes: &[u8]| {
-            let mut is_mid_line = is_mid_line.lock().unwrap_or_else(PoisonError::into_inner);
-            if !*is_mid_line {
-                // Drawing nothing clears the spinner's line.
-                bar.set_style(ProgressStyle::with_template("").expect("a valid template"));
-                bar.force_draw();
-                bar.set_draw_target(ProgressDrawTarget::hidden());
-            }
-            let _ = io::stderr().write_all(bytes);
-            *is_mid_line = !bytes.ends_with(b"\n");
-            if !*is_mid_line && !bar.is_finished() {
-                bar.set_style(shown.clone());
-                bar.set_draw_target(ProgressDrawTarget::stderr());
-            }
-        };
-        io::stderr().is_terminal().then(|| Arc::new(relay) as Relay)
+        if !io::stderr().is_terminal() {
+            return None;
+        }
+        let spinner = Arc::clone(&self.spinner);
+        Some(Arc::new(move |bytes| lock(&spinner).print(bytes)))
     }
 
     /// Reports that one of several runs has ended.
     pub fn step_done(&self, label: &str, done: usize, total: usize) {
         let progress = format!("{done} of {total} runs done");
-        self.bar
-            .suspend(|| message::status("Ran", &format!("{label} ({progress})")));
-        self.bar.set_message(progress);
+        let spinner = lock(&self.spinner);
+        spinner.hide();
+        message::status("Ran", &format!("{label} ({progress})"));
+        spinner.bar.set_message(progress);
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
-        if self
-            .is_mid_line
-            .lock()
-            .is_ok_and(|is_mid_line| *is_mid_line)
-        {
+        let mut spinner = lock(&self.spinner);
+        spinner.stop();
+        if spinner.is_mid_line {
             let _ = writeln!(io::stderr());
         }
     }
+}
+
+struct Spinner {
+    bar: ProgressBar,
+    /// The program has left a line unfinished, as a prompt does, and the spinner keeps off it.
+    is_mid_line: bool,
+    is_stopped: bool,
+}
+
+impl Spinner {
+    fn tick(&mut self) {
+        // The terminal echoes typing on the spinner's line, where each redraw would erase it.
+        if platform::child_awaits_typing() {
+            self.stop();
+        }
+        if self.is_stopped || self.is_mid_line {
+            return;
+        }
+        if self.bar.is_hidden() {
+            self.bar.set_style(style(RUNNING));
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        self.bar.tick();
+    }
+
+    fn print(&mut self, bytes: &[u8]) {
+        self.hide();
+        let _ = io::stderr().write_all(bytes);
+        self.is_mid_line = !bytes.ends_with(b"\n");
+    }
+
+    fn hide(&self) {
+        if self.bar.is_hidden() {
+            return;
+        }
+        // Drawing nothing clears the spinner's line.
+        self.bar.set_style(style(""));
+        self.bar.force_draw();
+        self.bar.set_draw_target(ProgressDrawTarget::hidden());
+    }
+
+    fn stop(&mut self) {
+        self.hide();
+        self.is_stopped = true;
+    }
+}
+
+fn animate(spinner: &Weak<Mutex<Spinner>>) {
+    while let Some(spinner) = spinner.upgrade() {
+        lock(&spinner).tick();
+        thread::sleep(TICK);
+    }
+}
+
+fn lock(spinner: &Mutex<Spinner>) -> MutexGuard<'_, Spinner> {
+    spinner.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,6 +5,7 @@ mod input;
 mod pipeline;
 mod process;
 mod signals;
+mod terminal;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -20,6 +21,7 @@ pub use process::{
     stack_limit,
 };
 pub use signals::{fatal_signal, send_signal, signal_name};
+pub use terminal::child_awaits_typing;
 
 /// Replaces text in an argument that need not be UTF-8.
 pub fn replace_in(argument: &OsStr, from: &str, to: &str) -> OsString {

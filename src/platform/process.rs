@@ -81,7 +81,7 @@ pub fn kill_with_descendants(child: &Child) {
     }
 }
 
-fn descendants(process: &str) -> Vec<Pid> {
+pub(super) fn descendants(process: &str) -> Vec<Pid> {
     let mut found = children(process);
     let mut next = 0;
     while let Some(descendant) = found.get(next) {
@@ -102,7 +102,7 @@ fn children(process: &str) -> Vec<Pid> {
     children
 }
 
-fn thread_folders(process: &str) -> Vec<PathBuf> {
+pub(super) fn thread_folders(process: &str) -> Vec<PathBuf> {
     let Ok(threads) = fs::read_dir(format!("/proc/{process}/task")) else {
         return Vec::new();
     };

@@ -353,3 +353,38 @@ fn through(original: &Command, program: &str, arguments: &[&str]) -> Command {
     }
     command
 }
+
+#[test]
+fn the_spinner_leaves_typing_alone() {
+    use std::io::{Read, Write};
+
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    // util-linux's `script` provides the terminal.
+    let original = profiler.command(&format!("callgrind {BEHAVE} --no-pager"));
+    let in_terminal = r#"exec script --quiet --return --command "stty cols 200; ${*@Q}" /dev/null"#;
+    let mut child = through(&original, "bash", &["-c", in_terminal, "bash"])
+        .env("TERM", "xterm")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut keyboard = child.stdin.take().unwrap();
+    let mut terminal = BufReader::new(child.stdout.take().unwrap());
+
+    // The program reads its input right after this line.
+    let mut screen = String::new();
+    while !screen.contains("package: ") {
+        assert_ne!(terminal.read_line(&mut screen).unwrap(), 0, "{screen}");
+    }
+    assert!(screen.contains("Profiling"), "{screen}");
+
+    for keys in ["slow", "ly typed\n\x04"] {
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        keyboard.write_all(keys.as_bytes()).unwrap();
+    }
+    terminal.read_to_string(&mut screen).unwrap();
+    assert!(child.wait().unwrap().success(), "{screen}");
+    assert!(screen.contains("slowly typed\r\n"), "{screen:?}");
+}
