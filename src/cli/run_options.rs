@@ -1,6 +1,7 @@
 //! The options that choose a target and say how to run it.
 
 use std::ffi::OsString;
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -36,6 +37,9 @@ struct TargetArgs {
     /// The library's unit tests
     #[arg(long, group = "kind")]
     lib: bool,
+    /// A binary's unit tests
+    #[arg(long, value_name = "BIN", group = "kind")]
+    unit_test: Option<String>,
     /// The package that has the target
     #[arg(short, long, value_name = "SPEC")]
     package: Option<String>,
@@ -60,6 +64,9 @@ struct TargetArgs {
     /// The project's Cargo.toml
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
+    /// How many jobs cargo builds with
+    #[arg(short, long, value_name = "N", allow_negative_numbers = true, value_parser = parse_jobs)]
+    jobs: Option<String>,
     /// Leave Cargo.lock as it is
     #[arg(long)]
     locked: bool,
@@ -78,6 +85,8 @@ impl TargetArgs {
             Kind::Test(name.clone())
         } else if let Some(name) = &self.bench {
             Kind::Bench(name.clone())
+        } else if let Some(name) = &self.unit_test {
+            Kind::UnitTest(name.clone())
         } else if self.lib {
             Kind::Lib
         } else {
@@ -100,10 +109,19 @@ impl TargetArgs {
             no_default_features: self.no_default_features,
             triple: self.target.clone(),
             manifest: self.manifest_path.clone(),
+            jobs: self.jobs.clone(),
             locked: self.locked,
             offline: self.offline,
         }
     }
+}
+
+/// Takes what cargo's `--jobs` takes. A negative number leaves that many cores free.
+fn parse_jobs(text: &str) -> Result<String, &'static str> {
+    if text == "default" || text.parse::<NonZero<i32>>().is_ok() {
+        return Ok(text.to_owned());
+    }
+    Err("give a number other than 0, or `default`")
 }
 
 /// Reads `KEY=VALUE`.

@@ -16,7 +16,10 @@ pub enum Kind {
     Example(String),
     Test(String),
     Bench(String),
+    /// The library's unit tests.
     Lib,
+    /// The unit tests of a binary.
+    UnitTest(String),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -29,6 +32,7 @@ pub struct Target {
     pub no_default_features: bool,
     pub triple: Option<String>,
     pub manifest: Option<PathBuf>,
+    pub jobs: Option<String>,
     pub locked: bool,
     pub offline: bool,
 }
@@ -73,7 +77,7 @@ impl Target {
     pub(super) fn base_profile(&self) -> &str {
         self.profile.as_deref().unwrap_or(match self.kind {
             Kind::Default | Kind::Bin(_) | Kind::Example(_) => "dev",
-            Kind::Test(_) | Kind::Lib => "test",
+            Kind::Test(_) | Kind::Lib | Kind::UnitTest(_) => "test",
             Kind::Bench(_) => "bench",
         })
     }
@@ -87,6 +91,7 @@ impl Target {
             Kind::Test(name) => cargo.args(["test", "--test", name]),
             Kind::Bench(name) => cargo.args(["bench", "--bench", name]),
             Kind::Lib => cargo.args(["test", "--lib"]),
+            Kind::UnitTest(name) => cargo.args(["test", "--bin", name]),
         };
         if let Some(package) = &self.package {
             cargo.args(["--package", package]);
@@ -96,6 +101,9 @@ impl Target {
         }
         if let Some(manifest) = &self.manifest {
             cargo.arg("--manifest-path").arg(manifest);
+        }
+        if let Some(jobs) = &self.jobs {
+            cargo.arg(format!("--jobs={jobs}"));
         }
         cargo.args(self.feature_flags());
         if self.locked {
