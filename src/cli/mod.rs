@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::record::{DESCRIBE_COMMAND, TETHER_COMMAND, Tool};
+use crate::record::Tool;
 use commands::{
     annotate, callers, completions, cycles, diff, export, flamegraph, function, html, internal,
     profile, report, runs, sweep, tree,
@@ -95,10 +95,9 @@ pub fn run_command_line() -> ExitCode {
     if arguments.get(1).is_some_and(|first| first == "profiler") {
         arguments.remove(1);
     }
-    let outcome = match arguments.get(1).and_then(|first| first.to_str()) {
-        Some(DESCRIBE_COMMAND) => internal::describe(arguments.split_off(2)),
-        Some(TETHER_COMMAND) => internal::tether(&arguments[2..]),
-        _ => Cli::parse_from(arguments).command.run(),
+    let outcome = match internal::run(&arguments) {
+        Some(outcome) => outcome,
+        None => Cli::parse_from(arguments).command.run(),
     };
     match outcome {
         Ok(outcome) => ExitCode::from(outcome as u8),

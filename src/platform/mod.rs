@@ -17,7 +17,7 @@ pub use files::{is_executable, ordinary_permissions};
 pub use input::RepeatableInput;
 pub use pipeline::pipes_to_color_pager;
 pub use process::{
-    adopt_orphans, exec_tethered, kill_children, kill_with_descendants, own_executable,
+    adopt_orphans, exec, exec_tethered, kill_children, kill_with_descendants, own_executable,
     stack_limit,
 };
 pub use signals::{fatal_signal, send_signal, signal_name};

@@ -1,22 +1,39 @@
 //! The environment that the program runs in.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::fs;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use tempfile::TempDir;
 
 use super::RecordError;
 use super::error::cannot;
-use super::launch::Launch;
+use super::launch::{Build, Launch};
+
+type Variables = BTreeMap<OsString, OsString>;
 
 /// Built from `preload/getrandom.rs`. Empty where that cannot be done.
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/getrandom.so"));
 const META_VARIABLE: &str = "CARGO_PROFILER_META";
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
+/// How the names start of the variables that cargo always gives a program.
+const FROM_CARGO: [&str; 4] = ["CARGO_MANIFEST_", "CARGO_PKG_", "CARGO_BIN_EXE_", "OUT_DIR"];
+/// The same for those that rustup and cargo set for themselves. Whether they are new depends on
+/// how this program was started, so keeping them would move the counts.
+const FOR_THE_TOOLS: [&str; 6] = [
+    "RUSTUP_",
+    "RUST_RECURSION_COUNT",
+    "CARGO_HOME",
+    "CARGO_MAKEFLAGS",
+    "SSL_CERT_",
+    LIBRARY_PATH,
+];
 
 pub struct Environment {
-    pub variables: BTreeMap<OsString, OsString>,
+    pub variables: Variables,
+    /// Holds the files that some of the variables name.
     scratch: TempDir,
 }
 
@@ -26,31 +43,20 @@ impl Environment {
         deterministic: bool,
         added: &[(String, String)],
     ) -> Result<Self, RecordError> {
-        // The length of a variable moves the stack, so these paths must not follow `TMPDIR`.
-        let parent = if deterministic {
-            "/tmp".into()
-        } else {
-            std::env::temp_dir()
-        };
-        let scratch = tempfile::Builder::new()
-            .prefix("cargo-profiler-")
-            .tempdir_in(&parent);
-        let scratch = scratch.map_err(cannot(format!("make a folder in {}", parent.display())))?;
-        let mut environment = Self {
-            variables: launch.process.environment.iter().cloned().collect(),
-            scratch,
-        };
+        let scratch = make_scratch_folder(deterministic)?;
+        let mut variables: Variables = launch.process.environment.iter().cloned().collect();
         if deterministic {
-            environment.fix(launch)?;
+            variables = fixed_variables(&variables, launch.build.as_ref(), scratch.path())?;
         }
+
+        let mut environment = Self { variables, scratch };
         let meta_file = environment.meta_file();
-        fs::write(&meta_file, "").map_err(cannot(format!("write {}", meta_file.display())))?;
-        environment
-            .variables
-            .insert(META_VARIABLE.into(), meta_file.into());
-        environment
-            .variables
-            .extend(added.iter().map(|(key, value)| (key.into(), value.into())));
+        write(&meta_file, b"")?;
+        let variables = &mut environment.variables;
+        variables.insert(META_VARIABLE.into(), meta_file.into());
+        for (key, value) in added {
+            variables.insert(key.into(), value.into());
+        }
         Ok(environment)
     }
 
@@ -58,61 +64,97 @@ impl Environment {
     pub fn meta_file(&self) -> PathBuf {
         self.scratch.path().join("meta")
     }
+}
 
-    /// Keeps what cargo adds for the program, and nothing that depends on the user's shell.
-    fn fix(&mut self, launch: &Launch) -> Result<(), RecordError> {
-        let inherited_libraries = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-        let inherited_libraries: Vec<PathBuf> =
-            std::env::split_paths(&inherited_libraries).collect();
-        let libraries = self
-            .variables
-            .get(&OsString::from("LD_LIBRARY_PATH"))
-            .cloned()
-            .unwrap_or_default();
-        // Cargo's own folders are needed only by a program with shared libraries from its build.
-        let build_folder = launch
-            .process
-            .program()
-            .ancestors()
-            .find(|folder| folder.join("deps").is_dir())
-            .map(PathBuf::from);
-        let is_cargos = |folder: &PathBuf| {
-            let is_built = build_folder
-                .as_ref()
-                .is_some_and(|build| folder.starts_with(build));
-            launch.is_built
-                && !inherited_libraries.contains(folder)
-                && (is_built || folder.to_string_lossy().contains("/rustlib/"))
-        };
-        let libraries = std::env::join_paths(std::env::split_paths(&libraries).filter(is_cargos))
-            .unwrap_or_default();
+fn make_scratch_folder(deterministic: bool) -> Result<TempDir, RecordError> {
+    // The length of a variable moves the stack, so a repeatable run must not follow `TMPDIR`.
+    let parent = if deterministic {
+        "/tmp".into()
+    } else {
+        env::temp_dir()
+    };
+    TempDir::with_prefix_in("cargo-profiler-", &parent)
+        .map_err(cannot(format!("make a folder in {}", parent.display())))
+}
 
-        let configured = cargo_config2::Config::load()
-            .map(|config| config.env)
-            .unwrap_or_default();
-        self.variables.retain(|key, _| {
-            let key = key.to_string_lossy();
-            let is_cargos = ["CARGO_MANIFEST_", "CARGO_PKG_", "CARGO_BIN_EXE_", "OUT_DIR"]
-                .iter()
-                .any(|start| key.starts_with(start));
-            key == "VALGRIND_LIB"
-                || (launch.is_built && (is_cargos || configured.contains_key(key.as_ref())))
-        });
-        let preload = self.scratch.path().join("getrandom.so");
-        let library = Some(PRELOAD)
-            .filter(|library| !library.is_empty())
-            .ok_or(RecordError::NoPreload)?;
-        fs::write(&preload, library).map_err(cannot(format!("write {}", preload.display())))?;
-        let fixed = [
-            ("PATH", "/usr/local/bin:/usr/bin:/bin".into()),
-            ("RUST_BACKTRACE", "0".into()),
-            ("LD_PRELOAD", preload.into()),
-        ];
-        let fixed = fixed
-            .into_iter()
-            .chain((!libraries.is_empty()).then_some(("LD_LIBRARY_PATH", libraries)));
-        self.variables
-            .extend(fixed.map(|(key, value): (&str, OsString)| (key.into(), value)));
-        Ok(())
+fn write(path: &Path, content: &[u8]) -> Result<(), RecordError> {
+    fs::write(path, content).map_err(cannot(format!("write {}", path.display())))
+}
+
+/// What cargo adds for the program, and nothing that depends on the user's shell.
+fn fixed_variables(
+    given: &Variables,
+    build: Option<&Build>,
+    scratch: &Path,
+) -> Result<Variables, RecordError> {
+    let mut fixed = match build {
+        Some(build) => added_by_cargo(given, build),
+        None => Variables::new(),
+    };
+    // Valgrind finds its own files with this.
+    if let Some((key, folder)) = given.get_key_value(OsStr::new("VALGRIND_LIB")) {
+        fixed.insert(key.clone(), folder.clone());
     }
+
+    if PRELOAD.is_empty() {
+        return Err(RecordError::NoPreload);
+    }
+    let preload = scratch.join("getrandom.so");
+    write(&preload, PRELOAD)?;
+    fixed.insert("LD_PRELOAD".into(), preload.into());
+    fixed.insert("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into());
+    fixed.insert("RUST_BACKTRACE".into(), "0".into());
+    Ok(fixed)
+}
+
+/// Cargo added a variable if its value is not the one in this process. That cannot show where the
+/// shell has the same value, so the names that cargo is known to set are kept too.
+fn added_by_cargo(given: &Variables, build: &Build) -> Variables {
+    let configured = configured_names();
+    let mut added = Variables::new();
+    for (key, value) in given {
+        let is_new = env::var_os(key).as_ref() != Some(value);
+        let is_known = key == "CARGO"
+            || starts_with_any(key, &FROM_CARGO)
+            || build.script_variables.contains(key)
+            || configured.contains(key);
+        if is_known || (is_new && !starts_with_any(key, &FOR_THE_TOOLS)) {
+            added.insert(key.clone(), value.clone());
+        }
+    }
+
+    if let Some(path) = given.get(OsStr::new(LIBRARY_PATH)) {
+        added.insert(LIBRARY_PATH.into(), build_library_path(path, build));
+    }
+    added
+}
+
+fn starts_with_any(key: &OsStr, prefixes: &[&str]) -> bool {
+    let key = key.to_string_lossy();
+    prefixes.iter().any(|prefix| key.starts_with(prefix))
+}
+
+/// The names in the `[env]` table, which cargo has no command to list. They matter only where the
+/// shell sets the same variable, so a configuration that cannot be read here is no error.
+fn configured_names() -> BTreeSet<OsString> {
+    match cargo_config2::de::Config::load() {
+        Ok(config) => config.env.into_keys().map(OsString::from).collect(),
+        Err(_) => BTreeSet::new(),
+    }
+}
+
+/// The folders that a program with shared libraries from its build needs. Cargo puts them first:
+/// some inside the profile's folder, and then the one that has std.
+fn build_library_path(path: &OsStr, build: &Build) -> OsString {
+    let mut folders = Vec::new();
+    for folder in env::split_paths(path) {
+        let has_std = folder.iter().any(|name| name == "rustlib");
+        if has_std || folder.iter().any(|name| name == build.profile.as_str()) {
+            folders.push(folder);
+        }
+        if has_std {
+            break;
+        }
+    }
+    env::join_paths(folders).unwrap_or_default()
 }

@@ -27,8 +27,8 @@ pub enum RecordError {
     )]
     NoProject(String),
 
-    #[error("cannot read cargo's configuration: {0}")]
-    Configuration(#[from] cargo_config2::Error),
+    #[error("{0}; give `--profile` the name of a profile in the workspace's Cargo.toml")]
+    BadProfile(String),
 
     #[error("cargo could not build the target; its message above says why")]
     BuildFailed,

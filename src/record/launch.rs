@@ -1,5 +1,6 @@
 //! A program that is ready to run.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::{env, io};
@@ -41,11 +42,21 @@ pub struct Launch {
     pub process: Process,
     /// The target, and how it was built.
     pub meta: Meta,
-    /// It was built here, from the project's source.
-    pub is_built: bool,
+    /// `None` for a finished executable.
+    pub build: Option<Build>,
     pub is_unoptimised: bool,
     /// Cargo built it as a test or a benchmark.
     pub is_test: bool,
+}
+
+/// What is known of a program that was built here, from the project's source.
+pub struct Build {
+    /// The derived cargo profile, which also names the build's folder.
+    pub profile: String,
+    /// The variables that build scripts set for the program.
+    pub script_variables: BTreeSet<OsString>,
+    /// The crates of the workspace's members.
+    pub member_crates: BTreeSet<String>,
 }
 
 impl Launch {
@@ -69,7 +80,7 @@ impl Launch {
         Ok(Self {
             process: Process::here(vec![path.into()]).map_err(cannot("find the current folder"))?,
             meta: Meta::from([(meta_key::TARGET.to_owned(), name)]),
-            is_built: false,
+            build: None,
             is_unoptimised: false,
             is_test: false,
         })

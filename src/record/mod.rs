@@ -20,7 +20,7 @@ pub mod sweep;
 mod target;
 mod valgrind;
 
-pub use cargo::{DESCRIBE_COMMAND, describe_launch};
+pub use cargo::{DESCRIBE_COMMAND, compiler_command, describe_launch, is_started_by_build};
 pub use error::RecordError;
 pub use interrupts::Interrupts;
 pub use project::Project;

@@ -1,5 +1,6 @@
 //! The cargo workspace that a command runs in.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, MetadataCommand, PackageId};
@@ -38,6 +39,13 @@ impl Project {
     pub(super) fn has_binary(&self, name: &str) -> bool {
         self.targets()
             .any(|target| target.is_bin() && target.name == name)
+    }
+
+    /// As they are spelled in function names.
+    pub(super) fn member_crates(&self) -> BTreeSet<String> {
+        self.targets()
+            .map(|target| target.name.replace('-', "_"))
+            .collect()
     }
 
     fn targets(&self) -> impl Iterator<Item = &cargo_metadata::Target> {

@@ -60,7 +60,7 @@ impl Recorder {
         let executable =
             Executable::read(&program).map_err(cannot(format!("read {}", program.display())))?;
         if settings.deterministic
-            && launch.is_built
+            && launch.build.is_some()
             && let Some(path) = launch.process.command.first_mut()
         {
             // Cargo's spelling of the path depends on the current folder.
@@ -70,6 +70,11 @@ impl Recorder {
 
         let mut meta = metadata::checkout(root.as_deref().unwrap_or(Path::new(".")));
         meta.extend(launch.meta.clone());
+        if launch.build.is_some()
+            && let Some(version) = executable.rustc_version()
+        {
+            meta.insert(meta_key::RUSTC.to_owned(), version);
+        }
         for (key, value) in [
             (meta_key::TOOL, settings.tool.name().to_owned()),
             (meta_key::VALGRIND, valgrind.version.clone()),
@@ -194,7 +199,7 @@ impl Recorder {
     }
 
     fn debug_info(&self, profile: &Profile, recording: &mut Recording) -> DebugInfo {
-        let is_built = self.launch.is_built;
+        let is_built = self.launch.build.is_some();
         if !is_built && !has_file_under(profile, &recording.roots) {
             // The executable came from somewhere else than the project around it.
             recording.roots.clear();

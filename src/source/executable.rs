@@ -73,6 +73,15 @@ impl Executable {
             .collect()
     }
 
+    /// The compiler that built it, such as `1.95.0 (59807616e 2026-04-14)`.
+    pub fn rustc_version(&self) -> Option<String> {
+        let comments = self.section(".comment")?;
+        let version = comments
+            .split(|&byte| byte == 0)
+            .find_map(|comment| comment.strip_prefix(b"rustc version "))?;
+        Some(String::from_utf8_lossy(version).into_owned())
+    }
+
     fn section(&self, name: &str) -> Option<Cow<'_, [u8]>> {
         let object = self.object()?;
         object.section_by_name(name)?.uncompressed_data().ok()

@@ -177,6 +177,19 @@ fn a_child_of_the_part_is_counted_whole_or_named_as_missing() {
 }
 
 #[test]
+fn identical_functions_keep_their_own_costs() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let whole = profiler.json(&format!("{PARTS} --threshold 0 -n 999 -- twins"));
+    let right = inclusive(&whole, "parts::right_twin");
+    assert!(right > 8 * inclusive(&whole, "parts::left_twin"));
+
+    let part = profiler.json(&format!("{PARTS} --only right_twin -- twins"));
+    assert_eq!(total(&part), right);
+}
+
+#[test]
 fn instances_are_one_function_under_the_v0_mangling_too() {
     let Some(profiler) = Profiler::in_demo() else {
         return;

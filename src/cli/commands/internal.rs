@@ -1,6 +1,6 @@
-//! What this program does when it starts itself. Neither is part of the interface.
+//! What this program does when it starts itself. None of it is part of the interface.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -9,17 +9,40 @@ use crate::cli::Outcome;
 use crate::cli::output::to_stdout;
 use crate::{platform, record};
 
+/// Does the job that this process was started for, unless the user started it.
+pub fn run(arguments: &[OsString]) -> Option<Result<Outcome>> {
+    let (first, rest) = arguments.get(1..)?.split_first()?;
+    if first == record::TETHER_COMMAND {
+        Some(tether(rest))
+    } else if !record::is_started_by_build() {
+        None
+    } else if first == record::DESCRIBE_COMMAND {
+        Some(describe(rest))
+    } else {
+        Some(compile(first, rest))
+    }
+}
+
 /// As cargo's runner.
-pub fn describe(command: Vec<OsString>) -> Result<Outcome> {
-    to_stdout((record::describe_launch(command)? + "\n").as_bytes())?;
+fn describe(command: &[OsString]) -> Result<Outcome> {
+    let line = record::describe_launch(command.to_vec())? + "\n";
+    to_stdout(line.as_bytes())?;
     Ok(Outcome::Success)
 }
 
+/// Between cargo and rustc. It returns only if rustc cannot start.
+fn compile(rustc: &OsStr, arguments: &[OsString]) -> Result<Outcome> {
+    let command = record::compiler_command(rustc, arguments);
+    let program = command.get_program().to_owned();
+    let error = platform::exec(command);
+    Err(error).with_context(|| format!("cannot start {}", program.display()))
+}
+
 /// Between this program and valgrind. It returns only if valgrind cannot start.
-pub fn tether(command: &[OsString]) -> Result<Outcome> {
+fn tether(command: &[OsString]) -> Result<Outcome> {
     let (program, arguments) = command.split_first().context("there is nothing to start")?;
     let mut command = Command::new(program);
     command.args(arguments);
-    Err(platform::exec_tethered(command))
-        .with_context(|| format!("cannot start {}", program.display()))
+    let error = platform::exec_tethered(command);
+    Err(error).with_context(|| format!("cannot start {}", program.display()))
 }

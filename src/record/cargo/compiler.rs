@@ -1,0 +1,98 @@
+//! Stands between cargo and rustc, to keep the user's identical functions apart.
+//!
+//! LLVM merges functions whose code is the same, and no trace remains of the one that it drops, so
+//! its cost would be charged to the other. The merging comes after inlining and the other
+//! optimisations, and so leaving it out does not change the code of a function.
+//!
+//! This program becomes cargo's `RUSTC_WRAPPER`, because cargo has no way to add one flag without
+//! replacing those of the user's configuration. `RUSTC_WORKSPACE_WRAPPER` would not do: cargo hashes
+//! its path into every symbol, and sccache takes it for the compiler.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use cargo_config2::Walk;
+use cargo_config2::de::{Config, Definition};
+
+const WRAPPER_VARIABLE: &str = "RUSTC_WRAPPER";
+/// The user's own wrapper, which this one goes on to. It is empty if there is none.
+const NEXT_WRAPPER_VARIABLE: &str = "_CARGO_PROFILER_WRAPPER";
+/// Rustc's own `-Zmerge-functions` needs `RUSTC_BOOTSTRAP`, which also changes how symbols are named.
+const KEEP_APART: &str = "-Cllvm-args=-opt-disable=mergefunc";
+
+/// Makes this program the wrapper, unless that might displace one of the user's.
+pub fn install(cargo: &mut Command) -> io::Result<()> {
+    if let Some(next) = users_wrapper(&env::current_dir()?) {
+        cargo
+            .env(WRAPPER_VARIABLE, env::current_exe()?)
+            .env(NEXT_WRAPPER_VARIABLE, next);
+    }
+    Ok(())
+}
+
+/// An empty path if the user has no wrapper, and `None` if that cannot be known. Cargo has no
+/// command that tells this setting, so it is the one that must be read from its files.
+fn users_wrapper(folder: &Path) -> Option<PathBuf> {
+    for variable in [WRAPPER_VARIABLE, "CARGO_BUILD_RUSTC_WRAPPER"] {
+        if let Some(program) = env::var_os(variable) {
+            return Some(program_path(program.into(), folder));
+        }
+    }
+
+    if Walk::new(folder).any(|file| includes_another(&file)) {
+        return None;
+    }
+    let Some(setting) = Config::load_with_cwd(folder).ok()?.build.rustc_wrapper else {
+        return Some(PathBuf::new());
+    };
+    let Some(Definition::Path(file)) = &setting.definition else {
+        return None;
+    };
+    Some(program_path(setting.val.into(), file.parent()?.parent()?))
+}
+
+/// Whether a configuration has an `include`, which [`Config`] does not follow.
+fn includes_another(file: &Path) -> bool {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    text.lines()
+        .map(|line| line.trim_start_matches([' ', '\t', '[', '"', '\'']))
+        .any(|line| line.starts_with("include"))
+}
+
+/// As in cargo, a bare name is looked for on `PATH`, and any other is relative to `folder`.
+fn program_path(program: PathBuf, folder: &Path) -> PathBuf {
+    if program.components().count() > 1 {
+        return folder.join(program);
+    }
+    program
+}
+
+/// The command that the wrapper is to become, given the one that cargo asked for.
+pub fn compiler_command(rustc: &OsStr, arguments: &[OsString]) -> Command {
+    let next = env::var_os(NEXT_WRAPPER_VARIABLE).unwrap_or_default();
+    let mut command = Command::new(rustc);
+    if !next.is_empty() {
+        command = Command::new(next);
+        command.arg(rustc);
+    }
+    command.args(arguments);
+    if compiles_users_crate(arguments) && can_keep_apart(rustc, arguments) {
+        command.arg(KEEP_APART);
+    }
+    command
+}
+
+/// Cargo and build scripts also put questions to rustc, and only a compilation has a crate name.
+/// Cargo caps the lints of every crate that it has downloaded.
+fn compiles_users_crate(arguments: &[OsString]) -> bool {
+    env::var_os("CARGO_CRATE_NAME").is_some() && !arguments.contains(&"--cap-lints".into())
+}
+
+/// An older LLVM refuses the option, and so may another back end that the arguments select.
+fn can_keep_apart(rustc: &OsStr, arguments: &[OsString]) -> bool {
+    let mut trial = Command::new(rustc);
+    trial.args(arguments).args([KEEP_APART, "--print=cfg"]);
+    trial.output().is_ok_and(|output| output.status.success())
+}

@@ -1,0 +1,193 @@
+//! Has cargo build a target, and learns how cargo would start it.
+//!
+//! What is built and how it starts are learnt from cargo's own messages, and from how it starts this
+//! program as its `runner`. A second reading of its configuration would get them wrong.
+
+mod compiler;
+mod runner;
+
+use std::collections::BTreeSet;
+use std::env;
+use std::ffi::OsString;
+use std::process::{Command, Stdio};
+
+use cargo_metadata::{Artifact, Message};
+
+use super::error::cannot;
+use super::launch::{Build, Launch, Process};
+use super::{Project, RecordError, Target};
+use crate::profile::{Meta, meta_key};
+pub use compiler::compiler_command;
+pub use runner::{DESCRIBE_COMMAND, describe_launch};
+
+/// Set for cargo, so that this program knows when cargo starts it as its runner or wrapper. The name
+/// does not start with `CARGO`, since a build script that runs cargo often removes all that do.
+const HOOK_VARIABLE: &str = "_CARGO_PROFILER_HOOK";
+const BUILT_IN_PROFILES: [&str; 4] = ["dev", "release", "test", "bench"];
+
+/// Whether this process was started by a build that another one has asked cargo for.
+pub fn is_started_by_build() -> bool {
+    env::var_os(HOOK_VARIABLE).is_some()
+}
+
+pub fn build(target: &Target, project: &Project) -> Result<Launch, RecordError> {
+    check_profile(target)?;
+    // A derived profile builds into its own folder, and leaves the user's builds as they are.
+    let profile = format!("profiler-{}", target.base_profile());
+    let mut cargo = build_command(target, &profile)?;
+    let output = cargo.output().map_err(cannot("run cargo"))?;
+    if !output.status.success() {
+        return Err(RecordError::BuildFailed);
+    }
+
+    let mut messages = Messages::parse(&output.stdout);
+    if messages.launches.len() != 1 {
+        return Err(RecordError::NotOneTarget(messages.launches.len()));
+    }
+    let mut process = messages.launches.remove(0);
+    restore_variables(&mut process, &cargo);
+    let artifact = messages.artifact_of(&process)?;
+
+    let meta = Meta::from([
+        (meta_key::TARGET.into(), describe(artifact, project)),
+        (meta_key::PROFILE.into(), target.base_profile().to_owned()),
+        (meta_key::FEATURES.into(), artifact.features.join(",")),
+    ]);
+    Ok(Launch {
+        process,
+        meta,
+        is_unoptimised: artifact.profile.opt_level == "0",
+        is_test: artifact.profile.test,
+        build: Some(Build {
+            profile,
+            script_variables: messages.script_variables,
+            member_crates: project.member_crates(),
+        }),
+    })
+}
+
+fn cargo() -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.stdin(Stdio::null());
+    cargo
+}
+
+/// Fails if the user's profile does not exist. The build would fail too, but would blame the
+/// derived profile, which the user never wrote.
+fn check_profile(target: &Target) -> Result<(), RecordError> {
+    let profile = target.base_profile();
+    if BUILT_IN_PROFILES.contains(&profile) {
+        return Ok(());
+    }
+
+    // This is the one command that looks a profile up and changes nothing.
+    let mut cargo = cargo();
+    cargo.args(["clean", "--dry-run", "--color=never", "--profile", profile]);
+    if let Some(manifest) = &target.manifest {
+        cargo.arg("--manifest-path").arg(manifest);
+    }
+    let output = cargo.output().map_err(cannot("run cargo"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    let mut errors = complaint
+        .lines()
+        .filter_map(|line| line.strip_prefix("error: "));
+    match errors.find(|error| error.contains("profile")) {
+        Some(error) => Err(RecordError::BadProfile(error.to_owned())),
+        None => Ok(()),
+    }
+}
+
+fn build_command(target: &Target, profile: &str) -> Result<Command, RecordError> {
+    let mut cargo = cargo();
+    target.add_arguments(&mut cargo);
+    cargo
+        .arg("--message-format=json-render-diagnostics")
+        .args(["--profile", profile])
+        .env(HOOK_VARIABLE, "1")
+        .stderr(Stdio::inherit());
+
+    let inherits = format!("inherits={:?}", target.base_profile());
+    for setting in [&inherits, "debug=1", "strip=false"] {
+        cargo.arg(format!("--config=profile.{profile:?}.{setting}"));
+    }
+
+    let action = "find cargo-profiler's own path";
+    runner::install(&mut cargo, target.triple.as_deref()).map_err(cannot(action))?;
+    compiler::install(&mut cargo).map_err(cannot(action))?;
+    Ok(cargo)
+}
+
+/// Takes the variables that were set for `cargo` alone out of the program's environment.
+fn restore_variables(process: &mut Process, cargo: &Command) {
+    for (key, _) in cargo.get_envs() {
+        process.environment.retain(|(other, _)| other != key);
+        if let Some(original) = env::var_os(key) {
+            process.environment.push((key.to_owned(), original));
+        }
+    }
+}
+
+/// What cargo and the runner printed.
+#[derive(Default)]
+struct Messages {
+    launches: Vec<Process>,
+    artifacts: Vec<Artifact>,
+    /// The variables that build scripts set with `rustc-env`.
+    script_variables: BTreeSet<OsString>,
+}
+
+impl Messages {
+    fn parse(output: &[u8]) -> Self {
+        let mut messages = Self::default();
+        for line in output.split(|&byte| byte == b'\n') {
+            if let Some(launch) = runner::parse_launch(line) {
+                messages.launches.push(launch);
+                continue;
+            }
+            match serde_json::from_slice(line) {
+                Ok(Message::CompilerArtifact(artifact)) => messages.artifacts.push(artifact),
+                Ok(Message::BuildScriptExecuted(script)) => {
+                    let keys = script.env.into_iter().map(|(key, _)| key.into());
+                    messages.script_variables.extend(keys);
+                }
+                _ => {}
+            }
+        }
+        messages
+    }
+
+    fn artifact_of(&self, process: &Process) -> Result<&Artifact, RecordError> {
+        let program = process.program().canonicalize().ok();
+        for artifact in self.artifacts.iter().rev() {
+            if let Some(executable) = &artifact.executable
+                && executable.canonicalize().ok() == program
+            {
+                return Ok(artifact);
+            }
+        }
+        Err(RecordError::NotOneTarget(0))
+    }
+}
+
+/// `app` for a binary, and `test:api` or `example:server/demo` for the others.
+fn describe(artifact: &Artifact, project: &Project) -> String {
+    let target = &artifact.target;
+    let name = &target.name;
+    let kind = if target.is_bin() && artifact.profile.test {
+        "unit-test"
+    } else if target.is_bin() {
+        return name.clone();
+    } else if target.is_example() {
+        "example"
+    } else if target.is_test() {
+        "test"
+    } else if target.is_bench() {
+        "bench"
+    } else {
+        return format!("lib:{name}");
+    };
+    match project.qualifier(&artifact.package_id) {
+        Some(package) => format!("{kind}:{package}/{name}"),
+        None => format!("{kind}:{name}"),
+    }
+}
