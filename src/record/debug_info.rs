@@ -67,11 +67,16 @@ pub fn keep_sources(
     }
 
     for (index, file) in files.iter().enumerate() {
-        if classify(file, roots).0 != Origin::User {
+        let (origin, short_path) = classify(file, roots);
+        if origin != Origin::User {
             continue;
         }
-        let root = roots.first().map_or("", String::as_str);
-        if let Some(source) = read_source(&Path::new(root).join(file), executable) {
+        // The first root is where the workspace is now, whatever the compiler called it.
+        let path = match roots.first() {
+            Some(root) => Path::new(root).join(short_path),
+            None => file.into(),
+        };
+        if let Some(source) = read_source(&path, executable) {
             debug.inlining.sources.insert(FileId::new(index), source);
         }
     }

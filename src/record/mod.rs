@@ -12,6 +12,7 @@ mod metadata;
 mod outputs;
 mod project;
 mod recorder;
+mod roots;
 mod run;
 mod scope;
 mod settings;

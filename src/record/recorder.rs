@@ -12,13 +12,12 @@ use super::scope::Scope;
 use super::supervise::{Exit, Supervisor};
 use super::{
     Interrupts, Project, RecordError, Relay, Settings, Target, Tool, Valgrind, debug_info, failure,
-    metadata,
+    metadata, roots,
 };
 use crate::parse::Parser;
 use crate::platform;
 use crate::profile::{DebugInfo, Detail, Meta, Profile, Recording, meta_key};
 use crate::source::executable::Executable;
-use crate::source::paths::{Origin, classify};
 use crate::store::{Record, Staging, Store};
 
 /// What may differ between runs of one build.
@@ -88,7 +87,7 @@ impl Recorder {
 
         let recording = Recording {
             meta,
-            roots: root.as_deref().map(spellings).unwrap_or_default(),
+            roots: root.as_deref().map(roots::spellings).unwrap_or_default(),
             recursion_levels: settings.tool == Tool::Callgrind
                 && !settings.passes("--separate-recs"),
             ..Recording::default()
@@ -199,33 +198,24 @@ impl Recorder {
     }
 
     fn debug_info(&self, profile: &Profile, recording: &mut Recording) -> DebugInfo {
-        let is_built = self.launch.build.is_some();
-        if !is_built && !has_file_under(profile, &recording.roots) {
+        let Self {
+            executable,
+            settings,
+            launch,
+            ..
+        } = self;
+        let is_built = launch.build.is_some();
+        let mut debug = debug_info::resolve(executable, is_built, settings, profile, recording);
+
+        if let Some(build) = &launch.build {
+            roots::add_former(&mut recording.roots, &build.member_crates, profile, &debug);
+        } else if !roots::has_file_under(profile, &recording.roots) {
             // The executable came from somewhere else than the project around it.
             recording.roots.clear();
         }
-        let executable = &self.executable;
-        let mut debug =
-            debug_info::resolve(executable, is_built, &self.settings, profile, recording);
         debug_info::keep_sources(&mut debug, executable, profile, &recording.roots);
         debug
     }
-}
-
-/// The workspace's path with and without symbolic links. The compiler may have seen either.
-fn spellings(root: &Path) -> Vec<String> {
-    let mut spellings = vec![root.to_string_lossy().into_owned()];
-    if let Ok(canonical) = root.canonicalize()
-        && canonical != root
-    {
-        spellings.push(canonical.to_string_lossy().into_owned());
-    }
-    spellings
-}
-
-fn has_file_under(profile: &Profile, roots: &[String]) -> bool {
-    let mut files = profile.files.iter();
-    files.any(|path| path.starts_with('/') && classify(path, roots).0 == Origin::User)
 }
 
 fn add_outcome(meta: &mut Meta, invocation: &Invocation, exit: &Exit, profile: &Profile) {

@@ -94,6 +94,46 @@ fn the_program_sees_cargos_variables_and_none_of_the_builds() {
     }
 }
 
+#[track_caller]
+fn assert_finds_the_users_line(profiler: &Profiler, command: &mut Command) {
+    run(command).exits(0);
+    let report = profiler.json("report --mine --by line --threshold 0 -n 99");
+    let mut lines = rows(&report).iter();
+    let line = lines.find(|row| row["file"] == "src/main.rs" && row["line"] == 3);
+    let source = line.unwrap_or_else(|| panic!("{report:#}"))["source"].to_string();
+    assert!(source.contains("// hot"), "{report:#}");
+}
+
+#[test]
+fn remapped_paths_are_still_the_users() {
+    let Some(profiler) = in_tiny_package() else {
+        return;
+    };
+    let flags = format!("--remap-path-prefix={}=/build", profiler.folder.display());
+    for tool in ["callgrind", "cachegrind"] {
+        let mut command = command(&profiler, tool);
+        assert_finds_the_users_line(&profiler, command.env("RUSTFLAGS", &flags));
+    }
+}
+
+#[test]
+fn a_member_built_before_a_move_is_still_the_users() {
+    let Some(mut profiler) = in_tiny_package() else {
+        return;
+    };
+    run(&mut command(&profiler, "callgrind")).exits(0);
+    fs::rename(profiler.path("tiny"), profiler.path("moved")).unwrap();
+    profiler.folder = profiler.path("moved");
+    assert_finds_the_users_line(&profiler, &mut command(&profiler, "callgrind"));
+
+    let old_path = Path::new("tiny").join("src/main.rs");
+    let profile = profiler.read("store/runs/2/callgrind.out");
+    assert!(
+        profile.contains(old_path.to_str().unwrap()),
+        "it was rebuilt"
+    );
+}
+
 #[test]
 fn a_binarys_unit_tests_can_be_chosen() {
     let Some(profiler) = Profiler::in_demo() else {
