@@ -293,7 +293,19 @@ impl RunArgs {
         let target = self.target.target();
         let project = Project::find(target.manifest.as_deref());
         let store = store.choice().for_project(project.as_ref().ok())?;
-        let recorder = Recorder::prepare(valgrind, settings, &target, project)?;
+        let recorder = match Recorder::prepare(valgrind, settings, &target, project) {
+            Err(error) if error.is_wrong_usage() => return Err(Usage(error.to_string()).into()),
+            prepared => prepared?,
+        };
+
+        if self.target.profile.is_some() && !recorder.is_built() {
+            message::warning(
+                "`--profile` does not apply, since `--bin` names a finished executable",
+            );
+        }
+        if self.with_harness && !recorder.is_test() {
+            message::warning("`--with-harness` does not apply, since the target is not a test");
+        }
         if recorder.is_unoptimised() {
             message::hint(
                 "this build is unoptimised; add `--release` to profile the code that you ship",

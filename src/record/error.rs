@@ -111,6 +111,17 @@ pub enum RecordError {
     Store(#[from] StoreError),
 }
 
+impl RecordError {
+    /// Whether the command line is wrong in itself, whatever the project and the program are.
+    pub fn is_wrong_usage(&self) -> bool {
+        matches!(
+            self,
+            Self::NothingToBuild(_)
+                | Self::Pattern(PatternError::Invalid(..) | PatternError::TooLarge)
+        )
+    }
+}
+
 fn suggest(nearest: &Lines) -> String {
     if nearest.0.is_empty() {
         return String::new();

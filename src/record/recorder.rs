@@ -111,6 +111,16 @@ impl Recorder {
         self.launch.is_unoptimised
     }
 
+    /// False for a finished executable.
+    pub fn is_built(&self) -> bool {
+        self.launch.build.is_some()
+    }
+
+    /// Whether cargo built the target as a test or a benchmark.
+    pub fn is_test(&self) -> bool {
+        self.launch.is_test
+    }
+
     /// Runs the program once.
     pub fn record(
         &self,

@@ -155,6 +155,27 @@ fn a_missing_profile_is_named_as_the_user_wrote_it() {
 }
 
 #[test]
+fn wrong_usage_exits_with_2() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    for line in [
+        "callgrind --bin /bin/true -p lab",
+        "cachegrind --bin /bin/true --features loud",
+        "callgrind --release --only '('",
+        "callgrind -j 0",
+        "-- /bin/true",
+    ] {
+        profiler.run(line).exits(2);
+    }
+    profiler
+        .run("callgrind --bin /bin/true --profile lto --with-harness")
+        .exits(0)
+        .says("`--profile` does not apply")
+        .says("`--with-harness` does not apply");
+}
+
+#[test]
 fn the_users_own_wrapper_of_rustc_still_runs() {
     let Some(profiler) = in_tiny_package() else {
         return;
