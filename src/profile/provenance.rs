@@ -92,6 +92,9 @@ pub struct Recording {
     /// part was measured with `--toggle-collect`, they can include calls from outside it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exact_calls: bool,
+    /// The variables that `--env` set, as `NAME#checksum`. `None` where that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variables: Option<String>,
 }
 
 impl Recording {
@@ -112,6 +115,9 @@ impl Recording {
         self.roots.dedup();
         for warning in other.warnings {
             self.warn(warning);
+        }
+        if self.variables != other.variables {
+            self.variables = None;
         }
         self.recursion_levels &= other.recursion_levels;
         self.exact_calls &= other.exact_calls;

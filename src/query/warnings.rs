@@ -36,9 +36,8 @@ pub fn about_pair(old: &Profile, new: &Profile) -> Vec<String> {
     }
     warnings.extend(about(new));
 
-    let old_meta = &old.provenance.recording.meta;
-    let new_meta = &new.provenance.recording.meta;
-    for difference in comparable::differences(old_meta, new_meta) {
+    let (old, new) = (&old.provenance.recording, &new.provenance.recording);
+    for difference in comparable::differences(old, new) {
         warnings.push(difference.to_string());
     }
     warnings

@@ -1,5 +1,6 @@
 //! What is noted about a run: the checkout, the arguments, and what the program declares.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -47,6 +48,21 @@ pub fn join_arguments(arguments: &[OsString]) -> String {
         } else {
             words.push(argument.into_owned());
         }
+    }
+    words.join(" ")
+}
+
+/// Enough to tell that two runs had other variables. A value may be a secret, so all that is kept
+/// of it is a checksum too short to give it away.
+pub fn fingerprint(variables: &[(String, String)]) -> String {
+    let last_values: BTreeMap<&String, &String> = variables
+        .iter()
+        .map(|(name, value)| (name, value))
+        .collect();
+    let mut words = Vec::new();
+    for (name, value) in last_values {
+        let checksum = crc32fast::hash(value.as_bytes()) as u16;
+        words.push(format!("{name}#{checksum:04x}"));
     }
     words.join(" ")
 }

@@ -107,6 +107,15 @@ impl Recorder {
         target.map_or("", String::as_str)
     }
 
+    /// What is known about a run before it is made.
+    pub fn plan(&self, invocation: &Invocation) -> Recording {
+        let mut recording = self.recording.clone();
+        let arguments = metadata::join_arguments(&invocation.arguments);
+        recording.meta.insert(meta_key::ARGS.to_owned(), arguments);
+        recording.variables = Some(metadata::fingerprint(&invocation.environment));
+        recording
+    }
+
     pub fn is_unoptimised(&self) -> bool {
         self.launch.is_unoptimised
     }
@@ -146,11 +155,11 @@ impl Recorder {
         };
         let finished = run.make(&self.scope)?;
 
-        let mut recording = self.recording.clone();
+        let mut recording = self.plan(invocation);
         let files = self.keep_files(&finished, &folder, &mut recording)?;
         let profile = read(&folder, &files)?;
         self.add_warnings(&finished, &profile, &mut recording)?;
-        add_outcome(&mut recording.meta, invocation, &finished.exit, &profile);
+        add_outcome(&mut recording.meta, &finished.exit, &profile);
         metadata::add_declared(&mut recording, &environment.meta_file());
         recording.meta.extend(invocation.meta.clone());
         let debug = self.debug_info(&profile, &mut recording);
@@ -228,9 +237,7 @@ impl Recorder {
     }
 }
 
-fn add_outcome(meta: &mut Meta, invocation: &Invocation, exit: &Exit, profile: &Profile) {
-    let arguments = metadata::join_arguments(&invocation.arguments);
-    meta.insert(meta_key::ARGS.to_owned(), arguments);
+fn add_outcome(meta: &mut Meta, exit: &Exit, profile: &Profile) {
     meta.insert(meta_key::STATUS.to_owned(), failure::status(exit));
     if let Some(cache) = profile.provenance.recording.meta.get(meta_key::CACHE) {
         meta.insert(meta_key::CACHE.to_owned(), cache.clone());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::OpenError;
 use crate::parse::Parser;
-use crate::store::Run;
+use crate::store::{Found, Run};
 
 /// The endings of the files that are found beside profiles, and are none themselves.
 const OTHER_FILES: [&str; 6] = ["log", "md", "txt", "json", "svg", "html"];
@@ -16,19 +16,18 @@ pub type Reader = Box<dyn Read + Send>;
 pub enum Input {
     Stdin,
     File(PathBuf),
-    Run {
-        run: Box<Run>,
-        /// What the user should know about how this run was picked.
-        notices: Vec<String>,
-    },
+    Run(Box<Found>),
+}
+
+impl From<Found> for Input {
+    fn from(found: Found) -> Self {
+        Self::Run(Box::new(found))
+    }
 }
 
 impl From<Run> for Input {
     fn from(run: Run) -> Self {
-        Self::Run {
-            run: Box::new(run),
-            notices: Vec::new(),
-        }
+        Found::from(run).into()
     }
 }
 
@@ -46,7 +45,7 @@ impl Input {
     }
 
     pub fn is_run(&self) -> bool {
-        matches!(self, Self::Run { .. })
+        matches!(self, Self::Run(_))
     }
 
     /// How many bytes there are to read, as far as that is known.
@@ -54,12 +53,11 @@ impl Input {
         match self {
             Self::Stdin => 0,
             Self::File(path) => file_size(path),
-            Self::Run { run, .. } => run
-                .record
-                .files
-                .iter()
-                .map(|file| file_size(&run.folder.join(file)))
-                .sum(),
+            Self::Run(found) => {
+                let Run { folder, record, .. } = &found.run;
+                let files = record.files.iter();
+                files.map(|file| file_size(&folder.join(file))).sum()
+            }
         }
     }
 
@@ -74,7 +72,7 @@ impl Input {
                 let file = File::open(path).map_err(|cause| unreadable(path, cause))?;
                 parser.read(&path.to_string_lossy(), watch(Box::new(file)))?;
             }
-            Self::Run { run, .. } => run.read_into(parser, |file| watch(Box::new(file)))?,
+            Self::Run(found) => found.run.read_into(parser, |file| watch(Box::new(file)))?,
         }
         Ok(())
     }

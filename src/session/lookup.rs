@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Input, OpenError};
 use crate::record::Project;
-use crate::store::{Condition, LATEST, Runs, Store};
+use crate::store::{Condition, Found, LATEST, Runs, Store};
 
 /// What decides where runs are saved.
 #[derive(Clone, Debug, Default)]
@@ -112,10 +112,11 @@ impl Lookup {
                 runs.len()
             ));
         }
-        let inputs = runs.into_iter().map(|run| Input::Run {
-            run: Box::new(run),
-            notices: notices.clone(),
-        });
-        Ok(inputs.collect())
+        let mut inputs = Vec::new();
+        for run in runs {
+            let notices = notices.clone();
+            inputs.push(Found { run, notices }.into());
+        }
+        Ok(inputs)
     }
 }

@@ -80,8 +80,8 @@ impl Session {
 
         let mut profile = parser.finish();
         for input in inputs {
-            if let Input::Run { notices, .. } = input {
-                for notice in notices {
+            if let Input::Run(found) = input {
+                for notice in &found.notices {
                     profile.provenance.recording.warn(Warning::notice(notice));
                 }
             }

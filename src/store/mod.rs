@@ -17,7 +17,7 @@ use tempfile::TempDir;
 
 pub use condition::Condition;
 pub use name::{LATEST, PREVIOUS, RunName};
-pub use query::Runs;
+pub use query::{Found, Runs};
 pub use run::{Record, Run};
 
 use crate::parse::ParseError;

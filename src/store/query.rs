@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use super::name::{LATEST, PREVIOUS};
 use super::{Condition, Run, Store, StoreError};
-use crate::profile::meta_key;
+use crate::profile::comparable::are_comparable;
+use crate::profile::{Recording, meta_key};
 
 /// The runs of a store that meet some conditions.
 pub struct Runs {
@@ -17,6 +18,23 @@ pub struct Runs {
     pub(super) superseded: Vec<u64>,
     store_folder: PathBuf,
     has_conditions: bool,
+}
+
+/// The run that a name stands for.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub run: Run,
+    /// What the user should know about how it was picked.
+    pub notices: Vec<String>,
+}
+
+impl From<Run> for Found {
+    fn from(run: Run) -> Self {
+        Self {
+            run,
+            notices: Vec::new(),
+        }
+    }
 }
 
 impl Store {
@@ -58,11 +76,14 @@ impl Store {
 
 impl Runs {
     /// The run that `wanted` stands for: a name, an id, `latest` or `previous`.
-    pub fn find(self, wanted: &str) -> Result<Run, StoreError> {
+    pub fn find(self, wanted: &str) -> Result<Found, StoreError> {
         match wanted {
-            LATEST => self.take_latest().map(|(latest, _)| latest),
-            PREVIOUS => self.previous(),
-            _ => self.by_name_or_id(wanted),
+            LATEST => Ok(self.take_latest()?.0.into()),
+            PREVIOUS => {
+                let (latest, earlier) = self.take_latest()?;
+                earlier.previous_for(&latest.record.recording)
+            }
+            _ => Ok(self.by_name_or_id(wanted)?.into()),
         }
     }
 
@@ -82,14 +103,6 @@ impl Runs {
         }
     }
 
-    fn previous(self) -> Result<Run, StoreError> {
-        let (latest, earlier) = self.take_latest()?;
-        let Some(target) = latest.meta().get(meta_key::TARGET) else {
-            return Err(StoreError::NoPrevious);
-        };
-        earlier.last_good(target)
-    }
-
     fn by_name_or_id(self, wanted: &str) -> Result<Run, StoreError> {
         let mut not_found = StoreError::Unknown(wanted.to_owned());
         for (id, error) in self.unreadable {
@@ -107,15 +120,33 @@ impl Runs {
         Err(not_found)
     }
 
-    /// The newest successful run of `target`. It is `previous` once one more such run is saved.
-    pub fn last_good(&self, target: &str) -> Result<Run, StoreError> {
+    /// What `previous` means for a run that is newer than all of these: the last successful run
+    /// that is comparable, or else the last one of the same target.
+    pub fn previous_for(&self, newer: &Recording) -> Result<Found, StoreError> {
+        let target = newer.meta.get(meta_key::TARGET);
+        let mut candidates = Vec::new();
         for run in self.runs.iter().rev() {
-            let run_target = run.meta().get(meta_key::TARGET);
-            if run.succeeded() && run_target.is_some_and(|name| name == target) {
-                return Ok(run.clone());
+            if run.succeeded() && target.is_some() && run.meta().get(meta_key::TARGET) == target {
+                candidates.push(run);
             }
         }
-        Err(StoreError::NoPrevious)
+        let comparable = candidates
+            .iter()
+            .find(|run| are_comparable(&run.record.recording, newer));
+        let &run = comparable
+            .or(candidates.first())
+            .ok_or(StoreError::NoPrevious)?;
+
+        let mut notices = Vec::new();
+        for (id, error) in &self.unreadable {
+            if *id > run.id {
+                notices.push(format!("`previous` is run {}, because {error}", run.id));
+            }
+        }
+        Ok(Found {
+            run: run.clone(),
+            notices,
+        })
     }
 
     /// All the runs, or an error that says why there are none.

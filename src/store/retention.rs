@@ -19,7 +19,7 @@ impl Store {
         let runs = self.runs(&[])?;
         // Without this, the deleted run's name would fall back to the run that had it before.
         release_names(&runs)?;
-        let run = runs.find(wanted)?;
+        let run = runs.find(wanted)?.run;
         self.remove(&run)?;
         Ok(run)
     }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::StoreError;
 use crate::parse::Parser;
 use crate::platform;
-use crate::profile::{DebugInfo, Meta, Recording, meta_key};
+use crate::profile::{DebugInfo, Meta, Recording};
 
 const VERSION: u64 = 1;
 const RECORD: &str = "run.json";
@@ -136,14 +136,6 @@ impl Run {
 
     pub fn succeeded(&self) -> bool {
         self.record.succeeded()
-    }
-
-    /// Whether the two measured the same program in the same way.
-    pub fn is_like(&self, other: &Self) -> bool {
-        use meta_key::{ARGS, FEATURES, OPTIONS, PROFILE, TARGET, TOOL, VALGRIND};
-        [TOOL, VALGRIND, TARGET, ARGS, PROFILE, FEATURES, OPTIONS]
-            .iter()
-            .all(|&key| self.meta().get(key) == other.meta().get(key))
     }
 
     /// Feeds the run's files to `parser`. `watch` may wrap each file, to follow the progress.

@@ -1,10 +1,28 @@
 //! The store: names, metadata, retention and old formats.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
 const TRUE: &str = "cachegrind --bin /bin/true";
+
+/// Puts a run of the fixture into the store, with this id.
+fn copy_saved_run(profiler: &Profiler, id: u32) {
+    for file in std::fs::read_dir(testdata("store-v1/runs/2")).unwrap() {
+        let file = file.unwrap();
+        profiler.write(
+            &format!("store/runs/{id}/{}", file.file_name().display()),
+            std::fs::read(file.path()).unwrap(),
+        );
+    }
+}
+
+fn edit_record(profiler: &Profiler, id: u32, edit: impl Fn(&mut Value)) {
+    let path = format!("store/runs/{id}/run.json");
+    let mut record = serde_json::from_str(&profiler.read(&path)).unwrap();
+    edit(&mut record);
+    profiler.write(&path, record.to_string());
+}
 
 #[test]
 fn a_store_of_format_1_opens_whole() {
@@ -107,6 +125,59 @@ fn previous_is_the_last_good_run_of_the_same_target() {
 }
 
 #[test]
+fn previous_prefers_the_last_comparable_run_everywhere() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let first = profiler.json("callgrind --bin /bin/sh -- -c true");
+    for unlike in [
+        "cachegrind --bin /bin/sh -- -c true",
+        "callgrind --bin /bin/sh -- -c 'true; true'",
+        "callgrind --bin /bin/sh --cache-sim -- -c true",
+        "callgrind --bin /bin/sh --env A=1 -- -c true",
+    ] {
+        profiler.run(unlike).exits(0);
+    }
+    let again = profiler
+        .run("callgrind --bin /bin/sh --stacks --baseline previous --format json -- -c true")
+        .exits(0)
+        .says("against the previous run (1,")
+        .json();
+    for diff in [again, profiler.json("diff previous")] {
+        assert_eq!(diff["old"], first["totals"]);
+        assert_eq!(diff["warnings"], json!([]));
+    }
+
+    profiler.run("diff 1 4").prints("differ in run options");
+    profiler.run("diff 1 5").prints("none before, `A#");
+}
+
+#[test]
+fn previous_names_the_damaged_run_that_it_passes_over() {
+    let profiler = Profiler::new();
+    copy_saved_run(&profiler, 1);
+    profiler.write("store/runs/2/run.json", "{");
+    copy_saved_run(&profiler, 3);
+    profiler
+        .run("diff previous")
+        .exits(0)
+        .prints("`previous` is run 1, because saved run");
+}
+
+#[test]
+fn another_set_of_features_is_named() {
+    let profiler = Profiler::new();
+    copy_saved_run(&profiler, 1);
+    copy_saved_run(&profiler, 2);
+    edit_record(&profiler, 2, |record| {
+        record["recording"]["meta"]["features"] = json!("simd");
+    });
+    profiler
+        .run("diff 1 2")
+        .prints("differ in features: none before, `simd` after");
+}
+
+#[test]
 fn runs_at_once_get_their_own_ids_and_twenty_unnamed_ones_stay() {
     let Some(profiler) = Profiler::in_demo() else {
         return;
@@ -130,15 +201,7 @@ fn runs_at_once_get_their_own_ids_and_twenty_unnamed_ones_stay() {
 #[test]
 fn a_damaged_or_newer_run_is_named_and_never_stood_in_for() {
     let profiler = Profiler::new();
-    for file in std::fs::read_dir(testdata("store-v1/runs/2"))
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        profiler.write(
-            &format!("store/runs/1/{}", file.file_name().display()),
-            std::fs::read(file.path()).unwrap(),
-        );
-    }
+    copy_saved_run(&profiler, 1);
     profiler
         .write("store/runs/2/run.json", "{")
         .write("store/runs/3/run.json", r#"{"version": 99}"#);

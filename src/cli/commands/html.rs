@@ -88,8 +88,8 @@ impl Args {
 fn trusted_folders(inputs: &[Input], roots: &[String]) -> Vec<PathBuf> {
     let mut folders: Vec<PathBuf> = roots.iter().map(PathBuf::from).collect();
     for input in inputs {
-        if let Input::Run { run, .. } = input {
-            folders.extend(run.record.recording.roots.iter().map(PathBuf::from));
+        if let Input::Run(found) = input {
+            folders.extend(found.run.record.recording.roots.iter().map(PathBuf::from));
         }
     }
     if folders.is_empty()

@@ -12,8 +12,9 @@ use crate::cli::run_options::RunArgs;
 use crate::cli::view::ViewArgs;
 use crate::cli::{Outcome, message};
 use crate::notation::{separated, signed_percent};
-use crate::profile::{Detail, meta_key};
-use crate::record::{Interrupts, Recorded, Recorder, Tool};
+use crate::profile::comparable::are_comparable;
+use crate::profile::{Detail, Recording, meta_key};
+use crate::record::{Interrupts, Recorded, Tool};
 use crate::session::{Input, Lookup};
 use crate::store::{PREVIOUS, Run, RunName, Store};
 
@@ -58,12 +59,13 @@ impl Args {
         }
         let (recorder, store) = self.run.prepare(settings, &self.store)?;
         // A baseline that cannot be read should not cost the time of a run.
-        let view = view.open_baseline(|name| find_baseline(name, &store, &recorder))?;
+        let invocation = self.run.invocation();
+        let planned = recorder.plan(&invocation);
+        let view = view.open_baseline(|name| find_baseline(name, &store, &planned))?;
 
         let interrupts = Interrupts::catch()?;
         let running = Running::start(format!("{} under {}", recorder.target(), tool.name()));
-        let recorded =
-            recorder.record(&self.run.invocation(), &store, &interrupts, running.relay());
+        let recorded = recorder.record(&invocation, &store, &interrupts, running.relay());
         drop(running);
         let Recorded {
             staging,
@@ -108,9 +110,9 @@ impl Args {
 }
 
 /// Here `previous` is the run before the one that is about to be recorded.
-fn find_baseline(name: &Path, store: &Store, recorder: &Recorder) -> Result<Vec<Input>> {
+fn find_baseline(name: &Path, store: &Store, planned: &Recording) -> Result<Vec<Input>> {
     if name == PREVIOUS && Lookup::is_run_name(name) {
-        return Ok(vec![store.runs(&[])?.last_good(recorder.target())?.into()]);
+        return Ok(vec![store.runs(&[])?.previous_for(planned)?.into()]);
     }
     Ok(Lookup::in_store(Some(store.folder.clone())).resolve(name)?)
 }
@@ -131,9 +133,13 @@ fn compare_with_previous(run: &Run, store: &Store) -> Option<String> {
     if !run.succeeded() {
         return None;
     }
-    let mut newest_first = store.runs(&[]).ok()?.runs.into_iter().rev();
-    let previous =
-        newest_first.find(|other| other.id < run.id && other.succeeded() && other.is_like(run))?;
+    let recording = &run.record.recording;
+    let mut earlier = store.runs(&[]).ok()?;
+    earlier.runs.retain(|other| other.id < run.id);
+    let previous = earlier.previous_for(recording).ok()?.run;
+    if !are_comparable(&previous.record.recording, recording) {
+        return None;
+    }
 
     let (event, &now) = run.record.totals.first()?;
     let before = *previous.record.totals.get(event)?;
