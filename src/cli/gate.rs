@@ -6,6 +6,7 @@ use super::output::Printer;
 use super::{Outcome, message};
 use crate::analysis::groups::stable::Rename;
 use crate::layout::Layout;
+use crate::profile::Detail;
 use crate::query::Answer;
 use crate::query::compare::gate;
 use crate::query::compare::limit::Limit;
@@ -14,7 +15,8 @@ use crate::session::Session;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compare")]
 pub struct GateArgs {
-    /// Exit with 3 past EVENT=2% of growth or EVENT=5000000; add @PATTERN for functions
+    /// Exit with 3 past EVENT=2% of growth or EVENT=5000000; add ,floor=COUNT to ignore small costs,
+    /// and @PATTERN for functions
     #[arg(long = "limit", value_name = "LIMIT")]
     pub limits: Vec<Limit>,
     /// Rewrite names on both sides before they are matched
@@ -23,6 +25,11 @@ pub struct GateArgs {
 }
 
 impl GateArgs {
+    /// The coarsest reading of a profile that serves the limits, and a report that needs `least`.
+    pub fn detail(&self, least: Detail) -> Detail {
+        self.limits.iter().map(Limit::detail).fold(least, Ord::max)
+    }
+
     /// Prints an answer with the verdict. A gate that cannot be checked fails after the report.
     pub fn print_with_verdict(
         &self,

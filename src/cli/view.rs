@@ -98,10 +98,10 @@ enum Question<B> {
 impl<B> View<B> {
     /// The coarsest reading of a profile that serves this report.
     pub fn detail(&self) -> Detail {
-        match &self.question {
+        self.gate.detail(match &self.question {
             Question::Top(options) => options.detail(),
             Question::Diff(_, options) => options.grouping.detail(),
-        }
+        })
     }
 }
 

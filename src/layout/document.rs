@@ -7,6 +7,8 @@ const ESTIMATES_LEGEND: &str =
 
 #[derive(Debug, Default)]
 pub struct Document {
+    /// What was measured. Only Markdown shows it, which is read far from the command that made it.
+    pub title: Option<String>,
     pub blocks: Vec<Block>,
     has_legend: bool,
 }

@@ -20,7 +20,7 @@ pub use subject::Subject;
 pub use table::{Reader, Role, Table};
 
 use crate::query::Answer;
-use crate::query::compare::gate::Violation;
+use crate::query::compare::verdict::Violation;
 
 /// The version of every report's JSON. Adding a field does not change it.
 const SCHEMA: u32 = 1;

@@ -41,6 +41,11 @@ struct Dump {
 }
 
 impl Dumps {
+    /// The process that wrote the file's last part, if the file says.
+    pub fn process_id(&self) -> Option<u32> {
+        (self.pid != 0).then_some(self.pid)
+    }
+
     pub fn read_pid(&mut self, pid: &str) {
         self.pid = pid.parse().unwrap_or(0);
         self.parts = 0;

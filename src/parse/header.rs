@@ -38,6 +38,8 @@ impl Producer {
 pub struct FileInfo {
     pub recording: Recording,
     pub dumps: Dumps,
+    /// The first `cmd:` line.
+    pub command: Option<String>,
 }
 
 #[derive(Default)]
@@ -48,7 +50,7 @@ pub struct Headers {
     pub producer: Producer,
     /// How many parts have had their closing line.
     pub closed_parts: usize,
-    has_command: bool,
+    command: Option<String>,
     /// A header was seen that cachegrind does not write.
     unlike_cachegrind: bool,
     /// The self cost of the current part so far, in the order of its counters.
@@ -170,7 +172,7 @@ impl Headers {
     }
 
     fn read_command(&mut self, command: &str, builder: &mut Builder) {
-        self.has_command = true;
+        self.command.get_or_insert_with(|| command.to_owned());
         let (_program, arguments) = command.split_once(' ').unwrap_or_default();
         self.set_meta(meta_key::ARGS, arguments);
         if builder.command.is_none() {
@@ -210,7 +212,7 @@ impl Headers {
 
     fn read_events(&mut self, names: &str, builder: &mut Builder) -> Result<(), Problem> {
         // Cachegrind does not name itself. It is known by writing `cmd:` and little else.
-        if self.producer == Producer::Unknown && self.has_command && !self.unlike_cachegrind {
+        if self.producer == Producer::Unknown && self.command.is_some() && !self.unlike_cachegrind {
             self.producer = Producer::Cachegrind;
             self.set_meta(meta_key::TOOL, "cachegrind");
         }
@@ -317,6 +319,7 @@ impl Headers {
         Ok(FileInfo {
             recording: self.recording,
             dumps: self.dumps,
+            command: self.command,
         })
     }
 }

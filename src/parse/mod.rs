@@ -55,6 +55,13 @@ pub struct Parser {
     files: Vec<FileRead>,
 }
 
+#[derive(Clone, Debug, Default)]
+pub struct FileFacts {
+    pub recording: Recording,
+    pub command: Option<String>,
+    pub process_id: Option<u32>,
+}
+
 struct FileRead {
     name: String,
     info: FileInfo,
@@ -107,6 +114,21 @@ impl Parser {
             info,
         });
         Ok(())
+    }
+
+    /// The total of each event so far. Later files add their new events at the end.
+    pub fn totals(&self) -> &[i64] {
+        &self.builder.totals
+    }
+
+    /// What the file that was read last says about its run.
+    pub fn last_file(&self) -> Option<FileFacts> {
+        let info = &self.files.last()?.info;
+        Some(FileFacts {
+            recording: info.recording.clone(),
+            command: info.command.clone(),
+            process_id: info.dumps.process_id(),
+        })
     }
 
     /// The sum of what was read, which must be at least one file.

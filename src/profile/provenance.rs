@@ -105,6 +105,22 @@ impl Recording {
         }
     }
 
+    /// What ran, in a few words such as `app big.txt`. Only our own recordings say.
+    pub fn workload(&self) -> Option<String> {
+        let mut text = self.meta.get(meta_key::TARGET)?.clone();
+        if let Some(arguments) = self.meta.get(meta_key::ARGS)
+            && !arguments.is_empty()
+        {
+            text += &format!(" {arguments}");
+        }
+        if let Some(part) = self.meta.get(meta_key::ONLY)
+            && !part.is_empty()
+        {
+            text += &format!(", only {part}");
+        }
+        Some(text)
+    }
+
     /// Adds the recording of another run that is summed with this one.
     pub fn merge(&mut self, other: Self) {
         for (key, value) in other.meta {

@@ -23,7 +23,7 @@ pub mod warnings;
 
 use crate::analysis::pattern::PatternError;
 use crate::profile::{EventError, Profile};
-use compare::gate::Violation;
+use compare::verdict::Violation;
 
 #[derive(Debug, thiserror::Error)]
 pub enum QueryError {

@@ -2,6 +2,8 @@
 
 use crate::analysis::Analysis;
 use crate::profile::{Profile, comparable, meta_key};
+use crate::session::Session;
+use crate::session::workloads::{self, Pair};
 use crate::source::finder::Sources;
 
 /// What every view of this profile warns about.
@@ -29,18 +31,42 @@ pub fn about_calls(profile: &Profile) -> Vec<String> {
 }
 
 /// The warnings of both sides of a comparison, and how the two are unlike.
-pub fn about_pair(old: &Profile, new: &Profile) -> Vec<String> {
+pub fn about_pair(old: &Session, new: &Session) -> Vec<String> {
     let mut warnings = Vec::new();
-    for warning in about(old) {
+    for warning in about(old.profile()) {
         warnings.push(format!("baseline: {warning}"));
     }
-    warnings.extend(about(new));
+    warnings.extend(about(new.profile()));
+    if old.is_latest_again(new) {
+        warnings.push("the baseline is the latest run, which is compared with itself".to_owned());
+    }
 
-    let (old, new) = (&old.provenance.recording, &new.provenance.recording);
-    for difference in comparable::differences(old, new) {
-        warnings.push(difference.to_string());
+    let pairs = workloads::pair(old, new);
+    if pairs.is_empty() {
+        let old = &old.profile().provenance.recording;
+        let new = &new.profile().provenance.recording;
+        for difference in comparable::differences(old, new) {
+            warnings.push(difference.to_string());
+        }
+    }
+    for pair in &pairs {
+        warnings.extend(about_workload(pair));
     }
     warnings
+}
+
+fn about_workload(pair: &Pair) -> Vec<String> {
+    let name = &pair.name;
+    match (&pair.old, &pair.new) {
+        (Some(old), Some(new)) => comparable::differences(old.recording(), new.recording())
+            .iter()
+            .map(|difference| format!("in `{name}`, {difference}"))
+            .collect(),
+        (None, _) => vec![format!(
+            "`{name}` is new, and has nothing to be compared with"
+        )],
+        (_, None) => vec![format!("`{name}` is only in the baseline")],
+    }
 }
 
 /// What is in doubt about the source files that a query has read.

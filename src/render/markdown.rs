@@ -8,12 +8,12 @@ use crate::layout::{Block, Cell, Document, Reader, Role, Table, Total};
 const EM_SPACE: &str = "\u{2003}";
 
 pub fn render(document: &Document) -> String {
-    let blocks: Vec<String> = document
-        .blocks
-        .iter()
-        .map(block)
-        .filter(|text| !text.is_empty())
-        .collect();
+    let mut blocks = Vec::new();
+    if let Some(title) = &document.title {
+        blocks.push(format!("### {}\n", code(&printable::line(title))));
+    }
+    blocks.extend(document.blocks.iter().map(block));
+    blocks.retain(|text| !text.is_empty());
     blocks.join("\n")
 }
 

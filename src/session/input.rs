@@ -1,5 +1,6 @@
 //! The things that a profile can be read from.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -13,9 +14,12 @@ const OTHER_FILES: [&str; 6] = ["log", "md", "txt", "json", "svg", "html"];
 
 pub type Reader = Box<dyn Read + Send>;
 
+#[derive(Clone, Debug)]
 pub enum Input {
     Stdin,
     File(PathBuf),
+    /// A file of no bytes among the profiles of a folder, as a run that was killed leaves.
+    EmptyFile(PathBuf),
     Run(Box<Found>),
 }
 
@@ -39,7 +43,7 @@ impl Input {
             return Ok(vec![Run::open(0, path.to_owned())?.into()]);
         }
         if path.is_dir() {
-            return Ok(profiles_in(path)?.into_iter().map(Self::File).collect());
+            return profiles_in(path);
         }
         Ok(vec![Self::File(path.to_owned())])
     }
@@ -48,10 +52,20 @@ impl Input {
         matches!(self, Self::Run(_))
     }
 
+    /// The name of a file without its folder, so that a report reads the same anywhere.
+    pub fn file_name(&self) -> Option<String> {
+        match self {
+            Self::File(path) | Self::EmptyFile(path) => {
+                Some(path.file_name()?.to_string_lossy().into_owned())
+            }
+            Self::Stdin | Self::Run(_) => None,
+        }
+    }
+
     /// How many bytes there are to read, as far as that is known.
     pub fn size(&self) -> u64 {
         match self {
-            Self::Stdin => 0,
+            Self::Stdin | Self::EmptyFile(_) => 0,
             Self::File(path) => file_size(path),
             Self::Run(found) => {
                 let Run { folder, record, .. } = &found.run;
@@ -72,6 +86,7 @@ impl Input {
                 let file = File::open(path).map_err(|cause| unreadable(path, cause))?;
                 parser.read(&path.to_string_lossy(), watch(Box::new(file)))?;
             }
+            Self::EmptyFile(_) => {}
             Self::Run(found) => found.run.read_into(parser, |file| watch(Box::new(file)))?,
         }
         Ok(())
@@ -89,21 +104,35 @@ fn file_size(path: &Path) -> u64 {
     fs::metadata(path).map_or(0, |metadata| metadata.len())
 }
 
-/// The profiles in a folder, by name. There is at least one.
-fn profiles_in(folder: &Path) -> Result<Vec<PathBuf>, OpenError> {
-    let mut profiles = Vec::new();
+/// The profiles in a folder, by name. At least one is not empty.
+fn profiles_in(folder: &Path) -> Result<Vec<Input>, OpenError> {
+    let mut paths = BTreeSet::new();
     for entry in fs::read_dir(folder).map_err(|cause| unreadable(folder, cause))? {
         let path = entry.map_err(|cause| unreadable(folder, cause))?.path();
-        // Beside the files of the threads, valgrind leaves an empty one.
-        if may_be_profile(&path) && file_size(&path) > 0 {
-            profiles.push(path);
+        if may_be_profile(&path) {
+            paths.insert(path);
         }
     }
-    if profiles.is_empty() {
+    if paths.iter().all(|path| file_size(path) == 0) {
         return Err(OpenError::EmptyFolder(folder.to_owned()));
     }
-    profiles.sort();
-    Ok(profiles)
+
+    let mut inputs = Vec::new();
+    for path in &paths {
+        if file_size(path) > 0 {
+            inputs.push(Input::File(path.clone()));
+        } else if !paths.contains(&first_thread_of(path)) {
+            // Beside the files of the threads, valgrind leaves an empty one that means nothing.
+            inputs.push(Input::EmptyFile(path.clone()));
+        }
+    }
+    Ok(inputs)
+}
+
+fn first_thread_of(path: &Path) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push("-01");
+    name.into()
 }
 
 fn may_be_profile(path: &Path) -> bool {

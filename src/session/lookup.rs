@@ -114,8 +114,11 @@ impl Lookup {
         }
         let mut inputs = Vec::new();
         for run in runs {
-            let notices = notices.clone();
-            inputs.push(Found { run, notices }.into());
+            inputs.push(Input::from(Found {
+                run,
+                is_latest: true,
+                notices: notices.clone(),
+            }));
         }
         Ok(inputs)
     }

@@ -2,6 +2,8 @@
 
 mod input;
 mod lookup;
+mod summand;
+pub mod workloads;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -12,9 +14,10 @@ pub use lookup::{Lookup, StoreChoice};
 
 use crate::analysis::Analysis;
 use crate::parse::{ParseError, Parser};
-use crate::profile::{Detail, Profile, Warning};
+use crate::profile::{Detail, Profile, Warning, WarningKind};
 use crate::source::finder::{Search, Sources};
-use crate::store::StoreError;
+use crate::store::{Found, StoreError};
+use summand::Summand;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -44,8 +47,8 @@ pub struct SourceOptions {
 /// A profile, its analysis, and the way to its source files. It is `Send + Sync`.
 pub struct Session {
     profile: Arc<Profile>,
-    /// The folders of the profile's files, from which relative source paths may start.
-    folders: Vec<PathBuf>,
+    /// Empty for a profile that was not opened from inputs.
+    summands: Arc<[Summand]>,
     source_options: SourceOptions,
     analysis: OnceLock<Analysis>,
 }
@@ -54,7 +57,7 @@ impl Session {
     pub fn new(profile: Profile) -> Self {
         Self {
             profile: Arc::new(profile),
-            folders: Vec::new(),
+            summands: Arc::default(),
             source_options: SourceOptions::default(),
             analysis: OnceLock::new(),
         }
@@ -67,27 +70,17 @@ impl Session {
         watch: impl Fn(Reader) -> Reader,
     ) -> Result<Self, OpenError> {
         let mut parser = Parser::new(detail);
-        let mut folders = Vec::new();
+        let mut summands = Vec::new();
         for input in inputs {
-            input.read_into(&mut parser, &watch)?;
-            if let Input::File(path) = input
-                && let Some(folder) = path.parent()
-            {
-                folders.push(folder.to_owned());
-            }
+            summands.push(Summand::read(input, &mut parser, &watch)?);
         }
-        folders.dedup();
 
         let mut profile = parser.finish();
-        for input in inputs {
-            if let Input::Run(found) = input {
-                for notice in &found.notices {
-                    profile.provenance.recording.warn(Warning::notice(notice));
-                }
-            }
+        for warning in doubts(&summands, &profile) {
+            profile.provenance.recording.warn(warning);
         }
         Ok(Self {
-            folders,
+            summands: summands.into(),
             ..Self::new(profile)
         })
     }
@@ -96,7 +89,7 @@ impl Session {
     pub fn with_sources(&self, source_options: SourceOptions) -> Self {
         Self {
             profile: Arc::clone(&self.profile),
-            folders: self.folders.clone(),
+            summands: Arc::clone(&self.summands),
             source_options,
             analysis: OnceLock::new(),
         }
@@ -114,13 +107,43 @@ impl Session {
     /// A reader of source files. Each query takes its own, and warns about the files that it read.
     pub fn sources(&self) -> Sources<'_> {
         let mut bases: Vec<PathBuf> = self.roots().iter().map(PathBuf::from).collect();
-        bases.extend_from_slice(&self.folders);
+        // A relative path may also start from the folder of the profile's file.
+        for summand in self.summands.iter() {
+            if let Input::File(path) = &summand.input
+                && let Some(folder) = path.parent()
+            {
+                bases.push(folder.to_owned());
+            }
+        }
+        bases.dedup();
         let search = Search {
             include: self.source_options.include.clone(),
             bases,
             confine_to: self.source_options.confine_to.clone(),
         };
         Sources::new(&self.profile, search)
+    }
+
+    /// Whether both are one saved run, because `latest` turned out to be the one that was named.
+    pub fn is_latest_again(&self, other: &Self) -> bool {
+        let (Some(one), Some(other)) = (self.saved_run(), other.saved_run()) else {
+            return false;
+        };
+        let is_same = same_file::is_same_file(&one.run.folder, &other.run.folder);
+        (one.is_latest || other.is_latest) && is_same.unwrap_or(false)
+    }
+
+    /// The saved run that this is, unless it is a file or a sum.
+    pub fn saved_run(&self) -> Option<&Found> {
+        match &*self.summands {
+            [
+                Summand {
+                    input: Input::Run(found),
+                    ..
+                },
+            ] => Some(found),
+            _ => None,
+        }
     }
 
     fn roots(&self) -> &[String] {
@@ -130,6 +153,31 @@ impl Session {
             &self.source_options.roots
         }
     }
+}
+
+/// What can only be seen by looking at the inputs one by one.
+fn doubts(summands: &[Summand], sum: &Profile) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    for summand in summands {
+        warnings.extend(summand.warnings(sum));
+    }
+    let workloads = workloads::split(summands);
+    if workloads.len() == 1 || sum.is_empty() {
+        return warnings;
+    }
+    for workload in workloads {
+        if workload.totals().is_zero() {
+            warnings.push(Warning {
+                kind: WarningKind::Partial,
+                message: format!(
+                    "the profile of `{}` is empty, so the sum may lack its cost; \
+                     record it again, or remove it",
+                    workload.name()
+                ),
+            });
+        }
+    }
+    warnings
 }
 
 impl fmt::Debug for Session {

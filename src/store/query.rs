@@ -24,6 +24,8 @@ pub struct Runs {
 #[derive(Clone, Debug)]
 pub struct Found {
     pub run: Run,
+    /// The user did not name it, but asked for whichever run is the newest.
+    pub is_latest: bool,
     /// What the user should know about how it was picked.
     pub notices: Vec<String>,
 }
@@ -32,6 +34,7 @@ impl From<Run> for Found {
     fn from(run: Run) -> Self {
         Self {
             run,
+            is_latest: false,
             notices: Vec::new(),
         }
     }
@@ -78,7 +81,10 @@ impl Runs {
     /// The run that `wanted` stands for: a name, an id, `latest` or `previous`.
     pub fn find(self, wanted: &str) -> Result<Found, StoreError> {
         match wanted {
-            LATEST => Ok(self.take_latest()?.0.into()),
+            LATEST => Ok(Found {
+                is_latest: true,
+                ..self.take_latest()?.0.into()
+            }),
             PREVIOUS => {
                 let (latest, earlier) = self.take_latest()?;
                 earlier.previous_for(&latest.record.recording)
@@ -144,8 +150,8 @@ impl Runs {
             }
         }
         Ok(Found {
-            run: run.clone(),
             notices,
+            ..run.clone().into()
         })
     }
 

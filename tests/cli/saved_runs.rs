@@ -178,6 +178,31 @@ fn another_set_of_features_is_named() {
 }
 
 #[test]
+fn a_gate_fails_if_the_latest_run_is_the_baseline() {
+    let profiler = Profiler::new();
+    copy_saved_run(&profiler, 1);
+    for line in ["diff 1", "report --baseline 1", "diff $T/store/runs/1"] {
+        profiler.run(line).exits(0).prints("compared with itself");
+        profiler
+            .run(&format!("{line} --limit Ir=2%"))
+            .exits(1)
+            .says("nothing newer was saved");
+    }
+}
+
+#[test]
+fn a_run_whose_profile_disagrees_with_its_record_is_marked() {
+    let profiler = Profiler::new();
+    copy_saved_run(&profiler, 1);
+    edit_record(&profiler, 1, |record| record["totals"]["Ir"] = json!(5));
+    profiler
+        .run("report")
+        .exits(0)
+        .prints("its record says 5 Ir");
+    profiler.run("report --limit Ir=999999999").exits(1);
+}
+
+#[test]
 fn runs_at_once_get_their_own_ids_and_twenty_unnamed_ones_stay() {
     let Some(profiler) = Profiler::in_demo() else {
         return;

@@ -7,6 +7,7 @@
 pub mod callers;
 mod grouper;
 mod inclusive;
+mod inlined;
 mod key;
 pub mod stable;
 

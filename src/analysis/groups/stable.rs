@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 use regex::Regex;
 
-use super::{Grouping, Key};
+use super::{Grouping, Key, inlined};
 use crate::analysis::pattern::{PatternError, regex};
 use crate::analysis::{Analysis, Costs};
 use crate::profile::ObjectId;
@@ -22,10 +22,50 @@ pub type CostsByName = IndexMap<String, Costs, RandomState>;
 
 /// The cost of every group, inclusive if `grouping` says so. Groups of one name are summed.
 pub fn costs_by_name(analysis: &Analysis, grouping: Grouping, renames: &[Rename]) -> CostsByName {
-    let mut by_name = CostsByName::default();
+    let mut sums = Sums::new(analysis, grouping.inclusive, renames);
     for group in super::all(analysis, grouping) {
         let costs = group.figures.cost(grouping.inclusive);
-        match by_name.entry(renamed(&name(analysis, &group.key), renames)) {
+        sums.add(&name(analysis, &group.key), costs);
+    }
+    sums.by_name
+}
+
+/// The inclusive cost of every function, be it called or inlined.
+pub fn costs_through_inlining(analysis: &Analysis, renames: &[Rename]) -> CostsByName {
+    let functions = &analysis.functions;
+    let inlined = inlined::inclusive_costs(analysis);
+    let mut sums = Sums::new(analysis, true, renames);
+    for function in functions.ids() {
+        if !inlined.contains_key(&functions.get(function).name) {
+            let key = Key::Function(function);
+            sums.add(&name(analysis, &key), &analysis.inclusive_cost(function));
+        }
+    }
+    for (&name, costs) in &inlined {
+        sums.add(functions.text(name), costs);
+    }
+    sums.by_name
+}
+
+struct Sums<'a> {
+    analysis: &'a Analysis,
+    is_inclusive: bool,
+    renames: &'a [Rename],
+    by_name: CostsByName,
+}
+
+impl<'a> Sums<'a> {
+    fn new(analysis: &'a Analysis, is_inclusive: bool, renames: &'a [Rename]) -> Self {
+        Self {
+            analysis,
+            is_inclusive,
+            renames,
+            by_name: CostsByName::default(),
+        }
+    }
+
+    fn add(&mut self, name: &str, costs: &Costs) {
+        match self.by_name.entry(renamed(name, self.renames)) {
             Entry::Vacant(entry) => {
                 entry.insert(costs.clone());
             }
@@ -33,12 +73,11 @@ pub fn costs_by_name(analysis: &Analysis, grouping: Grouping, renames: &[Rename]
                 let sum = entry.get_mut();
                 *sum += costs;
                 // Namesakes may call each other, and then their inclusive costs overlap.
-                sum.estimated |= grouping.inclusive;
-                sum.cap_at_run(&analysis.profile);
+                sum.estimated |= self.is_inclusive;
+                sum.cap_at_run(&self.analysis.profile);
             }
         }
     }
-    by_name
 }
 
 pub fn name<'a>(analysis: &'a Analysis, key: &'a Key) -> Cow<'a, str> {

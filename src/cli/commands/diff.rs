@@ -41,7 +41,7 @@ impl Args {
         let options = self.report.take_diff_options(&self.gate.renames)?;
 
         let lookup = self.runs.lookup();
-        let detail = options.grouping.detail();
+        let detail = self.gate.detail(options.grouping.detail());
         let sources = self.report.source_options();
         let old = input::open(&lookup.resolve(&self.old)?, detail, &sources)?;
         let new = input::open(&lookup.resolve(&self.new)?, detail, &sources)?;

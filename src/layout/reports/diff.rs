@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::analysis::Figure;
 use crate::analysis::groups::By;
+use crate::analysis::{Figure, Row};
 use crate::layout::subject::column_title;
 use crate::layout::table::{TableBuilder, entries, more_rows};
 use crate::layout::{Cell, Document, Layout, Reader, Role, Table};
@@ -18,6 +18,8 @@ struct DiffJson<'a> {
     by: By,
     rows: Vec<RowJson<'a>>,
     omitted: OmittedJson<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    workloads: Vec<RowJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -61,11 +63,6 @@ impl Layout for Diff {
     const NAME: &'static str = "diff";
 
     fn json(&self) -> impl Serialize {
-        let rows = self.changes.rows.iter().map(|row| RowJson {
-            name: &row.key,
-            change: ChangeJson::new(&self.events, &row.figures),
-            estimated: row.figures.has_estimate(),
-        });
         DiffJson {
             events: self.events[..self.recorded_count]
                 .iter()
@@ -73,7 +70,8 @@ impl Layout for Diff {
                 .collect(),
             totals: ChangeJson::new(&self.events, &self.totals),
             by: self.grouping.by,
-            rows: rows.collect(),
+            rows: rows_json(self, &self.changes.rows),
+            workloads: rows_json(self, &self.workloads),
             omitted: OmittedJson {
                 rows: self.changes.omitted.rows,
                 change: ChangeJson::new(&self.events, &self.changes.omitted.sum),
@@ -82,7 +80,11 @@ impl Layout for Diff {
     }
 
     fn lay_out(&self, document: &mut Document) {
+        document.title.clone_from(&self.title);
         document.table(totals_table(self));
+        if !self.workloads.is_empty() {
+            document.table(workloads_table(self));
+        }
 
         let event = self.sort.name();
         let mut table = changes_table(self);
@@ -106,6 +108,26 @@ impl Layout for Diff {
         table.caption = Some(format!("Largest changes in {kind} {event}"));
         document.table(table);
     }
+}
+
+fn rows_json<'a>(diff: &'a Diff, rows: &'a [Row<String, Change>]) -> Vec<RowJson<'a>> {
+    let rows = rows.iter().map(|row| RowJson {
+        name: &row.key,
+        change: ChangeJson::new(&diff.events, &row.figures),
+        estimated: row.figures.has_estimate(),
+    });
+    rows.collect()
+}
+
+fn workloads_table(diff: &Diff) -> Table {
+    let mut table = Table::of(&diff.workloads);
+    for event in &diff.shown {
+        add_change_columns(&mut table, Some(event.name()), |row| {
+            Pair::new(&row.figures, event)
+        });
+    }
+    table.column("Workload", |row| Cell::name(&row.key, None));
+    table.finish_as(Role::Aside, "Each workload")
 }
 
 fn totals_table(diff: &Diff) -> Table {

@@ -33,6 +33,7 @@ impl Builder {
         }
 
         self.magnitudes.resize(width, 0);
+        self.totals.resize(width, 0);
         self.sites.widen(width)?;
         self.calls.widen(width)?;
         Ok(columns)

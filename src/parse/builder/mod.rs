@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use ndarray::{Array1, Axis};
+use ndarray::Array1;
 
 use super::error::Problem;
 use crate::profile::{
@@ -49,6 +49,8 @@ pub struct Builder {
     /// For each event, the sum of all self costs without their signs. While this does not
     /// overflow, no sum of some of the costs can.
     magnitudes: Vec<i64>,
+    /// For each event, the sum of all self costs.
+    pub totals: Vec<i64>,
     addresses: IndexSet<(NodeId, u64), RandomState>,
     /// Collects the warnings that are about the sum, and not about one file.
     notices: Recording,
@@ -82,6 +84,7 @@ impl Builder {
             call_counts: Vec::new(),
             total_calls: 0,
             magnitudes: Vec::new(),
+            totals: Vec::new(),
             addresses: IndexSet::default(),
             notices: Recording::default(),
         }
@@ -168,6 +171,7 @@ impl Builder {
                 return Err(Problem::Overflow(self.events.names[column].clone()));
             };
             self.magnitudes[column] = magnitude;
+            self.totals[column] += counter;
             costs[column] += counter;
         }
         self.add_address(site, address);
@@ -240,7 +244,7 @@ impl Builder {
             nodes,
             branches: self.branches.finish(&sites),
             sites,
-            totals: site_costs.sum_axis(Axis(0)),
+            totals: Array1::from(self.totals),
             site_costs,
             calls: finish_calls(call_keys, self.call_counts, &new_ids),
             call_costs,

@@ -11,6 +11,7 @@ use crate::query::options::{Cut, EventChoice, NameFilter};
 use crate::query::ranked::{Ranked, Ranking, Weight};
 use crate::query::{Answer, QueryError, require_calls, warnings};
 use crate::session::Session;
+use crate::session::workloads::{self, Pair, Workload};
 
 #[derive(Clone, Debug, Default)]
 pub struct DiffOptions {
@@ -52,6 +53,13 @@ impl Change {
         Self {
             old: Some(Costs::exact(old.totals.view())),
             new: Some(Costs::exact(new.totals.view())),
+        }
+    }
+
+    pub fn of_workload(pair: &Pair) -> Self {
+        Self {
+            old: pair.old.as_ref().map(Workload::totals),
+            new: pair.new.as_ref().map(Workload::totals),
         }
     }
 
@@ -97,6 +105,10 @@ pub struct Diff {
     pub sort: SharedEvent,
     pub shown: Vec<SharedEvent>,
     pub totals: Change,
+    /// What ran, if it was one workload and the profile says.
+    pub title: Option<String>,
+    /// The totals of each workload, where the profiles are sums of several.
+    pub workloads: Vec<Row<String, Change>>,
     /// By stable name. The rows that did not change are among the omitted ones.
     pub changes: Ranked<String, Change>,
 }
@@ -151,7 +163,14 @@ pub fn query(
         rest.new.get_or_insert_default();
     }
 
+    let pairs = workloads::pair(old, new);
+    let mut title = None;
+    if pairs.is_empty() {
+        title = new.profile().provenance.recording.workload();
+    }
     let diff = Diff {
+        title,
+        workloads: pairs.iter().map(workload_row).collect(),
         grouping: options.grouping,
         events,
         recorded_count: measures.recorded().len(),
@@ -165,6 +184,13 @@ pub fn query(
         warnings: own_warnings(old, new, options.grouping),
         violations: Some(Vec::new()),
     })
+}
+
+fn workload_row(pair: &Pair) -> Row<String, Change> {
+    Row {
+        key: pair.name.clone(),
+        figures: Change::of_workload(pair),
+    }
 }
 
 fn common_measures(
@@ -210,7 +236,7 @@ pub fn pair_by_name(old: CostsByName, mut new: CostsByName) -> Vec<Row<String, C
 }
 
 fn own_warnings(old: &Session, new: &Session, grouping: Grouping) -> Vec<String> {
-    let mut warnings = warnings::about_pair(old.profile(), new.profile());
+    let mut warnings = warnings::about_pair(old, new);
     if grouping.mine {
         let mut about_attribution = warnings::about_attribution(new.analysis());
         if about_attribution.is_empty() {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::profile::Detail;
+
 /// Percentages are held in millionths, so that a cost exactly on the limit passes.
 const MILLIONTHS: i64 = 1_000_000;
 
@@ -12,6 +14,8 @@ pub struct Limit {
     text: String,
     pub event: String,
     pub bound: Bound,
+    /// A cost under this is never a breach.
+    pub floor: Option<i64>,
     /// The functions that it applies to. With none, it applies to the total.
     pub pattern: Option<String>,
 }
@@ -45,10 +49,24 @@ impl Limit {
     pub fn needs_baseline(&self) -> bool {
         matches!(self.bound, Bound::Growth(_))
     }
+
+    pub fn is_under_floor(&self, cost: i64) -> bool {
+        self.floor.is_some_and(|floor| cost < floor)
+    }
+
+    /// The coarsest reading of a profile that can be checked. Inlined functions take lines.
+    pub fn detail(&self) -> Detail {
+        match self.pattern {
+            Some(_) => Detail::Lines,
+            None => Detail::Functions,
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("write a limit as EVENT=2% or EVENT=5000000, optionally followed by @PATTERN")]
+#[error(
+    "write a limit as EVENT=2% or EVENT=5000000, optionally followed by ,floor=COUNT and @PATTERN"
+)]
 pub struct LimitError;
 
 impl FromStr for Limit {
@@ -60,6 +78,10 @@ impl FromStr for Limit {
             Some((bound, pattern)) => (bound, Some(pattern)),
             None => (rest, None),
         };
+        let (bound, floor) = match bound.split_once(",floor=") {
+            Some((bound, floor)) => (bound, Some(parse_count(floor).ok_or(LimitError)?)),
+            None => (bound, None),
+        };
         if event.is_empty() || pattern == Some("") {
             return Err(LimitError);
         }
@@ -67,6 +89,7 @@ impl FromStr for Limit {
             text: text.to_owned(),
             event: event.to_owned(),
             bound: parse_bound(bound).ok_or(LimitError)?,
+            floor,
             pattern: pattern.map(str::to_owned),
         })
     }

@@ -1,0 +1,106 @@
+//! The functions that a limit's pattern means, and what they cost on each side.
+
+use super::diff::{Change, pair_by_name};
+use crate::analysis::Row;
+use crate::analysis::groups::Grouping;
+use crate::analysis::groups::stable::{self, CostsByName, Rename};
+use crate::analysis::pattern::{is_named, matching};
+use crate::query::QueryError;
+use crate::session::Session;
+
+pub type Function = Row<String, Change>;
+
+/// Every function of either side, by name. The costs are inclusive if both sides have calls.
+pub fn costs(old: Option<&Session>, new: &Session, renames: &[Rename]) -> Vec<Function> {
+    let mut sides = vec![new.profile()];
+    sides.extend(old.map(Session::profile));
+    let shared = Shared {
+        has_calls: sides.iter().all(|profile| profile.has_calls()),
+        has_frames: sides.iter().all(|profile| profile.has_frames()),
+    };
+
+    let old_costs = old.map(|old| costs_of_side(old, shared, renames));
+    let new_costs = costs_of_side(new, shared, renames);
+    let mut functions = pair_by_name(old_costs.unwrap_or_default(), new_costs);
+    functions.sort_by(|one, other| one.key.cmp(&other.key));
+    functions
+}
+
+/// What both profiles record.
+#[derive(Clone, Copy)]
+struct Shared {
+    has_calls: bool,
+    has_frames: bool,
+}
+
+fn costs_of_side(session: &Session, shared: Shared, renames: &[Rename]) -> CostsByName {
+    let analysis = session.analysis();
+    let mut costs = CostsByName::default();
+    if shared.has_calls && session.profile().has_frames() {
+        costs = stable::costs_through_inlining(analysis, renames);
+    }
+    // If one side cannot see a called function's inlined copies, the other must not count them.
+    if !(shared.has_calls && shared.has_frames) {
+        let grouping = Grouping {
+            inclusive: shared.has_calls,
+            ..Grouping::default()
+        };
+        costs.extend(stable::costs_by_name(analysis, grouping, renames));
+    }
+    costs
+}
+
+pub struct Matches<'a> {
+    /// All of them are in the new run, and there is at least one.
+    pub functions: Vec<&'a Function>,
+    /// The names that match only in the baseline, though the pattern does not spell them out.
+    pub gone: Vec<&'a str>,
+}
+
+/// Reads `pattern` once for both sides, so that it cannot come to mean other functions.
+pub fn find<'a>(pattern: &str, functions: &'a [Function]) -> Result<Matches<'a>, QueryError> {
+    let mut found = read(pattern, functions)?;
+    // A name means what it meant in the baseline, even if a namesake has appeared since.
+    if found
+        .iter()
+        .any(|function| is_old_and_named(function, pattern))
+    {
+        found
+            .retain(|function| function.figures.old.is_some() || !is_named(&function.key, pattern));
+    }
+
+    let mut matches = Matches {
+        functions: Vec::new(),
+        gone: Vec::new(),
+    };
+    for function in found {
+        if function.figures.new.is_some() {
+            matches.functions.push(function);
+        } else if is_named(&function.key, pattern) {
+            return Err(gone_error(&function.key));
+        } else {
+            matches.gone.push(&function.key);
+        }
+    }
+    if matches.functions.is_empty() {
+        return Err(gone_error(matches.gone[0]));
+    }
+    Ok(matches)
+}
+
+fn read<'a>(pattern: &str, functions: &'a [Function]) -> Result<Vec<&'a Function>, QueryError> {
+    let names: Vec<&str> = functions.iter().map(|row| row.key.as_str()).collect();
+    let indexes = matching(pattern, &names, "function")?;
+    Ok(indexes.into_iter().map(|index| &functions[index]).collect())
+}
+
+fn is_old_and_named(function: &Function, pattern: &str) -> bool {
+    function.figures.old.is_some() && is_named(&function.key, pattern)
+}
+
+fn gone_error(name: &str) -> QueryError {
+    QueryError::Unchecked(format!(
+        "`{name}` is in the baseline but not in the run; if it was renamed, pass `--rename`, and \
+         if it was inlined, mark it `#[inline(never)]` or limit its caller"
+    ))
+}

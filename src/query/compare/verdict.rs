@@ -1,0 +1,136 @@
+//! Holds costs against a limit, and words the breaches.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::limit::{Bound, Limit};
+use crate::analysis::Figure;
+use crate::notation::{separated, signed_percent};
+
+/// A cost that exceeds a limit.
+#[derive(Debug, Serialize)]
+pub struct Violation {
+    pub limit: String,
+    pub event: String,
+    /// Only where the profiles are sums of several workloads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workload: Option<String>,
+    /// A function, or `None` for the total.
+    pub name: Option<String>,
+    pub old: Option<i64>,
+    pub new: i64,
+    pub estimated: bool,
+    pub message: String,
+}
+
+/// One cost that a limit applies to.
+pub struct Checked {
+    pub workload: Option<String>,
+    /// A function, or `None` for the total.
+    pub name: Option<String>,
+    /// `None` without a baseline.
+    pub old: Option<i64>,
+    pub new: i64,
+    pub estimated: bool,
+}
+
+#[derive(Default)]
+pub struct Verdict {
+    /// In the order of the limits, and for each limit the largest first.
+    pub violations: Vec<Violation>,
+    pub warnings: Vec<String>,
+}
+
+impl Verdict {
+    pub fn judge(&mut self, limit: &Limit, event: &str, mut costs: Vec<Checked>) {
+        costs.sort_by_key(|cost| Reverse(cost.size(limit.bound)));
+        for cost in costs {
+            let subject = cost.subject(event);
+            if let Some(collapse) = cost.describe_collapse(limit) {
+                self.warn(format!(
+                    "{subject} {collapse}; check that the run still does its work"
+                ));
+            }
+            if let Some(breach) = cost.describe_breach(limit) {
+                self.violations.push(Violation {
+                    limit: limit.to_string(),
+                    event: event.to_owned(),
+                    workload: cost.workload,
+                    name: cost.name,
+                    old: cost.old,
+                    new: cost.new,
+                    estimated: cost.estimated,
+                    message: format!("{subject} {breach}"),
+                });
+            }
+        }
+    }
+
+    /// Adds `warning`, unless another limit gave the same one.
+    pub fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+}
+
+impl Checked {
+    /// The amount that `bound` is about.
+    fn size(&self, bound: Bound) -> i128 {
+        match bound {
+            Bound::Ceiling(_) => self.new.into(),
+            Bound::Growth(_) => i128::from(self.new) - i128::from(self.old.unwrap_or(0)),
+        }
+    }
+
+    fn subject(&self, event: &str) -> String {
+        let cost = match &self.name {
+            Some(name) => format!("{event} of {name}"),
+            None => format!("total {event}"),
+        };
+        match &self.workload {
+            Some(workload) => format!("in `{workload}`, {cost}"),
+            None => cost,
+        }
+    }
+
+    fn describe_breach(&self, limit: &Limit) -> Option<String> {
+        if limit.is_under_floor(self.new) {
+            return None;
+        }
+        let old = self.old.unwrap_or(0);
+        match limit.bound {
+            Bound::Ceiling(most) if self.new > most => Some(format!(
+                "is {}, above the limit of {}",
+                self.spell(self.new),
+                separated(most)
+            )),
+            Bound::Growth(most) if most.is_exceeded(old, self.new) => Some(format!(
+                "went from {} to {} ({}), past the limit of {}%",
+                self.spell(old),
+                self.spell(self.new),
+                signed_percent(old, self.new).unwrap_or("from zero".to_owned()),
+                most.percent()
+            )),
+            _ => None,
+        }
+    }
+
+    /// A cost that falls by more than half may mean that the work no longer runs.
+    fn describe_collapse(&self, limit: &Limit) -> Option<String> {
+        let old = self.old?;
+        if old <= 0 || limit.is_under_floor(old) || 2 * i128::from(self.new) >= i128::from(old) {
+            return None;
+        }
+        Some(format!(
+            "collapsed from {} to {}",
+            self.spell(old),
+            self.spell(self.new)
+        ))
+    }
+
+    fn spell(&self, value: i64) -> String {
+        Figure::new(value, self.estimated).to_string()
+    }
+}
