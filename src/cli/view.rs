@@ -12,6 +12,7 @@ use crate::profile::Detail;
 use crate::query::compare::diff::{self, DiffOptions};
 use crate::query::top::{self, TopOptions, inlining_hint};
 use crate::session::{Input, Session, SourceOptions};
+use crate::store::RunName;
 
 #[derive(clap::Args)]
 pub struct ViewArgs {
@@ -134,6 +135,17 @@ impl View<PathBuf> {
 }
 
 impl View<Session> {
+    /// Whether a limit is checked against the saved run that has this name.
+    pub fn is_gated_by(&self, name: &RunName) -> bool {
+        let Question::Diff(baseline, _) = &self.question else {
+            return false;
+        };
+        let has_name = baseline
+            .saved_run()
+            .is_some_and(|found| found.run.record.name.as_ref() == Some(&name.0));
+        has_name && !self.gate.limits.is_empty()
+    }
+
     pub fn print(&self, inputs: &[Input], detail: Detail) -> Result<Outcome> {
         let session = input::open(inputs, detail, &self.sources)?;
         match &self.question {

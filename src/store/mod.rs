@@ -148,6 +148,16 @@ impl Store {
         Ok(Run { id, folder, record })
     }
 
+    /// Gives a saved run a name, which an older run then loses.
+    pub fn name(&self, mut run: Run, name: &RunName) -> Result<(), StoreError> {
+        run.record.name = Some(name.0.clone());
+        run.record
+            .write(&run.folder)
+            .map_err(|error| StoreError::io(&run.folder, error))?;
+        self.clean_up();
+        Ok(())
+    }
+
     /// Renames `folder` to the id after the highest one, and returns that id.
     fn move_to_next_id(&self, folder: &Path) -> Result<u64, StoreError> {
         let highest = self.ids()?.pop().unwrap_or(0);

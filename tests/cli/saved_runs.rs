@@ -104,6 +104,29 @@ fn a_name_moves_to_a_good_run_and_never_to_a_failed_one() {
 }
 
 #[test]
+fn a_run_that_fails_its_gate_does_not_replace_the_baseline() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    profiler.run(&format!("{TRUE} --save base")).exits(0);
+    for (limit, code) in [("Ir=-1%", 3), ("Ir=-1%", 3), ("Ir=1%@missing", 1)] {
+        profiler
+            .run(&format!(
+                "{TRUE} --save base --baseline base --limit {limit}"
+            ))
+            .exits(code)
+            .says("`base` is still the baseline");
+        assert_eq!(row(&profiler.json("runs"), "base")["id"], "1");
+    }
+    profiler
+        .run(&format!(
+            "{TRUE} --save other --baseline base --limit Ir=-1%"
+        ))
+        .exits(3);
+    assert_eq!(row(&profiler.json("runs"), "other")["id"], "5");
+}
+
+#[test]
 fn previous_is_the_last_good_run_of_the_same_target() {
     let Some(profiler) = Profiler::in_demo() else {
         return;

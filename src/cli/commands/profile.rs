@@ -9,13 +9,13 @@ use crate::cli::input::StoreArgs;
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Running;
 use crate::cli::run_options::RunArgs;
-use crate::cli::view::ViewArgs;
+use crate::cli::view::{View, ViewArgs};
 use crate::cli::{Outcome, message};
 use crate::notation::{separated, signed_percent};
 use crate::profile::comparable::are_comparable;
 use crate::profile::{Detail, Recording, meta_key};
 use crate::record::{Interrupts, Recorded, Tool};
-use crate::session::{Input, Lookup};
+use crate::session::{Input, Lookup, Session};
 use crate::store::{PREVIOUS, Run, RunName, Store};
 
 pub const CALLGRIND_EXAMPLES: &str = "\
@@ -52,10 +52,8 @@ impl Args {
         let view = self.view.check()?;
         let mut kept_file = None;
         if self.keep {
-            kept_file = Some(OutputFile::check(Path::new(&format!(
-                "{}.out",
-                tool.name()
-            )))?);
+            let path = format!("{}.out", tool.name());
+            kept_file = Some(OutputFile::check(Path::new(&path))?);
         }
         let (recorder, store) = self.run.prepare(settings, &self.store)?;
         // A baseline that cannot be read should not cost the time of a run.
@@ -78,35 +76,57 @@ impl Args {
             }
             recorded => recorded?,
         };
+        // If a run took the baseline's name and then failed the gate, a second try would pass.
+        let mut name_now = self.save;
+        let name_after_gate = name_now.take_if(|name| record.succeeded() && view.is_gated_by(name));
         if record.succeeded() {
-            record.name = self.save.as_ref().map(|name| name.0.clone());
+            record.name = name_now.take().map(|name| name.0);
         }
         let run = store.commit(staging, record, &debug)?;
         drop(interrupts);
 
         announce(&run, &store);
-        if let Some(name) = &self.save
-            && !run.succeeded()
-        {
+        if let Some(name) = name_now {
             message::warning(&format!("the run failed, so it was not named `{}`", name.0));
         }
         if let Some(file) = kept_file {
             file.write(&valgrinds_output(&run)?)?;
         }
 
-        let has_failed = run
-            .meta()
-            .get(meta_key::STATUS)
-            .is_some_and(|status| status != "0");
-        let printed = view.print(&[run.into()], Detail::Lines);
-        if !has_failed {
-            return printed;
+        let outcome = report(&view, &run)?;
+        if let Some(name) = name_after_gate {
+            replace_baseline(&store, run, &name, outcome)?;
         }
-        if let Err(error) = printed {
-            message::error(&format!("{error:#}"));
-        }
-        Ok(Outcome::ProgramFailed)
+        Ok(outcome)
     }
+}
+
+/// A program that failed decides the exit code, whatever becomes of its report.
+fn report(view: &View<Session>, run: &Run) -> Result<Outcome> {
+    let printed = view.print(&[run.clone().into()], Detail::Lines);
+    let status = run.meta().get(meta_key::STATUS);
+    if status.is_none_or(|status| status == "0") {
+        return printed;
+    }
+    if let Err(error) = printed {
+        message::error(&format!("{error:#}"));
+    }
+    Ok(Outcome::ProgramFailed)
+}
+
+fn replace_baseline(store: &Store, run: Run, name: &RunName, outcome: Outcome) -> Result<()> {
+    let id = run.id;
+    if outcome == Outcome::Success {
+        store.name(run, name)?;
+        message::status("Named", &format!("run {id} `{}`", name.0));
+    } else {
+        message::warning(&format!(
+            "run {id} failed its gate, so `{}` is still the baseline; \
+             to accept the change, save again without `--limit`",
+            name.0
+        ));
+    }
+    Ok(())
 }
 
 /// Here `previous` is the run before the one that is about to be recorded.
