@@ -245,15 +245,15 @@ impl ReportArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Report")]
 pub struct RootArgs {
-    /// Where your code lives [default: the run's workspace]
+    /// Where your code lives; repeat it for several folders [default: the run's workspace]
     #[arg(long, value_name = "DIR")]
-    root: Option<PathBuf>,
+    root: Vec<PathBuf>,
 }
 
 impl RootArgs {
     pub fn source_options(&self) -> SourceOptions {
         let mut options = SourceOptions::default();
-        if let Some(root) = &self.root {
+        for root in &self.root {
             let root = path::absolute(root).unwrap_or_else(|_| root.clone());
             options.roots.push(tidy(&root.to_string_lossy()));
         }

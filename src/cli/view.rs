@@ -18,7 +18,7 @@ use crate::store::RunName;
 pub struct ViewArgs {
     #[command(flatten)]
     pub report: ReportArgs,
-    /// List the functions of one crate, module, type, file or object
+    /// List the functions or lines of one crate, module, type, file or object
     #[arg(
         long,
         value_name = "NAME",

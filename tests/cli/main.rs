@@ -18,3 +18,4 @@ mod running;
 mod saved_runs;
 mod snapshots;
 mod sweeping;
+mod views;

@@ -164,7 +164,7 @@ impl<'a> CallerFinder<'a> {
         Self {
             analysis,
             attribution: grouping.groups().attribution(analysis),
-            grouper: Grouper::new(analysis, grouping.by),
+            grouper: Grouper::new(analysis, grouping.by, grouping.groups().lines()),
             skip: grouping.skip.as_ref(),
             is_skipped: HashMap::default(),
         }

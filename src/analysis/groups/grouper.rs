@@ -7,17 +7,26 @@ use crate::analysis::attribution::Code;
 use crate::analysis::{Analysis, FunctionId, NameId, Place, cycles};
 use crate::profile::{ObjectId, Site};
 
+/// What to do with a line whose code is in several functions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lines {
+    /// One group for each function. A line of std's is inlined into many that have nothing in common.
+    ByFunction,
+    /// One group. Cost without a line is still told apart by function.
+    Whole,
+}
+
 pub struct Grouper<'a> {
     analysis: &'a Analysis,
     by: By,
+    lines: Lines,
     /// The key of each group.
     keys: Vec<Key>,
     group_of_key: HashMap<Key, usize>,
     /// The group of a host function, or of a function inlined into it. Parsing a name into its
     /// crate and modules is too slow to repeat for every site.
     group_of_function: HashMap<(FunctionId, Option<NameId>), usize>,
-    /// The group of a line. Cost without a line is told apart by function as well.
-    group_of_line: HashMap<(Place, Option<NameId>), usize>,
+    group_of_line: HashMap<(Place, Option<(NameId, ObjectId)>), usize>,
     /// The key of every function so far, so that its inlined copies join it.
     function_named: HashMap<(NameId, ObjectId), Key>,
     /// The key of each cycle of several functions, by its component in the call graph.
@@ -25,7 +34,7 @@ pub struct Grouper<'a> {
 }
 
 impl<'a> Grouper<'a> {
-    pub fn new(analysis: &'a Analysis, by: By) -> Self {
+    pub fn new(analysis: &'a Analysis, by: By, lines: Lines) -> Self {
         let mut function_named = HashMap::default();
         if !analysis.profile.inlining.frames.is_empty() {
             for id in analysis.functions.ids() {
@@ -52,6 +61,7 @@ impl<'a> Grouper<'a> {
         Self {
             analysis,
             by,
+            lines,
             keys: Vec::new(),
             group_of_key: HashMap::default(),
             group_of_function: HashMap::default(),
@@ -85,10 +95,11 @@ impl<'a> Grouper<'a> {
 
     fn line_group(&mut self, code: Code) -> usize {
         let functions = &self.analysis.functions;
-        let owner = if code.place.has_line() {
-            None
-        } else {
-            Some(code.name)
+        let object = functions.get(code.host).object;
+        let owner = match self.lines {
+            Lines::ByFunction => Some((code.name, object)),
+            Lines::Whole if code.place.has_line() => None,
+            Lines::Whole => Some((code.name, ObjectId::UNKNOWN)),
         };
         let group = *self
             .group_of_line
@@ -97,7 +108,7 @@ impl<'a> Grouper<'a> {
                 self.keys.push(Key::Line {
                     place: code.place,
                     function: code.name,
-                    object: functions.get(code.host).object,
+                    object,
                 });
                 self.keys.len() - 1
             });

@@ -19,7 +19,7 @@ use super::attribution::Attribution;
 use super::propagation::Propagation;
 use super::{Analysis, Costs, Figure, FunctionId, Row};
 use crate::profile::{Detail, Id};
-use grouper::Grouper;
+use grouper::{Grouper, Lines};
 use inclusive::Membership;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,6 +38,15 @@ impl Grouping {
             Detail::Lines
         } else {
             Detail::Functions
+        }
+    }
+
+    /// A line of the user's belongs to one function, and to the closures in it.
+    fn lines(self) -> Lines {
+        if self.mine {
+            Lines::Whole
+        } else {
+            Lines::ByFunction
         }
     }
 
@@ -98,6 +107,10 @@ pub type Group = Row<Key, GroupCosts>;
 
 /// Every group of the profile. Their self costs sum to the total.
 pub fn all(analysis: &Analysis, grouping: Grouping) -> Vec<Group> {
+    all_with(analysis, grouping, grouping.lines())
+}
+
+fn all_with(analysis: &Analysis, grouping: Grouping, lines: Lines) -> Vec<Group> {
     if grouping.by == By::Function && !grouping.mine {
         let functions = analysis.functions.ids().map(|function| Row {
             key: Key::Function(function),
@@ -105,7 +118,7 @@ pub fn all(analysis: &Analysis, grouping: Grouping) -> Vec<Group> {
         });
         return functions.collect();
     }
-    let assignment = Assignment::new(analysis, grouping, |_| true);
+    let assignment = Assignment::new(analysis, grouping, lines, |_| true);
     assignment.sum(analysis, grouping)
 }
 
@@ -122,13 +135,16 @@ pub fn within(
         mine: grouping.mine,
         inclusive: false,
     };
-    let containers = Assignment::new(analysis, containers, |_| true);
+    let lines = grouping.lines();
+    let containers = Assignment::new(analysis, containers, lines, |_| true);
     let is_wanted: Vec<bool> = containers.keys.iter().map(is_wanted).collect();
 
-    let assignment = Assignment::new(analysis, grouping, |site| match containers.of_site[site] {
-        Assigned::Group(container) => is_wanted[container],
-        Assigned::Unwanted | Assigned::ToCaller => false,
-    });
+    let assignment = Assignment::new(
+        analysis,
+        grouping,
+        lines,
+        |site| matches!(containers.of_site[site], Assigned::Group(container) if is_wanted[container]),
+    );
     let mut groups = assignment.sum(analysis, grouping);
     groups.retain(|group| group.key != Key::NotMine);
     groups
@@ -153,9 +169,14 @@ struct Assignment {
 }
 
 impl Assignment {
-    fn new(analysis: &Analysis, grouping: Grouping, is_wanted: impl Fn(usize) -> bool) -> Self {
+    fn new(
+        analysis: &Analysis,
+        grouping: Grouping,
+        lines: Lines,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Self {
         let attribution = grouping.attribution(analysis);
-        let mut grouper = Grouper::new(analysis, grouping.by);
+        let mut grouper = Grouper::new(analysis, grouping.by, lines);
         let mut of_site = Vec::with_capacity(analysis.profile.sites.len());
         let mut memberships = Vec::new();
 

@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 use regex::Regex;
 
-use super::{Grouping, Key, inlined};
+use super::{Grouping, Key, Lines, inlined};
 use crate::analysis::pattern::{PatternError, regex};
 use crate::analysis::{Analysis, Costs};
 use crate::profile::ObjectId;
@@ -23,7 +23,8 @@ pub type CostsByName = IndexMap<String, Costs, RandomState>;
 /// The cost of every group, inclusive if `grouping` says so. Groups of one name are summed.
 pub fn costs_by_name(analysis: &Analysis, grouping: Grouping, renames: &[Rename]) -> CostsByName {
     let mut sums = Sums::new(analysis, grouping.inclusive, renames);
-    for group in super::all(analysis, grouping) {
+    // A line goes by its place alone, since the functions that inline it come and go.
+    for group in super::all_with(analysis, grouping, Lines::Whole) {
         let costs = group.figures.cost(grouping.inclusive);
         sums.add(&name(analysis, &group.key), costs);
     }

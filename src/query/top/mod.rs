@@ -32,9 +32,9 @@ pub struct TopOptions {
 }
 
 impl TopOptions {
-    /// What the rows are. With `within`, `by` says what kind of group that names instead.
+    /// What the rows are. With `within`, any `by` but lines says what kind of group that names.
     pub fn rows_by(&self) -> By {
-        if self.within.is_some() {
+        if self.within.is_some() && self.grouping.by != By::Line {
             By::Function
         } else {
             self.grouping.by

@@ -20,6 +20,7 @@ pub fn groups(
 ) -> Result<Vec<Group>, QueryError> {
     let (kinds, noun) = match options.grouping.by {
         By::Function => (CONTAINERS.to_vec(), "group"),
+        By::Line => ([&CONTAINERS[..], &[By::Function]].concat(), "group"),
         by => (vec![by], by.noun()),
     };
     let mut containers: Vec<(By, Key)> = Vec::new();
