@@ -134,7 +134,7 @@ impl Views<'_> {
             },
             ..CallersOptions::default()
         };
-        self.each_format(callers::query(self.session, function, &users_lines));
+        self.each_format(callers::query(self.session, vec![function], &users_lines));
 
         let from_here = TreeOptions {
             start: TreeStart::Function(function),

@@ -4,6 +4,8 @@
 //! from. In optimised Rust that is mostly a line of std's. The inline frames from the debug info
 //! lead from there to the line that the user wrote.
 
+use foldhash::HashSet;
+
 use super::{Analysis, FunctionId, NameId, Place};
 use crate::profile::{FileId, Frame, Site};
 use crate::source::symbol::is_allocator_shim;
@@ -31,6 +33,8 @@ struct UsersCode {
     /// Whether a line of the user's counts when it lies in someone else's function, and no inline
     /// frame says which function of the user's it came from.
     takes_stray_lines: bool,
+    /// Other people's inlined functions that keep their own lines, as the user's do.
+    guests: HashSet<NameId>,
 }
 
 impl<'a> Attribution<'a> {
@@ -64,6 +68,13 @@ impl<'a> Attribution<'a> {
         }
     }
 
+    /// Stops at the inlined copies of these functions too, whoever wrote them.
+    pub fn also_to(&mut self, names: &HashSet<NameId>) {
+        if let Some(users) = &mut self.users {
+            users.guests.extend(names);
+        }
+    }
+
     fn to_users_code(analysis: &'a Analysis, takes_stray_lines: bool) -> Self {
         let mut file_of_function = vec![None; analysis.functions.len()];
         for function in analysis.functions.ids() {
@@ -74,6 +85,7 @@ impl<'a> Attribution<'a> {
         let users = UsersCode {
             file_of_function,
             takes_stray_lines,
+            guests: HashSet::default(),
         };
         Self {
             analysis,
@@ -119,7 +131,7 @@ impl<'a> Attribution<'a> {
         };
         let frames = self.analysis.profile.inlining.stack(innermost);
         frames
-            .filter(|frame| self.is_users(frame))
+            .filter(|frame| self.is_users(frame) || self.is_guest(frame))
             .map(|frame| self.frame_code(site, frame))
     }
 
@@ -129,6 +141,12 @@ impl<'a> Attribution<'a> {
         // The compiler gives some of std's code the crate's own file, with line 0.
         let is_misplaced = frame.line == 0 && !paths.is_users(declaration.file);
         paths.is_users(frame.file) && !is_misplaced && !is_allocator_shim(&declaration.name)
+    }
+
+    fn is_guest(&self, frame: &Frame) -> bool {
+        let name = self.analysis.functions.declared_name(frame.function);
+        let users = self.users.as_ref();
+        frame.outer.is_some() && users.is_some_and(|users| users.guests.contains(&name))
     }
 
     fn frame_code(&self, site: &Site, frame: &Frame) -> Code {

@@ -36,7 +36,7 @@ pub use edges::Edge;
 pub use figure::{CallCosts, Costs, Figure, Row};
 pub use functions::{FunctionId, NameId};
 pub use location::{Location, Place};
-pub use selector::Selector;
+pub use selector::{Choice, Selector};
 
 use crate::profile::{Id, ObjectId, Profile, Site};
 use crate::source::paths::{Origin, Paths, file_name, is_library};

@@ -1,13 +1,15 @@
 //! What a PATTERN matches, and what to suggest when it matches nothing.
 //!
 //! A pattern is read in three ways, and the first reading that matches any name holds: as a full
-//! name, as a `::`-suffix of one, and as a regular expression.
+//! name, as a `::`-suffix of one, and as a regular expression. The name of a libc routine also
+//! means each of its variants.
 
 use std::cmp::Reverse;
 use std::fmt;
 
 use regex::{Regex, RegexBuilder};
 
+use crate::source::libc;
 use crate::source::symbol::elide_generics;
 
 const MOST_SUGGESTIONS: usize = 3;
@@ -28,10 +30,11 @@ pub enum PatternError {
     )]
     TooLarge,
     #[error(
-        "`{0}` was inlined, so it has no calls of its own; \
-         see its cost with `cargo profiler annotate --function`"
+        "`{name}` was inlined, so it has no calls of its own; \
+         see its cost with `cargo profiler annotate --function {}`",
+        shlex::try_quote(name).unwrap_or_default()
     )]
-    Inlined(String),
+    Inlined { name: String },
     #[error("no {noun} matches `{pattern}`; {advice}")]
     NoMatch {
         noun: &'static str,
@@ -136,13 +139,17 @@ pub fn matching(
     Ok(found)
 }
 
-/// The indexes of the names that `pattern` spells out in full, or else as a `::`-suffix.
+/// The indexes of the names that `pattern` spells out, without reading it as a regular expression.
 pub fn named(pattern: &str, names: &[&str]) -> Vec<usize> {
-    let found = indexes_where(names, |name| name == pattern);
-    if !found.is_empty() {
-        return found;
+    if !names.contains(&pattern) {
+        let by_suffix = indexes_where(names, |name| is_named(name, pattern));
+        if !by_suffix.is_empty() {
+            return by_suffix;
+        }
     }
-    indexes_where(names, |name| is_named(name, pattern))
+    indexes_where(names, |name| {
+        name == pattern || libc::is_variant(name, pattern)
+    })
 }
 
 fn indexes_where(names: &[&str], test: impl Fn(&str) -> bool) -> Vec<usize> {

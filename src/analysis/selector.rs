@@ -1,10 +1,12 @@
 //! Finds the functions and files that the user names.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use super::pattern::{Lines, PatternError, is_named, matching};
+use super::pattern::{Lines, PatternError, is_named, matching, named};
 use super::{Analysis, FunctionId};
 use crate::profile::FileId;
+use crate::source::libc;
 
 /// How many functions to list when a pattern that should match one matches several.
 const MOST_LISTED: usize = 10;
@@ -19,8 +21,18 @@ pub struct Selector {
     pub file: Option<String>,
 }
 
+/// The one function that a pattern was taken to mean.
+pub struct Choice {
+    pub function: FunctionId,
+    /// Says so if other variants of a libc routine were passed over.
+    pub warning: Option<String>,
+}
+
 impl Selector {
-    /// Every function that matches. There is at least one.
+    /// Every function that matches, the costliest first. There is at least one.
+    ///
+    /// In a list of names such as `malloc|calloc`, each is read as a pattern of its own. As one
+    /// regular expression, the list would also match the helpers inside them, like `_int_malloc`.
     pub fn all(&self, analysis: &Analysis) -> Result<Vec<FunctionId>, PatternError> {
         let functions = &analysis.functions;
         let scope: Vec<FunctionId> = functions
@@ -31,19 +43,52 @@ impl Selector {
             .iter()
             .map(|&function| functions.name(function))
             .collect();
-        match matching(&self.pattern, &names, "function") {
-            Ok(found) => Ok(found.into_iter().map(|index| scope[index]).collect()),
-            Err(error) => Err(self.inlined_error(analysis).unwrap_or(error)),
+
+        let mut indexes = BTreeSet::new();
+        if is_list_of_names(&self.pattern) {
+            for name in self.pattern.split('|') {
+                indexes.extend(named(name, &names));
+            }
         }
+        if indexes.is_empty() {
+            let found = matching(&self.pattern, &names, "function");
+            indexes.extend(found.map_err(|error| self.inlined_error(analysis).unwrap_or(error))?);
+        }
+
+        let mut found: Vec<FunctionId> = indexes.into_iter().map(|index| scope[index]).collect();
+        let first_event = analysis.profile.events.column(0);
+        found.sort_by_cached_key(|&function| {
+            let cost = analysis.inclusive_cost(function).of(&first_event);
+            (Reverse(cost.value), functions.name(function))
+        });
+        Ok(found)
     }
 
-    /// The one function that matches.
-    pub fn one(&self, analysis: &Analysis) -> Result<FunctionId, PatternError> {
+    /// The one function that matches, or the costliest variant of a libc routine.
+    pub fn one(&self, analysis: &Analysis) -> Result<Choice, PatternError> {
         let found = self.all(analysis)?;
-        match found[..] {
-            [only] => Ok(only),
-            _ => Err(self.several_error(analysis, found)),
+        let function = found[0];
+        if found.len() == 1 {
+            return Ok(Choice {
+                function,
+                warning: None,
+            });
         }
+
+        let names = found.iter().map(|&each| analysis.functions.name(each));
+        let others = names.filter(|name| !libc::is_variant(name, &self.pattern));
+        if others.count() > 1 {
+            return Err(self.several_error(analysis, &found));
+        }
+        let warning = format!(
+            "`{}` has {} variants, and this is the costliest; `callers` takes them all",
+            self.pattern,
+            found.len()
+        );
+        Ok(Choice {
+            function,
+            warning: Some(warning),
+        })
     }
 
     fn is_in_scope(&self, analysis: &Analysis, function: FunctionId) -> bool {
@@ -72,16 +117,12 @@ impl Selector {
         let mut declarations = analysis.profile.inlining.declarations.iter();
         let inlined =
             declarations.find(|declaration| is_named(&declaration.name, &self.pattern))?;
-        Some(PatternError::Inlined(inlined.name.clone()))
+        Some(PatternError::Inlined {
+            name: inlined.name.clone(),
+        })
     }
 
-    fn several_error(&self, analysis: &Analysis, mut found: Vec<FunctionId>) -> PatternError {
-        let first_event = analysis.profile.events.column(0);
-        found.sort_by_cached_key(|&function| {
-            let cost = analysis.inclusive_cost(function).of(&first_event);
-            (Reverse(cost.value), analysis.functions.name(function))
-        });
-
+    fn several_error(&self, analysis: &Analysis, found: &[FunctionId]) -> PatternError {
         let listed = found.iter().take(MOST_LISTED);
         let mut list: Vec<String> = listed
             .map(|&function| describe(analysis, function))
@@ -95,6 +136,11 @@ impl Selector {
             list: Lines(list),
         }
     }
+}
+
+fn is_list_of_names(pattern: &str) -> bool {
+    let is_plain = |character: char| character.is_alphanumeric() || "_:|".contains(character);
+    pattern.contains('|') && pattern.chars().all(is_plain)
 }
 
 /// A function's name with its file and object, which tell it from its namesakes.

@@ -23,25 +23,26 @@ pub struct Callers<'a> {
     pub analysis: &'a Analysis,
     pub options: &'a CallersOptions,
     pub measures: Measures,
-    pub callee: FunctionId,
+    /// There is at least one.
+    pub callees: Vec<FunctionId>,
     pub total_calls: i64,
     pub callers: Ranked<Key, CallCosts>,
 }
 
-/// The function that the user names. A profile without calls is refused first, whatever the name.
-pub fn find_callee(session: &Session, selector: &Selector) -> Result<FunctionId, QueryError> {
+/// The functions that the user names. A profile without calls is refused first, whatever the name.
+pub fn find_callees(session: &Session, selector: &Selector) -> Result<Vec<FunctionId>, QueryError> {
     require_calls(session.profile(), "`callers`")?;
-    Ok(selector.one(session.analysis())?)
+    Ok(selector.all(session.analysis())?)
 }
 
 pub fn query<'a>(
     session: &'a Session,
-    callee: FunctionId,
+    callees: Vec<FunctionId>,
     options: &'a CallersOptions,
 ) -> Result<Answer<Callers<'a>>, QueryError> {
     let analysis = session.analysis();
     require_calls(session.profile(), "`callers`")?;
-    let callers = Callers::new(analysis, callee, options)?;
+    let callers = Callers::new(analysis, callees, options)?;
 
     let mut warnings = warnings::about_calls(session.profile());
     if options.grouping.mine {
@@ -57,12 +58,15 @@ pub fn query<'a>(
 impl<'a> Callers<'a> {
     pub fn new(
         analysis: &'a Analysis,
-        callee: FunctionId,
+        callees: Vec<FunctionId>,
         options: &'a CallersOptions,
     ) -> Result<Self, QueryError> {
         let measures = Measures::new(&analysis.profile, &options.events)?;
-        let rows = callers::of(analysis, callee, &options.grouping);
-        let total_calls = analysis.calls_to(callee);
+        let rows = callers::of(analysis, &callees, &options.grouping);
+        let total_calls = callees
+            .iter()
+            .map(|&callee| analysis.calls_to(callee))
+            .sum::<i64>();
         let whole = if options.order.by_calls {
             total_calls.into()
         } else {
@@ -89,7 +93,7 @@ impl<'a> Callers<'a> {
             analysis,
             options,
             measures,
-            callee,
+            callees,
             total_calls,
             callers,
         })

@@ -38,7 +38,7 @@ pub fn query<'a>(
         measures,
         function,
         costs: GroupCosts::of_function(analysis, function),
-        callers: Callers::new(analysis, function, options)?,
+        callers: Callers::new(analysis, vec![function], options)?,
         call_sites,
     };
     Ok(Answer::new(

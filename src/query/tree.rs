@@ -7,7 +7,7 @@ use super::measures::Measures;
 use super::options::{Cut, EventChoice, NameFilter};
 use super::{Answer, QueryError, require_calls, warnings};
 use crate::analysis::stacks::{self, Direction, Expansion, Runtime, Stacks, Start};
-use crate::analysis::{Analysis, Figure, FunctionId, Selector};
+use crate::analysis::{Analysis, Choice, Figure, FunctionId, Selector};
 use crate::profile::Measure;
 use crate::session::Session;
 
@@ -73,9 +73,9 @@ impl TreeRow {
 }
 
 /// The function that the user names. A profile without calls is refused first, whatever the name.
-pub fn find_start(session: &Session, selector: &Selector) -> Result<TreeStart, QueryError> {
+pub fn find_start(session: &Session, selector: &Selector) -> Result<Choice, QueryError> {
     require_calls(session.profile(), "`tree`")?;
-    Ok(TreeStart::Function(selector.one(session.analysis())?))
+    Ok(selector.one(session.analysis())?)
 }
 
 pub fn query<'a>(

@@ -194,7 +194,7 @@ impl Views<'_> {
             return;
         }
 
-        let callers = json(callers::query(self.session, id, &options));
+        let callers = json(callers::query(self.session, vec![id], &options));
         assert_eq!(callers["rows"], function["callers"]);
         let calls = rows(&callers)
             .iter()

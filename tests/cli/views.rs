@@ -50,3 +50,93 @@ fn every_root_counts() {
         .json("report $T/run --mine --root /a --root /b");
     assert_eq!(names(&report), ["(not caused by your code)", "b", "a"]);
 }
+
+#[test]
+fn a_libc_routine_means_all_its_variants() {
+    let profiler = Profiler::new();
+    let variant = profiler.json(&format!("function __memcpy_avx_unaligned_erms {SHOP}"));
+    let callers = profiler.json(&format!("callers memcpy {SHOP} --threshold 0"));
+    assert_eq!(callers["function"]["name"], variant["name"]);
+    let cost = sum(&callers, |row| &row["inclusive"]["Ir"]);
+    let of_others = cost - variant["inclusive"]["Ir"].as_i64().unwrap();
+    assert!((461..1000).contains(&of_others), "{of_others}");
+
+    let function = profiler.json(&format!("function memcpy {SHOP}"));
+    assert_eq!(function["self"], variant["self"]);
+    assert!(
+        function["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("variants")
+    );
+}
+
+#[test]
+fn the_callers_of_several_functions_bring_each_cost_once() {
+    let text = "events: Ir
+fn=main
+cfn=malloc
+calls=2 1
+1 20
+cfn=realloc
+calls=1 1
+1 15
+fn=realloc
+1 5
+cfn=malloc
+calls=1 1
+1 10
+fn=malloc
+1 6
+cfn=_int_malloc
+calls=3 1
+1 24
+fn=_int_malloc
+1 24
+";
+    let profiler = Profiler::new();
+    profiler.write("run", text);
+    let report = profiler.json("callers 'malloc|calloc|realloc' $T/run");
+    assert_eq!(report["functions"].as_array().unwrap().len(), 2);
+    assert_eq!(sum(&report, |row| &row["calls"]), 4);
+    assert_eq!(sum(&report, |row| &row["inclusive"]["Ir"]), 35);
+    assert_eq!(row(&report, "main")["estimated"], false);
+}
+
+/// The arguments of the last `cargo profiler` command that a message quotes.
+#[track_caller]
+fn advice(message: &str) -> &str {
+    let (_, rest) = message.rsplit_once("`cargo profiler ").expect(message);
+    rest.split('`').next().unwrap()
+}
+
+#[test]
+fn advice_works_when_it_is_followed() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let hint = profiler.run("cachegrind --release").exits(0).stderr;
+    let no_calls = profiler.run("tree").exits(1).stderr;
+    profiler
+        .run(&format!("{} --release", advice(&no_calls)))
+        .exits(0);
+    profiler.run("tree").exits(0);
+    let lines = profiler.json(&format!("{} --release", advice(&hint)));
+    assert_eq!(rows(&lines)[0]["line"], 22);
+
+    let no_match = profiler.run("function zzzzzzzzzzzzzzzzzz").exits(1).stderr;
+    profiler.run(advice(&no_match)).prints("app::words::vowels");
+    for (command, root) in [
+        ("function", "."),
+        ("callers", "."),
+        ("function", "/elsewhere"),
+    ] {
+        let line = format!("{command} scramble --root {root}");
+        let inlined = profiler.run(&line).exits(1).says("was inlined").stderr;
+        let listing = profiler.json(&format!("{} --root {root}", advice(&inlined)));
+        let costly = rows(&listing)
+            .iter()
+            .find(|row| row["self"]["Ir"].as_i64() > Some(0));
+        assert_eq!(costly.unwrap()["line"], 15, "{line}");
+    }
+}

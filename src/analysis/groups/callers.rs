@@ -1,13 +1,13 @@
 //! Who causes the calls to a function, looking through wrappers.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use regex::Regex;
 
 use super::grouper::Grouper;
 use super::{By, Grouping, Key};
 use crate::analysis::attribution::Attribution;
 use crate::analysis::propagation::{Propagation, Weights};
-use crate::analysis::{Analysis, CallCosts, Edge, Figure, FunctionId, NameId, Row};
+use crate::analysis::{Analysis, CallCosts, Costs, Edge, Figure, FunctionId, NameId, Row};
 
 /// What counts as a caller.
 #[derive(Clone, Debug, Default)]
@@ -31,10 +31,10 @@ impl CallerGrouping {
 
 pub type Caller = Row<Key, CallCosts>;
 
-/// One row for each caller of `callee`. The calls sum to all that it received, and the costs to
-/// its inclusive cost, since only the calls that start an outermost activation bring any.
-pub fn of(analysis: &Analysis, callee: FunctionId, grouping: &CallerGrouping) -> Vec<Caller> {
-    let calls = Calls::new(analysis, callee, grouping);
+/// One row for each caller of the `callees`. The calls sum to all that they received, and the costs
+/// to their inclusive cost, since only the calls that start an outermost activation bring any.
+pub fn of(analysis: &Analysis, callees: &[FunctionId], grouping: &CallerGrouping) -> Vec<Caller> {
+    let calls = Calls::new(analysis, Callees::new(analysis, callees), grouping);
     let mut figures = vec![CallCosts::default(); calls.keys.len()];
 
     let counts = calls.distribute(Propagation::weigh_by_calls, |edge| {
@@ -43,7 +43,10 @@ pub fn of(analysis: &Analysis, callee: FunctionId, grouping: &CallerGrouping) ->
     for (caller, count) in figures.iter_mut().zip(counts) {
         caller.calls = count;
     }
-    let whole = analysis.inclusive_cost(callee);
+    let mut whole = Costs::default();
+    for &callee in callees {
+        whole += &analysis.inclusive_cost(callee);
+    }
     for event in 0..analysis.profile.events.len() {
         for (caller, cost) in figures.iter_mut().zip(calls.costs(event, whole.estimated)) {
             caller.inclusive.add_to_event(event, cost);
@@ -64,9 +67,50 @@ pub fn of(analysis: &Analysis, callee: FunctionId, grouping: &CallerGrouping) ->
     callers
 }
 
-/// The calls to one function, and the groups that they can be charged to.
+/// The functions whose callers are wanted.
+struct Callees {
+    members: HashSet<FunctionId>,
+    /// With several members, the functions that one of them can lead to.
+    below: HashSet<FunctionId>,
+}
+
+impl Callees {
+    fn new(analysis: &Analysis, members: &[FunctionId]) -> Self {
+        let mut below = HashSet::default();
+        let mut pending = Vec::new();
+        if members.len() > 1 {
+            pending.extend(members);
+        }
+        while let Some(function) = pending.pop() {
+            for edge in analysis.edges_from(function) {
+                if below.insert(edge.callee) {
+                    pending.push(edge.callee);
+                }
+            }
+        }
+        Self {
+            members: members.iter().copied().collect(),
+            below,
+        }
+    }
+
+    /// The cost that a call brings in. When `realloc` calls `malloc`, that is in `realloc`'s
+    /// already. With another function between the two, there is no telling how much of it is.
+    fn entering(&self, edge: &Edge, cost: Figure) -> Figure {
+        if !edge.enters_callee || self.members.contains(&edge.caller) {
+            return Figure::exact(0);
+        }
+        Figure::new(
+            cost.value,
+            cost.estimated || self.below.contains(&edge.caller),
+        )
+    }
+}
+
+/// The calls to some functions, and the groups that they can be charged to.
 struct Calls<'a> {
     analysis: &'a Analysis,
+    callees: Callees,
     /// The last key stands for no caller.
     keys: Vec<Key>,
     /// The calls that a group made itself, with that group.
@@ -78,11 +122,14 @@ struct Calls<'a> {
 }
 
 impl<'a> Calls<'a> {
-    fn new(analysis: &'a Analysis, callee: FunctionId, grouping: &CallerGrouping) -> Self {
+    fn new(analysis: &'a Analysis, callees: Callees, grouping: &CallerGrouping) -> Self {
         let mut finder = CallerFinder::new(analysis, grouping);
         let mut direct = Vec::new();
         let mut indirect = Vec::new();
-        for edge in analysis.edges().iter().filter(|edge| edge.callee == callee) {
+        for edge in analysis.edges() {
+            if !callees.members.contains(&edge.callee) {
+                continue;
+            }
             match finder.group(edge) {
                 Some(group) => direct.push((edge, group)),
                 None => indirect.push(edge),
@@ -106,6 +153,7 @@ impl<'a> Calls<'a> {
         });
         Self {
             analysis,
+            callees,
             keys,
             direct,
             indirect,
@@ -120,11 +168,8 @@ impl<'a> Calls<'a> {
         self.distribute(
             |propagation| propagation.weigh_by_cost(site_costs, call_costs),
             |edge| {
-                if edge.enters_callee {
-                    Figure::new(call_costs[edge.row], estimated)
-                } else {
-                    Figure::exact(0)
-                }
+                let cost = Figure::new(call_costs[edge.row], estimated);
+                self.callees.entering(edge, cost)
             },
         )
     }

@@ -111,7 +111,7 @@ proptest! {
         for callee in analysis.functions.ids().skip(1) {
             let truth = true_callers(&run, analysis.functions.name(callee));
             let mut calls = 0;
-            for caller in callers::of(&analysis, callee, &grouping) {
+            for caller in callers::of(&analysis, &[callee], &grouping) {
                 let name = caller.key.name(&analysis);
                 let cost = caller.figures.inclusive.of(&ir);
                 let found = (caller.figures.calls.value, cost.value);

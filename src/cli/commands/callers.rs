@@ -15,10 +15,10 @@ use crate::query::callers;
 #[command(after_help = "\
 Examples:
   cargo profiler callers malloc --mine --sort calls        Which of your functions allocate
-  cargo profiler callers malloc --mine --by line           And on which lines
+  cargo profiler callers 'malloc|calloc|realloc' --mine --by line
   cargo profiler callers memcpy --skip '^(alloc|core)::'")]
 pub struct Args {
-    /// A full name, a `::`-suffix of one, or a regular expression
+    /// A full name, a `::`-suffix of one, or a regular expression; it may match several
     pattern: String,
     /// Look through the callers that match, and charge theirs
     #[arg(long, value_name = "RE", value_parser = regex)]
@@ -41,7 +41,7 @@ impl Args {
 
         let detail = options.grouping.groups().detail();
         let session = self.input.open(detail, &self.report.source_options())?;
-        let callee = callers::find_callee(&session, &selector)?;
-        printer.print(&callers::query(&session, callee, &options)?)
+        let callees = callers::find_callees(&session, &selector)?;
+        printer.print(&callers::query(&session, callees, &options)?)
     }
 }

@@ -37,7 +37,9 @@ impl Args {
         let session = self
             .input
             .open(Detail::Lines, &self.report.source_options())?;
-        let function = selector.one(session.analysis())?;
-        printer.print(&function::query(&session, function, &options)?)
+        let choice = selector.one(session.analysis())?;
+        let mut answer = function::query(&session, choice.function, &options)?;
+        answer.warnings.extend(choice.warning);
+        printer.print(&answer)
     }
 }

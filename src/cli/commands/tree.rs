@@ -61,9 +61,14 @@ impl Args {
         let session = self
             .input
             .open(Detail::Functions, &self.report.source_options())?;
+        let mut warning = None;
         if let Some(pattern) = self.from {
-            options.start = tree::find_start(&session, &self.namesakes.selector(pattern))?;
+            let choice = tree::find_start(&session, &self.namesakes.selector(pattern))?;
+            options.start = TreeStart::Function(choice.function);
+            warning = choice.warning;
         }
-        printer.print(&tree::query(&session, &options)?)
+        let mut answer = tree::query(&session, &options)?;
+        answer.warnings.extend(warning);
+        printer.print(&answer)
     }
 }

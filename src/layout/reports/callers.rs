@@ -3,21 +3,27 @@
 use serde::Serialize;
 
 use crate::analysis::CallCosts;
-use crate::analysis::groups::By;
+use crate::analysis::groups::{By, Key};
 use crate::layout::json::{CostsJson, HeadJson};
-use crate::layout::subject::name_cell;
+use crate::layout::subject::{library, name_cell};
 use crate::layout::table::{entries, more_rows};
-use crate::layout::{Cell, Document, Layout, Reader, Subject, Table};
+use crate::layout::{Block, Cell, Document, Layout, Reader, Subject, Table};
 use crate::notation::counted;
 use crate::query::callers::Callers;
 use crate::query::measures::Measures;
 use crate::query::ranked::Omitted;
 
+/// The heading lists this many of the functions that matched.
+const MOST_CALLEES: usize = 8;
+
 #[derive(Serialize)]
 struct CallersJson<'a> {
     #[serde(flatten)]
     head: HeadJson<'a>,
+    /// The costliest of `functions`.
     function: Subject<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    functions: Vec<Subject<'a>>,
     rows: Vec<CallerJson<'a>>,
     omitted: OmittedCallsJson<'a>,
 }
@@ -67,26 +73,51 @@ impl Layout for Callers<'_> {
     const NAME: &'static str = "callers";
 
     fn json(&self) -> impl Serialize {
+        let mut functions = Vec::new();
+        if self.callees.len() > 1 {
+            let callees = self.callees.iter();
+            functions.extend(callees.map(|&callee| Subject::of_function(self.analysis, callee)));
+        }
         CallersJson {
+            functions,
             head: HeadJson::new(&self.measures),
-            function: Subject::of_function(self.analysis, self.callee),
+            function: Subject::of_function(self.analysis, self.callees[0]),
             rows: rows_json(self),
             omitted: OmittedCallsJson::new(&self.measures, &self.callers.omitted),
         }
     }
 
     fn lay_out(&self, document: &mut Document) {
-        let name = self.analysis.functions.name(self.callee);
-        document.heading(format!(
-            "Callers of {name} ({})",
-            counted(self.total_calls, "call")
-        ));
+        let calls = counted(self.total_calls, "call");
+        if let [callee] = self.callees[..] {
+            let name = self.analysis.functions.name(callee);
+            document.heading(format!("Callers of {name} ({calls})"));
+        } else {
+            let functions = counted(self.callees.len(), "function");
+            document.heading(format!("Callers of {functions} ({calls})"));
+            document.push(Block::Names("Callees", callee_names(self)));
+        }
         if self.callers.is_empty() {
             document.note("Nothing calls it: it is a root.");
         } else {
             document.table(table(self));
         }
     }
+}
+
+fn callee_names(callers: &Callers) -> Vec<String> {
+    let mut names = Vec::new();
+    for &callee in callers.callees.iter().take(MOST_CALLEES) {
+        let name = callers.analysis.functions.name(callee);
+        names.push(match library(callers.analysis, &Key::Function(callee)) {
+            Some(library) => format!("{name} in {library}"),
+            None => name.to_owned(),
+        });
+    }
+    if callers.callees.len() > MOST_CALLEES {
+        names.push(format!("and {} more", callers.callees.len() - MOST_CALLEES));
+    }
+    names
 }
 
 pub fn rows_json<'a>(callers: &'a Callers) -> Vec<CallerJson<'a>> {

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::listing::{Lister, Listing};
 use crate::analysis::attribution::{Attribution, Code};
 use crate::analysis::lines::{self, LineCosts, Lines};
-use crate::analysis::pattern::{matching, no_match};
+use crate::analysis::pattern::{is_named, matching, named, no_match};
 use crate::analysis::{Analysis, Costs, NameId, Place, Row};
 use crate::profile::{DeclarationId, FileId, Id, Site};
 use crate::query::measures::Measures;
@@ -127,7 +127,9 @@ impl<'a> Scope<'a> {
             files: None,
         };
         if let Some(pattern) = &options.function {
-            scope.functions = Some(find_functions(analysis, pattern)?);
+            let functions = find_functions(analysis, pattern)?;
+            scope.attribution.also_to(&functions);
+            scope.functions = Some(functions);
         }
         if let Some(path) = &options.file {
             scope.files = Some(find_files(analysis, path)?);
@@ -172,16 +174,25 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// The names that match, among the functions that were called and the user's inlined ones.
+/// The names that match. Other people's inlined functions count only if they are spelled out, since
+/// a regular expression would match a great many.
 fn find_functions(analysis: &Analysis, pattern: &str) -> Result<HashSet<NameId>, QueryError> {
     let functions = &analysis.functions;
     let mut names: Vec<NameId> = functions.ids().map(|id| functions.get(id).name).collect();
+    let mut foreign = HashSet::default();
     for (index, declaration) in analysis.profile.inlining.declarations.iter().enumerate() {
+        let name = functions.declared_name(DeclarationId::new(index));
         if analysis.paths.is_users(declaration.file) {
-            names.push(functions.declared_name(DeclarationId::new(index)));
+            names.push(name);
+        } else if is_named(functions.text(name), pattern) {
+            foreign.insert(name);
         }
     }
+
     let texts: Vec<&str> = names.iter().map(|&name| functions.text(name)).collect();
+    if !foreign.is_empty() && named(pattern, &texts).is_empty() {
+        return Ok(foreign);
+    }
     let found = matching(pattern, &texts, "function")?;
     Ok(found.into_iter().map(|index| names[index]).collect())
 }
