@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::measures::Measures;
-use super::options::{Cut, EventChoice, NameFilter};
+use super::options::{Cut, EventChoice, NameFilter, Order};
+use super::ranked::Weight;
 use super::{Answer, QueryError, require_calls, warnings};
 use crate::analysis::stacks::{self, Direction, Expansion, Runtime, Stacks, Start};
 use crate::analysis::{Analysis, Choice, Figure, FunctionId, Selector};
@@ -26,6 +27,8 @@ pub enum TreeStart {
 #[derive(Clone, Debug, Default)]
 pub struct TreeOptions {
     pub events: EventChoice,
+    /// It orders the frames under one parent. Cost still decides which are shown.
+    pub order: Order,
     pub cut: Cut,
     /// It keeps the frames that match and those that lead to them.
     pub filter: NameFilter,
@@ -59,6 +62,7 @@ pub struct TreeRow {
     pub depth: usize,
     /// One for each of the tree's events. `None` where it is too small to have been followed.
     pub costs: Vec<Option<Figure>>,
+    /// Between this frame and its parent, if that is known.
     pub calls: Option<i64>,
     pub is_recursive: bool,
     /// It is on the path that always takes the costliest branch.
@@ -113,7 +117,13 @@ pub fn query<'a>(
     let inside: i64 = shown_roots
         .map(|&root| stacks.frames[root].cost.value)
         .sum();
-    let mut rows = list_frames(&stacks, roots, &is_shown);
+    let shown = Shown {
+        stacks: &stacks,
+        order: options.order,
+        calls: stacks::calls::count(analysis, &stacks, expansion.direction, start, &is_shown),
+        is_shown,
+    };
+    let mut rows = shown.list(roots);
 
     // Another event's cost takes its own way through the graph, so it needs its own expansion.
     let mut events = vec![measures.sort.clone()];
@@ -226,55 +236,72 @@ fn frames_leading_to_wanted(
     leads_to_wanted
 }
 
-/// A frame that waits for its turn in [`list_frames`].
+/// The frames to show, and what orders them.
+struct Shown<'a> {
+    stacks: &'a Stacks,
+    order: Order,
+    is_shown: Vec<bool>,
+    calls: Vec<Option<i64>>,
+}
+
+/// A frame that waits for its turn in [`Shown::list`].
 struct Pending {
     frame: usize,
     is_hottest: bool,
     is_last_child: bool,
 }
 
-/// Lists the shown frames depth first. It does not recurse, since the input chooses the depth.
-fn list_frames(stacks: &Stacks, roots: &[usize], is_shown: &[bool]) -> Vec<TreeRow> {
-    let mut rows = Vec::new();
-    let mut pending = Vec::new();
-    let hottest_root = roots.iter().copied().find(|&root| is_shown[root]);
-    push_siblings(&mut pending, roots, is_shown, hottest_root);
+impl Shown<'_> {
+    /// Lists the frames depth first. It does not recurse, since the input chooses the depth.
+    fn list(&self, roots: &[usize]) -> Vec<TreeRow> {
+        let mut rows = Vec::new();
+        let mut pending = Vec::new();
+        let hottest_root = roots.iter().copied().find(|&root| self.is_shown[root]);
+        self.push_siblings(&mut pending, roots, hottest_root);
 
-    while let Some(next) = pending.pop() {
-        let frame = &stacks.frames[next.frame];
-        rows.push(TreeRow {
-            function: frame.function,
-            depth: frame.depth,
-            costs: vec![Some(frame.cost)],
-            calls: frame.calls,
-            is_recursive: frame.is_recursive,
-            is_hottest: next.is_hottest,
-            is_last_child: next.is_last_child,
-        });
-        let hottest = if next.is_hottest {
-            frame.children.first().copied()
-        } else {
-            None
-        };
-        push_siblings(&mut pending, &frame.children, is_shown, hottest);
+        while let Some(next) = pending.pop() {
+            let frame = &self.stacks.frames[next.frame];
+            rows.push(TreeRow {
+                function: frame.function,
+                depth: frame.depth,
+                costs: vec![Some(frame.cost)],
+                calls: self.calls[next.frame],
+                is_recursive: frame.is_recursive,
+                is_hottest: next.is_hottest,
+                is_last_child: next.is_last_child,
+            });
+            let hottest = if next.is_hottest {
+                frame.children.first().copied()
+            } else {
+                None
+            };
+            self.push_siblings(&mut pending, &frame.children, hottest);
+        }
+        rows
     }
-    rows
-}
 
-/// Pushes the last sibling first, so that they are popped in order.
-fn push_siblings(
-    pending: &mut Vec<Pending>,
-    siblings: &[usize],
-    is_shown: &[bool],
-    hottest: Option<usize>,
-) {
-    let shown = siblings.iter().copied().filter(|&frame| is_shown[frame]);
-    for (from_end, frame) in shown.rev().enumerate() {
-        pending.push(Pending {
-            frame,
-            is_hottest: Some(frame) == hottest,
-            is_last_child: from_end == 0,
-        });
+    /// Pushes the last sibling first, so that they are popped in order.
+    fn push_siblings(
+        &self,
+        pending: &mut Vec<Pending>,
+        siblings: &[usize],
+        hottest: Option<usize>,
+    ) {
+        let mut shown = siblings.to_vec();
+        shown.retain(|&frame| self.is_shown[frame]);
+        shown.sort_by(|&one, &other| self.weight(one).heavier_first(self.weight(other)));
+        for (from_end, &frame) in shown.iter().rev().enumerate() {
+            pending.push(Pending {
+                frame,
+                is_hottest: Some(frame) == hottest,
+                is_last_child: from_end == 0,
+            });
+        }
+    }
+
+    fn weight(&self, frame: usize) -> Weight {
+        let cost = self.stacks.frames[frame].cost.value;
+        Weight::in_order(self.order, cost, self.calls[frame].unwrap_or(0))
     }
 }
 

@@ -140,3 +140,52 @@ fn advice_works_when_it_is_followed() {
         assert_eq!(costly.unwrap()["line"], 15, "{line}");
     }
 }
+
+/// `once` and `often` share `helper`, which calls `leaf`.
+const SHARED: &str = "events: Ir
+fn=main
+cfn=once
+calls=1 1
+1 900
+cfn=often
+calls=50 1
+1 100
+fn=once
+cfn=helper
+calls=1 1
+1 900
+fn=often
+cfn=helper
+calls=5000 1
+1 100
+fn=helper
+cfn=leaf
+calls=5001 1
+1 1000
+fn=leaf
+1 1000
+";
+
+#[test]
+fn a_tree_shows_only_the_calls_that_it_knows() {
+    let profiler = Profiler::new();
+    let tree = profiler.write("run", SHARED).json("tree $T/run");
+    let calls: Vec<_> = rows(&tree)
+        .iter()
+        .map(|row| row["calls"].as_i64())
+        .collect();
+    assert_eq!(
+        names(&tree),
+        ["main", "once", "helper", "leaf", "often", "helper", "leaf"]
+    );
+    assert_eq!(
+        calls[1..],
+        [Some(1), Some(1), None, Some(50), Some(5000), None]
+    );
+
+    assert_eq!(
+        names(&profiler.json("tree $T/run --sort calls"))[1],
+        "often"
+    );
+    profiler.run("tree $T/run --per-call").prints("Ir/call");
+}

@@ -57,8 +57,6 @@ struct Inflow {
     /// Cost that is under the floor from the start. It needs no position, which spares much memory
     /// in a profile with a million such functions.
     unfollowed: i64,
-    calls: i64,
-    has_guessed_calls: bool,
 }
 
 impl Inflow {
@@ -122,7 +120,6 @@ impl Expander<'_> {
             if !runtime.contains(callee.node) && callee.amount.value > 0 {
                 let inflow = starts.entry(self.function_of(callee.node)).or_default();
                 inflow.add(self.flow.enter(callee.node), callee.amount);
-                inflow.calls += callee.calls;
             }
         }
     }
@@ -132,7 +129,6 @@ impl Expander<'_> {
         for node in self.nodes().filter(|&node| self.flow.own[node] > 0) {
             let function = self.function_of(node);
             let inflow = starts.entry(function).or_default();
-            inflow.calls = self.analysis.calls_to(function);
             if self.analysis.self_cost(function).of(measure).value >= self.options.floor {
                 inflow.add(self.flow.enter(node), Figure::exact(self.flow.own[node]));
             } else {
@@ -161,10 +157,7 @@ impl Expander<'_> {
 
         let inclusive = self.analysis.inclusive_cost(function).of(measure);
         let weights: Vec<i64> = entering.values().copied().collect();
-        let mut inflow = Inflow {
-            calls: self.analysis.calls_to(function),
-            ..Inflow::default()
-        };
+        let mut inflow = Inflow::default();
         for (&node, part) in entering
             .keys()
             .zip(apportion(inclusive.value.max(0), &weights))
@@ -224,7 +217,6 @@ impl Expander<'_> {
                 .push((cost.value, Reverse(self.frames.len())));
         }
 
-        let hides_calls = inflow.has_guessed_calls && !cost.estimated;
         self.frames.push(StackFrame {
             function,
             parent,
@@ -232,11 +224,7 @@ impl Expander<'_> {
             children: Vec::new(),
             cost,
             rest: cost.value,
-            calls: if hides_calls {
-                None
-            } else {
-                Some(inflow.calls)
-            },
+            own: 0,
             is_recursive,
         });
         self.inflows.push(inflow);
@@ -249,6 +237,7 @@ impl Expander<'_> {
             let split = self.flow.split(position);
             let shares = Shares::new(&split, amount);
             self.frames[frame].is_recursive |= split.calls_itself;
+            self.frames[frame].own += shares.parts[split.successors.len()];
 
             for (successor, &part) in split.successors.iter().zip(&shares.parts) {
                 if successor.amount <= 0 {
@@ -264,11 +253,6 @@ impl Expander<'_> {
                 }
                 let outflow = outflows.entry(function).or_default();
                 outflow.add(successor.position, part);
-                let scaled =
-                    i128::from(successor.calls) * i128::from(amount.value).min(shares.whole);
-                let calls = (scaled + shares.whole / 2) / shares.whole;
-                outflow.calls = outflow.calls.saturating_add(calls as i64);
-                outflow.has_guessed_calls |= !shares.is_whole;
             }
         }
 
@@ -285,9 +269,6 @@ struct Shares {
     /// One for each successor, and then the part that ends at the node.
     parts: Vec<i64>,
     estimated: bool,
-    whole: i128,
-    /// The stack brings all that flows through the node, so the recorded calls are all its own.
-    is_whole: bool,
 }
 
 impl Shares {
@@ -296,13 +277,10 @@ impl Shares {
         weights.push(split.ending);
 
         let is_exact = split.is_exact && !amount.estimated;
-        let whole = wide_sum(&weights);
-        let is_whole = is_exact && whole == i128::from(amount.value);
+        let is_whole = is_exact && wide_sum(&weights) == i128::from(amount.value);
         Self {
             parts: apportion(amount.value, &weights),
             estimated: !(is_whole || (is_exact && has_one_successor(split))),
-            whole,
-            is_whole,
         }
     }
 }

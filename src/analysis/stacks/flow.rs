@@ -49,21 +49,17 @@ pub struct Split {
 pub struct Successor {
     pub position: Position,
     pub amount: i64,
-    pub calls: i64,
 }
 
 /// The far end of an edge, in the direction of the flow.
 pub struct Neighbour {
     pub node: NodeId,
     pub amount: Figure,
-    pub calls: i64,
 }
 
 /// A member of a cycle, in the breadth-first tree from one entry.
 struct CycleMember {
     node: NodeId,
-    /// The calls between its parent and it.
-    calls: i64,
     /// All that ends or leaves the cycle here or further along.
     amount: i64,
     children: Range<usize>,
@@ -73,7 +69,6 @@ impl CycleMember {
     fn new(node: NodeId) -> Self {
         Self {
             node,
-            calls: 0,
             amount: 0,
             children: 0..0,
         }
@@ -166,7 +161,6 @@ impl<'a> Flow<'a> {
             Neighbour {
                 node: self.direction.ends(edge).1,
                 amount: self.by_edge[index],
-                calls: edge.count,
             }
         })
     }
@@ -190,7 +184,6 @@ impl<'a> Flow<'a> {
             split.successors.push(Successor {
                 position: self.enter(neighbour.node),
                 amount: neighbour.amount.value,
-                calls: neighbour.calls,
             });
         }
         self.count_work(node);
@@ -198,22 +191,13 @@ impl<'a> Flow<'a> {
         if is_in_cycle {
             let tree = self.cycle_tree(position.entry);
             for index_in_cycle in tree[position.index_in_cycle].children.clone() {
-                let CycleMember {
-                    node,
-                    calls,
-                    amount,
-                    ..
-                } = tree[index_in_cycle];
+                let CycleMember { node, amount, .. } = tree[index_in_cycle];
                 let position = Position {
                     index_in_cycle,
                     node,
                     ..position
                 };
-                split.successors.push(Successor {
-                    position,
-                    amount,
-                    calls,
-                });
+                split.successors.push(Successor { position, amount });
             }
         }
         split
@@ -247,20 +231,15 @@ impl<'a> Flow<'a> {
             let node = tree[parent].node;
             let first_child = tree.len();
             let mut amount = self.ending(node);
-            let mut calls_to: HashMap<NodeId, i64> = HashMap::default();
             for neighbour in self.neighbours(node) {
                 // Nothing flows along the edges inside a cycle, so this adds only what leaves it.
                 amount += neighbour.amount.value;
                 if self.components.of[neighbour.node] != self.components.of[entry] {
                     continue;
                 }
-                *calls_to.entry(neighbour.node).or_default() += neighbour.calls;
                 if seen.insert(neighbour.node) {
                     tree.push(CycleMember::new(neighbour.node));
                 }
-            }
-            for child in &mut tree[first_child..] {
-                child.calls = calls_to[&child.node];
             }
             tree[parent].amount = amount;
             tree[parent].children = first_child..tree.len();

@@ -2,6 +2,7 @@
 //!
 //! `flow` makes the costs add up, and `expand` follows them from frame to frame.
 
+pub mod calls;
 mod exact;
 mod expand;
 mod flow;
@@ -60,8 +61,8 @@ pub struct StackFrame {
     pub cost: Figure,
     /// What no child holds, be it spent here or cut off.
     pub rest: i64,
-    /// Between this frame and its parent. `None` where it would be a guess beside an exact cost.
-    pub calls: Option<i64>,
+    /// The part of `rest` that is the function's self cost.
+    pub own: i64,
     pub is_recursive: bool,
 }
 

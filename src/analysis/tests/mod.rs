@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::groups::callers::{self, CallerGrouping};
 use super::groups::{By, Grouping, Key};
-use super::stacks::{Direction, Stacks};
+use super::stacks::{Direction, Stacks, Start};
 use super::*;
 use crate::parse::parse;
 use crate::parse::tests::seeded;
@@ -41,8 +41,36 @@ fn true_callers(run: &Run, callee: &str) -> BTreeMap<&'static str, (i64, i64)> {
     truth
 }
 
+/// How often a stack was entered. It is innermost first, and direct recursion is one frame of it.
+fn true_calls(run: &Run, wanted: &[&str]) -> i64 {
+    let mut calls = 0;
+    for activation in &run.0 {
+        let mut stack = activation.stack.clone();
+        stack.reverse();
+        let is_direct_recursion = stack.get(1) == stack.first();
+        stack.dedup();
+        calls += i64::from(stack == wanted && !is_direct_recursion);
+    }
+    calls
+}
+
 proptest! {
     #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn the_calls_of_a_stack_are_true_or_absent(run in runs(), producer in producers()) {
+        let (analysis, ir) = analyse(run.record(producer));
+        let down = Direction::ToCallees;
+        let stacks = Stacks::of_whole_run(&analysis, &ir, down, i64::MAX);
+        let all = vec![true; stacks.frames.len()];
+        let counts = stacks::calls::count(&analysis, &stacks, down, Start::Everywhere, &all);
+        for (frame, count) in counts.into_iter().enumerate().skip(1) {
+            let names = stacks.ancestry(frame).map(|function| analysis.functions.name(function));
+            let truth = true_calls(&run, &names.collect::<Vec<_>>());
+            prop_assert!(count.is_some() || producer != Producer::Stacks);
+            prop_assert!(count.is_none_or(|count| count == truth), "{count:?} for {truth}");
+        }
+    }
 
     #[test]
     fn inclusive_cost_is_true_or_marked(run in runs(), producer in producers()) {

@@ -46,6 +46,7 @@ impl Args {
         self.report.refuse_other_rows("tree", By::Function)?;
         let mut options = TreeOptions {
             events: self.report.take_events(),
+            order: self.report.take_order(),
             cut: self.report.common.take_cut(),
             filter: self.report.common.take_filter(),
             mine: self.report.common.take_mine(),

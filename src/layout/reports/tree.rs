@@ -115,6 +115,12 @@ struct Line<'a> {
     name: Cell,
 }
 
+impl Line<'_> {
+    fn calls(&self) -> Option<i64> {
+        self.row?.calls
+    }
+}
+
 fn table(tree: &Tree) -> Table {
     let lines = lines(tree);
     let mut table = Table::of(&lines);
@@ -128,14 +134,16 @@ fn table(tree: &Tree) -> Table {
         table.cost_and_share(measure, total, share_title, |line| {
             cost(tree, line, measure)
         });
+        if tree.options.order.per_call {
+            table.column(format!("{}/call", measure.name), |line| {
+                match (cost(tree, line, measure), line.calls()) {
+                    (Some(cost), Some(calls)) => Cell::ratio(cost, calls),
+                    _ => Cell::Empty,
+                }
+            });
+        }
     }
-    table.column("Calls", |line| match line.row {
-        Some(row) => Cell::count(
-            row.calls
-                .map(|calls| Figure::new(calls, row.has_estimate())),
-        ),
-        None => Cell::Empty,
-    });
+    table.column("Calls", |line| Cell::exact(line.calls()));
     table
         .column("Depth", |line| Cell::text(line.row.map(|row| row.depth)))
         .only_for(Reader::Program);

@@ -1,0 +1,151 @@
+//! How many calls one stack made, where the profile can tell.
+//!
+//! A profile counts the calls between two nodes, from whichever stacks they came. The count is that
+//! of one stack only if no other stack reaches the calling node. Unlike cost, it cannot be shared
+//! out by proportion: a caller with 1% of a function's cost may have made half of its calls.
+
+use foldhash::HashSet;
+
+use super::{Direction, Stacks, Start};
+use crate::analysis::graph::Lists;
+use crate::analysis::{Analysis, Edge, FunctionId};
+use crate::profile::{Id, NodeId};
+
+/// For each frame that `is_wanted`, the calls between it and its parent. `None` where unknown.
+///
+/// The parent of a wanted frame must be wanted too.
+pub fn count(
+    analysis: &Analysis,
+    stacks: &Stacks,
+    direction: Direction,
+    start: Start,
+    is_wanted: &[bool],
+) -> Vec<Option<i64>> {
+    let graph = Graph::new(analysis);
+    let mut calls = vec![None; stacks.frames.len()];
+    // For each frame, the nodes that its stack reaches, provided that no other stack does.
+    let mut own_nodes: Vec<Option<HashSet<NodeId>>> = vec![None; stacks.frames.len()];
+
+    for (index, frame) in stacks.frames.iter().enumerate() {
+        if !is_wanted[index] {
+            continue;
+        }
+        let function = frame.function;
+        match (direction, frame.parent) {
+            (Direction::ToCallers, None) => calls[index] = Some(analysis.calls_to(function)),
+            // Further up, nothing says which of a function's calls went on to the root.
+            (Direction::ToCallers, Some(parent)) if frame.depth == 1 => {
+                let callee = stacks.frames[parent].function;
+                let edges = analysis.edges_from(function);
+                calls[index] = Some(total(edges.filter(|edge| edge.callee == callee)));
+            }
+            (Direction::ToCallers, Some(_)) => {}
+            (Direction::ToCallees, None) => {
+                let (count, nodes) = graph.start(function, start);
+                (calls[index], own_nodes[index]) = (Some(count), nodes);
+            }
+            (Direction::ToCallees, Some(parent)) => {
+                if let Some(callers) = &own_nodes[parent] {
+                    let (count, nodes) = graph.step(callers, function);
+                    (calls[index], own_nodes[index]) = (Some(count), nodes);
+                }
+            }
+        }
+    }
+    calls
+}
+
+fn total<'a>(edges: impl IntoIterator<Item = &'a Edge>) -> i64 {
+    edges.into_iter().map(|edge| edge.count).sum()
+}
+
+/// The calls that lead into a frame, and its nodes if no other calls do.
+type Entered = (i64, Option<HashSet<NodeId>>);
+
+struct Graph<'a> {
+    analysis: &'a Analysis,
+    nodes_by_function: Lists,
+    edges_by_source: Lists,
+    edges_by_target: Lists,
+}
+
+impl<'a> Graph<'a> {
+    fn new(analysis: &'a Analysis) -> Self {
+        let functions = analysis.functions.of_node.iter();
+        let edges = analysis.edges().iter();
+        let node_count = analysis.profile.nodes.len();
+        Self {
+            analysis,
+            nodes_by_function: Lists::new(
+                analysis.functions.len(),
+                functions.map(|function| Some(function.index())),
+            ),
+            edges_by_source: Lists::new(
+                node_count,
+                edges.clone().map(|edge| Some(edge.from.index())),
+            ),
+            edges_by_target: Lists::new(node_count, edges.map(|edge| Some(edge.to.index()))),
+        }
+    }
+
+    fn leaving(&self, node: NodeId) -> impl Iterator<Item = &'a Edge> {
+        let edges = self.edges_by_source.of(node.index()).iter();
+        edges.map(|&edge| &self.analysis.edges()[edge])
+    }
+
+    fn entering(&self, node: NodeId) -> impl Iterator<Item = &'a Edge> {
+        let edges = self.edges_by_target.of(node.index()).iter();
+        edges.map(|&edge| &self.analysis.edges()[edge])
+    }
+
+    fn start(&self, function: FunctionId, start: Start) -> Entered {
+        let starts_here = |edge: &Edge| match start {
+            Start::Everywhere => false,
+            Start::Function(_) => !edge.is_recursive(),
+            Start::Below(runtime) => runtime.contains(edge.from) && !runtime.contains(edge.to),
+        };
+        let mut calls = 0;
+        let mut nodes = HashSet::default();
+        for &node in self.nodes_by_function.of(function.index()) {
+            let node = NodeId::new(node);
+            if self.entering(node).next().is_none() || self.entering(node).any(starts_here) {
+                calls += total(self.entering(node).filter(|edge| starts_here(edge)));
+                nodes.insert(node);
+            }
+        }
+        if matches!(start, Start::Function(_)) {
+            calls = self.analysis.calls_to(function);
+        }
+        (calls, self.exclusive(nodes, starts_here))
+    }
+
+    fn step(&self, callers: &HashSet<NodeId>, callee: FunctionId) -> Entered {
+        let leaving = callers.iter().flat_map(|&node| self.leaving(node));
+        let edges: Vec<&Edge> = leaving.filter(|edge| edge.callee == callee).collect();
+        let nodes = edges.iter().map(|edge| edge.to).collect();
+        let nodes = self.exclusive(nodes, |edge| callers.contains(&edge.from));
+        (total(edges), nodes)
+    }
+
+    /// Adds the nodes that direct recursion leads to. Gives `None` if any of them is also entered
+    /// by a call that is not `on_stack`.
+    fn exclusive(
+        &self,
+        mut nodes: HashSet<NodeId>,
+        on_stack: impl Fn(&Edge) -> bool,
+    ) -> Option<HashSet<NodeId>> {
+        let mut pending: Vec<NodeId> = nodes.iter().copied().collect();
+        while let Some(node) = pending.pop() {
+            for edge in self.leaving(node) {
+                if edge.callee == edge.caller && nodes.insert(edge.to) {
+                    pending.push(edge.to);
+                }
+            }
+        }
+        let is_exclusive = nodes
+            .iter()
+            .flat_map(|&node| self.entering(node))
+            .all(|edge| on_stack(edge) || nodes.contains(&edge.from));
+        (is_exclusive && !nodes.is_empty()).then_some(nodes)
+    }
+}
