@@ -78,7 +78,7 @@ struct Function {
 pub fn render(answer: &Answer<Samples>) -> io::Result<Vec<u8>> {
     let mut writer = Writer::new();
     writer.add_header(answer);
-    writer.add_frames(&answer.data);
+    writer.add_locations(&answer.data);
     writer.add_samples(&answer.data);
 
     let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
@@ -130,24 +130,35 @@ impl Writer {
         self.pprof.comments.push(comment);
     }
 
-    fn add_frames(&mut self, samples: &Samples) {
-        let analysis = samples.analysis;
-        for (index, &function) in samples.frames.iter().enumerate() {
-            let id = id_of(index);
-            let place = analysis.place(function);
-            let line = place.line.into();
-            let name = self.string(analysis.functions.name(function));
-            let file = self.string(analysis.paths.known(place.file).unwrap_or_default());
-            self.pprof.functions.push(Function {
-                id,
-                name,
-                file,
-                start_line: line,
-            });
+    fn add_locations(&mut self, samples: &Samples) {
+        // A function of pprof's has one file, so ours appears once for each file that it inlines.
+        let mut functions = IndexSet::new();
+        for (index, line) in samples.lines.iter().enumerate() {
+            let (function, _) = functions.insert_full((line.function, line.place.file));
             self.pprof.locations.push(Location {
-                id,
-                lines: vec![Line { function: id, line }],
+                id: id_of(index),
+                lines: vec![Line {
+                    function: id_of(function),
+                    line: line.place.line.into(),
+                }],
             });
+        }
+
+        let analysis = samples.analysis;
+        for (index, (function, file)) in functions.into_iter().enumerate() {
+            let declared = analysis.place(function);
+            let start_line = if declared.file == file {
+                declared.line
+            } else {
+                0
+            };
+            let function = Function {
+                id: id_of(index),
+                name: self.string(analysis.functions.name(function)),
+                file: self.string(analysis.paths.known(file).unwrap_or_default()),
+                start_line: start_line.into(),
+            };
+            self.pprof.functions.push(function);
         }
     }
 

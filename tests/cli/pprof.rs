@@ -49,6 +49,8 @@ struct Location {
 struct Line {
     #[prost(uint64, tag = "1")]
     function_id: u64,
+    #[prost(int64, tag = "2")]
+    line: i64,
 }
 
 #[derive(Message)]
@@ -87,6 +89,20 @@ impl Profile {
         let function_id = location.unwrap().line.last().unwrap().function_id;
         let function = self.function.iter().find(|it| it.id == function_id);
         self.string(function.unwrap().name)
+    }
+
+    /// The first event's cost on each line of a function, as the frame at `depth` from the leaf.
+    fn lines(&self, function: &str, depth: usize) -> BTreeMap<i64, i64> {
+        let mut lines = BTreeMap::new();
+        for sample in &self.sample {
+            if let Some(&id) = sample.location_id.get(depth)
+                && self.function_name(id) == function
+            {
+                let location = self.location.iter().find(|it| it.id == id).unwrap();
+                *lines.entry(location.line[0].line).or_default() += sample.value[0];
+            }
+        }
+        lines
     }
 
     /// The first event's cost in each stack, which is spelled from its root down.
@@ -131,4 +147,31 @@ fn every_event_sums_to_the_reports_total() {
         let report = Profiler::new().json(&format!("report {sample}"));
         assert_eq!(Some(&totals), report["totals"].as_object(), "{sample}");
     }
+}
+
+#[test]
+fn each_line_has_its_own_cost_and_that_of_its_calls() {
+    let text = "events: Ir
+fl=a.c
+fn=main
+1 1
+2 7
+cfn=work
+calls=1 10
+3 30
+cfn=work
+calls=1 10
+4 70
+fn=work
+10 1
+11 99
+";
+    let profiler = Profiler::new();
+    let profile = Profile::export(profiler.write("run", text).path("run").to_str().unwrap());
+    assert_eq!(profile.lines("main", 0), BTreeMap::from([(1, 1), (2, 7)]));
+    assert_eq!(profile.lines("main", 1), BTreeMap::from([(3, 30), (4, 70)]));
+    assert_eq!(
+        profile.lines("work", 0),
+        BTreeMap::from([(10, 1), (11, 99)])
+    );
 }

@@ -6,6 +6,7 @@ pub mod calls;
 mod exact;
 mod expand;
 mod flow;
+pub mod lines;
 mod runtime;
 
 pub use exact::exact_share;
@@ -101,13 +102,12 @@ impl Stacks {
         }
         total.value
     }
-
-    /// The functions from `frame` up to its root.
-    pub fn ancestry(&self, frame: usize) -> impl Iterator<Item = FunctionId> {
-        ancestry(&self.frames, Some(frame))
-    }
 }
 
-fn ancestry(frames: &[StackFrame], frame: Option<usize>) -> impl Iterator<Item = FunctionId> {
+/// The functions from `frame` up to its root.
+pub(super) fn ancestry(
+    frames: &[StackFrame],
+    frame: Option<usize>,
+) -> impl Iterator<Item = FunctionId> {
     std::iter::successors(frame, |&frame| frames[frame].parent).map(|frame| frames[frame].function)
 }

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::groups::callers::{self, CallerGrouping};
 use super::groups::{By, Grouping, Key};
-use super::stacks::{Direction, Stacks, Start};
+use super::stacks::{Direction, Stacks, Start, ancestry};
 use super::*;
 use crate::parse::parse;
 use crate::parse::tests::seeded;
@@ -65,7 +65,7 @@ proptest! {
         let all = vec![true; stacks.frames.len()];
         let counts = stacks::calls::count(&analysis, &stacks, down, Start::Everywhere, &all);
         for (frame, count) in counts.into_iter().enumerate().skip(1) {
-            let names = stacks.ancestry(frame).map(|function| analysis.functions.name(function));
+            let names = ancestry(&stacks.frames, Some(frame)).map(|function| analysis.functions.name(function));
             let truth = true_calls(&run, &names.collect::<Vec<_>>());
             prop_assert!(count.is_some() || producer != Producer::Stacks);
             prop_assert!(count.is_none_or(|count| count == truth), "{count:?} for {truth}");
@@ -99,7 +99,7 @@ proptest! {
 
         for (index, frame) in stacks.frames.iter().enumerate() {
             let mut path: Vec<&str> =
-                stacks.ancestry(index).map(|function| analysis.functions.name(function)).collect();
+                ancestry(&stacks.frames, Some(index)).map(|function| analysis.functions.name(function)).collect();
             path.reverse();
             let truth = run.cost_where(|stack| {
                 let mut stack = stack.to_vec();

@@ -74,8 +74,8 @@ impl Args {
 impl Export {
     fn detail(&self) -> Detail {
         match self {
-            Self::Callgrind => Detail::Lines,
-            Self::Folded(_) | Self::Pprof | Self::Dot(_) => Detail::Functions,
+            Self::Callgrind | Self::Pprof => Detail::Lines,
+            Self::Folded(_) | Self::Dot(_) => Detail::Functions,
         }
     }
 

@@ -1,18 +1,20 @@
-//! A profile as samples, as pprof wants it: whole stacks, each with a cost in every event.
+//! A profile as samples, as pprof wants it: whole stacks of lines, each with a cost in every event.
 
+use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::EXPORT_RESOLUTION;
+use crate::analysis::Analysis;
+use crate::analysis::stacks::lines::{self, Line};
 use crate::analysis::stacks::{self, Direction, Stacks};
-use crate::analysis::{Analysis, FunctionId};
 use crate::query::{Answer, warnings};
 use crate::session::Session;
 
 pub struct Samples<'a> {
     pub analysis: &'a Analysis,
-    pub frames: IndexSet<FunctionId>,
-    /// Each stack as indexes into `frames`, innermost first, with its cost in each recorded event.
-    pub stacks: IndexMap<Vec<usize>, Vec<i64>>,
+    pub lines: IndexSet<Line, RandomState>,
+    /// Each stack as indexes into `lines`, innermost first, with its cost in each recorded event.
+    pub stacks: IndexMap<Vec<usize>, Vec<i64>, RandomState>,
     /// The percentage of the first event whose whole stack is known.
     pub exact_share: Option<f64>,
 }
@@ -22,26 +24,19 @@ pub fn query(session: &Session) -> Answer<Samples<'_>> {
     let measures = session.profile().events.recorded();
     let mut samples = Samples {
         analysis,
-        frames: IndexSet::new(),
-        stacks: IndexMap::new(),
+        lines: IndexSet::default(),
+        stacks: IndexMap::default(),
         exact_share: stacks::exact_share(analysis, &measures[0]),
     };
     for (event, measure) in measures.iter().enumerate() {
         let stacks =
             Stacks::of_whole_run(analysis, measure, Direction::ToCallees, EXPORT_RESOLUTION);
-        for (index, frame) in stacks.frames.iter().enumerate() {
-            if frame.rest <= 0 {
-                continue;
-            }
-            let stack = stacks
-                .ancestry(index)
-                .map(|function| samples.frames.insert_full(function).0);
-            let costs = samples
-                .stacks
-                .entry(stack.collect())
-                .or_insert_with(|| vec![0; measures.len()]);
-            costs[event] += frame.rest;
-        }
+        lines::for_each_sample(analysis, measure, &stacks, |stack, cost| {
+            let ids = stack.iter().map(|&line| samples.lines.insert_full(line).0);
+            let costs = samples.stacks.entry(ids.collect()).or_default();
+            costs.resize(measures.len(), 0);
+            costs[event] += cost;
+        });
     }
     Answer::new(samples, warnings::about(session.profile()))
 }
