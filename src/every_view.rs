@@ -153,8 +153,14 @@ impl Views<'_> {
             }
         }
 
-        let graph = call_graph::query(self.session, &CallGraphOptions::default());
-        (self.check)(&render::dot::render(&graph.expect("there is a call graph")));
+        for mine in [false, true] {
+            let options = CallGraphOptions {
+                mine,
+                ..CallGraphOptions::default()
+            };
+            let graph = call_graph::query(self.session, &options);
+            (self.check)(&render::dot::render(&graph.expect("there is a call graph")));
+        }
 
         let options = PageOptions::default();
         let page = page::query(self.session, None, &options).expect("there is a page");

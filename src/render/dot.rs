@@ -90,12 +90,13 @@ fn fill_color(graph: &CallGraph, key: &Key) -> &'static str {
 }
 
 fn arrow_attributes(graph: &CallGraph, arrow: &Arrow) -> String {
-    let calls = arrow.figures.calls;
-    // The cost of a recursive call overlaps that of the other arrows, so it is not shown.
-    if arrow.is_recursive {
-        return format!(r#"label=" {calls}×", style=dashed"#);
-    }
-    let cost = arrow.figures.inclusive.of(&graph.measure);
+    let figures = match arrow {
+        Arrow::Calls(figures) => figures,
+        Arrow::RecursiveCalls(calls) => return format!(r#"label=" {calls}×", style=dashed"#),
+        Arrow::Inlined => return r#"label=" inlined", style=dotted"#.to_owned(),
+    };
+    let calls = figures.calls;
+    let cost = figures.inclusive.of(&graph.measure);
     let share = share(graph, cost.value);
     let width = 0.6 + share.max(0.0) / 20.0;
     format!(

@@ -189,3 +189,31 @@ fn a_tree_shows_only_the_calls_that_it_knows() {
     );
     profiler.run("tree $T/run --per-call").prints("Ir/call");
 }
+
+#[test]
+fn a_call_graph_of_my_code_looks_through_the_rest() {
+    let text = "events: Ir
+fl=/app/src/main.rs
+fn=app::main
+cfi=/rustc/1/library/core/src/sort.rs
+cfn=core::sort
+calls=1 1
+1 100
+fl=/rustc/1/library/core/src/sort.rs
+fn=core::sort
+1 60
+cfi=/app/src/main.rs
+cfn=app::compare
+calls=8 1
+1 40
+fl=/app/src/main.rs
+fn=app::compare
+5 40
+";
+    let dot = Profiler::new()
+        .write("run", text)
+        .run("export $T/run --to dot --mine -o -")
+        .prints(r"app::main\n100.0% inclusive, 60.0% self")
+        .prints(r#"n0 -> n1 [label=" 40.0%\n 8×""#);
+    assert!(!dot.stdout.contains("core::sort"));
+}

@@ -9,6 +9,7 @@ mod grouper;
 mod inclusive;
 mod inlined;
 mod key;
+pub mod nesting;
 pub mod stable;
 
 use std::ops::AddAssign;

@@ -59,6 +59,7 @@ impl Args {
                 event: self.common.take_event(),
                 cut: self.common.take_cut(),
                 filter: self.common.take_filter(),
+                mine: self.common.take_mine(),
             }),
             FormatArg::Callgrind => Export::Callgrind,
         };
@@ -75,6 +76,7 @@ impl Export {
     fn detail(&self) -> Detail {
         match self {
             Self::Callgrind | Self::Pprof => Detail::Lines,
+            Self::Dot(options) if options.mine => Detail::Lines,
             Self::Folded(_) | Self::Dot(_) => Detail::Functions,
         }
     }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::analysis::call_sites::add_call;
-use crate::analysis::groups::{self, Group, Grouping, Key};
-use crate::analysis::{Analysis, CallCosts};
+use crate::analysis::groups::callers::{self, CallerGrouping};
+use crate::analysis::groups::{self, By, Group, Grouping, Key, nesting};
+use crate::analysis::{Analysis, CallCosts, Figure, FunctionId};
 use crate::profile::Measure;
 use crate::query::options::{Cut, NameFilter};
 use crate::query::ranked::{Ranking, Selection, Weight};
@@ -25,6 +26,8 @@ pub struct CallGraphOptions {
     /// It applies to inclusive cost.
     pub cut: Cut,
     pub filter: NameFilter,
+    /// Draw only the user's functions, each with the cost that it causes elsewhere.
+    pub mine: bool,
 }
 
 pub struct CallGraph<'a> {
@@ -35,14 +38,18 @@ pub struct CallGraph<'a> {
     /// How many functions there are, drawn or not.
     pub function_count: usize,
     /// By the indexes of the caller and the callee in `nodes`.
-    pub arrows: BTreeMap<(usize, usize), Arrow>,
+    pub arrows: Arrows,
 }
 
-#[derive(Default)]
-pub struct Arrow {
-    pub figures: CallCosts,
-    pub is_recursive: bool,
+pub enum Arrow {
+    Calls(CallCosts),
+    /// Their cost overlaps that of the other arrows, so only their number is given.
+    RecursiveCalls(Figure),
+    /// One function runs the other with no call of its own, because that was inlined.
+    Inlined,
 }
+
+type Arrows = BTreeMap<(usize, usize), Arrow>;
 
 pub fn query<'a>(
     session: &'a Session,
@@ -54,13 +61,12 @@ pub fn query<'a>(
         .measure_or_first(options.event.as_deref())?;
     let total = session.profile().total(&measure);
 
-    let functions = groups::all(
-        analysis,
-        Grouping {
-            inclusive: true,
-            ..Grouping::default()
-        },
-    );
+    let grouping = Grouping {
+        by: By::Function,
+        mine: options.mine,
+        inclusive: true,
+    };
+    let functions = groups::all(analysis, grouping);
     let function_count = functions.len();
     let ranking = Ranking {
         cut: options.cut,
@@ -77,9 +83,17 @@ pub fn query<'a>(
     nodes.truncate(options.cut.most_rows.unwrap_or(MOST_NODES));
 
     let floor = options.cut.floor(total) / CALL_FLOOR_DIVISOR;
-    let mut arrows = direct_arrows(analysis, &nodes);
-    arrows.retain(|_, arrow| {
-        arrow.is_recursive || i128::from(arrow.figures.inclusive.of(&measure).value) >= floor
+    let node_of: HashMap<&Key, usize> = nodes.iter().map(|node| &node.key).zip(0..).collect();
+    let mut warnings = warnings::about_calls(session.profile());
+    let mut arrows = if options.mine {
+        warnings.extend(warnings::about_attribution(analysis));
+        arrows_through_libraries(analysis, &node_of)
+    } else {
+        direct_arrows(analysis, &node_of)
+    };
+    arrows.retain(|_, arrow| match arrow {
+        Arrow::Calls(figures) => i128::from(figures.inclusive.of(&measure).value) >= floor,
+        Arrow::RecursiveCalls(_) | Arrow::Inlined => true,
     });
 
     let graph = CallGraph {
@@ -89,20 +103,85 @@ pub fn query<'a>(
         function_count,
         arrows,
     };
-    Ok(Answer::new(graph, warnings::about(session.profile())))
+    Ok(Answer::new(graph, warnings))
 }
 
-fn direct_arrows(analysis: &Analysis, nodes: &[Group]) -> BTreeMap<(usize, usize), Arrow> {
-    let node_of: HashMap<&Key, usize> = nodes.iter().map(|node| &node.key).zip(0..).collect();
-    let mut arrows: BTreeMap<(usize, usize), Arrow> = BTreeMap::new();
+fn direct_arrows(analysis: &Analysis, node_of: &HashMap<&Key, usize>) -> Arrows {
+    let mut arrows = Arrows::new();
     for edge in analysis.edges() {
-        if let Some(&from) = node_of.get(&Key::Function(edge.caller))
-            && let Some(&to) = node_of.get(&Key::Function(edge.callee))
-        {
-            let arrow = arrows.entry((from, to)).or_default();
-            arrow.is_recursive = edge.is_recursive();
-            add_call(analysis, &mut arrow.figures, edge);
+        let (Some(&from), Some(&to)) = (
+            node_of.get(&Key::Function(edge.caller)),
+            node_of.get(&Key::Function(edge.callee)),
+        ) else {
+            continue;
+        };
+        let empty = if edge.is_recursive() {
+            Arrow::RecursiveCalls(Figure::default())
+        } else {
+            Arrow::Calls(CallCosts::default())
+        };
+        match arrows.entry((from, to)).or_insert(empty) {
+            Arrow::Calls(figures) => add_call(analysis, figures, edge),
+            Arrow::RecursiveCalls(calls) => *calls += Figure::exact(edge.count),
+            Arrow::Inlined => {}
         }
     }
     arrows
+}
+
+/// The arrows among the user's functions, with the figures of `callers --mine`.
+fn arrows_through_libraries(analysis: &Analysis, node_of: &HashMap<&Key, usize>) -> Arrows {
+    let mut arrows = Arrows::new();
+    let nesting = nesting::find(analysis);
+    for (outer, inner) in &nesting.inlined {
+        if let (Some(&from), Some(&to)) = (node_of.get(outer), node_of.get(inner)) {
+            arrows.insert((from, to), Arrow::Inlined);
+        }
+    }
+
+    for (&key, &to) in node_of {
+        let hosted = nesting.hosted.iter().filter(|(_, inner)| inner == key);
+        let hosts: Vec<FunctionId> = hosted.map(|&(host, _)| host).collect();
+        for (from, _) in users_callers(analysis, &hosts, node_of) {
+            if from != to {
+                arrows.insert((from, to), Arrow::Inlined);
+            }
+        }
+        if let Key::Function(function) = *key {
+            for (from, figures) in users_callers(analysis, &[function], node_of) {
+                // Only the calls that start an outermost activation bring cost.
+                let arrow = if figures.inclusive.is_zero() {
+                    Arrow::RecursiveCalls(figures.calls)
+                } else {
+                    Arrow::Calls(figures)
+                };
+                arrows.insert((from, to), arrow);
+            }
+        }
+    }
+    arrows
+}
+
+/// The nodes that cause the calls to some functions.
+fn users_callers(
+    analysis: &Analysis,
+    callees: &[FunctionId],
+    node_of: &HashMap<&Key, usize>,
+) -> Vec<(usize, CallCosts)> {
+    if callees.is_empty() {
+        return Vec::new();
+    }
+    let grouping = CallerGrouping {
+        mine: true,
+        ..CallerGrouping::default()
+    };
+    let mut found = Vec::new();
+    for caller in callers::of(analysis, callees, &grouping) {
+        if let Some(&node) = node_of.get(&caller.key)
+            && caller.key != Key::NotMine
+        {
+            found.push((node, caller.figures));
+        }
+    }
+    found
 }

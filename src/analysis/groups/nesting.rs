@@ -1,0 +1,51 @@
+//! How the user's functions lie inside one another through inlining, where no call shows it.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use super::grouper::{Grouper, Lines};
+use super::{By, Key};
+use crate::analysis::attribution::Attribution;
+use crate::analysis::{Analysis, FunctionId};
+
+#[derive(Default)]
+pub struct Nesting {
+    /// A function of the user's, and one that was inlined into it.
+    pub inlined: Vec<(Key, Key)>,
+    /// Someone else's function, and one of the user's that was inlined into it, such as a closure.
+    pub hosted: Vec<(FunctionId, Key)>,
+}
+
+pub fn find(analysis: &Analysis) -> Nesting {
+    let attribution = Attribution::to_users_functions(analysis);
+    let mut grouper = Grouper::new(analysis, By::Function, Lines::Whole);
+    let mut inlined: IndexSet<(usize, usize), RandomState> = IndexSet::default();
+    let mut hosted: IndexSet<(FunctionId, usize), RandomState> = IndexSet::default();
+    for site in &analysis.profile.sites {
+        let mut inner = None;
+        for code in attribution.inline_stack(site) {
+            let group = grouper.group(site, code);
+            if let Some(inner) = inner.replace(group) {
+                inlined.insert((group, inner));
+            }
+        }
+        let host = analysis.function_at(site);
+        if let Some(outermost) = inner
+            && !analysis.is_users(host)
+        {
+            hosted.insert((host, outermost));
+        }
+    }
+
+    let keys = grouper.into_keys();
+    let mut nesting = Nesting::default();
+    for (outer, inner) in inlined {
+        nesting
+            .inlined
+            .push((keys[outer].clone(), keys[inner].clone()));
+    }
+    for (host, inner) in hosted {
+        nesting.hosted.push((host, keys[inner].clone()));
+    }
+    nesting
+}
