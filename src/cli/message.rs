@@ -22,6 +22,22 @@ pub fn warning(text: &str) {
     print("warning:", Style::new().yellow(), &printable::line(text));
 }
 
+/// Says that `flag` has no effect on `view`. Refusing it would break command lines that work.
+pub fn ignored(flag: &str, view: &str) {
+    warning(&format!(
+        "`{flag}` does not apply to {view}, and is ignored"
+    ));
+}
+
+/// Takes flags that `view` has no use for, each with whether it was given.
+pub fn ignored_if_given(flags: &[(&str, bool)], view: &str) {
+    for &(flag, is_given) in flags {
+        if is_given {
+            ignored(flag, view);
+        }
+    }
+}
+
 pub fn hint(text: &str) {
     print("hint:", Style::new().cyan(), &printable::line(text));
 }

@@ -1,14 +1,15 @@
 //! The flags that shape a report, and how they become a query's options.
 //!
 //! Every view accepts the same flags, so that a command line can be changed from one view to the
-//! next. A command *takes* the flags that its query has a use for, which unsets them here.
+//! next. A command *takes* the flags that its query has a use for, which unsets them here. Those
+//! that are left get a warning.
 
 use std::mem::take;
 use std::path::{self, PathBuf};
 
 use regex::Regex;
 
-use super::Usage;
+use super::{Usage, message};
 use crate::analysis::Selector;
 use crate::analysis::groups::callers::CallerGrouping;
 use crate::analysis::groups::stable::Rename;
@@ -108,6 +109,21 @@ impl CommonArgs {
         take(&mut self.mine)
     }
 
+    /// Warns of each flag that was given and not taken. `view` is what the user asked for.
+    pub fn warn_untaken(&self, view: &str) {
+        if let Some(sort) = &self.sort {
+            message::ignored(&format!("--sort {sort}"), view);
+        }
+        let flags = [
+            ("--threshold", self.threshold.is_some()),
+            ("-n", self.rows.is_some()),
+            ("--filter", self.filter.is_some()),
+            ("--hide", self.hide.is_some()),
+            ("--mine", self.mine),
+        ];
+        message::ignored_if_given(&flags, view);
+    }
+
     /// `--threshold` replaces the default resolution.
     pub fn take_flame_options(&mut self, default_resolution: i64) -> FlameOptions {
         FlameOptions {
@@ -159,6 +175,16 @@ impl ReportArgs {
 
     pub fn source_options(&self) -> SourceOptions {
         self.common.root.source_options()
+    }
+
+    pub fn warn_untaken(&self, view: &str) {
+        self.common.warn_untaken(view);
+        let flags = [
+            ("--show", !self.show.is_empty()),
+            ("--inclusive", self.inclusive),
+            ("--per-call", self.per_call),
+        ];
+        message::ignored_if_given(&flags, view);
     }
 
     pub fn take_events(&mut self) -> EventChoice {
@@ -273,6 +299,15 @@ pub struct NamesakeArgs {
 }
 
 impl NamesakeArgs {
+    /// For a command line that names no function.
+    pub fn warn_untaken(&self, view: &str) {
+        let flags = [
+            ("--object", self.object.is_some()),
+            ("--file", self.file.is_some()),
+        ];
+        message::ignored_if_given(&flags, view);
+    }
+
     pub fn selector(self, pattern: String) -> Selector {
         Selector {
             pattern,

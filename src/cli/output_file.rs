@@ -152,7 +152,10 @@ impl FileArgs {
         }
         match file {
             Some(file) => file.deliver(&bytes, self.open)?,
-            None => to_stdout(&bytes)?,
+            None => {
+                message::ignored_if_given(&[("--open", self.open)], "standard output");
+                to_stdout(&bytes)?;
+            }
         }
         Ok(Outcome::Success)
     }

@@ -49,6 +49,9 @@ impl ViewArgs {
             }
             None => {
                 self.refuse_growth_limits()?;
+                if !self.gate.renames.is_empty() && self.gate.limits.is_empty() {
+                    message::ignored("--rename", "a report without `--baseline` or `--limit`");
+                }
                 Question::Top(self.take_top_options()?)
             }
         };

@@ -217,3 +217,31 @@ fn=app::compare
         .prints(r#"n0 -> n1 [label=" 40.0%\n 8×""#);
     assert!(!dot.stdout.contains("core::sort"));
 }
+
+#[test]
+fn an_option_that_does_not_apply_says_so() {
+    let profiler = Profiler::new();
+    for (view, flag) in [
+        ("annotate", "--per-call"),
+        ("annotate", "--sort calls"),
+        ("tree", "--object libc"),
+        ("report", "--rename s/a/b/"),
+        ("flamegraph -o -", "-n 3"),
+        ("flamegraph -o -", "--sort calls"),
+        ("html -o -", "--sort calls"),
+        ("export --to folded -o -", "-n 3"),
+        ("export --to dot -o -", "--open"),
+        ("export --to callgrind -o -", "--mine"),
+        ("export --to pprof -o -", "--threshold 5"),
+    ] {
+        let line = format!("{view} small/siblings.callgrind");
+        let plain = profiler.run(&line).exits(0);
+        let flagged = profiler
+            .run(&format!("{line} {flag}"))
+            .exits(0)
+            .says(&format!("`{}", flag.split(' ').next().unwrap()))
+            .says("does not apply");
+        assert_eq!(flagged.stdout, plain.stdout, "{view} {flag}");
+        assert!(!plain.stderr.contains("does not apply"), "{view}");
+    }
+}

@@ -51,6 +51,7 @@ impl Args {
             file: self.file,
             context: self.context,
         };
+        self.report.warn_untaken("`annotate`");
 
         let sources = self.include.add_to(self.report.source_options());
         let session = self.input.open(Detail::Branches, &sources)?;

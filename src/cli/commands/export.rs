@@ -63,6 +63,8 @@ impl Args {
             }),
             FormatArg::Callgrind => Export::Callgrind,
         };
+        self.common
+            .warn_untaken(&format!("`export --to {}`", export.name()));
         self.file.write(|| {
             let session = self
                 .input
@@ -73,6 +75,15 @@ impl Args {
 }
 
 impl Export {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Folded(_) => "folded",
+            Self::Pprof => "pprof",
+            Self::Dot(_) => "dot",
+            Self::Callgrind => "callgrind",
+        }
+    }
+
     fn detail(&self) -> Detail {
         match self {
             Self::Callgrind | Self::Pprof => Detail::Lines,

@@ -38,6 +38,7 @@ impl Args {
     pub fn run(mut self) -> Result<Outcome> {
         let mut options = self.common.take_flame_options(PICTURE_RESOLUTION);
         options.invert = self.invert;
+        self.common.warn_untaken("`flamegraph`");
         let sources = self.common.root.source_options();
 
         self.file.write(|| {

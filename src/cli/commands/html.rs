@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::Outcome;
 use crate::cli::input::{self, InputArgs};
 use crate::cli::options::{IncludeArgs, RootArgs};
 use crate::cli::output_file::FileArgs;
+use crate::cli::{Outcome, message};
 use crate::layout::page::PageData;
 use crate::profile::Detail;
 use crate::query::options::{EventChoice, Order};
@@ -55,9 +55,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
+        if self.sort.take_if(|sort| Order::is_calls(sort)).is_some() {
+            message::ignored("--sort calls", "`html`");
+        }
         let options = PageOptions {
             events: EventChoice {
-                sort: self.sort.take_if(|sort| !Order::is_calls(sort)),
+                sort: self.sort,
                 show: self.show,
             },
             most_functions: self.rows,

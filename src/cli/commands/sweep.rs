@@ -83,6 +83,10 @@ impl Args {
         let script_file = self.gnuplot.as_deref().map(OutputFile::check).transpose()?;
         let settings = self.run.settings(self.tool, &self.report)?;
         let options = self.take_options()?;
+        self.report.warn_untaken(match options.rows {
+            SweepRows::Matching(_) => "`sweep --function`",
+            SweepRows::Costliest { .. } => "`sweep`",
+        });
 
         let Swept {
             runs,

@@ -58,6 +58,9 @@ impl Args {
             invert: self.invert,
             depth: self.depth,
         };
+        if self.from.is_none() {
+            self.namesakes.warn_untaken("`tree` without `--from`");
+        }
 
         let session = self
             .input
