@@ -10,7 +10,6 @@ pub struct Document {
     /// What was measured. Only Markdown shows it, which is read far from the command that made it.
     pub title: Option<String>,
     pub blocks: Vec<Block>,
-    has_legend: bool,
 }
 
 impl Document {
@@ -26,14 +25,19 @@ impl Document {
         self.push(Block::Note(text.into()));
     }
 
-    /// Adds a table. The first one that has an estimate is followed by what its mark means.
     pub fn table(&mut self, table: Table) {
-        let has_estimate = table.rows.iter().flatten().any(Cell::is_estimate);
         self.push(Block::Table(table));
-        if has_estimate && !self.has_legend {
-            self.note(ESTIMATES_LEGEND);
-            self.has_legend = true;
-        }
+    }
+
+    /// Says what `~` means, under the first table that has or follows an estimate.
+    pub(super) fn add_legend(&mut self) {
+        let Some(first) = self.blocks.iter().position(Block::has_estimate) else {
+            return;
+        };
+        let mut later = first..self.blocks.len();
+        let table = later.find(|&index| matches!(self.blocks[index], Block::Table(_)));
+        let legend = Block::Note(ESTIMATES_LEGEND.to_owned());
+        self.blocks.insert(table.unwrap_or(first) + 1, legend);
     }
 }
 
@@ -49,6 +53,19 @@ pub enum Block {
     Warning(String),
     Breach(String),
     Table(Table),
+}
+
+impl Block {
+    fn has_estimate(&self) -> bool {
+        match self {
+            Self::Table(table) => table.rows.iter().flatten().any(Cell::is_estimate),
+            Self::Totals(paragraphs) => {
+                let mut totals = paragraphs.iter().flatten();
+                totals.any(|total| total.value.is_estimate())
+            }
+            _ => false,
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -43,6 +43,7 @@ pub fn document(answer: &Answer<impl Layout>) -> Document {
         document.push(Block::Warning(warning.clone()));
     }
     answer.data.lay_out(&mut document);
+    document.add_legend();
     for violation in answer.violations.iter().flatten() {
         document.push(Block::Breach(violation.message.clone()));
     }

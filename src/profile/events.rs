@@ -141,7 +141,8 @@ fn largest_value(weights: &Array1<i64>, magnitudes: &Array1<i64>) -> Option<i64>
 }
 
 pub fn needs_cache_sim(event: &str) -> bool {
-    find_in_any_case(&CACHE_EVENTS, event).is_some()
+    // Without misses, the estimate of cycles would only repeat the instructions.
+    find_in_any_case(&CACHE_EVENTS, event).is_some() || event.eq_ignore_ascii_case("CEst")
 }
 
 pub fn needs_branch_sim(event: &str) -> bool {

@@ -3,6 +3,9 @@
 //! The columns are those of all the tables together. Warnings and breaches come last, as rows that
 //! fill only a `Note` column, so that a program which reads nothing but this file still sees them.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use indexmap::IndexSet;
 
 use super::printable;
@@ -13,21 +16,19 @@ const ESTIMATED: &str = "Estimated";
 const NOTE: &str = "Note";
 
 /// The fields of one row, each with the key of its column.
-type Row<'a> = Vec<(&'a str, String)>;
+type Row = Vec<(Rc<str>, String)>;
 
 pub fn render(document: &Document) -> String {
-    let mut keys: IndexSet<&str> = IndexSet::new();
+    let mut keys: IndexSet<Rc<str>> = IndexSet::new();
     let mut rows: Vec<Row> = Vec::new();
     let mut notes: Vec<Row> = Vec::new();
     for block in &document.blocks {
         match block {
             Block::Table(table) if matches!(table.role, Role::Main | Role::Listing) => {
-                let columns = table.visible(Reader::Program);
-                for &column in &columns {
-                    keys.insert(&table.columns[column].key);
-                }
+                let columns = distinct_keys(table);
+                keys.extend(columns.iter().map(|(_, key)| key.clone()));
                 for cells in &table.rows {
-                    rows.push(table_row(table, &columns, cells));
+                    rows.push(table_row(&columns, cells));
                 }
             }
             Block::Warning(text) => notes.push(note_row("warning", text)),
@@ -37,31 +38,48 @@ pub fn render(document: &Document) -> String {
     }
     // Our own columns come after those of the tables.
     if !rows.is_empty() {
-        keys.insert(ESTIMATED);
+        keys.insert(ESTIMATED.into());
     }
     if !notes.is_empty() {
-        keys.insert(NOTE);
+        keys.insert(NOTE.into());
     }
     rows.append(&mut notes);
     write(&keys, rows).expect("records of equal length can be written to memory")
 }
 
-fn table_row<'a>(table: &'a Table, columns: &[usize], cells: &[Cell]) -> Row<'a> {
+/// The columns to write, with their keys. Events and metadata are named by the user, and may take
+/// the key of another column, so a repeated key gets a number.
+fn distinct_keys(table: &Table) -> Vec<(usize, Rc<str>)> {
+    let mut uses = HashMap::from([(ESTIMATED, 1), (NOTE, 1)]);
+    let mut columns = Vec::new();
+    for column in table.visible(Reader::Program) {
+        let key = table.columns[column].key.as_str();
+        let count = uses.entry(key).or_default();
+        *count += 1;
+        columns.push(match count {
+            1 => (column, key.into()),
+            _ => (column, format!("{key} ({count})").into()),
+        });
+    }
+    columns
+}
+
+fn table_row(columns: &[(usize, Rc<str>)], cells: &[Cell]) -> Row {
     let mut row = Row::new();
     let mut is_estimated = false;
-    for &column in columns {
-        row.push((&table.columns[column].key, field(&cells[column])));
-        is_estimated |= cells[column].is_estimate();
+    for (column, key) in columns {
+        row.push((Rc::clone(key), field(&cells[*column])));
+        is_estimated |= cells[*column].is_estimate();
     }
-    row.push((ESTIMATED, is_estimated.to_string()));
+    row.push((ESTIMATED.into(), is_estimated.to_string()));
     row
 }
 
-fn note_row(label: &str, text: &str) -> Row<'static> {
-    vec![(NOTE, format!("{label}: {}", printable::line(text)))]
+fn note_row(label: &str, text: &str) -> Row {
+    vec![(NOTE.into(), format!("{label}: {}", printable::line(text)))]
 }
 
-fn write(keys: &IndexSet<&str>, rows: Vec<Row>) -> ::csv::Result<String> {
+fn write(keys: &IndexSet<Rc<str>>, rows: Vec<Row>) -> ::csv::Result<String> {
     if keys.is_empty() {
         return Ok(String::new());
     }
@@ -70,7 +88,7 @@ fn write(keys: &IndexSet<&str>, rows: Vec<Row>) -> ::csv::Result<String> {
     for row in rows {
         let mut record = vec![String::new(); keys.len()];
         for (key, value) in row {
-            if let Some(column) = keys.get_index_of(key) {
+            if let Some(column) = keys.get_index_of(&key) {
                 record[column] = value;
             }
         }

@@ -1,5 +1,7 @@
 //! Views say no more than the profile knows, and options work or say that they do not apply.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use crate::harness::*;
@@ -244,4 +246,32 @@ fn an_option_that_does_not_apply_says_so() {
         assert_eq!(flagged.stdout, plain.stdout, "{view} {flag}");
         assert!(!plain.stderr.contains("does not apply"), "{view}");
     }
+}
+
+#[test]
+fn every_estimate_has_a_legend() {
+    let profiler = Profiler::new();
+    for line in [
+        format!("function malloc --mine {SHOP}"),
+        "function even valgrind/c-one-recursion-level.callgrind".to_owned(),
+    ] {
+        let text = profiler.run(&line).exits(0).stdout;
+        assert!(text.matches('~').count() > 1, "{text}");
+        assert_eq!(text.matches("~ marks an estimate").count(), 1, "{text}");
+    }
+}
+
+#[test]
+fn cest_turns_the_cache_simulation_on_and_metadata_keeps_to_its_own_column() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let totals = &profiler.json("callgrind --bin /bin/true --sort CEst --meta Ir=7")["totals"];
+    assert!(totals["CEst"].as_i64() > totals["Ir"].as_i64());
+
+    let csv = profiler.run("runs --format csv").exits(0).stdout;
+    let mut reader = csv::Reader::from_reader(csv.as_bytes());
+    let run: HashMap<String, String> = reader.deserialize().next().unwrap().unwrap();
+    assert_eq!(run["Ir"], totals["Ir"].to_string());
+    assert_eq!(run["Ir (2)"], "7");
 }

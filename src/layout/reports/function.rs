@@ -75,10 +75,10 @@ impl Layout for Function<'_> {
 
         if !self.callers.callers.rows.is_empty() {
             let caption = Some("Callers".to_owned());
-            document.push(Block::Table(Table {
+            document.table(Table {
                 caption,
                 ..callers::table(&self.callers)
-            }));
+            });
         }
         if self.call_sites.is_empty() {
             document.note("It calls nothing.");

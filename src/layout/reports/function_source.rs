@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::listing::{self, LineJson};
 use crate::analysis::{Analysis, Location};
 use crate::layout::json::OmittedJson;
-use crate::layout::{Block, Document, Role, Subject};
+use crate::layout::{Document, Role, Subject};
 use crate::query::measures::Measures;
 use crate::query::source::functions::FunctionSource;
 use crate::query::source::listing::Listing;
@@ -79,7 +79,7 @@ pub fn lay_out(
         if found.len() == 1 && location.file == Some(analysis.paths.short(each.file)) {
             table.caption = None;
         }
-        document.push(Block::Table(table));
+        document.table(table);
     }
 
     if !found.is_empty() && !missing.is_empty() {
