@@ -51,7 +51,9 @@ impl Error {
     pub(super) fn from_open(error: OpenError) -> Self {
         let kind = match &error {
             OpenError::Unreadable { cause, .. } => io_kind(cause),
-            OpenError::EmptyFolder(_) | OpenError::NoStore => ErrorKind::NotFound,
+            OpenError::EmptyFolder(_) | OpenError::NoStore | OpenError::NoProject(_) => {
+                ErrorKind::NotFound
+            }
             OpenError::Parse(error) => parse_kind(error),
             OpenError::Store(error) => store_kind(error),
         };

@@ -23,6 +23,7 @@ impl StoreArgs {
     pub fn choice(&self) -> StoreChoice {
         StoreChoice {
             folder: self.store.as_ref().map(PathBuf::from),
+            manifest: None,
         }
     }
 }
@@ -38,11 +39,31 @@ pub struct RunsArgs {
 }
 
 impl RunsArgs {
-    pub fn lookup(&self) -> Lookup {
+    pub fn lookup(&self, manifest: Option<PathBuf>) -> Lookup {
         Lookup {
-            store: self.store.choice(),
+            store: StoreChoice {
+                manifest,
+                ..self.store.choice()
+            },
             conditions: self.conditions.clone(),
         }
+    }
+}
+
+/// For a command that builds nothing, and so has no `--manifest-path` among its target options.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Saved runs")]
+pub struct LookupArgs {
+    #[command(flatten)]
+    runs: RunsArgs,
+    /// The Cargo.toml of the project whose runs to use
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+}
+
+impl LookupArgs {
+    pub fn lookup(&self) -> Lookup {
+        self.runs.lookup(self.manifest_path.clone())
     }
 }
 
@@ -52,7 +73,7 @@ pub struct InputArgs {
     #[arg(value_name = "PROFILE", help_heading = None)]
     profiles: Vec<PathBuf>,
     #[command(flatten)]
-    pub runs: RunsArgs,
+    pub runs: LookupArgs,
 }
 
 impl InputArgs {

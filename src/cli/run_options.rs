@@ -245,6 +245,10 @@ impl RunArgs {
         }
     }
 
+    pub fn manifest(&self) -> Option<PathBuf> {
+        self.target.manifest_path.clone()
+    }
+
     /// The report may call for more to be recorded than the options do.
     pub fn settings(&self, tool: Tool, report: &ReportArgs) -> Result<Settings, Usage> {
         if tool == Tool::Cachegrind

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Input, OpenError};
-use crate::record::Project;
+use crate::record::{Project, RecordError};
 use crate::store::{Condition, Found, LATEST, Runs, Store};
 
 /// What decides where runs are saved.
@@ -11,19 +11,32 @@ use crate::store::{Condition, Found, LATEST, Runs, Store};
 pub struct StoreChoice {
     /// The store's folder, if the user names one.
     pub folder: Option<PathBuf>,
+    /// The project's `Cargo.toml`, if it is not the one around the current folder.
+    pub manifest: Option<PathBuf>,
 }
 
 impl StoreChoice {
     /// The variable that moves the store.
     pub const VARIABLE: &str = "CARGO_PROFILER_STORE";
 
-    /// The named store, or else that of the project around the current folder.
+    /// The project, if there is one. A manifest that the user names must be one.
+    pub fn project(&self) -> Result<Option<Project>, OpenError> {
+        match Project::find(self.manifest.as_deref()) {
+            Ok(project) => Ok(Some(project)),
+            Err(RecordError::NoProject(reason)) if self.manifest.is_some() => {
+                Err(OpenError::NoProject(reason))
+            }
+            Err(_) => Ok(None),
+        }
+    }
+
+    /// The named store, or else that of the project.
     pub fn find(&self) -> Result<Store, OpenError> {
         // Asking cargo takes longer than most reports, so it is asked only if need be.
         if self.named().is_some() {
             return self.for_project(None);
         }
-        self.for_project(Project::find(None).ok().as_ref())
+        self.for_project(self.project()?.as_ref())
     }
 
     /// The named store, or else that of the project, or else one in the user's cache folder.

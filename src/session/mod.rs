@@ -27,6 +27,8 @@ pub enum OpenError {
     EmptyFolder(PathBuf),
     #[error("there is no cache folder for saved runs; name one with `--store DIR`")]
     NoStore,
+    #[error("cannot find the project: {0}; check `--manifest-path`")]
+    NoProject(String),
     #[error(transparent)]
     Parse(#[from] ParseError),
     #[error(transparent)]

@@ -264,3 +264,28 @@ fn a_damaged_or_newer_run_is_named_and_never_stood_in_for() {
         .says("needs a newer cargo-profiler");
     profiler.run("report 1").exits(0);
 }
+
+#[test]
+fn views_find_the_runs_of_the_project_that_is_named() {
+    let profiler = Profiler::new();
+    let manifest = "[package]\nname = 'a'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n";
+    profiler.write("a/Cargo.toml", manifest);
+    copy_saved_run(&profiler, 1);
+    std::fs::create_dir(profiler.path("a/target")).unwrap();
+    std::fs::rename(profiler.path("store"), profiler.path("a/target/profiler")).unwrap();
+
+    for (view, folder, code) in [
+        ("report", "a", 0),
+        ("runs --delete 2", "a", 1),
+        ("diff 1 1", "a", 0),
+        ("html -o -", "a", 0),
+        ("report", "missing", 1),
+    ] {
+        let line = format!("{view} --manifest-path $T/{folder}/Cargo.toml");
+        let mut command = profiler.command(&line);
+        command
+            .env_remove("CARGO_PROFILER_STORE")
+            .env_remove("CARGO_TARGET_DIR");
+        Output::of(command.output().unwrap()).exits(code);
+    }
+}

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::cli::Outcome;
 use crate::cli::gate::GateArgs;
-use crate::cli::input::{self, RunsArgs};
+use crate::cli::input::{self, LookupArgs};
 use crate::cli::options::ReportArgs;
 use crate::cli::output::OutputArgs;
 use crate::query::compare::diff;
@@ -30,7 +30,7 @@ pub struct Args {
     #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
-    runs: RunsArgs,
+    runs: LookupArgs,
     #[command(flatten)]
     output: OutputArgs,
 }

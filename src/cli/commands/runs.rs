@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::cli::input::RunsArgs;
+use crate::cli::input::LookupArgs;
 use crate::cli::output::OutputArgs;
 use crate::cli::{Outcome, message};
 use crate::query::runs;
@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(short = 'n', value_name = "N")]
     rows: Option<usize>,
     #[command(flatten)]
-    runs: RunsArgs,
+    runs: LookupArgs,
     #[command(flatten)]
     output: OutputArgs,
 }

@@ -94,7 +94,11 @@ impl Args {
         } = match &self.param {
             Some(param) => self.record(param, settings)?,
             None => Swept {
-                runs: self.runs.lookup().runs()?.at_least_one()?,
+                runs: self
+                    .runs
+                    .lookup(self.run.manifest())
+                    .runs()?
+                    .at_least_one()?,
                 failures: Vec::new(),
             },
         };
