@@ -289,3 +289,27 @@ fn views_find_the_runs_of_the_project_that_is_named() {
         Output::of(command.output().unwrap()).exits(code);
     }
 }
+
+#[test]
+fn the_page_does_not_trust_the_roots_of_a_run() {
+    let profiler = Profiler::new();
+    let secret = profiler
+        .write("home/a.rs", "the secret line\n")
+        .path("home/a.rs");
+    copy_saved_run(&profiler, 1);
+    edit_record(&profiler, 1, |record| {
+        record["files"] = json!(["theirs"]);
+        record["recording"]["roots"] = json!([secret.parent()]);
+    });
+    let profile = format!("events: Ir\nfl={}\nfn=f\n1 5\n", secret.display());
+    profiler.write("store/runs/1/theirs", profile);
+
+    for (run, is_embedded) in [
+        ("$T/store/runs/1", false),
+        ("1", false),
+        ("1 -I $T/home", true),
+    ] {
+        let page = profiler.run(&format!("html {run} -o -")).exits(0).stdout;
+        assert_eq!(page.contains("the secret line"), is_embedded, "{run}");
+    }
+}

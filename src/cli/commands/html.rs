@@ -12,9 +12,8 @@ use crate::layout::page::PageData;
 use crate::profile::Detail;
 use crate::query::options::{EventChoice, Order};
 use crate::query::pictures::page::{self, PageOptions};
-use crate::record::Project;
 use crate::render::html;
-use crate::session::Input;
+use crate::session::{Input, StoreChoice};
 
 /// Write a report as one HTML file that works offline
 #[derive(clap::Args)]
@@ -74,7 +73,8 @@ impl Args {
                     .open_baseline(self.baseline.as_deref(), Detail::Functions, &sources)?;
             let inputs = self.input.resolve()?;
             if !options.without_source {
-                sources.confine_to = Some(trusted_folders(&inputs, &sources.roots));
+                let store = self.input.runs.lookup().store;
+                sources.confine_to = Some(trusted_folders(&inputs, &sources.roots, &store)?);
             }
             let new = input::open(&inputs, Detail::Lines, &sources)?;
 
@@ -88,17 +88,24 @@ impl Args {
 }
 
 /// A page is passed on, so a profile from elsewhere must not choose the files that go into it.
-fn trusted_folders(inputs: &[Input], roots: &[String]) -> Vec<PathBuf> {
-    let mut folders: Vec<PathBuf> = roots.iter().map(PathBuf::from).collect();
+fn trusted_folders(
+    inputs: &[Input],
+    roots: &[String],
+    store: &StoreChoice,
+) -> Result<Vec<PathBuf>> {
+    if !roots.is_empty() {
+        return Ok(roots.iter().map(PathBuf::from).collect());
+    }
+    let Some(project) = store.project()? else {
+        return Ok(Vec::new());
+    };
+    // A run holds its own source, so one that may be someone else's has no need of ours.
     for input in inputs {
-        if let Input::Run(found) = input {
-            folders.extend(found.run.record.recording.roots.iter().map(PathBuf::from));
+        if let Input::Run(found) = input
+            && !found.run.folder.starts_with(project.store_folder())
+        {
+            return Ok(Vec::new());
         }
     }
-    if folders.is_empty()
-        && let Ok(project) = Project::find(None)
-    {
-        folders.push(project.root().to_owned());
-    }
-    folders
+    Ok(vec![project.root().to_owned()])
 }
