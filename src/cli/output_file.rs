@@ -131,20 +131,30 @@ fn follow_links(path: &Path) -> PathBuf {
 #[command(next_help_heading = "Output")]
 pub struct FileArgs {
     /// The file to write, or `-` for standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "FILE", required = true)]
+    output: Option<PathBuf>,
     /// Open the result
     #[arg(long)]
     open: bool,
 }
 
 impl FileArgs {
+    /// Lets a command do without `-o`, and write to standard output.
+    pub fn make_optional(option: clap::Arg) -> clap::Arg {
+        option
+            .required(false)
+            .help("The file to write [default: standard output]")
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.output.is_some()
+    }
+
     /// Checks the path, and only then does the work of `make`, which gives content and warnings.
     pub fn write(&self, make: impl FnOnce() -> Result<(Vec<u8>, Vec<String>)>) -> Result<Outcome> {
-        let file = if self.output == Path::new("-") {
-            None
-        } else {
-            Some(OutputFile::check(&self.output)?)
+        let file = match &self.output {
+            Some(path) if path != "-" => Some(OutputFile::check(path)?),
+            _ => None,
         };
         let (bytes, warnings) = make()?;
         for warning in &warnings {

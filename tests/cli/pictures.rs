@@ -103,3 +103,17 @@ fn a_failed_command_leaves_an_earlier_output_alone() {
         .exits(1);
     assert_eq!(profiler.read("flame.svg"), "earlier");
 }
+
+#[test]
+fn text_exports_go_to_standard_output_by_default() {
+    let profiler = Profiler::new();
+    for format in ["folded", "dot", "callgrind"] {
+        let line = format!("export small/siblings.callgrind --to {format}");
+        let expected = profiler.run(&format!("{line} -o -")).prints("heavy").stdout;
+        assert_eq!(profiler.run(&line).exits(0).stdout, expected);
+    }
+    profiler
+        .run("export small/siblings.callgrind --to pprof")
+        .exits(2);
+    profiler.run("flamegraph small/siblings.callgrind").exits(2);
+}

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::options::CommonArgs;
 use crate::cli::output_file::FileArgs;
+use crate::cli::{Outcome, Usage};
 use crate::profile::Detail;
 use crate::query::pictures::call_graph::{self, CallGraphOptions};
 use crate::query::pictures::flame::{self, FlameOptions};
@@ -24,12 +24,13 @@ enum FormatArg {
 
 /// Write a profile in another tool's format
 #[derive(clap::Args)]
+#[command(mut_arg("output", FileArgs::make_optional))]
 #[command(after_help = "\
 Examples:
   cargo profiler export --to callgrind -o baseline.callgrind      To commit, or to pass between CI jobs
   cargo profiler export --to callgrind a.out b.out -o sum.out     In place of cg_merge
   cargo profiler export --to pprof -o profile.pb.gz
-  cargo profiler export --to dot --threshold 2 -o calls.dot")]
+  cargo profiler export --to dot --mine | dot -Tsvg > calls.svg")]
 pub struct Args {
     /// The format. Only folded and dot are cut by the report options
     #[arg(long, value_name = "FORMAT")]
@@ -63,6 +64,10 @@ impl Args {
             }),
             FormatArg::Callgrind => Export::Callgrind,
         };
+        if matches!(export, Export::Pprof) && !self.file.is_given() {
+            let advice = "pprof's format is binary; name a file with `-o`, or insist with `-o -`";
+            return Err(Usage(advice.to_owned()).into());
+        }
         self.common
             .warn_untaken(&format!("`export --to {}`", export.name()));
         self.file.write(|| {
