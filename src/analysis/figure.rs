@@ -36,7 +36,7 @@ impl Figure {
 impl AddAssign for Figure {
     fn add_assign(&mut self, other: Self) {
         self.value = self.value.saturating_add(other.value);
-        self.estimated |= other.estimated;
+        self.estimated = self.estimated || other.estimated;
     }
 }
 
@@ -130,7 +130,7 @@ impl Costs {
 impl AddAssign<&Self> for Costs {
     fn add_assign(&mut self, other: &Self) {
         self.add_row(other.view());
-        self.estimated |= other.estimated;
+        self.estimated = self.estimated || other.estimated;
     }
 }
 

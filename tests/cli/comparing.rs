@@ -167,7 +167,12 @@ fn each_workload_of_a_folder_is_checked() {
 #[test]
 fn a_workload_that_is_missing_fails_the_gate_and_a_new_one_does_not() {
     let profiler = folders(NAMED);
-    write_run(&profiler, "new/extra", "cmd: app extra", &[("f", 500_000)]);
+    write_run(
+        &profiler,
+        "new/extra",
+        "pid: 5\ncmd: app extra",
+        &[("f", 500_000)],
+    );
     profiler
         .run("diff $T/old $T/new --limit Ir=80%")
         .exits(0)

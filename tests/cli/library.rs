@@ -14,13 +14,11 @@ fn kind<T>(result: Result<T, Error>) -> Option<ErrorKind> {
     result.err().map(|error| error.kind())
 }
 
-#[test]
-fn its_types_cross_threads_and_panics() {
-    fn check<T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() -> bool {
-        true
-    }
-    assert!(check::<Profile>() && check::<Error>() && check::<ReportOptions>());
-}
+/// Dependent crates may rely on these, so losing one must not compile.
+const _: fn(Profile, Error, ReportOptions) = |profile, error, options| {
+    fn require(_: impl Send + Sync + Unpin + UnwindSafe + RefUnwindSafe) {}
+    require((profile, error, options));
+};
 
 #[test]
 fn a_saved_run_gives_the_rows_of_the_command_line() {

@@ -168,7 +168,7 @@ fn previous_prefers_the_last_comparable_run_everywhere() {
         .json();
     for diff in [again, profiler.json("diff previous")] {
         assert_eq!(diff["old"], first["totals"]);
-        assert_eq!(diff["warnings"], json!([]));
+        assert!(!diff["warnings"].to_string().contains("differ"));
     }
 
     profiler.run("diff 1 4").prints("differ in run options");

@@ -61,7 +61,11 @@ fn a_libc_routine_means_all_its_variants() {
     assert_eq!(callers["function"]["name"], variant["name"]);
     let cost = sum(&callers, |row| &row["inclusive"]["Ir"]);
     let of_others = cost - variant["inclusive"]["Ir"].as_i64().unwrap();
-    assert!((461..1000).contains(&of_others), "{of_others}");
+    assert_eq!(
+        of_others,
+        257 + 42,
+        "the loader's copy, and the code that picks a variant"
+    );
 
     let function = profiler.json(&format!("function memcpy {SHOP}"));
     assert_eq!(function["self"], variant["self"]);
