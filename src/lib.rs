@@ -43,6 +43,9 @@ mod api;
 mod cli;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
+pub mod every_tuning;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
 pub mod every_view;
 mod layout;
 mod notation;

@@ -42,7 +42,7 @@ use header::FileInfo;
 use pipeline::Tuning;
 use resolve::Resolver;
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// Sums any number of profiles into one.
 pub struct Parser {
@@ -75,6 +75,17 @@ impl Parser {
             run: None,
             frames: FrameIndex::default(),
             files: Vec::new(),
+        }
+    }
+
+    #[cfg(any(test, fuzzing))]
+    pub fn tuned(detail: Detail, block_bytes: usize, threads: usize) -> Self {
+        Self {
+            tuning: Tuning {
+                block_bytes,
+                threads,
+            },
+            ..Self::new(detail)
         }
     }
 
