@@ -5,8 +5,8 @@
 //! optimisations, and so leaving it out does not change the code of a function.
 //!
 //! This program becomes cargo's `RUSTC_WRAPPER`, because cargo has no way to add one flag without
-//! replacing those of the user's configuration. `RUSTC_WORKSPACE_WRAPPER` would not do: cargo hashes
-//! its path into every symbol, and sccache takes it for the compiler.
+//! replacing those of the user's configuration. `RUSTC_WORKSPACE_WRAPPER` would not do: cargo
+//! hashes its path into every symbol, and sccache takes it for the compiler.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use cargo_config2::de::{Config, Definition};
 const WRAPPER_VARIABLE: &str = "RUSTC_WRAPPER";
 /// The user's own wrapper, which this one goes on to. It is empty if there is none.
 const NEXT_WRAPPER_VARIABLE: &str = "_CARGO_PROFILER_WRAPPER";
-/// Rustc's own `-Zmerge-functions` needs `RUSTC_BOOTSTRAP`, which also changes how symbols are named.
+/// Rustc's own `-Zmerge-functions` needs `RUSTC_BOOTSTRAP`, which also changes the mangling.
 const KEEP_APART: &str = "-Cllvm-args=-opt-disable=mergefunc";
 
 /// Makes this program the wrapper, unless that might displace one of the user's.

@@ -1,7 +1,7 @@
 //! Has cargo build a target, and learns how cargo would start it.
 //!
-//! What is built and how it starts are learnt from cargo's own messages, and from how it starts this
-//! program as its `runner`. A second reading of its configuration would get them wrong.
+//! What is built and how it starts are learnt from cargo's own messages, and from how it starts
+//! this program as its `runner`. A second reading of its configuration would get them wrong.
 
 mod compiler;
 mod runner;
@@ -20,8 +20,8 @@ use crate::profile::{Meta, meta_key};
 pub use compiler::compiler_command;
 pub use runner::{DESCRIBE_COMMAND, describe_launch};
 
-/// Set for cargo, so that this program knows when cargo starts it as its runner or wrapper. The name
-/// does not start with `CARGO`, since a build script that runs cargo often removes all that do.
+/// Set for cargo, so that this program knows when cargo starts it as its runner or wrapper. The
+/// name does not start with `CARGO`, since a build script that runs cargo may remove all that do.
 const HOOK_VARIABLE: &str = "_CARGO_PROFILER_HOOK";
 const BUILT_IN_PROFILES: [&str; 4] = ["dev", "release", "test", "bench"];
 
