@@ -81,18 +81,13 @@ impl Factor {
 /// Leaves out the options that only record more detail, and those that are a factor of their own.
 fn options_that_move_counts(run: &Recording) -> Option<String> {
     let options = format!(" {}", run.meta.get(meta_key::OPTIONS)?);
-    let measures_part = run
-        .meta
-        .get(meta_key::ONLY)
-        .is_some_and(|part| !part.is_empty());
-
     let mut kept = Vec::new();
     // An option's value can have spaces in it.
     for option in options.split(" --").skip(1) {
         match option.split('=').next() {
             Some("stacks" | "jumps" | "only" | "deterministic") => {}
             // With a part, it decides which threads count.
-            Some("separate-threads") if !measures_part => {}
+            Some("separate-threads") if !run.is_part() => {}
             _ => kept.push(format!("--{option}")),
         }
     }

@@ -105,6 +105,13 @@ impl Recording {
         }
     }
 
+    /// Whether only a part of the program was measured.
+    pub fn is_part(&self) -> bool {
+        self.meta
+            .get(meta_key::ONLY)
+            .is_some_and(|part| !part.is_empty())
+    }
+
     /// What ran, in a few words such as `app big.txt`. Only our own recordings say.
     pub fn workload(&self) -> Option<String> {
         let mut text = self.meta.get(meta_key::TARGET)?.clone();

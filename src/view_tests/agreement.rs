@@ -73,6 +73,8 @@ fn report(session: &Session, by: By) -> Value {
         cut: EVERYTHING,
         grouping: Grouping {
             by,
+            // This keeps the functions above a measured part, which have no self cost.
+            inclusive: by == By::Function && session.profile().has_calls(),
             ..Grouping::default()
         },
         ..TopOptions::default()

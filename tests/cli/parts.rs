@@ -187,6 +187,7 @@ fn identical_functions_keep_their_own_costs() {
 
     let part = profiler.json(&format!("{PARTS} --only right_twin -- twins"));
     assert_eq!(total(&part), right);
+    assert_eq!(names(&part), ["parts::right_twin"]);
 }
 
 #[test]

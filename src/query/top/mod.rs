@@ -113,10 +113,14 @@ pub fn query<'a>(
     options.check_calls(profile)?;
     options.check()?;
 
-    let all = match &options.within {
+    let mut all = match &options.within {
         Some(pattern) => within::groups(analysis, options, pattern)?,
         None => groups::all(analysis, options.grouping),
     };
+    // The profile of a part names the functions that led to it, though none of their work is in it.
+    if profile.provenance.recording.is_part() && !options.grouping.inclusive {
+        all.retain(|group| !group.figures.own.is_zero());
+    }
     let groups = rank(analysis, all, options, &measures);
 
     // Without inline frames, the lines that valgrind recorded would mislead.
