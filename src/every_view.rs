@@ -115,8 +115,18 @@ impl Views<'_> {
             ));
         }
         self.each_format(cycles::query(session, &CyclesOptions::default()));
-        self.each_format(annotate::query(session, &AnnotateOptions::default()));
-        self.each_format(diff::query(session, session, &DiffOptions::default()));
+        for baseline in [None, Some(session)] {
+            self.each_format(annotate::query(
+                session,
+                baseline,
+                &AnnotateOptions::default(),
+            ));
+        }
+        for by in [By::Function, By::Line] {
+            let mut options = DiffOptions::default();
+            options.grouping.by = by;
+            self.each_format(diff::query(session, session, &options));
+        }
     }
 
     fn one_function(&mut self, function: FunctionId) {

@@ -14,6 +14,7 @@ pub mod attribution;
 pub mod call_sites;
 pub mod cycles;
 mod edges;
+pub mod edits;
 mod figure;
 mod function_costs;
 mod functions;

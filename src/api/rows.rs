@@ -74,7 +74,7 @@ pub(super) fn of_diff(answer: Answer<Diff>) -> Table<Change> {
         rows.push(Change {
             old: row.figures.before(&diff.sort),
             new: row.figures.after(&diff.sort),
-            name: row.key,
+            name: row.key.name,
         });
     }
     Table {

@@ -314,7 +314,7 @@ fn changes(diff: &Diff) -> Changes<'_> {
             .map(|event| before_and_after(event.name(), &diff.totals, event))
             .collect(),
         rows: rows
-            .map(|row| before_and_after(&row.key, &row.figures, &diff.sort))
+            .map(|row| before_and_after(&row.key.name, &row.figures, &diff.sort))
             .collect(),
     }
 }

@@ -137,7 +137,7 @@ impl Views<'_> {
             cut: EVERYTHING,
             ..AnnotateOptions::default()
         };
-        let lines = self.self_costs(&json(annotate::query(self.session, &options)), place);
+        let lines = self.self_costs(&json(annotate::query(self.session, None, &options)), place);
         assert_eq!(lines.values().sum::<i64>(), self.total());
         // With inline frames, `annotate` moves inlined code to the user's lines.
         if !self.session.profile().has_frames() {
@@ -233,7 +233,7 @@ impl Views<'_> {
             ..AnnotateOptions::default()
         };
         let mut annotated = Vec::new();
-        for line in rows(&json(annotate::query(self.session, &options))) {
+        for line in rows(&json(annotate::query(self.session, None, &options))) {
             for call in line["calls"].as_array().into_iter().flatten() {
                 annotated.push((place(line) + &name(call), self.cost(call, "inclusive")));
             }

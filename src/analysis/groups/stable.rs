@@ -12,19 +12,23 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 use regex::Regex;
 
-use super::{Grouping, Key, Lines, inlined};
+use super::{Group, Grouping, Key, Lines, inlined};
 use crate::analysis::pattern::{PatternError, regex};
-use crate::analysis::{Analysis, Costs};
+use crate::analysis::{Analysis, Costs, Place};
 use crate::profile::ObjectId;
 use crate::source::symbol::is_address;
 
 pub type CostsByName = IndexMap<String, Costs, RandomState>;
 
+/// Every group. A line goes by its place alone, since the functions that inline it come and go.
+pub fn groups(analysis: &Analysis, grouping: Grouping) -> Vec<Group> {
+    super::all_with(analysis, grouping, Lines::Whole)
+}
+
 /// The cost of every group, inclusive if `grouping` says so. Groups of one name are summed.
 pub fn costs_by_name(analysis: &Analysis, grouping: Grouping, renames: &[Rename]) -> CostsByName {
     let mut sums = Sums::new(analysis, grouping.inclusive, renames);
-    // A line goes by its place alone, since the functions that inline it come and go.
-    for group in super::all_with(analysis, grouping, Lines::Whole) {
+    for group in groups(analysis, grouping) {
         let costs = group.figures.cost(grouping.inclusive);
         sums.add(&name(analysis, &group.key), costs);
     }
@@ -83,9 +87,7 @@ impl<'a> Sums<'a> {
 
 pub fn name<'a>(analysis: &'a Analysis, key: &'a Key) -> Cow<'a, str> {
     match *key {
-        Key::Line { place, .. } if place.has_line() => {
-            format!("{}:{}", analysis.paths.short(place.file), place.line).into()
-        }
+        Key::Line { place, .. } if place.has_line() => line_name(analysis, place).into(),
         Key::Object(object) if object != ObjectId::UNKNOWN && !analysis.is_library(object) => {
             "(executable)".into()
         }
@@ -98,6 +100,10 @@ pub fn name<'a>(analysis: &'a Analysis, key: &'a Key) -> Cow<'a, str> {
             }
         }
     }
+}
+
+pub fn line_name(analysis: &Analysis, place: Place) -> String {
+    format!("{}:{}", analysis.paths.short(place.file), place.line)
 }
 
 pub fn renamed(name: &str, renames: &[Rename]) -> String {

@@ -1,5 +1,7 @@
 //! `annotate`: source with a cost on each line.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use crate::analysis::groups::By;
@@ -14,7 +16,7 @@ use crate::query::source::annotate::{self, AnnotateOptions};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  cargo profiler annotate --mine
+  cargo profiler annotate --mine --baseline main
   cargo profiler annotate --function words::stats --context 5
   cargo profiler annotate --file src/parser.rs -I ../checkout callgrind.out.1234")]
 pub struct Args {
@@ -27,6 +29,9 @@ pub struct Args {
     /// Lines to show around each costly one
     #[arg(long, value_name = "N", default_value_t = 3)]
     context: u32,
+    /// Show each line's change since this profile or saved run
+    #[arg(long, value_name = "OLD")]
+    baseline: Option<PathBuf>,
     #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
@@ -55,6 +60,10 @@ impl Args {
 
         let sources = self.include.add_to(self.report.source_options());
         let session = self.input.open(Detail::Branches, &sources)?;
-        printer.print(&annotate::query(&session, &options)?)
+        let baseline = self.baseline.as_deref();
+        let baseline = self
+            .input
+            .open_baseline(baseline, Detail::Lines, &sources)?;
+        printer.print(&annotate::query(&session, baseline.as_ref(), &options)?)
     }
 }

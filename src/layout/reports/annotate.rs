@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::diff::ChangeJson;
 use super::listing::{self, LineJson};
 use crate::layout::json::{HeadJson, OmittedJson};
 use crate::layout::{Document, Layout, totals};
@@ -21,6 +22,9 @@ struct RowJson<'a> {
     file: &'a str,
     #[serde(flatten)]
     line: LineJson<'a>,
+    /// With a baseline: the line's cost with its callees, before and after.
+    #[serde(flatten)]
+    change: Option<ChangeJson<'a>>,
 }
 
 impl Layout for Annotated<'_> {
@@ -31,6 +35,10 @@ impl Layout for Annotated<'_> {
         let rows = lines.map(|line| RowJson {
             file: self.analysis.paths.short(line.place.file),
             line: LineJson::new(self.analysis, &self.measures, line),
+            change: self.changes.as_ref().map(|changes| {
+                let change = changes.by_place.get(&line.place).cloned();
+                ChangeJson::new(&changes.events, &change.unwrap_or_default())
+            }),
         });
         AnnotatedJson {
             head: HeadJson::new(&self.measures),
@@ -50,9 +58,21 @@ impl Layout for Annotated<'_> {
                 measures,
                 each,
                 analysis.profile.has_calls(),
+                self.changes.as_ref(),
             ));
         }
 
+        if let Some(changes) = &self.changes {
+            document.note("A change is that of the line with its callees.");
+            if changes.gone.rows > 0 {
+                document.note(format!(
+                    "{} {} were on {} that the baseline alone has.",
+                    changes.gone.sum.of(&changes.events[0].old),
+                    measures.sort.name,
+                    counted(changes.gone.rows, "line")
+                ));
+            }
+        }
         if self.in_other_files.rows > 0 {
             let cost = self.in_other_files.sum.of(&measures.sort);
             document.note(format!(

@@ -3,12 +3,12 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::analysis::Figure;
 use crate::analysis::groups::By;
-use crate::analysis::{Figure, Row};
 use crate::layout::subject::column_title;
 use crate::layout::table::{TableBuilder, entries, more_rows};
-use crate::layout::{Cell, Document, Layout, Reader, Role, Table};
-use crate::query::compare::diff::{Change, Diff, SharedEvent};
+use crate::layout::{Cell, Document, Layout, Reader, Role, Table, Tone};
+use crate::query::compare::diff::{Change, Changed, Diff, SharedEvent};
 
 #[derive(Serialize)]
 struct DiffJson<'a> {
@@ -23,8 +23,10 @@ struct DiffJson<'a> {
 }
 
 #[derive(Serialize)]
-struct RowJson<'a> {
+pub struct RowJson<'a> {
     name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a str>,
     #[serde(flatten)]
     change: ChangeJson<'a>,
     estimated: bool,
@@ -39,13 +41,13 @@ struct OmittedJson<'a> {
 
 /// Each side is a map from event to count, or `null` where it has no such row.
 #[derive(Serialize)]
-struct ChangeJson<'a> {
+pub struct ChangeJson<'a> {
     old: Option<IndexMap<&'a str, i64>>,
     new: Option<IndexMap<&'a str, i64>>,
 }
 
 impl<'a> ChangeJson<'a> {
-    fn new(events: &'a [SharedEvent], change: &Change) -> Self {
+    pub fn new(events: &'a [SharedEvent], change: &Change) -> Self {
         Self {
             old: events
                 .iter()
@@ -70,8 +72,12 @@ impl Layout for Diff {
                 .collect(),
             totals: ChangeJson::new(&self.events, &self.totals),
             by: self.grouping.by,
-            rows: rows_json(self, &self.changes.rows),
-            workloads: rows_json(self, &self.workloads),
+            rows: changes_json(self),
+            workloads: self
+                .workloads
+                .iter()
+                .map(|row| RowJson::new(self, &row.key, &row.figures))
+                .collect(),
             omitted: OmittedJson {
                 rows: self.changes.omitted.rows,
                 change: ChangeJson::new(&self.events, &self.changes.omitted.sum),
@@ -107,14 +113,28 @@ impl Layout for Diff {
         };
         table.caption = Some(format!("Largest changes in {kind} {event}"));
         document.table(table);
+        if self.has_unfollowed_lines {
+            document
+                .note("Some lines are matched by number, since only saved runs hold their source.");
+        }
     }
 }
 
-fn rows_json<'a>(diff: &'a Diff, rows: &'a [Row<String, Change>]) -> Vec<RowJson<'a>> {
-    let rows = rows.iter().map(|row| RowJson {
-        name: &row.key,
-        change: ChangeJson::new(&diff.events, &row.figures),
-        estimated: row.figures.has_estimate(),
+impl<'a> RowJson<'a> {
+    fn new(diff: &'a Diff, name: &'a str, change: &Change) -> Self {
+        Self {
+            name,
+            source: None,
+            change: ChangeJson::new(&diff.events, change),
+            estimated: change.has_estimate(),
+        }
+    }
+}
+
+pub fn changes_json(diff: &Diff) -> Vec<RowJson<'_>> {
+    let rows = diff.changes.rows.iter().map(|row| RowJson {
+        source: row.key.source.as_deref(),
+        ..RowJson::new(diff, &row.key.name, &row.figures)
     });
     rows.collect()
 }
@@ -150,21 +170,31 @@ fn changes_table(diff: &Diff) -> Table {
         });
     }
     table.column(column_title(by), |entry| match entry.key {
-        Some(name) => Cell::name(name, None),
+        Some(key) => Cell::name(&key.name, None),
         None => Cell::faint(more_rows(diff.changes.omitted.rows, by.noun())),
     });
+    if diff.changes.rows.iter().any(|row| row.key.source.is_some()) {
+        table.column("Source", |entry| entry.key.map_or(Cell::Empty, source_cell));
+    }
     table.finish()
 }
 
+pub fn source_cell(key: &Changed) -> Cell {
+    match &key.source {
+        Some(text) => Cell::Code(text.clone(), Tone::Plain),
+        None => Cell::Empty,
+    }
+}
+
 /// One event's cost before and after. Both are marked if either is an estimate.
-struct Pair {
+pub struct Pair {
     old: Option<i64>,
     new: Option<i64>,
     estimated: bool,
 }
 
 impl Pair {
-    fn new(change: &Change, event: &SharedEvent) -> Self {
+    pub fn new(change: &Change, event: &SharedEvent) -> Self {
         Self {
             old: change.before(event).map(|cost| cost.value),
             new: change.after(event).map(|cost| cost.value),
@@ -180,7 +210,7 @@ impl Pair {
         Cell::count(self.new.map(|value| Figure::new(value, self.estimated)))
     }
 
-    fn change(self) -> Cell {
+    pub fn change(self) -> Cell {
         if self.old.is_none() && self.new.is_none() {
             return Cell::Empty;
         }
@@ -191,7 +221,7 @@ impl Pair {
         }
     }
 
-    fn growth(self) -> Cell {
+    pub fn growth(self) -> Cell {
         if self.old.is_none() && self.new.is_none() {
             return Cell::Empty;
         }

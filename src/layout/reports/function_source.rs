@@ -73,7 +73,7 @@ pub fn lay_out(
 
     for each in &found {
         let with_callees = each.lines.iter().any(|line| line.callees.is_some());
-        let mut table = listing::table(analysis, measures, each, with_callees);
+        let mut table = listing::table(analysis, measures, each, with_callees, None);
         table.role = Role::AsideListing;
         // The note above has named the function's own file already.
         if found.len() == 1 && location.file == Some(analysis.paths.short(each.file)) {

@@ -2,13 +2,16 @@
 
 use serde::Serialize;
 
+use super::diff::Pair;
 use crate::analysis::lines::BranchCounts;
-use crate::analysis::{Analysis, Costs};
+use crate::analysis::{Analysis, Costs, Place};
 use crate::layout::json::CostsJson;
 use crate::layout::table::more_rows;
 use crate::layout::{Cell, Reader, Role, Table, Tone};
 use crate::notation::{percent, separated};
+use crate::profile::Measure;
 use crate::query::measures::Measures;
+use crate::query::source::changes::LineChanges;
 use crate::query::source::listing::{ListedCall, ListedLine, Listing};
 
 const MOST_CALLS_A_LINE: usize = 3;
@@ -73,7 +76,8 @@ impl<'a> LineJson<'a> {
 struct Entry<'a> {
     own: Option<&'a Costs>,
     callees: Option<&'a Costs>,
-    number: Option<u32>,
+    /// `None` for a remark.
+    place: Option<Place>,
     text: Cell,
 }
 
@@ -82,7 +86,7 @@ impl Entry<'_> {
         Self {
             own: None,
             callees: None,
-            number: None,
+            place: None,
             text: faint_code(text),
         }
     }
@@ -97,6 +101,7 @@ pub fn table(
     measures: &Measures,
     listing: &Listing,
     with_callees: bool,
+    changes: Option<&LineChanges>,
 ) -> Table {
     let file = analysis.paths.short(listing.file);
     let entries = entries(analysis, measures, listing);
@@ -116,9 +121,15 @@ pub fn table(
                 })
                 .key(format!("Callees {}", measure.name));
         }
+        if let Some(changes) = changes {
+            table
+                .column("Change", |entry| change_cell(changes, measure, entry.place))
+                .key(format!("{} change", measure.name));
+        }
     }
     table.column("Line", |entry| {
-        entry.number.map_or(Cell::Empty, Cell::LineNumber)
+        let number = entry.place.and_then(Place::known_line);
+        number.map_or(Cell::Empty, Cell::LineNumber)
     });
     table.column("Source", |entry| entry.text.clone());
 
@@ -126,6 +137,18 @@ pub fn table(
         return table.finish_as(Role::Listing, file);
     }
     table.finish_as(Role::Listing, format!("{file} (source not found)"))
+}
+
+/// A line that has not changed stays empty, so that the others stand out.
+fn change_cell(changes: &LineChanges, measure: &Measure, place: Option<Place>) -> Cell {
+    let change = place.and_then(|place| changes.by_place.get(&place));
+    let event = changes.events.iter().find(|event| event.new == *measure);
+    match (change, event) {
+        (Some(change), Some(event)) if change.growth(event) != 0 => {
+            Pair::new(change, event).change()
+        }
+        _ => Cell::Empty,
+    }
 }
 
 fn entries<'a>(analysis: &Analysis, measures: &Measures, listing: &'a Listing) -> Vec<Entry<'a>> {
@@ -144,7 +167,7 @@ fn entries<'a>(analysis: &Analysis, measures: &Measures, listing: &'a Listing) -
         entries.push(Entry {
             own: line.own.as_ref(),
             callees: line.callees.as_ref(),
-            number,
+            place: Some(line.place),
             text: source_cell(measures, line, listing.is_found),
         });
         let indent = indentation(line.text.as_deref().unwrap_or_default());

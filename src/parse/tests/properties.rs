@@ -30,7 +30,7 @@ fn changed_rows(old: &Session, new: &Session, inclusive: bool) -> Vec<String> {
     options.cut.threshold = Some(0.0);
     options.grouping.inclusive = inclusive;
     let rows = diff::query(old, new, &options).unwrap().data.changes.rows;
-    rows.into_iter().map(|row| row.key).collect()
+    rows.into_iter().map(|row| row.key.name).collect()
 }
 
 proptest! {

@@ -2,9 +2,10 @@
 
 use std::ops::AddAssign;
 
-use crate::analysis::groups::Grouping;
+use super::lines::{self, Paired};
 use crate::analysis::groups::stable::{self, CostsByName, Rename};
-use crate::analysis::{Costs, Figure, Row};
+use crate::analysis::groups::{By, Grouping};
+use crate::analysis::{Analysis, Costs, Figure, Row};
 use crate::profile::{Measure, Profile};
 use crate::query::measures::Measures;
 use crate::query::options::{Cut, EventChoice, NameFilter};
@@ -97,6 +98,15 @@ impl AddAssign<&Self> for Change {
     }
 }
 
+/// What a row of a diff is about.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Changed {
+    /// The name by which the two sides were matched.
+    pub name: String,
+    /// The text of a line, if the runs hold it.
+    pub source: Option<String>,
+}
+
 pub struct Diff {
     pub grouping: Grouping,
     /// The recorded events that both sides have, and then the derived ones that were asked for.
@@ -109,8 +119,10 @@ pub struct Diff {
     pub title: Option<String>,
     /// The totals of each workload, where the profiles are sums of several.
     pub workloads: Vec<Row<String, Change>>,
-    /// By stable name. The rows that did not change are among the omitted ones.
-    pub changes: Ranked<String, Change>,
+    /// The rows that did not change are among the omitted ones.
+    pub changes: Ranked<Changed, Change>,
+    /// Some lines of the user's were matched by number, because a side does not hold their text.
+    pub has_unfollowed_lines: bool,
 }
 
 pub fn query(
@@ -127,10 +139,10 @@ pub fn query(
     let shown = share(old.profile(), measures.shown())?;
     let sort = SharedEvent::new(old.profile(), measures.sort.clone())?;
 
-    let rows = pair_by_name(
-        stable::costs_by_name(old.analysis(), options.grouping, &options.renames),
-        stable::costs_by_name(new.analysis(), options.grouping, &options.renames),
-    );
+    let Paired {
+        rows,
+        has_unfollowed,
+    } = pair(old.analysis(), new.analysis(), options);
     // `--threshold 0` asks for every row that changed, in whichever event.
     let watched = if options.cut.threshold == Some(0.0) {
         &events
@@ -140,17 +152,17 @@ pub fn query(
     let ranking = Ranking {
         cut: options.cut,
         whole: old.profile().total(&sort.old).into(),
-        weigh: |row: &Row<String, Change>| {
+        weigh: |row: &Row<Changed, Change>| {
             let growth = row.figures.growth(&sort);
             let has_changed =
                 growth != 0 || watched.iter().any(|event| row.figures.growth(event) != 0);
-            if has_changed && options.filter.allows(&row.key) {
+            if has_changed && options.filter.allows(&row.key.name) {
                 Some(Weight::new(growth))
             } else {
                 None
             }
         },
-        break_tie: String::cmp,
+        break_tie: Changed::cmp,
     };
     let mut changes = Ranked::new(rows, ranking);
 
@@ -178,12 +190,35 @@ pub fn query(
         shown,
         totals: Change::of_totals(old.profile(), new.profile()),
         changes,
+        has_unfollowed_lines: has_unfollowed,
     };
     Ok(Answer {
         data: diff,
         warnings: own_warnings(old, new, options.grouping),
         violations: Some(Vec::new()),
     })
+}
+
+fn pair(old: &Analysis, new: &Analysis, options: &DiffOptions) -> Paired {
+    let (grouping, renames) = (options.grouping, &options.renames);
+    if grouping.by == By::Line {
+        return lines::pair(old, new, grouping, renames);
+    }
+    let rows = pair_by_name(
+        stable::costs_by_name(old, grouping, renames),
+        stable::costs_by_name(new, grouping, renames),
+    );
+    let rows = rows.into_iter().map(|Row { key, figures }| Row {
+        key: Changed {
+            name: key,
+            source: None,
+        },
+        figures,
+    });
+    Paired {
+        rows: rows.collect(),
+        has_unfollowed: false,
+    }
 }
 
 fn workload_row(pair: &Pair) -> Row<String, Change> {

@@ -4,4 +4,5 @@ pub mod diff;
 mod functions;
 pub mod gate;
 pub mod limit;
+mod lines;
 pub mod verdict;

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::changes::LineChanges;
 use super::listing::{Lister, Listing};
 use crate::analysis::attribution::{Attribution, Code};
 use crate::analysis::lines::{self, LineCosts, Lines};
@@ -47,10 +48,13 @@ pub struct Annotated<'a> {
     pub omitted: Omitted<Costs>,
     /// The part of `omitted` that lies in files without a listing.
     pub in_other_files: Omitted<Costs>,
+    /// `None` without a baseline.
+    pub changes: Option<LineChanges>,
 }
 
 pub fn query<'a>(
     session: &'a Session,
+    baseline: Option<&Session>,
     options: &AnnotateOptions,
 ) -> Result<Answer<Annotated<'a>>, QueryError> {
     let analysis = session.analysis();
@@ -68,6 +72,19 @@ pub fn query<'a>(
                 .filter(|place| is_between_costs(&lines, **place)),
         );
     }
+    let mut warnings = warnings::about(session.profile());
+    let mut changes = None;
+    if let Some(baseline) = baseline {
+        warnings = warnings::about_pair(baseline, session);
+        let old = baseline.analysis();
+        // A function or file that the baseline lacks is new, and so are all of its lines.
+        let old_lines = Scope::new(old, options).map_or(Lines::new(), |scope| scope.lines());
+        let found = LineChanges::new((old, &old_lines), (analysis, &lines), &measures)?;
+        wanted.extend(found.largest(options.cut, measures.sort_total(), |place| {
+            options.is_narrowed() || analysis.paths.is_users(place.file)
+        }));
+        changes = Some(found);
+    }
     let listings = lister.list(&lines, &wanted);
 
     let listed_files: HashSet<FileId> = listings.iter().map(|listing| listing.file).collect();
@@ -79,7 +96,6 @@ pub fn query<'a>(
     let omitted = sum_lines(&lines, |place| !listed_lines.contains(&place));
     let in_other_files = sum_lines(&lines, |place| !listed_files.contains(&place.file));
 
-    let mut warnings = warnings::about(session.profile());
     if options.mine {
         warnings.extend(warnings::about_attribution(analysis));
     }
@@ -99,6 +115,7 @@ pub fn query<'a>(
         listings,
         omitted,
         in_other_files,
+        changes,
     };
     Ok(Answer::new(annotated, warnings))
 }
