@@ -17,6 +17,12 @@ pub fn separated(value: impl Into<i128>) -> String {
     text
 }
 
+/// Writes a change: `+1,200`, `-3` or `0`.
+pub fn signed(change: i128) -> String {
+    let sign = if change > 0 { "+" } else { "" };
+    format!("{sign}{}", separated(change))
+}
+
 /// Writes a small number with one decimal, and a large one, where that is noise, with none.
 pub fn decimal(value: f64) -> String {
     if value.abs() < 999.95 {

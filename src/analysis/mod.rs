@@ -9,6 +9,7 @@
 //!
 //! Where cost must be divided among callers, all of them use `propagation`.
 
+pub mod allocations;
 mod apportion;
 pub mod attribution;
 pub mod call_sites;

@@ -54,6 +54,7 @@ impl Error {
             OpenError::EmptyFolder(_) | OpenError::NoStore | OpenError::NoProject(_) => {
                 ErrorKind::NotFound
             }
+            OpenError::NoSuite | OpenError::WhichBenchmark { .. } => ErrorKind::InvalidOption,
             OpenError::Parse(error) => parse_kind(error),
             OpenError::Store(error) => store_kind(error),
         };
@@ -90,6 +91,7 @@ fn store_kind(error: &StoreError) -> ErrorKind {
         StoreError::Damaged { .. } | StoreError::Newer { .. } => ErrorKind::InvalidProfile,
         StoreError::Empty(_)
         | StoreError::Unknown(_)
+        | StoreError::FailedBenchmark { .. }
         | StoreError::NoMatch
         | StoreError::NoPrevious => ErrorKind::NotFound,
         StoreError::Parse(error) => parse_kind(error),

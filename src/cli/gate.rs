@@ -1,15 +1,15 @@
 //! `--limit`, which every command that prints a report or a diff takes.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::output::Printer;
 use super::{Outcome, message};
 use crate::analysis::groups::stable::Rename;
 use crate::layout::Layout;
 use crate::profile::Detail;
-use crate::query::Answer;
 use crate::query::compare::gate;
 use crate::query::compare::limit::Limit;
+use crate::query::{Answer, QueryError};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -47,13 +47,28 @@ impl GateArgs {
                 answer.warnings.extend(verdict.warnings);
                 printer.print(&answer)
             }
-            Err(error) => {
-                let warning = "the gate failed, because its limits could not be checked";
-                answer.warnings.push(warning.to_owned());
-                printer.print(&answer)?;
-                message::error(&error.to_string());
-                Ok(Outcome::Error)
-            }
+            Err(error) => print_unchecked(printer, &mut answer, &error),
         }
     }
+
+    /// A missing baseline is a gate that cannot be checked, and exits as such, not as wrong usage.
+    pub fn refuse_growth_limits(&self, remedy: &str) -> Result<()> {
+        if let Some(limit) = self.limits.iter().find(|limit| limit.needs_baseline()) {
+            bail!("`--limit {limit}` limits growth, so it needs a baseline; add {remedy}");
+        }
+        Ok(())
+    }
+}
+
+/// Prints an answer whose limits cannot be checked, and then why.
+pub fn print_unchecked(
+    printer: &Printer,
+    answer: &mut Answer<impl Layout>,
+    error: &QueryError,
+) -> Result<Outcome> {
+    let warning = "the gate failed, because its limits could not be checked";
+    answer.warnings.push(warning.to_owned());
+    printer.print(answer)?;
+    message::error(&error.to_string());
+    Ok(Outcome::Error)
 }

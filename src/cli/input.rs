@@ -46,6 +46,7 @@ impl RunsArgs {
                 ..self.store.choice()
             },
             conditions: self.conditions.clone(),
+            benchmark: None,
         }
     }
 }
@@ -59,11 +60,17 @@ pub struct LookupArgs {
     /// The Cargo.toml of the project whose runs to use
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
+    /// Take this benchmark of a suite that `bench` saved
+    #[arg(long, value_name = "PATTERN")]
+    benchmark: Option<String>,
 }
 
 impl LookupArgs {
     pub fn lookup(&self) -> Lookup {
-        self.runs.lookup(self.manifest_path.clone())
+        Lookup {
+            benchmark: self.benchmark.clone(),
+            ..self.runs.lookup(self.manifest_path.clone())
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line: the only code that prints, or picks an exit code.
 
+mod build_options;
 mod commands;
 mod gate;
 mod input;
@@ -9,6 +10,7 @@ mod output;
 mod output_file;
 mod progress;
 mod run_options;
+mod saving;
 mod view;
 
 use std::ffi::OsString;
@@ -16,10 +18,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::record::Tool;
+use crate::record::{RecordError, Tool};
 use commands::{
-    annotate, callers, completions, cycles, diff, export, flamegraph, function, html, internal,
-    profile, report, runs, sweep, tree,
+    annotate, bench, callers, completions, cycles, diff, export, flamegraph, function, html,
+    internal, profile, report, runs, sweep, tree,
 };
 
 /// Find where a Rust program's instructions and cache misses go
@@ -55,6 +57,7 @@ enum Command {
     /// Build and run under cachegrind, which counts cache misses and no calls
     #[command(after_help = profile::CACHEGRIND_EXAMPLES, mut_args(run_options::hide_callgrind_only))]
     Cachegrind(profile::Args),
+    Bench(bench::Args),
     Report(report::Args),
     Function(function::Args),
     Callers(callers::Args),
@@ -103,12 +106,18 @@ pub fn run_command_line() -> ExitCode {
         Ok(outcome) => ExitCode::from(outcome as u8),
         Err(error) => {
             message::error(&format!("{error:#}"));
-            ExitCode::from(if error.is::<Usage>() {
-                WRONG_USAGE
-            } else {
-                Outcome::Error as u8
-            })
+            ExitCode::from(exit_code(&error))
         }
+    }
+}
+
+fn exit_code(error: &anyhow::Error) -> u8 {
+    if error.is::<Usage>() {
+        return WRONG_USAGE;
+    }
+    match error.downcast_ref() {
+        Some(RecordError::Interrupted) => Outcome::ProgramFailed as u8,
+        _ => Outcome::Error as u8,
     }
 }
 
@@ -117,6 +126,7 @@ impl Command {
         match self {
             Self::Callgrind(args) => args.run(Tool::Callgrind),
             Self::Cachegrind(args) => args.run(Tool::Cachegrind),
+            Self::Bench(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Function(args) => args.run(),
             Self::Callers(args) => args.run(),

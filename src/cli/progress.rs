@@ -12,6 +12,7 @@ use crate::platform;
 use crate::record::Relay;
 
 const READING: &str = "{prefix:>12.cyan.bold} [{bar:30}] {bytes} of {total_bytes}";
+const BENCHMARKS: &str = "{prefix:>12.cyan.bold} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}";
 const RUNNING: &str = "{prefix:>12.cyan.bold} {spinner} {elapsed} {wide_msg}";
 /// Reading that takes less than this gets no bar.
 const READING_DELAY: Duration = Duration::from_millis(500);
@@ -45,6 +46,17 @@ pub fn reading() -> ProgressBar {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
     });
+    bar
+}
+
+/// One bar for all the benchmarks of a suite.
+pub fn benchmarks(count: usize) -> ProgressBar {
+    let bar = hidden_bar(BENCHMARKS).with_prefix("Measuring");
+    bar.set_length(count as u64);
+    if io::stderr().is_terminal() {
+        bar.set_draw_target(ProgressDrawTarget::stderr());
+        bar.enable_steady_tick(TICK);
+    }
     bar
 }
 

@@ -1,12 +1,12 @@
 //! The options that choose a target and say how to run it.
 
 use std::ffi::OsString;
-use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use indexmap::IndexSet;
 
+use super::build_options::BuildArgs;
 use super::input::StoreArgs;
 use super::options::ReportArgs;
 use super::{Usage, message};
@@ -40,39 +40,8 @@ struct TargetArgs {
     /// A binary's unit tests
     #[arg(long, value_name = "BIN", group = "kind")]
     unit_test: Option<String>,
-    /// The package that has the target
-    #[arg(short, long, value_name = "SPEC")]
-    package: Option<String>,
-    /// Build with optimisations
-    #[arg(short, long, conflicts_with = "profile")]
-    release: bool,
-    /// Build with this cargo profile
-    #[arg(long, value_name = "NAME")]
-    profile: Option<String>,
-    /// Features to turn on
-    #[arg(short = 'F', long, value_name = "LIST")]
-    features: Vec<String>,
-    /// Turn on all features
-    #[arg(long)]
-    all_features: bool,
-    /// Turn off the default features
-    #[arg(long)]
-    no_default_features: bool,
-    /// Build for this target triple
-    #[arg(long, value_name = "TRIPLE")]
-    target: Option<String>,
-    /// The project's Cargo.toml
-    #[arg(long, value_name = "PATH")]
-    manifest_path: Option<PathBuf>,
-    /// How many jobs cargo builds with
-    #[arg(short, long, value_name = "N", allow_negative_numbers = true, value_parser = parse_jobs)]
-    jobs: Option<String>,
-    /// Leave Cargo.lock as it is
-    #[arg(long)]
-    locked: bool,
-    /// Keep cargo off the network
-    #[arg(long)]
-    offline: bool,
+    #[command(flatten)]
+    build: BuildArgs,
 }
 
 impl TargetArgs {
@@ -93,35 +62,6 @@ impl TargetArgs {
             Kind::Default
         }
     }
-
-    fn target(&self) -> Target {
-        let profile = if self.release {
-            Some("release".to_owned())
-        } else {
-            self.profile.clone()
-        };
-        Target {
-            kind: self.kind(),
-            package: self.package.clone(),
-            profile,
-            features: self.features.clone(),
-            all_features: self.all_features,
-            no_default_features: self.no_default_features,
-            triple: self.target.clone(),
-            manifest: self.manifest_path.clone(),
-            jobs: self.jobs.clone(),
-            locked: self.locked,
-            offline: self.offline,
-        }
-    }
-}
-
-/// Takes what cargo's `--jobs` takes. A negative number leaves that many cores free.
-fn parse_jobs(text: &str) -> Result<String, &'static str> {
-    if text == "default" || text.parse::<NonZero<i32>>().is_ok() {
-        return Ok(text.to_owned());
-    }
-    Err("give a number other than 0, or `default`")
 }
 
 /// Reads `KEY=VALUE`.
@@ -242,11 +182,16 @@ impl RunArgs {
             arguments: self.arguments.clone(),
             environment: self.env.clone(),
             meta: self.meta.iter().cloned().collect(),
+            ..Invocation::default()
         }
     }
 
+    pub fn target(&self) -> Target {
+        self.target.build.target(self.target.kind())
+    }
+
     pub fn manifest(&self) -> Option<PathBuf> {
-        self.target.manifest_path.clone()
+        self.target.build.manifest_path.clone()
     }
 
     /// The report may call for more to be recorded than the options do.
@@ -273,6 +218,7 @@ impl RunArgs {
             only: self.only.clone(),
             with_harness: self.with_harness,
             deterministic: self.deterministic,
+            neutral_paths: false,
             extra: self.valgrind_arg.clone(),
         })
     }
@@ -294,7 +240,7 @@ impl RunArgs {
     /// Finds valgrind, and only then builds.
     pub fn prepare(&self, settings: Settings, store: &StoreArgs) -> Result<(Recorder, Store)> {
         let valgrind = Valgrind::find(self.valgrind.as_deref())?;
-        let target = self.target.target();
+        let target = self.target();
         let project = Project::find(target.manifest.as_deref());
         let store = store.choice().for_project(project.as_ref().ok())?;
         let recorder = match Recorder::prepare(valgrind, settings, &target, project) {
@@ -302,7 +248,7 @@ impl RunArgs {
             prepared => prepared?,
         };
 
-        if self.target.profile.is_some() && !recorder.is_built() {
+        if self.target.build.profile.is_some() && !recorder.is_built() {
             message::warning(
                 "`--profile` does not apply, since `--bin` names a finished executable",
             );

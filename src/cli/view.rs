@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::gate::GateArgs;
 use super::options::{IncludeArgs, ReportArgs};
@@ -12,7 +12,6 @@ use crate::profile::Detail;
 use crate::query::compare::diff::{self, DiffOptions};
 use crate::query::top::{self, TopOptions, inlining_hint};
 use crate::session::{Input, Session, SourceOptions};
-use crate::store::RunName;
 
 #[derive(clap::Args)]
 pub struct ViewArgs {
@@ -41,14 +40,19 @@ pub struct ViewArgs {
 }
 
 impl ViewArgs {
+    /// Makes the report a diff, as `--baseline` does.
+    pub fn compare_with(&mut self, baseline: &str) {
+        self.baseline = Some(baseline.into());
+    }
+
     /// Checks all that can be checked before there is a profile, since a recording takes long.
-    pub fn check(mut self) -> Result<View<PathBuf>> {
+    pub fn into_view(mut self) -> Result<View<PathBuf>> {
         let question = match self.baseline.take() {
             Some(baseline) => {
                 Question::Diff(baseline, self.report.take_diff_options(&self.gate.renames)?)
             }
             None => {
-                self.refuse_growth_limits()?;
+                self.gate.refuse_growth_limits("`--baseline OLD`")?;
                 if !self.gate.renames.is_empty() && self.gate.limits.is_empty() {
                     message::ignored("--rename", "a report without `--baseline` or `--limit`");
                 }
@@ -61,14 +65,6 @@ impl ViewArgs {
             sources: self.include.add_to(self.report.source_options()),
             gate: self.gate,
         })
-    }
-
-    /// A missing baseline is a gate that cannot be checked, and exits as such, not as wrong usage.
-    fn refuse_growth_limits(&self) -> Result<()> {
-        if let Some(limit) = self.gate.limits.iter().find(|limit| limit.needs_baseline()) {
-            bail!("`--limit {limit}` limits growth, so it needs a baseline; add `--baseline OLD`");
-        }
-        Ok(())
     }
 
     fn take_top_options(&mut self) -> Result<TopOptions, Usage> {
@@ -138,15 +134,14 @@ impl View<PathBuf> {
 }
 
 impl View<Session> {
-    /// Whether a limit is checked against the saved run that has this name.
-    pub fn is_gated_by(&self, name: &RunName) -> bool {
-        let Question::Diff(baseline, _) = &self.question else {
-            return false;
-        };
-        let has_name = baseline
-            .saved_run()
-            .is_some_and(|found| found.run.record.name.as_ref() == Some(&name.0));
-        has_name && !self.gate.limits.is_empty()
+    /// The name of the saved run that a limit is checked against, if there is one.
+    pub fn gated_by(&self) -> Option<&str> {
+        match &self.question {
+            Question::Diff(baseline, _) if !self.gate.limits.is_empty() => {
+                baseline.saved_run()?.run.record.name.as_deref()
+            }
+            _ => None,
+        }
     }
 
     pub fn print(&self, inputs: &[Input], detail: Detail) -> Result<Outcome> {

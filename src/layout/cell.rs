@@ -40,6 +40,8 @@ pub enum Cell {
         new: Option<i64>,
         estimated: bool,
     },
+    /// In place of a growth of zero.
+    Unchanged,
     /// `lead` draws a tree, and `remark` is an object or a mark.
     Name {
         lead: String,
@@ -130,6 +132,7 @@ impl Cell {
         matches!(
             self,
             Self::LineNumber(_)
+                | Self::Unchanged
                 | Self::Count { .. }
                 | Self::Share { .. }
                 | Self::Decimal { .. }

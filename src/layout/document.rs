@@ -9,6 +9,8 @@ const ESTIMATES_LEGEND: &str =
 pub struct Document {
     /// What was measured. Only Markdown shows it, which is read far from the command that made it.
     pub title: Option<String>,
+    /// As Markdown, it must fit into a comment on a pull request.
+    pub is_comment: bool,
     pub blocks: Vec<Block>,
 }
 

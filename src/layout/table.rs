@@ -13,6 +13,8 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Each is as long as `columns`.
     pub rows: Vec<Vec<Cell>>,
+    /// The indexes of the rows, in the order in which to keep them where not all have room.
+    pub most_important: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

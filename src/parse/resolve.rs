@@ -219,6 +219,9 @@ impl<'a> Resolver<'a> {
         let producer = self.headers.producer;
         let callee = self.names.take_callee(producer, self.builder)?;
         self.builder.add_address(site, at.address);
+        if count > 0 {
+            self.builder.add_call_instruction(site, at.address, callee);
+        }
         let columns = &self.headers.columns;
         self.builder
             .add_call(site, callee, count, columns, counters)

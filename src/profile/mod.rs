@@ -52,6 +52,14 @@ pub struct Call {
     pub count: i64,
 }
 
+/// An instruction that made a call, and not one that was only waiting for its call to return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallInstruction {
+    pub caller: NodeId,
+    pub address: u64,
+    pub callee: NodeId,
+}
+
 /// A conditional jump that was taken at least once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Branch {
@@ -99,6 +107,8 @@ pub struct Profile {
     pub branches: Vec<Branch>,
     /// The instructions that ran. This is empty unless it was read at [`Detail::Addresses`].
     pub addresses: Vec<(NodeId, u64)>,
+    /// This too is empty unless the profile was read at [`Detail::Addresses`].
+    pub call_instructions: Vec<CallInstruction>,
     pub inlining: Inlining,
     pub provenance: Provenance,
 }

@@ -95,6 +95,9 @@ pub struct Recording {
     /// The variables that `--env` set, as `NAME#checksum`. `None` where that is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variables: Option<String>,
+    /// The benchmark's name, if the run is one of a suite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub benchmark: Option<String>,
 }
 
 impl Recording {
@@ -112,9 +115,25 @@ impl Recording {
             .is_some_and(|part| !part.is_empty())
     }
 
+    fn has_exact_calls(&self) -> bool {
+        self.exact_calls || !self.is_part()
+    }
+
+    /// Whether it is the sum of runs of several targets, or with several sets of arguments.
+    pub fn is_sum(&self) -> bool {
+        let values = [meta_key::TARGET, meta_key::ARGS].map(|key| self.meta.get(key));
+        values
+            .into_iter()
+            .flatten()
+            .any(|value| value.contains(" | "))
+    }
+
     /// What ran, in a few words such as `app big.txt`. Only our own recordings say.
     pub fn workload(&self) -> Option<String> {
         let mut text = self.meta.get(meta_key::TARGET)?.clone();
+        if let Some(benchmark) = &self.benchmark {
+            return Some(format!("{text} {benchmark}"));
+        }
         if let Some(arguments) = self.meta.get(meta_key::ARGS)
             && !arguments.is_empty()
         {
@@ -130,6 +149,7 @@ impl Recording {
 
     /// Adds the recording of another run that is summed with this one.
     pub fn merge(&mut self, other: Self) {
+        self.exact_calls = self.has_exact_calls() && other.has_exact_calls();
         for (key, value) in other.meta {
             self.merge_meta(key, value);
         }
@@ -139,11 +159,14 @@ impl Recording {
         for warning in other.warnings {
             self.warn(warning);
         }
+        if self.benchmark != other.benchmark {
+            self.benchmark = None;
+        }
         if self.variables != other.variables {
             self.variables = None;
         }
         self.recursion_levels &= other.recursion_levels;
-        self.exact_calls &= other.exact_calls;
+        self.exact_calls &= self.is_part();
         self.literal_names |= other.literal_names;
     }
 

@@ -5,6 +5,7 @@
 //!
 //! [`options`], [`measures`], [`ranked`] and [`warnings`] hold what the queries share.
 
+pub mod bench;
 pub mod callers;
 pub mod compare;
 pub mod cycles;

@@ -1,9 +1,11 @@
 //! The warnings that several queries give.
 
+use indexmap::IndexMap;
+
 use crate::analysis::Analysis;
-use crate::profile::{Profile, comparable, meta_key};
+use crate::profile::{Profile, Recording, comparable, meta_key};
 use crate::session::Session;
-use crate::session::workloads::{self, Pair};
+use crate::session::workloads::{self, Pair, Pairing};
 use crate::source::finder::Sources;
 
 /// What every view of this profile warns about.
@@ -41,31 +43,52 @@ pub fn about_pair(old: &Session, new: &Session) -> Vec<String> {
         warnings.push("the baseline is the latest run, which is compared with itself".to_owned());
     }
 
-    let pairs = workloads::pair(old, new);
-    if pairs.is_empty() {
-        let old = &old.profile().provenance.recording;
-        let new = &new.profile().provenance.recording;
-        for difference in comparable::differences(old, new) {
-            warnings.push(difference.to_string());
+    match workloads::pair(old, new) {
+        Pairing::Wholes => warnings.extend(about_differences(
+            &old.profile().provenance.recording,
+            &new.profile().provenance.recording,
+        )),
+        Pairing::Each(pairs) => {
+            let mut by_workload = ByName::default();
+            for pair in &pairs {
+                by_workload.add(&pair.name, about_workload(pair));
+            }
+            warnings.extend(by_workload.into_warnings());
         }
-    }
-    for pair in &pairs {
-        warnings.extend(about_workload(pair));
     }
     warnings
 }
 
+pub fn about_differences(old: &Recording, new: &Recording) -> Vec<String> {
+    let differences = comparable::differences(old, new);
+    differences.iter().map(ToString::to_string).collect()
+}
+
 fn about_workload(pair: &Pair) -> Vec<String> {
-    let name = &pair.name;
     match (&pair.old, &pair.new) {
-        (Some(old), Some(new)) => comparable::differences(old.recording(), new.recording())
-            .iter()
-            .map(|difference| format!("in `{name}`, {difference}"))
-            .collect(),
-        (None, _) => vec![format!(
-            "`{name}` is new, and has nothing to be compared with"
-        )],
-        (_, None) => vec![format!("`{name}` is only in the baseline")],
+        (Some(old), Some(new)) => about_differences(old.recording(), new.recording()),
+        (None, _) => vec!["the baseline has nothing to compare with".to_owned()],
+        (_, None) => vec!["only the baseline has a profile".to_owned()],
+    }
+}
+
+/// Warnings about workloads or benchmarks. One that holds for many of them is given once.
+#[derive(Default)]
+pub struct ByName(IndexMap<String, Vec<String>>);
+
+impl ByName {
+    pub fn add(&mut self, name: &str, warnings: Vec<String>) {
+        for warning in warnings {
+            self.0.entry(warning).or_default().push(name.to_owned());
+        }
+    }
+
+    pub fn into_warnings(self) -> Vec<String> {
+        let warnings = self.0.into_iter().map(|(warning, names)| match &names[..] {
+            [only] => format!("in `{only}`, {warning}"),
+            _ => format!("in `{}` and {} more, {warning}", names[0], names.len() - 1),
+        });
+        warnings.collect()
     }
 }
 

@@ -2,22 +2,25 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use crate::profile::{DebugInfo, FileId, Id, Profile, Recording, SourceText, Warning};
+use crate::source::dwarf::Symbolizer;
 use crate::source::executable::Executable;
+use crate::source::finder;
 use crate::source::paths::{Origin, classify};
-use crate::source::{dwarf, finder};
 
 use super::{Settings, Tool};
 
 /// Traces the addresses that ran to their inline frames. Where it cannot, `recording` says why.
 pub fn resolve(
     executable: &Executable,
+    symbolizer: &Symbolizer,
     is_built: bool,
     settings: &Settings,
-    profile: &Profile,
+    profile: &Arc<Profile>,
     recording: &mut Recording,
 ) -> DebugInfo {
     if settings.tool != Tool::Callgrind || executable.object().is_none() || profile.is_empty() {
@@ -31,7 +34,7 @@ pub fn resolve(
         return DebugInfo::default();
     }
 
-    let Some(resolved) = dwarf::resolve(executable, profile, settings.jumps) else {
+    let Some(resolved) = symbolizer.resolve(profile, settings.jumps) else {
         let remedy = if is_built {
             "check RUSTFLAGS for `-C strip`"
         } else {

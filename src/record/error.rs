@@ -88,8 +88,8 @@ pub enum RecordError {
     NoTestRan,
 
     #[error(
-        "`{0}` is entered so often that the program must run again, but its standard input cannot \
-         be repeated; give it a file, a pipe or `< /dev/null`"
+        "{0} the program must run again, but its standard input cannot be repeated; give it a \
+         file, a pipe or `< /dev/null`"
     )]
     CannotRepeat(String),
 
@@ -103,6 +103,20 @@ pub enum RecordError {
         "`--deterministic` needs a library that is built only for Linux with glibc; run without it"
     )]
     NoPreload,
+
+    #[error("{0}")]
+    Git(String),
+
+    #[error("in {path}, {problem}")]
+    Manifest { path: PathBuf, problem: String },
+
+    #[error(
+        "cannot list the benchmarks of `{target}`: {cause}; check that `cargo bench -- --list` works"
+    )]
+    CannotList { target: String, cause: String },
+
+    #[error("the run was interrupted, and nothing was saved")]
+    Interrupted,
 
     #[error(transparent)]
     Parse(#[from] ParseError),

@@ -8,6 +8,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
 
+use super::RecordError;
 use crate::platform;
 
 const CAUGHT_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
@@ -20,6 +21,7 @@ pub struct Interrupts {
     /// Zero until a signal arrives.
     last_signal: Arc<AtomicUsize>,
     count: Arc<AtomicUsize>,
+    kills_children: Arc<AtomicBool>,
 }
 
 impl Interrupts {
@@ -27,6 +29,7 @@ impl Interrupts {
         let interrupts = Self {
             last_signal: Arc::default(),
             count: Arc::default(),
+            kills_children: Arc::default(),
         };
         SIGNALS_ARE_FATAL.store(false, Ordering::SeqCst);
 
@@ -36,9 +39,13 @@ impl Interrupts {
             flag::register_usize(signal, Arc::clone(&interrupts.last_signal), signal as usize)?;
         }
         let count = Arc::clone(&interrupts.count);
+        let kills_children = Arc::clone(&interrupts.kills_children);
         thread::Builder::new().spawn(move || {
             for _ in signals.forever() {
                 count.fetch_add(1, Ordering::SeqCst);
+                if kills_children.load(Ordering::SeqCst) {
+                    platform::kill_children();
+                }
             }
         })?;
 
@@ -51,6 +58,20 @@ impl Interrupts {
         match self.last_signal.load(Ordering::SeqCst) {
             0 => None,
             signal => Some(signal as i32),
+        }
+    }
+
+    /// Does work that is of no use unfinished, such as a build. A signal ends its processes.
+    pub fn abortable<T, E: From<RecordError>>(
+        &self,
+        work: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.kills_children.store(true, Ordering::SeqCst);
+        let result = self.signal().is_none().then(work);
+        self.kills_children.store(false, Ordering::SeqCst);
+        match (result, self.signal()) {
+            (Some(result), None) => result,
+            _ => Err(RecordError::Interrupted.into()),
         }
     }
 

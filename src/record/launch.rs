@@ -53,6 +53,8 @@ pub struct Launch {
 pub struct Build {
     /// The derived cargo profile, which also names the build's folder.
     pub profile: String,
+    pub package: String,
+    pub cargo_target: cargo_metadata::Target,
     /// The variables that build scripts set for the program.
     pub script_variables: BTreeSet<OsString>,
     /// The crates of the workspace's members.

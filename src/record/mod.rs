@@ -1,5 +1,6 @@
 //! Builds a program, runs it under valgrind, and explains a run that went wrong.
 
+pub mod bench;
 mod cargo;
 mod debug_info;
 mod dumps;
@@ -9,13 +10,16 @@ mod failure;
 mod interrupts;
 mod launch;
 mod metadata;
+mod neutral;
 mod outputs;
 mod project;
 mod recorder;
+mod revision;
 mod roots;
 mod run;
 mod scope;
 mod settings;
+mod stdin;
 mod supervise;
 pub mod sweep;
 mod target;
@@ -26,7 +30,9 @@ pub use error::RecordError;
 pub use interrupts::Interrupts;
 pub use project::Project;
 pub use recorder::{Invocation, Recorded, Recorder};
+pub use revision::{Checkout, Revision};
 pub use settings::{Cache, DEFAULT_STACK_DEPTH, Settings, Tool};
+pub use stdin::Stdin;
 pub use supervise::{Relay, TETHER_COMMAND};
-pub use target::{Kind, Target};
+pub use target::{Kind, Selection, Target};
 pub use valgrind::Valgrind;

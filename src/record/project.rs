@@ -32,8 +32,12 @@ impl Project {
         self.metadata.workspace_root.as_std_path()
     }
 
+    pub fn target_folder(&self) -> &Path {
+        self.metadata.target_directory.as_std_path()
+    }
+
     pub fn store_folder(&self) -> PathBuf {
-        self.metadata.target_directory.join("profiler").into()
+        self.target_folder().join("profiler")
     }
 
     pub(super) fn has_binary(&self, name: &str) -> bool {
@@ -48,9 +52,21 @@ impl Project {
             .collect()
     }
 
-    fn targets(&self) -> impl Iterator<Item = &cargo_metadata::Target> {
+    pub(super) fn targets(&self) -> impl Iterator<Item = &cargo_metadata::Target> {
         let members = &self.metadata.packages;
         members.iter().flat_map(|member| &member.targets)
+    }
+
+    pub(super) fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// Empty for a package that is no member.
+    pub(super) fn package_name(&self, id: &PackageId) -> &str {
+        let mut members = self.metadata.packages.iter();
+        members
+            .find(|member| member.id == *id)
+            .map_or("", |member| &member.name)
     }
 
     /// The name of a member, where the workspace has several to tell apart.

@@ -3,29 +3,38 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
+
+use tempfile::TempDir;
 
 use super::environment::Environment;
 use super::error::cannot;
 use super::launch::Launch;
 use super::run::{Finished, Run};
-use super::scope::Scope;
+use super::scope::{Program, Scope, Timer};
 use super::supervise::{Exit, Supervisor};
 use super::{
-    Interrupts, Project, RecordError, Relay, Settings, Target, Tool, Valgrind, debug_info, failure,
-    metadata, roots,
+    Checkout, Interrupts, Project, RecordError, Relay, Settings, Stdin, Target, Tool, Valgrind,
+    cargo, debug_info, failure, metadata, neutral, roots,
 };
 use crate::parse::Parser;
 use crate::platform;
 use crate::profile::{DebugInfo, Detail, Meta, Profile, Recording, meta_key};
+use crate::source::dwarf::Symbolizer;
 use crate::source::executable::Executable;
 use crate::store::{Record, Staging, Store};
 
 /// What may differ between runs of one build.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Invocation {
     pub arguments: Vec<OsString>,
     pub environment: Vec<(String, String)>,
     pub meta: Meta,
+    pub stdin: Stdin,
+    /// Counts only what this harness times.
+    pub timer: Option<Timer>,
+    /// Leaves out the one step of a whole program's start whose cost does not repeat.
+    pub skips_memory_map: bool,
 }
 
 /// A finished run, for [`Store::commit`].
@@ -39,10 +48,13 @@ pub struct Recorder {
     valgrind: Valgrind,
     settings: Settings,
     launch: Launch,
-    executable: Executable,
+    executable: Arc<Executable>,
+    symbolizer: Symbolizer,
     scope: Scope,
     /// What all runs have in common.
     recording: Recording,
+    /// Holds the program, if that runs from neutral paths.
+    _neutral_folder: Option<TempDir>,
 }
 
 impl Recorder {
@@ -54,7 +66,22 @@ impl Recorder {
         project: Result<Project, RecordError>,
     ) -> Result<Self, RecordError> {
         let root = project.as_ref().ok().map(|found| found.root().to_owned());
-        let mut launch = Launch::prepare(target, project)?;
+        let launch = Launch::prepare(target, project)?;
+        Self::new(valgrind, settings, launch, root.as_deref())
+    }
+
+    /// `root` is that of the workspace, if there is one.
+    pub(super) fn new(
+        valgrind: Valgrind,
+        settings: Settings,
+        mut launch: Launch,
+        root: Option<&Path>,
+    ) -> Result<Self, RecordError> {
+        let mut neutral_folder = None;
+        if let (true, Some(build), Some(root)) = (settings.neutral_paths, &launch.build, root) {
+            let folder = neutral::relocate(&mut launch.process, &build.profile, root);
+            neutral_folder = Some(folder.map_err(cannot("copy the program to /tmp"))?);
+        }
         let program = launch.process.program();
         let executable =
             Executable::read(&program).map_err(cannot(format!("read {}", program.display())))?;
@@ -67,7 +94,7 @@ impl Recorder {
         }
         let scope = Scope::new(&settings, &launch, &executable)?;
 
-        let mut meta = metadata::checkout(root.as_deref().unwrap_or(Path::new(".")));
+        let mut meta = metadata::checkout(root.unwrap_or(Path::new(".")));
         meta.extend(launch.meta.clone());
         if launch.build.is_some()
             && let Some(version) = executable.rustc_version()
@@ -78,7 +105,6 @@ impl Recorder {
             (meta_key::TOOL, settings.tool.name().to_owned()),
             (meta_key::VALGRIND, valgrind.version.clone()),
             (meta_key::OPTIONS, settings.summary()),
-            (meta_key::ONLY, scope.name().to_owned()),
             (meta_key::DETERMINISTIC, settings.deterministic.to_string()),
             (meta_key::CPU, platform::cpu_model()),
         ] {
@@ -87,19 +113,34 @@ impl Recorder {
 
         let recording = Recording {
             meta,
-            roots: root.as_deref().map(roots::spellings).unwrap_or_default(),
+            roots: root.map(roots::spellings).unwrap_or_default(),
             recursion_levels: settings.tool == Tool::Callgrind
                 && !settings.passes("--separate-recs"),
             ..Recording::default()
         };
+        let executable = Arc::new(executable);
+        let symbolizer = Symbolizer::start(Arc::clone(&executable));
         Ok(Self {
+            symbolizer: symbolizer.map_err(cannot("start a thread"))?,
             valgrind,
             settings,
             launch,
             executable,
             scope,
             recording,
+            _neutral_folder: neutral_folder,
         })
+    }
+
+    /// Builds another commit's program, to be run in the same way.
+    pub fn for_checkout(&self, checkout: &Checkout) -> Result<Self, RecordError> {
+        let launch = cargo::build(&checkout.target, &checkout.project)?;
+        let root = Some(checkout.project.root());
+        Self::new(self.valgrind.clone(), self.settings.clone(), launch, root)
+    }
+
+    pub fn tool(&self) -> Tool {
+        self.settings.tool
     }
 
     pub fn target(&self) -> &str {
@@ -112,6 +153,8 @@ impl Recorder {
         let mut recording = self.recording.clone();
         let arguments = metadata::join_arguments(&invocation.arguments);
         recording.meta.insert(meta_key::ARGS.to_owned(), arguments);
+        let part = self.scope.for_run(invocation).name().to_owned();
+        recording.meta.insert(meta_key::ONLY.to_owned(), part);
         recording.variables = Some(metadata::fingerprint(&invocation.environment));
         recording
     }
@@ -130,6 +173,18 @@ impl Recorder {
         self.launch.is_test
     }
 
+    pub(super) fn executable(&self) -> &Executable {
+        &self.executable
+    }
+
+    pub(super) fn launch(&self) -> &Launch {
+        &self.launch
+    }
+
+    pub(super) fn has_libtest(&self) -> bool {
+        self.scope.has_libtest()
+    }
+
     /// Runs the program once.
     pub fn record(
         &self,
@@ -139,9 +194,25 @@ impl Recorder {
         relay: Option<Relay>,
     ) -> Result<Recorded, RecordError> {
         let staging = store.stage()?;
-        let folder =
-            std::path::absolute(staging.path()).map_err(cannot("find the current folder"))?;
-        let mut variables = self.scope.variables();
+        let supervisor = Supervisor { interrupts, relay };
+        let (record, debug) = self.record_in(staging.path(), invocation, supervisor)?;
+        Ok(Recorded {
+            staging,
+            record,
+            debug,
+        })
+    }
+
+    /// Runs the program once, and leaves valgrind's files in `folder`.
+    pub(super) fn record_in(
+        &self,
+        folder: &Path,
+        invocation: &Invocation,
+        supervisor: Supervisor,
+    ) -> Result<(Record, DebugInfo), RecordError> {
+        let folder = std::path::absolute(folder).map_err(cannot("find the current folder"))?;
+        let scope = self.scope.for_run(invocation);
+        let mut variables = scope.variables();
         variables.extend(invocation.environment.iter().cloned());
         let environment = Environment::new(&self.launch, self.settings.deterministic, &variables)?;
         let run = Run {
@@ -150,14 +221,14 @@ impl Recorder {
             program: &self.launch.process,
             invocation,
             environment: &environment,
-            supervisor: Supervisor { interrupts, relay },
+            supervisor,
             folder: &folder,
         };
-        let finished = run.make(&self.scope)?;
+        let finished = run.make(&scope)?;
 
         let mut recording = self.plan(invocation);
         let files = self.keep_files(&finished, &folder, &mut recording)?;
-        let profile = read(&folder, &files)?;
+        let profile = Arc::new(read(&folder, &files)?);
         self.add_warnings(&finished, &profile, &mut recording)?;
         add_outcome(&mut recording.meta, &finished.exit, &profile);
         metadata::add_declared(&mut recording, &environment.meta_file());
@@ -166,11 +237,7 @@ impl Recorder {
 
         let events = profile.events.names.iter().cloned();
         let totals = events.zip(profile.totals.iter().copied()).collect();
-        Ok(Recorded {
-            staging,
-            record: Record::new(files, totals, recording),
-            debug,
-        })
+        Ok((Record::new(files, totals, recording), debug))
     }
 
     /// Puts the profiles that count into `folder`, and returns their names.
@@ -187,7 +254,12 @@ impl Recorder {
         }
 
         let action = format!("keep valgrind's files in {}", folder.display());
-        let counted = finished.scope.count(outputs, &self.settings);
+        let program = Program {
+            executable: &self.executable,
+            symbolizer: &self.symbolizer,
+            roots: &self.recording.roots,
+        };
+        let counted = finished.scope.count(outputs, &self.settings, program);
         let counted = counted.map_err(cannot(&action))?;
         let files = outputs.keep(&counted, folder).map_err(cannot(action))?;
         recording.exact_calls = counted.is_cut && !self.settings.passes("--toggle-collect");
@@ -216,15 +288,18 @@ impl Recorder {
         Ok(())
     }
 
-    fn debug_info(&self, profile: &Profile, recording: &mut Recording) -> DebugInfo {
+    fn debug_info(&self, profile: &Arc<Profile>, recording: &mut Recording) -> DebugInfo {
         let Self {
             executable,
+            symbolizer,
             settings,
             launch,
             ..
         } = self;
         let is_built = launch.build.is_some();
-        let mut debug = debug_info::resolve(executable, is_built, settings, profile, recording);
+        let mut debug = debug_info::resolve(
+            executable, symbolizer, is_built, settings, profile, recording,
+        );
 
         if let Some(build) = &launch.build {
             roots::add_former(&mut recording.roots, &build.member_crates, profile, &debug);

@@ -1,7 +1,7 @@
 //! Runs the program under valgrind, and does so again if its function is entered too often.
 
+use std::io;
 use std::path::Path;
-use std::process::Stdio;
 
 use tempfile::TempDir;
 
@@ -11,8 +11,7 @@ use super::launch::Process;
 use super::outputs::Outputs;
 use super::scope::{DumpLimit, Scope};
 use super::supervise::{Exit, Supervisor};
-use super::{Invocation, RecordError, Settings, Valgrind};
-use crate::platform::RepeatableInput;
+use super::{Invocation, RecordError, Settings, Stdin, Valgrind};
 
 /// A run that is about to be made.
 pub struct Run<'a> {
@@ -38,40 +37,52 @@ pub struct Finished {
 
 impl Run<'_> {
     pub fn make(&self, scope: &Scope) -> Result<Finished, RecordError> {
+        let mut stdin = self.invocation.stdin.clone();
         let folder = self.new_folder()?;
-        let valgrind = self.process(scope, folder.path());
         let Some(function) = scope.function() else {
-            let exit = self
-                .supervisor
-                .run(&valgrind, Stdio::inherit(), |_| Ok(false));
-            return self.finish(exit.map_err(cannot("run valgrind"))?, scope, folder);
+            let exit = self.start(scope, folder.path(), &stdin, |_| Ok(false))?;
+            return self.finish(exit, scope, folder);
         };
 
-        let (mut input, stdin) = RepeatableInput::open().map_err(cannot("open standard input"))?;
+        if matches!(stdin, Stdin::Inherited) {
+            stdin = Stdin::replayed();
+        }
         let mut limit = DumpLimit::new(function, folder.path());
-        let exit = self.supervisor.run(&valgrind, stdin, |process_id| {
-            input.feed()?;
-            limit.is_exceeded(process_id)
-        });
-        let exit = exit.map_err(cannot("run valgrind"))?;
-        input.feed().map_err(cannot("read standard input"))?;
+        let exit = self.start(scope, folder.path(), &stdin, |id| limit.is_exceeded(id))?;
         if !exit.was_stopped {
             return self.finish(exit, scope, folder);
         }
 
         drop(folder);
-        let stdin = input.repeat().map_err(cannot("repeat standard input"))?;
-        let stdin = stdin.ok_or_else(|| RecordError::CannotRepeat(function.name.clone()))?;
         let scope = scope.with_toggle(function);
         let folder = self.new_folder()?;
-        let valgrind = self.process(&scope, folder.path());
-        let exit = self.supervisor.run(&valgrind, stdin, |_| {
-            input.feed()?;
-            Ok(false)
+        let exit = self.start(&scope, folder.path(), &stdin, |_| Ok(false))?;
+        self.finish(exit, &scope, folder)
+    }
+
+    /// Runs valgrind until it ends, or until `must_stop` says so for its process id.
+    fn start(
+        &self,
+        scope: &Scope,
+        folder: &Path,
+        stdin: &Stdin,
+        mut must_stop: impl FnMut(u32) -> io::Result<bool>,
+    ) -> Result<Exit, RecordError> {
+        let opened = stdin.open().map_err(cannot("open standard input"))?;
+        let opened = opened.ok_or_else(|| match scope.function() {
+            Some(function) if scope.is_toggled() => {
+                RecordError::CannotRepeat(format!("`{}` is entered so often that", function.name))
+            }
+            _ => RecordError::CannotRepeat("with `--against`,".to_owned()),
+        })?;
+        let valgrind = self.process(scope, folder);
+        let exit = self.supervisor.run(&valgrind, opened, |process_id| {
+            stdin.feed()?;
+            must_stop(process_id)
         });
         let exit = exit.map_err(cannot("run valgrind"))?;
-        input.feed().map_err(cannot("read standard input"))?;
-        self.finish(exit, &scope, folder)
+        stdin.feed().map_err(cannot("read standard input"))?;
+        Ok(exit)
     }
 
     fn new_folder(&self) -> Result<TempDir, RecordError> {

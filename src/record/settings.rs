@@ -47,6 +47,8 @@ pub struct Settings {
     pub only: Option<String>,
     pub with_harness: bool,
     pub deterministic: bool,
+    /// Run from paths that are as long for one checkout as for another.
+    pub neutral_paths: bool,
     /// The user's own options for valgrind.
     pub extra: Vec<String>,
 }

@@ -20,6 +20,36 @@ pub enum Kind {
     Lib,
     /// The unit tests of a binary.
     UnitTest(String),
+    /// Any number of targets, or with none named, all that `cargo bench` takes.
+    Suite(Selection),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub benches: Vec<String>,
+    pub tests: Vec<String>,
+    pub lib: bool,
+    pub workspace: bool,
+}
+
+impl Selection {
+    pub fn names_targets(&self) -> bool {
+        self.lib || !self.benches.is_empty() || !self.tests.is_empty()
+    }
+
+    /// As cargo takes it.
+    pub(super) fn arguments(&self) -> Vec<String> {
+        let mut arguments = Vec::new();
+        arguments.extend(self.benches.iter().map(|name| format!("--bench={name}")));
+        arguments.extend(self.tests.iter().map(|name| format!("--test={name}")));
+        if self.lib {
+            arguments.push("--lib".to_owned());
+        }
+        if self.workspace {
+            arguments.push("--workspace".to_owned());
+        }
+        arguments
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +62,8 @@ pub struct Target {
     pub no_default_features: bool,
     pub triple: Option<String>,
     pub manifest: Option<PathBuf>,
+    /// Where to build, if not where cargo would.
+    pub target_folder: Option<PathBuf>,
     pub jobs: Option<String>,
     pub locked: bool,
     pub offline: bool,
@@ -78,7 +110,7 @@ impl Target {
         self.profile.as_deref().unwrap_or(match self.kind {
             Kind::Default | Kind::Bin(_) | Kind::Example(_) => "dev",
             Kind::Test(_) | Kind::Lib | Kind::UnitTest(_) => "test",
-            Kind::Bench(_) => "bench",
+            Kind::Bench(_) | Kind::Suite(_) => "bench",
         })
     }
 
@@ -92,6 +124,7 @@ impl Target {
             Kind::Bench(name) => cargo.args(["bench", "--bench", name]),
             Kind::Lib => cargo.args(["test", "--lib"]),
             Kind::UnitTest(name) => cargo.args(["test", "--bin", name]),
+            Kind::Suite(selection) => cargo.arg("bench").args(selection.arguments()),
         };
         if let Some(package) = &self.package {
             cargo.args(["--package", package]);
@@ -101,6 +134,9 @@ impl Target {
         }
         if let Some(manifest) = &self.manifest {
             cargo.arg("--manifest-path").arg(manifest);
+        }
+        if let Some(folder) = &self.target_folder {
+            cargo.arg("--target-dir").arg(folder);
         }
         if let Some(jobs) = &self.jobs {
             cargo.arg(format!("--jobs={jobs}"));
@@ -114,7 +150,7 @@ impl Target {
         }
     }
 
-    fn feature_flags(&self) -> Vec<String> {
+    pub(super) fn feature_flags(&self) -> Vec<String> {
         let features: Vec<&str> = self
             .features
             .iter()

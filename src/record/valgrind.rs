@@ -17,6 +17,7 @@ const DEFAULT_STACK_BYTES: u64 = 16 << 20;
 /// Stands in for a stack without a limit. Memory is used only as the stack grows.
 const LARGEST_STACK_BYTES: u64 = 1 << 30;
 
+#[derive(Clone)]
 pub struct Valgrind {
     path: PathBuf,
     pub(super) version: String,

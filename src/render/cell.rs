@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::printable;
 use crate::layout::{Cell, Tone};
-use crate::notation::{decimal, percent, separated, signed_percent};
+use crate::notation::{decimal, percent, separated, signed, signed_percent};
 
 /// The text and tone of a cell. For a name, this is the name alone, without its lead or remark.
 pub fn spell(cell: &Cell) -> (String, Tone) {
@@ -22,7 +22,10 @@ pub fn spell(cell: &Cell) -> (String, Tone) {
             let unit = if bare { "" } else { "%" };
             (format!("{share:.1}{unit}"), heat(share))
         }
-        Cell::Change { old, new, .. } => (change(old, new), trend(old, new)),
+        Cell::Change { old, new, .. } => {
+            (signed(i128::from(new) - i128::from(old)), trend(old, new))
+        }
+        Cell::Unchanged => ("=".to_owned(), Tone::Faint),
         Cell::Growth { old, new, .. } => match (old, new) {
             (None, _) => return ("new".to_owned(), Tone::Bad),
             (_, None) => return ("gone".to_owned(), Tone::Good),
@@ -40,11 +43,6 @@ pub fn spell(cell: &Cell) -> (String, Tone) {
     } else {
         (text, tone)
     }
-}
-
-fn change(old: i64, new: i64) -> String {
-    let sign = if new > old { "+" } else { "" };
-    format!("{sign}{}", separated(i128::from(new) - i128::from(old)))
 }
 
 fn growth(old: i64, new: i64) -> String {

@@ -101,6 +101,7 @@ fn write(keys: &IndexSet<Rc<str>>, rows: Vec<Row>) -> ::csv::Result<String> {
 fn field(cell: &Cell) -> String {
     match *cell {
         Cell::Empty | Cell::Growth { old: None, .. } => String::new(),
+        Cell::Unchanged => "0".to_owned(),
         Cell::Count { value, .. } => value.to_string(),
         Cell::LineNumber(line) => line.to_string(),
         Cell::Decimal { value, .. } => format!("{value:.3}"),

@@ -7,7 +7,64 @@ use crate::layout::{Block, Cell, Document, Reader, Role, Table, Total};
 /// Markdown drops ordinary spaces at the start of a cell, and a tree needs its indentation.
 const EM_SPACE: &str = "\u{2003}";
 
+/// GitHub refuses a comment of more than 65,536 characters. This leaves room to say what was cut.
+const COMMENT_BYTES: usize = 65_000;
+
 pub fn render(document: &Document) -> String {
+    let whole = render_whole(document);
+    if document.is_comment && whole.len() > COMMENT_BYTES {
+        return render_shortened(document);
+    }
+    whole
+}
+
+/// Gives each kind of block a share of the room, so that no kind can crowd the others out.
+fn render_shortened(document: &Document) -> String {
+    let mut room_for_warnings = COMMENT_BYTES / 8;
+    let mut room_for_breaches = COMMENT_BYTES / 8;
+    let mut room_for_others = COMMENT_BYTES / 4;
+    let mut room_for_tables = COMMENT_BYTES / 2;
+
+    let mut blocks = Vec::new();
+    for each in &document.blocks {
+        let (text, room) = match each {
+            Block::Table(table) if table.role == Role::Main => {
+                (important_rows(table, room_for_tables), &mut room_for_tables)
+            }
+            Block::Warning(_) => (block(each), &mut room_for_warnings),
+            Block::Breach(_) => (block(each), &mut room_for_breaches),
+            _ => (block(each), &mut room_for_others),
+        };
+        if let Some(left) = room.checked_sub(text.len() + 1) {
+            *room = left;
+            blocks.push(text);
+        }
+    }
+    let note = "*Shortened to fit a comment, with the largest changes kept. \
+                `--format text` shows everything.*\n";
+    blocks.push(note.to_owned());
+    blocks.join("\n")
+}
+
+/// As many of a table's most important rows as take less than `room`.
+fn important_rows(table: &Table, room: usize) -> String {
+    let whole = grid(table);
+    let lines: Vec<&str> = whole.split_inclusive('\n').collect();
+    let (head, rows) = lines.split_at(lines.len().min(2));
+    let mut text = head.concat();
+    for &row in table
+        .most_important
+        .iter()
+        .filter_map(|&index| rows.get(index))
+    {
+        if text.len() + row.len() < room {
+            text += row;
+        }
+    }
+    text
+}
+
+fn render_whole(document: &Document) -> String {
     let mut blocks = Vec::new();
     if let Some(title) = &document.title {
         blocks.push(format!("### {}\n", code(&printable::line(title))));

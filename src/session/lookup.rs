@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Input, OpenError};
+use super::{Input, OpenError, suite};
+use crate::profile::Warning;
 use crate::record::{Project, RecordError};
-use crate::store::{Condition, Found, LATEST, Runs, Store};
+use crate::store::{Condition, Found, LATEST, PREVIOUS, Run, Runs, Store};
 
 /// What decides where runs are saved.
 #[derive(Clone, Debug, Default)]
@@ -64,6 +65,8 @@ impl StoreChoice {
 pub struct Lookup {
     pub store: StoreChoice,
     pub conditions: Vec<Condition>,
+    /// A pattern for the one benchmark to take of each suite.
+    pub benchmark: Option<String>,
 }
 
 impl Lookup {
@@ -85,13 +88,22 @@ impl Lookup {
 
     /// The inputs that one PROFILE stands for. There is at least one.
     pub fn resolve(&self, profile: &Path) -> Result<Vec<Input>, OpenError> {
-        if profile == "-" {
-            Ok(vec![Input::Stdin])
-        } else if Self::is_run_name(profile) {
-            Ok(vec![self.run(&profile.to_string_lossy())?])
-        } else {
-            Input::at(profile)
+        let text = profile.to_string_lossy();
+        if Self::is_run_name(profile) {
+            return Ok(vec![self.run(&text)?]);
         }
+        if Run::parse_benchmark_id(&text).is_some() && !profile.exists() {
+            return Ok(vec![self.run(&text)?]);
+        }
+        let inputs = if profile == "-" {
+            vec![Input::Stdin]
+        } else {
+            Input::at(profile)?
+        };
+        inputs
+            .into_iter()
+            .map(|input| self.pick_benchmark(input))
+            .collect()
     }
 
     /// The inputs of all the PROFILEs. With none, it is the runs that meet the conditions, or else
@@ -112,26 +124,42 @@ impl Lookup {
 
     /// The saved run with this name or id, `latest` or `previous`.
     pub fn run(&self, name: &str) -> Result<Input, OpenError> {
-        Ok(self.runs()?.find(name)?.into())
+        let mut runs = self.runs()?;
+        if let Some((suite, index)) = Run::parse_benchmark_id(name) {
+            return Ok(runs.find(&suite.to_string())?.run.benchmark(index)?.into());
+        }
+        // Whoever names a benchmark means the latest suite, even if other runs have followed it.
+        let is_by_age = name == LATEST || name == PREVIOUS;
+        if self.benchmark.is_some() && is_by_age && runs.runs.iter().any(Run::is_suite) {
+            runs.runs.retain(Run::is_suite);
+        }
+        self.pick_benchmark(runs.find(name)?.into())
+    }
+
+    fn pick_benchmark(&self, input: Input) -> Result<Input, OpenError> {
+        match &self.benchmark {
+            Some(pattern) => suite::pick(input, pattern),
+            None => Ok(input),
+        }
     }
 
     fn all_matching(&self) -> Result<Vec<Input>, OpenError> {
         let runs = self.runs()?.at_least_one()?;
-        let mut notices = Vec::new();
+        let mut warnings = Vec::new();
         if runs.len() > 1 {
-            notices.push(format!(
+            warnings.push(Warning::notice(format!(
                 "this is the sum of the {} runs that match `--where`; \
                  add `latest` for only the newest",
                 runs.len()
-            ));
+            )));
         }
         let mut inputs = Vec::new();
         for run in runs {
-            inputs.push(Input::from(Found {
-                run,
+            inputs.push(self.pick_benchmark(Input::from(Found {
                 is_latest: true,
-                notices: notices.clone(),
-            }));
+                warnings: warnings.clone(),
+                ..run.into()
+            }))?);
         }
         Ok(inputs)
     }

@@ -2,6 +2,7 @@
 
 mod input;
 mod lookup;
+mod suite;
 mod summand;
 pub mod workloads;
 
@@ -13,6 +14,7 @@ pub use input::{Input, Reader};
 pub use lookup::{Lookup, StoreChoice};
 
 use crate::analysis::Analysis;
+use crate::analysis::pattern::Lines;
 use crate::parse::{ParseError, Parser};
 use crate::profile::{Detail, Profile, Warning, WarningKind};
 use crate::source::finder::{Search, Sources};
@@ -29,6 +31,10 @@ pub enum OpenError {
     NoStore,
     #[error("cannot find the project: {0}; check `--manifest-path`")]
     NoProject(String),
+    #[error("`--benchmark` needs a suite, and this run is none; `cargo profiler bench` saves one")]
+    NoSuite,
+    #[error("{problem}:{list}")]
+    WhichBenchmark { problem: String, list: Lines },
     #[error(transparent)]
     Parse(#[from] ParseError),
     #[error(transparent)]
@@ -73,7 +79,7 @@ impl Session {
     ) -> Result<Self, OpenError> {
         let mut parser = Parser::new(detail);
         let mut summands = Vec::new();
-        for input in inputs {
+        for input in &suite::expand(inputs)? {
             summands.push(Summand::read(input, &mut parser, &watch)?);
         }
 
@@ -128,24 +134,28 @@ impl Session {
 
     /// Whether both are one saved run, because `latest` turned out to be the one that was named.
     pub fn is_latest_again(&self, other: &Self) -> bool {
-        let (Some(one), Some(other)) = (self.saved_run(), other.saved_run()) else {
+        let (Some(one), Some(another)) = (self.first_run(), other.first_run()) else {
             return false;
         };
-        let is_same = same_file::is_same_file(&one.run.folder, &other.run.folder);
-        (one.is_latest || other.is_latest) && is_same.unwrap_or(false)
+        let is_same = same_file::is_same_file(&one.run.folder, &another.run.folder);
+        (one.is_latest || another.is_latest)
+            && self.summands.len() == other.summands.len()
+            && is_same.unwrap_or(false)
+    }
+
+    fn first_run(&self) -> Option<&Found> {
+        match &self.summands.first()?.input {
+            Input::Run(found) => Some(found),
+            _ => None,
+        }
     }
 
     /// The saved run that this is, unless it is a file or a sum.
     pub fn saved_run(&self) -> Option<&Found> {
-        match &*self.summands {
-            [
-                Summand {
-                    input: Input::Run(found),
-                    ..
-                },
-            ] => Some(found),
-            _ => None,
+        if self.summands.len() > 1 {
+            return None;
         }
+        self.first_run()
     }
 
     fn roots(&self) -> &[String] {

@@ -46,7 +46,7 @@ impl Summand {
         let Input::Run(found) = &self.input else {
             return Vec::new();
         };
-        let mut warnings: Vec<Warning> = found.notices.iter().map(Warning::notice).collect();
+        let mut warnings = found.warnings.clone();
         warnings.extend(self.disagreement_with_record(&found.run, sum));
         warnings
     }

@@ -75,6 +75,7 @@ pub fn split(summands: &[Summand]) -> Vec<Workload<'_>> {
     let mut workload_of_process = IndexMap::new();
     for summand in summands {
         let facts = &summand.facts;
+        // An export is a whole run, whatever process it came from.
         let is_ours = facts.recording.meta.contains_key(meta_key::TARGET);
         let mut index = workloads.len();
         if let Some(process_id) = facts.process_id
@@ -100,18 +101,24 @@ pub struct Pair<'a> {
     pub new: Option<Workload<'a>>,
 }
 
+/// How two sums are compared.
+pub enum Pairing<'a> {
+    Wholes,
+    Each(Vec<Pair<'a>>),
+}
+
 /// Pairs workloads by the names of their files, and the rest by what ran.
-///
-/// There are no pairs where the two sums are to be compared as wholes.
-pub fn pair<'a>(old: &'a Session, new: &'a Session) -> Vec<Pair<'a>> {
+pub fn pair<'a>(old: &'a Session, new: &'a Session) -> Pairing<'a> {
     let (old, new) = (split(&old.summands), split(&new.summands));
     let mut pairs = Vec::new();
     let (old, new) = take_pairs(old, new, Workload::chosen_name, &mut pairs);
     let (old, new) = (merge_by_command(old), merge_by_command(new));
     let (old, new) = take_pairs(old, new, Workload::command, &mut pairs);
 
-    // One profile that matches none of the other side's may well be their sum.
-    let is_one_whole = pairs.is_empty() && (old.len() <= 1 || new.len() <= 1);
+    let has_one_each = pairs.len() + old.len() <= 1 && pairs.len() + new.len() <= 1;
+    if has_one_each || (pairs.is_empty() && (may_be_sum(&old) || may_be_sum(&new))) {
+        return Pairing::Wholes;
+    }
     for workload in old {
         pairs.push(Pair {
             name: workload.name(),
@@ -126,10 +133,16 @@ pub fn pair<'a>(old: &'a Session, new: &'a Session) -> Vec<Pair<'a>> {
             new: Some(workload),
         });
     }
-    if is_one_whole || pairs.len() == 1 {
-        return Vec::new();
+    Pairing::Each(pairs)
+}
+
+/// Whether a side is one profile that does not say that it is of a single program.
+fn may_be_sum(workloads: &[Workload]) -> bool {
+    match workloads {
+        [] => true,
+        [only] => only.command().is_none() || only.recording().is_sum(),
+        _ => false,
     }
-    pairs
 }
 
 /// Moves the workloads whose keys are equal into `pairs`, and returns the others.

@@ -8,6 +8,7 @@ mod name;
 mod query;
 mod retention;
 mod run;
+mod suite;
 
 use std::fs::{self, File};
 use std::io;
@@ -19,6 +20,7 @@ pub use condition::Condition;
 pub use name::{LATEST, PREVIOUS, RunName};
 pub use query::{Found, Runs};
 pub use run::{Record, Run};
+pub use suite::{Benchmark, Harness};
 
 use crate::parse::ParseError;
 use crate::platform;
@@ -55,6 +57,8 @@ pub enum StoreError {
     NoMatch,
     #[error("there is no earlier successful run of this target to be `previous`; record one more")]
     NoPrevious,
+    #[error("the benchmark `{name}` has no profile, because it failed: {error}")]
+    FailedBenchmark { name: String, error: String },
     #[error(transparent)]
     Parse(#[from] ParseError),
 }
@@ -105,16 +109,6 @@ impl Staging {
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
-
-    /// Adds our own files to valgrind's, and waits until all of them are on the disk.
-    fn complete(&self, record: &Record, debug: &DebugInfo) -> io::Result<()> {
-        run::write_debug_info(self.path(), debug)?;
-        record.write(self.path())?;
-        for file in &record.files {
-            File::open(self.path().join(file))?.sync_all()?;
-        }
-        Ok(())
-    }
 }
 
 impl Store {
@@ -131,13 +125,15 @@ impl Store {
     /// Makes a staged run the latest, and removes the runs that are no longer kept.
     pub fn commit(
         &self,
-        mut staging: Staging,
+        staging: Staging,
         record: Record,
         debug: &DebugInfo,
     ) -> Result<Run, StoreError> {
-        staging
-            .complete(&record, debug)
-            .map_err(|error| StoreError::io(staging.path(), error))?;
+        record.save_in(staging.path(), debug)?;
+        self.publish(staging, record)
+    }
+
+    fn publish(&self, mut staging: Staging, record: Record) -> Result<Run, StoreError> {
         let id = self.move_to_next_id(staging.path())?;
         // The old path is free again, and may come to be another process's.
         staging.folder.disable_cleanup(true);
@@ -148,9 +144,8 @@ impl Store {
         Ok(Run { id, folder, record })
     }
 
-    /// Gives a saved run a name, which an older run then loses.
-    pub fn name(&self, mut run: Run, name: &RunName) -> Result<(), StoreError> {
-        run.record.name = Some(name.0.clone());
+    /// Writes a saved run's record anew. If that gives it a name, an older run loses it.
+    pub fn update(&self, run: &Run) -> Result<(), StoreError> {
         run.record
             .write(&run.folder)
             .map_err(|error| StoreError::io(&run.folder, error))?;

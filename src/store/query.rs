@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::name::{LATEST, PREVIOUS};
 use super::{Condition, Run, Store, StoreError};
 use crate::profile::comparable::are_comparable;
-use crate::profile::{Recording, meta_key};
+use crate::profile::{Recording, Warning, meta_key};
 
 /// The runs of a store that meet some conditions.
 pub struct Runs {
@@ -26,8 +26,10 @@ pub struct Found {
     pub run: Run,
     /// The user did not name it, but asked for whichever run is the newest.
     pub is_latest: bool,
+    /// It is `previous` only because no earlier run is comparable.
+    pub is_last_resort: bool,
     /// What the user should know about how it was picked.
-    pub notices: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl From<Run> for Found {
@@ -35,7 +37,8 @@ impl From<Run> for Found {
         Self {
             run,
             is_latest: false,
-            notices: Vec::new(),
+            is_last_resort: false,
+            warnings: Vec::new(),
         }
     }
 }
@@ -132,7 +135,9 @@ impl Runs {
         let target = newer.meta.get(meta_key::TARGET);
         let mut candidates = Vec::new();
         for run in self.runs.iter().rev() {
-            if run.succeeded() && target.is_some() && run.meta().get(meta_key::TARGET) == target {
+            // If a run that failed its gate became the baseline, a retry would pass.
+            let is_good = run.succeeded() && !run.record.failed_gate;
+            if is_good && target.is_some() && run.meta().get(meta_key::TARGET) == target {
                 candidates.push(run);
             }
         }
@@ -143,14 +148,16 @@ impl Runs {
             .or(candidates.first())
             .ok_or(StoreError::NoPrevious)?;
 
-        let mut notices = Vec::new();
+        let mut warnings = Vec::new();
         for (id, error) in &self.unreadable {
             if *id > run.id {
-                notices.push(format!("`previous` is run {}, because {error}", run.id));
+                let notice = format!("`previous` is run {}, because {error}", run.id);
+                warnings.push(Warning::notice(notice));
             }
         }
         Ok(Found {
-            notices,
+            warnings,
+            is_last_resort: comparable.is_none(),
             ..run.clone().into()
         })
     }

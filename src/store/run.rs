@@ -11,12 +11,14 @@ use flate2::write::GzEncoder;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::StoreError;
+use super::{Benchmark, StoreError};
 use crate::parse::Parser;
 use crate::platform;
 use crate::profile::{DebugInfo, Meta, Recording};
 
-const VERSION: u64 = 1;
+const RUN_VERSION: u64 = 1;
+/// A release that knows no suites would take one for a damaged run.
+const SUITE_VERSION: u64 = 2;
 const RECORD: &str = "run.json";
 const DEBUG_INFO: &str = "debug.json.gz";
 
@@ -34,19 +36,58 @@ pub struct Record {
     /// The names of valgrind's files in the run's folder.
     pub files: Vec<String>,
     pub recording: Recording,
+    /// It was past a limit when it was recorded, and so is never `previous`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed_gate: bool,
+    /// Only a suite has these, and it has no files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub benchmarks: Vec<Benchmark>,
+    /// For a suite of an unchanged checkout: the commit, and all else that decided its counts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reusable_for: Option<String>,
 }
 
 impl Record {
     pub fn new(files: Vec<String>, totals: IndexMap<String, i64>, recording: Recording) -> Self {
         Self {
-            version: VERSION,
+            version: RUN_VERSION,
             name: None,
             sweep: None,
             time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
             totals,
             files,
             recording,
+            failed_gate: false,
+            benchmarks: Vec::new(),
+            reusable_for: None,
         }
+    }
+
+    pub fn of_suite(
+        benchmarks: Vec<Benchmark>,
+        totals: IndexMap<String, i64>,
+        recording: Recording,
+    ) -> Self {
+        Self {
+            version: SUITE_VERSION,
+            benchmarks,
+            ..Self::new(Vec::new(), totals, recording)
+        }
+    }
+
+    /// Adds our own files to valgrind's, and waits until all of them are on the disk.
+    pub fn save_in(&self, folder: &Path, debug: &DebugInfo) -> Result<(), StoreError> {
+        self.write_all(folder, debug)
+            .map_err(|error| StoreError::io(folder, error))
+    }
+
+    fn write_all(&self, folder: &Path, debug: &DebugInfo) -> io::Result<()> {
+        write_debug_info(folder, debug)?;
+        self.write(folder)?;
+        for file in &self.files {
+            File::open(folder.join(file))?.sync_all()?;
+        }
+        Ok(())
     }
 
     /// Whether the run is sound enough to pass a gate, or to be a baseline.
@@ -63,7 +104,7 @@ impl Record {
         let json: serde_json::Value =
             serde_json::from_slice(&bytes).map_err(|error| StoreError::damaged(folder, error))?;
         if let Some(version) = json["version"].as_u64()
-            && version > VERSION
+            && version > SUITE_VERSION
         {
             let path = folder.to_owned();
             return Err(StoreError::Newer { path, version });
@@ -72,7 +113,8 @@ impl Record {
         let record: Self =
             serde_json::from_slice(&bytes).map_err(|error| StoreError::damaged(folder, error))?;
         // A record from someone else must not lead us to files outside its folder.
-        if record.files.is_empty() || !record.files.iter().all(|file| is_file_name(file)) {
+        let is_one_kind = record.files.is_empty() != record.benchmarks.is_empty();
+        if !is_one_kind || !record.files.iter().all(|file| is_file_name(file)) {
             return Err(StoreError::damaged(folder, "its list of files is wrong"));
         }
         Ok(record)
@@ -97,7 +139,7 @@ fn is_file_name(path: &str) -> bool {
     matches!(components[..], [Component::Normal(_)])
 }
 
-pub(super) fn write_debug_info(folder: &Path, debug: &DebugInfo) -> io::Result<()> {
+fn write_debug_info(folder: &Path, debug: &DebugInfo) -> io::Result<()> {
     let file = File::create(folder.join(DEBUG_INFO))?;
     let mut writer = BufWriter::new(GzEncoder::new(file, Compression::fast()));
     serde_json::to_writer(&mut writer, debug)?;

@@ -176,7 +176,7 @@ fn a_workload_that_is_missing_fails_the_gate_and_a_new_one_does_not() {
     profiler
         .run("diff $T/old $T/new --limit Ir=80%")
         .exits(0)
-        .prints("`extra` is new");
+        .prints("in `extra`, the baseline has nothing to compare with");
     profiler
         .run("diff $T/new $T/old --limit Ir=80%")
         .exits(1)

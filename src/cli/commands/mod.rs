@@ -1,6 +1,7 @@
 //! One file a command: its arguments, and the few lines that join input, report and output.
 
 pub mod annotate;
+pub mod bench;
 pub mod callers;
 pub mod completions;
 pub mod cycles;

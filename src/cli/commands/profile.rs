@@ -9,12 +9,15 @@ use crate::cli::input::StoreArgs;
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Running;
 use crate::cli::run_options::RunArgs;
+use crate::cli::saving::Naming;
 use crate::cli::view::{View, ViewArgs};
-use crate::cli::{Outcome, message};
+use crate::cli::{Outcome, Usage, message};
 use crate::notation::{separated, signed_percent};
 use crate::profile::comparable::are_comparable;
 use crate::profile::{Detail, Recording, meta_key};
-use crate::record::{Interrupts, Recorded, Tool};
+use crate::record::{
+    Interrupts, Invocation, Project, RecordError, Recorded, Recorder, Revision, Stdin, Target, Tool,
+};
 use crate::session::{Input, Lookup, Session};
 use crate::store::{PREVIOUS, Run, RunName, Store};
 
@@ -39,6 +42,9 @@ pub struct Args {
     /// Name the run, and keep it until it is deleted
     #[arg(long, value_name = "NAME", help_heading = "Saved runs")]
     save: Option<RunName>,
+    /// Build and run this git revision too, and show what changed since
+    #[arg(long, value_name = "REV", conflicts_with_all = ["baseline", "within", "source"], help_heading = "Compare")]
+    against: Option<String>,
     /// Also leave valgrind's file in the current folder
     #[arg(long, help_heading = "Saved runs")]
     keep: bool,
@@ -47,57 +53,110 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, tool: Tool) -> Result<Outcome> {
-        let settings = self.run.settings(tool, &self.view.report)?;
-        let view = self.view.check()?;
+    pub fn run(mut self, tool: Tool) -> Result<Outcome> {
+        let mut settings = self.run.settings(tool, &self.view.report)?;
+        let mut invocation = self.run.invocation();
+        if let Some(revision) = &self.against {
+            self.view.compare_with(revision);
+            settings.neutral_paths = true;
+            invocation.stdin = Stdin::replayed();
+        }
+        let view = self.view.into_view()?;
         let mut kept_file = None;
         if self.keep {
             let path = format!("{}.out", tool.name());
             kept_file = Some(OutputFile::check(Path::new(&path))?);
         }
-        let (recorder, store) = self.run.prepare(settings, &self.store)?;
-        // A baseline that cannot be read should not cost the time of a run.
-        let invocation = self.run.invocation();
-        let planned = recorder.plan(&invocation);
-        let view = view.open_baseline(|name| find_baseline(name, &store, &planned))?;
 
+        // A signal must not end this process while it has folders to remove.
         let interrupts = Interrupts::catch()?;
-        let running = Running::start(format!("{} under {}", recorder.target(), tool.name()));
-        let recorded = recorder.record(&invocation, &store, &interrupts, running.relay());
-        drop(running);
+        let (recorder, store) = interrupts.abortable(|| self.run.prepare(settings, &self.store))?;
+        let job = Job {
+            invocation: &invocation,
+            store: &store,
+            interrupts: &interrupts,
+        };
+        // A baseline that cannot be read should not cost the time of a run.
+        let view = view.open_baseline(|name| match &self.against {
+            Some(revision) => Ok(vec![
+                job.record_revision(revision, &recorder, &self.run.target())?
+                    .into(),
+            ]),
+            None => find_baseline(name, &store, &recorder.plan(&invocation)),
+        })?;
+
         let Recorded {
             staging,
             mut record,
             debug,
-        } = match recorded {
-            Err(error) if interrupts.signal().is_some() => {
-                message::error(&error.to_string());
-                return Ok(Outcome::ProgramFailed);
-            }
-            recorded => recorded?,
-        };
-        // If a run took the baseline's name and then failed the gate, a second try would pass.
-        let mut name_now = self.save;
-        let name_after_gate = name_now.take_if(|name| record.succeeded() && view.is_gated_by(name));
-        if record.succeeded() {
-            record.name = name_now.take().map(|name| name.0);
-        }
+        } = job.record(&recorder)?;
+        let naming = Naming::begin(self.save, &mut record, view.gated_by());
         let run = store.commit(staging, record, &debug)?;
+        drop(recorder);
         drop(interrupts);
 
         announce(&run, &store);
-        if let Some(name) = name_now {
-            message::warning(&format!("the run failed, so it was not named `{}`", name.0));
-        }
         if let Some(file) = kept_file {
             file.write(&valgrinds_output(&run)?)?;
         }
-
         let outcome = report(&view, &run)?;
-        if let Some(name) = name_after_gate {
-            replace_baseline(&store, run, &name, outcome)?;
-        }
+        naming.finish(&store, run, outcome)?;
         Ok(outcome)
+    }
+}
+
+/// What the runs of both sides have in common.
+struct Job<'a> {
+    invocation: &'a Invocation,
+    store: &'a Store,
+    interrupts: &'a Interrupts,
+}
+
+impl Job<'_> {
+    fn record(&self, recorder: &Recorder) -> Result<Recorded> {
+        let running = Running::start(format!(
+            "{} under {}",
+            recorder.target(),
+            recorder.tool().name()
+        ));
+        let recorded = recorder.record(
+            self.invocation,
+            self.store,
+            self.interrupts,
+            running.relay(),
+        );
+        match recorded {
+            Err(_) if self.interrupts.signal().is_some() => Err(RecordError::Interrupted.into()),
+            recorded => Ok(recorded?),
+        }
+    }
+
+    /// Builds another commit, and saves a run of it like those of `recorder`.
+    fn record_revision(&self, name: &str, recorder: &Recorder, target: &Target) -> Result<Run> {
+        if !recorder.is_built() {
+            let advice = "`--against` builds another commit, so it needs a cargo target";
+            return Err(Usage(advice.to_owned()).into());
+        }
+        let project = Project::find(target.manifest.as_deref())?;
+        let revision = Revision::find(name, &project)?;
+        message::status("Comparing", &format!("with {revision}"));
+        let checkout = self
+            .interrupts
+            .abortable(|| revision.check_out(&project, target))?;
+        let theirs = self
+            .interrupts
+            .abortable(|| recorder.for_checkout(&checkout));
+        let Recorded {
+            staging,
+            record,
+            debug,
+        } = self.record(&theirs.with_context(|| format!("at {revision}"))?)?;
+        if self.interrupts.signal().is_some() {
+            return Err(RecordError::Interrupted.into());
+        }
+        let run = self.store.commit(staging, record, &debug)?;
+        message::status("Saved", &format!("run {} of {revision}", run.id));
+        Ok(run)
     }
 }
 
@@ -112,21 +171,6 @@ fn report(view: &View<Session>, run: &Run) -> Result<Outcome> {
         message::error(&format!("{error:#}"));
     }
     Ok(Outcome::ProgramFailed)
-}
-
-fn replace_baseline(store: &Store, run: Run, name: &RunName, outcome: Outcome) -> Result<()> {
-    let id = run.id;
-    if outcome == Outcome::Success {
-        store.name(run, name)?;
-        message::status("Named", &format!("run {id} `{}`", name.0));
-    } else {
-        message::warning(&format!(
-            "run {id} failed its gate, so `{}` is still the baseline; \
-             to accept the change, save again without `--limit`",
-            name.0
-        ));
-    }
-    Ok(())
 }
 
 /// Here `previous` is the run before the one that is about to be recorded.

@@ -28,7 +28,7 @@ impl Args {
         let lookup = self.input.runs.lookup();
         let view = self
             .view
-            .check()?
+            .into_view()?
             .open_baseline(|name| Ok(lookup.resolve(name)?))?;
 
         let inputs = self.input.resolve()?;

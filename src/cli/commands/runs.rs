@@ -31,6 +31,7 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let printer = self.output.open()?;
         let lookup = self.runs.lookup();
+        message::ignored_if_given(&[("--benchmark", lookup.benchmark.is_some())], "`runs`");
         if self.delete.is_empty() {
             return printer.print(&runs::query(lookup.runs()?, self.rows));
         }

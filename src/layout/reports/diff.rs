@@ -170,13 +170,17 @@ fn changes_table(diff: &Diff) -> Table {
         });
     }
     table.column(column_title(by), |entry| match entry.key {
-        Some(key) => Cell::name(&key.name, None),
+        Some(key) => name_cell(key),
         None => Cell::faint(more_rows(diff.changes.omitted.rows, by.noun())),
     });
     if diff.changes.rows.iter().any(|row| row.key.source.is_some()) {
         table.column("Source", |entry| entry.key.map_or(Cell::Empty, source_cell));
     }
     table.finish()
+}
+
+pub fn name_cell(key: &Changed) -> Cell {
+    Cell::name(&key.name, key.is_removed.then_some("(removed)"))
 }
 
 pub fn source_cell(key: &Changed) -> Cell {

@@ -1,6 +1,7 @@
 //! One layout for each query that the command line prints.
 
 mod annotate;
+mod bench;
 mod callers;
 mod cycles;
 mod diff;

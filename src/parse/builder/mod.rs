@@ -14,8 +14,8 @@ use ndarray::Array1;
 
 use super::error::Problem;
 use crate::profile::{
-    Call, Declaration, Detail, Events, FileId, Frame, FrameId, Id, Inlining, Node, NodeId,
-    ObjectId, Profile, Provenance, Recording, Site, SiteId, Strings, SymbolId, meta_key,
+    Call, CallInstruction, Declaration, Detail, Events, FileId, Frame, FrameId, Id, Inlining, Node,
+    NodeId, ObjectId, Profile, Provenance, Recording, Site, SiteId, Strings, SymbolId, meta_key,
 };
 use branches::Branches;
 use budget::Budget;
@@ -52,6 +52,7 @@ pub struct Builder {
     /// For each event, the sum of all self costs.
     pub totals: Vec<i64>,
     addresses: IndexSet<(NodeId, u64), RandomState>,
+    call_instructions: Vec<CallInstruction>,
     /// Collects the warnings that are about the sum, and not about one file.
     notices: Recording,
 }
@@ -86,6 +87,7 @@ impl Builder {
             magnitudes: Vec::new(),
             totals: Vec::new(),
             addresses: IndexSet::default(),
+            call_instructions: Vec::new(),
             notices: Recording::default(),
         }
     }
@@ -193,6 +195,17 @@ impl Builder {
         }
     }
 
+    /// Notes that the instruction at `address` made a call, if addresses are wanted.
+    pub fn add_call_instruction(&mut self, site: SiteId, address: u64, callee: NodeId) {
+        if self.detail == Detail::Addresses {
+            self.call_instructions.push(CallInstruction {
+                caller: self.sites.key(site.index()).node,
+                address,
+                callee,
+            });
+        }
+    }
+
     /// Adds `count` calls with their inclusive cost, which is given as for [`Self::add_cost`].
     pub fn add_call(
         &mut self,
@@ -236,6 +249,9 @@ impl Builder {
         }
         let (call_keys, call_costs) = self.calls.finish();
         let addresses = self.addresses.into_iter();
+        for call in &mut self.call_instructions {
+            (call.caller, call.callee) = (new_ids[call.caller], new_ids[call.callee]);
+        }
         Profile {
             events: self.events,
             objects: self.objects,
@@ -252,6 +268,7 @@ impl Builder {
             addresses: addresses
                 .map(|(node, address)| (new_ids[node], address))
                 .collect(),
+            call_instructions: self.call_instructions,
             inlining: Inlining {
                 declarations: self.declarations.into_iter().collect(),
                 frames: self.frames.into_iter().collect(),

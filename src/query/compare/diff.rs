@@ -12,7 +12,7 @@ use crate::query::options::{Cut, EventChoice, NameFilter};
 use crate::query::ranked::{Ranked, Ranking, Weight};
 use crate::query::{Answer, QueryError, require_calls, warnings};
 use crate::session::Session;
-use crate::session::workloads::{self, Pair, Workload};
+use crate::session::workloads::{self, Pair, Pairing, Workload};
 
 #[derive(Clone, Debug, Default)]
 pub struct DiffOptions {
@@ -105,6 +105,8 @@ pub struct Changed {
     pub name: String,
     /// The text of a line, if the runs hold it.
     pub source: Option<String>,
+    /// It is a line that was removed, and its name has the number that it had.
+    pub is_removed: bool,
 }
 
 pub struct Diff {
@@ -175,14 +177,13 @@ pub fn query(
         rest.new.get_or_insert_default();
     }
 
-    let pairs = workloads::pair(old, new);
-    let mut title = None;
-    if pairs.is_empty() {
-        title = new.profile().provenance.recording.workload();
-    }
+    let (title, workloads) = match workloads::pair(old, new) {
+        Pairing::Wholes => (new.profile().provenance.recording.workload(), Vec::new()),
+        Pairing::Each(pairs) => (None, pairs.iter().map(workload_row).collect()),
+    };
     let diff = Diff {
         title,
-        workloads: pairs.iter().map(workload_row).collect(),
+        workloads,
         grouping: options.grouping,
         events,
         recorded_count: measures.recorded().len(),
@@ -212,6 +213,7 @@ fn pair(old: &Analysis, new: &Analysis, options: &DiffOptions) -> Paired {
         key: Changed {
             name: key,
             source: None,
+            is_removed: false,
         },
         figures,
     });

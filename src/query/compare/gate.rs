@@ -1,17 +1,28 @@
 //! Is a run's cost within its limits? A gate never passes by accident.
 
 use foldhash::HashSet;
+use indexmap::IndexMap;
 
 use super::diff::{Change, SharedEvent};
-use super::functions::{self, Function, Matches};
-use super::limit::Limit;
-use super::verdict::{Checked, Verdict};
+use super::functions::{self, Function};
+use super::limit::{ALLOCATIONS, Limit};
+use super::verdict::{Cost, Verdict};
+use crate::analysis::allocations;
 use crate::analysis::groups::stable::Rename;
 use crate::notation::counted;
 use crate::profile::{Detail, Profile};
-use crate::query::QueryError;
+use crate::query::{QueryError, warnings};
 use crate::session::Session;
-use crate::session::workloads::{self, Pair, Workload};
+use crate::session::workloads::{self, Pairing, Workload};
+
+/// One run that a limit is checked on, with its baseline.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    /// A workload's or a benchmark's.
+    pub name: Option<&'a str>,
+    pub old: Option<&'a Session>,
+    pub new: &'a Session,
+}
 
 pub fn check(
     limits: &[Limit],
@@ -20,198 +31,274 @@ pub fn check(
     renames: &[Rename],
 ) -> Result<Verdict, QueryError> {
     if let Some(old) = old {
-        require_whole(old.profile(), "the baseline")?;
+        require_complete(old.profile(), "the baseline")?;
     }
-    require_whole(new.profile(), "the run")?;
+    require_complete(new.profile(), "the run")?;
+
+    let mut workloads = None;
+    if let Some(limit) = limits.iter().find(|limit| limit.needs_baseline()) {
+        workloads = open_workloads(require_baseline(limit, old, new)?, new)?;
+    }
 
     let mut verdict = Verdict::default();
     for limit in limits {
-        let sides = Sides::new(limit, old, new, renames)?;
-        let workloads = sides.workloads(limit)?;
-        let costs = match &limit.pattern {
-            None => sides.totals(&workloads),
-            Some(pattern) => sides.matching(pattern, &workloads, &mut verdict)?,
+        // Growth is checked for each workload, and a ceiling for their sum.
+        let cases = match &workloads {
+            Some(workloads) if limit.needs_baseline() => {
+                workloads.iter().map(Opened::case).collect()
+            }
+            _ => vec![Case {
+                name: None,
+                old,
+                new,
+            }],
         };
-        verdict.judge(limit, sides.event.name(), costs);
+        check_cases(limit, &cases, renames, &mut verdict)?;
     }
     Ok(verdict)
 }
 
-fn unchecked(reason: impl Into<String>) -> QueryError {
+pub fn cannot_check(reason: impl Into<String>) -> QueryError {
     QueryError::Unchecked(reason.into())
 }
 
-fn require_whole(profile: &Profile, which: &str) -> Result<(), QueryError> {
+pub fn require_complete(profile: &Profile, which: &str) -> Result<(), QueryError> {
     let warnings = &profile.provenance.recording.warnings;
     if let Some(warning) = warnings.iter().find(|warning| warning.fails_gate()) {
-        return Err(unchecked(format!("in {which}, {}", warning.message)));
+        return Err(cannot_check(format!("in {which}, {}", warning.message)));
     }
     if profile.is_empty() {
-        return Err(unchecked(format!("{which} is empty; record it again")));
+        return Err(cannot_check(format!("{which} is empty; record it again")));
     }
     Ok(())
 }
 
-/// The profiles that one limit is checked on.
-struct Sides<'a> {
+fn require_baseline<'a>(
+    limit: &Limit,
     old: Option<&'a Session>,
-    new: &'a Session,
-    event: SharedEvent,
-    renames: &'a [Rename],
+    new: &Session,
+) -> Result<&'a Session, QueryError> {
+    let Some(old) = old else {
+        return Err(cannot_check(format!(
+            "`{limit}` limits growth, which needs a baseline"
+        )));
+    };
+    if old.is_latest_again(new) {
+        return Err(cannot_check(
+            "the baseline is the latest run, so nothing newer was saved; record the change first",
+        ));
+    }
+    if let Some(found) = old.saved_run().filter(|found| found.is_last_resort) {
+        return Err(cannot_check(format!(
+            "no earlier run is comparable; to check against run {0} all the same, name it as `{0}`",
+            found.run.id
+        )));
+    }
+    Ok(old)
 }
 
-impl<'a> Sides<'a> {
-    fn new(
-        limit: &Limit,
-        mut old: Option<&'a Session>,
-        new: &'a Session,
-        renames: &'a [Rename],
-    ) -> Result<Self, QueryError> {
-        if limit.needs_baseline() {
-            require_baseline(limit, old, new)?;
-        } else if old.is_some_and(|old| old.profile().measure(&limit.event).is_err()) {
-            // A ceiling can be checked without a baseline that lacks the event.
-            old = None;
+/// A workload that both sides have.
+struct Opened {
+    name: String,
+    old: Session,
+    new: Session,
+}
+
+impl Opened {
+    fn case(&self) -> Case<'_> {
+        Case {
+            name: Some(&self.name),
+            old: Some(&self.old),
+            new: &self.new,
         }
-        let measure = new.profile().measure(&limit.event)?;
-        Ok(Self {
-            old,
-            new,
-            event: SharedEvent::new(old.unwrap_or(new).profile(), measure)?,
-            renames,
-        })
     }
+}
 
-    /// The workloads whose growth is checked one by one. A ceiling applies to their sum.
-    fn workloads(&self, limit: &Limit) -> Result<Vec<Pair<'a>>, QueryError> {
-        let (Some(old), true) = (self.old, limit.needs_baseline()) else {
-            return Ok(Vec::new());
-        };
-        let mut pairs = workloads::pair(old, self.new);
-        if let Some(missing) = pairs.iter().find(|pair| pair.new.is_none()) {
-            return Err(unchecked(format!(
-                "the baseline has the workload `{}`, and the run does not; \
-                 record it, or remove it from the baseline",
-                missing.name
-            )));
-        }
-        // A new workload has a warning of its own.
-        pairs.retain(|pair| pair.old.is_some());
-        Ok(pairs)
-    }
-
-    fn totals(&self, workloads: &[Pair]) -> Vec<Checked> {
-        if workloads.is_empty() {
-            let old = self.old.unwrap_or(self.new);
-            let change = Change::of_totals(old.profile(), self.new.profile());
-            return vec![self.checked(None, None, &change)];
-        }
-        let mut costs = Vec::new();
-        for pair in workloads {
-            costs.push(self.checked(Some(&pair.name), None, &Change::of_workload(pair)));
-        }
-        costs
-    }
-
-    fn matching(
-        &self,
-        pattern: &str,
-        workloads: &[Pair],
-        verdict: &mut Verdict,
-    ) -> Result<Vec<Checked>, QueryError> {
-        let all = functions::costs(self.old, self.new, self.renames);
-        let matches = functions::find(pattern, &all)?;
-        for warning in self.doubts(pattern, &matches) {
-            verdict.warn(warning);
-        }
-
-        let mut costs = Vec::new();
-        if workloads.is_empty() {
-            for function in &matches.functions {
-                costs.push(self.checked(None, Some(&function.key), &function.figures));
+/// `None` where the two sides are compared as wholes.
+fn open_workloads(old: &Session, new: &Session) -> Result<Option<Vec<Opened>>, QueryError> {
+    let Pairing::Each(pairs) = workloads::pair(old, new) else {
+        return Ok(None);
+    };
+    let mut opened = Vec::new();
+    for pair in pairs {
+        match (&pair.old, &pair.new) {
+            (Some(old), Some(new)) => opened.push(Opened {
+                old: open(old)?,
+                new: open(new)?,
+                name: pair.name,
+            }),
+            // A suite lists its failures, so a benchmark that is missing from it was removed.
+            (Some(old), None) if old.recording().benchmark.is_none() => {
+                return Err(cannot_check(format!(
+                    "the baseline has the workload `{}`, and the run does not; \
+                     record it, or remove it from the baseline",
+                    pair.name
+                )));
             }
+            // A workload that only one side has cannot grow, and the diff warns of it.
+            _ => {}
         }
-        let names: HashSet<&str> = matches.functions.iter().map(|row| &*row.key).collect();
-        for pair in workloads {
-            costs.extend(self.functions_in(pair, &names)?);
-        }
-        Ok(costs)
+    }
+    if opened.is_empty() {
+        return Err(cannot_check("the two sides have no workload in common"));
+    }
+    Ok(Some(opened))
+}
+
+fn open(workload: &Workload) -> Result<Session, QueryError> {
+    Session::open(&workload.inputs(), Detail::Lines, |file| file).map_err(|error| {
+        cannot_check(format!(
+            "`{}` cannot be read again: {error}",
+            workload.name()
+        ))
+    })
+}
+
+/// Adds what one limit finds in some cases to `verdict`, and returns the case of each breach.
+pub fn check_cases(
+    limit: &Limit,
+    cases: &[Case],
+    renames: &[Rename],
+    verdict: &mut Verdict,
+) -> Result<Vec<usize>, QueryError> {
+    let Some(first) = cases.first() else {
+        return Ok(Vec::new());
+    };
+    // A file may record an event of that name itself.
+    if limit.is_on_allocations() && first.new.profile().measure(&limit.event).is_err() {
+        return Ok(verdict.judge(limit, ALLOCATIONS, allocation_counts(limit, cases)?));
     }
 
-    fn functions_in(&self, pair: &Pair, names: &HashSet<&str>) -> Result<Vec<Checked>, QueryError> {
-        let (Some(old), Some(new)) = (&pair.old, &pair.new) else {
-            return Ok(Vec::new());
-        };
-        let (old, new) = (open(old)?, open(new)?);
-        // A workload's own profile may have its events in other columns than the sum has.
-        let measure = new.profile().measure(self.event.name())?;
-        let sides = Sides {
-            old: Some(&old),
-            new: &new,
-            event: SharedEvent::new(old.profile(), measure)?,
-            renames: self.renames,
-        };
+    let cases = cases.iter().enumerate();
+    let cases = cases.map(|(index, &case)| Measured::new(limit, index, case));
+    let cases = cases.collect::<Result<Vec<Measured>, QueryError>>()?;
+    let costs = match &limit.pattern {
+        None => cases.iter().map(Measured::total).collect(),
+        Some(pattern) => function_costs(pattern, &cases, renames, verdict)?,
+    };
+    Ok(verdict.judge(limit, cases[0].event.name(), costs))
+}
 
-        let mut costs = Vec::new();
-        for Function { key, figures } in functions::costs(sides.old, sides.new, self.renames) {
-            if names.contains(key.as_str()) {
-                costs.push(sides.checked(Some(&pair.name), Some(&key), &figures));
-            }
-        }
-        Ok(costs)
+fn allocation_counts(limit: &Limit, cases: &[Case]) -> Result<Vec<Cost>, QueryError> {
+    if limit.pattern.is_some() {
+        return Err(cannot_check(format!(
+            "allocations are counted for a whole run, so `{limit}` cannot have a pattern; \
+             record the function with `--only`"
+        )));
     }
+    let mut costs = Vec::new();
+    for (index, case) in cases.iter().enumerate() {
+        let old = case.old.filter(|_| limit.needs_baseline());
+        costs.push(Cost {
+            case: index,
+            workload: case.name.map(str::to_owned),
+            name: None,
+            old: old.map(exact_allocations).transpose()?,
+            new: exact_allocations(case.new)?,
+            estimated: false,
+        });
+    }
+    Ok(costs)
+}
 
-    /// Functions that only one side has may have been inlined where no frame shows it.
-    fn doubts(&self, pattern: &str, matches: &Matches) -> Vec<String> {
-        let mut warnings = Vec::new();
-        if let Some(first) = matches.gone.first() {
-            warnings.push(format!(
-                "`{pattern}` matches {} that only the baseline has, such as `{first}`",
-                counted(matches.gone.len(), "function")
-            ));
-        }
-        let mut functions = matches.functions.iter();
-        if self.old.is_some_and(|old| !old.profile().has_frames())
-            && let Some(fresh) = functions.find(|function| function.figures.old.is_none())
+fn exact_allocations(session: &Session) -> Result<i64, QueryError> {
+    if let Some(caveat) = warnings::calls_caveat(session.profile()) {
+        return Err(cannot_check(caveat));
+    }
+    allocations::count(session.analysis()).ok_or(QueryError::NoCalls("a limit on allocations"))
+}
+
+/// A case, and the limit's event as each of its sides records it.
+struct Measured<'a> {
+    index: usize,
+    case: Case<'a>,
+    event: SharedEvent,
+}
+
+impl<'a> Measured<'a> {
+    fn new(limit: &Limit, index: usize, mut case: Case<'a>) -> Result<Self, QueryError> {
+        // A ceiling can be checked without a baseline that lacks the event.
+        if !limit.needs_baseline()
+            && case
+                .old
+                .is_some_and(|old| old.profile().measure(&limit.event).is_err())
         {
-            warnings.push(format!(
-                "`{}` counts as new, but may have been inlined before; \
-                 only a baseline from `cargo profiler callgrind` can show that",
-                fresh.key
-            ));
+            case.old = None;
         }
-        warnings
+        let measure = case.new.profile().measure(&limit.event)?;
+        let event = SharedEvent::new(case.old.unwrap_or(case.new).profile(), measure)?;
+        Ok(Self { index, case, event })
     }
 
-    fn checked(&self, workload: Option<&str>, name: Option<&str>, change: &Change) -> Checked {
+    fn total(&self) -> Cost {
+        let Case { old, new, .. } = self.case;
+        self.cost_of(
+            None,
+            &Change::of_totals(old.unwrap_or(new).profile(), new.profile()),
+        )
+    }
+
+    fn cost_of(&self, function: Option<&str>, change: &Change) -> Cost {
         let old = change.before(&self.event).unwrap_or_default();
-        Checked {
-            workload: workload.map(str::to_owned),
-            name: name.map(str::to_owned),
-            old: self.old.is_some().then_some(old.value),
+        Cost {
+            case: self.index,
+            workload: self.case.name.map(str::to_owned),
+            name: function.map(str::to_owned),
+            old: self.case.old.is_some().then_some(old.value),
             new: change.after(&self.event).unwrap_or_default().value,
             estimated: change.has_estimate(),
         }
     }
 }
 
-fn require_baseline(limit: &Limit, old: Option<&Session>, new: &Session) -> Result<(), QueryError> {
-    match old {
-        None => Err(unchecked(format!(
-            "`{limit}` limits growth, which needs a baseline"
-        ))),
-        Some(old) if old.is_latest_again(new) => Err(unchecked(
-            "the baseline is the latest run, so nothing newer was saved; record the change first",
-        )),
-        Some(_) => Ok(()),
+/// The pattern is read once, on the functions of all the cases together.
+fn function_costs(
+    pattern: &str,
+    cases: &[Measured],
+    renames: &[Rename],
+    verdict: &mut Verdict,
+) -> Result<Vec<Cost>, QueryError> {
+    let mut by_case = Vec::new();
+    let mut sums: IndexMap<String, Change> = IndexMap::new();
+    for Measured { case, .. } in cases {
+        let functions = functions::costs(case.old, case.new, renames);
+        for function in &functions {
+            *sums.entry(function.key.clone()).or_default() += &function.figures;
+        }
+        by_case.push(functions);
     }
-}
+    let all: Vec<Function> = sums
+        .into_iter()
+        .map(|(key, figures)| Function { key, figures })
+        .collect();
+    let matches = functions::find(pattern, &all)?;
 
-fn open(workload: &Workload) -> Result<Session, QueryError> {
-    Session::open(&workload.inputs(), Detail::Lines, |file| file).map_err(|error| {
-        unchecked(format!(
-            "`{}` cannot be read again: {error}",
-            workload.name()
-        ))
-    })
+    if let Some(first) = matches.gone.first() {
+        verdict.warn(format!(
+            "`{pattern}` matches {} that only the baseline has, such as `{first}`",
+            counted(matches.gone.len(), "function")
+        ));
+    }
+    let mut baselines = cases.iter().filter_map(|measured| measured.case.old);
+    if baselines.any(|old| !old.profile().has_frames())
+        && let Some(fresh) = matches
+            .functions
+            .iter()
+            .find(|row| row.figures.old.is_none())
+    {
+        verdict.warn(format!(
+            "`{}` counts as new, but may have been inlined before; \
+             only a baseline from `cargo profiler callgrind` can show that",
+            fresh.key
+        ));
+    }
+
+    let names: HashSet<&str> = matches.functions.iter().map(|row| &*row.key).collect();
+    let mut costs = Vec::new();
+    for (case, functions) in cases.iter().zip(by_case) {
+        for function in functions.iter().filter(|row| names.contains(&*row.key)) {
+            costs.push(case.cost_of(Some(&function.key), &function.figures));
+        }
+    }
+    Ok(costs)
 }

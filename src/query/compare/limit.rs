@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::profile::Detail;
 
+pub const ALLOCATIONS: &str = "allocations";
 /// Percentages are held in millionths, so that a cost exactly on the limit passes.
 const MILLIONTHS: i64 = 1_000_000;
 
@@ -48,6 +49,11 @@ impl Growth {
 impl Limit {
     pub fn needs_baseline(&self) -> bool {
         matches!(self.bound, Bound::Growth(_))
+    }
+
+    /// Allocations are counted from the calls, and are no event of the profile's.
+    pub fn is_on_allocations(&self) -> bool {
+        self.event.eq_ignore_ascii_case(ALLOCATIONS)
     }
 
     pub fn is_under_floor(&self, cost: i64) -> bool {

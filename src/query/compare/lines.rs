@@ -48,13 +48,17 @@ pub fn pair(old: &Analysis, new: &Analysis, grouping: Grouping, renames: &[Renam
             followed == Followed::Unknown && place.has_line() && old.paths.is_users(place.file);
     }
 
-    let rows = table.rows.into_iter().map(|((name, _), line)| Row {
-        key: Changed {
-            name,
-            source: line.source,
-        },
-        figures: line.change,
-    });
+    let rows = table
+        .rows
+        .into_iter()
+        .map(|((name, is_removed), line)| Row {
+            key: Changed {
+                name,
+                source: line.source,
+                is_removed,
+            },
+            figures: line.change,
+        });
     Paired {
         rows: rows.collect(),
         has_unfollowed,

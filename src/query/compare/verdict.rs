@@ -16,6 +16,9 @@ pub struct Violation {
     /// Only where the profiles are sums of several workloads.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workload: Option<String>,
+    /// Only in the report of a suite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub benchmark: Option<String>,
     /// A function, or `None` for the total.
     pub name: Option<String>,
     pub old: Option<i64>,
@@ -25,7 +28,10 @@ pub struct Violation {
 }
 
 /// One cost that a limit applies to.
-pub struct Checked {
+pub struct Cost {
+    /// The index of its case, among those that the limit is checked on.
+    pub case: usize,
+    /// The name of that case, if there are several.
     pub workload: Option<String>,
     /// A function, or `None` for the total.
     pub name: Option<String>,
@@ -43,7 +49,9 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn judge(&mut self, limit: &Limit, event: &str, mut costs: Vec<Checked>) {
+    /// Returns the case of each breach that it adds.
+    pub fn judge(&mut self, limit: &Limit, event: &str, mut costs: Vec<Cost>) -> Vec<usize> {
+        let mut cases = Vec::new();
         costs.sort_by_key(|cost| Reverse(cost.size(limit.bound)));
         for cost in costs {
             let subject = cost.subject(event);
@@ -53,7 +61,9 @@ impl Verdict {
                 ));
             }
             if let Some(breach) = cost.describe_breach(limit) {
+                cases.push(cost.case);
                 self.violations.push(Violation {
+                    benchmark: None,
                     limit: limit.to_string(),
                     event: event.to_owned(),
                     workload: cost.workload,
@@ -65,6 +75,7 @@ impl Verdict {
                 });
             }
         }
+        cases
     }
 
     /// Adds `warning`, unless another limit gave the same one.
@@ -75,7 +86,7 @@ impl Verdict {
     }
 }
 
-impl Checked {
+impl Cost {
     /// The amount that `bound` is about.
     fn size(&self, bound: Bound) -> i128 {
         match bound {
@@ -90,7 +101,7 @@ impl Checked {
             None => format!("total {event}"),
         };
         match &self.workload {
-            Some(workload) => format!("in `{workload}`, {cost}"),
+            Some(workload) => format!("{workload}: {cost}"),
             None => cost,
         }
     }

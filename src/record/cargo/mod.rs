@@ -31,6 +31,15 @@ pub fn is_started_by_build() -> bool {
 }
 
 pub fn build(target: &Target, project: &Project) -> Result<Launch, RecordError> {
+    let mut launches = build_all(target, project)?;
+    if launches.len() != 1 {
+        return Err(RecordError::NotOneTarget(launches.len()));
+    }
+    Ok(launches.remove(0))
+}
+
+/// Every program that cargo would run for `target`.
+pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, RecordError> {
     check_profile(target)?;
     // A derived profile builds into its own folder, and leaves the user's builds as they are.
     let profile = format!("profiler-{}", target.base_profile());
@@ -40,30 +49,31 @@ pub fn build(target: &Target, project: &Project) -> Result<Launch, RecordError> 
         return Err(RecordError::BuildFailed);
     }
 
-    let mut messages = Messages::parse(&output.stdout);
-    if messages.launches.len() != 1 {
-        return Err(RecordError::NotOneTarget(messages.launches.len()));
+    let messages = Messages::parse(&output.stdout);
+    let mut launches = Vec::new();
+    for mut process in messages.launches.iter().cloned() {
+        restore_variables(&mut process, &cargo);
+        let artifact = messages.artifact_of(&process)?;
+        let meta = Meta::from([
+            (meta_key::TARGET.into(), describe(artifact, project)),
+            (meta_key::PROFILE.into(), target.base_profile().to_owned()),
+            (meta_key::FEATURES.into(), artifact.features.join(",")),
+        ]);
+        launches.push(Launch {
+            process,
+            meta,
+            is_unoptimised: artifact.profile.opt_level == "0",
+            is_test: artifact.profile.test,
+            build: Some(Build {
+                profile: profile.clone(),
+                package: project.package_name(&artifact.package_id).to_owned(),
+                cargo_target: artifact.target.clone(),
+                script_variables: messages.script_variables.clone(),
+                member_crates: project.member_crates(),
+            }),
+        });
     }
-    let mut process = messages.launches.remove(0);
-    restore_variables(&mut process, &cargo);
-    let artifact = messages.artifact_of(&process)?;
-
-    let meta = Meta::from([
-        (meta_key::TARGET.into(), describe(artifact, project)),
-        (meta_key::PROFILE.into(), target.base_profile().to_owned()),
-        (meta_key::FEATURES.into(), artifact.features.join(",")),
-    ]);
-    Ok(Launch {
-        process,
-        meta,
-        is_unoptimised: artifact.profile.opt_level == "0",
-        is_test: artifact.profile.test,
-        build: Some(Build {
-            profile,
-            script_variables: messages.script_variables,
-            member_crates: project.member_crates(),
-        }),
-    })
+    Ok(launches)
 }
 
 fn cargo() -> Command {

@@ -1,8 +1,11 @@
-//! Decides what of a run counts: all of it, one function, or the bodies of its tests.
+//! Decides what of a run counts: all of it, one function, the bodies of its tests, or what a
+//! benchmark's harness times.
 
 mod children;
 mod function;
+mod readings;
 mod region;
+mod timed;
 mod toggle;
 
 use std::io;
@@ -13,11 +16,19 @@ use super::{Invocation, RecordError, Settings, Tool, dumps};
 use crate::profile::{Profile, Warning, WarningKind};
 use crate::source::executable::Executable;
 use function::Function;
+pub use readings::Program;
+pub use timed::Timer;
 pub use toggle::DumpLimit;
 
 /// Libtest calls every test and benchmark through an instance of this.
 const TEST_ENTRY: &str = "test::__rust_begin_short_backtrace";
 const TEST_THREADS: &str = "RUST_TEST_THREADS";
+/// Rust's runtime has this function parse `/proc/self/maps`, where valgrind's own mappings vary.
+/// With collection on at the start, the toggle switches it off inside the function.
+const SKIP_MEMORY_MAP: [&str; 2] = [
+    "--toggle-collect=pthread_getattr_np*",
+    "--collect-atstart=yes",
+];
 
 /// The piece of a program that is measured.
 #[derive(Clone)]
@@ -60,6 +71,8 @@ enum Method {
     Cut(Part),
     /// Counting is switched on and off, as `toggle` explains.
     Toggle(Function),
+    /// The run is cut at readings of the clock, as `timed` explains.
+    Timed(Timer),
 }
 
 #[derive(Clone)]
@@ -94,11 +107,28 @@ impl Scope {
         })
     }
 
+    /// The scope of one run, which may be that of a benchmark.
+    pub fn for_run(&self, invocation: &Invocation) -> Self {
+        let mut scope = self.clone();
+        if let Some(timer) = invocation.timer {
+            scope.method = Method::Timed(timer);
+        }
+        scope
+    }
+
+    pub fn is_toggled(&self) -> bool {
+        matches!(self.method, Method::Toggle(_))
+    }
+
+    pub fn has_libtest(&self) -> bool {
+        self.has_libtest
+    }
+
     /// The function of `--only`.
     pub fn function(&self) -> Option<&Function> {
         match &self.method {
             Method::Cut(Part::Function(function)) | Method::Toggle(function) => Some(function),
-            Method::Cut(Part::TestBodies) | Method::Whole => None,
+            Method::Cut(Part::TestBodies) | Method::Whole | Method::Timed(_) => None,
         }
     }
 
@@ -106,6 +136,7 @@ impl Scope {
     pub fn name(&self) -> &str {
         match &self.method {
             Method::Whole => "",
+            Method::Timed(_) => "the timed region",
             Method::Cut(part) => part.name(),
             Method::Toggle(function) => &function.name,
         }
@@ -130,7 +161,11 @@ impl Scope {
 
     pub fn valgrind_options(&self, invocation: &Invocation) -> Vec<String> {
         match &self.method {
+            Method::Whole if invocation.skips_memory_map => {
+                SKIP_MEMORY_MAP.map(str::to_owned).into()
+            }
             Method::Whole => Vec::new(),
+            Method::Timed(timer) => timer.valgrind_options(),
             Method::Toggle(function) => toggle::options(function),
             Method::Cut(part) => {
                 let mut options = dumps::cut_options(&part.patterns(), &part.patterns());
@@ -145,7 +180,15 @@ impl Scope {
     }
 
     /// Picks the dumps that count.
-    pub fn count<'a>(&self, outputs: &'a Outputs, settings: &Settings) -> io::Result<Counted<'a>> {
+    pub fn count<'a>(
+        &self,
+        outputs: &'a Outputs,
+        settings: &Settings,
+        program: Program,
+    ) -> io::Result<Counted<'a>> {
+        if let Method::Timed(timer) = self.method {
+            return timed::count(timer, outputs, program, settings.trace_children);
+        }
         if let Method::Cut(part) = &self.method {
             return region::count(part, outputs, self.has_libtest, settings.trace_children);
         }
@@ -171,6 +214,9 @@ impl Scope {
 
     /// Fails if a program that ended well left nothing to report.
     pub fn check(&self, settings: &Settings, profile: &Profile) -> Result<(), RecordError> {
+        if matches!(self.method, Method::Timed(_)) && profile.is_empty() {
+            return Err(RecordError::NothingCollected(timed::NOT_FOUND.to_owned()));
+        }
         // The user's own options for valgrind may hide the tests that ran.
         let would_show_tests =
             self.has_libtest && settings.only.is_none() && settings.extra.is_empty();

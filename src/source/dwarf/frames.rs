@@ -15,10 +15,18 @@ use crate::profile::{DebugInfo, Declaration, DeclarationId, FileId, Frame, Frame
 use crate::source::paths::{Origin, classify};
 use crate::source::symbol::normalise;
 
-pub struct Resolver<'c, 'a> {
+/// A function that has code at some address, be it inlined or not.
+#[derive(Clone, Debug)]
+pub struct SourceFunction {
+    pub name: String,
+    /// Where that code is.
+    pub file: String,
+}
+
+pub struct Resolver<'r, 'c, 'a> {
     context: &'c Context<Reader<'a>>,
-    loader: Loader<'a>,
-    places: Declarations<'c, 'a>,
+    loader: &'r mut Loader<'a>,
+    places: &'r mut Declarations<'c, 'a>,
     files: IndexSet<String, RandomState>,
     /// For each of `files`, whether it is std's.
     is_std: Vec<bool>,
@@ -27,11 +35,11 @@ pub struct Resolver<'c, 'a> {
     frames: IndexSet<Frame, RandomState>,
 }
 
-impl<'c, 'a> Resolver<'c, 'a> {
+impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
     pub fn new(
         context: &'c Context<Reader<'a>>,
-        loader: Loader<'a>,
-        places: Declarations<'c, 'a>,
+        loader: &'r mut Loader<'a>,
+        places: &'r mut Declarations<'c, 'a>,
     ) -> Self {
         Self {
             context,
@@ -66,6 +74,22 @@ impl<'c, 'a> Resolver<'c, 'a> {
             outer = Some(FrameId::new(index));
         }
         outer
+    }
+
+    /// Every function at `address`, innermost first. Unlike [`Self::frame`], it keeps std's.
+    pub fn functions_at(&mut self, address: u64) -> Vec<SourceFunction> {
+        let mut functions = Vec::new();
+        for found in self.look_up(address) {
+            let Some(function) = found.function else {
+                continue;
+            };
+            let file = found.location.and_then(|location| location.file);
+            functions.push(SourceFunction {
+                name: normalise(&function.name.to_string_lossy()).into_owned(),
+                file: file.unwrap_or(UNKNOWN).to_owned(),
+            });
+        }
+        functions
     }
 
     /// DWARF's frames at `address`, innermost first.

@@ -7,22 +7,17 @@
 mod declarations;
 mod frames;
 mod sections;
+mod symbolizer;
 
 use std::collections::btree_map::Entry;
 use std::ops::Range;
-use std::sync::Arc;
 
-use addr2line::Context;
-use addr2line::gimli::AbbreviationsCacheStrategy;
-use typed_arena::Arena;
-
-use super::debug_file;
 use super::executable::Executable;
 use super::symbol::{Symbol, normalise};
 use crate::profile::{DebugInfo, DeclarationId, Inlining, NodeId, Profile};
-use declarations::Declarations;
 use frames::Resolver;
-use sections::Loader;
+pub use frames::SourceFunction;
+pub use symbolizer::Symbolizer;
 
 pub struct Resolved {
     pub debug: DebugInfo,
@@ -30,21 +25,12 @@ pub struct Resolved {
     pub is_incomplete: bool,
 }
 
-/// `profile` is read at [`crate::profile::Detail::Addresses`]. `None` without usable debug info.
-///
-/// With `code_lines`, it also notes every line that has code in a function that ran.
-pub fn resolve(executable: &Executable, profile: &Profile, code_lines: bool) -> Option<Resolved> {
-    let separate = debug_file::read(executable);
-    let executable = separate.as_ref().unwrap_or(executable);
-
-    let arena = Arena::new();
-    let loader = Loader::new(&arena, &executable.path);
-    let mut dwarf = loader.load(&executable.object()?).ok()?;
-    dwarf.populate_abbreviations_cache(AbbreviationsCacheStrategy::Duplicates);
-    let dwarf = Arc::new(dwarf);
-    let context = Context::from_arc_dwarf(Arc::clone(&dwarf)).ok()?;
-    let mut resolver = Resolver::new(&context, loader, Declarations::new(&dwarf));
-
+fn resolve(
+    executable: &Executable,
+    mut resolver: Resolver,
+    profile: &Profile,
+    code_lines: bool,
+) -> Option<Resolved> {
     let mut debug = DebugInfo {
         object: executable.path.to_string_lossy().into_owned(),
         ..DebugInfo::default()

@@ -1,0 +1,98 @@
+//! Counts allocations: the calls that obtain a block of the heap, or resize one.
+//!
+//! One allocation passes through several functions, as in `__rust_alloc → __rdl_alloc → malloc`,
+//! and which of them were inlined varies. So a call counts where it enters the allocator.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Analysis, FunctionId};
+
+/// Rust's shims and its `GlobalAlloc` methods, and the C functions of libc, jemalloc and mimalloc.
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+    let rust = r"^(__rustc::)?__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)$";
+    let method = r"GlobalAlloc.*>::(alloc|alloc_zeroed|realloc)$";
+    let prefix = "(__GI___libc_|__libc_|__|_rjem_|je_|mi_)?";
+    let routine = "mallocx?|calloc|realloc|rallocx|reallocarray|zalloc|posix_memalign|memalign|\
+                   aligned_alloc|p?valloc";
+    let pattern = format!("{rust}|{method}|^{prefix}({routine})(_aligned)?(@|$)");
+    Regex::new(&pattern).expect("a valid pattern")
+});
+
+/// `None` for a profile without calls.
+pub fn count(analysis: &Analysis) -> Option<i64> {
+    let functions = &analysis.functions;
+    // A small part may make no call at all, in a run that would have recorded them.
+    if !analysis.profile.has_calls() && !analysis.profile.provenance.recording.exact_calls {
+        return None;
+    }
+    let is_entry: Vec<bool> = functions
+        .ids()
+        .map(|id| ENTRY.is_match(functions.name(id)))
+        .collect();
+    let is_inside = inside_allocator(analysis, is_entry.clone());
+
+    let edges = analysis.edges().iter();
+    let entering = edges.filter(|edge| is_entry[edge.callee] && !is_inside[edge.caller]);
+    Some(entering.map(|edge| edge.count).sum())
+}
+
+/// Starts with the entries marked, and adds each function that only marked ones call.
+fn inside_allocator(analysis: &Analysis, mut is_inside: Vec<bool>) -> Vec<bool> {
+    let mut calls_from_outside = vec![0_usize; is_inside.len()];
+    for edge in analysis.edges() {
+        if edge.caller != edge.callee {
+            calls_from_outside[edge.callee] += 1;
+        }
+    }
+
+    let mut pending: Vec<FunctionId> = analysis
+        .functions
+        .ids()
+        .filter(|&id| is_inside[id])
+        .collect();
+    while let Some(function) = pending.pop() {
+        for edge in analysis.edges_from(function) {
+            if is_inside[edge.callee] {
+                continue;
+            }
+            calls_from_outside[edge.callee] -= 1;
+            if calls_from_outside[edge.callee] == 0 {
+                is_inside[edge.callee] = true;
+                pending.push(edge.callee);
+            }
+        }
+    }
+    is_inside
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Write;
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::parse::parse;
+    use crate::profile::Detail;
+
+    #[test]
+    fn an_allocation_counts_once_however_it_reaches_libc() {
+        let mut text = "events: Ir\n".to_owned();
+        for (caller, callee, calls) in [
+            ("app::main", "__rustc::__rust_alloc", 100),
+            ("__rustc::__rust_alloc", "app::counting", 100),
+            ("app::counting", "malloc", 100),
+            ("app::main", "realloc", 20),
+            ("realloc", "malloc", 5),
+            ("app::main", "strdup", 3),
+            ("strdup", "malloc", 3),
+            ("malloc", "_int_malloc", 108),
+            ("app::main", "free", 120),
+        ] {
+            writeln!(text, "fn={caller}\ncfn={callee}\ncalls={calls} 1\n1 1").unwrap();
+        }
+        let profile = parse("run", text.as_bytes(), Detail::Functions).unwrap();
+        assert_eq!(count(&Analysis::new(Arc::new(profile), &[])), Some(123));
+    }
+}

@@ -1,0 +1,285 @@
+//! `bench`: one row for each benchmark, and under them the lines that caused each change.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::diff::{self, Pair, RowJson as CauseJson};
+use crate::layout::{Cell, Document, Layout, Reader, Role, Table, Tone};
+use crate::notation::{percent, signed};
+use crate::query::bench::{BenchmarkList, BenchmarkRow, Side, Suite};
+use crate::query::compare::diff::Diff;
+use crate::store::{Benchmark, Harness};
+
+#[derive(Serialize)]
+struct SuiteJson<'a> {
+    id: String,
+    rows: Vec<RowJson<'a>>,
+    removed: Vec<NameJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct NameJson<'a> {
+    name: &'a str,
+    target: &'a str,
+    harness: Option<Harness>,
+}
+
+impl<'a> NameJson<'a> {
+    fn new(benchmark: &'a Benchmark) -> Self {
+        Self {
+            name: &benchmark.name,
+            target: &benchmark.target,
+            harness: benchmark.harness,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct RowJson<'a> {
+    #[serde(flatten)]
+    name: NameJson<'a>,
+    run: Option<&'a str>,
+    totals: Option<IndexMap<&'a str, i64>>,
+    allocations: Option<i64>,
+    old: Option<IndexMap<&'a str, i64>>,
+    old_allocations: Option<i64>,
+    causes: Vec<CauseJson<'a>>,
+    error: Option<&'a str>,
+}
+
+impl<'a> RowJson<'a> {
+    fn new(row: &'a BenchmarkRow) -> Self {
+        Self {
+            name: NameJson::new(row.benchmark),
+            run: row.new.is_some().then_some(&row.run),
+            totals: row.new.as_ref().map(totals_json),
+            allocations: allocations(&row.new),
+            old: row.old.as_ref().map(totals_json),
+            old_allocations: allocations(&row.old),
+            causes: row.causes.as_ref().map_or(Vec::new(), diff::changes_json),
+            error: row.benchmark.error.as_deref(),
+        }
+    }
+}
+
+fn totals_json<'a>(side: &'a Side) -> IndexMap<&'a str, i64> {
+    let totals = side.totals.iter();
+    totals
+        .map(|(measure, total)| (measure.name.as_str(), *total))
+        .collect()
+}
+
+fn allocations(side: &Option<Side>) -> Option<i64> {
+    side.as_ref()?.allocations
+}
+
+fn total(side: &Option<Side>, event: &str) -> Option<i64> {
+    side.as_ref()?.total(event)
+}
+
+impl Layout for Suite<'_> {
+    const NAME: &'static str = "bench";
+
+    fn json(&self) -> impl Serialize {
+        SuiteJson {
+            id: self.id.to_string(),
+            rows: self.rows.iter().map(RowJson::new).collect(),
+            removed: self.removed.iter().copied().map(NameJson::new).collect(),
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        document.is_comment = true;
+        let mut lines: Vec<Line> = self.rows.iter().map(Line::Measured).collect();
+        lines.extend(self.removed.iter().copied().map(Line::Removed));
+        let mut by_importance: Vec<usize> = (0..lines.len()).collect();
+        by_importance.sort_by_key(|&index| Reverse(lines[index].importance()));
+
+        let mut table = table(self, &lines);
+        table.most_important.clone_from(&by_importance);
+        document.table(table);
+        for index in by_importance {
+            if let Line::Measured(row) = lines[index]
+                && let Some(causes) = &row.causes
+            {
+                document.table(causes_table(&row.benchmark.name, causes));
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Line<'a> {
+    Measured(&'a BenchmarkRow<'a>),
+    Removed(&'a Benchmark),
+}
+
+impl<'a> Line<'a> {
+    fn benchmark(self) -> &'a Benchmark {
+        match self {
+            Self::Measured(row) => row.benchmark,
+            Self::Removed(benchmark) => benchmark,
+        }
+    }
+
+    /// A figure before and after.
+    fn figures(self, of: impl Fn(&Option<Side>) -> Option<i64>) -> (Option<i64>, Option<i64>) {
+        match self {
+            Self::Measured(row) => (of(&row.old), of(&row.new)),
+            Self::Removed(_) => (None, None),
+        }
+    }
+
+    /// Failures and breaches come first, then changes by their size, then what came or went.
+    fn importance(self) -> (bool, i64, bool) {
+        let needs_action = match self {
+            Self::Measured(row) => row.new.is_none() || !row.breaches.is_empty(),
+            Self::Removed(_) => false,
+        };
+        let (Some(old), Some(new)) = self.figures(|side| total(side, "Ir")) else {
+            return (needs_action, 0, true);
+        };
+        let change = percent(i128::from(new) - i128::from(old), old).unwrap_or(0.0);
+        (needs_action, (change.abs() * 1e6).ceil() as i64, false)
+    }
+
+    fn remark(self, has_baseline: bool) -> Cell {
+        let Self::Measured(row) = self else {
+            return Cell::faint("removed");
+        };
+        if row.new.is_none() {
+            return Cell::Text("failed".to_owned(), Tone::Bad);
+        }
+        let mut remarks = Vec::new();
+        if has_baseline && row.old.is_none() {
+            remarks.push("new".to_owned());
+        }
+        if row.benchmark.harness.is_none() {
+            remarks.push("unknown harness, run whole".to_owned());
+        }
+        if row.breaches.is_empty() {
+            return Cell::text((!remarks.is_empty()).then(|| remarks.join("; ")));
+        }
+        remarks.push(format!("over {}", row.breaches.join(", ")));
+        Cell::Text(remarks.join("; "), Tone::Bad)
+    }
+}
+
+fn table(suite: &Suite, lines: &[Line]) -> Table {
+    let mut table = Table::of(lines);
+    for event in suite.shown_events() {
+        let figures = |line: &Line| line.figures(|side| total(side, event));
+        table.column(event, |line| Cell::exact(figures(line).1));
+        if suite.has_baseline {
+            table
+                .column("Change", |line| growth(figures(line)))
+                .only_for(Reader::Person);
+            table
+                .column(format!("{event} before"), |line| {
+                    Cell::exact(figures(line).0)
+                })
+                .only_for(Reader::Program);
+        }
+    }
+    table.column("Allocations", |line| {
+        Cell::exact(line.figures(allocations).1)
+    });
+    if lines
+        .iter()
+        .any(|line| change(line.figures(allocations)) != Cell::Empty)
+    {
+        table
+            .column("Change", |line| change(line.figures(allocations)))
+            .only_for(Reader::Person);
+    }
+    if suite.has_baseline {
+        table
+            .column("Allocations before", |line| {
+                Cell::exact(line.figures(allocations).0)
+            })
+            .only_for(Reader::Program);
+    }
+
+    table.column("Benchmark", |line| name_cell(line.benchmark(), lines));
+    table
+        .column("Target", |line| Cell::text(Some(&line.benchmark().target)))
+        .only_for(Reader::Program);
+    let remark = table
+        .column("", |line| line.remark(suite.has_baseline))
+        .key("Remark");
+    if lines
+        .iter()
+        .all(|line| line.remark(suite.has_baseline) == Cell::Empty)
+    {
+        remark.only_for(Reader::Program);
+    }
+    table.finish()
+}
+
+fn growth(figures: (Option<i64>, Option<i64>)) -> Cell {
+    match figures {
+        (Some(old), Some(new)) if old == new => Cell::Unchanged,
+        (old @ Some(_), new @ Some(_)) => Cell::Growth {
+            old,
+            new,
+            estimated: false,
+        },
+        _ => Cell::Empty,
+    }
+}
+
+fn change(figures: (Option<i64>, Option<i64>)) -> Cell {
+    match figures {
+        (Some(old), Some(new)) if old != new => Cell::Change {
+            old,
+            new,
+            estimated: false,
+        },
+        _ => Cell::Empty,
+    }
+}
+
+/// The target is named only where two of them have a benchmark of one name.
+fn name_cell(benchmark: &Benchmark, lines: &[Line]) -> Cell {
+    let mut others = lines.iter().map(|line| line.benchmark());
+    let has_namesake =
+        others.any(|other| other.name == benchmark.name && !other.is_same(benchmark));
+    Cell::name(&benchmark.name, has_namesake.then_some(&benchmark.target))
+}
+
+fn causes_table(name: &str, causes: &Diff) -> Table {
+    let event = &causes.sort;
+    let mut table = Table::of(&causes.changes.rows);
+    table.column("Change", |row| Pair::new(&row.figures, event).change());
+    table.column("Line", |row| diff::name_cell(&row.key));
+    table.column("Source", |row| diff::source_cell(&row.key));
+    let growth = signed(causes.totals.growth(event));
+    table.finish_as(Role::Aside, format!("{name}: {growth} {}", event.name()))
+}
+
+#[derive(Serialize)]
+struct ListJson<'a> {
+    rows: Vec<NameJson<'a>>,
+}
+
+impl Layout for BenchmarkList<'_> {
+    const NAME: &'static str = "benchmarks";
+
+    fn json(&self) -> impl Serialize {
+        ListJson {
+            rows: self.0.iter().copied().map(NameJson::new).collect(),
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        let mut table = Table::of(&self.0);
+        table.column("Target", |benchmark| Cell::text(Some(&benchmark.target)));
+        table.column("Harness", |benchmark| {
+            Cell::text(Some(benchmark.harness.map_or("unknown", Harness::name)))
+        });
+        table.column("Benchmark", |benchmark| Cell::text(Some(&benchmark.name)));
+        document.table(table.finish());
+    }
+}

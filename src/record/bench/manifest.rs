@@ -1,0 +1,155 @@
+//! Reads `[package.metadata.profiler]` and `[workspace.metadata.profiler]`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::record::{Project, RecordError, Selection, Target};
+
+const TABLE_KEYS: [&str; 3] = ["limits", "benchmarks", "workloads"];
+const BENCHMARK_KEYS: [&str; 1] = ["limits"];
+const WORKLOAD_KEYS: [&str; 3] = ["bin", "args", "stdin"];
+
+/// The tables of a workspace and of its members.
+#[derive(Default)]
+pub struct Manifest {
+    /// The workspace's own comes last.
+    pub tables: Vec<Table>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Table {
+    /// The `Cargo.toml` that has it.
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// `None` for the workspace's.
+    #[serde(skip)]
+    pub package: Option<String>,
+    pub limits: Option<Vec<String>>,
+    pub benchmarks: BTreeMap<String, BenchmarkTable>,
+    pub workloads: BTreeMap<String, Workload>,
+}
+
+#[derive(Deserialize)]
+pub struct BenchmarkTable {
+    pub limits: Vec<String>,
+}
+
+/// A whole program as a benchmark. Its paths start from the manifest's folder.
+#[derive(Deserialize)]
+pub struct Workload {
+    pub bin: String,
+    #[serde(default)]
+    pub args: Vec<String>,
+    pub stdin: Option<PathBuf>,
+}
+
+impl Manifest {
+    pub fn read(project: &Project) -> Result<Self, RecordError> {
+        let metadata = project.metadata();
+        let mut tables = Vec::new();
+        for package in &metadata.packages {
+            let path = package.manifest_path.as_std_path();
+            let mut table = Table::read(&package.metadata, "package", path)?;
+            table.package = Some(package.name.to_string());
+            tables.push(table);
+        }
+        let path = project.root().join("Cargo.toml");
+        tables.push(Table::read(
+            &metadata.workspace_metadata,
+            "workspace",
+            &path,
+        )?);
+        Ok(Self { tables })
+    }
+}
+
+impl Table {
+    fn read(metadata: &Value, owner: &str, path: &Path) -> Result<Self, RecordError> {
+        let name = format!("{owner}.metadata.profiler");
+        let mut table = match metadata.get("profiler") {
+            Some(value) => parse(value, &name).map_err(|problem| RecordError::Manifest {
+                path: path.to_owned(),
+                problem,
+            })?,
+            None => Self::default(),
+        };
+        table.path = path.to_owned();
+        Ok(table)
+    }
+
+    /// Whether cargo would take the table's package. The workspace's own table always counts.
+    pub fn is_selected(&self, project: &Project, target: &Target, selection: &Selection) -> bool {
+        let package = self.package.as_ref();
+        package.is_none_or(|package| is_selected(package, project, target, selection))
+    }
+
+    /// Whether cargo would take every package that the table speaks of.
+    pub fn is_wholly_selected(
+        &self,
+        project: &Project,
+        target: &Target,
+        selection: &Selection,
+    ) -> bool {
+        match &self.package {
+            Some(package) => is_selected(package, project, target, selection),
+            None => {
+                let mut members = project.metadata().packages.iter();
+                members.all(|member| is_selected(&member.name, project, target, selection))
+            }
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+}
+
+fn is_selected(package: &str, project: &Project, target: &Target, selection: &Selection) -> bool {
+    if let Some(wanted) = &target.package {
+        return wanted.split('@').next() == Some(package);
+    }
+    let defaults = project.metadata().workspace_default_packages();
+    selection.workspace
+        || defaults
+            .iter()
+            .any(|member| member.name.as_str() == package)
+}
+
+/// Each entry is tried by itself first, so that an error can say where it is.
+fn parse(value: &Value, name: &str) -> Result<Table, String> {
+    check_keys(value, name, &TABLE_KEYS)?;
+    for (entry, value) in value["benchmarks"].as_object().into_iter().flatten() {
+        let name = format!("{name}.benchmarks.{entry:?}");
+        check_keys(value, &name, &BENCHMARK_KEYS)?;
+        BenchmarkTable::deserialize(value).map_err(|error| wrong(&name, &error))?;
+    }
+    for (entry, value) in value["workloads"].as_object().into_iter().flatten() {
+        let name = format!("{name}.workloads.{entry}");
+        check_keys(value, &name, &WORKLOAD_KEYS)?;
+        Workload::deserialize(value).map_err(|error| wrong(&name, &error))?;
+    }
+    Table::deserialize(value).map_err(|error| wrong(name, &error))
+}
+
+fn wrong(name: &str, error: &serde_json::Error) -> String {
+    format!("`[{name}]` is wrong ({error}); `cargo profiler bench --help` has an example")
+}
+
+fn check_keys(value: &Value, name: &str, known: &[&str]) -> Result<(), String> {
+    for (key, _) in value.as_object().into_iter().flatten() {
+        if !known.contains(&key.as_str()) {
+            let nearest = known
+                .iter()
+                .min_by_key(|known| strsim::levenshtein(known, key));
+            return Err(format!(
+                "`[{name}]` has an unknown key `{key}`; did you mean `{}`?",
+                nearest.unwrap_or(&"")
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! Finds the benchmarks that a project has, and measures each under callgrind.
+//!
+//! `plan` builds the targets and asks each `harness` for its benchmarks, `manifest` adds the
+//! workloads, and `runner` makes a run of each and saves them together as a suite.
+
+mod harness;
+mod manifest;
+mod plan;
+mod reuse;
+mod runner;
+
+pub use manifest::{Manifest, Table};
+pub use plan::{Plan, Request};
+pub use runner::{Measured, Runner};

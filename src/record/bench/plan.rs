@@ -1,0 +1,274 @@
+//! Builds a project's benchmarks, and lists them.
+
+use std::collections::BTreeSet;
+
+use super::harness::{self, Listed, Lister};
+use super::manifest::{Manifest, Table, Workload};
+use crate::profile::meta_key;
+use crate::record::launch::Launch;
+use crate::record::{
+    Invocation, Kind, Project, RecordError, Recorder, Selection, Settings, Stdin, Target, Valgrind,
+    cargo,
+};
+use crate::store::{Benchmark, Harness};
+
+/// What the user asks to measure, in whichever checkout.
+pub struct Request {
+    pub valgrind: Valgrind,
+    pub settings: Settings,
+    pub selection: Selection,
+    pub filter: Option<String>,
+    /// For every benchmark.
+    pub environment: Vec<(String, String)>,
+}
+
+impl Request {
+    /// What chooses the benchmarks, as the user would type it.
+    pub(super) fn summary(&self, target: &Target) -> String {
+        let mut words = self.selection.arguments();
+        words.extend(
+            target
+                .package
+                .iter()
+                .map(|name| format!("--package={name}")),
+        );
+        words.extend(self.filter.clone());
+        words.join(" ")
+    }
+
+    /// For what has no harness to apply the filter.
+    fn keeps(&self, name: &str) -> bool {
+        self.filter
+            .as_ref()
+            .is_none_or(|filter| name.contains(filter))
+    }
+}
+
+pub struct Plan<'a> {
+    pub(super) request: &'a Request,
+    pub(super) project: &'a Project,
+    pub(super) target: &'a Target,
+    /// One for each executable.
+    pub(super) recorders: Vec<Recorder>,
+    pub(super) steps: Vec<Step>,
+}
+
+pub(super) struct Step {
+    pub benchmark: Benchmark,
+    /// An index into the plan's recorders.
+    pub recorder: usize,
+    pub invocation: Invocation,
+}
+
+impl<'a> Plan<'a> {
+    /// `target` says how to build. Its kind is ignored.
+    pub fn build(
+        request: &'a Request,
+        project: &'a Project,
+        target: &'a Target,
+        manifest: &Manifest,
+    ) -> Result<Self, RecordError> {
+        let mut plan = Self::empty(request, project, target);
+        plan.add_targets(request.selection.clone())?;
+        plan.add_workloads(manifest)?;
+        Ok(plan)
+    }
+
+    /// Like [`Self::build`], but a named target that the project does not have yet is no error.
+    pub fn build_baseline(
+        request: &'a Request,
+        project: &'a Project,
+        target: &'a Target,
+        manifest: &Manifest,
+    ) -> Result<Self, RecordError> {
+        let names: BTreeSet<&String> = project.targets().map(|target| &target.name).collect();
+        let mut selection = request.selection.clone();
+        selection.benches.retain(|name| names.contains(name));
+        selection.tests.retain(|name| names.contains(name));
+
+        let mut plan = Self::empty(request, project, target);
+        if selection.names_targets() == request.selection.names_targets() {
+            plan.add_targets(selection)?;
+        }
+        plan.add_workloads(manifest)?;
+        Ok(plan)
+    }
+
+    fn empty(request: &'a Request, project: &'a Project, target: &'a Target) -> Self {
+        Self {
+            request,
+            project,
+            target,
+            recorders: Vec::new(),
+            steps: Vec::new(),
+        }
+    }
+
+    pub fn benchmarks(&self) -> impl ExactSizeIterator<Item = &Benchmark> {
+        self.steps.iter().map(|step| &step.benchmark)
+    }
+
+    fn add_targets(&mut self, selection: Selection) -> Result<(), RecordError> {
+        let target = Target {
+            kind: Kind::Suite(selection),
+            ..self.target.clone()
+        };
+        for mut launch in cargo::build_all(&target, self.project)? {
+            // Cargo adds `--bench`, and each harness needs other arguments to run just once.
+            launch.process.command.truncate(1);
+            let recorder = self.recorder(launch)?;
+            let harness = harness::detect(&recorder);
+            let listed = self.list(&recorder, harness)?;
+            self.add(recorder, harness, listed);
+        }
+        Ok(())
+    }
+
+    fn list(
+        &self,
+        recorder: &Recorder,
+        harness: Option<Harness>,
+    ) -> Result<Vec<Listed>, RecordError> {
+        let Some(build) = &recorder.launch().build else {
+            return Ok(Vec::new());
+        };
+        let lister = Lister {
+            recorder,
+            filter: self.request.filter.as_deref(),
+        };
+        let name = &build.cargo_target.name;
+        match harness {
+            Some(Harness::Criterion) => lister.criterion(),
+            Some(Harness::Divan) => lister.divan(),
+            // As under `cargo bench`, a test is no benchmark unless its target is asked for.
+            Some(Harness::Libtest) => lister
+                .libtest(self.request.selection.names_targets() && !build.cargo_target.is_bench()),
+            _ if self.request.keeps(name) => Ok(vec![Listed {
+                name: name.clone(),
+                invocation: harness::invocation(&["--bench"], &[], None),
+            }]),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn add_workloads(&mut self, manifest: &Manifest) -> Result<(), RecordError> {
+        if self.request.selection.names_targets() {
+            return Ok(());
+        }
+        for table in &manifest.tables {
+            for (name, workload) in &table.workloads {
+                if table.is_selected(self.project, self.target, &self.request.selection)
+                    && self.request.keeps(name)
+                {
+                    self.add_workload(name, workload, table)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_workload(
+        &mut self,
+        name: &str,
+        workload: &Workload,
+        table: &Table,
+    ) -> Result<(), RecordError> {
+        let wrong = |problem: String| RecordError::Manifest {
+            path: table.path.clone(),
+            problem: format!("the workload `{name}` {problem}"),
+        };
+        let Some(package) = self.package_with(&workload.bin, table) else {
+            let bin = &workload.bin;
+            return Err(wrong(format!(
+                "runs `{bin}`, but no binary target has that name"
+            )));
+        };
+        let mut invocation = harness::invocation(&[], &[], None);
+        invocation.arguments = workload.args.iter().map(Into::into).collect();
+        if let Some(file) = &workload.stdin {
+            if !table.folder().join(file).is_file() {
+                return Err(wrong(format!("reads {}, which is no file", file.display())));
+            }
+            invocation.stdin = Stdin::File(table.folder().join(file));
+        }
+
+        let target = Target {
+            kind: Kind::Bin(workload.bin.clone().into()),
+            package: Some(package),
+            profile: self.target.profile.clone().or(Some("bench".to_owned())),
+            ..self.target.clone()
+        };
+        let mut launch = cargo::build(&target, self.project)?;
+        launch.process.command[0] = launch.process.program().into();
+        launch.process.folder = table.folder().into();
+        let described = format!("bin:{}", workload.bin);
+        launch.meta.insert(meta_key::TARGET.to_owned(), described);
+
+        let name = name.to_owned();
+        let recorder = self.recorder(launch)?;
+        self.add(
+            recorder,
+            Some(Harness::Workload),
+            vec![Listed { name, invocation }],
+        );
+        Ok(())
+    }
+
+    /// The package that has a binary. The table's own goes first.
+    fn package_with(&self, bin: &str, table: &Table) -> Option<String> {
+        let mut owners = Vec::new();
+        for package in &self.project.metadata().packages {
+            if package
+                .targets
+                .iter()
+                .any(|target| target.is_bin() && target.name == bin)
+            {
+                owners.push(package.name.to_string());
+            }
+        }
+        let own = owners
+            .iter()
+            .find(|&name| Some(name) == table.package.as_ref());
+        own.or(owners.first()).cloned()
+    }
+
+    fn recorder(&self, launch: Launch) -> Result<Recorder, RecordError> {
+        let Request {
+            valgrind, settings, ..
+        } = self.request;
+        Recorder::new(
+            valgrind.clone(),
+            settings.clone(),
+            launch,
+            Some(self.project.root()),
+        )
+    }
+
+    fn add(&mut self, recorder: Recorder, harness: Option<Harness>, listed: Vec<Listed>) {
+        if listed.is_empty() {
+            return;
+        }
+        let build = recorder.launch().build.as_ref();
+        for Listed {
+            name,
+            mut invocation,
+        } in listed
+        {
+            invocation
+                .environment
+                .extend(self.request.environment.iter().cloned());
+            self.steps.push(Step {
+                benchmark: Benchmark {
+                    name,
+                    target: recorder.target().to_owned(),
+                    package: build.map(|build| build.package.clone()).unwrap_or_default(),
+                    harness,
+                    error: None,
+                },
+                recorder: self.recorders.len(),
+                invocation,
+            });
+        }
+        self.recorders.push(recorder);
+    }
+}

@@ -1,0 +1,188 @@
+//! Measures the benchmarks of a plan side by side, and puts their runs together as a suite.
+
+use std::io;
+use std::num::NonZero;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use indexmap::IndexMap;
+use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+
+use super::plan::{Plan, Step};
+use crate::profile::{Meta, Recording, Warning, WarningKind, meta_key};
+use crate::record::error::cannot;
+use crate::record::supervise::Supervisor;
+use crate::record::{Interrupts, Invocation, RecordError};
+use crate::store::{Record, Staging, Store};
+
+/// What the list of runs shows as a suite's target.
+const SUITE: &str = "suite";
+/// How much of the end of a failed benchmark's output is shown.
+const OUTPUT_BYTES: usize = 4000;
+
+pub struct Runner<'a> {
+    pub store: &'a Store,
+    pub interrupts: &'a Interrupts,
+    pub jobs: NonZero<usize>,
+    /// Called as each benchmark ends, with its name, and with its output if it failed.
+    pub on_done: &'a (dyn Fn(&str, Option<&str>) + Sync),
+}
+
+/// A finished suite, for [`Store::commit_suite`].
+pub struct Measured {
+    pub staging: Staging,
+    pub record: Record,
+}
+
+impl Runner<'_> {
+    pub fn run(&self, plan: &Plan) -> Result<Measured, RecordError> {
+        let staging = self.store.stage()?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.jobs.get().min(plan.steps.len()).max(1))
+            .build()
+            .map_err(io::Error::other)
+            .map_err(cannot("start the threads that run benchmarks"))?;
+        let results: Vec<Result<Record, String>> = pool.install(|| {
+            let steps = plan.steps.par_iter().enumerate().with_max_len(1);
+            steps
+                .map(|(index, step)| self.measure(plan, step, index, &staging))
+                .collect()
+        });
+        if self.interrupts.signal().is_some() {
+            return Err(RecordError::Interrupted);
+        }
+        let record = suite_record(plan, results);
+        Ok(Measured { staging, record })
+    }
+
+    /// A benchmark that fails is an error in words, and stops no other.
+    fn measure(
+        &self,
+        plan: &Plan,
+        step: &Step,
+        index: usize,
+        staging: &Staging,
+    ) -> Result<Record, String> {
+        if self.interrupts.signal().is_some() {
+            return Err(RecordError::Interrupted.to_string());
+        }
+        let output = Arc::new(Mutex::new(Vec::new()));
+        let collected = Arc::clone(&output);
+        let supervisor = Supervisor {
+            interrupts: self.interrupts,
+            relay: Some(Arc::new(move |bytes| {
+                keep_end(
+                    &mut collected.lock().unwrap_or_else(PoisonError::into_inner),
+                    bytes,
+                );
+            })),
+        };
+
+        let result = record(plan, step, index, staging, supervisor);
+        let output = output.lock().unwrap_or_else(PoisonError::into_inner);
+        let output = String::from_utf8_lossy(&output);
+        let has_failed = result.is_err() && self.interrupts.signal().is_none();
+        (self.on_done)(&step.benchmark.name, has_failed.then_some(&output));
+        result
+    }
+}
+
+fn keep_end(output: &mut Vec<u8>, bytes: &[u8]) {
+    output.extend_from_slice(bytes);
+    output.drain(..output.len().saturating_sub(OUTPUT_BYTES));
+}
+
+fn record(
+    plan: &Plan,
+    step: &Step,
+    index: usize,
+    staging: &Staging,
+    supervisor: Supervisor,
+) -> Result<Record, String> {
+    let folder = staging
+        .add_benchmark(index)
+        .map_err(|error| error.to_string())?;
+    let (mut record, debug) = plan.recorders[step.recorder]
+        .record_in(&folder, &step.invocation, supervisor)
+        .map_err(|error| match error {
+            RecordError::NothingCollected(cause) => cause,
+            error => error.to_string().replace('\n', " "),
+        })?;
+
+    if let Some(warning) = record
+        .recording
+        .warnings
+        .iter()
+        .find(|warning| warning.fails_gate())
+    {
+        // What follows the cause is about a report, and a failed benchmark gets none.
+        let message = &warning.message;
+        return Err(message
+            .split("; this report")
+            .next()
+            .unwrap_or(message)
+            .to_owned());
+    }
+    record.recording.benchmark = Some(step.benchmark.name.clone());
+    record
+        .save_in(&folder, &debug)
+        .map_err(|error| error.to_string())?;
+    Ok(record)
+}
+
+fn suite_record(plan: &Plan, results: Vec<Result<Record, String>>) -> Record {
+    let mut recording = plan.recording();
+    let mut totals: IndexMap<String, i64> = IndexMap::new();
+    let mut benchmarks = Vec::new();
+    for (step, result) in plan.steps.iter().zip(results) {
+        let mut benchmark = step.benchmark.clone();
+        match result {
+            Ok(record) => {
+                for (event, total) in record.totals {
+                    *totals.entry(event).or_default() += total;
+                }
+            }
+            Err(error) => {
+                recording.warn(Warning {
+                    kind: WarningKind::Failed,
+                    message: format!("the benchmark `{}` failed: {error}", benchmark.name),
+                });
+                benchmark.error = Some(error);
+            }
+        }
+        benchmarks.push(benchmark);
+    }
+
+    let status = if recording.warnings.is_empty() {
+        "0"
+    } else {
+        "failed"
+    };
+    recording
+        .meta
+        .insert(meta_key::STATUS.to_owned(), status.to_owned());
+    Record::of_suite(benchmarks, totals, recording)
+}
+
+impl Plan<'_> {
+    /// What is known about the suite before it is measured: what all of its runs have in common.
+    pub fn recording(&self) -> Recording {
+        let invocation = Invocation {
+            environment: self.request.environment.clone(),
+            ..Invocation::default()
+        };
+        let mut recording = match self.recorders.first() {
+            Some(recorder) => recorder.plan(&invocation),
+            None => Recording::default(),
+        };
+        recording.meta.extend(Meta::from([
+            (meta_key::TARGET.to_owned(), SUITE.to_owned()),
+            (meta_key::ARGS.to_owned(), self.request.summary(self.target)),
+            (
+                meta_key::FEATURES.to_owned(),
+                self.target.feature_flags().join(" "),
+            ),
+            (meta_key::ONLY.to_owned(), String::new()),
+        ]));
+        recording
+    }
+}

@@ -1,0 +1,220 @@
+//! Checks another commit out beside the user's own files, for `--against`.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fmt, io};
+
+use tempfile::TempDir;
+
+use super::error::cannot;
+use super::{Project, RecordError, Target};
+
+/// How `git ls-tree` starts the line of a submodule.
+const SUBMODULE: &str = "160000 commit ";
+
+/// A commit of the repository that holds a project.
+pub struct Revision {
+    /// As the user spelled it.
+    name: String,
+    pub commit: String,
+    repository: PathBuf,
+}
+
+impl Revision {
+    pub fn find(name: &str, project: &Project) -> Result<Self, RecordError> {
+        let top = git(project.root(), ["rev-parse", "--show-toplevel"]).map_err(|reason| {
+            RecordError::Git(format!(
+                "`--against` needs a git repository ({reason}); use `--save` and `--baseline`"
+            ))
+        })?;
+        let repository = PathBuf::from(top);
+        let wanted = format!("{name}^{{commit}}");
+        match git(
+            &repository,
+            ["rev-parse", "--verify", "--end-of-options", &wanted],
+        ) {
+            Ok(commit) => Ok(Self {
+                name: name.to_owned(),
+                commit,
+                repository,
+            }),
+            Err(_) => Err(unknown(name, &repository)),
+        }
+    }
+
+    /// `target` is what the user asked for in their own checkout.
+    pub fn check_out(&self, project: &Project, target: &Target) -> Result<Checkout, RecordError> {
+        // The builds of dependencies are kept for the next time. Cargo tells a changed file by its
+        // age, so two commits must not use the folder at once.
+        let target_folder = project.target_folder().join("profiler-against");
+        let lock =
+            lock(&target_folder).map_err(cannot(format!("use {}", target_folder.display())))?;
+        let folder = TempDir::with_prefix("cargo-profiler-");
+        let mut worktrees = Worktrees {
+            added: Vec::new(),
+            folder: folder.map_err(cannot("make a temporary folder"))?,
+        };
+        let top = worktrees.folder.path().join("checkout");
+        worktrees.add(&self.repository, &self.commit, &top)?;
+
+        // Without the user's lock file, the two sides could get other versions of dependencies.
+        let lock_file = project.root().join("Cargo.lock");
+        let theirs = self.counterpart(&lock_file, &top);
+        if !theirs.exists() && lock_file.exists() {
+            let _ = fs::copy(lock_file, theirs);
+        }
+
+        let manifest = self.counterpart(&own_manifest(project, target), &top);
+        if !manifest.is_file() {
+            return Err(RecordError::Git(format!(
+                "`{}` does not have this project yet; choose a later commit",
+                self.name
+            )));
+        }
+        Ok(Checkout {
+            project: Project::find(Some(&manifest))?,
+            target: Target {
+                manifest: Some(manifest),
+                target_folder: Some(target_folder),
+                ..target.clone()
+            },
+            _worktrees: worktrees,
+            _lock: lock,
+        })
+    }
+
+    /// The same file in another checkout.
+    fn counterpart(&self, file: &Path, top: &Path) -> PathBuf {
+        let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        top.join(
+            file.strip_prefix(&self.repository)
+                .unwrap_or(Path::new("Cargo.toml")),
+        )
+    }
+}
+
+impl fmt::Display for Revision {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`{}` ({:.7})", self.name, self.commit)
+    }
+}
+
+/// The manifest that cargo starts from, which decides the package in a workspace.
+fn own_manifest(project: &Project, target: &Target) -> PathBuf {
+    if let Some(manifest) = &target.manifest {
+        return manifest.clone();
+    }
+    let here = env::current_dir().unwrap_or_default();
+    let mut above = here.ancestors().map(|folder| folder.join("Cargo.toml"));
+    above
+        .find(|manifest| manifest.is_file())
+        .unwrap_or_else(|| project.root().join("Cargo.toml"))
+}
+
+fn lock(folder: &Path) -> io::Result<File> {
+    fs::create_dir_all(folder)?;
+    let file = File::create(folder.join("checkout.lock"))?;
+    file.lock()?;
+    Ok(file)
+}
+
+fn unknown(name: &str, repository: &Path) -> RecordError {
+    let is_shallow = git(repository, ["rev-parse", "--is-shallow-repository"]);
+    if is_shallow.as_deref() != Ok("true") {
+        return RecordError::Git(format!(
+            "git knows no commit `{name}`; check the name, or run `git fetch`"
+        ));
+    }
+    let remotes = git(repository, ["remote"]).unwrap_or_default();
+    let fetch = match name.split_once('/') {
+        _ if name.contains(['~', '^']) => "git fetch --unshallow".to_owned(),
+        Some((remote, branch)) if remotes.lines().any(|known| known == remote) => {
+            format!("git fetch --depth=1 {remote} {branch}:refs/remotes/{name}")
+        }
+        _ if name.len() >= 40 => format!("git fetch --depth=1 origin {name}"),
+        _ => format!("git fetch --depth=1 origin {name}:{name}"),
+    };
+    RecordError::Git(format!(
+        "this clone is shallow, and has no commit `{name}`; fetch it with `{fetch}`"
+    ))
+}
+
+/// Another commit's files, which are removed again with this.
+pub struct Checkout {
+    pub project: Project,
+    /// What the user asked for, but in this checkout and with its own target folder.
+    pub target: Target,
+    _worktrees: Worktrees,
+    _lock: File,
+}
+
+struct Worktrees {
+    /// Each with its repository.
+    added: Vec<(PathBuf, PathBuf)>,
+    folder: TempDir,
+}
+
+impl Worktrees {
+    /// Submodules come from the user's own copies, which takes no network and no configuration.
+    fn add(&mut self, repository: &Path, commit: &str, path: &Path) -> Result<(), RecordError> {
+        self.added.push((repository.to_owned(), path.to_owned()));
+        let mut arguments = ["worktree", "add", "--detach"].map(OsStr::new).to_vec();
+        arguments.extend([path.as_os_str(), commit.as_ref()]);
+        git(repository, arguments).map_err(|reason| {
+            RecordError::Git(format!(
+                "git cannot check out {commit} of {}: {reason}",
+                repository.display()
+            ))
+        })?;
+
+        let entries = git(repository, ["ls-tree", "-r", "-z", commit]).unwrap_or_default();
+        for entry in entries.split('\0') {
+            if let Some(rest) = entry.strip_prefix(SUBMODULE)
+                && let Some((pinned, name)) = rest.split_once('\t')
+                && repository.join(name).join(".git").exists()
+            {
+                self.add(&repository.join(name), pinned, &path.join(name))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Worktrees {
+    fn drop(&mut self) {
+        for (repository, path) in self.added.iter().rev() {
+            // A worktree that was cut off while it was made is locked, which takes a second force.
+            let mut arguments = ["worktree", "remove", "--force", "--force"]
+                .map(OsStr::new)
+                .to_vec();
+            arguments.push(path.as_os_str());
+            let _ = git(repository, arguments);
+        }
+    }
+}
+
+/// What git prints, or else the last line of its complaint.
+pub(super) fn git(
+    folder: &Path,
+    arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+) -> Result<String, String> {
+    let output = Command::new("git")
+        .args(["--no-optional-locks", "-c", "core.hooksPath=/dev/null"])
+        .args(arguments)
+        .current_dir(folder)
+        // In a git hook, these would make a new worktree use the user's index.
+        .env_remove("GIT_INDEX_FILE")
+        .env_remove("GIT_DIR")
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| format!("cannot run git: {error}"))?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout)
+            .trim_end()
+            .to_owned());
+    }
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    Err(complaint.lines().last().unwrap_or_default().to_owned())
+}

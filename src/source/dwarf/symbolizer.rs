@@ -1,0 +1,99 @@
+//! Reads an executable's DWARF once, and answers for any number of runs of it.
+//!
+//! The parsed DWARF borrows from its buffers and fills its caches without locks, so it cannot be
+//! stored or shared. It lives on a thread of its own, which takes requests.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::{io, thread};
+
+use addr2line::Context;
+use addr2line::gimli::AbbreviationsCacheStrategy;
+use typed_arena::Arena;
+
+use super::declarations::Declarations;
+use super::frames::{Resolver, SourceFunction};
+use super::sections::Loader;
+use super::{Resolved, resolve};
+use crate::profile::Profile;
+use crate::source::debug_file;
+use crate::source::executable::Executable;
+
+/// Without usable debug info, its thread ends at once, and every answer is empty.
+pub struct Symbolizer {
+    requests: Sender<Request>,
+}
+
+enum Request {
+    Resolve {
+        profile: Arc<Profile>,
+        code_lines: bool,
+        answer: Sender<Option<Resolved>>,
+    },
+    FunctionsAt {
+        address: u64,
+        answer: Sender<Vec<SourceFunction>>,
+    },
+}
+
+impl Symbolizer {
+    pub fn start(executable: Arc<Executable>) -> io::Result<Self> {
+        let (requests, received) = mpsc::channel();
+        thread::Builder::new().spawn(move || serve(&executable, &received))?;
+        Ok(Self { requests })
+    }
+
+    /// The inline frames of a profile that was read at [`crate::profile::Detail::Addresses`].
+    ///
+    /// With `code_lines`, it also notes every line that has code in a function that ran.
+    pub fn resolve(&self, profile: &Arc<Profile>, code_lines: bool) -> Option<Resolved> {
+        self.ask(|answer| Request::Resolve {
+            profile: Arc::clone(profile),
+            code_lines,
+            answer,
+        })
+    }
+
+    /// The function at an address, and then each that it was inlined into.
+    pub fn functions_at(&self, address: u64) -> Vec<SourceFunction> {
+        self.ask(|answer| Request::FunctionsAt { address, answer })
+    }
+
+    fn ask<T: Default>(&self, request: impl FnOnce(Sender<T>) -> Request) -> T {
+        let (answer, answered) = mpsc::channel();
+        let _ = self.requests.send(request(answer));
+        answered.recv().unwrap_or_default()
+    }
+}
+
+fn serve(executable: &Executable, requests: &Receiver<Request>) -> Option<()> {
+    // Nothing is read for an executable that is never asked about.
+    let first = requests.recv().ok()?;
+    let separate = debug_file::read(executable);
+    let executable = separate.as_ref().unwrap_or(executable);
+
+    let arena = Arena::new();
+    let mut loader = Loader::new(&arena, &executable.path);
+    let mut dwarf = loader.load(&executable.object()?).ok()?;
+    dwarf.populate_abbreviations_cache(AbbreviationsCacheStrategy::Duplicates);
+    let dwarf = Arc::new(dwarf);
+    let context = Context::from_arc_dwarf(Arc::clone(&dwarf)).ok()?;
+    let mut declarations = Declarations::new(&dwarf);
+
+    for request in [first].into_iter().chain(requests) {
+        let mut resolver = Resolver::new(&context, &mut loader, &mut declarations);
+        match request {
+            Request::Resolve {
+                profile,
+                code_lines,
+                answer,
+            } => {
+                let _ = answer.send(resolve(executable, resolver, &profile, code_lines));
+            }
+            Request::FunctionsAt { address, answer } => {
+                let _ = answer.send(resolver.functions_at(address));
+            }
+        }
+    }
+    Some(())
+}

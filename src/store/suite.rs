@@ -1,0 +1,123 @@
+//! A suite: the saved result of one `bench`.
+//!
+//! It is stored as a run whose record lists benchmarks in place of files. Each benchmark's own run
+//! is a numbered folder inside it. So one rename saves a suite whole, and names, ids and retention
+//! treat it as one run.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Record, Run, Staging, Store, StoreError};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Harness {
+    Criterion,
+    Divan,
+    Libtest,
+    /// A whole program that the manifest names.
+    Workload,
+}
+
+impl Harness {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Criterion => "criterion",
+            Self::Divan => "divan",
+            Self::Libtest => "libtest",
+            Self::Workload => "workload",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Benchmark {
+    /// As its harness lists it.
+    pub name: String,
+    /// Such as `bench:parse`. A name is unique only within its target.
+    pub target: String,
+    pub package: String,
+    /// `None` for one that is not known, whose program was measured whole.
+    pub harness: Option<Harness>,
+    /// Why it has no run.
+    pub error: Option<String>,
+}
+
+impl Benchmark {
+    /// Whether two suites mean the same benchmark. A target's name gains its package once the
+    /// workspace has a second member, and that makes no difference.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.name == other.name
+            && self.package == other.package
+            && self.kind_and_target() == other.kind_and_target()
+    }
+
+    fn kind_and_target(&self) -> (Option<&str>, Option<&str>) {
+        let mut parts = self.target.split([':', '/']);
+        (parts.next(), parts.next_back())
+    }
+}
+
+fn benchmark_folder(suite: &Path, index: usize) -> PathBuf {
+    suite.join((index + 1).to_string())
+}
+
+impl Staging {
+    /// Makes the folder for the run of the benchmark with this index.
+    pub fn add_benchmark(&self, index: usize) -> Result<PathBuf, StoreError> {
+        let folder = benchmark_folder(self.path(), index);
+        fs::create_dir(&folder).map_err(|error| StoreError::io(&folder, error))?;
+        Ok(folder)
+    }
+}
+
+impl Store {
+    /// Makes a staged suite the latest run.
+    pub fn commit_suite(&self, staging: Staging, record: Record) -> Result<Run, StoreError> {
+        record
+            .write(staging.path())
+            .map_err(|error| StoreError::io(staging.path(), error))?;
+        self.publish(staging, record)
+    }
+}
+
+impl Run {
+    pub fn is_suite(&self) -> bool {
+        !self.record.benchmarks.is_empty()
+    }
+
+    /// The run of a suite's benchmark, by its index.
+    pub fn benchmark(&self, index: usize) -> Result<Self, StoreError> {
+        let Some(benchmark) = self.record.benchmarks.get(index) else {
+            return Err(StoreError::Unknown(self.benchmark_id(index)));
+        };
+        if let Some(error) = &benchmark.error {
+            return Err(StoreError::FailedBenchmark {
+                name: benchmark.name.clone(),
+                error: error.clone(),
+            });
+        }
+        let folder = benchmark_folder(&self.folder, index);
+        let run = Self::open(self.id, folder)?;
+        if run.is_suite() {
+            return Err(StoreError::damaged(&run.folder, "it holds another suite"));
+        }
+        Ok(run)
+    }
+
+    /// What stands for a benchmark's run as a PROFILE: `7/3` for the third of suite 7.
+    pub fn benchmark_id(&self, index: usize) -> String {
+        format!("{}/{}", self.id, index + 1)
+    }
+
+    /// The suite's id and the index, from what [`Self::benchmark_id`] wrote.
+    pub fn parse_benchmark_id(text: &str) -> Option<(u64, usize)> {
+        let (suite, number) = text.split_once('/')?;
+        Some((
+            suite.parse().ok()?,
+            number.parse::<usize>().ok()?.checked_sub(1)?,
+        ))
+    }
+}
