@@ -51,8 +51,13 @@ impl Selector {
             }
         }
         if indexes.is_empty() {
-            let found = matching(&self.pattern, &names, "function");
-            indexes.extend(found.map_err(|error| self.inlined_error(analysis).unwrap_or(error))?);
+            // As a regular expression, the name of an inlined `parse` would match `parse_args`.
+            if named(&self.pattern, &names).is_empty()
+                && let Some(error) = self.inlined_error(analysis)
+            {
+                return Err(error);
+            }
+            indexes.extend(matching(&self.pattern, &names, "function")?);
         }
 
         let mut found: Vec<FunctionId> = indexes.into_iter().map(|index| scope[index]).collect();
@@ -109,7 +114,7 @@ impl Selector {
         }
     }
 
-    /// Explains a failure to match, if the function exists but only inlined.
+    /// The error for a pattern that names a function which exists only inlined.
     fn inlined_error(&self, analysis: &Analysis) -> Option<PatternError> {
         if self.object.is_some() || self.file.is_some() {
             return None;

@@ -279,3 +279,20 @@ fn cest_turns_the_cache_simulation_on_and_metadata_keeps_to_its_own_column() {
     assert_eq!(run["Ir"], totals["Ir"].to_string());
     assert_eq!(run["Ir (2)"], "7");
 }
+
+#[test]
+fn an_inlined_function_is_not_taken_for_one_with_a_longer_name() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    profiler
+        .run("callgrind --release -p lab --bin inlining -- inlined")
+        .exits(0);
+    profiler.run("function checksum_step").exits(0);
+    for view in ["function", "callers", "tree --from"] {
+        profiler
+            .run(&format!("{view} checksum"))
+            .exits(1)
+            .says("was inlined");
+    }
+}

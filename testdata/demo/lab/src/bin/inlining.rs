@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 #[inline(never)]
-fn mix(value: u64) -> u64 {
+fn checksum_step(value: u64) -> u64 {
     black_box(value.rotate_left(5))
 }
 
@@ -12,7 +12,7 @@ mod inlined {
     pub fn checksum(count: u64) -> u64 {
         let mut sum = 0;
         for value in 0..count {
-            sum ^= super::mix(value);
+            sum ^= super::checksum_step(value);
         }
         sum
     }
@@ -23,7 +23,7 @@ mod called {
     pub fn checksum(count: u64) -> u64 {
         let mut sum = 0;
         for value in 0..count {
-            sum ^= super::mix(value);
+            sum ^= super::checksum_step(value);
         }
         sum
     }
