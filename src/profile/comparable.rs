@@ -9,6 +9,7 @@ use super::{Recording, meta_key};
 enum Factor {
     Tool,
     Toolchain,
+    BuildSettings,
     Valgrind,
     Cache,
     Arguments,
@@ -23,9 +24,10 @@ enum Factor {
 }
 
 impl Factor {
-    const ALL: [Self; 13] = [
+    const ALL: [Self; 14] = [
         Self::Tool,
         Self::Toolchain,
+        Self::BuildSettings,
         Self::Valgrind,
         Self::Cache,
         Self::Arguments,
@@ -44,6 +46,7 @@ impl Factor {
         let key = match self {
             Self::Options => return options_that_move_counts(run),
             Self::Variables => return run.variables.clone(),
+            Self::BuildSettings => return run.build_settings.clone(),
             Self::Tool => meta_key::TOOL,
             Self::Toolchain => meta_key::RUSTC,
             Self::Valgrind => meta_key::VALGRIND,
@@ -63,6 +66,7 @@ impl Factor {
         match self {
             Self::Tool => "tool",
             Self::Toolchain => "toolchain",
+            Self::BuildSettings => "build settings",
             Self::Valgrind => "valgrind",
             Self::Cache => "cache shape",
             Self::Arguments => "arguments",
@@ -96,11 +100,15 @@ fn options_that_move_counts(run: &Recording) -> Option<String> {
 
 /// Whether two runs did the same work, measured in the same way.
 ///
-/// Another toolchain or CPU does not make them unlike, since its effect may be what is asked for.
+/// Another toolchain, build setting or CPU does not make them unlike, since its effect may be what
+/// is asked for.
 pub fn are_comparable(old: &Recording, new: &Recording) -> bool {
-    differences(old, new)
-        .iter()
-        .all(|difference| matches!(difference.factor, Factor::Toolchain | Factor::Cpu))
+    differences(old, new).iter().all(|difference| {
+        matches!(
+            difference.factor,
+            Factor::Toolchain | Factor::BuildSettings | Factor::Cpu
+        )
+    })
 }
 
 /// One way in which two runs are unlike. It displays as a warning.

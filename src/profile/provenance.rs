@@ -95,6 +95,9 @@ pub struct Recording {
     /// The variables that `--env` set, as `NAME#checksum`. `None` where that is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variables: Option<String>,
+    /// The optimisation level, and the flags from the environment. `None` where that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build_settings: Option<String>,
     /// The benchmark's name, if the run is one of a suite.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub benchmark: Option<String>,
@@ -158,6 +161,9 @@ impl Recording {
         self.roots.dedup();
         for warning in other.warnings {
             self.warn(warning);
+        }
+        if self.build_settings != other.build_settings {
+            self.build_settings = None;
         }
         if self.benchmark != other.benchmark {
             self.benchmark = None;

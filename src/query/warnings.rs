@@ -39,8 +39,8 @@ pub fn about_pair(old: &Session, new: &Session) -> Vec<String> {
         warnings.push(format!("baseline: {warning}"));
     }
     warnings.extend(about(new.profile()));
-    if old.is_latest_again(new) {
-        warnings.push("the baseline is the latest run, which is compared with itself".to_owned());
+    if old.is_same_run(new) {
+        warnings.push("both sides are the same run, which is compared with itself".to_owned());
     }
 
     match workloads::pair(old, new) {

@@ -53,6 +53,8 @@ pub struct Launch {
 pub struct Build {
     /// The derived cargo profile, which also names the build's folder.
     pub profile: String,
+    /// How it was compiled, as far as cargo and the environment tell.
+    pub settings: String,
     pub package: String,
     pub cargo_target: cargo_metadata::Target,
     /// The variables that build scripts set for the program.

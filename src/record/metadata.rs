@@ -1,6 +1,7 @@
 //! What is noted about a run: the checkout, the arguments, and what the program declares.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -50,6 +51,22 @@ pub fn join_arguments(arguments: &[OsString]) -> String {
         }
     }
     words.join(" ")
+}
+
+/// The variables that change how cargo builds, as `KEY=VALUE`.
+pub fn build_variables() -> Vec<String> {
+    let mut found = Vec::new();
+    for (key, value) in env::vars_os() {
+        let key = key.to_string_lossy();
+        if key.ends_with("RUSTFLAGS")
+            || key.starts_with("CARGO_PROFILE_")
+            || key == "CARGO_BUILD_TARGET"
+        {
+            found.push(format!("{key}={}", value.to_string_lossy()));
+        }
+    }
+    found.sort();
+    found
 }
 
 /// Enough to tell that two runs had other variables. A value may be a secret, so all that is kept

@@ -113,6 +113,7 @@ impl Recorder {
 
         let recording = Recording {
             meta,
+            build_settings: launch.build.as_ref().map(|build| build.settings.clone()),
             roots: root.map(roots::spellings).unwrap_or_default(),
             recursion_levels: settings.tool == Tool::Callgrind
                 && !settings.passes("--separate-recs"),

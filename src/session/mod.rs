@@ -132,15 +132,18 @@ impl Session {
         Sources::new(&self.profile, search)
     }
 
-    /// Whether both are one saved run, because `latest` turned out to be the one that was named.
-    pub fn is_latest_again(&self, other: &Self) -> bool {
+    /// Whether both are the same saved run.
+    pub fn is_same_run(&self, other: &Self) -> bool {
         let (Some(one), Some(another)) = (self.first_run(), other.first_run()) else {
             return false;
         };
         let is_same = same_file::is_same_file(&one.run.folder, &another.run.folder);
-        (one.is_latest || another.is_latest)
-            && self.summands.len() == other.summands.len()
-            && is_same.unwrap_or(false)
+        self.summands.len() == other.summands.len() && is_same.unwrap_or(false)
+    }
+
+    /// Whether it is whichever saved run was the newest, and not one that the user named.
+    pub fn is_latest(&self) -> bool {
+        self.first_run().is_some_and(|found| found.is_latest)
     }
 
     fn first_run(&self) -> Option<&Found> {

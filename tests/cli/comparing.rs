@@ -301,3 +301,37 @@ fn markdown_names_the_workload() {
         .exits(0)
         .prints("### `app");
 }
+
+#[test]
+fn a_folder_of_other_workloads_is_not_taken_for_their_sum() {
+    let profiler = folders(NAMED);
+    write_run(
+        &profiler,
+        "other/run",
+        "pid: 5\ncmd: app other",
+        &[("f", 5)],
+    );
+    profiler.run("diff $T/old $T/other --limit Ir=5%").exits(1);
+
+    profiler
+        .run("export $T/old --to callgrind -o $T/sum")
+        .exits(0);
+    profiler.run("diff $T/sum $T/new --limit Ir=5%").exits(0);
+}
+
+#[test]
+fn allocations_can_be_limited() {
+    let profiler = Profiler::new();
+    write_run(&profiler, "old", "", &[("malloc", 5), ("free", 5)]);
+    write_run(&profiler, "new", "", &[("malloc", 5), ("realloc", 5)]);
+    profiler
+        .run("diff $T/new $T/old --limit allocations=0%")
+        .exits(0);
+    profiler
+        .run("diff $T/old $T/new --limit allocations=0%")
+        .exits(3)
+        .prints("allocations went from 1 to 2");
+    profiler
+        .run("report valgrind/c-3.19.cachegrind --limit allocations=9")
+        .exits(1);
+}

@@ -313,3 +313,49 @@ fn the_page_does_not_trust_the_roots_of_a_run() {
         assert_eq!(page.contains("the secret line"), is_embedded, "{run}");
     }
 }
+
+#[test]
+fn a_retry_does_not_pass_against_the_run_that_failed() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let first = profiler.json(TRUE);
+    profiler.run(&format!("{TRUE} --limit Ir=5")).exits(3);
+    let retry = profiler.run(&format!("{TRUE} --baseline previous --format json"));
+    assert_eq!(
+        retry.says("against the previous run (1,").json()["old"],
+        first["totals"]
+    );
+}
+
+#[test]
+fn growth_is_not_checked_against_an_unlike_previous() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    profiler.run(&format!("{TRUE} -- large")).exits(0);
+    profiler
+        .run(&format!(
+            "{TRUE} --baseline previous --limit Ir=50% -- small"
+        ))
+        .exits(1)
+        .prints("differ in arguments")
+        .says("no earlier run is comparable");
+    profiler.run("diff 1 --limit Ir=50%").exits(0);
+}
+
+#[test]
+fn other_build_settings_are_named() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let line = "cachegrind --release -p lab --bin inlining";
+    profiler.run(line).exits(0);
+    let mut command = profiler.command(&format!("{line} --baseline previous"));
+    command
+        .env("CARGO_TARGET_DIR", profiler.path("target"))
+        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1");
+    Output::of(command.output().unwrap())
+        .exits(0)
+        .prints("differ in build settings: `opt-level=3` before, `opt-level=1");
+}

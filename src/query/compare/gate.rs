@@ -83,7 +83,7 @@ fn require_baseline<'a>(
             "`{limit}` limits growth, which needs a baseline"
         )));
     };
-    if old.is_latest_again(new) {
+    if old.is_same_run(new) && (old.is_latest() || new.is_latest()) {
         return Err(cannot_check(
             "the baseline is the latest run, so nothing newer was saved; record the change first",
         ));

@@ -8,25 +8,9 @@ use crate::platform;
 use crate::record::revision::git;
 use crate::record::{Project, Target, metadata};
 
-/// How the names start of the variables that change what cargo builds.
-const BUILD_VARIABLES: [&str; 5] = [
-    "RUSTFLAGS",
-    "CARGO_ENCODED_RUSTFLAGS",
-    "CARGO_PROFILE_",
-    "CARGO_BUILD_RUSTFLAGS",
-    "CARGO_BUILD_TARGET",
-];
-
 impl Request {
     /// All that decides a suite's counts, apart from the commit. `project` is the user's own.
     pub fn circumstances(&self, project: &Project, target: &Target) -> String {
-        let mut variables: Vec<(String, String)> = self.environment.clone();
-        for (key, value) in env::vars_os() {
-            let key = key.to_string_lossy().into_owned();
-            if BUILD_VARIABLES.iter().any(|start| key.starts_with(start)) {
-                variables.push((key, value.to_string_lossy().into_owned()));
-            }
-        }
         let members = project.metadata().workspace_default_packages();
         let members: Vec<&str> = members.iter().map(|member| member.name.as_str()).collect();
         let parts = [
@@ -40,7 +24,8 @@ impl Request {
             target.profile.clone().unwrap_or_default(),
             target.triple.clone().unwrap_or_default(),
             target.feature_flags().join(" "),
-            metadata::fingerprint(&variables),
+            metadata::build_variables().join(" "),
+            metadata::fingerprint(&self.environment),
             checksum_of_borrowed_files(project),
         ];
         parts.join("; ")

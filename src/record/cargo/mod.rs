@@ -15,7 +15,7 @@ use cargo_metadata::{Artifact, Message};
 
 use super::error::cannot;
 use super::launch::{Build, Launch, Process};
-use super::{Project, RecordError, Target};
+use super::{Project, RecordError, Target, metadata};
 use crate::profile::{Meta, meta_key};
 pub use compiler::compiler_command;
 pub use runner::{DESCRIBE_COMMAND, describe_launch};
@@ -66,6 +66,7 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
             is_test: artifact.profile.test,
             build: Some(Build {
                 profile: profile.clone(),
+                settings: settings(artifact, target),
                 package: project.package_name(&artifact.package_id).to_owned(),
                 cargo_target: artifact.target.clone(),
                 script_variables: messages.script_variables.clone(),
@@ -177,6 +178,25 @@ impl Messages {
         }
         Err(RecordError::NotOneTarget(0))
     }
+}
+
+fn settings(artifact: &Artifact, target: &Target) -> String {
+    let profile = &artifact.profile;
+    let mut words = vec![format!("opt-level={}", profile.opt_level)];
+    if profile.debug_assertions {
+        words.push("debug-assertions".to_owned());
+    }
+    if profile.overflow_checks {
+        words.push("overflow-checks".to_owned());
+    }
+    words.extend(
+        target
+            .triple
+            .iter()
+            .map(|triple| format!("--target={triple}")),
+    );
+    words.extend(metadata::build_variables());
+    words.join(" ")
 }
 
 /// `app` for a binary, and `test:api` or `example:server/demo` for the others.
