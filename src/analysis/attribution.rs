@@ -8,6 +8,7 @@ use foldhash::HashSet;
 
 use super::{Analysis, FunctionId, NameId, Place};
 use crate::profile::{FileId, Frame, Site};
+use crate::source::paths::Origin;
 use crate::source::symbol::is_allocator_shim;
 
 /// A line of a function, which may have been inlined into another.
@@ -152,8 +153,9 @@ impl<'a> Attribution<'a> {
     fn frame_code(&self, site: &Site, frame: &Frame) -> Code {
         let mut code = self.recorded(site);
         code.place = Place::new(frame.file, frame.line);
-        if frame.outer.is_some() {
-            let declaration = &self.analysis.profile.inlining.declarations[frame.function];
+        let declaration = &self.analysis.profile.inlining.declarations[frame.function];
+        // The compiler gives some of std's code a line of the user's, which keeps the host's name.
+        if frame.outer.is_some() && self.analysis.paths.origin(declaration.file) != Origin::Std {
             code.name = self.analysis.functions.declared_name(frame.function);
             code.inlined_from = Some(Place::new(declaration.file, declaration.line));
         }

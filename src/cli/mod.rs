@@ -18,6 +18,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::analysis::pattern::PatternError;
+use crate::query::QueryError;
 use crate::record::{RecordError, Tool};
 use commands::{
     annotate, bench, callers, completions, cycles, diff, export, flamegraph, function, html,
@@ -112,7 +114,11 @@ pub fn run_command_line() -> ExitCode {
 }
 
 fn exit_code(error: &anyhow::Error) -> u8 {
-    if error.is::<Usage>() {
+    let pattern = match error.downcast_ref() {
+        Some(QueryError::Pattern(error)) => Some(error),
+        _ => error.downcast_ref::<PatternError>(),
+    };
+    if error.is::<Usage>() || matches!(pattern, Some(PatternError::Invalid(..))) {
         return WRONG_USAGE;
     }
     match error.downcast_ref() {

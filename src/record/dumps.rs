@@ -10,10 +10,13 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::bytes::Regex;
 
+use crate::analysis::Analysis;
+use crate::parse::parse;
+use crate::profile::Detail;
 use crate::source::symbol::normalise;
 
 const TRIGGER: &[u8] = b"desc: Trigger: ";
@@ -22,6 +25,10 @@ const TRIGGER: &[u8] = b"desc: Trigger: ";
 static PROCESS_START: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?m)^c?fn=(\(\d+\) )?_*(posix_spawnp?|spawni|v?fork|Fork|libc_fork)($|[@'])";
     Regex::new(pattern).expect("a valid pattern")
+});
+
+static THREAD_START: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^c?fn=(\(\d+\) )?_*pthread_create").expect("a valid pattern")
 });
 
 /// One of the profile files that a process wrote.
@@ -95,8 +102,30 @@ fn with_wildcard_first(pattern: &str) -> String {
 
 /// Whether a process was started in any of these dumps.
 pub fn start_a_process(dumps: &[&Dump]) -> io::Result<bool> {
+    any_match(dumps, &PROCESS_START)
+}
+
+pub fn start_a_thread(dumps: &[&Dump]) -> io::Result<bool> {
+    any_match(dumps, &THREAD_START)
+}
+
+/// The instructions of a dump that ran on other threads than the main one.
+pub fn cost_of_spawned_threads(dump: &Dump) -> io::Result<i64> {
+    let profile = parse("dump", File::open(&dump.path)?, Detail::Functions);
+    let analysis = Analysis::new(Arc::new(profile.map_err(io::Error::other)?), &[]);
+    let instructions = analysis.profile.events.column(0);
+    let functions = &analysis.functions;
+    let roots = functions
+        .ids()
+        .filter(|&id| functions.name(id) == "start_thread");
+    Ok(roots
+        .map(|id| analysis.inclusive_cost(id).of(&instructions).value)
+        .sum())
+}
+
+fn any_match(dumps: &[&Dump], pattern: &Regex) -> io::Result<bool> {
     for dump in dumps {
-        if PROCESS_START.is_match(&fs::read(&dump.path)?) {
+        if pattern.is_match(&fs::read(&dump.path)?) {
             return Ok(true);
         }
     }

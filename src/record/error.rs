@@ -60,7 +60,8 @@ pub enum RecordError {
 
     #[error(
         "`{0}` has no code of its own: it was inlined into its callers, or merged with an \
-         identical function. Mark it `#[inline(never)]`, or find its cost with `--mine`"
+         identical function. Find its cost with `--mine`, or mark it `#[inline(never)]`. If it has \
+         that already, name the cargo target with `--bin NAME`, which builds without merging"
     )]
     Inlined(String),
 

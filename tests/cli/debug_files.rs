@@ -72,3 +72,13 @@ fn the_debug_file_of_another_build_is_not_used() {
             .says("no debug info");
     }
 }
+
+#[test]
+fn only_finds_its_function_in_the_debug_file() {
+    let Some(profiler) = build("sha1") else {
+        return;
+    };
+    let [whole, stripped] = ["whole", "app"]
+        .map(|program| profiler.json(&format!("callgrind --bin ./{program} --only app::main")));
+    assert_eq!(rows(&stripped)[0]["self"], rows(&whole)[0]["self"]);
+}

@@ -204,3 +204,16 @@ fn instances_are_one_function_under_the_v0_mangling_too() {
     let legacy = profiler.json(&format!("{PARTS} --only add_up -- nested 10"));
     assert_eq!(report["totals"], legacy["totals"]);
 }
+
+#[test]
+fn a_thread_that_outlives_the_function_is_mentioned() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let line = format!("{PARTS} --only start_a_thread -- outliving");
+    assert_warns(
+        &profiler.json(&format!("{line} 100000")),
+        "after it returned",
+    );
+    assert_eq!(profiler.json(&format!("{line} 10"))["warnings"], json!([]));
+}

@@ -296,3 +296,16 @@ fn an_inlined_function_is_not_taken_for_one_with_a_longer_name() {
             .says("was inlined");
     }
 }
+
+#[test]
+fn a_malformed_pattern_is_wrong_usage() {
+    for view in [
+        "callers",
+        "function",
+        "tree --from",
+        "report --within",
+        "annotate --function",
+    ] {
+        Profiler::new().run(&format!("{view} '(' {SHOP}")).exits(2);
+    }
+}

@@ -12,6 +12,7 @@ use crate::query::QueryError;
 
 /// The kinds of group that a pattern is tried on. If it matches several kinds, the first wins.
 const CONTAINERS: [By; 5] = [By::Crate, By::Module, By::Type, By::File, By::Object];
+const ANY_CONTAINER: &str = "crate, module, type, file or object";
 
 pub fn groups(
     analysis: &Analysis,
@@ -19,8 +20,8 @@ pub fn groups(
     pattern: &str,
 ) -> Result<Vec<Group>, QueryError> {
     let (kinds, noun) = match options.grouping.by {
-        By::Function => (CONTAINERS.to_vec(), "group"),
-        By::Line => ([&CONTAINERS[..], &[By::Function]].concat(), "group"),
+        By::Function => (CONTAINERS.to_vec(), ANY_CONTAINER),
+        By::Line => ([&CONTAINERS[..], &[By::Function]].concat(), ANY_CONTAINER),
         by => (vec![by], by.noun()),
     };
     let mut containers: Vec<(By, Key)> = Vec::new();

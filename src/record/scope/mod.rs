@@ -14,6 +14,7 @@ use super::launch::Launch;
 use super::outputs::{Counted, Outputs};
 use super::{Invocation, RecordError, Settings, Tool, dumps};
 use crate::profile::{Profile, Warning, WarningKind};
+use crate::source::debug_file;
 use crate::source::executable::Executable;
 use function::Function;
 pub use readings::Program;
@@ -95,7 +96,10 @@ impl Scope {
             && !settings.passes("--toggle-collect");
 
         let method = if let Some(pattern) = &settings.only {
-            Method::Cut(Part::Function(Function::find(pattern, executable)?))
+            // A stripped program's symbols are in its separate debug file.
+            let separate = debug_file::read(executable);
+            let symbols = separate.as_ref().unwrap_or(executable);
+            Method::Cut(Part::Function(Function::find(pattern, symbols)?))
         } else if skips_harness {
             Method::Cut(Part::TestBodies)
         } else {

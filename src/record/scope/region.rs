@@ -1,5 +1,6 @@
 //! Measures a part of a run by cutting the run wherever the part is entered or left.
 //!
+//! At each cut, callgrind writes out its counters as a *dump*, and resets them.
 //! The dumps are read in order, while counting how many activations are open. Say that `total`
 //! calls another instance of itself:
 //!
@@ -18,11 +19,14 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::{Part, children, incomplete};
+use crate::notation::separated;
 use crate::profile::Warning;
 use crate::record::dumps::{self, Dump, Trigger};
 use crate::record::outputs::{Counted, Outputs, ProcessFiles};
 
 const MAIN_THREAD: u32 = 1;
+/// Threads that have done their work take fewer instructions than this to end.
+const THREAD_TEARDOWN: i64 = 100_000;
 
 /// The dumps of one process, divided by whether the part was active.
 #[derive(Default)]
@@ -125,13 +129,35 @@ pub(super) fn count<'a>(
         counted.warnings.push(warning);
     }
 
+    if let Part::Function(function) = part
+        && dumps::start_a_thread(&division.inside)?
+        && let Some(warning) = later_work_warning(&function.name, &division)?
+    {
+        counted.warnings.push(warning);
+    }
+
     if !outputs.children.is_empty() {
         count_children(part, outputs, &division, children_are_traced, &mut counted)?;
     }
     Ok(counted)
 }
 
-/// Valgrind does not say when a child was started, so the dumps that start any decide for all.
+/// Says so if spawned threads did real work after the last activation of a part that started some.
+fn later_work_warning(name: &str, division: &Division) -> io::Result<Option<Warning>> {
+    let Some(last) = division.outside.last().filter(|dump| dump.number.is_none()) else {
+        return Ok(None);
+    };
+    let cost = dumps::cost_of_spawned_threads(last)?;
+    Ok((cost > THREAD_TEARDOWN).then(|| {
+        Warning::notice(format!(
+            "`{name}` started threads, and threads ran {} more instructions after it returned; \
+             those are not counted, so measure a caller that waits for them",
+            separated(cost)
+        ))
+    }))
+}
+
+/// Valgrind does not say when a child was started. So if any was started inside the part, all count.
 fn count_children<'a>(
     part: &Part,
     outputs: &'a Outputs,

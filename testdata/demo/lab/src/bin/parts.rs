@@ -36,6 +36,11 @@ fn on_a_worker(jobs: &mpsc::Sender<u64>, done: &mpsc::Receiver<()>) {
 }
 
 #[inline(never)]
+fn start_a_thread(go: mpsc::Receiver<u64>) -> thread::JoinHandle<()> {
+    thread::spawn(move || spin(go.recv().unwrap()))
+}
+
+#[inline(never)]
 fn through_a_helper() {
     helper();
     black_box("not a tail call");
@@ -94,6 +99,12 @@ fn main() {
             jobs.send(1_000_000).unwrap();
             done.recv().unwrap();
             (0..count).for_each(|_| on_a_worker(&jobs, &done));
+        }
+        "outliving" => {
+            let (go, wait) = mpsc::channel();
+            let thread = start_a_thread(wait);
+            go.send(count).unwrap();
+            thread.join().unwrap();
         }
         "calls" => {
             let input = io::read_to_string(io::stdin()).unwrap();
