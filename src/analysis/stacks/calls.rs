@@ -1,6 +1,7 @@
 //! How many calls one stack made, where the profile can tell.
 //!
-//! A profile counts the calls between two nodes, from whichever stacks they came. The count is that
+//! A profile counts the calls between two nodes, from whichever stacks they came. (A node is a
+//! function in one recorded context: a chain of callers, or a level of recursion.) The count is that
 //! of one stack only if no other stack reaches the calling node. Unlike cost, it cannot be shared
 //! out by proportion: a caller with 1% of a function's cost may have made half of its calls.
 
@@ -22,45 +23,51 @@ pub fn count(
     is_wanted: &[bool],
 ) -> Vec<Option<i64>> {
     let graph = Graph::new(analysis);
-    let mut calls = vec![None; stacks.frames.len()];
-    // For each frame, the nodes that its stack reaches, provided that no other stack does.
-    let mut own_nodes: Vec<Option<HashSet<NodeId>>> = vec![None; stacks.frames.len()];
-
+    let mut entered = vec![Entered::default(); stacks.frames.len()];
     for (index, frame) in stacks.frames.iter().enumerate() {
         if !is_wanted[index] {
             continue;
         }
         let function = frame.function;
-        match (direction, frame.parent) {
-            (Direction::ToCallers, None) => calls[index] = Some(analysis.calls_to(function)),
-            // Further up, nothing says which of a function's calls went on to the root.
+        entered[index] = match (direction, frame.parent) {
+            (Direction::ToCallers, None) => Entered::by(analysis.calls_to(function)),
             (Direction::ToCallers, Some(parent)) if frame.depth == 1 => {
                 let callee = stacks.frames[parent].function;
                 let edges = analysis.edges_from(function);
-                calls[index] = Some(total(edges.filter(|edge| edge.callee == callee)));
+                Entered::by(total(edges.filter(|edge| edge.callee == callee)))
             }
-            (Direction::ToCallers, Some(_)) => {}
-            (Direction::ToCallees, None) => {
-                let (count, nodes) = graph.start(function, start);
-                (calls[index], own_nodes[index]) = (Some(count), nodes);
-            }
-            (Direction::ToCallees, Some(parent)) => {
-                if let Some(callers) = &own_nodes[parent] {
-                    let (count, nodes) = graph.step(callers, function);
-                    (calls[index], own_nodes[index]) = (Some(count), nodes);
-                }
-            }
-        }
+            // Further up, nothing says which of a function's calls went on to the root.
+            (Direction::ToCallers, Some(_)) => Entered::default(),
+            (Direction::ToCallees, None) => graph.start(function, start),
+            (Direction::ToCallees, Some(parent)) => match &entered[parent].own_nodes {
+                Some(callers) => graph.step(callers, function),
+                None => Entered::default(),
+            },
+        };
     }
-    calls
+    entered.into_iter().map(|frame| frame.calls).collect()
 }
 
 fn total<'a>(edges: impl IntoIterator<Item = &'a Edge>) -> i64 {
     edges.into_iter().map(|edge| edge.count).sum()
 }
 
-/// The calls that lead into a frame, and its nodes if no other calls do.
-type Entered = (i64, Option<HashSet<NodeId>>);
+/// What is known of a frame.
+#[derive(Clone, Default)]
+struct Entered {
+    calls: Option<i64>,
+    /// The nodes that its stack reaches, provided that no other stack does.
+    own_nodes: Option<HashSet<NodeId>>,
+}
+
+impl Entered {
+    fn by(calls: i64) -> Self {
+        Self {
+            calls: Some(calls),
+            own_nodes: None,
+        }
+    }
+}
 
 struct Graph<'a> {
     analysis: &'a Analysis,
@@ -113,18 +120,24 @@ impl<'a> Graph<'a> {
                 nodes.insert(node);
             }
         }
+        // A tree from one function starts with all of its calls, as `function` counts them.
         if matches!(start, Start::Function(_)) {
             calls = self.analysis.calls_to(function);
         }
-        (calls, self.exclusive(nodes, starts_here))
+        Entered {
+            calls: Some(calls),
+            own_nodes: self.exclusive(nodes, starts_here),
+        }
     }
 
     fn step(&self, callers: &HashSet<NodeId>, callee: FunctionId) -> Entered {
         let leaving = callers.iter().flat_map(|&node| self.leaving(node));
         let edges: Vec<&Edge> = leaving.filter(|edge| edge.callee == callee).collect();
         let nodes = edges.iter().map(|edge| edge.to).collect();
-        let nodes = self.exclusive(nodes, |edge| callers.contains(&edge.from));
-        (total(edges), nodes)
+        Entered {
+            calls: Some(total(edges)),
+            own_nodes: self.exclusive(nodes, |edge| callers.contains(&edge.from)),
+        }
     }
 
     /// Adds the nodes that direct recursion leads to. Gives `None` if any of them is also entered

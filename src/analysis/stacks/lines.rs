@@ -14,9 +14,9 @@ use crate::analysis::attribution::Attribution;
 use crate::analysis::{Analysis, FunctionId, Place};
 use crate::profile::Measure;
 
-/// A frame of one part in this many of the total draws on all lines in proportion. A smaller one
+/// A frame with at least the total divided by this draws on all lines in proportion. A smaller one
 /// draws on as few as it can, or there would be a sample for every stack times every line.
-const PROPORTIONAL_FROM: i64 = 1000;
+const LARGE_FRAME_DIVISOR: i64 = 1000;
 
 /// A line of a function, or of code that was inlined into it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +32,7 @@ pub fn for_each_sample(
     stacks: &Stacks,
     mut sample: impl FnMut(&[Line], i64),
 ) {
-    let mut budgets = Budgets::new(analysis, measure, stacks.total() / PROPORTIONAL_FROM);
+    let mut budgets = Budgets::new(analysis, measure, stacks.total() / LARGE_FRAME_DIVISOR);
     // For each frame, the lines of its parent that call it.
     let mut call_lines: Vec<Budget> = Vec::with_capacity(stacks.frames.len());
     for frame in &stacks.frames {
@@ -57,7 +57,7 @@ pub fn for_each_sample(
                 // A sample has one line in each frame, so it ends where one of those runs out.
                 let mut cost = left;
                 for (child, caller) in calls_above(stacks, index) {
-                    let (place, available) = call_lines[child].next();
+                    let (place, available) = call_lines[child].peek();
                     cost = cost.min(available);
                     stack.push(Line {
                         function: caller,
@@ -86,8 +86,9 @@ fn calls_above(stacks: &Stacks, frame: usize) -> impl Iterator<Item = (usize, Fu
 struct Budget(Vec<(Place, i64)>);
 
 impl Budget {
-    /// The line to spend on next, and how much it has. An empty budget has no line and no end.
-    fn next(&self) -> (Place, i64) {
+    /// The line to spend on next, and how much it has. An empty budget gives an unknown line with
+    /// unlimited cost.
+    fn peek(&self) -> (Place, i64) {
         let endless = (Place::default(), i64::MAX);
         self.0.last().copied().unwrap_or(endless)
     }

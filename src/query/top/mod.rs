@@ -32,7 +32,8 @@ pub struct TopOptions {
 }
 
 impl TopOptions {
-    /// What the rows are. With `within`, any `by` but lines says what kind of group that names.
+    /// With `within`, `by` names the kind of group to look in, and the rows are its functions.
+    /// [`By::Line`] is the exception, and gives its lines.
     pub fn rows_by(&self) -> By {
         if self.within.is_some() && self.grouping.by != By::Line {
             By::Function
@@ -99,7 +100,7 @@ pub struct Top<'a> {
     pub sources: Vec<FunctionSource>,
     /// For a run with `--stacks`: the percentage of the sort event that has a complete stack.
     pub complete_stacks: Option<f64>,
-    /// A doubt about the call counts, if it is no more than a side note to this ranking.
+    /// Set if the call counts are in doubt but do not rank. If they do, this is a warning.
     pub calls_caveat: Option<String>,
 }
 
