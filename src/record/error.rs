@@ -111,9 +111,7 @@ pub enum RecordError {
     #[error("in {path}, {problem}")]
     Manifest { path: PathBuf, problem: String },
 
-    #[error(
-        "cannot list the benchmarks of `{target}`: {cause}; check that `cargo bench -- --list` works"
-    )]
+    #[error("cannot list the benchmarks of `{target}`: {cause}\nCheck that `cargo bench` works")]
     CannotList { target: String, cause: String },
 
     #[error("the run was interrupted, and nothing was saved")]

@@ -68,8 +68,13 @@ impl Lister<'_> {
     }
 
     pub fn divan(&self) -> Result<Vec<Listed>, RecordError> {
+        let names = match self.list(&["--list", "--format", "terse"], &[DIVAN_LIST]) {
+            Ok(entries) => entries.into_iter().map(|(name, _)| name).collect(),
+            // Older versions lack that format, and name a benchmark's arguments only as they run.
+            Err(_) => leaves(&self.output(&["--test"], &[DIVAN_THREADS])?),
+        };
         let mut found = Vec::new();
-        for (name, _) in self.list(&["--list", "--format", "terse"], &[DIVAN_LIST])? {
+        for name in names {
             let arguments = ["--test", "--exact", &name];
             let invocation = invocation(&arguments, &[DIVAN_THREADS], Some(Timer::Divan));
             found.push(Listed { name, invocation });
@@ -100,6 +105,15 @@ impl Lister<'_> {
         arguments: &[&str],
         variables: &[(&str, &str)],
     ) -> Result<Vec<(String, Entry)>, RecordError> {
+        let text = self.output(arguments, variables)?;
+        Ok(text.lines().filter_map(parse_entry).collect())
+    }
+
+    fn output(
+        &self,
+        arguments: &[&str],
+        variables: &[(&str, &str)],
+    ) -> Result<String, RecordError> {
         let process = &self.recorder.launch().process;
         let output = Command::new(process.program())
             .args(arguments)
@@ -112,8 +126,7 @@ impl Lister<'_> {
             .output();
         let cause = match output {
             Ok(output) if output.status.success() => {
-                let text = String::from_utf8_lossy(&output.stdout);
-                return Ok(text.lines().filter_map(parse_entry).collect());
+                return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
             }
             Ok(output) => {
                 let complaint = String::from_utf8_lossy(&output.stderr);
@@ -147,6 +160,30 @@ fn parse_entry(line: &str) -> Option<(String, Entry)> {
     }
 }
 
+/// The path of each benchmark in the tree that divan draws, apart from the ignored ones.
+fn leaves(tree: &str) -> Vec<String> {
+    const INDENT: usize = 3;
+    let mut paths: Vec<String> = Vec::new();
+    let mut path = vec![""];
+    for line in tree.lines() {
+        let Some((lead, name)) = line.split_once("─ ") else {
+            // The root comes before any branch. Later, such a line is a benchmark's own output.
+            if paths.is_empty() {
+                path = vec![line.trim()];
+            }
+            continue;
+        };
+        path.truncate(1 + lead.chars().count() / INDENT);
+        if paths.last() == Some(&path.join("::")) {
+            paths.pop();
+        }
+        path.push(name.trim());
+        paths.push(path.join("::"));
+    }
+    paths.retain(|path| !path.contains("(ignored)"));
+    paths
+}
+
 pub fn invocation(
     arguments: &[&str],
     variables: &[(&str, &str)],
@@ -162,5 +199,19 @@ pub fn invocation(
         timer,
         skips_memory_map: true,
         ..Invocation::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_leaves_of_divans_tree_are_its_benchmarks() {
+        let tree = "app\n├─ fold\n│  ├─ 0\nnoise\n│  ╰─ 10\n├─ old (ignored)\n╰─ simple\n\n";
+        assert_eq!(
+            leaves(tree),
+            ["app::fold::0", "app::fold::10", "app::simple"]
+        );
     }
 }
