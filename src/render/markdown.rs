@@ -213,4 +213,37 @@ mod tests {
         assert_eq!(code("a\\|<b>"), "a\\\\\\|&lt;b&gt;");
         assert_eq!(escape("[x](http://y)"), "\\[x\\](http\\://y)");
     }
+
+    #[test]
+    fn a_comment_keeps_its_most_important_rows_within_the_limit() {
+        let numbers: Vec<usize> = (0..5000).collect();
+        let mut table = Table::of(&numbers);
+        table.column("Name", |number| {
+            Cell::name(&format!("benchmark {number}"), None)
+        });
+        let mut table = table.finish();
+        table.most_important = numbers.iter().rev().copied().collect();
+
+        let mut document = Document {
+            is_comment: true,
+            ..Document::default()
+        };
+        document.table(table);
+        for number in numbers {
+            document.push(Block::Warning(format!("warning {number}")));
+            document.push(Block::Breach(format!("breach {number}")));
+            document.note(format!("note {number}"));
+        }
+        let text = render(&document);
+        assert!(text.len() < 65_536, "{}", text.len());
+        for kept in [
+            "`benchmark 4999`",
+            "warning 0",
+            "breach 0",
+            "note 0",
+            "Shortened",
+        ] {
+            assert!(text.contains(kept), "{kept}");
+        }
+    }
 }

@@ -144,16 +144,7 @@ impl Profiler {
     }
 
     pub fn run_with_input(&self, line: &str, input: &[u8]) -> Output {
-        let mut child = self
-            .command(line)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        // The reader may refuse the input before its end.
-        let _ = child.stdin.take().unwrap().write_all(input);
-        Output::of(child.wait_with_output().unwrap())
+        run_with_input(self.command(line), input)
     }
 
     /// The JSON of a command that must succeed.
@@ -169,6 +160,18 @@ impl Profiler {
             .exits(0)
             .json()
     }
+}
+
+pub fn run_with_input(mut command: Command, input: &[u8]) -> Output {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // The reader may refuse the input before its end.
+    let _ = child.stdin.take().unwrap().write_all(input);
+    Output::of(child.wait_with_output().unwrap())
 }
 
 pub fn rows(report: &Value) -> &[Value] {

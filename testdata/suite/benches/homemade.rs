@@ -1,0 +1,3 @@
+fn main() {
+    suite::spin(suite::STEPS);
+}

@@ -1,0 +1,3 @@
+use criterion05 as criterion;
+
+include!("common/criterion.rs");

@@ -1,0 +1,155 @@
+//! `bench` counts one iteration of the timed region, under every harness.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+/// The most instructions that a count may have beyond the benchmark's own.
+const OVERHEAD: i64 = 200;
+
+fn in_suite() -> Option<Profiler> {
+    let mut profiler = Profiler::in_demo()?;
+    profiler.folder = testdata("suite");
+    Some(profiler)
+}
+
+fn instructions(row: &Value) -> i64 {
+    row["totals"]["Ir"].as_i64().unwrap()
+}
+
+/// What a function cost in a benchmark's run, and how often it was called.
+fn function(profiler: &Profiler, row: &Value, name: &str) -> (i64, i64) {
+    let report = profiler.json(&format!("function {name} {}", row["run"].as_str().unwrap()));
+    let cost = report["inclusive"]["Ir"].as_i64().unwrap();
+    (cost, report["calls"].as_i64().unwrap())
+}
+
+/// The benchmark's count is one call of the function, and next to nothing else.
+#[track_caller]
+fn assert_is_one_call(profiler: &Profiler, row: &Value, name: &str) {
+    let (cost, calls) = function(profiler, row, name);
+    assert_eq!(calls, 1, "{row}");
+    assert!(
+        (0..OVERHEAD).contains(&(instructions(row) - cost)),
+        "{cost} in {row}"
+    );
+    let (spinning, spins) = function(profiler, row, "suite::spin");
+    assert!(spins == 1 && (3000..8000).contains(&spinning), "{row}");
+}
+
+#[test]
+fn criterion_is_measured_between_its_own_readings_of_the_clock() {
+    let Some(profiler) = in_suite() else {
+        return;
+    };
+    for target in ["new_criterion", "old_criterion"] {
+        let suite = profiler.json(&format!("bench --bench {target}"));
+        assert_eq!((rows(&suite).len(), &suite["warnings"]), (10, &json!([])));
+        assert_eq!(rows(&suite)[0]["harness"], "criterion");
+        assert_eq!(rows(&suite)[0]["target"], format!("bench:{target}"));
+        assert!(instructions(row(&suite, "empty")) < OVERHEAD);
+        for name in ["spin", "spin (a+b) [c]", "batched", "async"] {
+            assert_is_one_call(&profiler, row(&suite, name), "suite::spin");
+        }
+        for name in ["clock", "custom"] {
+            assert_is_one_call(&profiler, row(&suite, name), "with_clock");
+        }
+        assert_eq!(
+            function(&profiler, row(&suite, "thread"), "suite::spin").1,
+            1
+        );
+        assert_eq!(row(&suite, "hash/500")["allocations"], 501);
+
+        let again = profiler.json(&format!("bench --bench {target} ^hash/"));
+        assert_eq!(names(&again), ["hash/500"]);
+        assert_eq!(rows(&again)[0]["totals"], row(&suite, "hash/500")["totals"]);
+    }
+}
+
+#[test]
+fn divan_runs_one_iteration_on_one_thread() {
+    let Some(profiler) = in_suite() else {
+        return;
+    };
+    let suite = profiler.json("bench --bench with_divan");
+    assert_eq!(
+        (rows(&suite).len(), &rows(&suite)[0]["harness"]),
+        (4, &json!("divan"))
+    );
+    assert!(instructions(row(&suite, "with_divan::empty")) < OVERHEAD);
+    for name in ["with_divan::spins::1000", "with_divan::batched"] {
+        assert_is_one_call(&profiler, row(&suite, name), "suite::spin");
+    }
+    assert_is_one_call(&profiler, row(&suite, "with_divan::clock"), "with_clock");
+}
+
+#[test]
+fn libtest_gives_its_benchmarks_and_on_request_its_tests() {
+    let Some(profiler) = in_suite() else {
+        return;
+    };
+    let mut command = profiler.command("bench --bench with_libtest --lib --format json");
+    command.env("RUSTC_BOOTSTRAP", "with_libtest");
+    let suite = Output::of(command.output().unwrap()).exits(0).json();
+    assert_eq!(names(&suite), ["spins", "clock", "spins"]);
+    assert_eq!(rows(&suite)[0]["target"], "lib:suite");
+    for (row, name) in rows(&suite)
+        .iter()
+        .zip(["suite::spin", "with_clock", "suite::spin"])
+    {
+        assert_is_one_call(&profiler, row, name);
+    }
+    profiler
+        .run("report --benchmark spins")
+        .exits(1)
+        .says("1/3  spins");
+}
+
+#[test]
+fn with_no_target_named_it_takes_those_of_cargo_bench_and_the_workloads() {
+    let Some(profiler) = in_suite() else {
+        return;
+    };
+    let list = profiler.json("bench --list");
+    assert_eq!(rows(&list).len(), 26);
+    assert_eq!(row(&list, "homemade")["harness"], Value::Null);
+    assert_eq!(row(&list, "whole")["harness"], "workload");
+
+    profiler
+        .run("bench homemade")
+        .exits(0)
+        .prints("unknown harness, run whole");
+    let suite = profiler.json("bench whole --cache-sim");
+    assert_eq!(
+        function(&profiler, row(&suite, "whole"), "suite::spin").1,
+        3
+    );
+    assert!(
+        row(&suite, "whole")["totals"]["CEst"].as_i64() > Some(instructions(row(&suite, "whole")))
+    );
+    profiler
+        .run("bench no-such-name")
+        .exits(1)
+        .says("no benchmark matches");
+}
+
+#[test]
+fn a_benchmark_that_fails_has_no_number_and_stops_no_other() {
+    let Some(profiler) = in_suite() else {
+        return;
+    };
+    for (request, cause) in [("panic", "panicked"), ("twice", "region was not found")] {
+        let line = format!(
+            "bench --bench new_criterion 'fails|empty' --env FAIL={request} --save bad --format json"
+        );
+        let suite = profiler.run(&line).exits(4).says("was not named").json();
+        let failed = row(&suite, "fails on request");
+        assert!(failed["totals"].is_null() && failed["run"].is_null());
+        assert!(
+            failed["error"].as_str().unwrap().contains(cause),
+            "{failed}"
+        );
+        assert!(instructions(row(&suite, "empty")) < OVERHEAD);
+        profiler.run("report --limit Ir=999999").exits(1);
+    }
+}
