@@ -1,14 +1,19 @@
-//! Compiles the library that `--deterministic` preloads, so that `cargo install` needs only rustc.
+//! Compiles the libraries that make counts repeat, so that `cargo install` needs only rustc.
 
+use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-const SOURCE: &str = "preload/getrandom.rs";
+fn main() -> Result<(), Box<dyn Error>> {
+    compile("getrandom")?;
+    compile("first_thread")
+}
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("cargo::rerun-if-changed={SOURCE}");
-    let library = PathBuf::from(env::var("OUT_DIR")?).join("getrandom.so");
+fn compile(name: &str) -> Result<(), Box<dyn Error>> {
+    let source = format!("preload/{name}.rs");
+    println!("cargo::rerun-if-changed={source}");
+    let library = PathBuf::from(env::var("OUT_DIR")?).join(format!("{name}.so"));
     let target = env::var("TARGET")?;
     if !target.contains("linux-gnu") {
         // The library is always embedded, and an empty one makes `--deterministic` an error.
@@ -18,7 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut rustc = Command::new(env::var("RUSTC")?);
     rustc
-        .args([SOURCE, "--edition=2024", "--crate-type=cdylib"])
+        .args([&source, "--edition=2024", "--crate-type=cdylib"])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Cstrip=symbols"])
         .args(["--target", &target])
         .arg("-o")
@@ -27,7 +32,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         rustc.arg(format!("-Clinker={linker}"));
     }
     if !rustc.status()?.success() {
-        return Err(format!("rustc could not build {SOURCE}").into());
+        return Err(format!("rustc could not build {source}").into());
     }
     Ok(())
 }

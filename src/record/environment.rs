@@ -15,6 +15,9 @@ type Variables = BTreeMap<OsString, OsString>;
 
 /// Built from `preload/getrandom.rs`. Empty where that cannot be done.
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/getrandom.so"));
+/// The same for `preload/first_thread.rs`, and the variable that it looks for.
+const FIRST_THREAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/first_thread.so"));
+const REFUSE_VARIABLE: &str = "_CARGO_PROFILER_REFUSE_THREAD";
 const META_VARIABLE: &str = "CARGO_PROFILER_META";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
@@ -58,6 +61,17 @@ impl Environment {
             variables.insert(key.into(), value.into());
         }
         Ok(environment)
+    }
+
+    /// Makes libtest run its one test on the main thread.
+    pub fn refuse_first_thread(&mut self) -> Result<(), RecordError> {
+        let library = self.scratch.path().join("first_thread.so");
+        write(&library, FIRST_THREAD)?;
+        let preloaded = self.variables.entry("LD_PRELOAD".into()).or_default();
+        preloaded.push(":");
+        preloaded.push(library);
+        self.variables.insert(REFUSE_VARIABLE.into(), "1".into());
+        Ok(())
     }
 
     /// The program may append `KEY=VALUE` lines to it.

@@ -35,6 +35,8 @@ pub struct Invocation {
     pub timer: Option<Timer>,
     /// Leaves out the one step of a whole program's start whose cost does not repeat.
     pub skips_memory_map: bool,
+    /// It runs one of libtest's tests or benchmarks, which is to stay on the main thread.
+    pub on_main_thread: bool,
 }
 
 /// A finished run, for [`Store::commit`].
@@ -215,7 +217,11 @@ impl Recorder {
         let scope = self.scope.for_run(invocation);
         let mut variables = scope.variables();
         variables.extend(invocation.environment.iter().cloned());
-        let environment = Environment::new(&self.launch, self.settings.deterministic, &variables)?;
+        let mut environment =
+            Environment::new(&self.launch, self.settings.deterministic, &variables)?;
+        if invocation.on_main_thread {
+            environment.refuse_first_thread()?;
+        }
         let run = Run {
             valgrind: &self.valgrind,
             settings: &self.settings,

@@ -91,7 +91,11 @@ fn libtest_gives_its_benchmarks_and_on_request_its_tests() {
     let mut command = profiler.command("bench --bench with_libtest --lib --format json");
     command.env("RUSTC_BOOTSTRAP", "with_libtest");
     let suite = Output::of(command.output().unwrap()).exits(0).json();
-    assert_eq!(names(&suite), ["spins", "clock", "spins"]);
+    assert_eq!(names(&suite), ["spins", "clock", "spins", "thread"]);
+    assert_eq!(
+        function(&profiler, row(&suite, "thread"), "suite::spin").1,
+        1
+    );
     assert_eq!(rows(&suite)[0]["target"], "lib:suite");
     for (row, name) in rows(&suite)
         .iter()

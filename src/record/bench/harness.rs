@@ -93,7 +93,10 @@ impl Lister<'_> {
             }
             let timer = (*kind == Entry::Benchmark).then_some(Timer::Libtest);
             found.push(Listed {
-                invocation: invocation(&["--exact", name], &[], timer),
+                invocation: Invocation {
+                    on_main_thread: true,
+                    ..invocation(&["--exact", name], &[], timer)
+                },
                 name: name.clone(),
             });
         }

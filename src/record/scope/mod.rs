@@ -169,7 +169,7 @@ impl Scope {
                 SKIP_MEMORY_MAP.map(str::to_owned).into()
             }
             Method::Whole => Vec::new(),
-            Method::Timed(timer) => timer.valgrind_options(),
+            Method::Timed(_) => timed::valgrind_options(),
             Method::Toggle(function) => toggle::options(function),
             Method::Cut(part) => {
                 let mut options = dumps::cut_options(&part.patterns(), &part.patterns());

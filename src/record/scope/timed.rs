@@ -17,10 +17,8 @@ use std::ops::RangeInclusive;
 use super::children;
 use super::readings::{self, Program, Reading};
 use crate::profile::Warning;
-use crate::record::dumps::{self, Dump};
+use crate::record::dumps;
 use crate::record::outputs::{Counted, Outputs};
-
-const MAIN_THREAD: u32 = 1;
 
 pub const NOT_FOUND: &str = "the timed region was not found; a benchmark must call one `iter` or \
      `bench` method once, and be timed with `std::time::Instant`. In `iter_custom`, each \
@@ -40,19 +38,14 @@ enum Mark {
     End,
 }
 
-impl Timer {
-    pub fn valgrind_options(self) -> Vec<String> {
-        let mut options = vec![
-            "--combine-dumps=no".to_owned(),
-            format!("--dump-after={}", readings::CLOCK_PATTERN),
-        ];
-        // Libtest's main thread is still on its way to wait while the benchmark's thread runs.
-        if self == Self::Libtest {
-            options.push("--separate-threads=yes".to_owned());
-        }
-        options
-    }
+pub fn valgrind_options() -> Vec<String> {
+    vec![
+        "--combine-dumps=no".to_owned(),
+        format!("--dump-after={}", readings::CLOCK_PATTERN),
+    ]
+}
 
+impl Timer {
     fn mark(self, reading: &Reading) -> Option<Mark> {
         let reader = &reading.readers[0];
         let is_own = match self {
@@ -108,35 +101,15 @@ pub(super) fn count<'a>(
         Some(stretch) => vec![stretch],
         None => custom_stretches(&readings, &mut counted.warnings),
     };
-    let Some(first) = stretches.first() else {
-        return Ok(counted);
-    };
-
-    let timed_thread = all[*first.end()].thread;
-    for (index, dump) in all.iter().enumerate() {
-        if dump.thread == timed_thread {
-            if stretches.iter().any(|stretch| stretch.contains(&index)) {
-                counted.launched.push(dump);
-            }
-        } else if dump.thread != Some(MAIN_THREAD) {
-            count_whole_thread(dump, &mut counted);
-        }
+    for stretch in stretches {
+        counted
+            .launched
+            .extend(all.get(stretch).unwrap_or_default());
     }
     if dumps::start_a_process(&counted.launched)? {
         children::count_whole(outputs, children_are_traced, &mut counted);
     }
     Ok(counted)
-}
-
-/// Where threads are told apart, another thread's work cannot be cut at this one's readings.
-fn count_whole_thread<'a>(dump: &'a Dump, counted: &mut Counted<'a>) {
-    let notice = Warning::notice(
-        "the threads that the benchmark started are counted whole, with any work for its set-up",
-    );
-    if !counted.warnings.contains(&notice) {
-        counted.warnings.push(notice);
-    }
-    counted.launched.push(dump);
 }
 
 /// `None` unless the harness timed exactly one stretch.

@@ -15,5 +15,12 @@ fn clock(bencher: &mut test::Bencher) {
     bencher.iter(with_clock);
 }
 
+#[bench]
+fn thread(bencher: &mut test::Bencher) {
+    assert_eq!(std::thread::current().name(), Some("main"));
+    on_a_thread();
+    bencher.iter(on_a_thread);
+}
+
 #[test]
 fn is_no_benchmark() {}
