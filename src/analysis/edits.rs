@@ -96,8 +96,27 @@ fn new_numbers(old: &str, new: &str) -> Vec<Option<u32>> {
         }
     }
 
+    // The compiler puts some instructions that have no line on the first, whatever is there.
+    if !new.is_empty() && old.first().is_some_and(|&first| holds_no_code(first)) {
+        pairing.partner[0] = Some(0);
+    }
+
     let partners = pairing.partner.into_iter();
     partners.map(|to| Some(to? as u32 + 1)).collect()
+}
+
+fn holds_no_code(line: &str) -> bool {
+    let starts = [
+        "//",
+        "/*",
+        "#",
+        "use ",
+        "pub use ",
+        "mod ",
+        "pub mod ",
+        "extern crate ",
+    ];
+    line.is_empty() || starts.iter().any(|start| line.starts_with(start))
 }
 
 struct Pairing {
