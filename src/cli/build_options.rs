@@ -11,7 +11,7 @@ use crate::record::{Kind, Target};
 pub struct BuildArgs {
     /// The package that has the target
     #[arg(short, long, value_name = "SPEC")]
-    package: Option<String>,
+    pub package: Vec<String>,
     /// Build with optimisations
     #[arg(short, long, conflicts_with = "profile")]
     release: bool,
@@ -53,7 +53,7 @@ impl BuildArgs {
         };
         Target {
             kind,
-            package: self.package.clone(),
+            package: self.package.last().cloned(),
             profile,
             features: self.features.clone(),
             all_features: self.all_features,

@@ -15,8 +15,8 @@ use crate::session::Session;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compare")]
 pub struct GateArgs {
-    /// Exit with 3 past EVENT=2% of growth or EVENT=5000000; add ,floor=COUNT to ignore small costs,
-    /// and @PATTERN for functions
+    /// Exit with 3 past EVENT=2% of growth or EVENT=5000000; add ,floor=COUNT to ignore small
+    /// costs, and @PATTERN for functions
     #[arg(long = "limit", value_name = "LIMIT")]
     pub limits: Vec<Limit>,
     /// Rewrite names on both sides before they are matched

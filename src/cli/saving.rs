@@ -15,8 +15,8 @@ pub enum Naming {
 }
 
 impl Naming {
-    /// Puts the name into `record` if the run can have it at once. `gated_by` is the baseline's name,
-    /// if a limit is checked against it.
+    /// Puts the name into `record` if the run can have it at once. `gated_by` is the baseline's
+    /// name, if a limit is checked against it.
     pub fn begin(name: Option<RunName>, record: &mut Record, gated_by: Option<&str>) -> Self {
         match name {
             None => Self::Done,

@@ -1,4 +1,5 @@
-//! The report that `report`, `callgrind` and `cachegrind` print: a table, or a diff with a baseline.
+//! The report that `report`, `callgrind` and `cachegrind` print: a table, or a diff with a
+//! baseline.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,5 @@
-//! The data inside the HTML page, as its scripts read it. Costs are lists, in the order of `events`.
+//! The data inside the HTML page, as its scripts read it. Costs are lists, in the order of
+//! `events`.
 
 use std::borrow::Cow;
 

@@ -61,6 +61,19 @@ impl Project {
         &self.metadata
     }
 
+    /// The members that cargo takes unless it is told others.
+    pub fn default_packages(&self) -> Vec<&str> {
+        let members = self.metadata.workspace_default_packages();
+        members
+            .into_iter()
+            .map(|member| member.name.as_str())
+            .collect()
+    }
+
+    pub fn has_several_packages(&self) -> bool {
+        self.metadata.packages.len() > 1
+    }
+
     /// Empty for a package that is no member.
     pub(super) fn package_name(&self, id: &PackageId) -> &str {
         let mut members = self.metadata.packages.iter();

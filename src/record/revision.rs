@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fmt, io};
@@ -11,6 +12,7 @@ use tempfile::TempDir;
 use super::error::cannot;
 use super::{Project, RecordError, Target};
 
+const FOLDER_PREFIX: &str = "cargo-profiler-";
 /// How `git ls-tree` starts the line of a submodule.
 const SUBMODULE: &str = "160000 commit ";
 
@@ -51,12 +53,15 @@ impl Revision {
         let target_folder = project.target_folder().join("profiler-against");
         let lock =
             lock(&target_folder).map_err(cannot(format!("use {}", target_folder.display())))?;
-        let folder = TempDir::with_prefix("cargo-profiler-");
+        self.remove_abandoned(&lock);
+        let folder = TempDir::with_prefix(FOLDER_PREFIX);
         let mut worktrees = Worktrees {
             added: Vec::new(),
             folder: folder.map_err(cannot("make a temporary folder"))?,
         };
         let top = worktrees.folder.path().join("checkout");
+        // If this process is killed, the next one finds here what it has to remove.
+        let _ = note_path(&lock, &top);
         worktrees.add(&self.repository, &self.commit, &top)?;
 
         // Without the user's lock file, the two sides could get other versions of dependencies.
@@ -83,6 +88,19 @@ impl Revision {
             _worktrees: worktrees,
             _lock: lock,
         })
+    }
+
+    /// Removes the worktree that the lock file names, which only a killed process leaves.
+    fn remove_abandoned(&self, lock: &File) {
+        let top = PathBuf::from(io::read_to_string(lock).unwrap_or_default());
+        if let Some(folder) = top.parent()
+            && folder
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with(FOLDER_PREFIX))
+        {
+            remove_worktree(&self.repository, &top);
+            let _ = fs::remove_dir(folder);
+        }
     }
 
     /// The same file in another checkout.
@@ -115,9 +133,18 @@ fn own_manifest(project: &Project, target: &Target) -> PathBuf {
 
 fn lock(folder: &Path) -> io::Result<File> {
     fs::create_dir_all(folder)?;
-    let file = File::create(folder.join("checkout.lock"))?;
+    let file = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(folder.join("checkout.lock"))?;
     file.lock()?;
     Ok(file)
+}
+
+fn note_path(mut file: &File, path: &Path) -> io::Result<()> {
+    file.set_len(0)?;
+    write!(file, "{}", path.display())
 }
 
 fn unknown(name: &str, repository: &Path) -> RecordError {
@@ -129,7 +156,7 @@ fn unknown(name: &str, repository: &Path) -> RecordError {
     }
     let remotes = git(repository, ["remote"]).unwrap_or_default();
     let fetch = match name.split_once('/') {
-        _ if name.contains(['~', '^']) => "git fetch --unshallow".to_owned(),
+        _ if name.contains(['~', '^']) || is_short_id(name) => "git fetch --unshallow".to_owned(),
         Some((remote, branch)) if remotes.lines().any(|known| known == remote) => {
             format!("git fetch --depth=1 {remote} {branch}:refs/remotes/{name}")
         }
@@ -139,6 +166,11 @@ fn unknown(name: &str, repository: &Path) -> RecordError {
     RecordError::Git(format!(
         "this clone is shallow, and has no commit `{name}`; fetch it with `{fetch}`"
     ))
+}
+
+/// A server finds a commit only by its whole id.
+fn is_short_id(name: &str) -> bool {
+    name.len() < 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Another commit's files, which are removed again with this.
@@ -185,14 +217,18 @@ impl Worktrees {
 impl Drop for Worktrees {
     fn drop(&mut self) {
         for (repository, path) in self.added.iter().rev() {
-            // A worktree that was cut off while it was made is locked, which takes a second force.
-            let mut arguments = ["worktree", "remove", "--force", "--force"]
-                .map(OsStr::new)
-                .to_vec();
-            arguments.push(path.as_os_str());
-            let _ = git(repository, arguments);
+            remove_worktree(repository, path);
         }
     }
+}
+
+fn remove_worktree(repository: &Path, path: &Path) {
+    // A worktree that was cut off while it was made is locked, which takes a second force.
+    let mut arguments = ["worktree", "remove", "--force", "--force"]
+        .map(OsStr::new)
+        .to_vec();
+    arguments.push(path.as_os_str());
+    let _ = git(repository, arguments);
 }
 
 /// What git prints, or else the last line of its complaint.

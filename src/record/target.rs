@@ -29,12 +29,26 @@ pub struct Selection {
     pub benches: Vec<String>,
     pub tests: Vec<String>,
     pub lib: bool,
+    /// As cargo's `--package` takes them.
+    pub packages: Vec<String>,
     pub workspace: bool,
 }
 
 impl Selection {
     pub fn names_targets(&self) -> bool {
         self.lib || !self.benches.is_empty() || !self.tests.is_empty()
+    }
+
+    /// Whether cargo would take this member.
+    pub(super) fn has_package(&self, package: &str, project: &Project) -> bool {
+        if self.packages.is_empty() {
+            return self.workspace || project.default_packages().contains(&package);
+        }
+        let mut names = self
+            .packages
+            .iter()
+            .filter_map(|spec| spec.split('@').next());
+        names.any(|name| matches_glob(name, package))
     }
 
     /// As cargo takes it.
@@ -45,11 +59,17 @@ impl Selection {
         if self.lib {
             arguments.push("--lib".to_owned());
         }
+        arguments.extend(self.packages.iter().map(|spec| format!("--package={spec}")));
         if self.workspace {
             arguments.push("--workspace".to_owned());
         }
         arguments
     }
+}
+
+/// Cargo takes `*` and `?` in the names of packages and targets.
+pub(super) fn matches_glob(glob: &str, name: &str) -> bool {
+    glob::Pattern::new(glob).is_ok_and(|pattern| pattern.matches(name))
 }
 
 #[derive(Clone, Debug, Default)]

@@ -25,7 +25,7 @@ fn render_shortened(document: &Document) -> String {
     let mut room_for_others = COMMENT_BYTES / 4;
     let mut room_for_tables = COMMENT_BYTES / 2;
 
-    let mut blocks = Vec::new();
+    let mut blocks = Vec::from_iter(title(document));
     for each in &document.blocks {
         let (text, room) = match each {
             Block::Table(table) if table.role == Role::Main => {
@@ -40,8 +40,8 @@ fn render_shortened(document: &Document) -> String {
             blocks.push(text);
         }
     }
-    let note = "*Shortened to fit a comment, with the largest changes kept. \
-                `--format text` shows everything.*\n";
+    let note = "*Shortened to fit a comment: some rows and notes are left out, the least important \
+                first. `--format text` shows everything.*\n";
     blocks.push(note.to_owned());
     blocks.join("\n")
 }
@@ -64,11 +64,13 @@ fn important_rows(table: &Table, room: usize) -> String {
     text
 }
 
+fn title(document: &Document) -> Option<String> {
+    Some(format!("### {}\n", escape(document.title.as_ref()?)))
+}
+
 fn render_whole(document: &Document) -> String {
     let mut blocks = Vec::new();
-    if let Some(title) = &document.title {
-        blocks.push(format!("### {}\n", code(&printable::line(title))));
-    }
+    blocks.extend(title(document));
     blocks.extend(document.blocks.iter().map(block));
     blocks.retain(|text| !text.is_empty());
     blocks.join("\n")

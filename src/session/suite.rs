@@ -27,7 +27,7 @@ pub fn pick(input: Input, pattern: &str) -> Result<Input, OpenError> {
     let [index] = found[..] else {
         return Err(OpenError::WhichBenchmark {
             problem: format!(
-                "{} benchmarks match `{pattern}`; give a full name, or one of these as the PROFILE",
+                "{} benchmarks match `{pattern}`; narrow it, or give one of these ids as the PROFILE",
                 found.len()
             ),
             list: list(suite, found.into_iter()),

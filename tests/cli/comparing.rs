@@ -299,7 +299,7 @@ fn markdown_names_the_workload() {
     Profiler::new()
         .run("diff before ../export-v1.callgrind --store ../store-v1 --format markdown")
         .exits(0)
-        .prints("### `app");
+        .prints("### app");
 }
 
 #[test]

@@ -116,6 +116,22 @@ impl Project {
             .json()
     }
 
+    /// Signals `bench --against HEAD` once it has checked that out, and returns its exit code.
+    fn interrupt(&self, signal: &str) -> Option<i32> {
+        let worktrees = self.git("worktree list");
+        let mut command = self.command("bench --against HEAD");
+        let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+        while self.git("worktree list") == worktrees {
+            assert!(child.try_wait().unwrap().is_none());
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let killed = Command::new("kill")
+            .args([signal, &child.id().to_string()])
+            .status();
+        assert!(killed.unwrap().success());
+        child.wait().unwrap().code()
+    }
+
     /// All that `--against` must leave as it is.
     fn state(&self) -> [String; 3] {
         ["status --porcelain", "worktree list", "for-each-ref"].map(|line| self.git(line))
@@ -205,6 +221,9 @@ fn the_gate_takes_its_limits_from_the_flags_or_the_manifest() {
             0,
         ),
         ("benchmarks.hole.limits = ['Ir=2%']", "", 1),
+        ("benchmarks.count.limits = ['Ir=2%']", "--lib", 1),
+        ("benchmarks.counts.limits = ['Ir=2%']", "", 0),
+        ("limits = ['Irr=2%']", "", 1),
         ("limits = ['Ir=2%@app::count']", "--save base", 3),
         ("limits = ['Ir=2%@missing']", "", 1),
     ] {
@@ -307,19 +326,70 @@ fn an_interruption_removes_the_other_checkout_and_saves_nothing() {
     project.git("rm build.rs");
     let state = project.state();
 
-    let mut command = project.command("bench --against HEAD");
-    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
-    while project.state()[1] == state[1] {
-        assert!(child.try_wait().unwrap().is_none());
-        std::thread::sleep(Duration::from_millis(50));
-    }
-    let killed = Command::new("kill")
-        .args(["-INT", &child.id().to_string()])
-        .status();
-    assert!(killed.unwrap().success());
-    assert_eq!(child.wait().unwrap().code(), Some(4));
+    assert_eq!(project.interrupt("-INT"), Some(4));
     assert_eq!(project.state(), state);
     assert_eq!(project.json("runs", 0)["rows"], json!([]));
+}
+
+#[test]
+fn what_a_kill_leaves_is_removed_the_next_time() {
+    let Some(project) = Project::new() else {
+        return;
+    };
+    project.regress();
+    let state = project.state();
+    assert_eq!(project.interrupt("-KILL"), None);
+    project.run("bench --against HEAD").exits(0);
+    assert_eq!(project.state(), state);
+}
+
+#[test]
+fn a_suite_is_not_filed_under_a_commit_that_was_checked_out_meanwhile() {
+    let Some(project) = Project::new() else {
+        return;
+    };
+    project.git("switch --create slow");
+    project.regress();
+    let switch = r#"std::process::Command::new("git").args(["switch", "main"]).status().unwrap();"#;
+    project.edit("src/main.rs", "{", &format!("{{ {switch}"));
+    project.commit();
+    project.run("bench").exits(0);
+    assert_eq!(project.git("branch --show-current"), "main\n");
+    project
+        .run("bench --against main")
+        .says("Comparing with `main`");
+}
+
+#[test]
+fn every_package_that_is_named_is_taken() {
+    let Some(project) = Project::new() else {
+        return;
+    };
+    project.edit(
+        "Cargo.toml",
+        "[package]",
+        "[workspace]\nmembers = ['other']\n[package]",
+    );
+    project
+        .0
+        .write(
+            "app/other/Cargo.toml",
+            "[package]\nname = 'other'\nedition = '2024'\n",
+        )
+        .write("app/other/src/lib.rs", "#[test]\nfn elsewhere() {}\n");
+    for (flags, expected) in [
+        (
+            "--lib -p app -p other",
+            &["counts", "idles", "elsewhere"][..],
+        ),
+        ("--lib", &["counts", "idles"]),
+        ("-p 'a*'", &["whole"]),
+    ] {
+        assert_eq!(
+            names(&project.json(&format!("bench --list {flags}"), 0)),
+            expected
+        );
+    }
 }
 
 #[test]

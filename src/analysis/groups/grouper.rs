@@ -10,7 +10,8 @@ use crate::profile::{ObjectId, Site};
 /// What to do with a line whose code is in several functions.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lines {
-    /// One group for each function. A line of std's is inlined into many that have nothing in common.
+    /// One group for each function. A line of std's is inlined into many that have nothing in
+    /// common.
     ByFunction,
     /// One group. Cost without a line is still told apart by function.
     Whole,

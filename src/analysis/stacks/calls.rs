@@ -1,9 +1,9 @@
 //! How many calls one stack made, where the profile can tell.
 //!
 //! A profile counts the calls between two nodes, from whichever stacks they came. (A node is a
-//! function in one recorded context: a chain of callers, or a level of recursion.) The count is that
-//! of one stack only if no other stack reaches the calling node. Unlike cost, it cannot be shared
-//! out by proportion: a caller with 1% of a function's cost may have made half of its calls.
+//! function in one recorded context: a chain of callers, or a level of recursion.) The count is
+//! that of one stack only if no other stack reaches the calling node. Unlike cost, it cannot be
+//! shared out by proportion: a caller with 1% of a function's cost may have made half of its calls.
 
 use foldhash::HashSet;
 

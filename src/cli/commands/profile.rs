@@ -43,7 +43,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME", help_heading = "Saved runs")]
     save: Option<RunName>,
     /// Build and run this git revision too, and show what changed since
-    #[arg(long, value_name = "REV", conflicts_with_all = ["baseline", "within", "source"], help_heading = "Compare")]
+    #[arg(long, value_name = "REV", help_heading = "Compare")]
+    #[arg(conflicts_with_all = ["baseline", "within", "source"])]
     against: Option<String>,
     /// Also leave valgrind's file in the current folder
     #[arg(long, help_heading = "Saved runs")]

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::diff::{self, Pair, RowJson as CauseJson};
 use crate::layout::{Cell, Document, Layout, Reader, Role, Table, Tone};
-use crate::notation::{percent, signed};
+use crate::notation::{counted, percent, signed};
 use crate::query::bench::{BenchmarkList, BenchmarkRow, Side, Suite};
 use crate::query::compare::diff::Diff;
 use crate::store::{Benchmark, Harness};
@@ -92,6 +92,7 @@ impl Layout for Suite<'_> {
 
     fn lay_out(&self, document: &mut Document) {
         document.is_comment = true;
+        document.title = Some(headline(self));
         let mut lines: Vec<Line> = self.rows.iter().map(Line::Measured).collect();
         lines.extend(self.removed.iter().copied().map(Line::Removed));
         let mut by_importance: Vec<usize> = (0..lines.len()).collect();
@@ -104,10 +105,31 @@ impl Layout for Suite<'_> {
             if let Line::Measured(row) = lines[index]
                 && let Some(causes) = &row.causes
             {
-                document.table(causes_table(&row.benchmark.name, causes));
+                document.table(causes_table(&row.label, causes));
             }
         }
     }
+}
+
+fn headline(suite: &Suite) -> String {
+    let rows = suite.rows.iter();
+    let mut parts = vec![counted(suite.rows.len(), "benchmark")];
+    for (count, words) in [
+        (
+            rows.clone().filter(|row| row.causes.is_some()).count(),
+            "changed",
+        ),
+        (
+            rows.clone().filter(|row| !row.breaches.is_empty()).count(),
+            "over a limit",
+        ),
+        (rows.filter(|row| row.new.is_none()).count(), "failed"),
+    ] {
+        if count > 0 {
+            parts.push(format!("{count} {words}"));
+        }
+    }
+    parts.join(", ")
 }
 
 #[derive(Clone, Copy)]
@@ -153,7 +175,9 @@ impl<'a> Line<'a> {
             return Cell::Text("failed".to_owned(), Tone::Bad);
         }
         let mut remarks = Vec::new();
-        if has_baseline && row.old.is_none() {
+        if row.has_failed_before {
+            remarks.push("failed in the baseline".to_owned());
+        } else if has_baseline && row.old.is_none() {
             remarks.push("new".to_owned());
         }
         if row.benchmark.harness.is_none() {

@@ -1,13 +1,9 @@
 //! Which limits hold for which benchmark.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use indexmap::IndexMap;
 
-use crate::analysis::pattern::nearest;
-use crate::query::QueryError;
-use crate::query::compare::gate::cannot_check;
 use crate::query::compare::limit::Limit;
 use crate::record::RecordError;
 use crate::record::bench::{Manifest, Table};
@@ -22,13 +18,10 @@ pub struct SuiteLimits {
 /// What one table of a manifest says, or else the command line.
 #[derive(Default)]
 struct Limits {
-    path: PathBuf,
     /// `None` holds for every package.
     package: Option<String>,
     for_all: Option<Vec<Limit>>,
     by_name: BTreeMap<String, Vec<Limit>>,
-    /// Every benchmark that the table can name was asked for, so each of its names must be found.
-    must_match: bool,
 }
 
 impl SuiteLimits {
@@ -42,10 +35,7 @@ impl SuiteLimits {
         }
     }
 
-    pub fn from_manifest(
-        manifest: &Manifest,
-        must_match: impl Fn(&Table) -> bool,
-    ) -> Result<Self, RecordError> {
+    pub fn from_manifest(manifest: &Manifest) -> Result<Self, RecordError> {
         let mut tables = Vec::new();
         for table in &manifest.tables {
             let mut by_name = BTreeMap::new();
@@ -53,7 +43,6 @@ impl SuiteLimits {
                 by_name.insert(name.clone(), parse(&benchmark.limits, table)?);
             }
             tables.push(Limits {
-                path: table.path.clone(),
                 package: table.package.clone(),
                 for_all: table
                     .limits
@@ -61,7 +50,6 @@ impl SuiteLimits {
                     .map(|texts| parse(texts, table))
                     .transpose()?,
                 by_name,
-                must_match: must_match(table),
             });
         }
         Ok(Self { tables })
@@ -98,30 +86,6 @@ impl SuiteLimits {
             .find_map(|table| table.by_name.get(&benchmark.name));
         let limits = own.or_else(|| tables.clone().find_map(|table| table.for_all.as_ref()));
         limits.map_or(&[], Vec::as_slice)
-    }
-
-    /// A limit for a benchmark that was renamed would otherwise pass for ever.
-    pub(super) fn require_all_match<'a>(
-        &self,
-        benchmarks: impl Iterator<Item = &'a Benchmark> + Clone,
-    ) -> Result<(), QueryError> {
-        for table in self.tables.iter().filter(|table| table.must_match) {
-            let covered = benchmarks
-                .clone()
-                .filter(|benchmark| table.covers(benchmark));
-            let names: Vec<&str> = covered.map(|benchmark| benchmark.name.as_str()).collect();
-            for name in table.by_name.keys() {
-                if !names.contains(&name.as_str()) {
-                    return Err(cannot_check(format!(
-                        "{} has limits for `{name}`, and no benchmark has that name; \
-                         correct it, or remove them{}",
-                        table.path.display(),
-                        nearest(name, &names)
-                    )));
-                }
-            }
-        }
-        Ok(())
     }
 }
 

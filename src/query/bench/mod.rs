@@ -69,12 +69,15 @@ pub struct Suite<'a> {
 
 pub struct BenchmarkRow<'a> {
     pub benchmark: &'a Benchmark,
+    /// Its name, with its target if another benchmark has the same name.
+    pub label: String,
     /// What stands for its run as a PROFILE.
     pub run: String,
     /// `None` if it failed.
     pub new: Option<Side<'a>>,
     /// `None` if the baseline has no run of it.
     pub old: Option<Side<'a>>,
+    pub has_failed_before: bool,
     /// The lines of the user's that account for the change, if there is one.
     pub causes: Option<Diff>,
     /// The limits that it is past.
@@ -148,7 +151,8 @@ pub fn query<'a>(
     for (index, (benchmark, session)) in new.benchmarks().enumerate() {
         let before =
             old.and_then(|old| old.benchmarks().find(|(other, _)| other.is_same(benchmark)));
-        by_benchmark.add(&benchmark.name, row_warnings(benchmark, session, before));
+        let label = label(benchmark, &new.run.record.benchmarks);
+        by_benchmark.add(&label, row_warnings(benchmark, session, before));
         let old_session = before.and_then(|(_, session)| session);
         let mut causes = None;
         if let (Some(old), Some(new)) = (old_session, session) {
@@ -156,6 +160,8 @@ pub fn query<'a>(
         }
         rows.push(BenchmarkRow {
             benchmark,
+            label,
+            has_failed_before: before.is_some() && old_session.is_none(),
             run: new.run.benchmark_id(index),
             new: session.map(Side::new),
             old: old_session.map(Side::new),
@@ -175,6 +181,14 @@ pub fn query<'a>(
         warnings: by_benchmark.into_warnings(),
         violations: Some(Vec::new()),
     })
+}
+
+fn label(benchmark: &Benchmark, all: &[Benchmark]) -> String {
+    let namesakes = all.iter().filter(|other| other.name == benchmark.name);
+    if namesakes.count() > 1 {
+        return format!("{} ({})", benchmark.name, benchmark.target);
+    }
+    benchmark.name.clone()
 }
 
 fn row_warnings(
@@ -263,9 +277,9 @@ pub fn check(
             "no benchmark has a run on both sides, so nothing was compared",
         ));
     }
-    limits.require_all_match(suite.rows.iter().map(|row| row.benchmark))?;
 
     let mut verdict = Verdict::default();
+    let mut breaches = Vec::new();
     for (limit, benchmarks) in limits.each(suite.rows.iter().map(|row| row.benchmark)) {
         let mut cases = Vec::new();
         let mut row_of_case = Vec::new();
@@ -275,25 +289,33 @@ pub fn check(
                 row_of_case.push(index);
             }
         }
-        for case in gate::check_cases(limit, &cases, renames, &mut verdict)? {
-            let breaches = &mut suite.rows[row_of_case[case]].breaches;
-            if !breaches.contains(&limit.to_string()) {
-                breaches.push(limit.to_string());
-            }
+        let first_new = verdict.violations.len();
+        let breached = gate::check_cases(limit, &cases, renames, &mut verdict)?;
+        for (case, violation) in breached
+            .into_iter()
+            .zip(&mut verdict.violations[first_new..])
+        {
+            let index = row_of_case[case];
+            violation.workload = None;
+            violation.benchmark = Some(suite.rows[index].benchmark.name.clone());
+            breaches.push((index, limit.to_string()));
         }
     }
 
-    for violation in &mut verdict.violations {
-        violation.benchmark = violation.workload.take();
+    for (index, limit) in breaches {
+        let breaches = &mut suite.rows[index].breaches;
+        if !breaches.contains(&limit) {
+            breaches.push(limit);
+        }
     }
     answer.warnings.extend(verdict.warnings);
     answer.violations = Some(verdict.violations);
     Ok(())
 }
 
-impl<'a> BenchmarkRow<'a> {
+impl BenchmarkRow<'_> {
     /// `None` if the benchmark failed, or is new and the limit needs a baseline.
-    fn case(&self, needs_baseline: bool) -> Result<Option<Case<'a>>, QueryError> {
+    fn case(&self, needs_baseline: bool) -> Result<Option<Case<'_>>, QueryError> {
         let old = self.old.as_ref().map(|side| side.session);
         let Some(new) = self.new.as_ref().map(|side| side.session) else {
             return Ok(None);
@@ -301,7 +323,7 @@ impl<'a> BenchmarkRow<'a> {
         if needs_baseline && old.is_none() {
             return Ok(None);
         }
-        let name = &self.benchmark.name;
+        let name = &self.label;
         for session in old.into_iter().chain([new]) {
             gate::require_complete(session.profile(), &format!("`{name}`"))?;
         }

@@ -139,7 +139,8 @@ struct Merger<'a> {
 }
 
 impl<'a> Merger<'a> {
-    /// Adds the frames that are missing. Returns each stack's own cost, with the frame that gets it.
+    /// Adds the frames that are missing. Returns each stack's own cost, with the frame that gets
+    /// it.
     fn merge(&mut self, analysis: &'a Analysis, stacks: &Stacks) -> Vec<(usize, i64)> {
         // For each stack, its innermost frame that the options keep.
         let mut innermost: Vec<Option<usize>> = Vec::with_capacity(stacks.frames.len());

@@ -47,6 +47,8 @@ fn has_crate(names: &[&String], name: &str) -> bool {
 pub struct Lister<'a> {
     pub recorder: &'a Recorder,
     pub filter: Option<&'a str>,
+    /// The user's variables, on which the names may depend.
+    pub environment: &'a [(String, String)],
 }
 
 impl Lister<'_> {
@@ -82,13 +84,13 @@ impl Lister<'_> {
         Ok(found)
     }
 
-    /// Without `--bench`, libtest runs a benchmark's `iter` once.
-    pub fn libtest(&self, with_tests: bool) -> Result<Vec<Listed>, RecordError> {
+    /// Its tests have no timer. Without `--bench`, libtest runs a benchmark's `iter` once.
+    pub fn libtest(&self) -> Result<Vec<Listed>, RecordError> {
         let ignored = self.list(&["--list", "--format", "terse", "--ignored"], &[])?;
         let mut found = Vec::new();
         for entry in self.list(&["--list", "--format", "terse"], &[])? {
             let (name, kind) = &entry;
-            if ignored.contains(&entry) || (*kind == Entry::Test && !with_tests) {
+            if ignored.contains(&entry) {
                 continue;
             }
             let timer = (*kind == Entry::Benchmark).then_some(Timer::Libtest);
@@ -125,6 +127,7 @@ impl Lister<'_> {
             .env_clear()
             .envs(process.environment.iter().cloned())
             .envs(variables.iter().copied())
+            .envs(self.environment.iter().cloned())
             .stdin(Stdio::null())
             .output();
         let cause = match output {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::record::{Project, RecordError, Selection, Target};
+use crate::record::{Project, RecordError};
 
 const TABLE_KEYS: [&str; 3] = ["limits", "benchmarks", "workloads"];
 const BENCHMARK_KEYS: [&str; 1] = ["limits"];
@@ -81,42 +81,9 @@ impl Table {
         Ok(table)
     }
 
-    /// Whether cargo would take the table's package. The workspace's own table always counts.
-    pub fn is_selected(&self, project: &Project, target: &Target, selection: &Selection) -> bool {
-        let package = self.package.as_ref();
-        package.is_none_or(|package| is_selected(package, project, target, selection))
-    }
-
-    /// Whether cargo would take every package that the table speaks of.
-    pub fn is_wholly_selected(
-        &self,
-        project: &Project,
-        target: &Target,
-        selection: &Selection,
-    ) -> bool {
-        match &self.package {
-            Some(package) => is_selected(package, project, target, selection),
-            None => {
-                let mut members = project.metadata().packages.iter();
-                members.all(|member| is_selected(&member.name, project, target, selection))
-            }
-        }
-    }
-
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
-}
-
-fn is_selected(package: &str, project: &Project, target: &Target, selection: &Selection) -> bool {
-    if let Some(wanted) = &target.package {
-        return wanted.split('@').next() == Some(package);
-    }
-    let defaults = project.metadata().workspace_default_packages();
-    selection.workspace
-        || defaults
-            .iter()
-            .any(|member| member.name.as_str() == package)
 }
 
 /// Each entry is tried by itself first, so that an error can say where it is.

@@ -5,6 +5,7 @@
 
 mod harness;
 mod manifest;
+mod names;
 mod plan;
 mod reuse;
 mod runner;

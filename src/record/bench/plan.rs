@@ -1,11 +1,10 @@
 //! Builds a project's benchmarks, and lists them.
 
-use std::collections::BTreeSet;
-
 use super::harness::{self, Listed, Lister};
 use super::manifest::{Manifest, Table, Workload};
 use crate::profile::meta_key;
 use crate::record::launch::Launch;
+use crate::record::target::matches_glob;
 use crate::record::{
     Invocation, Kind, Project, RecordError, Recorder, Selection, Settings, Stdin, Target, Valgrind,
     cargo,
@@ -24,14 +23,8 @@ pub struct Request {
 
 impl Request {
     /// What chooses the benchmarks, as the user would type it.
-    pub(super) fn summary(&self, target: &Target) -> String {
+    pub(super) fn summary(&self) -> String {
         let mut words = self.selection.arguments();
-        words.extend(
-            target
-                .package
-                .iter()
-                .map(|name| format!("--package={name}")),
-        );
         words.extend(self.filter.clone());
         words.join(" ")
     }
@@ -51,6 +44,8 @@ pub struct Plan<'a> {
     /// One for each executable.
     pub(super) recorders: Vec<Recorder>,
     pub(super) steps: Vec<Step>,
+    /// The names of the tests that were listed but not asked for.
+    pub(super) unmeasured_tests: Vec<String>,
 }
 
 pub(super) struct Step {
@@ -81,10 +76,14 @@ impl<'a> Plan<'a> {
         target: &'a Target,
         manifest: &Manifest,
     ) -> Result<Self, RecordError> {
-        let names: BTreeSet<&String> = project.targets().map(|target| &target.name).collect();
         let mut selection = request.selection.clone();
-        selection.benches.retain(|name| names.contains(name));
-        selection.tests.retain(|name| names.contains(name));
+        for globs in [&mut selection.benches, &mut selection.tests] {
+            globs.retain(|glob| {
+                project
+                    .targets()
+                    .any(|target| matches_glob(glob, &target.name))
+            });
+        }
 
         let mut plan = Self::empty(request, project, target);
         if selection.names_targets() == request.selection.names_targets() {
@@ -101,6 +100,7 @@ impl<'a> Plan<'a> {
             target,
             recorders: Vec::new(),
             steps: Vec::new(),
+            unmeasured_tests: Vec::new(),
         }
     }
 
@@ -125,7 +125,7 @@ impl<'a> Plan<'a> {
     }
 
     fn list(
-        &self,
+        &mut self,
         recorder: &Recorder,
         harness: Option<Harness>,
     ) -> Result<Vec<Listed>, RecordError> {
@@ -135,14 +135,21 @@ impl<'a> Plan<'a> {
         let lister = Lister {
             recorder,
             filter: self.request.filter.as_deref(),
+            environment: &self.request.environment,
         };
         let name = &build.cargo_target.name;
         match harness {
             Some(Harness::Criterion) => lister.criterion(),
             Some(Harness::Divan) => lister.divan(),
-            // As under `cargo bench`, a test is no benchmark unless its target is asked for.
-            Some(Harness::Libtest) => lister
-                .libtest(self.request.selection.names_targets() && !build.cargo_target.is_bench()),
+            Some(Harness::Libtest) => {
+                let mut listed = lister.libtest()?;
+                // As under `cargo bench`, a test is no benchmark unless its target is asked for.
+                if !self.request.selection.names_targets() || build.cargo_target.is_bench() {
+                    let tests = listed.extract_if(.., |entry| entry.invocation.timer.is_none());
+                    self.unmeasured_tests.extend(tests.map(|test| test.name));
+                }
+                Ok(listed)
+            }
             _ if self.request.keeps(name) => Ok(vec![Listed {
                 name: name.clone(),
                 invocation: harness::invocation(&["--bench"], &[], None),
@@ -157,14 +164,18 @@ impl<'a> Plan<'a> {
         }
         for table in &manifest.tables {
             for (name, workload) in &table.workloads {
-                if table.is_selected(self.project, self.target, &self.request.selection)
-                    && self.request.keeps(name)
-                {
+                if self.takes_package_of(table) && self.request.keeps(name) {
                     self.add_workload(name, workload, table)?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// The workspace's own table always counts.
+    pub(super) fn takes_package_of(&self, table: &Table) -> bool {
+        let package = table.package.as_ref();
+        package.is_none_or(|package| self.request.selection.has_package(package, self.project))
     }
 
     fn add_workload(

@@ -11,16 +11,14 @@ use crate::record::{Project, Target, metadata};
 impl Request {
     /// All that decides a suite's counts, apart from the commit. `project` is the user's own.
     pub fn circumstances(&self, project: &Project, target: &Target) -> String {
-        let members = project.metadata().workspace_default_packages();
-        let members: Vec<&str> = members.iter().map(|member| member.name.as_str()).collect();
         let parts = [
             env!("CARGO_PKG_VERSION").to_owned(),
             rustc_version(),
             self.valgrind.version.clone(),
             platform::cpu_model(),
             self.settings.summary(),
-            self.summary(target),
-            members.join(" "),
+            self.summary(),
+            project.default_packages().join(" "),
             target.profile.clone().unwrap_or_default(),
             target.triple.clone().unwrap_or_default(),
             target.feature_flags().join(" "),

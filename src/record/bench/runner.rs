@@ -176,7 +176,7 @@ impl Plan<'_> {
         };
         recording.meta.extend(Meta::from([
             (meta_key::TARGET.to_owned(), SUITE.to_owned()),
-            (meta_key::ARGS.to_owned(), self.request.summary(self.target)),
+            (meta_key::ARGS.to_owned(), self.request.summary()),
             (
                 meta_key::FEATURES.to_owned(),
                 self.target.feature_flags().join(" "),

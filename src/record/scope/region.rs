@@ -157,7 +157,8 @@ fn later_work_warning(name: &str, division: &Division) -> io::Result<Option<Warn
     }))
 }
 
-/// Valgrind does not say when a child was started. So if any was started inside the part, all count.
+/// Valgrind does not say when a child was started. So if any was started inside the part, all
+/// count.
 fn count_children<'a>(
     part: &Part,
     outputs: &'a Outputs,

@@ -22,9 +22,17 @@ pub struct Measurer<'a> {
 }
 
 impl Measurer<'_> {
-    pub fn measure_own(&self, plan: &Plan) -> Result<Measured> {
+    /// `commit_before_build` is the project's pristine commit as it was then.
+    pub fn measure_own(
+        &self,
+        plan: &Plan,
+        commit_before_build: Option<String>,
+    ) -> Result<Measured> {
         let mut measured = self.measure(plan)?;
-        if let Some(commit) = self.project.pristine_commit() {
+        // The user may have edited a file or switched branches in the meantime.
+        if let Some(commit) = commit_before_build
+            && self.project.pristine_commit().as_ref() == Some(&commit)
+        {
             measured.record.reusable_for = Some(self.reuse_key(&commit));
         }
         Ok(measured)

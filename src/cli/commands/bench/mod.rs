@@ -18,9 +18,10 @@ use crate::cli::{Outcome, message};
 use crate::profile::{needs_branch_sim, needs_cache_sim};
 use crate::query::bench::limits::SuiteLimits;
 use crate::query::bench::{self, OpenSuite};
+use crate::query::compare::limit::Limit;
 use crate::record::bench::{Manifest, Plan, Request};
 use crate::record::{
-    DEFAULT_STACK_DEPTH, Interrupts, Kind, Project, Revision, Selection, Settings, Valgrind,
+    DEFAULT_STACK_DEPTH, Interrupts, Kind, Project, Revision, Selection, Settings, Target, Valgrind,
 };
 use crate::session::{Input, Lookup};
 use crate::store::{PREVIOUS, Run, RunName, Store};
@@ -28,7 +29,7 @@ use measure::Measurer;
 
 /// Count one iteration of each benchmark, and check what changed
 #[derive(clap::Args)]
-#[command(mut_arg("jobs", |option| option.help("How many benchmarks to run at once [default: all cores]")))]
+#[command(mut_arg("jobs", describe_jobs))]
 #[command(after_help = "\
 It takes criterion, divan and libtest benchmarks as they are. Limits and whole programs can be \
 stated in Cargo.toml:
@@ -98,17 +99,25 @@ pub struct Args {
     output: OutputArgs,
 }
 
+fn describe_jobs(option: clap::Arg) -> clap::Arg {
+    option.help("How many benchmarks to run at once [default: all cores]")
+}
+
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let printer = self.output.open()?;
-        let target = self.build.target(Kind::Default);
+        // The selection holds the packages, since there may be several.
+        let target = Target {
+            package: None,
+            ..self.build.target(Kind::Default)
+        };
         let project = Project::find(target.manifest.as_deref())?;
         let manifest = Manifest::read(&project)?;
         let store = self.store.choice().for_project(Some(&project))?;
 
         // All that can be refused is, before the long wait for the build.
-        let limits = self.limits(&manifest, &project)?;
-        let request = self.request(&limits)?;
+        let limits = self.limits(&manifest)?;
+        let request = self.request(&project, &limits)?;
         let revision = self
             .against
             .as_ref()
@@ -119,6 +128,7 @@ impl Args {
             _ => None,
         };
 
+        let commit_before_build = project.pristine_commit();
         let interrupts = Interrupts::catch()?;
         let plan = interrupts.abortable(|| Plan::build(&request, &project, &target, &manifest))?;
         if self.list {
@@ -129,6 +139,11 @@ impl Args {
         }
         if plan.benchmarks().len() == 0 {
             bail!(self.why_empty());
+        }
+        if self.uses_manifests_limits() {
+            for warning in plan.check_names(&manifest)? {
+                message::warning(&warning);
+            }
         }
 
         let measurer = Measurer {
@@ -142,12 +157,12 @@ impl Args {
         if let Some(revision) = &revision {
             baseline = Some(measurer.suite_of(revision)?);
         } else if self.baseline.is_some() && baseline.is_none() {
-            baseline = Some(store.runs(&[])?.previous_for(&plan.recording())?.run);
+            baseline = Some(previous_suite(&plan, &store)?);
         }
         // Saving the new suite may remove an old one that has no name, so that is read first.
         let old = baseline.map(OpenSuite::open).transpose()?;
 
-        let mut measured = measurer.measure_own(&plan)?;
+        let mut measured = measurer.measure_own(&plan, commit_before_build)?;
         measured
             .record
             .recording
@@ -167,42 +182,59 @@ impl Args {
         Ok(outcome)
     }
 
-    fn selection(&self) -> Selection {
+    fn selection(&self, project: &Project) -> Selection {
+        let mut packages = self.build.package.clone();
+        // Spelling out the member that the current folder implies keeps its suites apart.
+        if let [only] = project.default_packages()[..]
+            && packages.is_empty()
+            && !self.workspace
+            && project.has_several_packages()
+        {
+            packages.push(only.to_owned());
+        }
         Selection {
             benches: self.bench.clone(),
             tests: self.test.clone(),
             lib: self.lib,
+            packages,
             workspace: self.workspace,
         }
     }
 
-    /// The limits of the command line, or else, if there is a baseline, those of the manifest.
-    fn limits(&self, manifest: &Manifest, project: &Project) -> Result<SuiteLimits> {
-        let selection = self.selection();
-        let is_unfiltered = self.filter.is_none() && !selection.names_targets();
-        let target = self.build.target(Kind::Default);
-        // The manifest is read in any case, so that a mistake in it shows before it matters.
-        let from_manifest = SuiteLimits::from_manifest(manifest, |table| {
-            is_unfiltered && table.is_wholly_selected(project, &target, &selection)
-        })?;
+    fn has_baseline(&self) -> bool {
+        self.baseline.is_some() || self.against.is_some()
+    }
 
-        let has_baseline = self.baseline.is_some() || self.against.is_some();
-        if has_baseline && self.gate.limits.is_empty() {
-            return Ok(from_manifest);
+    fn uses_manifests_limits(&self) -> bool {
+        self.has_baseline() && self.gate.limits.is_empty()
+    }
+
+    fn limits(&self, manifest: &Manifest) -> Result<SuiteLimits> {
+        // The manifest is read in any case, so that a mistake in it shows before it matters.
+        let mut limits = SuiteLimits::from_manifest(manifest)?;
+        if !self.uses_manifests_limits() {
+            limits = SuiteLimits::for_all(self.gate.limits.clone());
         }
-        if !has_baseline {
+        if !self.has_baseline() {
             self.gate
                 .refuse_growth_limits("`--against REV` or `--baseline NAME`")?;
         }
-        Ok(SuiteLimits::for_all(self.gate.limits.clone()))
+        if let Some(limit) = limits.all().find(|limit| !can_be_counted(limit)) {
+            bail!(
+                "the limit `{limit}` is on no known event; use `Ir`, `allocations`, or a cache event \
+                 such as `L1m` or `CEst`"
+            );
+        }
+        Ok(limits)
     }
 
-    fn request(&self, limits: &SuiteLimits) -> Result<Request> {
+    fn request(&self, project: &Project, limits: &SuiteLimits) -> Result<Request> {
         let settings = Settings {
             cache_sim: self.cache_sim || limits.all().any(|limit| needs_cache_sim(&limit.event)),
             branch_sim: limits.all().any(|limit| needs_branch_sim(&limit.event)),
             trace_children: self.trace_children,
-            // Without stacks, a change in one line would spill over to others that call the same code.
+            // Without stacks, a change in one line would spill over to others that call the same
+            // code.
             stacks: Some(DEFAULT_STACK_DEPTH),
             deterministic: true,
             neutral_paths: true,
@@ -211,7 +243,7 @@ impl Args {
         Ok(Request {
             valgrind: Valgrind::find(self.valgrind.as_deref())?,
             settings,
-            selection: self.selection(),
+            selection: self.selection(project),
             filter: self.filter.clone(),
             environment: self.env.clone(),
         })
@@ -257,6 +289,23 @@ impl Args {
         }
         Ok(outcome)
     }
+}
+
+fn can_be_counted(limit: &Limit) -> bool {
+    let event = &limit.event;
+    event.eq_ignore_ascii_case("Ir")
+        || limit.is_on_allocations()
+        || needs_cache_sim(event)
+        || needs_branch_sim(event)
+}
+
+fn previous_suite(plan: &Plan, store: &Store) -> Result<Run> {
+    let found = store.runs(&[])?.previous_for(&plan.recording())?;
+    for warning in &found.warnings {
+        message::warning(&warning.message);
+    }
+    message::status("Comparing", &format!("with suite {}", found.run.id));
+    Ok(found.run)
 }
 
 fn find_suite(name: &Path, store: &Store) -> Result<Run> {
