@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{Analysis, FunctionId, Place};
 use crate::profile::{FileId, ObjectId, Site};
@@ -70,19 +70,25 @@ impl Analysis {
     /// instruction will not do, since that is often std code which was inlined.
     fn inferred_place(&self, function: FunctionId) -> Place {
         let path = self.rust_path(self.functions.name(function));
-        let best = self
-            .sites_of(function)
-            .min_by_key(|site| Reverse(self.evidence(site, path.as_ref())));
+        // With stacks, a function has thousands of sites in a few files, and scoring one is slow.
+        let mut agreements = HashMap::default();
+        let best = self.sites_of(function).min_by_key(|site| {
+            let agreement = agreements.entry(site.file).or_insert_with(|| {
+                path.as_ref()
+                    .map_or(0, |path| self.agreement(path, site.file))
+            });
+            Reverse(self.evidence(site, *agreement))
+        });
         match best {
             Some(site) => Place::of_site(site),
             None => Place::new(self.functions.get(function).file, 0),
         }
     }
 
-    fn evidence(&self, site: &Site, path: Option<&RustPath>) -> Evidence {
+    fn evidence(&self, site: &Site, agreement_with_name: usize) -> Evidence {
         Evidence {
             has_file: site.file != FileId::UNKNOWN,
-            agreement_with_name: path.map_or(0, |path| self.agreement(path, site.file)),
+            agreement_with_name,
             is_file_of_first_instruction: site.file == self.profile.nodes[site.node].file,
             is_not_a_header: !self.paths.short(site.file).ends_with(".h"),
             has_line: site.line != 0,
