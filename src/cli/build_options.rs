@@ -14,7 +14,7 @@ pub struct BuildArgs {
     pub package: Vec<String>,
     /// Build with optimisations
     #[arg(short, long, conflicts_with = "profile")]
-    release: bool,
+    pub release: bool,
     /// Build with this cargo profile
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::progress;
+use super::{message, progress};
 use crate::profile::Detail;
 use crate::session::{Input, Lookup, Session, SourceOptions, StoreChoice};
 use crate::store::Condition;
@@ -85,7 +85,11 @@ pub struct InputArgs {
 
 impl InputArgs {
     pub fn resolve(&self) -> Result<Vec<Input>> {
-        Ok(self.runs.lookup().resolve_all(&self.profiles)?)
+        let inputs = self.runs.lookup().resolve_all(&self.profiles)?;
+        if self.runs.benchmark.is_some() && !inputs.iter().any(Input::is_run) {
+            message::ignored("--benchmark", "a file");
+        }
+        Ok(inputs)
     }
 
     pub fn open(&self, detail: Detail, sources: &SourceOptions) -> Result<Session> {

@@ -190,6 +190,27 @@ impl RunArgs {
         self.target.build.target(self.target.kind())
     }
 
+    /// For a command that runs nothing, where the user may have meant these to pick saved runs.
+    pub fn warn_untaken(&self, view: &str) {
+        let target = self.target();
+        let flags = [
+            ("--bin", matches!(target.kind, Kind::Bin(_))),
+            ("--example", matches!(target.kind, Kind::Example(_))),
+            ("--test", matches!(target.kind, Kind::Test(_))),
+            ("--bench", matches!(target.kind, Kind::Bench(_))),
+            ("--package", target.package.is_some()),
+            ("--release", self.target.build.release),
+            ("--profile", self.target.build.profile.is_some()),
+            ("--features", !target.features.is_empty()),
+            ("--cache-sim", self.cache_sim),
+            ("--only", self.only.is_some()),
+            ("--env", !self.env.is_empty()),
+            ("--meta", !self.meta.is_empty()),
+            ("-- ARGS", !self.arguments.is_empty()),
+        ];
+        message::ignored_if_given(&flags, view);
+    }
+
     pub fn manifest(&self) -> Option<PathBuf> {
         self.target.build.manifest_path.clone()
     }

@@ -231,6 +231,7 @@ fn an_option_that_does_not_apply_says_so() {
         ("annotate", "--per-call"),
         ("annotate", "--sort calls"),
         ("tree", "--object libc"),
+        ("tree", "--benchmark parse"),
         ("report", "--rename s/a/b/"),
         ("flamegraph -o -", "-n 3"),
         ("flamegraph -o -", "--sort calls"),
@@ -308,4 +309,12 @@ fn a_malformed_pattern_is_wrong_usage() {
     ] {
         Profiler::new().run(&format!("{view} '(' {SHOP}")).exits(2);
     }
+}
+
+#[test]
+fn a_sweep_of_saved_runs_says_that_it_builds_nothing() {
+    Profiler::new()
+        .run("sweep --from-runs --x n --store ../store-v1 --bin other")
+        .exits(0)
+        .says("`--bin` does not apply");
 }

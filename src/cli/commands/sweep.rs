@@ -88,6 +88,11 @@ impl Args {
             SweepRows::Costliest { .. } => "`sweep`",
         });
 
+        if self.from_runs {
+            self.run
+                .warn_untaken("`sweep --from-runs`, which picks runs by `--where`");
+        }
+
         let Swept {
             runs,
             failures: mut warnings,
