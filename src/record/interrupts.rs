@@ -1,7 +1,7 @@
 //! Catches Ctrl-C and similar signals, so that an interrupted run still gets its report.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::{io, thread};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -21,7 +21,8 @@ pub struct Interrupts {
     /// Zero until a signal arrives.
     last_signal: Arc<AtomicUsize>,
     count: Arc<AtomicUsize>,
-    kills_children: Arc<AtomicBool>,
+    /// It stays locked during the killing, so that no process started afterwards is caught in it.
+    kills_children: Arc<Mutex<bool>>,
 }
 
 impl Interrupts {
@@ -43,7 +44,8 @@ impl Interrupts {
         thread::Builder::new().spawn(move || {
             for _ in signals.forever() {
                 count.fetch_add(1, Ordering::SeqCst);
-                if kills_children.load(Ordering::SeqCst) {
+                let is_wanted = lock(&kills_children);
+                if *is_wanted {
                     platform::kill_children();
                 }
             }
@@ -66,9 +68,9 @@ impl Interrupts {
         &self,
         work: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        self.kills_children.store(true, Ordering::SeqCst);
+        *lock(&self.kills_children) = true;
         let result = self.signal().is_none().then(work);
-        self.kills_children.store(false, Ordering::SeqCst);
+        *lock(&self.kills_children) = false;
         match (result, self.signal()) {
             (Some(result), None) => result,
             _ => Err(RecordError::Interrupted.into()),
@@ -79,6 +81,10 @@ impl Interrupts {
     pub(super) fn count(&self) -> usize {
         self.count.load(Ordering::SeqCst)
     }
+}
+
+fn lock(flag: &Mutex<bool>) -> MutexGuard<'_, bool> {
+    flag.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Drop for Interrupts {

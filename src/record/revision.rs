@@ -1,17 +1,19 @@
 //! Checks another commit out beside the user's own files, for `--against`.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fmt, io};
+use std::time::Duration;
+use std::{env, fmt, io, thread};
 
 use tempfile::TempDir;
 
 use super::error::cannot;
-use super::{Project, RecordError, Target};
+use super::{Interrupts, Project, RecordError, Target};
 
+const LOCK_POLL: Duration = Duration::from_millis(100);
 const FOLDER_PREFIX: &str = "cargo-profiler-";
 /// How `git ls-tree` starts the line of a submodule.
 const SUBMODULE: &str = "160000 commit ";
@@ -47,12 +49,32 @@ impl Revision {
     }
 
     /// `target` is what the user asked for in their own checkout.
-    pub fn check_out(&self, project: &Project, target: &Target) -> Result<Checkout, RecordError> {
+    ///
+    /// A signal does not stop it, since a git that is killed halfway leaves more to clean up.
+    pub fn check_out(
+        &self,
+        project: &Project,
+        target: &Target,
+        interrupts: &Interrupts,
+    ) -> Result<Checkout, RecordError> {
+        let checkout = self.make_checkout(project, target, interrupts);
+        match interrupts.signal() {
+            Some(_) => Err(RecordError::Interrupted),
+            None => checkout,
+        }
+    }
+
+    fn make_checkout(
+        &self,
+        project: &Project,
+        target: &Target,
+        interrupts: &Interrupts,
+    ) -> Result<Checkout, RecordError> {
         // The builds of dependencies are kept for the next time. Cargo tells a changed file by its
         // age, so two commits must not use the folder at once.
         let target_folder = project.target_folder().join("profiler-against");
-        let lock =
-            lock(&target_folder).map_err(cannot(format!("use {}", target_folder.display())))?;
+        let lock = lock(&target_folder, interrupts)
+            .map_err(cannot(format!("use {}", target_folder.display())))?;
         self.remove_abandoned(&lock);
         let folder = TempDir::with_prefix(FOLDER_PREFIX);
         let mut worktrees = Worktrees {
@@ -131,14 +153,21 @@ fn own_manifest(project: &Project, target: &Target) -> PathBuf {
         .unwrap_or_else(|| project.root().join("Cargo.toml"))
 }
 
-fn lock(folder: &Path) -> io::Result<File> {
+/// Waits until no other process uses the folder.
+fn lock(folder: &Path, interrupts: &Interrupts) -> io::Result<File> {
     fs::create_dir_all(folder)?;
     let file = File::options()
         .read(true)
         .append(true)
         .create(true)
         .open(folder.join("checkout.lock"))?;
-    file.lock()?;
+    // On a file system without locks, there is nothing to wait for.
+    while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+        if interrupts.signal().is_some() {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        thread::sleep(LOCK_POLL);
+    }
     Ok(file)
 }
 
@@ -223,7 +252,9 @@ impl Drop for Worktrees {
 }
 
 fn remove_worktree(repository: &Path, path: &Path) {
-    // A worktree that was cut off while it was made is locked, which takes a second force.
+    // Git refuses a worktree that was cut off while it was made, unless its files are gone. It is
+    // also locked then, which takes the second force.
+    let _ = fs::remove_dir_all(path);
     let mut arguments = ["worktree", "remove", "--force", "--force"]
         .map(OsStr::new)
         .to_vec();

@@ -141,9 +141,7 @@ impl Job<'_> {
         let project = Project::find(target.manifest.as_deref())?;
         let revision = Revision::find(name, &project)?;
         message::status("Comparing", &format!("with {revision}"));
-        let checkout = self
-            .interrupts
-            .abortable(|| revision.check_out(&project, target))?;
+        let checkout = revision.check_out(&project, target, self.interrupts)?;
         let theirs = self
             .interrupts
             .abortable(|| recorder.for_checkout(&checkout));

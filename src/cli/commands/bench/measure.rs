@@ -60,9 +60,7 @@ impl Measurer<'_> {
     }
 
     fn measure_revision(&self, revision: &Revision) -> Result<Measured> {
-        let checkout = self
-            .interrupts
-            .abortable(|| revision.check_out(self.project, self.target))?;
+        let checkout = revision.check_out(self.project, self.target, self.interrupts)?;
         // A mistake that was committed must not stop the change that mends it.
         let manifest = Manifest::read(&checkout.project).unwrap_or_else(|error| {
             message::warning(&format!("{revision} gets no workloads, because {error}"));
