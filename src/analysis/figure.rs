@@ -61,8 +61,13 @@ pub struct Costs {
 impl Costs {
     /// Takes one row of a cost matrix.
     pub fn exact(row: ArrayView1<i64>) -> Self {
+        // A matrix's row is nearly always contiguous, and copying it whole is far faster.
+        let values = match row.as_slice() {
+            Some(values) => SmallVec::from_slice(values),
+            None => row.iter().copied().collect(),
+        };
         Self {
-            values: row.iter().copied().collect(),
+            values,
             estimated: false,
         }
     }
