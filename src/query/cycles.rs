@@ -46,14 +46,9 @@ pub fn query<'a>(
     let all = cycles::find(analysis);
     let by_kind = totals_by_kind(&all);
 
-    let whole = if options.order.by_calls {
-        analysis.total_calls()
-    } else {
-        measures.sort_total()
-    };
     let ranking = Ranking {
         cut: options.cut,
-        whole: whole.into(),
+        whole: measures.whole_run(analysis, options.order).into(),
         weigh: |cycle: &Cycle| {
             if !is_wanted(analysis, options, &cycle.key.members) {
                 return None;

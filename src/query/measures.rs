@@ -2,8 +2,8 @@
 
 use std::slice;
 
-use super::options::EventChoice;
-use crate::analysis::Costs;
+use super::options::{EventChoice, Order};
+use crate::analysis::{Analysis, Costs};
 use crate::profile::{EventError, Measure, Profile};
 
 #[derive(Clone, Debug)]
@@ -75,6 +75,15 @@ impl Measures {
     /// The whole run's cost in the event that ranks.
     pub fn sort_total(&self) -> i64 {
         self.total(&self.sort)
+    }
+
+    /// What a row's weight is a share of: all the run's calls if those rank, and else its cost.
+    pub fn whole_run(&self, analysis: &Analysis, order: Order) -> i64 {
+        if order.by_calls {
+            analysis.total_calls()
+        } else {
+            self.sort_total()
+        }
     }
 
     /// A cost in the event that ranks.

@@ -179,14 +179,9 @@ fn rank(
     options: &TopOptions,
     measures: &Measures,
 ) -> Ranked<Key, GroupCosts> {
-    let whole = if options.order.by_calls {
-        analysis.total_calls()
-    } else {
-        measures.sort_total()
-    };
     let ranking = Ranking {
         cut: options.cut,
-        whole: whole.into(),
+        whole: measures.whole_run(analysis, options.order).into(),
         weigh: |group: &Group| {
             if !is_allowed(analysis, &options.filter, &group.key) {
                 return None;
