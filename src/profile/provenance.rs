@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// Facts about a run, such as its target and its commit.
 pub type Meta = BTreeMap<String, String>;
 
+/// In a sum of runs, this stands between the values that they have for one key.
+const BETWEEN_VALUES: &str = " | ";
+
 /// The keys of [`Meta`] that more than one module gives a meaning to.
 pub mod meta_key {
     pub const TOOL: &str = "tool";
@@ -118,7 +121,8 @@ impl Recording {
             .is_some_and(|part| !part.is_empty())
     }
 
-    fn has_exact_calls(&self) -> bool {
+    /// False for a part whose call counts can include calls from outside it.
+    pub fn has_exact_calls(&self) -> bool {
         self.exact_calls || !self.is_part()
     }
 
@@ -128,7 +132,7 @@ impl Recording {
         values
             .into_iter()
             .flatten()
-            .any(|value| value.contains(" | "))
+            .any(|value| value.contains(BETWEEN_VALUES))
     }
 
     /// What ran, in a few words such as `app big.txt`. Only our own recordings say.
@@ -182,8 +186,8 @@ impl Recording {
             self.meta.insert(key, value);
             return;
         };
-        if *values != value && !values.split(" | ").any(|known| known == value) {
-            values.push_str(" | ");
+        if *values != value && !values.split(BETWEEN_VALUES).any(|known| known == value) {
+            values.push_str(BETWEEN_VALUES);
             values.push_str(&value);
         }
     }

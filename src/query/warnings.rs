@@ -128,7 +128,7 @@ pub fn about_attribution(analysis: &Analysis) -> Vec<String> {
 pub fn calls_caveat(profile: &Profile) -> Option<String> {
     let recording = &profile.provenance.recording;
     let part = recording.meta.get(meta_key::ONLY)?;
-    if part.is_empty() || recording.exact_calls || !profile.has_calls() {
+    if recording.has_exact_calls() || !profile.has_calls() {
         return None;
     }
     Some(format!(
