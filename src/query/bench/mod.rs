@@ -4,7 +4,7 @@ pub mod limits;
 
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
-use super::compare::diff::{self, Change, Diff, DiffOptions, SharedEvent};
+use super::compare::diff::{self, Diff, DiffOptions};
 use super::compare::gate::{self, Case, cannot_check};
 use super::compare::verdict::Verdict;
 use super::options::{Cut, EventChoice};
@@ -13,7 +13,7 @@ use super::{Answer, QueryError};
 use crate::analysis::allocations;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::groups::{By, Grouping};
-use crate::profile::{Detail, Measure, meta_key};
+use crate::profile::{Detail, Measure, Profile, meta_key};
 use crate::session::{OpenError, Session};
 use crate::store::{Benchmark, Run};
 use limits::SuiteLimits;
@@ -221,20 +221,31 @@ fn removed<'a>(old: &'a OpenSuite, new: &OpenSuite) -> Vec<&'a Benchmark> {
     removed
 }
 
-/// Looks in instructions, or if those are as they were, in the estimate of cycles.
+/// Instructions, or if those are as they were, the estimate of cycles.
+fn moved_event(old: &Profile, new: &Profile) -> Option<&'static str> {
+    if has_moved(old, new, "Ir") {
+        return Some("Ir");
+    }
+    // The estimate sums whichever events a run has.
+    if old.events.names == new.events.names && has_moved(old, new, "CEst") {
+        return Some("CEst");
+    }
+    None
+}
+
+fn has_moved(old: &Profile, new: &Profile, event: &str) -> bool {
+    match (old.measure(event), new.measure(event)) {
+        (Ok(before), Ok(after)) => old.total(&before) != new.total(&after),
+        _ => false,
+    }
+}
+
 fn find_causes(
     old: &Session,
     new: &Session,
     renames: &[Rename],
 ) -> Result<Option<Diff>, QueryError> {
-    let totals = Change::of_totals(old.profile(), new.profile());
-    let moved = ["Ir", "CEst"].into_iter().find(|name| {
-        let event = new.profile().measure(name).map_err(QueryError::from);
-        let event = event.and_then(|measure| SharedEvent::new(old.profile(), measure));
-        let has_same_events = old.profile().events.names == new.profile().events.names;
-        (*name == "Ir" || has_same_events) && event.is_ok_and(|event| totals.growth(&event) != 0)
-    });
-    let Some(event) = moved else {
+    let Some(event) = moved_event(old.profile(), new.profile()) else {
         return Ok(None);
     };
 
