@@ -1,19 +1,18 @@
 //! Says when a suite that was measured before can stand in for a new measurement of a commit.
 
-use std::process::Command;
 use std::{env, fs};
 
 use super::Request;
 use crate::platform;
 use crate::record::revision::git;
-use crate::record::{Project, Target, metadata};
+use crate::record::{Project, Target, cargo, metadata};
 
 impl Request {
     /// All that decides a suite's counts, apart from the commit. `project` is the user's own.
     pub fn circumstances(&self, project: &Project, target: &Target) -> String {
         let parts = [
             env!("CARGO_PKG_VERSION").to_owned(),
-            rustc_version(),
+            cargo::ask_rustc("--version"),
             self.valgrind.version.clone(),
             platform::cpu_model(),
             self.settings.summary(),
@@ -27,14 +26,6 @@ impl Request {
             checksum_of_borrowed_files(project),
         ];
         parts.join("; ")
-    }
-}
-
-fn rustc_version() -> String {
-    let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    match Command::new(rustc).arg("--version").output() {
-        Ok(output) => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
-        Err(_) => String::new(),
     }
 }
 

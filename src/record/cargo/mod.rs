@@ -77,6 +77,15 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
     Ok(launches)
 }
 
+/// What rustc prints for one option. It is empty if rustc cannot be run.
+pub fn ask_rustc(option: &str) -> String {
+    let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
+    match Command::new(rustc).arg(option).output() {
+        Ok(output) => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
+        Err(_) => String::new(),
+    }
+}
+
 fn cargo() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.stdin(Stdio::null());

@@ -4,10 +4,11 @@
 //! program. So this program takes that role, reports them, and starts nothing.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::Path;
 use std::process::Command;
-use std::{env, io};
 
+use super::ask_rustc;
 use crate::platform;
 use crate::record::launch::Process;
 
@@ -35,7 +36,7 @@ pub fn install(cargo: &mut Command, named_triple: Option<&str>) -> io::Result<()
     runner.push(format!(" {DESCRIBE_COMMAND}"));
 
     // These are variables because `--config` would be merged with the user's runner.
-    for triple in known_triples().lines() {
+    for triple in ask_rustc("--print=target-list").lines() {
         cargo.env(variable_for(triple), &runner);
     }
     if let Some(triple) = named_triple {
@@ -47,15 +48,6 @@ pub fn install(cargo: &mut Command, named_triple: Option<&str>) -> io::Result<()
         "--config=target.'cfg(not(cargo_profiler))'.runner={quoted}"
     ));
     Ok(())
-}
-
-/// One a line.
-fn known_triples() -> String {
-    let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    match Command::new(rustc).arg("--print=target-list").output() {
-        Ok(output) => String::from_utf8_lossy(&output.stdout).into_owned(),
-        Err(_) => String::new(),
-    }
 }
 
 /// `triple` may be the path of a target's JSON file.
