@@ -5,14 +5,52 @@ use std::borrow::Cow;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::source::symbol::elide_generics;
+use crate::source::symbol::{elide_generics, outside_brackets, split_path};
 
-/// Shortens a function's name. Its generic arguments go first, and then its middle.
+/// Shortens a function's name. Its generic arguments go first, then the parameters of C++, then
+/// the middle of its path, and its own name last.
 pub fn name(text: &str, room: usize) -> String {
     if text.width() <= room {
         return text.to_owned();
     }
-    cut(&elide_generics(text), room, room / 3)
+    let elided = elide_generics(text);
+    if elided.width() <= room {
+        return elided;
+    }
+    let path = without_parameters(&elided);
+    let own = own_name(path);
+    if path.width() <= room || own.len() == path.len() {
+        return cut(path, room, room / 3);
+    }
+    match room.checked_sub(own.width() + 1) {
+        Some(spare) => cut(path, room, spare.min(room / 3)),
+        None => cut(own, room, room / 3),
+    }
+}
+
+/// A name of C++ without its parameters and what follows them.
+fn without_parameters(name: &str) -> &str {
+    for (offset, byte) in outside_brackets(name) {
+        let before = &name[..name.floor_char_boundary(offset)];
+        let follows_name = !before.is_empty() && !before.ends_with([' ', ':']);
+        if byte == b'(' && follows_name && !before.ends_with("operator") {
+            return before;
+        }
+    }
+    name
+}
+
+/// The last segment of a path. A closure says nothing without the function that it is in.
+fn own_name(path: &str) -> &str {
+    let mut length = 0;
+    for segment in split_path(path).into_iter().rev() {
+        length += segment.len();
+        if !segment.starts_with(['{', '<']) || length == path.len() {
+            break;
+        }
+        length += "::".len();
+    }
+    &path[path.len() - length..]
 }
 
 /// Shortens a path, keeping its end.
@@ -79,6 +117,23 @@ mod tests {
         assert_eq!(
             [41, 30, 15].map(|room| name(long, room)),
             [long, "alloc::vec::Vec<…>::push", "alloc…<…>::push"]
+        );
+    }
+
+    #[test]
+    fn a_functions_own_name_goes_last() {
+        let cpp = "(anonymous namespace)::Cfg::simplifyCondBranch(llvm::Inst*, unsigned int) const";
+        assert_eq!(
+            [50, 24, 18].map(|room| name(cpp, room)),
+            [
+                "(anonymous namespace)::Cfg::simplifyCondBranch",
+                "(anon…simplifyCondBranch",
+                "simplifyCondBranch"
+            ]
+        );
+        assert_eq!(
+            name("app::words::longest::{closure:30}", 24),
+            "ap…longest::{closure:30}"
         );
     }
 

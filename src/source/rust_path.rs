@@ -8,7 +8,7 @@
 //! | `<app::lex::Lexer as core::fmt::Debug>::fmt` | `app::lex` | `app::lex::Lexer` |
 //! | `app::io::<impl app::lex::Lexer>::open` | `app::io` | `app::lex::Lexer` |
 
-use super::symbol::outside_brackets;
+use super::symbol::{outside_brackets, split_outside_brackets, split_path};
 
 const STD_CRATES: [&str; 9] = [
     "core",
@@ -40,7 +40,7 @@ pub struct RustPath<'a> {
 impl<'a> RustPath<'a> {
     /// `None` for a name of another language.
     pub fn parse(name: &'a str) -> Option<Self> {
-        if !name.contains("::") || has_cpp_parameters(name) {
+        if !is_rust_name(name) {
             return None;
         }
         let segments = segments(name);
@@ -126,6 +126,11 @@ impl<'a> RustPath<'a> {
     }
 }
 
+/// C has no paths, and a name of C++ has its parameters.
+pub fn is_rust_name(name: &str) -> bool {
+    name.contains("::") && !has_cpp_parameters(name)
+}
+
 fn has_cpp_parameters(name: &str) -> bool {
     // The first test is much the faster, and settles nearly every name.
     name.contains('(') && outside_brackets(name).any(|(_, byte)| byte == b'(')
@@ -152,13 +157,11 @@ fn type_path(mut text: &str) -> Vec<&str> {
 }
 
 /// The parts between `::`, without generic arguments.
-fn segments(mut path: &str) -> Vec<&str> {
+fn segments(path: &str) -> Vec<&str> {
     let mut segments = Vec::new();
-    while let Some((part, rest)) = split_outside_brackets(path, "::") {
+    for part in split_path(path) {
         push_segment(&mut segments, part);
-        path = rest;
     }
-    push_segment(&mut segments, path);
     segments
 }
 
@@ -171,19 +174,6 @@ fn push_segment<'a>(segments: &mut Vec<&'a str>, part: &'a str) {
         Some(arguments) => segments.push(&part[..arguments]),
         None => segments.push(part),
     }
-}
-
-/// Like `split_once`, for an ASCII separator that is outside all brackets.
-fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
-    let first_byte = separator.bytes().next()?;
-    for (offset, byte) in outside_brackets(text) {
-        if byte == first_byte
-            && let Some(after) = text[offset..].strip_prefix(separator)
-        {
-            return Some((&text[..offset], after));
-        }
-    }
-    None
 }
 
 #[cfg(test)]

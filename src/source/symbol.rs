@@ -22,6 +22,30 @@ pub fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, u8)> {
     })
 }
 
+/// Like `split_once`, for an ASCII separator that is outside all brackets.
+pub fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
+    let first_byte = separator.bytes().next()?;
+    for (offset, byte) in outside_brackets(text) {
+        if byte == first_byte
+            && let Some(after) = text[offset..].strip_prefix(separator)
+        {
+            return Some((&text[..offset], after));
+        }
+    }
+    None
+}
+
+/// The parts between the `::` that are outside all brackets. There is at least one.
+pub fn split_path(mut path: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    while let Some((part, rest)) = split_outside_brackets(path, "::") {
+        parts.push(part);
+        path = rest;
+    }
+    parts.push(path);
+    parts
+}
+
 /// Tells a bracket from an arrow, a C++ operator and a character constant such as `<'>'>`.
 fn is_bracket(bytes: &[u8], offset: usize) -> bool {
     let before = &bytes[..offset];
@@ -147,7 +171,28 @@ fn unescape(name: &str) -> String {
 /// `#[global_allocator]` declares them on a line of the user's, which causes none of their cost.
 pub fn is_allocator_shim(name: &str) -> bool {
     let name = name.strip_prefix("__rustc::").unwrap_or(name);
-    name.starts_with("__rust_") && name.contains("alloc")
+    let prefixes = ["__rust_", "__rdl_", "__rg_"];
+    prefixes.iter().any(|prefix| name.starts_with(prefix)) && name.contains("alloc")
+}
+
+/// Whether a segment of a path is `{{closure}}`, or `{closure#0}` as the other mangling has it.
+pub fn is_closure_segment(segment: &str) -> bool {
+    segment == "{{closure}}" || segment.starts_with("{closure#")
+}
+
+/// Whether this names a closure, an `async` block or the body of an `async fn`.
+pub fn is_closure(name: &str) -> bool {
+    name.ends_with('}') && name.rsplit("::").next().is_some_and(is_closure_segment)
+}
+
+/// Whether this is one of the functions that the `Fn` traits put in front of a closure.
+pub fn is_closure_shim(name: &str) -> bool {
+    name.contains("core::ops::function::")
+        && !is_closure(name)
+        && split_path(name).iter().any(|segment| {
+            let method = segment.trim_end_matches("{{vtable.shim}}");
+            matches!(method, "call" | "call_mut" | "call_once")
+        })
 }
 
 /// Valgrind names code without a symbol by its address.
