@@ -70,7 +70,6 @@ fn inside_allocator(analysis: &Analysis, mut is_inside: Vec<bool>) -> Vec<bool> 
 #[cfg(test)]
 mod tests {
     use std::fmt::Write;
-    use std::sync::Arc;
 
     use super::*;
     use crate::parse::parse;
@@ -93,6 +92,6 @@ mod tests {
             writeln!(text, "fn={caller}\ncfn={callee}\ncalls={calls} 1\n1 1").unwrap();
         }
         let profile = parse("run", text.as_bytes(), Detail::Functions).unwrap();
-        assert_eq!(count(&Analysis::new(Arc::new(profile), &[])), Some(123));
+        assert_eq!(count(&Analysis::of(profile)), Some(123));
     }
 }

@@ -102,9 +102,17 @@ impl<'a> Attribution<'a> {
         }
     }
 
-    /// Like [`Self::code`], but a site that is not the user's is attributed as recorded.
-    pub fn code_or_recorded(&self, site: &Site) -> Code {
-        self.code(site).unwrap_or_else(|| self.recorded(site))
+    /// Like [`Self::code`], with other people's code too. Std that was inlined into it is folded
+    /// into the line that inlined it.
+    pub fn anyones_code(&self, site: &Site) -> Code {
+        if let Some(code) = self.code(site) {
+            return code;
+        }
+        let mut frames = self.analysis.profile.inlining.stack(site.frame);
+        match frames.find(|frame| frame.outer.is_none() || !self.is_declared_in_std(frame)) {
+            Some(frame) => self.frame_code(site, frame),
+            None => self.recorded(site),
+        }
     }
 
     /// The code at a site, and then each line of the user's that it was inlined at.
@@ -144,6 +152,11 @@ impl<'a> Attribution<'a> {
         paths.is_users(frame.file) && !is_misplaced && !is_allocator_shim(&declaration.name)
     }
 
+    fn is_declared_in_std(&self, frame: &Frame) -> bool {
+        let declaration = &self.analysis.profile.inlining.declarations[frame.function];
+        self.analysis.paths.origin(declaration.file) == Origin::Std
+    }
+
     fn is_guest(&self, frame: &Frame) -> bool {
         let name = self.analysis.functions.declared_name(frame.function);
         let users = self.users.as_ref();
@@ -155,7 +168,7 @@ impl<'a> Attribution<'a> {
         code.place = Place::new(frame.file, frame.line);
         let declaration = &self.analysis.profile.inlining.declarations[frame.function];
         // The compiler gives some of std's code a line of the user's, which keeps the host's name.
-        if frame.outer.is_some() && self.analysis.paths.origin(declaration.file) != Origin::Std {
+        if frame.outer.is_some() && !self.is_declared_in_std(frame) {
             code.name = self.analysis.functions.declared_name(frame.function);
             code.inlined_from = Some(Place::new(declaration.file, declaration.line));
         }
@@ -169,6 +182,18 @@ impl<'a> Attribution<'a> {
             return Some(code);
         };
         let host_file = users.file_of_function[code.host];
+
+        // A shim's own instructions are the entry and the exit of the closure that it holds.
+        let functions = &self.analysis.functions;
+        if host_file.is_some() && functions.held_closure(code.name).is_some() {
+            let place = self.analysis.place(code.host);
+            return Some(Code {
+                name: functions.shown_as(code.name),
+                place,
+                inlined_from: Some(place),
+                ..code
+            });
+        }
 
         if !self.analysis.paths.is_users(site.file) {
             // If the host is the user's, this was inlined into it at a line that is not known.

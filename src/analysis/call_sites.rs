@@ -21,10 +21,10 @@ pub fn of(analysis: &Analysis, attribution: &Attribution, caller: FunctionId) ->
     let mut sites: BTreeMap<CallSite, CallCosts> = BTreeMap::new();
     for edge in analysis.edges_from(caller) {
         let site = &analysis.profile.sites[edge.site];
-        let place = match attribution.code(site) {
-            Some(code) if code.place.has_line() => code.place,
-            _ => Place::of_site(site),
-        };
+        let mut place = attribution.anyones_code(site).place;
+        if !place.has_line() {
+            place = Place::of_site(site);
+        }
         let key = CallSite {
             place,
             callee: edge.callee,

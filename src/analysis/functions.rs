@@ -2,13 +2,14 @@
 //!
 //! Valgrind writes one function as many nodes: one for each recursion level (`f'2`), each chain of
 //! callers (`f'g'main`) and each hash of a generic's instances. Here they become one again.
+//! Sibling closures go the other way: they share a name, and stay apart by their declarations.
 
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashMapExt};
 use indexmap::IndexSet;
 
-use crate::profile::{DeclarationId, FileId, Id, NodeId, ObjectId, Profile, id};
-use crate::source::symbol::{Symbol, normalise};
+use crate::profile::{DeclarationId, FileId, Id, Node, NodeId, ObjectId, Profile, id};
+use crate::source::symbol::{Symbol, is_closure, normalise};
 
 id!(FunctionId);
 id!(
@@ -24,9 +25,24 @@ pub struct Function {
     pub file: FileId,
 }
 
+#[derive(PartialEq, Eq, Hash)]
+struct Name {
+    text: Box<str>,
+    /// The closure that the function is, or that it holds if it is a shim.
+    closure: Option<DeclarationId>,
+}
+
+/// What to do with closures that share a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Siblings {
+    Apart,
+    /// They are one function, as in a profile that cannot tell them apart.
+    Joined,
+}
+
 #[derive(Default)]
 pub struct Functions {
-    names: IndexSet<Box<str>, RandomState>,
+    names: IndexSet<Name, RandomState>,
     list: IndexSet<Function, RandomState>,
     /// The function of each node.
     pub of_node: Vec<FunctionId>,
@@ -42,26 +58,30 @@ pub struct Functions {
 }
 
 impl Functions {
-    pub fn new(profile: &Profile) -> Self {
+    pub fn new(profile: &Profile, siblings: Siblings) -> Self {
         let recording = &profile.provenance.recording;
         let mut functions = Self {
             has_recursion_levels: recording.recursion_levels,
             ..Self::default()
         };
+        let only_closures = only_closure_of_each_name(profile);
 
         // With stacks, thousands of nodes share a spelling, and normalising one is slow.
         let mut by_spelling = HashMap::with_capacity(profile.nodes.len());
         let mut nodes_with_callers = 0;
-        for node in &profile.nodes {
+        for &(mut node) in &profile.nodes {
             let text = profile.symbols.get(node.symbol);
             let symbol = if recording.literal_names {
                 Symbol::literal(text)
             } else {
                 Symbol::split(text)
             };
+            if siblings == Siblings::Joined {
+                node.closure = None;
+            }
             let function = *by_spelling
-                .entry((symbol.name, node.object, node.file))
-                .or_insert_with(|| functions.add(symbol.name, node.object, node.file));
+                .entry((symbol.name, node.object, node.file, node.closure))
+                .or_insert_with(|| functions.add(symbol.name, node, &only_closures));
 
             functions.of_node.push(function);
             functions.is_nested.push(symbol.is_nested);
@@ -69,23 +89,31 @@ impl Functions {
             nodes_with_callers += usize::from(symbol.has_callers);
         }
         functions.has_stacks = 2 * nodes_with_callers > profile.nodes.len();
+        if siblings == Siblings::Apart && profile.tells_closures_apart() {
+            functions.forget_levels_among_siblings();
+        }
 
-        for declaration in &profile.inlining.declarations {
-            let name = functions.intern(&declaration.name);
+        for (index, declaration) in profile.inlining.declarations.iter().enumerate() {
+            let mut closure = only_closures.get(declaration.name.as_str()).copied();
+            if siblings == Siblings::Apart && is_closure(&declaration.name) {
+                closure = Some(DeclarationId::new(index));
+            }
+            let name = functions.intern(&declaration.name, closure);
             functions.declared_names.push(name);
         }
         functions
     }
 
-    fn add(&mut self, spelling: &str, object: ObjectId, file: FileId) -> FunctionId {
+    fn add(&mut self, spelling: &str, node: Node, only_closures: &OnlyClosures) -> FunctionId {
         let text = normalise(spelling);
+        let closure = node.closure.or_else(|| only_closures.get(&*text).copied());
         let function = Function {
-            name: self.intern(&text),
-            object,
+            name: self.intern(&text, closure),
+            object: node.object,
             file: if text.contains("::") {
                 FileId::UNKNOWN
             } else {
-                file
+                node.file
             },
         };
         let (index, is_new) = self.list.insert_full(function);
@@ -97,8 +125,28 @@ impl Functions {
         FunctionId::new(index)
     }
 
-    fn intern(&mut self, name: &str) -> NameId {
-        NameId::new(self.names.insert_full(name.into()).0)
+    fn intern(&mut self, text: &str, closure: Option<DeclarationId>) -> NameId {
+        let text = text.into();
+        NameId::new(self.names.insert_full(Name { text, closure }).0)
+    }
+
+    /// When a closure calls its sibling, valgrind sees recursion, and starts a new level. So where
+    /// siblings have levels, nothing says which of them are true.
+    fn forget_levels_among_siblings(&mut self) {
+        let mut names_by_text: HashMap<&str, usize> = HashMap::new();
+        for name in &self.names {
+            *names_by_text.entry(&name.text).or_default() += 1;
+        }
+        let has_siblings: Vec<bool> = self
+            .ids()
+            .map(|id| names_by_text[self.name(id)] > 1)
+            .collect();
+        for (&function, is_nested) in self.of_node.iter().zip(&mut self.is_nested) {
+            if *is_nested && has_siblings[function] {
+                *is_nested = false;
+                self.is_merged[function] = true;
+            }
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -118,7 +166,28 @@ impl Functions {
     }
 
     pub fn text(&self, name: NameId) -> &str {
-        &self.names[name.index()]
+        &self.names[name.index()].text
+    }
+
+    pub fn name_ids(&self) -> impl Iterator<Item = NameId> + use<> {
+        (0..self.names.len()).map(NameId::new)
+    }
+
+    /// The closure that a function is, or that it holds if it is a shim.
+    pub fn closure(&self, name: NameId) -> Option<DeclarationId> {
+        self.names[name.index()].closure
+    }
+
+    /// The closure that a shim such as `call_mut` holds, and is shown as.
+    pub fn held_closure(&self, name: NameId) -> Option<DeclarationId> {
+        self.closure(name)
+            .filter(|&closure| self.declared_name(closure) != name)
+    }
+
+    /// The name that a function goes by: its own, unless it holds a closure.
+    pub fn shown_as(&self, name: NameId) -> NameId {
+        self.closure(name)
+            .map_or(name, |closure| self.declared_name(closure))
     }
 
     pub fn declared_name(&self, declaration: DeclarationId) -> NameId {
@@ -151,4 +220,23 @@ impl Functions {
             None => name == "main" || name == "{main}",
         }
     }
+}
+
+type OnlyClosures<'a> = HashMap<&'a str, DeclarationId>;
+
+/// A closure that has no siblings is known by its name alone.
+fn only_closure_of_each_name(profile: &Profile) -> OnlyClosures<'_> {
+    let mut by_name: HashMap<&str, Option<DeclarationId>> = HashMap::new();
+    for (index, declaration) in profile.inlining.declarations.iter().enumerate() {
+        if is_closure(&declaration.name) {
+            by_name
+                .entry(&declaration.name)
+                .and_modify(|only| *only = None)
+                .or_insert(Some(DeclarationId::new(index)));
+        }
+    }
+    let closures = by_name.into_iter();
+    closures
+        .filter_map(|(name, only)| Some((name, only?)))
+        .collect()
 }

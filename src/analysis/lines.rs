@@ -99,7 +99,7 @@ pub fn collect(
 
     let mut line_of_site = Vec::with_capacity(profile.sites.len());
     for (site, costs) in profile.sites.iter().zip(profile.site_costs.rows()) {
-        let code = attribution.code_or_recorded(site);
+        let code = attribution.anyones_code(site);
         let set = set_of(site, code);
         if let Some(set) = set {
             sets[set].entry(code.place).or_default().own.add_row(costs);

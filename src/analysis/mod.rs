@@ -22,6 +22,7 @@ mod functions;
 mod graph;
 pub mod groups;
 pub mod growth;
+mod labels;
 pub mod lines;
 mod location;
 mod ownership;
@@ -36,12 +37,12 @@ use std::sync::{Arc, OnceLock};
 
 pub use edges::Edge;
 pub use figure::{CallCosts, Costs, Figure, Row};
-pub use functions::{FunctionId, NameId};
+pub use functions::{FunctionId, NameId, Siblings};
 pub use location::{Location, Place};
 pub use selector::{Choice, Selector};
 
 use crate::profile::{Id, ObjectId, Profile, Site};
-use crate::source::paths::{Origin, Paths, file_name, is_library};
+use crate::source::paths::{Origin, Owned, Paths, file_name, is_library};
 use edges::CallGraph;
 use function_costs::FunctionCosts;
 use functions::Functions;
@@ -54,31 +55,45 @@ pub struct Analysis {
     pub profile: Arc<Profile>,
     pub functions: Functions,
     pub paths: Paths,
+    siblings: Siblings,
     graph: CallGraph,
     costs: FunctionCosts,
     sites_by_function: OnceLock<Lists>,
     edges_by_caller: OnceLock<Lists>,
     origins: OnceLock<Vec<Origin>>,
+    /// One for each name.
+    labels: OnceLock<Vec<String>>,
     /// The cycles among the nodes, as against those among the functions.
     node_components: OnceLock<Components>,
 }
 
 impl Analysis {
-    /// `roots` are the folders that hold the user's code. With none, that is left to inference.
-    pub fn new(profile: Arc<Profile>, roots: &[String]) -> Self {
-        let functions = Functions::new(&profile);
+    pub fn new(profile: Arc<Profile>, owned: &Owned, siblings: Siblings) -> Self {
+        let functions = Functions::new(&profile, siblings);
         let graph = CallGraph::new(&profile, &functions);
         Self {
             costs: FunctionCosts::new(&profile, &functions, &graph),
-            paths: Paths::new(&profile, roots),
+            paths: Paths::new(&profile, owned),
             profile,
             functions,
+            siblings,
             graph,
             sites_by_function: OnceLock::new(),
             edges_by_caller: OnceLock::new(),
             origins: OnceLock::new(),
+            labels: OnceLock::new(),
             node_components: OnceLock::new(),
         }
+    }
+
+    /// For a profile of which nothing else is known.
+    pub fn of(profile: Profile) -> Self {
+        Self::new(Arc::new(profile), &Owned::default(), Siblings::Apart)
+    }
+
+    /// Whether sibling closures are functions of their own.
+    pub fn tells_closures_apart(&self) -> bool {
+        self.siblings == Siblings::Apart && !self.profile.inlining.declarations.is_empty()
     }
 
     pub fn edges(&self) -> &[Edge] {

@@ -56,7 +56,10 @@ impl Analysis {
 
     fn declared_place(&self, function: FunctionId) -> Option<Place> {
         let inlining = &self.profile.inlining;
-        let declaration = *inlining.declared.get(self.functions.name(function))?;
+        let declaration = match self.functions.closure(self.functions.get(function).name) {
+            Some(closure) => closure,
+            None => *inlining.declared.get(self.functions.name(function))?,
+        };
         let declaration = &inlining.declarations[declaration];
         // The debug info is the executable's, so it does not describe a namesake in libc.
         let is_namesake = self.is_system(self.functions.get(function).object);

@@ -1,8 +1,8 @@
 //! What a PATTERN matches, and what to suggest when it matches nothing.
 //!
 //! A pattern is read in three ways, and the first reading that matches any name holds: as a full
-//! name, as a `::`-suffix of one, and as a regular expression. The name of a libc routine also
-//! means each of its variants.
+//! name, as a `::`-suffix of one, and as a regular expression. Each reading takes labels as it
+//! takes names. The name of a libc routine also means each of its variants.
 
 use std::cmp::Reverse;
 use std::fmt;
@@ -119,7 +119,17 @@ pub fn matching(
     names: &[&str],
     noun: &'static str,
 ) -> Result<Vec<usize>, PatternError> {
-    let found = named(pattern, names);
+    matching_either(pattern, names, names, noun)
+}
+
+/// Like [`matching`], where each name also has a label.
+pub fn matching_either(
+    pattern: &str,
+    names: &[&str],
+    labels: &[&str],
+    noun: &'static str,
+) -> Result<Vec<usize>, PatternError> {
+    let found = named_either(pattern, names, labels);
     if !found.is_empty() {
         return Ok(found);
     }
@@ -127,16 +137,28 @@ pub fn matching(
     let regex = match regex(pattern) {
         Ok(regex) => regex,
         // A mistyped name with `{{closure}}` in it was hardly meant as a regular expression.
-        Err(_) if pattern.contains("::") && !nearest(pattern, names).0.is_empty() => {
-            return Err(no_match(pattern, names, noun));
+        Err(_) if pattern.contains("::") && !nearest(pattern, labels).0.is_empty() => {
+            return Err(no_match(pattern, labels, noun));
         }
         Err(error) => return Err(error),
     };
-    let found = indexes_where(names, |name| regex.is_match(name));
+    let found: Vec<usize> = (0..names.len())
+        .filter(|&index| regex.is_match(names[index]) || regex.is_match(labels[index]))
+        .collect();
     if found.is_empty() {
-        return Err(no_match(pattern, names, noun));
+        return Err(no_match(pattern, labels, noun));
     }
     Ok(found)
+}
+
+/// Like [`named`], but where no name is spelled out, a label may be.
+pub fn named_either(pattern: &str, names: &[&str], labels: &[&str]) -> Vec<usize> {
+    let found = named(pattern, names);
+    if found.is_empty() {
+        named(pattern, labels)
+    } else {
+        found
+    }
 }
 
 /// The indexes of the names that `pattern` spells out, without reading it as a regular expression.

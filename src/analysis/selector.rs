@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::pattern::{Lines, PatternError, is_named, matching, named};
-use super::{Analysis, FunctionId};
-use crate::profile::FileId;
+use super::pattern::{Lines, PatternError, is_named, matching_either, named_either};
+use super::{Analysis, FunctionId, NameId};
+use crate::profile::{DeclarationId, FileId, Id};
 use crate::source::libc;
 
 /// How many functions to list when a pattern that should match one matches several.
@@ -24,7 +24,7 @@ pub struct Selector {
 /// The one function that a pattern was taken to mean.
 pub struct Choice {
     pub function: FunctionId,
-    /// Says so if other variants of a libc routine were passed over.
+    /// Says so if sibling closures, or other variants of a libc routine, were passed over.
     pub warning: Option<String>,
 }
 
@@ -43,21 +43,25 @@ impl Selector {
             .iter()
             .map(|&function| functions.name(function))
             .collect();
+        let labels: Vec<&str> = scope
+            .iter()
+            .map(|&function| analysis.label(function))
+            .collect();
 
         let mut indexes = BTreeSet::new();
         if is_list_of_names(&self.pattern) {
             for name in self.pattern.split('|') {
-                indexes.extend(named(name, &names));
+                indexes.extend(named_either(name, &names, &labels));
             }
         }
         if indexes.is_empty() {
             // As a regular expression, the name of an inlined `parse` would match `parse_args`.
-            if named(&self.pattern, &names).is_empty()
+            if named_either(&self.pattern, &names, &labels).is_empty()
                 && let Some(error) = self.inlined_error(analysis)
             {
                 return Err(error);
             }
-            indexes.extend(matching(&self.pattern, &names, "function")?);
+            indexes.extend(matching_either(&self.pattern, &names, &labels, "function")?);
         }
 
         let mut found: Vec<FunctionId> = indexes.into_iter().map(|index| scope[index]).collect();
@@ -69,7 +73,7 @@ impl Selector {
         Ok(found)
     }
 
-    /// The one function that matches, or the costliest variant of a libc routine.
+    /// The one function that matches, or the costliest of those that go by one name.
     pub fn one(&self, analysis: &Analysis) -> Result<Choice, PatternError> {
         let found = self.all(analysis)?;
         let function = found[0];
@@ -77,6 +81,20 @@ impl Selector {
             return Ok(Choice {
                 function,
                 warning: None,
+            });
+        }
+
+        if are_siblings(analysis, &found) {
+            let warning = format!(
+                "`{}` stands for {} functions, and this is the costliest; name another by its \
+                 label, such as `{}`",
+                self.pattern,
+                found.len(),
+                analysis.label(found[1])
+            );
+            return Ok(Choice {
+                function,
+                warning: Some(warning),
             });
         }
 
@@ -119,12 +137,22 @@ impl Selector {
         if self.object.is_some() || self.file.is_some() {
             return None;
         }
-        let mut declarations = analysis.profile.inlining.declarations.iter();
-        let inlined =
-            declarations.find(|declaration| is_named(&declaration.name, &self.pattern))?;
+        let inlined = self.inlined(analysis)?;
         Some(PatternError::Inlined {
-            name: inlined.name.clone(),
+            name: analysis.label_of(inlined).to_owned(),
         })
+    }
+
+    /// The first function in the debug info that the pattern spells out.
+    pub fn inlined(&self, analysis: &Analysis) -> Option<NameId> {
+        let declarations = 0..analysis.profile.inlining.declarations.len();
+        let functions = &analysis.functions;
+        declarations
+            .map(|index| functions.declared_name(DeclarationId::new(index)))
+            .find(|&name| {
+                is_named(functions.text(name), &self.pattern)
+                    || is_named(analysis.label_of(name), &self.pattern)
+            })
     }
 
     fn several_error(&self, analysis: &Analysis, found: &[FunctionId]) -> PatternError {
@@ -143,15 +171,27 @@ impl Selector {
     }
 }
 
+/// Whether only their closures tell some functions apart.
+fn are_siblings(analysis: &Analysis, found: &[FunctionId]) -> bool {
+    let functions = &analysis.functions;
+    let first = functions.get(found[0]);
+    found[1..].iter().all(|&other| {
+        let other = functions.get(other);
+        other.name != first.name
+            && other.object == first.object
+            && functions.text(other.name) == functions.text(first.name)
+    })
+}
+
 fn is_list_of_names(pattern: &str) -> bool {
     let is_plain = |character: char| character.is_alphanumeric() || "_:|".contains(character);
     pattern.contains('|') && pattern.chars().all(is_plain)
 }
 
-/// A function's name with its file and object, which tell it from its namesakes.
+/// A function's label with its file and object, which tell it from its namesakes.
 fn describe(analysis: &Analysis, function: FunctionId) -> String {
     let parts = [
-        Some(analysis.functions.name(function)),
+        Some(analysis.label(function)),
         analysis.paths.known(analysis.place(function).file),
         analysis.object_name(analysis.functions.get(function).object),
     ];

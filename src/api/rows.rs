@@ -22,6 +22,8 @@ pub struct Table<R> {
 pub struct Row {
     /// For a line, the name of its function.
     pub name: String,
+    /// What reports show in place of the name.
+    pub label: String,
     /// The source file, shortened as in reports.
     pub file: Option<String>,
     /// The line, or where the function is declared.
@@ -40,6 +42,8 @@ pub struct Row {
 pub struct Change {
     /// The name by which the two sides were matched.
     pub name: String,
+    /// What reports show in place of the name.
+    pub label: String,
     /// `None` if the baseline has no such row.
     pub old: Option<Figure>,
     /// `None` if the row is gone.
@@ -55,6 +59,7 @@ pub(super) fn of_top(answer: Answer<Top>) -> Table<Row> {
         let figures = &group.figures;
         rows.push(Row {
             name: subject.name.into_owned(),
+            label: subject.label.into_owned(),
             file: subject.location.file.map(str::to_owned),
             line: subject.location.line,
             self_cost: figures.own.of(event),
@@ -75,6 +80,7 @@ pub(super) fn of_diff(answer: Answer<Diff>) -> Table<Change> {
             old: row.figures.before(&diff.sort),
             new: row.figures.after(&diff.sort),
             name: row.key.name,
+            label: row.key.label,
         });
     }
     Table {

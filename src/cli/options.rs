@@ -78,11 +78,15 @@ pub struct CommonArgs {
     /// Drop the names that match
     #[arg(long, value_name = "RE", value_parser = regex)]
     hide: Option<Regex>,
-    /// Charge std, dependencies and libc to the code of yours that caused them
-    #[arg(long)]
-    mine: bool,
+    /// Charge std, dependencies and libc to the code of yours that caused them; the CRATEs count as
+    /// yours
+    #[arg(long, value_name = "CRATE", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
+    mine: Option<Vec<String>>,
+    /// The crates of `--mine`, once that has been taken.
+    #[arg(skip)]
+    crates: Vec<String>,
     #[command(flatten)]
-    pub root: RootArgs,
+    root: RootArgs,
 }
 
 impl CommonArgs {
@@ -106,7 +110,18 @@ impl CommonArgs {
     }
 
     pub fn take_mine(&mut self) -> bool {
-        take(&mut self.mine)
+        let Some(crates) = self.mine.take() else {
+            return false;
+        };
+        self.crates = crates;
+        true
+    }
+
+    pub fn source_options(&self) -> SourceOptions {
+        SourceOptions {
+            crates: self.crates.clone(),
+            ..self.root.source_options()
+        }
     }
 
     /// Warns of each flag that was given and not taken. `view` is what the user asked for.
@@ -119,7 +134,7 @@ impl CommonArgs {
             ("-n", self.rows.is_some()),
             ("--filter", self.filter.is_some()),
             ("--hide", self.hide.is_some()),
-            ("--mine", self.mine),
+            ("--mine", self.mine.is_some()),
         ];
         message::ignored_if_given(&flags, view);
     }
@@ -134,7 +149,7 @@ impl CommonArgs {
                 .map_or(default_resolution, flame::resolution_for),
             filter: self.take_filter(),
             mine: self.take_mine(),
-            invert: false,
+            ..FlameOptions::default()
         }
     }
 }
@@ -174,7 +189,7 @@ impl ReportArgs {
     }
 
     pub fn source_options(&self) -> SourceOptions {
-        self.common.root.source_options()
+        self.common.source_options()
     }
 
     pub fn warn_untaken(&self, view: &str) {

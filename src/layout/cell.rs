@@ -45,7 +45,9 @@ pub enum Cell {
     /// `lead` draws a tree, and `remark` is an object or a mark.
     Name {
         lead: String,
+        /// Programs get the name, and people the label.
         name: String,
+        label: String,
         remark: String,
     },
     Location(String),
@@ -92,9 +94,14 @@ impl Cell {
     }
 
     pub fn name(name: &str, remark: Option<&str>) -> Self {
+        Self::labelled(name, name, remark)
+    }
+
+    pub fn labelled(name: &str, label: &str, remark: Option<&str>) -> Self {
         Self::Name {
             lead: String::new(),
             name: name.to_owned(),
+            label: label.to_owned(),
             remark: remark.unwrap_or_default().to_owned(),
         }
     }

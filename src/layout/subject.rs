@@ -8,10 +8,11 @@ use super::Cell;
 use crate::analysis::groups::{By, Key};
 use crate::analysis::{Analysis, FunctionId, Location};
 
-/// As JSON, the fields `name`, `file`, `line` and `object`.
+/// As JSON, the fields `name`, `label`, `file`, `line` and `object`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Subject<'a> {
     pub name: Cow<'a, str>,
+    pub label: Cow<'a, str>,
     #[serde(flatten)]
     pub location: Location<'a>,
     pub object: Option<&'a str>,
@@ -21,6 +22,7 @@ impl<'a> Subject<'a> {
     pub fn new(analysis: &'a Analysis, key: &'a Key) -> Self {
         Self {
             name: key.name(analysis),
+            label: key.label(analysis),
             location: analysis.location(key.place(analysis)),
             object: analysis.object_name(key.object(analysis)),
         }
@@ -29,6 +31,7 @@ impl<'a> Subject<'a> {
     pub fn of_function(analysis: &'a Analysis, function: FunctionId) -> Self {
         Self {
             name: analysis.functions.name(function).into(),
+            label: analysis.label(function).into(),
             location: analysis.location(analysis.place(function)),
             object: analysis.object_name(analysis.functions.get(function).object),
         }
@@ -43,7 +46,11 @@ impl<'a> Subject<'a> {
 
 /// A row's name, with its shared library beside it.
 pub fn name_cell(analysis: &Analysis, key: &Key) -> Cell {
-    Cell::name(&key.name(analysis), library(analysis, key))
+    Cell::labelled(
+        &key.name(analysis),
+        &key.label(analysis),
+        library(analysis, key),
+    )
 }
 
 /// The shared library that a row's code is in. The program itself goes without saying.

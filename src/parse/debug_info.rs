@@ -5,6 +5,7 @@
 //! number is checked on the way, since the stored file may be damaged.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::builder::Builder;
 use super::error::Problem;
@@ -21,6 +22,10 @@ pub struct FrameIndex {
     addresses: Vec<(u64, Option<FrameId>)>,
     /// The profile's id for each stored frame.
     frames: Vec<FrameId>,
+    /// The profile's id for each stored declaration.
+    declarations: Vec<DeclarationId>,
+    /// Sorted by address.
+    closures: Vec<(Range<u64>, DeclarationId)>,
 }
 
 impl FrameIndex {
@@ -48,7 +53,13 @@ impl FrameIndex {
                 *frame = translate(&frames, *frame)?;
             }
         }
+        let mut closures = debug.closures;
+        for (_, closure) in &mut closures {
+            *closure = translate(&declarations, *closure)?;
+        }
         Ok(Self {
+            declarations,
+            closures,
             object: builder.budget.intern(&mut builder.objects, &debug.object)?,
             addresses,
             frames,
@@ -69,6 +80,27 @@ impl FrameIndex {
             .partition_point(|&(start, _)| start <= address);
         let &(_, frame) = self.addresses[..after].last()?;
         frame
+    }
+
+    pub fn has_closures(&self) -> bool {
+        !self.closures.is_empty()
+    }
+
+    /// The closure whose code is at `address` in `object`.
+    #[inline]
+    pub fn closure_at(&self, object: ObjectId, address: u64) -> Option<DeclarationId> {
+        if !self.has_closures() || object != self.object {
+            return None;
+        }
+        let after = self
+            .closures
+            .partition_point(|(code, _)| code.start <= address);
+        let (code, closure) = self.closures[..after].last()?;
+        code.contains(&address).then_some(*closure)
+    }
+
+    pub fn imported_declaration(&self, stored: DeclarationId) -> Result<DeclarationId, Problem> {
+        translate(&self.declarations, stored)
     }
 
     /// The profile's id for a stored frame.

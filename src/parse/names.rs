@@ -8,7 +8,7 @@ use super::error::Problem;
 use super::header::Producer;
 use super::id_table::IdTable;
 use super::record::{Name, NameKey};
-use crate::profile::{FileId, Node, NodeId, ObjectId, SymbolId};
+use crate::profile::{DeclarationId, FileId, Node, NodeId, ObjectId, SymbolId};
 
 #[derive(Default)]
 pub struct Names {
@@ -43,13 +43,16 @@ struct Current {
     /// The file of the next cost lines. In inlined code, `fi=` makes it differ from the home file.
     file: FileId,
     function: Option<FunctionLine>,
-    /// The function's node. It is made only when a cost comes, because yappi also writes `fn=`
-    /// lines that do nothing but define an id.
-    node: Option<NodeId>,
+    /// The function's node, and that node's closure. It is made only when a cost comes, because
+    /// yappi also writes `fn=` lines that do nothing but define an id.
+    node: Option<(NodeId, Option<DeclarationId>)>,
+    /// The closure that an export says the function is.
+    closure: Option<DeclarationId>,
     callee: Option<FunctionLine>,
-    /// These two hold for one call only.
+    /// These three hold for one call only.
     callee_object: Option<ObjectId>,
     callee_file: Option<FileId>,
+    callee_closure: Option<DeclarationId>,
 }
 
 impl Names {
@@ -59,6 +62,18 @@ impl Names {
 
     pub fn file(&self) -> FileId {
         self.current.file
+    }
+
+    pub fn callee_object(&self) -> ObjectId {
+        self.current.callee_object.unwrap_or(self.current.object)
+    }
+
+    pub fn set_closure(&mut self, closure: DeclarationId) {
+        self.current.closure = Some(closure);
+    }
+
+    pub fn set_called_closure(&mut self, closure: DeclarationId) {
+        self.current.callee_closure = Some(closure);
     }
 
     /// Forgets the names in effect. Ids are kept, since callgrind uses them across parts.
@@ -78,6 +93,7 @@ impl Names {
             NameKey::Function => {
                 self.current.function = Some(self.expand_function(name, builder)?);
                 self.current.node = None;
+                self.current.closure = None;
                 self.current.file = self.home_file();
             }
             NameKey::CalleeObject => {
@@ -136,18 +152,25 @@ impl Names {
         })
     }
 
-    /// The node that the next cost belongs to.
+    /// The node that the next cost belongs to. `closure` is the one at the cost's address.
     #[inline]
-    pub fn node(&mut self, producer: Producer, builder: &mut Builder) -> Result<NodeId, Problem> {
+    pub fn node(
+        &mut self,
+        producer: Producer,
+        closure: Option<DeclarationId>,
+        builder: &mut Builder,
+    ) -> Result<NodeId, Problem> {
+        let closure = closure.or(self.current.closure);
         match self.current.node {
-            Some(node) => Ok(node),
-            None => self.enter_function(producer, builder),
+            Some((node, its_closure)) if its_closure == closure => Ok(node),
+            _ => self.enter_function(producer, closure, builder),
         }
     }
 
     fn enter_function(
         &mut self,
         producer: Producer,
+        closure: Option<DeclarationId>,
         builder: &mut Builder,
     ) -> Result<NodeId, Problem> {
         let Some(line) = self.current.function else {
@@ -164,6 +187,7 @@ impl Names {
             object: self.current.object,
             file,
             symbol: line.function.symbol,
+            closure,
         })?;
         builder.enter(node)?;
         if let Some(function) = self.function_with_one_node(line.id, producer) {
@@ -172,14 +196,15 @@ impl Names {
             }
             function.node = Some(node);
         }
-        self.current.node = Some(node);
+        self.current.node = Some((node, closure));
         Ok(node)
     }
 
-    /// The node that the next call leads to.
+    /// The node that the next call leads to. `closure` is the one at the address that it calls.
     pub fn take_callee(
         &mut self,
         producer: Producer,
+        closure: Option<DeclarationId>,
         builder: &mut Builder,
     ) -> Result<NodeId, Problem> {
         let current = &mut self.current;
@@ -188,13 +213,19 @@ impl Names {
         };
         let object = current.callee_object.take().unwrap_or(current.object);
         let file = current.callee_file.take().unwrap_or(current.file);
-        if let Some(node) = line.function.node {
-            return Ok(node);
+        let closure = closure.or(current.callee_closure.take());
+        if let Some(known) = line.function.node {
+            let node = builder.nodes.get(known);
+            if node.closure == closure {
+                return Ok(known);
+            }
+            return builder.node(Node { closure, ..node });
         }
         let node = builder.node(Node {
             object,
             file,
             symbol: line.function.symbol,
+            closure,
         })?;
         if let Some(function) = self.function_with_one_node(line.id, producer) {
             function.node = Some(node);

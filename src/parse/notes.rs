@@ -6,13 +6,15 @@
 //! #:                            The end of that JSON.
 //! #@12                          The costs after this line are in inline frame 12.
 //! #@                            The costs after this line are in no inline frame.
+//! #<7                           The function that was just named is the closure declared as 7.
+//! #>7                           The next call leads to that closure.
 //! ```
 
 use serde::{Deserialize, Serialize};
 
 use super::error::Problem;
 use super::{header, limits, numbers};
-use crate::profile::{DebugInfo, FrameId, Id, Recording};
+use crate::profile::{DebugInfo, DeclarationId, FrameId, Id, Recording};
 
 /// The newest format that this version reads, and the one that it writes.
 pub const FORMAT: u32 = 1;
@@ -20,6 +22,8 @@ pub const FORMAT: u32 = 1;
 pub const OPENING: &str = "# cargo-profiler export ";
 pub const DETAILS: &str = "#:";
 pub const FRAME: &str = "#@";
+pub const CLOSURE: &str = "#<";
+pub const CALLED_CLOSURE: &str = "#>";
 
 #[derive(Serialize, Deserialize)]
 pub struct Details {
@@ -36,6 +40,9 @@ pub enum Note {
     /// The id is an index into the frames of the last [`Note::DebugInfo`].
     Frame(FrameId),
     NoFrame,
+    /// These ids are indexes into its declarations.
+    Closure(DeclarationId),
+    CalledClosure(DeclarationId),
 }
 
 #[derive(Default)]
@@ -67,8 +74,13 @@ impl Notes {
             if digits.is_empty() {
                 return Ok(Some(Note::NoFrame));
             }
-            let frame = FrameId::new(number(digits, comment)? as usize);
-            return Ok(Some(Note::Frame(frame)));
+            return Ok(Some(Note::Frame(id(digits, comment)?)));
+        }
+        if let Some(digits) = comment.strip_prefix(CLOSURE.as_bytes()) {
+            return Ok(Some(Note::Closure(id(digits, comment)?)));
+        }
+        if let Some(digits) = comment.strip_prefix(CALLED_CLOSURE.as_bytes()) {
+            return Ok(Some(Note::CalledClosure(id(digits, comment)?)));
         }
         match comment.strip_prefix(DETAILS.as_bytes()) {
             Some([]) => return self.end_details().map(Some),
@@ -107,6 +119,10 @@ impl Notes {
             None => file,
         }
     }
+}
+
+fn id<I: Id>(digits: &[u8], comment: &[u8]) -> Result<I, Problem> {
+    Ok(I::new(number(digits, comment)? as usize))
 }
 
 /// A number that is too large becomes `u32::MAX`, which is neither a known format nor a frame.

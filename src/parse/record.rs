@@ -96,6 +96,8 @@ pub enum Record {
     Call {
         at: Position,
         count: i64,
+        /// The address that is called, or 0 if that was not asked for.
+        target: u64,
         counters: Span,
     },
     Branch {

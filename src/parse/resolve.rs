@@ -73,6 +73,8 @@ impl<'a> Resolver<'a> {
     fn scan_options(&self) -> Options {
         let detail = self.builder.detail;
         let summing = match detail {
+            // Two addresses in one of valgrind's functions can be in different closures.
+            _ if self.frames.has_closures() => Summing::Nothing,
             Detail::Functions => Summing::File,
             Detail::Addresses => Summing::Nothing,
             // Two addresses on one source line can be in different inline frames.
@@ -82,6 +84,7 @@ impl<'a> Resolver<'a> {
         Options {
             summing,
             branches: detail == Detail::Branches,
+            call_targets: self.frames.has_closures(),
         }
     }
 
@@ -181,8 +184,9 @@ impl<'a> Resolver<'a> {
             Record::Call {
                 at,
                 count,
+                target,
                 counters,
-            } => self.add_call(at, count, counters.of(all_counters))?,
+            } => self.add_call(at, count, target, counters.of(all_counters))?,
             Record::Branch { at, jump } => {
                 let site = self.site(at)?;
                 self.builder.branches.add(site, at.address, jump)?;
@@ -214,10 +218,17 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    fn add_call(&mut self, at: Position, count: i64, counters: &[i64]) -> Result<(), Problem> {
+    fn add_call(
+        &mut self,
+        at: Position,
+        count: i64,
+        target: u64,
+        counters: &[i64],
+    ) -> Result<(), Problem> {
         let site = self.site(at)?;
         let producer = self.headers.producer;
-        let callee = self.names.take_callee(producer, self.builder)?;
+        let closure = self.frames.closure_at(self.names.callee_object(), target);
+        let callee = self.names.take_callee(producer, closure, self.builder)?;
         self.builder.add_address(site, at.address);
         if count > 0 {
             self.builder.add_call_instruction(site, at.address, callee);
@@ -234,6 +245,14 @@ impl<'a> Resolver<'a> {
             }
             Some(Note::Frame(stored)) => self.named_frame = Some(self.frames.imported(stored)?),
             Some(Note::NoFrame) => self.named_frame = None,
+            Some(Note::Closure(stored)) => {
+                self.names
+                    .set_closure(self.frames.imported_declaration(stored)?);
+            }
+            Some(Note::CalledClosure(stored)) => {
+                self.names
+                    .set_called_closure(self.frames.imported_declaration(stored)?);
+            }
             None => {}
         }
         Ok(())
@@ -242,7 +261,10 @@ impl<'a> Resolver<'a> {
     /// The site of a cost, call or jump at `at`, under the names that are in effect.
     #[inline(always)]
     fn site(&mut self, at: Position) -> Result<SiteId, Problem> {
-        let node = self.names.node(self.headers.producer, self.builder)?;
+        let closure = self.frames.closure_at(self.names.object(), at.address);
+        let node = self
+            .names
+            .node(self.headers.producer, closure, self.builder)?;
         self.builder.site(Site {
             node,
             file: self.names.file(),

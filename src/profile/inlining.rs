@@ -3,6 +3,7 @@
 //! These types are stored in saved runs and exports: see `docs/store.md` before changing them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,25 @@ pub struct Declaration {
     pub name: String,
     pub file: FileId,
     pub line: u32,
+    #[serde(default, skip_serializing_if = "ClosureKind::is_plain")]
+    pub kind: ClosureKind,
+}
+
+/// What a function is whose symbol calls it a closure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClosureKind {
+    /// A real closure, or no closure at all.
+    #[default]
+    Plain,
+    AsyncBlock,
+    AsyncFn,
+}
+
+impl ClosureKind {
+    fn is_plain(&self) -> bool {
+        *self == Self::Plain
+    }
 }
 
 /// A line of a function, which was inlined at `outer` unless that is `None`.
@@ -62,5 +82,8 @@ pub struct DebugInfo {
     pub files: Vec<String>,
     /// The innermost frames, sorted by address. Each holds up to the address of the next.
     pub addresses: Vec<(u64, Option<FrameId>)>,
+    /// The code of each function that is a closure, or a shim that holds one, sorted by address.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closures: Vec<(Range<u64>, DeclarationId)>,
     pub inlining: Inlining,
 }

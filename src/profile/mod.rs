@@ -17,7 +17,7 @@ use ndarray::{Array1, Array2};
 pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim};
 pub(crate) use ids::id;
 pub use ids::{DeclarationId, FileId, FrameId, Id, NodeId, ObjectId, SiteId, SymbolId};
-pub use inlining::{DebugInfo, Declaration, Frame, Inlining, SourceText};
+pub use inlining::{ClosureKind, DebugInfo, Declaration, Frame, Inlining, SourceText};
 pub use matrix::{add_row, scatter_add};
 pub use provenance::{Meta, Provenance, Recording, Warning, WarningKind, meta_key};
 pub use strings::{Strings, UNKNOWN};
@@ -29,6 +29,9 @@ pub struct Node {
     /// The source file of its first instruction. Cachegrind does not say which that is.
     pub file: FileId,
     pub symbol: SymbolId,
+    /// Valgrind takes all the closures of a function for one, and all instances of a shim such as
+    /// `call_mut`. In our own runs, each is a node of its own, with the closure that it is or holds.
+    pub closure: Option<DeclarationId>,
 }
 
 /// A place in a node where cost is spent or a call is made.
@@ -122,6 +125,10 @@ impl Profile {
     /// [`Detail::Lines`] or finer.
     pub fn has_frames(&self) -> bool {
         !self.inlining.frames.is_empty() && self.sites.iter().any(|site| site.frame.is_some())
+    }
+
+    pub fn tells_closures_apart(&self) -> bool {
+        self.nodes.iter().any(|node| node.closure.is_some())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -79,12 +79,8 @@ impl<'a> Callers<'a> {
             cut: options.cut,
             whole,
             weigh: |caller: &Caller| {
-                weigh_calls(
-                    options,
-                    &measures,
-                    &caller.key.name(analysis),
-                    &caller.figures,
-                )
+                let is_allowed = options.filter.allows_group(analysis, &caller.key);
+                is_allowed.then(|| weigh_calls(options, &measures, &caller.figures))
             },
             break_tie: |one: &Key, other: &Key| one.compare(other, analysis),
         };
@@ -100,16 +96,11 @@ impl<'a> Callers<'a> {
     }
 }
 
-/// The weight of the calls from or to the function called `name`, unless the filter drops it.
 pub(super) fn weigh_calls(
     options: &CallersOptions,
     measures: &Measures,
-    name: &str,
     figures: &CallCosts,
-) -> Option<Weight> {
-    if !options.filter.allows(name) {
-        return None;
-    }
+) -> Weight {
     let cost = measures.sort_value(&figures.inclusive);
-    Some(Weight::in_order(options.order, cost, figures.calls.value))
+    Weight::in_order(options.order, cost, figures.calls.value)
 }

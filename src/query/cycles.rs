@@ -81,9 +81,9 @@ fn is_wanted(analysis: &Analysis, options: &CyclesOptions, members: &[FunctionId
     }
     let names: Vec<&str> = members
         .iter()
-        .map(|&member| analysis.functions.name(member))
+        .flat_map(|&member| analysis.name_and_label(analysis.functions.get(member).name))
         .collect();
-    options.filter.allows_any_of(&names)
+    options.filter.allows(&names)
 }
 
 /// A cost per call is one per entry into the cycle.

@@ -64,12 +64,8 @@ fn rank_call_sites(
         cut: options.cut,
         whole: whole.into(),
         weigh: |row: &CallSiteRow| {
-            weigh_calls(
-                options,
-                measures,
-                functions.name(row.key.callee),
-                &row.figures,
-            )
+            let is_allowed = options.filter.allows_function(analysis, row.key.callee);
+            is_allowed.then(|| weigh_calls(options, measures, &row.figures))
         },
         break_tie: |one: &CallSite, other: &CallSite| {
             let by_name = functions.name(one.callee).cmp(functions.name(other.callee));

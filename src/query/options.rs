@@ -2,6 +2,9 @@
 
 use regex::Regex;
 
+use crate::analysis::groups::Key;
+use crate::analysis::{Analysis, FunctionId, NameId};
+
 /// The events that a report ranks by and shows.
 #[derive(Clone, Debug, Default)]
 pub struct EventChoice {
@@ -67,20 +70,46 @@ impl NameFilter {
         self.keep.is_some() || self.hide.is_some()
     }
 
-    pub fn allows(&self, name: &str) -> bool {
-        self.keeps(name) && !self.hides(name)
-    }
-
     /// For a row that goes by several names: one must be kept, and none hidden.
-    pub fn allows_any_of(&self, names: &[&str]) -> bool {
-        names.iter().any(|name| self.keeps(name)) && !names.iter().any(|name| self.hides(name))
+    pub fn allows(&self, names: &[&str]) -> bool {
+        self.keeps(names) && !self.hides(names)
     }
 
-    pub fn keeps(&self, name: &str) -> bool {
-        self.keep.as_ref().is_none_or(|keep| keep.is_match(name))
+    pub fn allows_name(&self, analysis: &Analysis, name: NameId) -> bool {
+        !self.is_set() || self.allows(&analysis.name_and_label(name))
     }
 
-    pub fn hides(&self, name: &str) -> bool {
-        self.hide.as_ref().is_some_and(|hide| hide.is_match(name))
+    pub fn allows_function(&self, analysis: &Analysis, function: FunctionId) -> bool {
+        self.allows_name(analysis, analysis.functions.get(function).name)
     }
+
+    /// A line is filtered by its place as well as by its function.
+    pub fn allows_group(&self, analysis: &Analysis, key: &Key) -> bool {
+        if !self.is_set() {
+            return true;
+        }
+        let (name, label) = (key.name(analysis), key.label(analysis));
+        match *key {
+            Key::Line { place, .. } => {
+                self.allows(&[&name, &label, &analysis.location(place).to_string()])
+            }
+            _ => self.allows(&[&name, &label]),
+        }
+    }
+
+    pub fn keeps(&self, names: &[&str]) -> bool {
+        self.keep
+            .as_ref()
+            .is_none_or(|keep| matches_any(keep, names))
+    }
+
+    pub fn hides(&self, names: &[&str]) -> bool {
+        self.hide
+            .as_ref()
+            .is_some_and(|hide| matches_any(hide, names))
+    }
+}
+
+fn matches_any(regex: &Regex, names: &[&str]) -> bool {
+    names.iter().any(|name| regex.is_match(name))
 }

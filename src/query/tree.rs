@@ -108,6 +108,7 @@ pub fn query<'a>(
         start,
         floor: floor(options.cut, whole),
         cut_recursion: true,
+        folds_shims: true,
     };
     let stacks = Stacks::new(analysis, &measures.sort, expansion);
 
@@ -120,7 +121,7 @@ pub fn query<'a>(
     let shown = Shown {
         stacks: &stacks,
         order: options.order,
-        calls: stacks::calls::count(analysis, &stacks, expansion.direction, start, &is_shown),
+        calls: stacks::calls::count(analysis, &stacks, expansion, &is_shown),
         is_shown,
     };
     let mut rows = shown.list(roots);
@@ -200,11 +201,7 @@ fn choose_frames(
         && let Some((_, Reverse(index))) = candidates.pop()
     {
         let frame = &frames[index];
-        if !leads_to_wanted[index]
-            || options
-                .filter
-                .hides(analysis.functions.name(frame.function))
-        {
+        if !leads_to_wanted[index] || options.filter.hides(&names_of(analysis, frame.function)) {
             continue;
         }
         is_shown[index] = true;
@@ -218,6 +215,10 @@ fn choose_frames(
     is_shown
 }
 
+fn names_of(analysis: &Analysis, function: FunctionId) -> [&str; 2] {
+    analysis.name_and_label(analysis.functions.get(function).name)
+}
+
 fn frames_leading_to_wanted(
     analysis: &Analysis,
     stacks: &Stacks,
@@ -225,9 +226,7 @@ fn frames_leading_to_wanted(
 ) -> Vec<bool> {
     let mut leads_to_wanted = vec![false; stacks.frames.len()];
     for (index, frame) in stacks.frames.iter().enumerate().rev() {
-        leads_to_wanted[index] |= options
-            .filter
-            .keeps(analysis.functions.name(frame.function))
+        leads_to_wanted[index] |= options.filter.keeps(&names_of(analysis, frame.function))
             && (!options.mine || analysis.is_users(frame.function));
         if let Some(parent) = frame.parent {
             leads_to_wanted[parent] |= leads_to_wanted[index];

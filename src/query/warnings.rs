@@ -104,6 +104,12 @@ pub fn about_sources(analysis: &Analysis, sources: &Sources) -> Vec<String> {
 /// What `--mine` cannot do well with this profile. There is at most one such warning.
 pub fn about_attribution(analysis: &Analysis) -> Vec<String> {
     let profile = &analysis.profile;
+    if let Some(name) = analysis.paths.unknown_crates.first() {
+        return vec![format!(
+            "this profile has no source file of a crate `{name}`; \
+             `cargo profiler report --by crate` lists the crates"
+        )];
+    }
     if profile.has_frames() && analysis.has_users_files() {
         return Vec::new();
     }

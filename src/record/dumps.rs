@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
@@ -112,7 +112,7 @@ pub fn start_a_thread(dumps: &[&Dump]) -> io::Result<bool> {
 /// The instructions of a dump that ran on other threads than the main one.
 pub fn cost_of_spawned_threads(dump: &Dump) -> io::Result<i64> {
     let profile = parse("dump", File::open(&dump.path)?, Detail::Functions);
-    let analysis = Analysis::new(Arc::new(profile.map_err(io::Error::other)?), &[]);
+    let analysis = Analysis::of(profile.map_err(io::Error::other)?);
     let instructions = analysis.profile.events.column(0);
     let functions = &analysis.functions;
     let roots = functions

@@ -186,6 +186,9 @@ impl Writer<'_> {
             writeln!(self.text, "fl={}", self.files.spell(node.file))?;
             let function = self.spell_function(site.node);
             writeln!(self.text, "fn={function}")?;
+            if let Some(closure) = node.closure {
+                writeln!(self.text, "{}{}", notes::CLOSURE, closure.index())?;
+            }
             self.node = Some(site.node);
             self.file = node.file;
         }
@@ -211,6 +214,9 @@ impl Writer<'_> {
         writeln!(self.text, "cfi={}", self.files.spell(callee.file))?;
         let function = self.spell_function(call.callee);
         writeln!(self.text, "cfn={function}")?;
+        if let Some(closure) = callee.closure {
+            writeln!(self.text, "{}{}", notes::CALLED_CLOSURE, closure.index())?;
+        }
         writeln!(self.text, "calls={} 0", call.count)?;
         self.write_cost_line(line, profile.call_costs.row(row))
     }

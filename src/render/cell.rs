@@ -6,7 +6,7 @@ use super::printable;
 use crate::layout::{Cell, Tone};
 use crate::notation::{decimal, percent, separated, signed, signed_percent};
 
-/// The text and tone of a cell. For a name, this is the name alone, without its lead or remark.
+/// The text and tone of a cell. For a name, this is its label alone, without its lead or remark.
 pub fn spell(cell: &Cell) -> (String, Tone) {
     let (text, tone) = match *cell {
         Cell::Empty => (String::new(), Tone::Plain),
@@ -31,9 +31,10 @@ pub fn spell(cell: &Cell) -> (String, Tone) {
             (_, None) => return ("gone".to_owned(), Tone::Good),
             (Some(old), Some(new)) => (growth(old, new), trend(old, new)),
         },
-        Cell::Name { name: ref text, .. } | Cell::Location(ref text) => {
-            (printable::line(text).into_owned(), Tone::Plain)
+        Cell::Name {
+            label: ref text, ..
         }
+        | Cell::Location(ref text) => (printable::line(text).into_owned(), Tone::Plain),
         Cell::Code(ref text, tone) | Cell::Text(ref text, tone) => {
             (printable::line(text).into_owned(), tone)
         }

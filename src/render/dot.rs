@@ -63,7 +63,7 @@ fn node_attributes(graph: &CallGraph, node: &Group) -> String {
     let inclusive = node.figures.cost(true).of(&graph.measure);
     let label = format!(
         "{}\\n{}{:.1}% inclusive, {}{:.1}% self",
-        escape(&fit::name(&name, LABEL_WIDTH)),
+        escape(&fit::name(&node.key.label(graph.analysis), LABEL_WIDTH)),
         mark(inclusive.estimated),
         share(graph, inclusive.value),
         mark(own.estimated),

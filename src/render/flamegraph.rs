@@ -29,7 +29,8 @@ pub fn render(answer: &Answer<Flame>) -> io::Result<String> {
     let flame = &answer.data;
     let mut palette = PaletteMap::default();
     for frame in &flame.frames {
-        palette.insert(disguise(&frame.name), color(frame.origin, &frame.name));
+        let name = &flame.names[frame.name];
+        palette.insert(disguise(name), color(frame.origin, name));
     }
     // The frame under all others has no name.
     palette.insert("", color(Origin::Unknown, ""));

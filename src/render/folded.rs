@@ -17,18 +17,14 @@ pub fn render(flame: &Flame) -> String {
 ///
 /// With a baseline, each line has two costs: before and after.
 pub fn lines(flame: &Flame, spell: impl Fn(&str) -> String) -> impl Iterator<Item = String> {
-    let names: Vec<String> = flame
-        .frames
-        .iter()
-        .map(|frame| spell(&frame.name))
-        .collect();
+    let names: Vec<String> = flame.names.iter().map(|name| spell(name)).collect();
     let frames = flame.frames.iter().enumerate();
     let with_cost = frames.filter(|(_, frame)| frame.rest > 0 || frame.rest_before > 0);
     with_cost.map(move |(index, frame)| {
         let path: Vec<&str> = flame
             .path(index)
             .iter()
-            .map(|&above| names[above].as_str())
+            .map(|&above| names[flame.frames[above].name].as_str())
             .collect();
         if flame.has_baseline {
             format!("{} {} {}", path.join(";"), frame.rest_before, frame.rest)

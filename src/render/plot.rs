@@ -78,8 +78,8 @@ impl Plot {
         let size_name = &sweep.options.size_name;
         let are_chosen = matches!(sweep.options.rows, SweepRows::Matching(_));
         let mut curves = Vec::new();
-        for (name, curve) in named_curves(sweep, !are_chosen) {
-            curves.push(Curve::new(name, curve, size_name));
+        for named in named_curves(sweep, !are_chosen) {
+            curves.push(Curve::new(named.label, named.curve, size_name));
         }
         curves.retain(|curve| !curve.points.is_empty());
         curves.truncate(if are_chosen {

@@ -13,11 +13,12 @@ use std::{fmt, io};
 pub use input::{Input, Reader};
 pub use lookup::{Lookup, StoreChoice};
 
-use crate::analysis::Analysis;
 use crate::analysis::pattern::Lines;
+use crate::analysis::{Analysis, Siblings};
 use crate::parse::{ParseError, Parser};
 use crate::profile::{Detail, Profile, Warning, WarningKind};
 use crate::source::finder::{Search, Sources};
+use crate::source::paths::Owned;
 use crate::store::{Found, StoreError};
 use summand::Summand;
 
@@ -46,6 +47,8 @@ pub enum OpenError {
 pub struct SourceOptions {
     /// The folders that hold the user's code. They overrule the workspace of the recording.
     pub roots: Vec<String>,
+    /// The dependencies that count as the user's code.
+    pub crates: Vec<String>,
     /// More folders in which to look for source files.
     pub include: Vec<PathBuf>,
     /// If set, source files are read only from these folders, those above, and cargo's own.
@@ -59,6 +62,7 @@ pub struct Session {
     summands: Arc<[Summand]>,
     source_options: SourceOptions,
     analysis: OnceLock<Analysis>,
+    analysis_by_name: OnceLock<Analysis>,
 }
 
 impl Session {
@@ -68,6 +72,7 @@ impl Session {
             summands: Arc::default(),
             source_options: SourceOptions::default(),
             analysis: OnceLock::new(),
+            analysis_by_name: OnceLock::new(),
         }
     }
 
@@ -100,6 +105,7 @@ impl Session {
             summands: Arc::clone(&self.summands),
             source_options,
             analysis: OnceLock::new(),
+            analysis_by_name: OnceLock::new(),
         }
     }
 
@@ -108,8 +114,33 @@ impl Session {
     }
 
     pub fn analysis(&self) -> &Analysis {
-        self.analysis
-            .get_or_init(|| Analysis::new(Arc::clone(&self.profile), self.roots()))
+        self.analysis.get_or_init(|| self.analyse(Siblings::Apart))
+    }
+
+    /// The analysis in which a name stands for one function, with all of its sibling closures.
+    pub fn analysis_by_name(&self) -> &Analysis {
+        if self.profile.inlining.declarations.is_empty() {
+            return self.analysis();
+        }
+        self.analysis_by_name
+            .get_or_init(|| self.analyse(Siblings::Joined))
+    }
+
+    /// The analyses of a baseline and of this profile. They tell closures apart only if both can.
+    pub fn analyses_since<'a>(&'a self, old: &'a Self) -> (&'a Analysis, &'a Analysis) {
+        if old.profile.tells_closures_apart() && self.profile.tells_closures_apart() {
+            (old.analysis(), self.analysis())
+        } else {
+            (old.analysis_by_name(), self.analysis_by_name())
+        }
+    }
+
+    fn analyse(&self, siblings: Siblings) -> Analysis {
+        let owned = Owned {
+            roots: self.roots().to_vec(),
+            crates: self.source_options.crates.clone(),
+        };
+        Analysis::new(Arc::clone(&self.profile), &owned, siblings)
     }
 
     /// A reader of source files. Each query takes its own, and warns about the files that it read.

@@ -4,6 +4,7 @@ pub mod debug_file;
 pub mod dwarf;
 pub mod executable;
 pub mod finder;
+pub mod label;
 pub mod libc;
 pub mod paths;
 pub mod rust_path;

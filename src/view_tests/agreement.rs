@@ -246,6 +246,7 @@ impl Views<'_> {
     fn stacks_agree(&self) {
         let options = FlameOptions {
             resolution: i64::MAX,
+            for_programs: true,
             ..FlameOptions::default()
         };
         let flame = flame::query(self.session, None, &options).unwrap().data;
@@ -259,8 +260,9 @@ impl Views<'_> {
             Some(..100.0) => flame.frames.len() as u64,
             _ => 0,
         };
-        let frames = flame.frames.into_iter();
-        let in_stacks = sum_by_name(frames.map(|frame| (frame.name, frame.rest)));
+        let frames = flame.frames.iter();
+        let in_stacks =
+            sum_by_name(frames.map(|frame| (flame.names[frame.name].clone(), frame.rest)));
         for (name, cost) in self.self_costs(&self.report, name) {
             let found = in_stacks.get(&name).copied().unwrap_or(0);
             assert!(found.abs_diff(cost) <= rounding, "{name}: {found}, {cost}");

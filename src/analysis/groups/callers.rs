@@ -219,8 +219,10 @@ impl<'a> CallerFinder<'a> {
         let site = &self.analysis.profile.sites[edge.site];
         for code in self.attribution.inline_stack(site) {
             let is_skipped = *self.is_skipped.entry(code.name).or_insert_with(|| {
-                let name = self.analysis.functions.text(code.name);
-                self.skip.is_some_and(|skip| skip.is_match(name))
+                self.skip.is_some_and(|skip| {
+                    skip.is_match(self.analysis.functions.text(code.name))
+                        || skip.is_match(self.analysis.label_of(code.name))
+                })
             });
             if !is_skipped {
                 return Some(self.grouper.group(site, code));

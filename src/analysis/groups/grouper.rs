@@ -152,7 +152,6 @@ impl<'a> Grouper<'a> {
         let Some(declared) = code.inlined_from else {
             return Key::Function(code.host);
         };
-        // Sibling closures share a name, and so a group, which is declared where the first one is.
         let object = self.analysis.functions.get(code.host).object;
         let inlined = Key::Inlined {
             name: code.name,
@@ -168,10 +167,9 @@ impl<'a> Grouper<'a> {
     /// The key of the type, module, crate or object that holds a function.
     fn container_key(&self, code: Code) -> Key {
         let object = Key::Object(self.analysis.functions.get(code.host).object);
-        let Some(path) = self
-            .analysis
-            .rust_path(self.analysis.functions.text(code.name))
-        else {
+        let functions = &self.analysis.functions;
+        let name = functions.text(functions.shown_as(code.name));
+        let Some(path) = self.analysis.rust_path(name) else {
             return object;
         };
         match (self.by, &path.owner) {

@@ -85,13 +85,34 @@ pub enum Key {
 }
 
 impl Key {
-    /// The name that reports show. For a line, it is that of its function.
+    /// The name that programs get. For a line, it is that of its function.
     pub fn name<'a>(&'a self, analysis: &'a Analysis) -> Cow<'a, str> {
+        self.spell(analysis, |name| analysis.functions.text(name))
+    }
+
+    /// What people see in place of the name.
+    pub fn label<'a>(&'a self, analysis: &'a Analysis) -> Cow<'a, str> {
+        self.spell(analysis, |name| analysis.label_of(name))
+    }
+
+    /// The name of the function that the group is, or is a line of.
+    pub fn function_name(&self, analysis: &Analysis) -> Option<NameId> {
+        match *self {
+            Self::Function(function) => Some(analysis.functions.get(function).name),
+            Self::Inlined { name, .. } | Self::Line { function: name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    fn spell<'a>(
+        &'a self,
+        analysis: &'a Analysis,
+        text: impl Fn(NameId) -> &'a str,
+    ) -> Cow<'a, str> {
         let functions = &analysis.functions;
         match self {
-            Self::Function(function) => functions.name(*function).into(),
-            Self::Inlined { name, .. } => functions.text(*name).into(),
-            Self::Line { function, .. } => functions.text(*function).into(),
+            Self::Function(function) => text(functions.get(*function).name).into(),
+            Self::Inlined { name, .. } | Self::Line { function: name, .. } => text(*name).into(),
             Self::File(file) => analysis.paths.short(*file).into(),
             Self::Type(name) | Self::Module(name) | Self::Crate(name) => name.as_ref().into(),
             Self::FreeFunctions(module) => format!("{module} (free functions)").into(),
@@ -102,7 +123,7 @@ impl Key {
                 other_members,
             } => format!(
                 "cycle of {} and {other_members} more",
-                functions.name(*entry)
+                text(functions.get(*entry).name)
             )
             .into(),
             Self::NotMine => "(not caused by your code)".into(),

@@ -10,6 +10,7 @@ mod inclusive;
 mod inlined;
 mod key;
 pub mod nesting;
+mod siblings;
 pub mod stable;
 
 use std::ops::AddAssign;

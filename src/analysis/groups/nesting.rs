@@ -30,8 +30,10 @@ pub fn find(analysis: &Analysis) -> Nesting {
             }
         }
         let host = analysis.function_at(site);
+        let functions = &analysis.functions;
+        let is_shim = functions.held_closure(functions.get(host).name).is_some();
         if let Some(outermost) = inner
-            && !analysis.is_users(host)
+            && (is_shim || !analysis.is_users(host))
         {
             hosted.insert((host, outermost));
         }

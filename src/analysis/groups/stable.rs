@@ -12,77 +12,157 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 use regex::Regex;
 
+use super::siblings::SiblingTags;
 use super::{Group, Grouping, Key, Lines, inlined};
 use crate::analysis::pattern::{PatternError, regex};
-use crate::analysis::{Analysis, Costs, Place};
+use crate::analysis::{Analysis, Costs, NameId, Place};
 use crate::profile::ObjectId;
+use crate::source::label;
 use crate::source::symbol::is_address;
 
-pub type CostsByName = IndexMap<String, Costs, RandomState>;
+const NO_SYMBOL: &str = "(no symbol)";
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StableName {
+    pub name: String,
+    /// Tells a closure from the others of its name.
+    pub sibling: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Labelled<T> {
+    /// It may differ between builds, as a closure's line does.
+    pub label: String,
+    pub value: T,
+}
+
+pub type CostsByName = IndexMap<StableName, Labelled<Costs>, RandomState>;
 
 /// Every group. A line goes by its place alone, since the functions that inline it come and go.
 pub fn groups(analysis: &Analysis, grouping: Grouping) -> Vec<Group> {
     super::all_with(analysis, grouping, Lines::Whole)
 }
 
-/// The cost of every group, inclusive if `grouping` says so. Groups of one name are summed.
-pub fn costs_by_name(analysis: &Analysis, grouping: Grouping, renames: &[Rename]) -> CostsByName {
-    let mut sums = Sums::new(analysis, grouping.inclusive, renames);
-    for group in groups(analysis, grouping) {
-        let costs = group.figures.cost(grouping.inclusive);
-        sums.add(&name(analysis, &group.key), costs);
-    }
-    sums.by_name
-}
-
-/// The inclusive cost of every function, be it called or inlined.
-pub fn costs_through_inlining(analysis: &Analysis, renames: &[Rename]) -> CostsByName {
-    let functions = &analysis.functions;
-    let inlined = inlined::inclusive_costs(analysis);
-    let mut sums = Sums::new(analysis, true, renames);
-    for function in functions.ids() {
-        if !inlined.contains_key(&functions.get(function).name) {
-            let key = Key::Function(function);
-            sums.add(&name(analysis, &key), &analysis.inclusive_cost(function));
-        }
-    }
-    for (&name, costs) in &inlined {
-        sums.add(functions.text(name), costs);
-    }
-    sums.by_name
-}
-
-struct Sums<'a> {
-    analysis: &'a Analysis,
-    is_inclusive: bool,
+/// One of the profiles that are compared, and how its groups are named.
+pub struct Side<'a> {
+    pub analysis: &'a Analysis,
+    tags: SiblingTags,
     renames: &'a [Rename],
-    by_name: CostsByName,
 }
 
-impl<'a> Sums<'a> {
-    fn new(analysis: &'a Analysis, is_inclusive: bool, renames: &'a [Rename]) -> Self {
+impl<'a> Side<'a> {
+    /// Its closures match those on the same line in another profile.
+    pub fn alone(analysis: &'a Analysis, renames: &'a [Rename]) -> Self {
         Self {
             analysis,
-            is_inclusive,
+            tags: SiblingTags::by_line(analysis),
             renames,
-            by_name: CostsByName::default(),
         }
     }
 
-    fn add(&mut self, name: &str, costs: &Costs) {
-        match self.by_name.entry(renamed(name, self.renames)) {
+    /// The old side and the new one. Their closures match wherever they have moved to.
+    pub fn pair(old: &'a Analysis, new: &'a Analysis, renames: &'a [Rename]) -> (Self, Self) {
+        let (old_tags, new_tags) = SiblingTags::pair(old, new, renames);
+        let side = |analysis, tags| Self {
+            analysis,
+            tags,
+            renames,
+        };
+        (side(old, old_tags), side(new, new_tags))
+    }
+
+    /// The cost of every group, inclusive if `grouping` says so. Groups of one name are summed.
+    pub fn costs_by_name(&self, grouping: Grouping) -> CostsByName {
+        let mut sums = CostsByName::default();
+        for group in groups(self.analysis, grouping) {
+            let costs = group.figures.cost(grouping.inclusive);
+            self.add(
+                &mut sums,
+                self.name_of_group(&group.key),
+                costs,
+                grouping.inclusive,
+            );
+        }
+        sums
+    }
+
+    /// The inclusive cost of every function, be it called or inlined.
+    pub fn costs_through_inlining(&self) -> CostsByName {
+        let analysis = self.analysis;
+        let functions = &analysis.functions;
+        let inlined = inlined::inclusive_costs(analysis);
+        let mut sums = CostsByName::default();
+        for function in functions.ids() {
+            let name = functions.get(function).name;
+            if !inlined.contains_key(&name) {
+                let costs = analysis.inclusive_cost(function);
+                self.add(&mut sums, self.name_of_function(name), &costs, true);
+            }
+        }
+        for (&name, costs) in &inlined {
+            self.add(&mut sums, self.name_of_function(name), costs, true);
+        }
+        sums
+    }
+
+    fn add(
+        &self,
+        sums: &mut CostsByName,
+        name: Labelled<StableName>,
+        costs: &Costs,
+        is_inclusive: bool,
+    ) {
+        match sums.entry(name.value) {
             Entry::Vacant(entry) => {
-                entry.insert(costs.clone());
+                entry.insert(Labelled {
+                    label: name.label,
+                    value: costs.clone(),
+                });
             }
             Entry::Occupied(mut entry) => {
-                let sum = entry.get_mut();
+                let sum = &mut entry.get_mut().value;
                 *sum += costs;
                 // Namesakes may call each other, and then their inclusive costs overlap.
-                sum.estimated |= self.is_inclusive;
+                sum.estimated |= is_inclusive;
                 sum.cap_at_run(&self.analysis.profile);
             }
         }
     }
+
+    fn name_of_group(&self, key: &Key) -> Labelled<StableName> {
+        let is_line = matches!(key, Key::Line { place, .. } if place.has_line());
+        if !is_line && let Some(function) = key.function_name(self.analysis) {
+            return self.name_of_function(function);
+        }
+        let name = renamed(&name(self.analysis, key), self.renames);
+        Labelled {
+            label: name.clone(),
+            value: StableName {
+                name,
+                sibling: None,
+            },
+        }
+    }
+
+    pub fn name_of_function(&self, function: NameId) -> Labelled<StableName> {
+        let text = self.analysis.functions.text(function);
+        let name = renamed(without_address(text), self.renames);
+        let label = if name == text {
+            self.analysis.label_of(function).to_owned()
+        } else {
+            label::short(&name)
+        };
+        let sibling = self.tags.of(function).map(str::to_owned);
+        Labelled {
+            label,
+            value: StableName { name, sibling },
+        }
+    }
+}
+
+/// An address differs from build to build.
+fn without_address(name: &str) -> &str {
+    if is_address(name) { NO_SYMBOL } else { name }
 }
 
 pub fn name<'a>(analysis: &'a Analysis, key: &'a Key) -> Cow<'a, str> {
@@ -94,7 +174,7 @@ pub fn name<'a>(analysis: &'a Analysis, key: &'a Key) -> Cow<'a, str> {
         _ => {
             let name = key.name(analysis);
             if is_address(&name) {
-                "(no symbol)".into()
+                NO_SYMBOL.into()
             } else {
                 name
             }

@@ -7,7 +7,7 @@
 
 use foldhash::HashSet;
 
-use super::{Direction, Stacks, Start};
+use super::{Direction, Expansion, Stacks, Start};
 use crate::analysis::graph::Lists;
 use crate::analysis::{Analysis, Edge, FunctionId};
 use crate::profile::{Id, NodeId};
@@ -18,11 +18,13 @@ use crate::profile::{Id, NodeId};
 pub fn count(
     analysis: &Analysis,
     stacks: &Stacks,
-    direction: Direction,
-    start: Start,
+    expansion: Expansion,
     is_wanted: &[bool],
 ) -> Vec<Option<i64>> {
-    let graph = Graph::new(analysis);
+    let Expansion {
+        direction, start, ..
+    } = expansion;
+    let graph = Graph::new(analysis, expansion);
     let mut entered = vec![Entered::default(); stacks.frames.len()];
     for (index, frame) in stacks.frames.iter().enumerate() {
         if !is_wanted[index] {
@@ -32,9 +34,7 @@ pub fn count(
         entered[index] = match (direction, frame.parent) {
             (Direction::ToCallers, None) => Entered::by(analysis.calls_to(function)),
             (Direction::ToCallers, Some(parent)) if frame.depth == 1 => {
-                let callee = stacks.frames[parent].function;
-                let edges = analysis.edges_from(function);
-                Entered::by(total(edges.filter(|edge| edge.callee == callee)))
+                graph.between(function, stacks.frames[parent].function)
             }
             // Further up, nothing says which of a function's calls went on to the root.
             (Direction::ToCallers, Some(_)) => Entered::default(),
@@ -71,18 +71,20 @@ impl Entered {
 
 struct Graph<'a> {
     analysis: &'a Analysis,
+    expansion: Expansion<'a>,
     nodes_by_function: Lists,
     edges_by_source: Lists,
     edges_by_target: Lists,
 }
 
 impl<'a> Graph<'a> {
-    fn new(analysis: &'a Analysis) -> Self {
+    fn new(analysis: &'a Analysis, expansion: Expansion<'a>) -> Self {
         let functions = analysis.functions.of_node.iter();
         let edges = analysis.edges().iter();
         let node_count = analysis.profile.nodes.len();
         Self {
             analysis,
+            expansion,
             nodes_by_function: Lists::new(
                 analysis.functions.len(),
                 functions.map(|function| Some(function.index())),
@@ -130,7 +132,34 @@ impl<'a> Graph<'a> {
         }
     }
 
+    fn is_folded(&self, function: FunctionId) -> bool {
+        self.expansion.folds(self.analysis, function)
+    }
+
+    /// The calls from one function to another, on any stack. Those through a shim are not known.
+    fn between(&self, caller: FunctionId, callee: FunctionId) -> Entered {
+        let nodes = self.nodes_by_function.of(callee.index()).iter();
+        let mut entering = nodes.flat_map(|&node| self.entering(NodeId::new(node)));
+        let leaving = || self.analysis.edges_from(caller);
+        if leaving().any(|edge| self.is_folded(edge.callee))
+            && entering.any(|edge| self.is_folded(edge.caller))
+        {
+            return Entered::default();
+        }
+        Entered::by(total(leaving().filter(|edge| edge.callee == callee)))
+    }
+
     fn step(&self, callers: &HashSet<NodeId>, callee: FunctionId) -> Entered {
+        let mut callers = callers.clone();
+        let shims = self.shims_under(&callers);
+        let mut leaving_shims = shims.iter().flat_map(|&shim| self.leaving(shim));
+        if leaving_shims.any(|edge| edge.callee == callee) {
+            let Some(shims) = self.exclusive(shims, |edge| callers.contains(&edge.from)) else {
+                return Entered::default();
+            };
+            callers.extend(shims);
+        }
+
         let leaving = callers.iter().flat_map(|&node| self.leaving(node));
         let edges: Vec<&Edge> = leaving.filter(|edge| edge.callee == callee).collect();
         let nodes = edges.iter().map(|edge| edge.to).collect();
@@ -138,6 +167,20 @@ impl<'a> Graph<'a> {
             calls: Some(total(edges)),
             own_nodes: self.exclusive(nodes, |edge| callers.contains(&edge.from)),
         }
+    }
+
+    /// The nodes that are folded into the frame of `callers`.
+    fn shims_under(&self, callers: &HashSet<NodeId>) -> HashSet<NodeId> {
+        let mut shims = HashSet::default();
+        let mut pending: Vec<NodeId> = callers.iter().copied().collect();
+        while let Some(node) = pending.pop() {
+            for edge in self.leaving(node) {
+                if self.is_folded(edge.callee) && shims.insert(edge.to) {
+                    pending.push(edge.to);
+                }
+            }
+        }
+        shims
     }
 
     /// Adds the nodes that direct recursion leads to. Gives `None` if any of them is also entered

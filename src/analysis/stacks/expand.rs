@@ -251,6 +251,10 @@ impl Expander<'_> {
                     inflow.add(successor.position, part);
                     continue;
                 }
+                if self.options.folds(self.analysis, function) {
+                    inflow.add(successor.position, part);
+                    continue;
+                }
                 let outflow = outflows.entry(function).or_default();
                 outflow.add(successor.position, part);
             }

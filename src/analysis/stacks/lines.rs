@@ -152,7 +152,7 @@ impl<'a> Budgets<'a> {
         let mut costs: BTreeMap<(Spender, Place), i64> = BTreeMap::new();
         let mut places = Vec::with_capacity(profile.sites.len());
         for (site, row) in profile.sites.iter().zip(profile.site_costs.rows()) {
-            let code = attribution.code_or_recorded(site);
+            let code = attribution.anyones_code(site);
             *costs.entry(((code.host, None), code.place)).or_default() += measure.of(row);
             places.push(code.place);
         }

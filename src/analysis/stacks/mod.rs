@@ -14,6 +14,7 @@ pub use runtime::Runtime;
 
 use super::{Analysis, Edge, Figure, FunctionId};
 use crate::profile::{Measure, NodeId};
+use crate::source::symbol::is_allocator_shim;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -49,6 +50,25 @@ pub struct Expansion<'a> {
     pub floor: i64,
     /// Do not go on below a function that is already on the stack.
     pub cut_recursion: bool,
+    /// Make the allocator's shims, such as `__rust_alloc`, a part of the frame next to them.
+    pub folds_shims: bool,
+}
+
+impl Expansion<'_> {
+    /// All stacks from their roots, down to one part in `resolution` of the total.
+    pub fn of_whole_run(analysis: &Analysis, measure: &Measure, resolution: i64) -> Self {
+        Self {
+            direction: Direction::ToCallees,
+            start: Start::Everywhere,
+            floor: analysis.profile.total(measure) / resolution,
+            cut_recursion: false,
+            folds_shims: false,
+        }
+    }
+
+    fn folds(&self, analysis: &Analysis, function: FunctionId) -> bool {
+        self.folds_shims && is_allocator_shim(analysis.functions.name(function))
+    }
 }
 
 #[derive(Debug)]
@@ -77,22 +97,6 @@ pub struct Stacks {
 impl Stacks {
     pub fn new(analysis: &Analysis, measure: &Measure, expansion: Expansion) -> Self {
         expand::expand(analysis, measure, expansion)
-    }
-
-    /// Expands all stacks, down to one part in `resolution` of the total.
-    pub fn of_whole_run(
-        analysis: &Analysis,
-        measure: &Measure,
-        direction: Direction,
-        resolution: i64,
-    ) -> Self {
-        let expansion = Expansion {
-            direction,
-            start: Start::Everywhere,
-            floor: analysis.profile.total(measure) / resolution,
-            cut_recursion: false,
-        };
-        Self::new(analysis, measure, expansion)
     }
 
     pub fn total(&self) -> i64 {

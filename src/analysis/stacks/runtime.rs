@@ -1,6 +1,6 @@
 //! Finds the loader's and the runtime's frames, which a call tree starts below.
 
-use super::{Direction, Expansion, StackFrame, Stacks, Start};
+use super::{Direction, Expansion, StackFrame, Stacks};
 use crate::analysis::graph::Lists;
 use crate::analysis::{Analysis, FunctionId};
 use crate::profile::{Id, Measure, NodeId};
@@ -22,10 +22,8 @@ pub struct Runtime {
 impl Runtime {
     pub fn find(analysis: &Analysis, measure: &Measure) -> Self {
         let expansion = Expansion {
-            direction: Direction::ToCallees,
-            start: Start::Everywhere,
-            floor: analysis.profile.total(measure) / RESOLUTION,
             cut_recursion: true,
+            ..Expansion::of_whole_run(analysis, measure, RESOLUTION)
         };
         let Stacks { frames, roots } = Stacks::new(analysis, measure, expansion);
 

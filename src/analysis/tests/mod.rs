@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::groups::callers::{self, CallerGrouping};
 use super::groups::{By, Grouping, Key};
-use super::stacks::{Direction, Stacks, Start, ancestry};
+use super::stacks::{Direction, Expansion, Stacks, ancestry};
 use super::*;
 use crate::parse::parse;
 use crate::parse::tests::seeded;
@@ -18,7 +18,7 @@ use generated::{Producer, Run, is_users, producers, runs};
 
 fn analyse(profile: Profile) -> (Analysis, Measure) {
     let measure = profile.events.column(0);
-    (Analysis::new(Arc::new(profile), &[]), measure)
+    (Analysis::of(profile), measure)
 }
 
 fn innermost_users<'a>(stack: &[&'a str]) -> &'a str {
@@ -60,10 +60,10 @@ proptest! {
     #[test]
     fn the_calls_of_a_stack_are_true_or_absent(run in runs(), producer in producers()) {
         let (analysis, ir) = analyse(run.record(producer));
-        let down = Direction::ToCallees;
-        let stacks = Stacks::of_whole_run(&analysis, &ir, down, i64::MAX);
+        let expansion = Expansion::of_whole_run(&analysis, &ir, i64::MAX);
+        let stacks = Stacks::new(&analysis, &ir, expansion);
         let all = vec![true; stacks.frames.len()];
-        let counts = stacks::calls::count(&analysis, &stacks, down, Start::Everywhere, &all);
+        let counts = stacks::calls::count(&analysis, &stacks, expansion, &all);
         for (frame, count) in counts.into_iter().enumerate().skip(1) {
             let names = ancestry(&stacks.frames, Some(frame)).map(|function| analysis.functions.name(function));
             let truth = true_calls(&run, &names.collect::<Vec<_>>());
@@ -93,7 +93,8 @@ proptest! {
     ) {
         let (analysis, ir) = analyse(run.record(producer));
         let direction = if goes_up { Direction::ToCallers } else { Direction::ToCallees };
-        let stacks = Stacks::of_whole_run(&analysis, &ir, direction, i64::MAX);
+        let expansion = Expansion { direction, ..Expansion::of_whole_run(&analysis, &ir, i64::MAX) };
+        let stacks = Stacks::new(&analysis, &ir, expansion);
         let spent: i64 = stacks.frames.iter().map(|frame| frame.rest).sum();
         prop_assert_eq!(spent, analysis.profile.total(&ir));
 
@@ -195,7 +196,12 @@ fn chain(length: usize, is_ring: bool) -> Profile {
 }
 
 fn cost_in_stacks(analysis: &Analysis, measure: &Measure) -> i64 {
-    Stacks::of_whole_run(analysis, measure, Direction::ToCallees, i64::MAX).total()
+    Stacks::new(
+        analysis,
+        measure,
+        Expansion::of_whole_run(analysis, measure, i64::MAX),
+    )
+    .total()
 }
 
 #[test]

@@ -54,7 +54,10 @@ enum Export {
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
         let export = match self.to {
-            FormatArg::Folded => Export::Folded(self.common.take_flame_options(EXPORT_RESOLUTION)),
+            FormatArg::Folded => Export::Folded(FlameOptions {
+                for_programs: true,
+                ..self.common.take_flame_options(EXPORT_RESOLUTION)
+            }),
             FormatArg::Pprof => Export::Pprof,
             FormatArg::Dot => Export::Dot(CallGraphOptions {
                 event: self.common.take_event(),
@@ -73,7 +76,7 @@ impl Args {
         self.file.write(|| {
             let session = self
                 .input
-                .open(export.detail(), &self.common.root.source_options())?;
+                .open(export.detail(), &self.common.source_options())?;
             export.render(&session)
         })
     }

@@ -39,7 +39,7 @@ impl Args {
         let mut options = self.common.take_flame_options(PICTURE_RESOLUTION);
         options.invert = self.invert;
         self.common.warn_untaken("`flamegraph`");
-        let sources = self.common.root.source_options();
+        let sources = self.common.source_options();
 
         self.file.write(|| {
             let old =

@@ -90,7 +90,7 @@ impl Layout for Callers<'_> {
     fn lay_out(&self, document: &mut Document) {
         let calls = counted(self.total_calls, "call");
         if let [callee] = self.callees[..] {
-            let name = self.analysis.functions.name(callee);
+            let name = self.analysis.label(callee);
             document.heading(format!("Callers of {name} ({calls})"));
         } else {
             let functions = counted(self.callees.len(), "function");
@@ -108,7 +108,7 @@ impl Layout for Callers<'_> {
 fn callee_names(callers: &Callers) -> Vec<String> {
     let mut names = Vec::new();
     for &callee in callers.callees.iter().take(MOST_CALLEES) {
-        let name = callers.analysis.functions.name(callee);
+        let name = callers.analysis.label(callee);
         names.push(match library(callers.analysis, &Key::Function(callee)) {
             Some(library) => format!("{name} in {library}"),
             None => name.to_owned(),

@@ -23,6 +23,7 @@ struct CyclesJson<'a> {
 #[derive(Serialize)]
 struct CycleJson<'a> {
     members: Vec<String>,
+    labels: Vec<String>,
     kind: &'static str,
     callers: Vec<String>,
     #[serde(rename = "self")]
@@ -73,7 +74,7 @@ impl Layout for Cycles<'_> {
         for (number, cycle) in (1..).zip(&self.cycles.rows) {
             document.table(cycle_table(self, number, cycle));
             document.push(Block::Names("Members", first_members(self, cycle)));
-            let callers = callers(self, cycle);
+            let callers = labels(self, &callers(self, cycle));
             if !callers.is_empty() {
                 document.push(Block::Names("Through", callers));
             }
@@ -102,19 +103,23 @@ fn names(cycles: &Cycles, functions: &[FunctionId]) -> Vec<String> {
         .collect()
 }
 
-fn callers(cycles: &Cycles, cycle: &Cycle) -> Vec<String> {
-    names(
-        cycles,
-        &cycles.caller_chains.leading_to(cycle.key.members[0]),
-    )
+fn labels(cycles: &Cycles, functions: &[FunctionId]) -> Vec<String> {
+    functions
+        .iter()
+        .map(|&function| cycles.analysis.label(function).to_owned())
+        .collect()
+}
+
+fn callers(cycles: &Cycles, cycle: &Cycle) -> Vec<FunctionId> {
+    cycles.caller_chains.leading_to(cycle.key.members[0])
 }
 
 fn first_members(cycles: &Cycles, cycle: &Cycle) -> Vec<String> {
     let members = &cycle.key.members;
     if members.len() <= MOST_MEMBERS {
-        return names(cycles, members);
+        return labels(cycles, members);
     }
-    let mut first = names(cycles, &members[..MOST_MEMBERS]);
+    let mut first = labels(cycles, &members[..MOST_MEMBERS]);
     first.push(more_rows(members.len() - MOST_MEMBERS, "function"));
     first
 }
@@ -124,7 +129,8 @@ fn cycle_json<'a>(cycles: &'a Cycles, cycle: &'a Cycle) -> CycleJson<'a> {
     CycleJson {
         members: names(cycles, &cycle.key.members),
         kind: kind_name(cycle.key.kind()),
-        callers: callers(cycles, cycle),
+        labels: labels(cycles, &cycle.key.members),
+        callers: names(cycles, &callers(cycles, cycle)),
         own: CostsJson::new(&cycles.measures, &figures.own),
         inclusive: CostsJson::new(&cycles.measures, &figures.inclusive),
         entries: figures.entries,

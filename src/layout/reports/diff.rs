@@ -25,6 +25,7 @@ struct DiffJson<'a> {
 #[derive(Serialize)]
 pub struct RowJson<'a> {
     name: &'a str,
+    label: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<&'a str>,
     #[serde(flatten)]
@@ -124,6 +125,7 @@ impl<'a> RowJson<'a> {
     fn new(diff: &'a Diff, name: &'a str, change: &Change) -> Self {
         Self {
             name,
+            label: name,
             source: None,
             change: ChangeJson::new(&diff.events, change),
             estimated: change.has_estimate(),
@@ -133,6 +135,7 @@ impl<'a> RowJson<'a> {
 
 pub fn changes_json(diff: &Diff) -> Vec<RowJson<'_>> {
     let rows = diff.changes.rows.iter().map(|row| RowJson {
+        label: &row.key.label,
         source: row.key.source.as_deref(),
         ..RowJson::new(diff, &row.key.name, &row.figures)
     });
@@ -180,7 +183,7 @@ fn changes_table(diff: &Diff) -> Table {
 }
 
 pub fn name_cell(key: &Changed) -> Cell {
-    Cell::name(&key.name, key.is_removed.then_some("(removed)"))
+    Cell::labelled(&key.name, &key.label, key.is_removed.then_some("(removed)"))
 }
 
 pub fn source_cell(key: &Changed) -> Cell {

@@ -65,7 +65,10 @@ impl Layout for Function<'_> {
 
     fn lay_out(&self, document: &mut Document) {
         let subject = Subject::of_function(self.analysis, self.function);
-        document.heading(subject.name.clone());
+        document.heading(subject.label.clone());
+        if subject.name != subject.label {
+            document.note(subject.name.clone());
+        }
         document.note(whereabouts(&subject));
         document.push(Block::Totals(vec![figures(self)]));
         if self.costs.calls.is_none() {
@@ -206,7 +209,8 @@ fn line_cell(analysis: &Analysis, site: Option<&CallSite>) -> Cell {
 
 fn callee_cell(analysis: &Analysis, site: &CallSite) -> Cell {
     if site.is_recursive {
-        return Cell::name(analysis.functions.name(site.callee), Some("(recursive)"));
+        let name = analysis.functions.name(site.callee);
+        return Cell::labelled(name, analysis.label(site.callee), Some("(recursive)"));
     }
     name_cell(analysis, &Key::Function(site.callee))
 }

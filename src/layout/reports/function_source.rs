@@ -15,6 +15,7 @@ use crate::query::source::listing::Listing;
 #[derive(Serialize)]
 pub struct FunctionSourceJson<'a> {
     name: Cow<'a, str>,
+    label: Cow<'a, str>,
     #[serde(flatten)]
     location: Location<'a>,
     listings: Vec<ListingJson<'a>>,
@@ -41,9 +42,15 @@ impl<'a> FunctionSourceJson<'a> {
                 .collect(),
             omitted: OmittedJson::new(measures, listing.omitted.rows, &listing.omitted.sum),
         });
-        let Subject { name, location, .. } = Subject::new(analysis, &source.function);
+        let Subject {
+            name,
+            label,
+            location,
+            ..
+        } = Subject::new(analysis, &source.function);
         Self {
             name,
+            label,
             location,
             listings: listings.collect(),
             listed_under: source
@@ -60,13 +67,15 @@ pub fn lay_out(
     source: &FunctionSource,
     document: &mut Document,
 ) {
-    let Subject { name, location, .. } = Subject::new(analysis, &source.function);
+    let Subject {
+        label, location, ..
+    } = Subject::new(analysis, &source.function);
     let (found, missing): (Vec<&Listing>, Vec<&Listing>) =
         source.listings.iter().partition(|listing| listing.is_found);
 
-    document.heading(name);
+    document.heading(label);
     document.note(match &source.listed_under {
-        Some(owner) => format!("{location}, listed above under {}", owner.name(analysis)),
+        Some(owner) => format!("{location}, listed above under {}", owner.label(analysis)),
         None if found.is_empty() => format!("{location} (source not found)"),
         None => location.to_string(),
     });

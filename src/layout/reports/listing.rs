@@ -36,6 +36,7 @@ pub struct LineJson<'a> {
 #[derive(Serialize)]
 struct CallJson<'a> {
     name: &'a str,
+    label: &'a str,
     calls: i64,
     inclusive: CostsJson<'a>,
     recursive: bool,
@@ -51,6 +52,7 @@ impl<'a> LineJson<'a> {
     pub fn new(analysis: &'a Analysis, measures: &'a Measures, line: &'a ListedLine) -> Self {
         let calls = line.calls.iter().map(|call| CallJson {
             name: analysis.functions.name(call.callee),
+            label: analysis.label(call.callee),
             calls: call.figures.calls.value,
             inclusive: CostsJson::new(measures, &call.figures.inclusive),
             recursive: call.is_recursive,
@@ -234,7 +236,7 @@ fn call_remark(analysis: &Analysis, measures: &Measures, call: &ListedCall) -> S
     format!(
         "→ {}× ({cost}) {}",
         call.figures.calls,
-        analysis.functions.name(call.callee)
+        analysis.label(call.callee)
     )
 }
 

@@ -7,7 +7,7 @@ use crate::analysis::growth::Fit;
 use crate::layout::subject::column_title;
 use crate::layout::table::more_rows;
 use crate::layout::{Cell, Document, Layout, Reader, Role, Table, Tone};
-use crate::query::sweep::{Curve, Sweep};
+use crate::query::sweep::{Curve, Named, Sweep};
 
 /// From this exponent on, growth is shown as alarming.
 const ALARMING_EXPONENT: f64 = 1.5;
@@ -22,6 +22,7 @@ struct SweepJson<'a> {
 #[derive(Serialize)]
 struct CurveJson<'a> {
     name: &'a str,
+    label: &'a str,
     series: Option<&'a str>,
     exponent: Option<f64>,
     poor_fit: bool,
@@ -46,17 +47,29 @@ fn as_integer_if_whole<S: Serializer>(size: &f64, serializer: S) -> Result<S::Ok
     }
 }
 
-/// The curves to show, each with its name. Those of the total come first, if they are wanted.
-pub fn named_curves<'a>(sweep: &'a Sweep, with_total: bool) -> Vec<(&'a str, &'a Curve)> {
+pub struct NamedCurve<'a> {
+    name: &'a str,
+    pub label: &'a str,
+    pub curve: &'a Curve,
+}
+
+/// The curves to show. Those of the total come first, if they are wanted.
+pub fn named_curves<'a>(sweep: &'a Sweep, with_total: bool) -> Vec<NamedCurve<'a>> {
     let mut curves = Vec::new();
     if with_total {
         for curve in &sweep.total.0 {
-            curves.push(("(total)", curve));
+            let name = "(total)";
+            curves.push(NamedCurve {
+                name,
+                label: name,
+                curve,
+            });
         }
     }
     for row in &sweep.groups.rows {
+        let Named { name, label } = &row.key;
         for curve in row.figures.0.iter().filter(|curve| curve.has_cost()) {
-            curves.push((row.key.as_str(), curve));
+            curves.push(NamedCurve { name, label, curve });
         }
     }
     curves
@@ -70,17 +83,15 @@ impl Layout for Sweep<'_> {
         SweepJson {
             event: &self.event,
             x: &self.options.size_name,
-            rows: curves
-                .map(|(name, curve)| curve_json(name, curve))
-                .collect(),
+            rows: curves.map(curve_json).collect(),
         }
     }
 
     fn lay_out(&self, document: &mut Document) {
         let mut lines = Vec::new();
-        for (name, curve) in named_curves(self, true) {
+        for NamedCurve { name, label, curve } in named_curves(self, true) {
             lines.push(Line {
-                name: Cell::name(name, None),
+                name: Cell::labelled(name, label, None),
                 curve,
             });
         }
@@ -103,13 +114,14 @@ impl Layout for Sweep<'_> {
     }
 }
 
-fn curve_json<'a>(name: &'a str, curve: &'a Curve) -> CurveJson<'a> {
+fn curve_json(NamedCurve { name, label, curve }: NamedCurve<'_>) -> CurveJson<'_> {
     let points = curve.points.iter().map(|point| PointJson {
         x: point.size,
         cost: point.cost.value,
     });
     CurveJson {
         name,
+        label,
         series: curve.series.as_deref(),
         exponent: curve.fit.map(|fit| fit.exponent),
         poor_fit: curve.fit.is_some_and(|fit| fit.is_poor),

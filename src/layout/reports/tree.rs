@@ -217,6 +217,7 @@ fn name_cell(tree: &Tree, row: &TreeRow, lead: String) -> Cell {
     Cell::Name {
         lead,
         name,
+        label: tree.analysis.label(row.function).to_owned(),
         remark: remarks.join(" "),
     }
 }

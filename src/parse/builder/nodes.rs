@@ -17,29 +17,43 @@ pub struct Nodes {
     /// The first node of each symbol. Few symbols have a second, so most lookups need no hashing.
     first_of_symbol: Vec<Option<NodeId>>,
     later_nodes: HashMap<Node, NodeId>,
-    /// For a node that a call seemed to name, the node that it is known to have meant.
-    corrections: HashMap<NodeId, NodeId>,
+    /// For a node that a call seemed to name, the node that it is known to have meant. A
+    /// correction holds for all of their closures, so both are kept without one.
+    corrections: HashMap<Node, Node>,
 }
 
 impl Nodes {
     pub fn intern(&mut self, node: Node) -> NodeId {
+        if let Some(id) = self.find(node) {
+            return id;
+        }
         if node.symbol.index() >= self.first_of_symbol.len() {
             self.first_of_symbol.resize(node.symbol.index() + 1, None);
         }
-        let Some(first) = self.first_of_symbol[node.symbol] else {
-            let id = self.push(node);
-            self.first_of_symbol[node.symbol] = Some(id);
-            return id;
-        };
-        if self.nodes[first] == node {
-            return first;
-        }
-        if let Some(&id) = self.later_nodes.get(&node) {
-            return id;
-        }
         let id = self.push(node);
-        self.later_nodes.insert(node, id);
+        if *self.first_of_symbol[node.symbol].get_or_insert(id) != id {
+            self.later_nodes.insert(node, id);
+        }
         id
+    }
+
+    fn find(&self, node: Node) -> Option<NodeId> {
+        let first = (*self.first_of_symbol.get(node.symbol.index())?)?;
+        if self.nodes[first] == node {
+            return Some(first);
+        }
+        self.later_nodes.get(&node).copied()
+    }
+
+    pub fn get(&self, id: NodeId) -> Node {
+        self.nodes[id]
+    }
+
+    fn without_closure(&self, id: NodeId) -> Node {
+        Node {
+            closure: None,
+            ..self.nodes[id]
+        }
     }
 
     fn push(&mut self, node: Node) -> NodeId {
@@ -63,6 +77,7 @@ impl Nodes {
 
     /// Notes that the calls which seemed to lead to `guessed` lead to `defined`.
     pub fn correct(&mut self, guessed: NodeId, defined: NodeId) {
+        let (guessed, defined) = (self.without_closure(guessed), self.without_closure(defined));
         if guessed != defined {
             self.corrections.insert(guessed, defined);
         }
@@ -112,11 +127,20 @@ impl Nodes {
         if self.is_defined[id] {
             return id;
         }
-        if let Some(&defined) = self.corrections.get(&id) {
+        let Node {
+            symbol, closure, ..
+        } = self.nodes[id];
+        if let Some(&corrected) = self.corrections.get(&self.without_closure(id))
+            && let Some(defined) = self.find(Node {
+                closure,
+                ..corrected
+            })
+            && self.is_defined[defined]
+        {
             return defined;
         }
-        match namesakes[&self.nodes[id].symbol][..] {
-            [only] => only,
+        match namesakes[&symbol][..] {
+            [only] if closure.is_none() || closure == self.nodes[only].closure => only,
             _ => id,
         }
     }

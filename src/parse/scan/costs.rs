@@ -220,8 +220,8 @@ impl Scanner<'_> {
         let pending = self.state.pending;
         self.state.pending = Pending::Nothing;
         match pending {
-            Pending::Call { count } => {
-                self.add_call(at, count, counters)?;
+            Pending::Call { count, target } => {
+                self.add_call(at, count, target, counters)?;
                 return Ok(!self.state.layout.by_callgrind);
             }
             Pending::Branch(jump) => self.push(Record::Branch { at, jump }),
@@ -242,6 +242,7 @@ impl Scanner<'_> {
         &mut self,
         at: Position,
         count: i64,
+        target: u64,
         counters: impl Iterator<Item = (usize, i64)>,
     ) -> Result<(), Problem> {
         let events = self.state.layout.events;
@@ -256,6 +257,7 @@ impl Scanner<'_> {
         self.push(Record::Call {
             at,
             count,
+            target,
             counters: Span::new(start, start + events),
         });
         Ok(())

@@ -49,6 +49,8 @@ pub struct Options {
     pub summing: Summing,
     /// Whether conditional jumps are wanted. If not, they are skipped without being parsed.
     pub branches: bool,
+    /// Whether the address that a call leads to is wanted.
+    pub call_targets: bool,
 }
 
 /// A call or a jump takes two lines, of which the second looks like a cost line. This is what the
@@ -59,6 +61,7 @@ pub enum Pending {
     Nothing,
     Call {
         count: i64,
+        target: u64,
     },
     /// A jump that no report needs.
     Jump,
@@ -226,11 +229,16 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    /// Reads the count of `calls=COUNT TARGET`. The target is ignored, because several producers
-    /// write it wrongly and no report needs it.
+    /// Reads `calls=COUNT TARGET`. Several producers write the target wrongly, so it is read only
+    /// in our own runs.
     fn scan_calls(&mut self, value: &[u8]) -> Result<(), Problem> {
-        let count = numbers::count(tokens(value).next().unwrap_or_default())?;
-        self.state.pending = Pending::Call { count };
+        let mut fields = tokens(value);
+        let count = numbers::count(fields.next().unwrap_or_default())?;
+        let mut target = 0;
+        if self.options.call_targets {
+            target = self.position(&self.parse_positions(&mut fields)?)?.address;
+        }
+        self.state.pending = Pending::Call { count, target };
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use super::lines::{self, Paired};
-use crate::analysis::groups::stable::{self, CostsByName, Rename};
+use crate::analysis::groups::stable::{CostsByName, Rename, Side};
 use crate::analysis::groups::{By, Grouping};
 use crate::analysis::{Analysis, Costs, Figure, Row};
 use crate::profile::{Measure, Profile};
@@ -103,10 +103,23 @@ impl AddAssign<&Self> for Change {
 pub struct Changed {
     /// The name by which the two sides were matched.
     pub name: String,
+    /// What people see in its place.
+    pub label: String,
     /// The text of a line, if the runs hold it.
     pub source: Option<String>,
     /// It is a line that was removed, and its name has the number that it had.
     pub is_removed: bool,
+}
+
+impl Changed {
+    fn new(name: String, label: String) -> Self {
+        Self {
+            name,
+            label,
+            source: None,
+            is_removed: false,
+        }
+    }
 }
 
 pub struct Diff {
@@ -141,10 +154,11 @@ pub fn query(
     let shown = share(old.profile(), measures.shown())?;
     let sort = SharedEvent::new(old.profile(), measures.sort.clone())?;
 
+    let (old_analysis, new_analysis) = new.analyses_since(old);
     let Paired {
         rows,
         has_unfollowed,
-    } = pair(old.analysis(), new.analysis(), options);
+    } = pair(old_analysis, new_analysis, options);
     // `--threshold 0` asks for every row that changed, in whichever event.
     let watched = if options.cut.threshold == Some(0.0) {
         &events
@@ -158,7 +172,7 @@ pub fn query(
             let growth = row.figures.growth(&sort);
             let has_changed =
                 growth != 0 || watched.iter().any(|event| row.figures.growth(event) != 0);
-            if has_changed && options.filter.allows(&row.key.name) {
+            if has_changed && options.filter.allows(&[&row.key.name, &row.key.label]) {
                 Some(Weight::new(growth))
             } else {
                 None
@@ -205,20 +219,9 @@ fn pair(old: &Analysis, new: &Analysis, options: &DiffOptions) -> Paired {
     if grouping.by == By::Line {
         return lines::pair(old, new, grouping, renames);
     }
-    let rows = pair_by_name(
-        stable::costs_by_name(old, grouping, renames),
-        stable::costs_by_name(new, grouping, renames),
-    );
-    let rows = rows.into_iter().map(|Row { key, figures }| Row {
-        key: Changed {
-            name: key,
-            source: None,
-            is_removed: false,
-        },
-        figures,
-    });
+    let (old, new) = Side::pair(old, new, renames);
     Paired {
-        rows: rows.collect(),
+        rows: pair_by_name(old.costs_by_name(grouping), new.costs_by_name(grouping)),
         has_unfollowed: false,
     }
 }
@@ -250,24 +253,24 @@ fn share(old: &Profile, measures: &[Measure]) -> Result<Vec<SharedEvent>, QueryE
         .collect()
 }
 
-/// One row for each name that either side has.
-pub fn pair_by_name(old: CostsByName, mut new: CostsByName) -> Vec<Row<String, Change>> {
-    let mut rows = Vec::with_capacity(old.len());
+/// One row for each name that either side has. It bears the new side's label.
+pub fn pair_by_name(mut old: CostsByName, new: CostsByName) -> Vec<Row<Changed, Change>> {
+    let mut rows = Vec::with_capacity(new.len());
+    for (name, costs) in new {
+        let figures = Change {
+            old: old.swap_remove(&name).map(|costs| costs.value),
+            new: Some(costs.value),
+        };
+        let key = Changed::new(name.name, costs.label);
+        rows.push(Row { key, figures });
+    }
     for (name, costs) in old {
         let figures = Change {
-            old: Some(costs),
-            new: new.swap_remove(&name),
+            old: Some(costs.value),
+            new: None,
         };
-        rows.push(Row { key: name, figures });
-    }
-    for (name, costs) in new {
-        rows.push(Row {
-            key: name,
-            figures: Change {
-                old: None,
-                new: Some(costs),
-            },
-        });
+        let key = Changed::new(name.name, costs.label);
+        rows.push(Row { key, figures });
     }
     rows
 }

@@ -3,25 +3,50 @@
 use super::diff::{Change, pair_by_name};
 use crate::analysis::Row;
 use crate::analysis::groups::Grouping;
-use crate::analysis::groups::stable::{self, CostsByName, Rename};
+use crate::analysis::groups::stable::{CostsByName, Rename, Side};
 use crate::analysis::pattern::{is_named, matching};
 use crate::query::QueryError;
 use crate::session::Session;
 
 pub type Function = Row<String, Change>;
 
-/// Every function of either side, by name. The costs are inclusive if both sides have calls.
-pub fn costs(old: Option<&Session>, new: &Session, renames: &[Rename]) -> Vec<Function> {
-    let mut sides = vec![new.profile()];
-    sides.extend(old.map(Session::profile));
+/// What a pattern is held against.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    /// A name stands for all the closures that share it.
+    Names,
+    Labels,
+}
+
+/// Every function of either side. The costs are inclusive if both sides have calls.
+pub fn costs(
+    old: Option<&Session>,
+    new: &Session,
+    renames: &[Rename],
+    naming: Naming,
+) -> Vec<Function> {
+    let baseline = old.unwrap_or(new);
+    let sides = [baseline.profile(), new.profile()];
     let shared = Shared {
         has_calls: sides.iter().all(|profile| profile.has_calls()),
         has_frames: sides.iter().all(|profile| profile.has_frames()),
     };
+    let (old_analysis, new_analysis) = match naming {
+        Naming::Names => (baseline.analysis_by_name(), new.analysis_by_name()),
+        Naming::Labels => new.analyses_since(baseline),
+    };
+    let (old_side, new_side) = Side::pair(old_analysis, new_analysis, renames);
 
-    let old_costs = old.map(|old| costs_of_side(old, shared, renames));
-    let new_costs = costs_of_side(new, shared, renames);
-    let mut functions = pair_by_name(old_costs.unwrap_or_default(), new_costs);
+    let old_costs = old.map(|_| costs_of_side(&old_side, shared));
+    let new_costs = costs_of_side(&new_side, shared);
+    let mut functions = Vec::new();
+    for Row { key, figures } in pair_by_name(old_costs.unwrap_or_default(), new_costs) {
+        let key = match naming {
+            Naming::Names => key.name,
+            Naming::Labels => key.label,
+        };
+        functions.push(Function { key, figures });
+    }
     functions.sort_by(|one, other| one.key.cmp(&other.key));
     functions
 }
@@ -33,11 +58,10 @@ struct Shared {
     has_frames: bool,
 }
 
-fn costs_of_side(session: &Session, shared: Shared, renames: &[Rename]) -> CostsByName {
-    let analysis = session.analysis();
+fn costs_of_side(side: &Side, shared: Shared) -> CostsByName {
     let mut costs = CostsByName::default();
-    if shared.has_calls && session.profile().has_frames() {
-        costs = stable::costs_through_inlining(analysis, renames);
+    if shared.has_calls && side.analysis.profile.has_frames() {
+        costs = side.costs_through_inlining();
     }
     // If one side cannot see a called function's inlined copies, the other must not count them.
     if !(shared.has_calls && shared.has_frames) {
@@ -45,7 +69,7 @@ fn costs_of_side(session: &Session, shared: Shared, renames: &[Rename]) -> Costs
             inclusive: shared.has_calls,
             ..Grouping::default()
         };
-        costs.extend(stable::costs_by_name(analysis, grouping, renames));
+        costs.extend(side.costs_by_name(grouping));
     }
     costs
 }

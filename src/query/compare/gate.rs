@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::diff::{Change, SharedEvent};
-use super::functions::{self, Function};
+use super::functions::{self, Function, Naming};
 use super::limit::{ALLOCATIONS, Limit};
 use super::verdict::{Cost, Verdict};
 use crate::analysis::allocations;
@@ -174,7 +174,12 @@ pub fn check_cases(
     let cases = cases.collect::<Result<Vec<Measured>, QueryError>>()?;
     let costs = match &limit.pattern {
         None => cases.iter().map(Measured::total).collect(),
-        Some(pattern) => function_costs(pattern, &cases, renames, verdict)?,
+        Some(pattern) => match function_costs(pattern, &cases, renames, Naming::Names, verdict) {
+            Err(QueryError::Pattern(_)) => {
+                function_costs(pattern, &cases, renames, Naming::Labels, verdict)?
+            }
+            by_name => by_name?,
+        },
     };
     Ok(verdict.judge(limit, cases[0].event.name(), costs))
 }
@@ -256,12 +261,13 @@ fn function_costs(
     pattern: &str,
     cases: &[Measured],
     renames: &[Rename],
+    naming: Naming,
     verdict: &mut Verdict,
 ) -> Result<Vec<Cost>, QueryError> {
     let mut by_case = Vec::new();
     let mut sums: IndexMap<String, Change> = IndexMap::new();
     for Measured { case, .. } in cases {
-        let functions = functions::costs(case.old, case.new, renames);
+        let functions = functions::costs(case.old, case.new, renames, naming);
         for function in &functions {
             *sums.entry(function.key.clone()).or_default() += &function.figures;
         }

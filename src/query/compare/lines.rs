@@ -10,6 +10,7 @@ use crate::analysis::groups::stable::{self, Rename};
 use crate::analysis::groups::{Group, Grouping, Key};
 use crate::analysis::{Analysis, Costs, Place, Row};
 use crate::profile::FileId;
+use crate::source::label;
 
 pub struct Paired {
     pub rows: Vec<Row<Changed, Change>>,
@@ -53,6 +54,7 @@ pub fn pair(old: &Analysis, new: &Analysis, grouping: Grouping, renames: &[Renam
         .into_iter()
         .map(|((name, is_removed), line)| Row {
             key: Changed {
+                label: label::short(&name),
                 name,
                 source: line.source,
                 is_removed,

@@ -72,7 +72,7 @@ pub fn query<'a>(
         cut: options.cut,
         whole: total.into(),
         weigh: |group: &Group| {
-            if !options.filter.allows(&group.key.name(analysis)) {
+            if !options.filter.allows_group(analysis, &group.key) {
                 return None;
             }
             Some(Weight::new(group.figures.cost(true).of(&measure).value))

@@ -1,9 +1,13 @@
 //! The stacks of a flame graph or of a folded export.
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
-use crate::analysis::Analysis;
-use crate::analysis::stacks::{self, Direction, Stacks};
+use crate::analysis::groups::stable::{Side, StableName};
+use crate::analysis::stacks::{self, Direction, Expansion, Stacks};
+use crate::analysis::{Analysis, FunctionId};
+use crate::profile::Measure;
 use crate::query::options::NameFilter;
 use crate::query::{Answer, QueryError, warnings};
 use crate::session::Session;
@@ -25,6 +29,8 @@ pub struct FlameOptions {
     pub mine: bool,
     /// Go from the costliest functions up to their callers.
     pub invert: bool,
+    /// Keep every frame, and call it by its name and not by its label.
+    pub for_programs: bool,
 }
 
 impl Default for FlameOptions {
@@ -35,6 +41,7 @@ impl Default for FlameOptions {
             filter: NameFilter::default(),
             mine: false,
             invert: false,
+            for_programs: false,
         }
     }
 }
@@ -46,6 +53,7 @@ pub fn resolution_for(threshold: f64) -> i64 {
 
 pub struct Flame {
     pub event: String,
+    pub names: Vec<String>,
     /// Parents come before their children.
     pub frames: Vec<FlameFrame>,
     /// The percentage of the cost whose whole stack is known.
@@ -56,7 +64,8 @@ pub struct Flame {
 
 /// Frames go by name, because they may come from two profiles.
 pub struct FlameFrame {
-    pub name: String,
+    /// An index into the flame's `names`.
+    pub name: usize,
     pub origin: Origin,
     pub parent: Option<usize>,
     /// What no child holds.
@@ -81,12 +90,15 @@ pub fn query(
     options: &FlameOptions,
 ) -> Result<Answer<Flame>, QueryError> {
     let measure = new.profile().measure_or_first(options.event.as_deref())?;
-    let direction = if options.invert {
-        Direction::ToCallers
-    } else {
-        Direction::ToCallees
+    let (old_side, new_side) = match old {
+        Some(old) => {
+            let (old, new) = new.analyses_since(old);
+            let (old, new) = Side::pair(old, new, &[]);
+            (Some(old), new)
+        }
+        None => (None, Side::alone(new.analysis(), &[])),
     };
-    let stacks = Stacks::of_whole_run(new.analysis(), &measure, direction, options.resolution);
+    let stacks = expand(new_side.analysis, &measure, options);
     if stacks.total() == 0 {
         return Err(QueryError::NothingToDraw);
     }
@@ -103,23 +115,22 @@ pub fn query(
         options,
         has_baseline: old.is_some(),
         frames: Vec::new(),
+        names: IndexMap::default(),
         frame_named: HashMap::default(),
     };
-    for (frame, rest) in merger.merge(new.analysis(), &stacks) {
+    for (frame, rest) in merger.merge(&new_side, &stacks) {
         merger.frames[frame].rest += rest;
     }
-    if let Some(old) = old {
-        let measure = old
-            .profile()
-            .measure(&measure.name)
-            .map_err(QueryError::BaselineEvent)?;
-        let stacks = Stacks::of_whole_run(old.analysis(), &measure, direction, options.resolution);
-        for (frame, rest) in merger.merge(old.analysis(), &stacks) {
+    if let Some(old) = old_side {
+        let measure = old.analysis.profile.measure(&measure.name);
+        let measure = measure.map_err(QueryError::BaselineEvent)?;
+        for (frame, rest) in merger.merge(&old, &expand(old.analysis, &measure, options)) {
             merger.frames[frame].rest_before += rest;
         }
     }
 
     let flame = Flame {
+        names: merger.names.into_values().collect(),
         frames: merger.frames,
         exact_share: stacks::exact_share(new.analysis(), &measure),
         event: measure.name,
@@ -129,48 +140,86 @@ pub fn query(
     Ok(Answer::new(flame, warnings))
 }
 
+fn expand(analysis: &Analysis, measure: &Measure, options: &FlameOptions) -> Stacks {
+    let mut expansion = Expansion::of_whole_run(analysis, measure, options.resolution);
+    expansion.folds_shims = !options.for_programs;
+    if options.invert {
+        expansion.direction = Direction::ToCallers;
+    }
+    Stacks::new(analysis, measure, expansion)
+}
+
 /// Merges the stacks of one or two profiles by name.
 struct Merger<'a> {
     options: &'a FlameOptions,
     has_baseline: bool,
     frames: Vec<FlameFrame>,
+    /// What each name is shown as.
+    names: IndexMap<StableName, String, RandomState>,
     /// By parent and name.
-    frame_named: HashMap<(Option<usize>, &'a str), usize>,
+    frame_named: HashMap<(Option<usize>, usize), usize>,
 }
 
-impl<'a> Merger<'a> {
+impl Merger<'_> {
     /// Adds the frames that are missing. Returns each stack's own cost, with the frame that gets
     /// it.
-    fn merge(&mut self, analysis: &'a Analysis, stacks: &Stacks) -> Vec<(usize, i64)> {
+    fn merge(&mut self, side: &Side, stacks: &Stacks) -> Vec<(usize, i64)> {
+        let mut name_of_function = HashMap::default();
         // For each stack, its innermost frame that the options keep.
         let mut innermost: Vec<Option<usize>> = Vec::with_capacity(stacks.frames.len());
         let mut costs = Vec::with_capacity(stacks.frames.len());
         for frame in &stacks.frames {
-            let mut name = analysis.functions.name(frame.function);
-            // An address differs from build to build.
-            if self.has_baseline && is_address(name) {
-                name = "(no symbol)";
-            }
-
+            let name = *name_of_function
+                .entry(frame.function)
+                .or_insert_with(|| self.name(side, frame.function));
             let mut kept = frame.parent.and_then(|parent| innermost[parent]);
-            let is_foreign = self.options.mine && !analysis.is_users(frame.function);
-            if self.options.filter.allows(name) && !is_foreign {
-                kept = Some(self.frame(kept, name, analysis.origin(frame.function)));
+            if let Some(name) = name {
+                kept = Some(self.frame(kept, name, side.analysis.origin(frame.function)));
             }
             innermost.push(kept);
 
-            let holder = match kept {
-                Some(holder) => holder,
-                None => self.frame(None, "(everything else)", Origin::Unknown),
-            };
+            let holder = kept.unwrap_or_else(|| {
+                let name = self.plain_name("(everything else)");
+                self.frame(None, name, Origin::Unknown)
+            });
             costs.push((holder, frame.rest));
         }
         costs
     }
 
-    fn frame(&mut self, parent: Option<usize>, name: &'a str, origin: Origin) -> usize {
+    /// The index of a function's name, or `None` if the options drop its frames.
+    fn name(&mut self, side: &Side, function: FunctionId) -> Option<usize> {
+        let analysis = side.analysis;
+        let is_foreign = self.options.mine && !analysis.is_users(function);
+        if is_foreign || !self.options.filter.allows_function(analysis, function) {
+            return None;
+        }
+        let text = analysis.functions.name(function);
+        // Only between two builds does an address say nothing.
+        if self.options.for_programs || (is_address(text) && !self.has_baseline) {
+            return Some(self.plain_name(text));
+        }
+        let name = side.name_of_function(analysis.functions.get(function).name);
+        Some(self.intern(name.value, name.label))
+    }
+
+    fn plain_name(&mut self, text: &str) -> usize {
+        let name = StableName {
+            name: text.to_owned(),
+            sibling: None,
+        };
+        self.intern(name, text.to_owned())
+    }
+
+    fn intern(&mut self, name: StableName, shown: String) -> usize {
+        let entry = self.names.entry(name);
+        let index = entry.index();
+        entry.or_insert(shown);
+        index
+    }
+
+    fn frame(&mut self, parent: Option<usize>, name: usize, origin: Origin) -> usize {
         *self.frame_named.entry((parent, name)).or_insert_with(|| {
-            let name = name.to_owned();
             self.frames.push(FlameFrame {
                 name,
                 origin,

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use crate::analysis::attribution::Attribution;
 use crate::analysis::call_sites::{self, CallSite, CallSiteRow};
 use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
-use crate::analysis::stacks::{self, Direction, Stacks};
+use crate::analysis::stacks::{self, Expansion, Stacks};
 use crate::analysis::{Analysis, CallCosts, Figure, FunctionId, Place};
 use crate::profile::Measure;
 use crate::query::compare::diff::{self, Diff, DiffOptions};
@@ -211,7 +211,11 @@ fn importance(analysis: &Analysis, measures: &Measures, function: FunctionId) ->
 }
 
 fn flame(analysis: &Analysis, measure: &Measure) -> PageFlame {
-    let stacks = Stacks::of_whole_run(analysis, measure, Direction::ToCallees, FLAME_RESOLUTION);
+    let expansion = Expansion {
+        folds_shims: true,
+        ..Expansion::of_whole_run(analysis, measure, FLAME_RESOLUTION)
+    };
+    let stacks = Stacks::new(analysis, measure, expansion);
     let floor = stacks.total() / FLAME_RESOLUTION;
     let mut frames = Vec::new();
     // For each frame of the stacks, its index in `frames` if it is kept.

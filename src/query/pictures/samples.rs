@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::EXPORT_RESOLUTION;
 use crate::analysis::Analysis;
 use crate::analysis::stacks::lines::{self, Line};
-use crate::analysis::stacks::{self, Direction, Stacks};
+use crate::analysis::stacks::{self, Expansion, Stacks};
 use crate::query::{Answer, warnings};
 use crate::session::Session;
 
@@ -29,8 +29,8 @@ pub fn query(session: &Session) -> Answer<Samples<'_>> {
         exact_share: stacks::exact_share(analysis, &measures[0]),
     };
     for (event, measure) in measures.iter().enumerate() {
-        let stacks =
-            Stacks::of_whole_run(analysis, measure, Direction::ToCallees, EXPORT_RESOLUTION);
+        let expansion = Expansion::of_whole_run(analysis, measure, EXPORT_RESOLUTION);
+        let stacks = Stacks::new(analysis, measure, expansion);
         lines::for_each_sample(analysis, measure, &stacks, |stack, cost| {
             let ids = stack.iter().map(|&line| samples.lines.insert_full(line).0);
             let costs = samples.stacks.entry(ids.collect()).or_default();

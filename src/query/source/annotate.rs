@@ -6,7 +6,7 @@ use super::changes::LineChanges;
 use super::listing::{Lister, Listing};
 use crate::analysis::attribution::{Attribution, Code};
 use crate::analysis::lines::{self, LineCosts, Lines};
-use crate::analysis::pattern::{is_named, matching, named, no_match};
+use crate::analysis::pattern::{is_named, matching_either, named_either, no_match};
 use crate::analysis::{Analysis, Costs, NameId, Place, Row};
 use crate::profile::{DeclarationId, FileId, Id, Site};
 use crate::query::measures::Measures;
@@ -54,10 +54,13 @@ pub struct Annotated<'a> {
 
 pub fn query<'a>(
     session: &'a Session,
-    baseline: Option<&Session>,
+    baseline: Option<&'a Session>,
     options: &AnnotateOptions,
 ) -> Result<Answer<Annotated<'a>>, QueryError> {
-    let analysis = session.analysis();
+    let analysis = match baseline {
+        Some(baseline) => session.analyses_since(baseline).1,
+        None => session.analysis(),
+    };
     let measures = Measures::new(session.profile(), &options.events)?;
     let lines = Scope::new(analysis, options)?.lines();
 
@@ -76,7 +79,7 @@ pub fn query<'a>(
     let mut changes = None;
     if let Some(baseline) = baseline {
         warnings = warnings::about_pair(baseline, session);
-        let old = baseline.analysis();
+        let (old, _) = session.analyses_since(baseline);
         // A function or file that the baseline lacks is new, and so are all of its lines.
         let old_lines = Scope::new(old, options).map_or(Lines::new(), |scope| scope.lines());
         let found = LineChanges::new((old, &old_lines), (analysis, &lines), &measures)?;
@@ -170,7 +173,7 @@ impl<'a> Scope<'a> {
         if self.options.mine && self.attribution.code(site).is_none() {
             return false;
         }
-        if !self.options.filter.allows(functions.text(code.name)) {
+        if !self.options.filter.allows_name(self.analysis, code.name) {
             return false;
         }
         if self
@@ -201,16 +204,21 @@ fn find_functions(analysis: &Analysis, pattern: &str) -> Result<HashSet<NameId>,
         let name = functions.declared_name(DeclarationId::new(index));
         if analysis.paths.is_users(declaration.file) {
             names.push(name);
-        } else if is_named(functions.text(name), pattern) {
+        } else if analysis
+            .name_and_label(name)
+            .iter()
+            .any(|text| is_named(text, pattern))
+        {
             foreign.insert(name);
         }
     }
 
     let texts: Vec<&str> = names.iter().map(|&name| functions.text(name)).collect();
-    if !foreign.is_empty() && named(pattern, &texts).is_empty() {
+    let labels: Vec<&str> = names.iter().map(|&name| analysis.label_of(name)).collect();
+    if !foreign.is_empty() && named_either(pattern, &texts, &labels).is_empty() {
         return Ok(foreign);
     }
-    let found = matching(pattern, &texts, "function")?;
+    let found = matching_either(pattern, &texts, &labels, "function")?;
     Ok(found.into_iter().map(|index| names[index]).collect())
 }
 

@@ -3,6 +3,7 @@
 pub mod runs;
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::AddAssign;
 
 use foldhash::HashSet;
@@ -12,9 +13,10 @@ use indexmap::{IndexMap, IndexSet};
 use super::options::{Cut, NameFilter};
 use super::ranked::{Ranked, Ranking, Selection, Weight};
 use super::{Answer, QueryError, require_calls, warnings};
-use crate::analysis::groups::{Grouping, stable};
+use crate::analysis::groups::Grouping;
+use crate::analysis::groups::stable::{Labelled, Side, StableName};
 use crate::analysis::growth::{self, Fit};
-use crate::analysis::pattern::matching;
+use crate::analysis::pattern::matching_either;
 use crate::analysis::{Figure, Row};
 use crate::session::Session;
 
@@ -57,7 +59,7 @@ pub struct Sample {
     series: Option<String>,
     event: String,
     total: i64,
-    costs: IndexMap<String, Figure, RandomState>,
+    costs: IndexMap<StableName, Labelled<Figure>, RandomState>,
     warnings: Vec<String>,
 }
 
@@ -73,15 +75,22 @@ impl Sample {
             require_calls(profile, "`--inclusive`")?;
         }
         let measure = profile.measure_or_first(options.event.as_deref())?;
-        let costs = stable::costs_by_name(session.analysis(), options.grouping, &[]);
+        let mut costs = IndexMap::default();
+        for (name, group) in Side::alone(session.analysis(), &[]).costs_by_name(options.grouping) {
+            let value = group.value.of(&measure);
+            costs.insert(
+                name,
+                Labelled {
+                    label: group.label,
+                    value,
+                },
+            );
+        }
         Ok(Self {
             size,
             series,
             total: profile.total(&measure),
-            costs: costs
-                .into_iter()
-                .map(|(name, costs)| (name, costs.of(&measure)))
-                .collect(),
+            costs,
             event: measure.name,
             warnings: warnings::about(profile),
         })
@@ -191,10 +200,22 @@ pub struct Sweep<'a> {
     pub event: String,
     pub total: Curves,
     /// By stable name, the costliest first.
-    pub groups: Ranked<String, Curves>,
+    pub groups: Ranked<Named, Curves>,
 }
 
-type SweepRow = Row<String, Curves>;
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Named {
+    pub name: String,
+    pub label: String,
+}
+
+impl Named {
+    fn passes(&self, filter: &NameFilter) -> bool {
+        filter.allows(&[&self.name, &self.label])
+    }
+}
+
+type SweepRow = Row<Named, Curves>;
 
 /// Takes at most one sample for each size and series.
 pub fn query<'a>(
@@ -208,17 +229,24 @@ pub fn query<'a>(
     let series = by_series(samples);
     let total = Curves::new(&series, |sample| Figure::exact(sample.total));
 
-    let names: IndexSet<&String> = samples
-        .iter()
-        .flat_map(|sample| sample.costs.keys())
-        .collect();
-    let mut rows = Vec::with_capacity(names.len());
-    for name in names {
+    let mut labels: IndexMap<&StableName, &str> = IndexMap::new();
+    for (name, cost) in samples.iter().flat_map(|sample| &sample.costs) {
+        labels.insert(name, &cost.label);
+    }
+    let mut rows = Vec::with_capacity(labels.len());
+    for (name, label) in labels {
         let curves = Curves::new(&series, |sample| {
-            sample.costs.get(name).copied().unwrap_or_default()
+            sample
+                .costs
+                .get(name)
+                .map(|cost| cost.value)
+                .unwrap_or_default()
         });
         rows.push(Row {
-            key: name.clone(),
+            key: Named {
+                name: name.name.clone(),
+                label: label.to_owned(),
+            },
             figures: curves,
         });
     }
@@ -261,12 +289,13 @@ fn by_series(samples: &[Sample]) -> Vec<Vec<&Sample>> {
 fn select_matching(
     rows: Vec<SweepRow>,
     pattern: &str,
-) -> Result<Selection<String, Curves>, QueryError> {
-    let names: Vec<&str> = rows.iter().map(|row| row.key.as_str()).collect();
-    let found = matching(pattern, &names, "function")?;
-    let found: HashSet<String> = found
+) -> Result<Selection<Named, Curves>, QueryError> {
+    let names: Vec<&str> = rows.iter().map(|row| row.key.name.as_str()).collect();
+    let labels: Vec<&str> = rows.iter().map(|row| row.key.label.as_str()).collect();
+    let found = matching_either(pattern, &names, &labels, "function")?;
+    let found: BTreeSet<Named> = found
         .into_iter()
-        .map(|index| names[index].to_owned())
+        .map(|index| rows[index].key.clone())
         .collect();
     let (shown, rest) = rows.into_iter().partition(|row| found.contains(&row.key));
     Ok(Selection { shown, rest })
@@ -277,18 +306,18 @@ fn select_costliest(
     cut: Cut,
     filter: &NameFilter,
     peak: i64,
-) -> Selection<String, Curves> {
+) -> Selection<Named, Curves> {
     let ranking = Ranking {
         cut,
         whole: peak.into(),
         weigh: |row: &SweepRow| {
-            if filter.allows(&row.key) {
+            if row.key.passes(filter) {
                 Some(Weight::new(row.figures.peak()))
             } else {
                 None
             }
         },
-        break_tie: String::cmp,
+        break_tie: Named::cmp,
     };
     let mut selection = Selection::new(rows, ranking);
     if cut.most_rows.is_none() {
@@ -298,11 +327,11 @@ fn select_costliest(
 }
 
 /// What is small now but quadratic is what a sweep is there to find.
-fn add_fast_growers(selection: &mut Selection<String, Curves>, filter: &NameFilter) {
+fn add_fast_growers(selection: &mut Selection<Named, Curves>, filter: &NameFilter) {
     let mut growers: Vec<SweepRow> = selection
         .rest
         .extract_if(.., |row| {
-            filter.allows(&row.key) && row.figures.0.iter().any(Curve::grows_fast)
+            row.key.passes(filter) && row.figures.0.iter().any(Curve::grows_fast)
         })
         .collect();
     growers.sort_by(|one, other| {

@@ -183,7 +183,7 @@ fn rank(
         cut: options.cut,
         whole: measures.whole_run(analysis, options.order).into(),
         weigh: |group: &Group| {
-            if !is_allowed(analysis, &options.filter, &group.key) {
+            if !options.filter.allows_group(analysis, &group.key) {
                 return None;
             }
             let cost = measures.sort_value(group.figures.cost(options.grouping.inclusive));
@@ -196,20 +196,6 @@ fn rank(
         break_tie: |one: &Key, other: &Key| one.compare(other, analysis),
     };
     Ranked::new(groups, ranking)
-}
-
-/// A line is filtered by its place as well as by its function.
-fn is_allowed(analysis: &Analysis, filter: &NameFilter, key: &Key) -> bool {
-    if !filter.is_set() {
-        return true;
-    }
-    let name = key.name(analysis);
-    match *key {
-        Key::Line { place, .. } => {
-            filter.allows_any_of(&[&name, &analysis.location(place).to_string()])
-        }
-        _ => filter.allows(&name),
-    }
 }
 
 fn own_warnings(analysis: &Analysis, options: &TopOptions) -> Vec<String> {

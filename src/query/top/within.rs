@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::TopOptions;
 use crate::analysis::Analysis;
 use crate::analysis::groups::{self, By, Group, Grouping, Key};
-use crate::analysis::pattern::matching;
+use crate::analysis::pattern::matching_either;
 use crate::query::QueryError;
 
 /// The kinds of group that a pattern is tried on. If it matches several kinds, the first wins.
@@ -41,7 +41,12 @@ pub fn groups(
         .map(|(_, key)| key.name(analysis))
         .collect();
     let names: Vec<&str> = names.iter().map(Cow::as_ref).collect();
-    let found = matching(pattern, &names, noun)?;
+    let labels: Vec<Cow<str>> = containers
+        .iter()
+        .map(|(_, key)| key.label(analysis))
+        .collect();
+    let labels: Vec<&str> = labels.iter().map(Cow::as_ref).collect();
+    let found = matching_either(pattern, &names, &labels, noun)?;
 
     let (kind, _) = containers[found[0]];
     let mut wanted: HashSet<&Key> = HashSet::default();

@@ -10,6 +10,7 @@ use addr2line::gimli::{
 use foldhash::HashMap;
 
 use super::sections::Reader;
+use crate::profile::ClosureKind;
 
 /// An inlined call refers to an abstract function, which may refer to a method's declaration.
 /// A longer chain of references is taken for a loop in damaged debug info.
@@ -18,6 +19,7 @@ const MOST_HOPS: usize = 4;
 pub struct Place {
     pub path: String,
     pub line: u32,
+    pub kind: ClosureKind,
 }
 
 pub struct Declarations<'d, 'a> {
@@ -63,6 +65,7 @@ impl<'d, 'a> Declarations<'d, 'a> {
             return Some(Place {
                 path: self.file(unit, file)?,
                 line: u32::try_from(line).ok()?,
+                kind: closure_kind(unit, &entry),
             });
         }
 
@@ -123,6 +126,19 @@ impl<'d, 'a> Declarations<'d, 'a> {
             }
         }
         skeletons
+    }
+}
+
+/// The symbols of all three kinds say "closure". Only the entry's own name tells them apart.
+fn closure_kind<'a>(
+    unit: UnitRef<Reader<'a>>,
+    entry: &DebuggingInformationEntry<Reader<'a>>,
+) -> ClosureKind {
+    let name = entry.attr_value(gimli::DW_AT_name);
+    match name.and_then(|name| unit.attr_string(name).ok()) {
+        Some(name) if name.starts_with(b"{async_fn#") => ClosureKind::AsyncFn,
+        Some(name) if name.starts_with(b"{async_block#") => ClosureKind::AsyncBlock,
+        _ => ClosureKind::Plain,
     }
 }
 

@@ -120,7 +120,8 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
         let declaration = Declaration {
             name: normalise(&String::from_utf8_lossy(name)).into_owned(),
             file: self.file(place.as_ref().map(|place| place.path.as_str())),
-            line: place.map_or(0, |place| place.line),
+            line: place.as_ref().map_or(0, |place| place.line),
+            kind: place.map(|place| place.kind).unwrap_or_default(),
         };
         let (index, _) = self.declarations.insert_full(declaration);
         let function = DeclarationId::new(index);
@@ -157,9 +158,12 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
         self.frames.get_index(frame?.index())
     }
 
-    /// The line on which a function is declared.
-    pub fn line_of(&self, function: DeclarationId) -> u32 {
-        self.declarations[function.index()].line
+    pub fn declaration(&self, function: DeclarationId) -> &Declaration {
+        &self.declarations[function.index()]
+    }
+
+    pub fn is_std(&self, function: DeclarationId) -> bool {
+        self.is_std[self.declaration(function).file]
     }
 
     /// The lines outside std that have instructions in `code`. A line may come several times.

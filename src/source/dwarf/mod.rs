@@ -4,6 +4,7 @@
 //! line of std's. DWARF also knows the chain of inlined calls that led there, and so the user's
 //! line that caused it.
 
+mod closures;
 mod declarations;
 mod frames;
 mod sections;
@@ -37,11 +38,17 @@ fn resolve(
     };
     let instructions = instructions_in(&debug.object, profile);
     add_frames(&mut debug, &mut resolver, &instructions, profile);
-    if code_lines {
-        for (code, _) in executable.functions() {
-            if has_run(&code, &instructions) {
-                debug.inlining.code_lines.extend(resolver.lines_in(code));
-            }
+    for (code, _) in executable.functions() {
+        let ran = instructions_within(&code, &instructions);
+        if ran.is_empty() {
+            continue;
+        }
+        let addresses = ran.iter().map(|instruction| instruction.address);
+        if let Some(closure) = closures::find(&mut resolver, addresses) {
+            debug.closures.push((code.clone(), closure));
+        }
+        if code_lines {
+            debug.inlining.code_lines.extend(resolver.lines_in(code));
         }
     }
 
@@ -76,11 +83,10 @@ fn instructions_in(object: &str, profile: &Profile) -> Vec<Instruction> {
     instructions
 }
 
-fn has_run(code: &Range<u64>, instructions: &[Instruction]) -> bool {
-    let first = instructions.partition_point(|instruction| instruction.address < code.start);
-    instructions
-        .get(first)
-        .is_some_and(|instruction| code.contains(&instruction.address))
+fn instructions_within<'a>(code: &Range<u64>, all: &'a [Instruction]) -> &'a [Instruction] {
+    let start = all.partition_point(|instruction| instruction.address < code.start);
+    let end = all.partition_point(|instruction| instruction.address < code.end);
+    &all[start..end]
 }
 
 /// Notes the frame of each instruction, and the declaration of each function that ran.
@@ -113,9 +119,9 @@ fn declare(inlining: &mut Inlining, resolver: &Resolver, symbol: &str, function:
         Entry::Vacant(entry) => {
             entry.insert(function);
         }
-        // The closures of one function share a name. The first in the source stands for them all.
+        // Where namesakes are not told apart, the first in the source stands for them all.
         Entry::Occupied(mut entry) => {
-            if resolver.line_of(function) < resolver.line_of(*entry.get()) {
+            if resolver.declaration(function).line < resolver.declaration(*entry.get()).line {
                 entry.insert(function);
             }
         }

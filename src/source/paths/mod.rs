@@ -3,6 +3,7 @@
 //! It looks only at the text of a path, never at the disk, so a profile from another machine reads
 //! the same as it did there.
 
+mod crates;
 mod libraries;
 mod system;
 
@@ -24,18 +25,30 @@ pub enum Origin {
     Unknown,
 }
 
+/// What the user says is theirs.
+#[derive(Clone, Debug, Default)]
+pub struct Owned {
+    /// Folders. With none, every source that is nobody else's is the user's.
+    pub roots: Vec<String>,
+    /// Dependencies that count as theirs too.
+    pub crates: Vec<String>,
+}
+
 /// The origin and the short path of every file in a profile.
 pub struct Paths {
     origins: Vec<Origin>,
     short: Vec<String>,
+    /// The crates of [`Owned`] of which the profile has no file.
+    pub unknown_crates: Vec<String>,
 }
 
 impl Paths {
-    /// `roots` are the user's folders. With none, every source that is nobody else's is the user's.
-    pub fn new(profile: &Profile, roots: &[String]) -> Self {
+    pub fn new(profile: &Profile, owned: &Owned) -> Self {
+        let roots = &owned.roots;
         let mut paths = Self {
             origins: Vec::new(),
             short: Vec::new(),
+            unknown_crates: Vec::new(),
         };
         for (path, is_system) in profile.files.iter().zip(only_in_system_objects(profile)) {
             let (origin, short) =
@@ -49,6 +62,15 @@ impl Paths {
         }
         if roots.is_empty() {
             paths.strip_inferred_root();
+        }
+        for name in &owned.crates {
+            let files = crates::files_of(name, &paths, profile);
+            if files.is_empty() {
+                paths.unknown_crates.push(name.clone());
+            }
+            for file in files {
+                paths.origins[file] = Origin::User;
+            }
         }
         paths
     }
@@ -101,7 +123,7 @@ fn only_in_system_objects(profile: &Profile) -> Vec<bool> {
     by_file.iter().map(|&only| only == Some(true)).collect()
 }
 
-/// The origin and the short spelling of one path. `roots` are as for [`Paths::new`].
+/// The origin and the short spelling of one path. `roots` are those of [`Owned`].
 pub fn classify(path: &str, roots: &[String]) -> (Origin, String) {
     if path == UNKNOWN {
         return (Origin::Unknown, path.to_owned());

@@ -1,0 +1,120 @@
+//! Says which closure of one profile is which of another.
+//!
+//! The closures of a function share a name, and their lines move with every edit. So each gets a
+//! tag, and a closure of the old profile gets the tag of the one that it has become.
+
+use foldhash::HashMap;
+
+use super::stable::{Rename, renamed};
+use crate::analysis::edits::{Edits, Followed};
+use crate::analysis::{Analysis, NameId, Place};
+
+#[derive(Default)]
+pub struct SiblingTags(HashMap<NameId, String>);
+
+#[derive(Clone, Copy)]
+struct Closure {
+    name: NameId,
+    place: Place,
+}
+
+/// The closures that share a function's name and the name of the closure that it is or holds.
+type Families = HashMap<[String; 2], Vec<Closure>>;
+
+impl SiblingTags {
+    pub fn of(&self, name: NameId) -> Option<&str> {
+        self.0.get(&name).map(String::as_str)
+    }
+
+    pub fn by_line(analysis: &Analysis) -> Self {
+        let mut tags = Self::default();
+        for ([_, name], closures) in families(analysis, &[]) {
+            for closure in closures {
+                tags.0
+                    .insert(closure.name, format!("{name}:{}", closure.place.line));
+            }
+        }
+        tags
+    }
+
+    /// The tags of the old profile, and those of the new.
+    pub fn pair(old: &Analysis, new: &Analysis, renames: &[Rename]) -> (Self, Self) {
+        let (mut old_tags, mut new_tags) = (Self::default(), Self::default());
+        if !old.tells_closures_apart() || !new.tells_closures_apart() {
+            return (old_tags, new_tags);
+        }
+
+        let edits = Edits::new(old, new);
+        let new_families = families(new, renames);
+        for ([_, name], closures) in &new_families {
+            for (index, closure) in closures.iter().enumerate() {
+                new_tags.0.insert(closure.name, format!("{name}:{index}"));
+            }
+        }
+        for (names, closures) in families(old, renames) {
+            let now = new_families.get(&names).map_or(&[][..], Vec::as_slice);
+            let [_, name] = names;
+            let partners = partners(&closures, now, &edits);
+            for (index, (closure, partner)) in closures.iter().zip(partners).enumerate() {
+                let index = partner.unwrap_or(now.len() + index);
+                old_tags.0.insert(closure.name, format!("{name}:{index}"));
+            }
+        }
+        (old_tags, new_tags)
+    }
+}
+
+/// Each family is in the order of the source.
+fn families(analysis: &Analysis, renames: &[Rename]) -> Families {
+    let functions = &analysis.functions;
+    let mut families = Families::default();
+    for name in functions.name_ids() {
+        let Some(closure) = functions.closure(name) else {
+            continue;
+        };
+        let declaration = &analysis.profile.inlining.declarations[closure];
+        let names = [functions.text(name), &declaration.name].map(|text| renamed(text, renames));
+        families.entry(names).or_default().push(Closure {
+            name,
+            place: Place::new(declaration.file, declaration.line),
+        });
+    }
+    for closures in families.values_mut() {
+        closures.sort_by_key(|closure| closure.place.line);
+    }
+    families
+}
+
+/// For each old closure, the index of the new one that it has become.
+///
+/// A closure follows its line's text. Those that are left over pair in order if the two sides have
+/// as many, and else by the number of their line.
+fn partners(old: &[Closure], new: &[Closure], edits: &Edits) -> Vec<Option<usize>> {
+    let mut free: Vec<usize> = (0..new.len()).collect();
+    let mut partners = vec![None; old.len()];
+    for (closure, partner) in old.iter().zip(&mut partners) {
+        if let Followed::To(place) = edits.follow(closure.place) {
+            *partner = take_on_line(&mut free, new, place.line);
+        }
+    }
+
+    let are_as_many = partners.iter().filter(|partner| partner.is_none()).count() == free.len();
+    for (closure, partner) in old.iter().zip(&mut partners) {
+        if partner.is_some() {
+            continue;
+        }
+        if are_as_many {
+            *partner = Some(free.remove(0));
+        } else if edits.follow(closure.place) == Followed::Unknown {
+            *partner = take_on_line(&mut free, new, closure.place.line);
+        }
+    }
+    partners
+}
+
+fn take_on_line(free: &mut Vec<usize>, new: &[Closure], line: u32) -> Option<usize> {
+    let position = free
+        .iter()
+        .position(|&index| new[index].place.line == line)?;
+    Some(free.remove(position))
+}

@@ -1,0 +1,45 @@
+//! Finds which closure a function of the executable is, which its symbol does not say.
+
+use super::frames::Resolver;
+use crate::profile::DeclarationId;
+use crate::source::symbol::{is_closure, is_closure_shim};
+
+/// The closure that a function is, or that it holds if it is a shim such as `call_mut`.
+/// `addresses` are those of its instructions that ran.
+pub fn find(
+    resolver: &mut Resolver,
+    addresses: impl Iterator<Item = u64>,
+) -> Option<DeclarationId> {
+    let mut held = None;
+    for address in addresses {
+        let innermost = resolver.frame(address);
+        let mut functions: Vec<DeclarationId> = resolver
+            .stack(innermost)
+            .map(|frame| frame.function)
+            .collect();
+        let Some(host) = functions.pop() else {
+            continue;
+        };
+        let name = &resolver.declaration(host).name;
+        if is_closure(name) {
+            return Some(host);
+        }
+        if !is_closure_shim(name) {
+            return None;
+        }
+
+        let Some(inlined) = functions
+            .into_iter()
+            .rfind(|&inner| !resolver.is_std(inner))
+        else {
+            continue;
+        };
+        // A shim with anything else in it is not just that closure.
+        if !is_closure(&resolver.declaration(inlined).name)
+            || *held.get_or_insert(inlined) != inlined
+        {
+            return None;
+        }
+    }
+    held
+}
