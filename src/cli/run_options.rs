@@ -13,8 +13,8 @@ use super::{Usage, message};
 use crate::profile::{meta_key, needs_branch_sim, needs_cache_sim};
 use crate::record::sweep::Variable;
 use crate::record::{
-    Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Recorder, Settings, Target, Tool,
-    Valgrind,
+    Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Recorder, Settings, Stacks, Target,
+    Tool, UNASKED_STACK_DEPTH, Valgrind,
 };
 use crate::store::Store;
 
@@ -99,7 +99,13 @@ pub fn parse_variable(text: &str) -> Result<Variable, &'static str> {
 pub fn hide_callgrind_only(option: clap::Arg) -> clap::Arg {
     let is_hidden = matches!(
         option.get_id().as_str(),
-        "stacks" | "jumps" | "only" | "with_harness" | "separate_threads" | "cache_sim"
+        "stacks"
+            | "no_stacks"
+            | "jumps"
+            | "only"
+            | "with_harness"
+            | "separate_threads"
+            | "cache_sim"
     );
     option.hide(is_hidden)
 }
@@ -134,11 +140,15 @@ pub struct RunArgs {
         require_equals = true,
         value_parser = clap::value_parser!(u32).range(1..=1000),
         help = format!(
-            "Record chains of callers, to make estimates exact [default: {DEFAULT_STACK_DEPTH}]"
+            "Record chains of {DEFAULT_STACK_DEPTH} callers, to make estimates exact; cargo targets \
+             get {UNASKED_STACK_DEPTH} anyway"
         ),
         help_heading = "Run"
     )]
     stacks: Option<Option<u32>>,
+    /// Record no callers, which is faster
+    #[arg(long, overrides_with = "stacks", help_heading = "Run")]
+    no_stacks: bool,
     /// Record branches, for `annotate`
     #[arg(long, help_heading = "Run")]
     jumps: bool,
@@ -232,9 +242,11 @@ impl RunArgs {
             trace_children: self.trace_children,
             separate_threads: self.separate_threads
                 || (tool == Tool::Callgrind && report.groups_by_thread()),
-            stacks: self
-                .stacks
-                .map(|depth| depth.unwrap_or(DEFAULT_STACK_DEPTH)),
+            stacks: match self.stacks {
+                Some(depth) => Stacks::Depth(depth.unwrap_or(DEFAULT_STACK_DEPTH)),
+                None if self.no_stacks => Stacks::Off,
+                None => Stacks::Default,
+            },
             jumps: self.jumps,
             only: self.only.clone(),
             with_harness: self.with_harness,

@@ -146,6 +146,10 @@ pub struct ParseError {
 }
 
 impl ParseError {
+    pub fn is_past_limit(&self) -> bool {
+        matches!(self.fault.problem, Problem::Limit(_))
+    }
+
     /// Whether the operating system failed to read the input, whatever that holds.
     pub fn is_io(&self) -> bool {
         matches!(&self.fault.problem, Problem::Io(error) if error.raw_os_error().is_some())

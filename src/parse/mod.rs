@@ -89,6 +89,10 @@ impl Parser {
         }
     }
 
+    pub fn detail(&self) -> Detail {
+        self.builder.detail
+    }
+
     /// Says that the files read until [`Self::end_run`] belong to one saved run.
     pub fn start_run(
         &mut self,
@@ -193,7 +197,7 @@ pub fn parse(name: &str, input: impl Read + Send, detail: Detail) -> Result<Prof
 
 /// Unpacks `input` if its first bytes say that it is gzipped. Its name cannot tell us: a pipe has
 /// none, and whether Xdebug compresses its files depends on how it was built.
-fn decompressed<'a>(mut input: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
+pub fn decompressed<'a>(mut input: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
     let mut magic = Vec::new();
     input.by_ref().take(2).read_to_end(&mut magic)?;
     let is_gzip = magic == GZIP_MAGIC;

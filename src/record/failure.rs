@@ -74,7 +74,7 @@ pub fn no_profile(exit: &Exit, log: &str) -> RecordError {
     if fatal_signal(exit.status).as_deref() == Some("SIGKILL") {
         return error(
             "valgrind was killed (SIGKILL) before it wrote a profile. The kernel does that when \
-             memory runs out; try a smaller input, or a smaller depth for `--stacks`",
+             memory runs out; try a smaller input, or `--no-stacks`",
         );
     }
     if !log.contains("Command: ") {

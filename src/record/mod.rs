@@ -2,6 +2,7 @@
 
 pub mod bench;
 mod cargo;
+pub mod chains;
 mod debug_info;
 mod dumps;
 mod environment;
@@ -31,7 +32,7 @@ pub use interrupts::Interrupts;
 pub use project::Project;
 pub use recorder::{Invocation, Recorded, Recorder};
 pub use revision::{Checkout, Revision};
-pub use settings::{Cache, DEFAULT_STACK_DEPTH, Settings, Tool};
+pub use settings::{Cache, DEFAULT_STACK_DEPTH, Settings, Stacks, Tool, UNASKED_STACK_DEPTH};
 pub use stdin::Stdin;
 pub use supervise::{Relay, TETHER_COMMAND};
 pub use target::{Kind, Selection, Target};

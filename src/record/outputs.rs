@@ -1,8 +1,12 @@
 //! Sorts the files that valgrind left by process, and moves those that count into the run.
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::Tool;
 use super::dumps::{self, Dump};
@@ -114,6 +118,21 @@ impl Outputs {
         }
         Ok(names)
     }
+}
+
+/// Replaces some files in `folder` with gzipped ones, and returns their new names.
+pub fn compress(folder: &Path, names: &[String]) -> io::Result<Vec<String>> {
+    let mut new_names = Vec::new();
+    for name in names {
+        let new_name = format!("{name}.gz");
+        // The fastest level packs these files only half as well.
+        let mut packed = GzEncoder::new(File::create(folder.join(&new_name))?, Compression::new(2));
+        io::copy(&mut File::open(folder.join(name))?, &mut packed)?;
+        packed.finish()?;
+        fs::remove_file(folder.join(name))?;
+        new_names.push(new_name);
+    }
+    Ok(new_names)
 }
 
 /// Reads `PID[.NUMBER][-THREAD]`, and returns the process id with the dump.

@@ -14,12 +14,12 @@ use super::run::{Finished, Run};
 use super::scope::{Program, Scope, Timer};
 use super::supervise::{Exit, Supervisor};
 use super::{
-    Checkout, Interrupts, Project, RecordError, Relay, Settings, Stdin, Target, Tool, Valgrind,
-    cargo, debug_info, failure, metadata, neutral, roots,
+    Checkout, Interrupts, Project, RecordError, Relay, Settings, Stacks, Stdin, Target, Tool,
+    Valgrind, cargo, chains, debug_info, failure, metadata, neutral, outputs, roots,
 };
 use crate::parse::Parser;
 use crate::platform;
-use crate::profile::{DebugInfo, Detail, Meta, Profile, Recording, meta_key};
+use crate::profile::{DebugInfo, Detail, Meta, Profile, Recording, Warning, meta_key};
 use crate::source::dwarf::Symbolizer;
 use crate::source::executable::Executable;
 use crate::store::{Record, Staging, Store};
@@ -171,6 +171,14 @@ impl Recorder {
         self.launch.build.is_some()
     }
 
+    /// Whether stacks are recorded only because that is the default.
+    pub fn records_stacks_unasked(&self) -> bool {
+        let settings = &self.settings;
+        settings.stacks == Stacks::Default
+            && settings.stack_depth(self.is_built()).is_some()
+            && !settings.passes("--separate-callers")
+    }
+
     /// Whether cargo built the target as a test or a benchmark.
     pub fn is_test(&self) -> bool {
         self.launch.is_test
@@ -226,6 +234,7 @@ impl Recorder {
             valgrind: &self.valgrind,
             settings: &self.settings,
             program: &self.launch.process,
+            is_built: self.is_built(),
             invocation,
             environment: &environment,
             supervisor,
@@ -234,14 +243,18 @@ impl Recorder {
         let finished = run.make(&scope)?;
 
         let mut recording = self.plan(invocation);
-        let files = self.keep_files(&finished, &folder, &mut recording)?;
-        let profile = Arc::new(read(&folder, &files)?);
+        let mut files = self.keep_files(&finished, &folder, &mut recording)?;
+        let profile = Arc::new(self.read_within_limits(&folder, &files, &mut recording)?);
         self.add_warnings(&finished, &profile, &mut recording)?;
         add_outcome(&mut recording.meta, &finished.exit, &profile);
         metadata::add_declared(&mut recording, &environment.meta_file());
         recording.meta.extend(invocation.meta.clone());
         let debug = self.debug_info(&profile, &mut recording);
 
+        // Chains of callers make a file several times as large, and repeat so much that they pack well.
+        if self.settings.stack_depth(self.is_built()).is_some() {
+            files = outputs::compress(&folder, &files).map_err(cannot("compress the profile"))?;
+        }
         let events = profile.events.names.iter().cloned();
         let totals = events.zip(profile.totals.iter().copied()).collect();
         Ok((Record::new(files, totals, recording), debug))
@@ -272,6 +285,28 @@ impl Recorder {
         recording.exact_calls = counted.is_cut && !self.settings.passes("--toggle-collect");
         recording.warnings.extend(counted.warnings);
         Ok(files)
+    }
+
+    /// Stacks that nobody asked for must not be the reason that a run is lost.
+    fn read_within_limits(
+        &self,
+        folder: &Path,
+        files: &[String],
+        recording: &mut Recording,
+    ) -> Result<Profile, RecordError> {
+        match read(folder, files) {
+            Err(RecordError::Parse(error))
+                if error.is_past_limit() && self.records_stacks_unasked() => {}
+            outcome => return outcome,
+        }
+        for name in files {
+            chains::drop_from(&folder.join(name))
+                .map_err(cannot(format!("rewrite valgrind's {name}")))?;
+        }
+        recording.warn(Warning::notice(
+            "this run has too many stacks to keep; `--no-stacks` records the same much faster",
+        ));
+        read(folder, files)
     }
 
     fn add_warnings(

@@ -19,6 +19,7 @@ pub struct Run<'a> {
     pub settings: &'a Settings,
     /// The program as cargo would start it.
     pub program: &'a Process,
+    pub is_built: bool,
     pub invocation: &'a Invocation,
     pub environment: &'a Environment,
     pub supervisor: Supervisor<'a>,
@@ -91,7 +92,7 @@ impl Run<'_> {
     }
 
     fn process(&self, scope: &Scope, folder: &Path) -> Process {
-        let mut options = self.settings.options();
+        let mut options = self.settings.options(self.is_built);
         options.extend(scope.valgrind_options(self.invocation));
 
         let mut command = self.valgrind.command(self.settings.tool, &options, folder);

@@ -1,8 +1,10 @@
 //! How to measure, and valgrind's options for it. Its defaults vary by version, so all are stated.
 
-/// Reaches `main` from most code of an optimised build. Chains through mutual recursion multiply
-/// with every level, and `docs/performance.md` shows what this depth costs there.
+/// The depth of a bare `--stacks`, and of benchmarks. It reaches `main` from most optimised code.
 pub const DEFAULT_STACK_DEPTH: u32 = 16;
+/// The depth where nobody asked for stacks. Chains through mutual recursion multiply with every
+/// level, so it is the least that `docs/performance.md` shows to be enough.
+pub const UNASKED_STACK_DEPTH: u32 = 12;
 /// `main` and every thread start through this one function, where their costs would be mixed.
 const SEPARATE_THREAD_ENTRIES: &str =
     "--separate-callers1=std::sys::backtrace::__rust_begin_short_backtrace*";
@@ -32,6 +34,16 @@ pub enum Cache {
     Host,
 }
 
+/// Whether to record each function's chain of callers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stacks {
+    /// They are recorded for a target that cargo builds. Any other program may be far too large.
+    #[default]
+    Default,
+    Off,
+    Depth(u32),
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub tool: Tool,
@@ -40,8 +52,7 @@ pub struct Settings {
     pub cache: Cache,
     pub trace_children: bool,
     pub separate_threads: bool,
-    /// How many callers to record for each function.
-    pub stacks: Option<u32>,
+    pub stacks: Stacks,
     pub jumps: bool,
     /// A pattern for the one function to measure.
     pub only: Option<String>,
@@ -54,8 +65,19 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// How many callers to record for each function. `is_built` says that cargo built the program.
+    pub(super) fn stack_depth(&self, is_built: bool) -> Option<u32> {
+        match self.stacks {
+            Stacks::Depth(depth) => Some(depth),
+            Stacks::Default if is_built && self.tool == Tool::Callgrind => {
+                Some(UNASKED_STACK_DEPTH)
+            }
+            Stacks::Default | Stacks::Off => None,
+        }
+    }
+
     /// The options that decide what is counted. A later one overrules an earlier one.
-    pub(super) fn options(&self) -> Vec<String> {
+    pub(super) fn options(&self, is_built: bool) -> Vec<String> {
         let mut options = Vec::new();
         // The shape comes first, because stating it switches callgrind's simulation on.
         if self.cache == Cache::Pinned {
@@ -73,7 +95,7 @@ impl Settings {
             options.push(switch("dump-instr", true));
             options.push(switch("collect-jumps", self.jumps));
             options.push(switch("separate-threads", self.separate_threads));
-            options.push(match self.stacks {
+            options.push(match self.stack_depth(is_built) {
                 Some(depth) => format!("--separate-callers={depth}"),
                 None => SEPARATE_THREAD_ENTRIES.to_owned(),
             });
@@ -103,7 +125,7 @@ impl Settings {
                 words.push(flag.to_owned());
             }
         }
-        if let Some(depth) = self.stacks {
+        if let Stacks::Depth(depth) = self.stacks {
             words.push(format!("--stacks={depth}"));
         }
         if let Some(pattern) = &self.only {

@@ -81,6 +81,17 @@ impl<'a> Symbol<'a> {
         }
     }
 
+    /// The name and the level of recursion.
+    pub fn without_callers(symbol: &str) -> &str {
+        let split = Symbol::split(symbol);
+        if !split.is_nested {
+            return split.name;
+        }
+        let level = &symbol[split.name.len() + 1..];
+        let callers = level.trim_start_matches(|digit: char| digit.is_ascii_digit());
+        &symbol[..symbol.len() - callers.len()]
+    }
+
     pub fn split(symbol: &'a str) -> Self {
         let Some(apostrophe) = first_apostrophe_outside_brackets(symbol) else {
             return Self::literal(symbol);

@@ -127,7 +127,7 @@ fn a_member_built_before_a_move_is_still_the_users() {
     assert_finds_the_users_line(&profiler, &mut command(&profiler, "callgrind"));
 
     let old_path = Path::new("tiny").join("src/main.rs");
-    let profile = profiler.read("store/runs/2/callgrind.out");
+    let profile = profiler.run("export --to callgrind").exits(0).stdout;
     assert!(
         profile.contains(old_path.to_str().unwrap()),
         "it was rebuilt"

@@ -1,6 +1,5 @@
 //! `callgrind` and `cachegrind`: build, run, save, report.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -16,10 +15,14 @@ use crate::notation::{separated, signed_percent};
 use crate::profile::comparable::are_comparable;
 use crate::profile::{Detail, Recording, meta_key};
 use crate::record::{
-    Interrupts, Invocation, Project, RecordError, Recorded, Recorder, Revision, Stdin, Target, Tool,
+    Interrupts, Invocation, Project, RecordError, Recorded, Recorder, Revision, Stdin, Target,
+    Tool, chains,
 };
 use crate::session::{Input, Lookup, Session};
 use crate::store::{PREVIOUS, Run, RunName, Store};
+
+/// A packed profile of this size has about a hundred thousand chains of callers.
+const LARGE_RUN_BYTES: u64 = 5 << 20;
 
 pub const CALLGRIND_EXAMPLES: &str = "\
 Examples:
@@ -63,10 +66,10 @@ impl Args {
             invocation.stdin = Stdin::replayed();
         }
         let view = self.view.into_view()?;
-        let mut kept_file = None;
+        let mut kept = None;
         if self.keep {
             let path = format!("{}.out", tool.name());
-            kept_file = Some(OutputFile::check(Path::new(&path))?);
+            kept = Some(OutputFile::check(Path::new(&path))?);
         }
 
         // A signal must not end this process while it has folders to remove.
@@ -93,12 +96,20 @@ impl Args {
         } = job.record(&recorder)?;
         let naming = Naming::begin(self.save, &mut record, view.gated_by());
         let run = store.commit(staging, record, &debug)?;
+        let has_default_stacks = recorder.records_stacks_unasked();
         drop(recorder);
         drop(interrupts);
 
         announce(&run, &store);
-        if let Some(file) = kept_file {
-            file.write(&valgrinds_output(&run)?)?;
+        if has_default_stacks && Input::from(run.clone()).size() > LARGE_RUN_BYTES {
+            message::hint(
+                "stacks make this run large and slow, as branching recursion does; \
+                 try `--no-stacks` or `--stacks=4`",
+            );
+        }
+        if let Some(file) = kept {
+            let bytes = chains::kept_file(&run, has_default_stacks);
+            file.write(&bytes.context("cannot read the saved run")?)?;
         }
         let outcome = report(&view, &run)?;
         naming.finish(&store, run, outcome)?;
@@ -217,13 +228,4 @@ fn compare_with_previous(run: &Run, store: &Store) -> Option<String> {
         previous.id,
         separated(before)
     ))
-}
-
-/// The files of all threads and processes, one after the other.
-fn valgrinds_output(run: &Run) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    for file in &run.record.files {
-        bytes.extend(fs::read(run.folder.join(file)).context("cannot read the saved run")?);
-    }
-    Ok(bytes)
 }

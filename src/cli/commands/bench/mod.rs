@@ -21,7 +21,8 @@ use crate::query::bench::{self, OpenSuite};
 use crate::query::compare::limit::Limit;
 use crate::record::bench::{Manifest, Plan, Request};
 use crate::record::{
-    DEFAULT_STACK_DEPTH, Interrupts, Kind, Project, Revision, Selection, Settings, Target, Valgrind,
+    DEFAULT_STACK_DEPTH, Interrupts, Kind, Project, Revision, Selection, Settings, Stacks, Target,
+    Valgrind,
 };
 use crate::session::{Input, Lookup};
 use crate::store::{PREVIOUS, Run, RunName, Store};
@@ -235,7 +236,7 @@ impl Args {
             trace_children: self.trace_children,
             // Without stacks, a change in one line would spill over to others that call the same
             // code.
-            stacks: Some(DEFAULT_STACK_DEPTH),
+            stacks: Stacks::Depth(DEFAULT_STACK_DEPTH),
             deterministic: true,
             neutral_paths: true,
             ..Settings::default()
