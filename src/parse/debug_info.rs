@@ -12,6 +12,7 @@ use super::error::Problem;
 use super::limits;
 use crate::profile::{
     DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, ObjectId, SourceText,
+    StdFunctionId,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -26,6 +27,8 @@ pub struct FrameIndex {
     declarations: Vec<DeclarationId>,
     /// Sorted by address.
     closures: Vec<(Range<u64>, DeclarationId)>,
+    /// The index of the run's machine code among the profile's.
+    code: Option<usize>,
 }
 
 impl FrameIndex {
@@ -36,7 +39,19 @@ impl FrameIndex {
         }
         let stored = debug.inlining;
         let declarations = import_declarations(stored.declarations, &files, builder)?;
-        let frames = import_frames(&stored.frames, &declarations, &files, builder)?;
+        let mut std_functions = Vec::new();
+        for name in stored.std_functions {
+            std_functions.push(StdFunctionId::new(
+                builder.std_functions.insert_full(name).0,
+            ));
+        }
+        let frames = import_frames(
+            &stored.frames,
+            &declarations,
+            &std_functions,
+            &files,
+            builder,
+        )?;
         for (name, declaration) in stored.declared {
             let declaration = translate(&declarations, declaration)?;
             builder.inlining.declared.insert(name, declaration);
@@ -60,6 +75,7 @@ impl FrameIndex {
         Ok(Self {
             declarations,
             closures,
+            code: debug.code.map(|code| builder.instructions.add_code(code)),
             object: builder.budget.intern(&mut builder.objects, &debug.object)?,
             addresses,
             frames,
@@ -80,6 +96,12 @@ impl FrameIndex {
             .partition_point(|&(start, _)| start <= address);
         let &(_, frame) = self.addresses[..after].last()?;
         frame
+    }
+
+    /// The machine code that holds the instructions of `object`.
+    #[inline]
+    pub fn code_of(&self, object: ObjectId) -> Option<usize> {
+        self.code.filter(|_| object == self.object)
     }
 
     pub fn has_closures(&self) -> bool {
@@ -127,6 +149,7 @@ fn import_declarations(
 fn import_frames(
     stored: &[Frame],
     declarations: &[DeclarationId],
+    std_functions: &[StdFunctionId],
     files: &[FileId],
     builder: &mut Builder,
 ) -> Result<Vec<FrameId>, Problem> {
@@ -145,6 +168,10 @@ fn import_frames(
             file: translate(files, frame.file)?,
             line: frame.line,
             outer,
+            std_function: frame
+                .std_function
+                .map(|id| translate(std_functions, id))
+                .transpose()?,
         });
         ids.push(id);
         depths.push(depth);

@@ -13,7 +13,7 @@ use super::names::Names;
 use super::notes::{Note, Notes};
 use super::record::{Batch, Name, Position, Record};
 use super::scan::{self, Layout, Options, Pending, State, Summing};
-use crate::profile::{Detail, FrameId, Site, SiteId};
+use crate::profile::{Detail, FrameId, Instruction, Site, SiteId};
 
 /// What a thread assumes in order to scan a block before the earlier ones are resolved.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,8 +78,8 @@ impl<'a> Resolver<'a> {
             Detail::Functions => Summing::File,
             Detail::Addresses => Summing::Nothing,
             // Two addresses on one source line can be in different inline frames.
-            Detail::Lines | Detail::Branches if self.frames.has_addresses() => Summing::Nothing,
-            Detail::Lines | Detail::Branches => Summing::Line,
+            _ if self.frames.has_addresses() => Summing::Nothing,
+            Detail::Lines | Detail::Branches | Detail::Instructions => Summing::Line,
         };
         Options {
             summing,
@@ -214,6 +214,10 @@ impl<'a> Resolver<'a> {
         let site = self.site(at)?;
         let columns = &self.headers.columns;
         self.builder.add_cost(site, at.address, columns, counters)?;
+        if let Some(instruction) = self.instruction(site, at) {
+            let instructions = &mut self.builder.instructions;
+            instructions.add_cost(instruction, columns, counters)?;
+        }
         self.headers.add_cost(counters);
         Ok(())
     }
@@ -234,8 +238,24 @@ impl<'a> Resolver<'a> {
             self.builder.add_call_instruction(site, at.address, callee);
         }
         let columns = &self.headers.columns;
-        self.builder
-            .add_call(site, callee, count, columns, counters)
+        let call = self
+            .builder
+            .add_call(site, callee, count, columns, counters)?;
+        if let Some(instruction) = self.instruction(site, at) {
+            let instructions = &mut self.builder.instructions;
+            instructions.add_call(instruction, call, count, columns, counters)?;
+        }
+        Ok(())
+    }
+
+    /// The instruction at `at`, if its machine code was read.
+    #[inline(always)]
+    fn instruction(&self, site: SiteId, at: Position) -> Option<Instruction> {
+        Some(Instruction {
+            code: self.frames.code_of(self.names.object())?,
+            address: at.address,
+            site,
+        })
     }
 
     fn read_comment(&mut self, comment: &[u8]) -> Result<(), Problem> {

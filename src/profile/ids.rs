@@ -48,6 +48,7 @@ id!(NodeId);
 id!(SiteId);
 id!(FrameId);
 id!(DeclarationId);
+id!(StdFunctionId);
 
 impl ObjectId {
     pub const UNKNOWN: Self = Self(0);

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DeclarationId, FileId, FrameId};
+use super::{DeclarationId, FileId, FrameId, MachineCode, StdFunctionId};
 
 /// A function and where it is declared.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -44,6 +44,10 @@ pub struct Frame {
     pub line: u32,
     /// This always comes earlier in the table of frames, so following it cannot loop.
     pub outer: Option<FrameId>,
+    /// Std's inlined functions get no frames. An innermost frame names the one that its line
+    /// called, if the instruction is in one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub std_function: Option<StdFunctionId>,
 }
 
 /// One of the user's source files as it was when the program ran.
@@ -59,6 +63,8 @@ pub struct SourceText {
 pub struct Inlining {
     pub declarations: Vec<Declaration>,
     pub frames: Vec<Frame>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub std_functions: Vec<String>,
     /// The declaration of each function that the profile names.
     pub declared: BTreeMap<String, DeclarationId>,
     /// The lines that have code in executed functions, run or not. Recorded with `--jumps`.
@@ -86,4 +92,7 @@ pub struct DebugInfo {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closures: Vec<(Range<u64>, DeclarationId)>,
     pub inlining: Inlining,
+    /// It has a file of its own, since few views need it.
+    #[serde(skip)]
+    pub code: Option<MachineCode>,
 }

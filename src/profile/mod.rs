@@ -8,6 +8,7 @@ mod events;
 mod formulas;
 mod ids;
 mod inlining;
+mod instructions;
 mod matrix;
 mod provenance;
 mod strings;
@@ -16,8 +17,11 @@ use ndarray::{Array1, Array2};
 
 pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim};
 pub(crate) use ids::id;
-pub use ids::{DeclarationId, FileId, FrameId, Id, NodeId, ObjectId, SiteId, SymbolId};
+pub use ids::{
+    DeclarationId, FileId, FrameId, Id, NodeId, ObjectId, SiteId, StdFunctionId, SymbolId,
+};
 pub use inlining::{ClosureKind, DebugInfo, Declaration, Frame, Inlining, SourceText};
+pub use instructions::{Instruction, InstructionCall, Instructions, MachineCode};
 pub use matrix::{add_row, scatter_add};
 pub use provenance::{Meta, Provenance, Recording, Warning, WarningKind, meta_key};
 pub use strings::{Strings, UNKNOWN};
@@ -83,6 +87,8 @@ pub enum Detail {
     Branches,
     /// Lines, and which addresses were executed.
     Addresses,
+    /// Lines, and the cost of each instruction whose machine code a saved run holds.
+    Instructions,
 }
 
 #[derive(Debug)]
@@ -112,6 +118,8 @@ pub struct Profile {
     pub addresses: Vec<(NodeId, u64)>,
     /// This too is empty unless the profile was read at [`Detail::Addresses`].
     pub call_instructions: Vec<CallInstruction>,
+    /// This is empty unless the profile was read at [`Detail::Instructions`].
+    pub instructions: Instructions,
     pub inlining: Inlining,
     pub provenance: Provenance,
 }

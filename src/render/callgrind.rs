@@ -275,6 +275,7 @@ fn details(profile: &Profile, parts: usize) -> Details {
     let inlining = Inlining {
         declarations: profile.inlining.declarations.clone(),
         frames: profile.inlining.frames.clone(),
+        std_functions: profile.inlining.std_functions.clone(),
         declared: profile.inlining.declared.clone(),
         ..Inlining::default()
     };

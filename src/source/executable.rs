@@ -63,6 +63,22 @@ impl Executable {
         by_address.into_values().collect()
     }
 
+    /// The code of each function, sorted by address.
+    pub fn function_ranges(&self) -> Vec<Range<u64>> {
+        let Some(object) = self.object() else {
+            return Vec::new();
+        };
+        let mut ranges = Vec::new();
+        for symbol in object.symbols() {
+            if symbol.kind() == SymbolKind::Text && symbol.is_definition() && symbol.size() > 0 {
+                ranges.push(symbol.address()..symbol.address().saturating_add(symbol.size()));
+            }
+        }
+        ranges.sort_by_key(|code| code.start);
+        ranges.dedup_by_key(|code| code.start);
+        ranges
+    }
+
     /// The Rust functions that the debug info knows, whether or not they have code of their own.
     pub fn described_functions(&self) -> Vec<String> {
         let strings = self.section(".debug_str").unwrap_or_default();

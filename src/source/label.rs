@@ -78,7 +78,11 @@ impl<'a> Parts<'a> {
             closures,
         };
         parts.take_owner();
-        (!parts.path.is_empty()).then_some(parts)
+        parts
+            .path
+            .iter()
+            .any(|part| !part.is_empty())
+            .then_some(parts)
     }
 
     /// Moves the start of `path` into `owner` and `implemented`, if the function is a method.
@@ -220,8 +224,10 @@ fn spell_type(text: &str, spelling: Spelling) -> String {
     let name = if prefixes.starts_with('*') {
         "T".to_owned()
     } else if bare.starts_with('[') {
-        let is_array = split_outside_brackets(&bare[1..], "; ").is_some();
-        if is_array { "[T; N]" } else { "[T]" }.to_owned()
+        match split_outside_brackets(&bare[1..], "; ") {
+            Some(_) => spell_in_full(bare, spelling),
+            None => "[T]".to_owned(),
+        }
     } else if bare.starts_with('(') && bare != "()" {
         "(..)".to_owned()
     } else {

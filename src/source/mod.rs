@@ -10,3 +10,4 @@ pub mod paths;
 pub mod rust_path;
 pub mod symbol;
 mod toolchain;
+pub mod x86;

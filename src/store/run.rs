@@ -9,18 +9,20 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Benchmark, StoreError};
 use crate::parse::Parser;
 use crate::platform;
-use crate::profile::{DebugInfo, Meta, Recording};
+use crate::profile::{DebugInfo, Detail, Meta, Recording};
 
 const RUN_VERSION: u64 = 1;
 /// A release that knows no suites would take one for a damaged run.
 const SUITE_VERSION: u64 = 2;
 const RECORD: &str = "run.json";
 const DEBUG_INFO: &str = "debug.json.gz";
+const MACHINE_CODE: &str = "code.json.gz";
 
 /// The content of a run's `run.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,7 +84,10 @@ impl Record {
     }
 
     fn write_all(&self, folder: &Path, debug: &DebugInfo) -> io::Result<()> {
-        write_debug_info(folder, debug)?;
+        write_packed(&folder.join(DEBUG_INFO), debug)?;
+        if let Some(code) = &debug.code {
+            write_packed(&folder.join(MACHINE_CODE), code)?;
+        }
         self.write(folder)?;
         for file in &self.files {
             File::open(folder.join(file))?.sync_all()?;
@@ -139,18 +144,25 @@ fn is_file_name(path: &str) -> bool {
     matches!(components[..], [Component::Normal(_)])
 }
 
-fn write_debug_info(folder: &Path, debug: &DebugInfo) -> io::Result<()> {
-    let file = File::create(folder.join(DEBUG_INFO))?;
-    let mut writer = BufWriter::new(GzEncoder::new(file, Compression::fast()));
-    serde_json::to_writer(&mut writer, debug)?;
+fn write_packed(path: &Path, value: &impl Serialize) -> io::Result<()> {
+    let mut writer = BufWriter::new(GzEncoder::new(File::create(path)?, Compression::new(2)));
+    serde_json::to_writer(&mut writer, value)?;
     let file = writer.into_inner()?.finish()?;
     file.sync_all()
 }
 
-fn read_debug_info(folder: &Path) -> io::Result<DebugInfo> {
-    let file = File::open(folder.join(DEBUG_INFO))?;
-    let json = io::read_to_string(GzDecoder::new(file))?;
+fn read_packed<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
+    let json = io::read_to_string(GzDecoder::new(File::open(path)?))?;
     Ok(serde_json::from_str(&json)?)
+}
+
+fn read_debug_info(folder: &Path, detail: Detail) -> io::Result<DebugInfo> {
+    let mut debug: DebugInfo = read_packed(&folder.join(DEBUG_INFO))?;
+    let code = folder.join(MACHINE_CODE);
+    if detail == Detail::Instructions && code.exists() {
+        debug.code = Some(read_packed(&code)?);
+    }
+    Ok(debug)
 }
 
 /// A saved run whose record has been read. Its profile is read by [`Run::read_into`].
@@ -187,7 +199,8 @@ impl Run {
         watch: impl Fn(File) -> R,
     ) -> Result<(), StoreError> {
         let folder = &self.folder;
-        let debug = read_debug_info(folder).map_err(|error| StoreError::damaged(folder, error))?;
+        let debug = read_debug_info(folder, parser.detail())
+            .map_err(|error| StoreError::damaged(folder, error))?;
         let recording = self.record.recording.clone();
         parser.start_run(&folder.to_string_lossy(), recording, debug)?;
         for name in &self.record.files {

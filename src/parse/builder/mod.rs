@@ -3,6 +3,7 @@
 mod branches;
 mod budget;
 mod events;
+mod instructions;
 mod nodes;
 mod rows;
 
@@ -19,6 +20,7 @@ use crate::profile::{
 };
 use branches::Branches;
 use budget::Budget;
+use instructions::InstructionTable;
 use nodes::Nodes;
 use rows::Rows;
 
@@ -31,9 +33,11 @@ pub struct Builder {
     pub symbols: Strings<SymbolId>,
     pub nodes: Nodes,
     pub branches: Branches,
+    pub instructions: InstructionTable,
     pub declarations: IndexSet<Declaration, RandomState>,
+    pub std_functions: IndexSet<String, RandomState>,
     frames: IndexSet<Frame, RandomState>,
-    /// Its own `declarations` and `frames` stay empty until the two sets above are moved in.
+    /// Its own lists of these three stay empty until the sets above are moved in.
     pub inlining: Inlining,
     pub command: Option<String>,
     pub threads: BTreeSet<u32>,
@@ -74,7 +78,9 @@ impl Builder {
             symbols: Strings::default(),
             nodes: Nodes::default(),
             branches: Branches::default(),
+            instructions: InstructionTable::default(),
             declarations: IndexSet::default(),
+            std_functions: IndexSet::default(),
             frames: IndexSet::default(),
             inlining: Inlining::default(),
             command: None,
@@ -207,6 +213,7 @@ impl Builder {
     }
 
     /// Adds `count` calls with their inclusive cost, which is given as for [`Self::add_cost`].
+    /// Returns their row.
     pub fn add_call(
         &mut self,
         site: SiteId,
@@ -214,7 +221,7 @@ impl Builder {
         count: i64,
         columns: &[usize],
         counters: &[i64],
-    ) -> Result<(), Problem> {
+    ) -> Result<usize, Problem> {
         let Some(total_calls) = self.total_calls.checked_add(count) else {
             return Err(Problem::Overflow("calls".to_owned()));
         };
@@ -234,7 +241,7 @@ impl Builder {
             };
             costs[column] = sum;
         }
-        Ok(())
+        Ok(row)
     }
 
     pub fn finish(mut self, recording: Recording) -> Profile {
@@ -253,6 +260,7 @@ impl Builder {
             (call.caller, call.callee) = (new_ids[call.caller], new_ids[call.callee]);
         }
         Profile {
+            instructions: self.instructions.finish(self.events.len()),
             events: self.events,
             objects: self.objects,
             files: self.files,
@@ -271,6 +279,7 @@ impl Builder {
             call_instructions: self.call_instructions,
             inlining: Inlining {
                 declarations: self.declarations.into_iter().collect(),
+                std_functions: self.std_functions.into_iter().collect(),
                 frames: self.frames.into_iter().collect(),
                 ..self.inlining
             },

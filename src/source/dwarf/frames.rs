@@ -11,7 +11,9 @@ use indexmap::IndexSet;
 use super::declarations::{Declarations, Place};
 use super::sections::{Loader, Reader};
 use crate::parse::limits::INLINE_DEPTH;
-use crate::profile::{DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, UNKNOWN};
+use crate::profile::{
+    DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, StdFunctionId, UNKNOWN,
+};
 use crate::source::paths::{Origin, classify};
 use crate::source::symbol::normalise;
 
@@ -33,6 +35,8 @@ pub struct Resolver<'r, 'c, 'a> {
     declarations: IndexSet<Declaration, RandomState>,
     by_mangled_name: HashMap<&'a [u8], DeclarationId>,
     frames: IndexSet<Frame, RandomState>,
+    std_functions: IndexSet<String, RandomState>,
+    std_by_mangled_name: HashMap<&'a [u8], StdFunctionId>,
 }
 
 impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
@@ -50,30 +54,50 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
             declarations: IndexSet::default(),
             by_mangled_name: HashMap::default(),
             frames: IndexSet::default(),
+            std_functions: IndexSet::default(),
+            std_by_mangled_name: HashMap::default(),
         }
     }
 
     /// The innermost frame at `address`, from which the others can be reached.
     pub fn frame(&mut self, address: u64) -> Option<FrameId> {
-        let mut outer = None;
+        let mut innermost: Option<Frame> = None;
+        let mut std_function = None;
         for found in self.look_up(address).iter().rev() {
             let location = found.location.as_ref();
             let file = self.file(location.and_then(|location| location.file));
-            // Most inlined frames are std's, and no view needs them.
-            if outer.is_some() && self.is_std[file] {
+            // Most inlined frames are std's, and views need only the one that a line called.
+            if innermost.is_some() && self.is_std[file] {
+                std_function = std_function.or(found
+                    .function
+                    .as_ref()
+                    .map(|function| function.name.slice()));
                 continue;
             }
             let name = found.function.as_ref()?.name.slice();
-            let frame = Frame {
+            std_function = None;
+            innermost = Some(Frame {
                 function: self.function(name, address, found.dw_die_offset),
                 file,
                 line: location.and_then(|location| location.line).unwrap_or(0),
-                outer,
-            };
-            let (index, _) = self.frames.insert_full(frame);
-            outer = Some(FrameId::new(index));
+                outer: innermost.map(|outer| self.intern(outer)),
+                std_function: None,
+            });
         }
-        outer
+        let mut frame = innermost?;
+        frame.std_function = std_function.map(|name| self.std_function(name));
+        Some(self.intern(frame))
+    }
+
+    fn intern(&mut self, frame: Frame) -> FrameId {
+        FrameId::new(self.frames.insert_full(frame).0)
+    }
+
+    fn std_function(&mut self, mangled: &'a [u8]) -> StdFunctionId {
+        *self.std_by_mangled_name.entry(mangled).or_insert_with(|| {
+            let name = normalise(&String::from_utf8_lossy(mangled)).into_owned();
+            StdFunctionId::new(self.std_functions.insert_full(name).0)
+        })
     }
 
     /// Every function at `address`, innermost first. Unlike [`Self::frame`], it keeps std's.
@@ -191,6 +215,7 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
     pub fn move_tables_into(self, debug: &mut DebugInfo) {
         debug.files = self.files.into_iter().collect();
         debug.inlining.declarations = self.declarations.into_iter().collect();
+        debug.inlining.std_functions = self.std_functions.into_iter().collect();
         debug.inlining.frames = self.frames.into_iter().collect();
     }
 }

@@ -15,6 +15,7 @@ use std::ops::Range;
 
 use super::executable::Executable;
 use super::symbol::{Symbol, normalise};
+use super::x86;
 use crate::profile::{DebugInfo, DeclarationId, Inlining, NodeId, Profile};
 use frames::Resolver;
 pub use frames::SourceFunction;
@@ -26,8 +27,10 @@ pub struct Resolved {
     pub is_incomplete: bool,
 }
 
+/// `symbols` is the executable itself, or its separate debug file.
 fn resolve(
     executable: &Executable,
+    symbols: &Executable,
     mut resolver: Resolver,
     profile: &Profile,
     code_lines: bool,
@@ -38,7 +41,7 @@ fn resolve(
     };
     let instructions = instructions_in(&debug.object, profile);
     add_frames(&mut debug, &mut resolver, &instructions, profile);
-    for (code, _) in executable.functions() {
+    for code in symbols.function_ranges() {
         let ran = instructions_within(&code, &instructions);
         if ran.is_empty() {
             continue;
@@ -57,6 +60,8 @@ fn resolve(
     if debug.inlining.frames.is_empty() {
         return None;
     }
+    let addresses = instructions.iter().map(|instruction| instruction.address);
+    debug.code = x86::capture(executable, symbols, &addresses.collect());
     Some(Resolved {
         debug,
         is_incomplete,

@@ -70,11 +70,11 @@ fn serve(executable: &Executable, requests: &Receiver<Request>) -> Option<()> {
     // Nothing is read for an executable that is never asked about.
     let first = requests.recv().ok()?;
     let separate = debug_file::read(executable);
-    let executable = separate.as_ref().unwrap_or(executable);
+    let symbols = separate.as_ref().unwrap_or(executable);
 
     let arena = Arena::new();
-    let mut loader = Loader::new(&arena, &executable.path);
-    let mut dwarf = loader.load(&executable.object()?).ok()?;
+    let mut loader = Loader::new(&arena, &symbols.path);
+    let mut dwarf = loader.load(&symbols.object()?).ok()?;
     dwarf.populate_abbreviations_cache(AbbreviationsCacheStrategy::Duplicates);
     let dwarf = Arc::new(dwarf);
     let context = Context::from_arc_dwarf(Arc::clone(&dwarf)).ok()?;
@@ -88,7 +88,7 @@ fn serve(executable: &Executable, requests: &Receiver<Request>) -> Option<()> {
                 code_lines,
                 answer,
             } => {
-                let _ = answer.send(resolve(executable, resolver, &profile, code_lines));
+                let _ = answer.send(resolve(executable, symbols, resolver, &profile, code_lines));
             }
             Request::FunctionsAt { address, answer } => {
                 let _ = answer.send(resolver.functions_at(address));

@@ -1,0 +1,90 @@
+//! Finds bounds checks: the conditional jumps with one way that leads straight to an index's panic.
+
+use foldhash::HashSet;
+use iced_x86::{FlowControl, Instruction};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
+
+use super::branch_target;
+use super::capture::Text;
+
+/// What std calls for an index, or a range of indexes, that is out of bounds.
+const PANICS: [&str; 5] = [
+    "panic_bounds_check",
+    "slice_index_fail",
+    "slice_start_index_len_fail",
+    "slice_end_index_len_fail",
+    "slice_index_order_fail",
+];
+/// The way to a panic only loads its arguments, so it is no longer than this.
+const MOST_INSTRUCTIONS: usize = 24;
+
+/// The addresses of those functions, and of the slots in the GOT that point to them.
+pub struct Panics(HashSet<u64>);
+
+impl Panics {
+    pub fn find(file: &object::File, symbols: &object::File) -> Self {
+        let mut functions = HashSet::default();
+        for symbol in symbols.symbols() {
+            if symbol.is_definition() && symbol.name().is_ok_and(is_panic) {
+                functions.insert(symbol.address());
+            }
+        }
+
+        let mut addresses = functions.clone();
+        for (slot, relocation) in file.dynamic_relocations().into_iter().flatten() {
+            let is_relative = relocation.target() == RelocationTarget::Absolute;
+            if is_relative && functions.contains(&relocation.addend().cast_unsigned()) {
+                addresses.insert(slot);
+            }
+        }
+        // In an executable with a fixed address, the linker has filled the slots in.
+        if let Some(got) = file.section_by_name(".got") {
+            let (slots, _) = got.data().unwrap_or_default().as_chunks();
+            for (slot, &bytes) in (got.address()..).step_by(8).zip(slots) {
+                if functions.contains(&u64::from_le_bytes(bytes)) {
+                    addresses.insert(slot);
+                }
+            }
+        }
+        Self(addresses)
+    }
+
+    pub fn are_guarded_by(&self, jump: &Instruction, text: &Text) -> bool {
+        jump.flow_control() == FlowControl::ConditionalBranch
+            && [jump.near_branch_target(), jump.next_ip()]
+                .into_iter()
+                .any(|way| self.are_reached_from(way, text))
+    }
+
+    /// Whether the first call from `address` on is a panic, with no decision before it.
+    fn are_reached_from(&self, mut address: u64, text: &Text) -> bool {
+        // An unoptimised build loads the function's address first, and calls the register.
+        let mut has_loaded_panic = false;
+        for _ in 0..MOST_INSTRUCTIONS {
+            let Some(instruction) = text.instruction_at(address) else {
+                return false;
+            };
+            let is_panic = mentioned_address(&instruction).is_some_and(|at| self.0.contains(&at));
+            has_loaded_panic |= is_panic;
+            address = match instruction.flow_control() {
+                FlowControl::Next => instruction.next_ip(),
+                FlowControl::UnconditionalBranch if !is_panic => instruction.near_branch_target(),
+                FlowControl::IndirectCall => return has_loaded_panic,
+                _ => return is_panic,
+            };
+        }
+        false
+    }
+}
+
+/// Both manglings have a name's segments as plain text, each after its length.
+fn is_panic(mangled: &str) -> bool {
+    mangled.contains("4core") && PANICS.iter().any(|panic| mangled.contains(panic))
+}
+
+fn mentioned_address(instruction: &Instruction) -> Option<u64> {
+    if instruction.is_ip_rel_memory_operand() {
+        return Some(instruction.ip_rel_memory_address());
+    }
+    branch_target(instruction)
+}
