@@ -3,6 +3,7 @@
 //! It panics if a view fails, unless the profile lacks what that view needs.
 
 use crate::analysis::FunctionId;
+use crate::analysis::breakdown::Subject;
 use crate::analysis::groups::callers::CallerGrouping;
 use crate::analysis::groups::{By, Grouping};
 use crate::layout::Layout;
@@ -12,6 +13,7 @@ use crate::profile::Detail;
 use crate::query::callers::{self, CallersOptions};
 use crate::query::compare::diff::{self, DiffOptions};
 use crate::query::cycles::{self, CyclesOptions};
+use crate::query::explain::{self, ExplainOptions};
 use crate::query::pictures::call_graph::{self, CallGraphOptions};
 use crate::query::pictures::flame::{self, FlameOptions};
 use crate::query::pictures::page::{self, PageOptions};
@@ -122,6 +124,10 @@ impl Views<'_> {
                 &AnnotateOptions::default(),
             ));
         }
+        let event = session.profile().events.column(0);
+        if let Ok(line) = explain::subject::hottest_line(session.analysis(), &event) {
+            self.each_format(explain::query(session, line, &ExplainOptions::default()));
+        }
         for by in [By::Function, By::Line] {
             let mut options = DiffOptions::default();
             options.grouping.by = by;
@@ -134,6 +140,13 @@ impl Views<'_> {
             self.session,
             function,
             &CallersOptions::default(),
+        ));
+
+        let subject = Subject::Function(function);
+        self.each_format(explain::query(
+            self.session,
+            subject,
+            &ExplainOptions::default(),
         ));
 
         let users_lines = CallersOptions {

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Analysis, FunctionId};
+use super::propagation::Propagation;
+use super::{Analysis, Figure, FunctionId};
 
 /// Rust's shims and its `GlobalAlloc` methods, and the C functions of libc, jemalloc and mimalloc.
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,6 +23,35 @@ static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// `None` for a profile without calls.
 pub fn count(analysis: &Analysis) -> Option<i64> {
+    let entering = entering_edges(analysis)?.into_iter();
+    Some(entering.map(|edge| analysis.edges()[edge].count).sum())
+}
+
+/// How many allocations each bucket caused, given a bucket or none for each edge.
+pub fn by_bucket(
+    analysis: &Analysis,
+    buckets: Vec<Option<usize>>,
+    bucket_count: usize,
+) -> Option<Vec<Figure>> {
+    let mut counts = vec![Figure::default(); bucket_count];
+    let mut further_down = Vec::new();
+    for index in entering_edges(analysis)? {
+        let edge = &analysis.edges()[index];
+        match buckets[index] {
+            Some(bucket) => counts[bucket] += Figure::exact(edge.count),
+            None => further_down.push((edge.from, Figure::exact(edge.count))),
+        }
+    }
+    let propagation = Propagation::new(analysis, buckets);
+    let caused = propagation.collect(&propagation.weigh_by_calls(), further_down, bucket_count);
+    for (count, caused) in counts.iter_mut().zip(caused) {
+        *count += caused;
+    }
+    Some(counts)
+}
+
+/// The indexes of the edges that enter the allocator.
+fn entering_edges(analysis: &Analysis) -> Option<Vec<usize>> {
     let functions = &analysis.functions;
     // A small part may make no call at all, in a run that would have recorded them.
     if !analysis.profile.has_calls() && !analysis.profile.provenance.recording.exact_calls {
@@ -33,9 +63,9 @@ pub fn count(analysis: &Analysis) -> Option<i64> {
         .collect();
     let is_inside = inside_allocator(analysis, is_entry.clone());
 
-    let edges = analysis.edges().iter();
-    let entering = edges.filter(|edge| is_entry[edge.callee] && !is_inside[edge.caller]);
-    Some(entering.map(|edge| edge.count).sum())
+    let edges = analysis.edges().iter().enumerate();
+    let entering = edges.filter(|(_, edge)| is_entry[edge.callee] && !is_inside[edge.caller]);
+    Some(entering.map(|(index, _)| index).collect())
 }
 
 /// Starts with the entries marked, and adds each function that only marked ones call.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use ndarray::ArrayView1;
+
 use super::attribution::Attribution;
 use super::{Analysis, CallCosts, Edge, FunctionId, Place, Row};
 
@@ -44,10 +46,21 @@ pub fn of(analysis: &Analysis, attribution: &Attribution, caller: FunctionId) ->
 
 /// Adds a call to the figures of its site. Every view that shows a call's cost sums it here.
 pub fn add_call(analysis: &Analysis, sum: &mut CallCosts, edge: &Edge) {
-    sum.calls.value += edge.count;
+    let costs = analysis.profile.call_costs.row(edge.row);
+    add_part_of_call(analysis, sum, edge, edge.count, costs);
+}
+
+/// Adds `count` of an edge's calls, which cost `costs`.
+pub fn add_part_of_call(
+    analysis: &Analysis,
+    sum: &mut CallCosts,
+    edge: &Edge,
+    count: i64,
+    costs: ArrayView1<i64>,
+) {
+    sum.calls.value += count;
     if edge.counts_at_site() {
-        sum.inclusive
-            .add_row(analysis.profile.call_costs.row(edge.row));
+        sum.inclusive.add_row(costs);
     }
     if edge.is_recursive() {
         // Without recursion levels, nested calls are in the sum, and can push it past the truth.

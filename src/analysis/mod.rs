@@ -5,14 +5,18 @@
 //! - [`groups`] sums cost by function, line, crate and so on, and charges it to the user's code.
 //! - [`stacks`] expands the call graph into a tree of stacks.
 //! - [`lines`] and [`call_sites`] say what each line of a function costs and calls.
+//! - [`breakdown`] and [`assembly`] say what the cost of a line is made of.
 //! - [`cycles`] treats recursion as units, and [`growth`] fits cost against the size of the input.
 //!
 //! Where cost must be divided among callers, all of them use `propagation`.
 
 pub mod allocations;
 mod apportion;
+pub mod assembly;
 pub mod attribution;
+pub mod breakdown;
 pub mod call_sites;
+mod charges;
 pub mod cycles;
 mod edges;
 pub mod edits;

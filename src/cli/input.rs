@@ -84,6 +84,15 @@ pub struct InputArgs {
 }
 
 impl InputArgs {
+    pub fn names_profiles(&self) -> bool {
+        !self.profiles.is_empty()
+    }
+
+    /// For a command whose first argument may turn out to be a PROFILE.
+    pub fn add_first(&mut self, profile: PathBuf) {
+        self.profiles.insert(0, profile);
+    }
+
     pub fn resolve(&self) -> Result<Vec<Input>> {
         let inputs = self.runs.lookup().resolve_all(&self.profiles)?;
         if self.runs.benchmark.is_some() && !inputs.iter().any(Input::is_run) {

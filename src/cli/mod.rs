@@ -22,8 +22,8 @@ use crate::analysis::pattern::PatternError;
 use crate::query::QueryError;
 use crate::record::{RecordError, Tool};
 use commands::{
-    annotate, bench, callers, completions, cycles, diff, export, flamegraph, function, html,
-    internal, profile, report, runs, sweep, tree,
+    annotate, bench, callers, completions, cycles, diff, explain, export, flamegraph, function,
+    html, internal, profile, report, runs, sweep, tree,
 };
 
 /// Find where a Rust program's instructions and cache misses go
@@ -61,6 +61,7 @@ enum Command {
     Cachegrind(profile::Args),
     Bench(bench::Args),
     Report(report::Args),
+    Explain(explain::Args),
     Function(function::Args),
     Callers(callers::Args),
     Tree(tree::Args),
@@ -134,6 +135,7 @@ impl Command {
             Self::Cachegrind(args) => args.run(Tool::Cachegrind),
             Self::Bench(args) => args.run(),
             Self::Report(args) => args.run(),
+            Self::Explain(args) => args.run(),
             Self::Function(args) => args.run(),
             Self::Callers(args) => args.run(),
             Self::Tree(args) => args.run(),

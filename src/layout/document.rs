@@ -49,6 +49,9 @@ pub enum Block {
     Heading(String),
     /// Paragraphs of figures that line up with one another.
     Totals(Vec<Vec<Total>>),
+    /// A sentence that is a part of the answer.
+    Prose(String),
+    /// A sentence about the answer.
     Note(String),
     /// A label, and names under it.
     Names(&'static str, Vec<String>),

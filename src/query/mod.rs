@@ -9,6 +9,7 @@ pub mod bench;
 pub mod callers;
 pub mod compare;
 pub mod cycles;
+pub mod explain;
 pub mod function;
 pub mod measures;
 pub mod options;
@@ -46,6 +47,8 @@ pub enum QueryError {
     Conflict(&'static str),
     #[error("the event has no cost to draw; choose another with `--sort`, or record again")]
     NothingToDraw,
+    #[error("{0}")]
+    NothingToExplain(String),
     #[error("the limits cannot be checked: {0}")]
     Unchecked(String),
     #[error(

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::analysis::Analysis;
-use crate::profile::{Profile, Recording, comparable, meta_key};
+use crate::profile::{MachineCode, Profile, Recording, comparable, meta_key};
 use crate::session::Session;
 use crate::session::workloads::{self, Pair, Pairing};
 use crate::source::finder::Sources;
@@ -141,4 +141,24 @@ pub fn calls_caveat(profile: &Profile) -> Option<String> {
         "costs are those of {part} alone, but call counts are upper bounds: \
          they can include calls from outside"
     ))
+}
+
+/// Why some code cannot be shown or counted by instruction. It completes a sentence.
+pub fn why_no_machine_code(profile: &Profile) -> String {
+    let mut codes = profile.instructions.codes.iter();
+    if let Some(code) = codes.find(|code| code.architecture != MachineCode::X86_64) {
+        return format!(
+            "machine code is read only for x86-64, and is not available for {}",
+            code.architecture
+        );
+    }
+    if !profile.instructions.codes.is_empty() {
+        return "the run holds the machine code of its executable only".to_owned();
+    }
+    let lacks = if profile.has_frames() && profile.inlining.std_functions.is_empty() {
+        "neither machine code nor the names of std's inlined functions"
+    } else {
+        "no machine code"
+    };
+    format!("this profile holds {lacks}; record it again with `cargo profiler callgrind`")
 }

@@ -79,7 +79,7 @@ fn render_whole(document: &Document) -> String {
 fn block(block: &Block) -> String {
     match block {
         Block::Heading(text) => format!("### {}\n", escape(text)),
-        Block::Note(text) => format!("{}\n", escape(text)),
+        Block::Prose(text) | Block::Note(text) => format!("{}\n", escape(text)),
         Block::Names(label, names) => format!("{label}: {}\n", name_list(names)),
         Block::Warning(text) => format!("> **Warning:** {}\n", escape(text)),
         Block::Breach(text) => format!("> **Limit exceeded:** {}\n", escape(text)),

@@ -8,12 +8,14 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::analysis::FunctionId;
+use crate::analysis::breakdown::Subject;
 use crate::analysis::groups::{By, Grouping};
 use crate::layout::page::PageData;
 use crate::layout::{self, Layout};
 use crate::parse::parse;
 use crate::profile::Detail;
 use crate::query::callers::{self, CallersOptions};
+use crate::query::explain::{self, ExplainOptions};
 use crate::query::options::Cut;
 use crate::query::pictures::call_graph::{self, CallGraphOptions};
 use crate::query::pictures::flame::{self, FlameOptions};
@@ -52,6 +54,7 @@ pub fn check(session: &Session) {
         .step_by(functions.len() / MOST_FUNCTIONS + 1)
     {
         views.one_function_agrees(function);
+        views.explanation_agrees(function);
     }
     // Stacks cannot hold negative costs.
     let has_negative_costs = session.profile().totals != session.profile().magnitudes;
@@ -241,6 +244,21 @@ impl Views<'_> {
         let sites = rows(function).iter();
         let sites = sites.map(|site| (place(site) + &name(site), self.cost(site, "inclusive")));
         assert_eq!(sum_by_name(annotated), sum_by_name(sites));
+    }
+
+    fn explanation_agrees(&self, function: FunctionId) {
+        let options = ExplainOptions::default();
+        let explained = json(explain::query(
+            self.session,
+            Subject::Function(function),
+            &options,
+        ));
+        let inclusive = self.session.analysis().inclusive_cost(function);
+        let expected = inclusive.of(&self.session.profile().events.column(0));
+        // Valgrind's own call costs can exceed the whole run by an instruction or two.
+        if !expected.estimated && expected.value != self.total() {
+            assert_eq!(explained["cost"], expected.value, "{explained:#}");
+        }
     }
 
     fn stacks_agree(&self) {

@@ -18,8 +18,7 @@ use std::ops::AddAssign;
 pub use key::{By, Key};
 
 use super::attribution::Attribution;
-use super::propagation::Propagation;
-use super::{Analysis, Costs, Figure, FunctionId, Row};
+use super::{Analysis, Costs, FunctionId, Row, charges};
 use crate::profile::{Detail, Id};
 use grouper::{Grouper, Lines};
 use inclusive::Membership;
@@ -247,7 +246,6 @@ impl Assignment {
     /// Adds the cost of the sites that are in no group to the groups whose calls led there. Returns
     /// the cost that no group led to.
     fn charge_to_callers(&self, analysis: &Analysis, own: &mut [Costs]) -> Costs {
-        let profile = &analysis.profile;
         let unwanted_bucket = own.len();
         let buckets = analysis
             .edges()
@@ -257,22 +255,13 @@ impl Assignment {
                 Assigned::Unwanted => Some(unwanted_bucket),
                 Assigned::ToCaller => None,
             });
-        let propagation = Propagation::new(analysis, buckets.collect());
-
-        let mut not_mine = Costs::default();
-        for event in 0..profile.events.len() {
-            let site_costs = profile.site_costs.column(event);
-            let amounts = (0..profile.sites.len())
-                .filter(|&site| matches!(self.of_site[site], Assigned::ToCaller))
-                .map(|site| (profile.sites[site].node, Figure::exact(site_costs[site])));
-            let weights = propagation.weigh_by_cost(site_costs, profile.call_costs.column(event));
-
-            let collected = propagation.collect(&weights, amounts, unwanted_bucket + 1);
-            for (costs, &amount) in own.iter_mut().zip(&collected) {
-                costs.add_to_event(event, amount);
-            }
-            not_mine.add_to_event(event, collected[unwanted_bucket + 1]);
+        let mut charged =
+            charges::to_callers(analysis, buckets.collect(), unwanted_bucket + 1, |site| {
+                matches!(self.of_site[site], Assigned::ToCaller)
+            });
+        for (costs, charged) in own.iter_mut().zip(&charged) {
+            *costs += charged;
         }
-        not_mine
+        charged.pop().unwrap_or_default()
     }
 }

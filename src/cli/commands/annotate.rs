@@ -5,19 +5,22 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::analysis::groups::By;
-use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::options::{IncludeArgs, ReportArgs};
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Printer};
+use crate::cli::{Outcome, message};
 use crate::profile::Detail;
 use crate::query::source::annotate::{self, AnnotateOptions};
+use crate::query::source::assembly;
+use crate::query::warnings;
+use crate::session::Session;
 
 /// Show source with a cost on each line
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cargo profiler annotate --mine --baseline main
-  cargo profiler annotate --function words::stats --context 5
+  cargo profiler annotate --function words::stats --asm
   cargo profiler annotate --file src/parser.rs -I ../checkout callgrind.out.1234")]
 pub struct Args {
     /// Only the lines of the functions that match
@@ -27,8 +30,11 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     file: Option<String>,
     /// Lines to show around each costly one
-    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(long, value_name = "N", default_value_t = 3, conflicts_with = "asm")]
     context: u32,
+    /// Show the instructions of each line too
+    #[arg(long, conflicts_with = "baseline")]
+    asm: bool,
     /// Show each line's change since this profile or saved run
     #[arg(long, value_name = "OLD")]
     baseline: Option<PathBuf>,
@@ -59,6 +65,10 @@ impl Args {
         self.report.warn_untaken("`annotate`");
 
         let sources = self.include.add_to(self.report.source_options());
+        if self.asm {
+            let session = self.input.open(Detail::Instructions, &sources)?;
+            return print_assembly(&printer, &session, &options);
+        }
         let session = self.input.open(Detail::Branches, &sources)?;
         let baseline = self.baseline.as_deref();
         let baseline = self
@@ -66,4 +76,24 @@ impl Args {
             .open_baseline(baseline, Detail::Lines, &sources)?;
         printer.print(&annotate::query(&session, baseline.as_ref(), &options)?)
     }
+}
+
+/// Without machine code, the source alone is still an answer.
+fn print_assembly(
+    printer: &Printer,
+    session: &Session,
+    options: &AnnotateOptions,
+) -> Result<Outcome> {
+    if options.inclusive {
+        message::ignored("--inclusive", "`annotate --asm`");
+    }
+    if let Some(answer) = assembly::query(session, options)? {
+        return printer.print(&answer);
+    }
+    let mut answer = annotate::query(session, None, options)?;
+    let reason = warnings::why_no_machine_code(session.profile());
+    answer
+        .warnings
+        .push(format!("assembly is not available, since {reason}"));
+    printer.print(&answer)
 }

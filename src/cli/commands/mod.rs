@@ -6,6 +6,7 @@ pub mod callers;
 pub mod completions;
 pub mod cycles;
 pub mod diff;
+pub mod explain;
 pub mod export;
 pub mod flamegraph;
 pub mod function;

@@ -1,10 +1,12 @@
 //! One layout for each query that the command line prints.
 
 mod annotate;
+pub mod assembly;
 mod bench;
 mod callers;
 mod cycles;
 mod diff;
+pub mod explain;
 mod function;
 mod function_source;
 mod listing;

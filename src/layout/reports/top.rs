@@ -82,6 +82,7 @@ impl Layout for Top<'_> {
         document.table(top_table::groups(self));
         if !self.hot_lines.is_empty() {
             document.table(top_table::hot_lines(self));
+            document.note(explain_hint(self));
         }
         if !self.sources.is_empty() {
             document.heading("Source");
@@ -90,6 +91,17 @@ impl Layout for Top<'_> {
             function_source::lay_out(self.analysis, &self.measures, source, document);
         }
     }
+}
+
+fn explain_hint(top: &Top) -> String {
+    let place = top
+        .analysis
+        .location(top.hot_lines[0].key.place(top.analysis));
+    let mut command = format!("cargo profiler explain {place}");
+    if top.options.events.sort.is_some() {
+        command += &format!(" --sort {}", top.measures.sort.name);
+    }
+    format!("`{command}` says why the first costs so much.")
 }
 
 fn row_json<'a>(top: &'a Top, group: &'a Group) -> RowJson<'a> {

@@ -45,7 +45,11 @@ pub fn plain_table(table: &Table) -> String {
 fn belong_together(previous: &Block, block: &Block) -> bool {
     match block {
         Block::Names(..) => true,
-        Block::Note(_) => matches!(previous, Block::Note(_) | Block::Heading(_)),
+        Block::Prose(_) => matches!(previous, Block::Note(_) | Block::Heading(_)),
+        Block::Note(_) => matches!(
+            previous,
+            Block::Note(_) | Block::Heading(_) | Block::Prose(_)
+        ),
         Block::Warning(_) => matches!(previous, Block::Warning(_)),
         Block::Breach(_) => matches!(previous, Block::Breach(_)),
         Block::Heading(_) | Block::Totals(_) | Block::Table(_) => false,
@@ -81,6 +85,7 @@ impl Writer {
                 self.paint(&printable::line(text), Ink::new().bold());
                 self.end_line();
             }
+            Block::Prose(text) => self.prose(text, Ink::new()),
             Block::Note(text) => self.prose(text, ink(Tone::Faint)),
             Block::Names(label, names) => self.names(label, names),
             Block::Warning(text) => self.prose(&format!("warning: {text}"), ink(Tone::Warm).bold()),

@@ -1,0 +1,70 @@
+//! Counts how often some kinds of instruction ran. `source/x86` says what each kind is.
+
+use super::Members;
+use crate::analysis::{Analysis, Figure};
+use crate::profile::Id;
+use crate::source::x86;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Facts {
+    /// `None` unless the profile has the machine code of all of the subject.
+    pub instructions: Option<InstructionCounts>,
+    /// With those that its calls caused. `None` if the profile has no calls, or too many.
+    pub allocations: Option<Figure>,
+}
+
+/// Executions in a subject's own and inlined code.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InstructionCounts {
+    pub bounds_checks: i64,
+    pub divisions: i64,
+    pub vector_instructions: i64,
+    pub atomics: i64,
+}
+
+/// One for each subject.
+pub fn count_instructions(
+    analysis: &Analysis,
+    members: &Members,
+) -> Vec<Option<InstructionCounts>> {
+    let profile = &analysis.profile;
+    let instructions = &profile.instructions;
+    let has_code = !instructions.list.is_empty();
+    let Some(executions) = profile.events.position("Ir").filter(|_| has_code) else {
+        return vec![None; members.subject_count];
+    };
+
+    let mut unaccounted = vec![0; members.subject_count];
+    for (member, &count) in members
+        .of_site
+        .iter()
+        .zip(profile.site_costs.column(executions))
+    {
+        if let Some(member) = member {
+            unaccounted[member.subject] += count;
+        }
+    }
+    let mut counts = vec![InstructionCounts::default(); members.subject_count];
+    for (listed, &count) in instructions
+        .list
+        .iter()
+        .zip(instructions.costs.column(executions))
+    {
+        let code = &instructions.codes[listed.code];
+        if let Some(member) = members.of_site[listed.site.index()]
+            && let Some(bytes) = code.bytes_at(listed.address)
+            && let Some(instruction) = x86::decode(bytes, listed.address)
+        {
+            unaccounted[member.subject] -= count;
+            let counts = &mut counts[member.subject];
+            counts.bounds_checks += count * i64::from(code.bounds_checks.contains(&listed.address));
+            counts.divisions += count * i64::from(x86::is_division(&instruction));
+            counts.vector_instructions += count * i64::from(x86::is_vector(&instruction));
+            counts.atomics += count * i64::from(x86::is_atomic(&instruction));
+        }
+    }
+    let counts = counts.into_iter().zip(unaccounted);
+    counts
+        .map(|(counts, unaccounted)| (unaccounted == 0).then_some(counts))
+        .collect()
+}

@@ -1,0 +1,119 @@
+//! The parts that the cost of a line or a function falls into, and which of them a site is in.
+
+use std::borrow::Cow;
+
+use crate::analysis::{Analysis, FunctionId, NameId, Place};
+use crate::profile::{FileId, Frame, Site, StdFunctionId};
+use crate::source::label;
+use crate::source::paths::Origin;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Part {
+    Own,
+    /// An inlined function of the user's or of a dependency.
+    Inlined(NameId),
+    InlinedStd(StdFunctionId),
+    /// Inlined code of which the profile knows only the file.
+    InlinedFrom(FileId),
+    Call(FunctionId),
+}
+
+impl Part {
+    /// The part that a site is of the line at `place`.
+    pub fn of_line(analysis: &Analysis, site: &Site, place: Place) -> Self {
+        let part = Self::under(analysis, site, place.file, |frame| {
+            Place::new(frame.file, frame.line) == place
+        });
+        let host = analysis.function_at(site);
+        match part {
+            Some(part) => part,
+            // This is what a shim adds to each call of its closure.
+            None if analysis
+                .functions
+                .held_closure(analysis.functions.get(host).name)
+                .is_some() =>
+            {
+                Self::Call(host)
+            }
+            None => Self::Own,
+        }
+    }
+
+    /// The part that a site is of a function, which is declared in `file`.
+    pub fn of_function(analysis: &Analysis, site: &Site, name: NameId, file: FileId) -> Self {
+        let is_shim = analysis.functions.held_closure(name).is_some();
+        let name = analysis.functions.shown_as(name);
+        Self::under(analysis, site, file, |frame| {
+            analysis.functions.declared_name(frame.function) == name
+                || (frame.outer.is_none() && !is_shim)
+        })
+        .unwrap_or(Self::Own)
+    }
+
+    /// What was inlined right into the innermost frame that `is_subject`. `None` if there are
+    /// frames, and that is none of them.
+    fn under(
+        analysis: &Analysis,
+        site: &Site,
+        file: FileId,
+        is_subject: impl Fn(&Frame) -> bool,
+    ) -> Option<Self> {
+        let inlining = &analysis.profile.inlining;
+        let mut inner: Option<&Frame> = None;
+        for frame in inlining.stack(site.frame) {
+            if !is_subject(frame) {
+                inner = Some(frame);
+                continue;
+            }
+            // The compiler gives some of std's code the line that inlined it.
+            let declared_in = inlining.declarations[frame.function].file;
+            if frame.outer.is_some() && analysis.paths.origin(declared_in) == Origin::Std {
+                inner = Some(frame);
+            }
+            return Some(match (inner, frame.std_function) {
+                (Some(inner), _) => Self::Inlined(analysis.functions.declared_name(inner.function)),
+                (None, Some(function)) => Self::InlinedStd(function),
+                (None, None) if inlining.std_functions.is_empty() => {
+                    Self::by_file(site, frame.file)
+                }
+                (None, None) => Self::Own,
+            });
+        }
+        site.frame.is_none().then(|| Self::by_file(site, file))
+    }
+
+    fn by_file(site: &Site, file: FileId) -> Self {
+        if site.file == file || site.file == FileId::UNKNOWN {
+            Self::Own
+        } else {
+            Self::InlinedFrom(site.file)
+        }
+    }
+
+    pub fn is_inlined(self) -> bool {
+        !matches!(self, Self::Own | Self::Call(_))
+    }
+
+    /// The symbol, or the file. `None` for own code.
+    pub fn name(self, analysis: &Analysis) -> Option<&str> {
+        Some(match self {
+            Self::Own => return None,
+            Self::Inlined(name) => analysis.functions.text(name),
+            Self::InlinedStd(function) => &analysis.profile.inlining.std_functions[function],
+            Self::InlinedFrom(file) => analysis.paths.short(file),
+            Self::Call(function) => analysis.functions.name(function),
+        })
+    }
+
+    /// An inlined function is named as a call of it is written, such as `Vec::push`.
+    pub fn label(self, analysis: &Analysis) -> Option<Cow<'_, str>> {
+        Some(match self {
+            Self::Call(function) => analysis.label(function).into(),
+            Self::Inlined(name) if analysis.functions.closure(name).is_some() => {
+                analysis.label_of(name).into()
+            }
+            Self::Inlined(_) | Self::InlinedStd(_) => label::as_called(self.name(analysis)?).into(),
+            Self::Own | Self::InlinedFrom(_) => self.name(analysis)?.into(),
+        })
+    }
+}

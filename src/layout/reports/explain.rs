@@ -1,0 +1,295 @@
+//! `explain`: the parts of a line or a function, and what its instructions did.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use crate::analysis::breakdown::{Facts, InstructionCounts, Part, PartCosts, Subject as Explained};
+use crate::analysis::groups::Key;
+use crate::analysis::{Analysis, Figure};
+use crate::layout::json::HeadJson;
+use crate::layout::subject::library;
+use crate::layout::table::more_rows;
+use crate::layout::{Block, Cell, Document, Layout, Reader, Subject, Table, Tone};
+use crate::notation::{counted, percent};
+use crate::profile::Measure;
+use crate::query::explain::{Explanation, PartRow};
+
+#[derive(Serialize)]
+struct ExplanationJson<'a> {
+    #[serde(flatten)]
+    head: HeadJson<'a>,
+    event: &'a str,
+    #[serde(flatten)]
+    subject: Subject<'a>,
+    source: Option<&'a str>,
+    cost: i64,
+    estimated: bool,
+    facts: FactsJson,
+    rows: Vec<RowJson<'a>>,
+    omitted: OmittedJson,
+}
+
+#[derive(Serialize)]
+struct FactsJson {
+    bounds_checks: Option<i64>,
+    divisions: Option<i64>,
+    vector_instructions: Option<i64>,
+    atomics: Option<i64>,
+    allocations: Option<i64>,
+}
+
+#[derive(Serialize)]
+struct RowJson<'a> {
+    name: &'a str,
+    label: Cow<'a, str>,
+    kind: &'static str,
+    cost: i64,
+    calls: Option<i64>,
+    inclusive: Option<i64>,
+    estimated: bool,
+}
+
+#[derive(Default, Serialize)]
+struct OmittedJson {
+    rows: usize,
+    cost: i64,
+}
+
+impl Layout for Explanation<'_> {
+    const NAME: &'static str = "explain";
+
+    fn json(&self) -> impl Serialize {
+        let event = &self.measures.sort;
+        let mut rows: Vec<&PartRow> = self.parts.shown.iter().collect();
+        let mut omitted = OmittedJson::default();
+        if self.is_cut {
+            let rest = self.sum_of_rest();
+            (omitted.rows, omitted.cost) = (rest.rows, rest.sum.cost.of(event).value);
+        } else {
+            rows.extend(&self.parts.rest);
+        }
+        ExplanationJson {
+            head: HeadJson::new(&self.measures),
+            event: &event.name,
+            subject: Subject::new(self.analysis, &self.key),
+            source: self.source.as_deref(),
+            cost: self.cost.of(event).value,
+            estimated: self.cost.estimated,
+            facts: facts_json(self.facts),
+            rows: rows.into_iter().map(|row| row_json(self, row)).collect(),
+            omitted,
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        let subject = Subject::new(self.analysis, &self.key);
+        let location = subject.place_text().unwrap_or_default();
+        document.heading(match (self.subject, &self.source) {
+            (Explained::Line(_), Some(source)) => format!("{location}  {source}"),
+            (Explained::Line(_), None) => location,
+            _ => format!("{}  {location}", subject.label),
+        });
+        let event = &self.measures.sort;
+        let cost = self.cost.of(event);
+        let share = percent(cost.value, self.measures.sort_total()).unwrap_or(0.0);
+        document.push(Block::Prose(format!(
+            "{cost} {}, {share:.1}% of the run",
+            event.name
+        )));
+        document.table(table(self));
+
+        if let Some(sentences) = facts_in_words(self.facts) {
+            document.push(Block::Prose(sentences));
+        }
+        let has_calls = self
+            .parts
+            .shown
+            .iter()
+            .any(|row| row.figures.call.is_some());
+        if has_calls && self.facts.instructions.is_some() {
+            document.note("Only allocations are counted inside the calls too.");
+        }
+    }
+}
+
+fn facts_json(facts: Facts) -> FactsJson {
+    let counts = facts.instructions;
+    let exact_allocations = facts.allocations.filter(|count| !count.estimated);
+    FactsJson {
+        bounds_checks: counts.map(|counts| counts.bounds_checks),
+        divisions: counts.map(|counts| counts.divisions),
+        vector_instructions: counts.map(|counts| counts.vector_instructions),
+        atomics: counts.map(|counts| counts.atomics),
+        allocations: exact_allocations.map(|count| count.value),
+    }
+}
+
+fn row_json<'a>(explanation: &'a Explanation, row: &PartRow) -> RowJson<'a> {
+    let Explanation {
+        analysis, subject, ..
+    } = *explanation;
+    let event = &explanation.measures.sort;
+    let call = row.figures.call.as_ref();
+    RowJson {
+        name: row.key.name(analysis).unwrap_or(own_code(subject)),
+        label: part_label(analysis, subject, row.key),
+        kind: kind(row.key),
+        cost: row.figures.cost.of(event).value,
+        calls: call.map(|call| call.calls.value),
+        inclusive: call
+            .filter(|call| !call.inclusive.estimated)
+            .map(|call| call.inclusive.of(event).value),
+        estimated: row.figures.cost.estimated,
+    }
+}
+
+fn kind(part: Part) -> &'static str {
+    match part {
+        Part::Own => "own",
+        Part::Inlined(_) | Part::InlinedStd(_) | Part::InlinedFrom(_) => "inlined",
+        Part::Call(_) => "call",
+    }
+}
+
+fn own_code(subject: Explained) -> &'static str {
+    match subject {
+        Explained::Line(_) => "the line's own code",
+        Explained::Function(_) | Explained::Inlined(_) => "the function's own code",
+    }
+}
+
+pub fn part_label(analysis: &Analysis, subject: Explained, part: Part) -> Cow<'_, str> {
+    part.label(analysis).unwrap_or(own_code(subject).into())
+}
+
+/// How a part comes to run, such as `inlined` or `3 calls`.
+pub fn how_it_runs(
+    analysis: &Analysis,
+    subject: Explained,
+    row: &PartRow,
+    event: &Measure,
+) -> String {
+    let (callee, call) = match (row.key, &row.figures.call) {
+        (Part::Call(callee), Some(call)) => (callee, call),
+        (Part::Call(_), None) => return "entering and leaving it".to_owned(),
+        (Part::Own, _) => return String::new(),
+        _ => return "inlined".to_owned(),
+    };
+    let calls = counted(call.calls.value, "call");
+    let in_all = call.inclusive.of(event);
+    match subject {
+        Explained::Line(place) if analysis.place(callee) == place => {
+            format!("{calls}, not inlined; its body is in the other rows")
+        }
+        _ if in_all.estimated => format!("{calls}, recursive"),
+        // Valgrind's own call costs are off by an instruction or two.
+        Explained::Line(_)
+            if !row.figures.cost.estimated
+                && in_all.value - 2 > row.figures.cost.of(event).value =>
+        {
+            format!("{calls}; {in_all} with the code of yours that it runs")
+        }
+        _ => format!("{calls}, not inlined"),
+    }
+}
+
+/// A row of the table. Without a part, it is the sum of those that are left out.
+struct Entry<'a> {
+    row: Option<&'a PartRow>,
+    figures: &'a PartCosts,
+}
+
+fn table(explanation: &Explanation) -> Table {
+    let Explanation {
+        analysis, subject, ..
+    } = *explanation;
+    let measures = &explanation.measures;
+    let rest = explanation.sum_of_rest();
+    let mut entries = Vec::new();
+    for row in &explanation.parts.shown {
+        entries.push(Entry {
+            row: Some(row),
+            figures: &row.figures,
+        });
+    }
+    if rest.rows > 0 {
+        entries.push(Entry {
+            row: None,
+            figures: &rest.sum,
+        });
+    }
+
+    let mut table = Table::of(&entries);
+    for measure in measures.shown() {
+        let whole = explanation.cost.of(measure).value;
+        table.cost_and_share(measure, whole, "Share", |entry| {
+            entry.figures.cost.of(measure)
+        });
+    }
+    table.column("Part", |entry| match entry.row {
+        Some(row) => part_cell(analysis, subject, row.key),
+        None => Cell::faint(more_rows(rest.rows, "part")),
+    });
+    table
+        .column("", |entry| match entry.row {
+            Some(row) => Cell::Code(
+                how_it_runs(analysis, subject, row, &measures.sort),
+                Tone::Faint,
+            ),
+            None => Cell::Empty,
+        })
+        .only_for(Reader::Person);
+    table
+        .column("Kind", |entry| {
+            Cell::text(entry.row.map(|row| kind(row.key)))
+        })
+        .only_for(Reader::Program);
+    table
+        .column("Calls", |entry| {
+            Cell::count(entry.figures.call.as_ref().map(|call| call.calls))
+        })
+        .only_for(Reader::Program);
+    table.finish()
+}
+
+fn part_cell(analysis: &Analysis, subject: Explained, part: Part) -> Cell {
+    let name = part.name(analysis).unwrap_or(own_code(subject));
+    let library = match part {
+        Part::Call(callee) => library(analysis, &Key::Function(callee)),
+        _ => None,
+    };
+    Cell::labelled(name, &part_label(analysis, subject, part), library)
+}
+
+/// Such as `123,000 bounds checks. No divisions.` What did happen comes first.
+pub fn facts_in_words(facts: Facts) -> Option<String> {
+    let mut counts = Vec::new();
+    if let Some(InstructionCounts {
+        bounds_checks,
+        divisions,
+        vector_instructions,
+        atomics,
+    }) = facts.instructions
+    {
+        counts.extend([
+            (Figure::exact(bounds_checks), "bounds check"),
+            (Figure::exact(divisions), "division"),
+            (Figure::exact(vector_instructions), "vector instruction"),
+            (Figure::exact(atomics), "atomic operation"),
+        ]);
+    }
+    counts.extend(facts.allocations.map(|count| (count, "allocation")));
+    counts.sort_by_key(|&(count, _)| count == Figure::exact(0));
+
+    let sentences = counts.into_iter().map(|(count, noun)| match count {
+        Figure {
+            value,
+            estimated: true,
+        } => format!("~{}, by estimate.", counted(value, noun)),
+        Figure { value: 0, .. } => format!("No {noun}s."),
+        Figure { value, .. } => format!("{}.", counted(value, noun)),
+    });
+    let sentences: Vec<String> = sentences.collect();
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}

@@ -1,0 +1,139 @@
+//! Why does a line or a function cost so much?
+
+pub mod subject;
+
+use std::cmp::Reverse;
+
+use super::measures::Measures;
+use super::options::{Cut, EventChoice};
+use super::ranked::{Omitted, Ranking, Selection, Weight};
+use super::{Answer, QueryError, warnings};
+use crate::analysis::breakdown::{self, Breakdown, Facts, Part, PartCosts, Subject};
+use crate::analysis::groups::Key;
+use crate::analysis::{Analysis, Costs, NameId, Place, Row};
+use crate::profile::{DeclarationId, Id, Measure, ObjectId};
+use crate::session::Session;
+
+#[derive(Clone, Debug, Default)]
+pub struct ExplainOptions {
+    pub events: EventChoice,
+    /// The threshold is a share of the subject's cost, and not of the run's.
+    pub cut: Cut,
+}
+
+pub type PartRow = Row<Part, PartCosts>;
+
+pub struct Explanation<'a> {
+    pub analysis: &'a Analysis,
+    pub measures: Measures,
+    pub subject: Subject,
+    /// The subject as a row of `report`.
+    pub key: Key,
+    /// The text of a line.
+    pub source: Option<String>,
+    pub cost: Costs,
+    /// Costliest first. With the rest, they sum to `cost`.
+    pub parts: Selection<Part, PartCosts>,
+    /// Whether the user asked for the rest to be left out. If not, programs get it too.
+    pub is_cut: bool,
+    pub facts: Facts,
+}
+
+impl Explanation<'_> {
+    pub fn sum_of_rest(&self) -> Omitted<PartCosts> {
+        Omitted::sum(self.parts.rest.iter().map(|row| &row.figures))
+    }
+}
+
+pub fn query<'a>(
+    session: &'a Session,
+    subject: Subject,
+    options: &ExplainOptions,
+) -> Result<Answer<Explanation<'a>>, QueryError> {
+    let analysis = session.analysis();
+    let measures = Measures::new(session.profile(), &options.events)?;
+    let Breakdown { cost, parts, facts } = breakdown::of(analysis, subject);
+
+    let mut warnings = warnings::about_calls(session.profile());
+    let mut source = None;
+    if let Subject::Line(place) = subject {
+        let files = session.sources();
+        if let Some(file) = files.get(place.file) {
+            source = file.line(place.line).map(|text| text.trim().to_owned());
+        }
+        warnings.extend(warnings::about_attribution(analysis));
+        warnings.extend(warnings::about_sources(analysis, &files));
+    }
+    if facts.instructions.is_none() {
+        warnings.push(format!(
+            "instructions are not counted by kind, since {}",
+            warnings::why_no_machine_code(session.profile())
+        ));
+    }
+
+    let explanation = Explanation {
+        analysis,
+        subject,
+        key: key_of(analysis, subject),
+        source,
+        parts: rank(analysis, parts, &cost, &measures.sort, options.cut),
+        is_cut: options.cut.threshold.is_some() || options.cut.most_rows.is_some(),
+        cost,
+        measures,
+        facts,
+    };
+    Ok(Answer::new(explanation, warnings))
+}
+
+pub fn rank(
+    analysis: &Analysis,
+    mut parts: Vec<PartRow>,
+    whole: &Costs,
+    event: &Measure,
+    cut: Cut,
+) -> Selection<Part, PartCosts> {
+    parts.retain(|row| row.figures.call.is_some() || !row.figures.cost.is_zero());
+    let ranking = Ranking {
+        cut,
+        whole: whole.of(event).value.into(),
+        weigh: |row: &PartRow| {
+            // A call of the user's own function adds nothing to a line, and is still worth a row.
+            let in_all = row
+                .figures
+                .call
+                .as_ref()
+                .map(|call| call.inclusive.of(event).value);
+            Some(Weight::new(
+                row.figures.cost.of(event).value.max(in_all.unwrap_or(0)),
+            ))
+        },
+        break_tie: |one: &Part, other: &Part| one.name(analysis).cmp(&other.name(analysis)),
+    };
+    let mut selection = Selection::new(parts, ranking);
+    for rows in [&mut selection.shown, &mut selection.rest] {
+        rows.sort_by_key(|row| Reverse(row.figures.cost.of(event).value));
+    }
+    selection
+}
+
+fn key_of(analysis: &Analysis, subject: Subject) -> Key {
+    match subject {
+        Subject::Function(function) => Key::Function(function),
+        Subject::Line(place) => subject::line_key(analysis, place),
+        Subject::Inlined(name) => Key::Inlined {
+            name,
+            object: ObjectId::UNKNOWN,
+            declared: declared_place(analysis, name),
+        },
+    }
+}
+
+fn declared_place(analysis: &Analysis, name: NameId) -> Place {
+    let declarations = analysis.profile.inlining.declarations.iter().enumerate();
+    for (index, declaration) in declarations {
+        if analysis.functions.declared_name(DeclarationId::new(index)) == name {
+            return Place::new(declaration.file, declaration.line);
+        }
+    }
+    Place::default()
+}

@@ -1,0 +1,147 @@
+//! Finds the line or the function that the user wants explained.
+
+use std::collections::BTreeSet;
+
+use crate::analysis::attribution::Attribution;
+use crate::analysis::breakdown::Subject;
+use crate::analysis::groups::Key;
+use crate::analysis::pattern::PatternError;
+use crate::analysis::{Analysis, NameId, Place, Selector};
+use crate::profile::{FileId, Id, Measure, ObjectId};
+use crate::query::QueryError;
+use crate::query::source::scope::find_files;
+use crate::query::top::hot_lines;
+use crate::source::paths::{Origin, package_crate};
+
+/// A subject, and what to say if the user may have meant another.
+pub struct Found {
+    pub subject: Subject,
+    pub warning: Option<String>,
+}
+
+impl From<Subject> for Found {
+    fn from(subject: Subject) -> Self {
+        Self {
+            subject,
+            warning: None,
+        }
+    }
+}
+
+/// Reads `src/main.rs:12`.
+pub fn parse_place(text: &str) -> Option<(&str, u32)> {
+    let (path, line) = text.rsplit_once(':')?;
+    // An editor's `src/main.rs:12:5` has a column too.
+    if let Some(place) = path.rsplit_once(':').and_then(|_| parse_place(path)) {
+        return Some(place);
+    }
+    if path.is_empty() || path.contains(':') {
+        return None;
+    }
+    Some((path, line.parse().ok()?))
+}
+
+pub fn hottest_line(analysis: &Analysis, event: &Measure) -> Result<Subject, QueryError> {
+    match hot_lines::find(analysis, std::slice::from_ref(event), 1).first() {
+        Some(line) => Ok(Subject::Line(line.key.place(analysis))),
+        None => Err(QueryError::NothingToExplain(format!(
+            "no line of yours has any {}; name a function, or say where your code is with `--root`",
+            event.name
+        ))),
+    }
+}
+
+/// The dependency that `path` is a file of. Its lines are explained as if they were the user's.
+pub fn dependency_of(analysis: &Analysis, path: &str) -> Option<String> {
+    let file = one_file(analysis, path).ok()?;
+    let is_dependency = analysis.paths.origin(file) == Origin::Dependency;
+    is_dependency.then(|| package_crate(analysis.paths.short(file)))
+}
+
+pub fn line(analysis: &Analysis, path: &str, line: u32) -> Result<Subject, QueryError> {
+    let file = one_file(analysis, path)?;
+    let path = analysis.paths.short(file);
+    if !analysis.paths.is_users(file) {
+        return Err(QueryError::NothingToExplain(format!(
+            "{path} is neither yours nor a dependency's; name the function, or your line that \
+             leads there"
+        )));
+    }
+
+    let attribution = Attribution::to_users_lines(analysis);
+    let codes = analysis
+        .profile
+        .sites
+        .iter()
+        .filter_map(|site| attribution.code(site));
+    let lines: BTreeSet<u32> = codes
+        .filter(|code| code.place.file == file && code.place.has_line())
+        .map(|code| code.place.line)
+        .collect();
+    if lines.contains(&line) {
+        return Ok(Subject::Line(Place::new(file, line)));
+    }
+    let nearest = [lines.range(..line).next_back(), lines.range(line..).next()];
+    let nearest: Vec<String> = nearest
+        .iter()
+        .flatten()
+        .map(|line| format!("{path}:{line}"))
+        .collect();
+    let advice = if nearest.is_empty() {
+        "nor did any of that file".to_owned()
+    } else {
+        format!("try {}", nearest.join(" or "))
+    };
+    Err(QueryError::NothingToExplain(format!(
+        "no code of {path}:{line} ran; {advice}"
+    )))
+}
+
+fn one_file(analysis: &Analysis, path: &str) -> Result<FileId, QueryError> {
+    let mut files: Vec<FileId> = find_files(analysis, path)?.into_iter().collect();
+    files.sort_by_key(|&file| (analysis.paths.short(file).len(), file));
+    let paths: BTreeSet<&str> = files
+        .iter()
+        .map(|&file| analysis.paths.short(file))
+        .collect();
+    if paths.len() > 1 && !paths.contains(path) {
+        let paths: Vec<&str> = paths.into_iter().collect();
+        return Err(QueryError::NothingToExplain(format!(
+            "several files end in `{path}`; name one of {}",
+            paths.join(", ")
+        )));
+    }
+    Ok(files[0])
+}
+
+pub fn function(analysis: &Analysis, selector: &Selector) -> Result<Found, QueryError> {
+    match (selector.one(analysis), selector.inlined(analysis)) {
+        (Ok(choice), _) => Ok(Found {
+            subject: Subject::Function(choice.function),
+            warning: choice.warning,
+        }),
+        (Err(PatternError::Inlined { .. }), Some(name)) => Ok(Subject::Inlined(name).into()),
+        (Err(error), _) => Err(error.into()),
+    }
+}
+
+/// A line as `report --mine --by line` names it: after the function with the shortest name.
+pub fn line_key(analysis: &Analysis, place: Place) -> Key {
+    let attribution = Attribution::to_users_lines(analysis);
+    let codes = analysis
+        .profile
+        .sites
+        .iter()
+        .filter_map(|site| attribution.code(site));
+    let code = codes.filter(|code| code.place == place).min_by_key(|code| {
+        let name = analysis.functions.text(code.name);
+        (name.len(), name)
+    });
+    Key::Line {
+        place,
+        function: code.map_or(NameId::new(0), |code| code.name),
+        object: code.map_or(ObjectId::UNKNOWN, |code| {
+            analysis.functions.get(code.host).object
+        }),
+    }
+}
