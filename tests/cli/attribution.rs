@@ -66,10 +66,17 @@ fn the_default_report_ends_with_five_lines_and_cachegrind_gets_a_hint() {
     assert_eq!(
         text.lines()
             .rev()
+            .skip(2)
             .take_while(|line| line.contains("app/src/"))
             .count(),
         5,
         "{text}"
+    );
+    assert!(
+        text.lines()
+            .last()
+            .unwrap()
+            .contains("cargo profiler explain app/src/words.rs:22")
     );
     profiler
         .run("cachegrind --release -- 3000")
@@ -253,7 +260,7 @@ fn overlapping_listings_are_printed_once() {
     let text = profiler
         .run("report $T/p --source")
         .prints("\na::outer\n")
-        .prints("\na::outer::{{closure}}\n")
+        .prints("\na::outer::{closure}\n")
         .stdout;
     assert_eq!(text.matches("shared()").count(), 1);
 }

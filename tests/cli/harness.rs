@@ -186,6 +186,23 @@ pub fn row<'a>(report: &'a Value, name: &str) -> &'a Value {
         .unwrap_or_else(|| panic!("no row `{name}` in {report:#}"))
 }
 
+#[track_caller]
+pub fn labelled<'a>(report: &'a Value, label: &str) -> &'a Value {
+    rows(report)
+        .iter()
+        .find(|row| row["label"] == label)
+        .unwrap_or_else(|| panic!("no row `{label}` in {report:#}"))
+}
+
+/// The number of the line that ends in `marker`, in a file of the demo workspace.
+pub fn line_of(file: &str, marker: &str) -> usize {
+    let text = std::fs::read_to_string(testdata("demo").join(file)).unwrap();
+    text.lines()
+        .position(|line| line.ends_with(marker))
+        .unwrap()
+        + 1
+}
+
 pub fn names(report: &Value) -> Vec<&str> {
     rows(report)
         .iter()

@@ -43,7 +43,7 @@ fn a_semicolon_does_not_split_a_frame() {
     Profiler::new()
         .run("flamegraph small/names.callgrind -o -")
         .exits(0)
-        .prints("[u8; 32] as app::T");
+        .prints("[u8; 32]::");
 }
 
 #[test]

@@ -41,7 +41,8 @@ fn every_sample_has_its_expected_values() {
 fn a_row_says_where_its_function_is() {
     let report = Profiler::new().json("report valgrind/shop.callgrind -n 1");
     let cost = json!({"Ir": 36_556_995});
-    let expected = json!({"name": "app::words::stats", "file": "app/src/words.rs", "line": 33, "object": "app-dbg",
+    let expected = json!({"name": "app::words::stats", "label": "app::words::stats",
+        "file": "app/src/words.rs", "line": 33, "object": "app-dbg",
         "self": cost, "inclusive": cost, "calls": 1, "estimated": false});
     assert_eq!(rows(&report), [expected]);
 }

@@ -1,0 +1,244 @@
+//! `explain` and `annotate --asm`, on programs whose counts are known.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+const FACTS: &str = "lab/src/bin/facts.rs";
+const WORDS: &str = "app/src/words.rs";
+
+#[track_caller]
+fn explain(profiler: &Profiler, arguments: &str) -> Value {
+    let report = profiler.json(&format!("explain {arguments}"));
+    let costs = rows(&report)
+        .iter()
+        .map(|row| row["cost"].as_i64().unwrap());
+    assert_eq!(costs.sum::<i64>(), report["cost"], "{report:#}");
+    report
+}
+
+#[test]
+fn each_fact_is_the_count_that_the_program_has() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    // With LTO the compiler knows more of the alignment, and adds straight from memory.
+    for (profile, vector_steps) in [("release", 4), ("lto", 3)] {
+        profiler.json(&format!("callgrind --profile {profile} -p lab --bin facts"));
+        for (marker, fact, count) in [
+            ("1,000 bounds checks", "bounds_checks", 1000),
+            ("2,000 divisions", "divisions", 2000),
+            ("3,000 atomics", "atomics", 3000),
+            ("400 allocations", "allocations", 400),
+            (
+                "a sum and a store",
+                "vector_instructions",
+                vector_steps * 500,
+            ),
+            ("one at a time", "vector_instructions", 0),
+        ] {
+            let mut expected = json!({
+                "bounds_checks": 0, "divisions": 0, "vector_instructions": 0, "atomics": 0, "allocations": 0
+            });
+            expected[fact] = count.into();
+            let report = explain(&profiler, &format!("{FACTS}:{}", line_of(FACTS, marker)));
+            assert_eq!(report["facts"], expected, "{marker} with {profile}");
+        }
+    }
+
+    // An unoptimised build reaches the panic in another way.
+    profiler.json("callgrind -p lab --bin facts");
+    assert_eq!(
+        explain(&profiler, "look_up")["facts"]["bounds_checks"],
+        1000
+    );
+}
+
+#[test]
+fn the_parts_sum_to_what_the_other_views_show() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let report = profiler.json("callgrind --release --cache-sim -- 3000");
+    let hot_lines = report["hot_lines"].as_array().unwrap();
+    assert_eq!(explain(&profiler, "")["line"], hot_lines[0]["line"]);
+    for (line, event) in hot_lines.iter().zip(["Ir", "Dr", "D1mr"].iter().cycle()) {
+        let place = format!("{}:{}", line["file"].as_str().unwrap(), line["line"]);
+        let explained = explain(&profiler, &format!("{place} --sort {event}"));
+        assert_eq!(explained["cost"], line["self"][event], "{place}");
+    }
+    for function in [
+        "words::longest",
+        "app::main",
+        "quicksort::quicksort",
+        "_int_malloc",
+    ] {
+        let inclusive = &profiler.json(&format!("function {function}"))["inclusive"]["Ir"];
+        assert_eq!(
+            explain(&profiler, function)["cost"],
+            *inclusive,
+            "{function}"
+        );
+    }
+
+    let chain = explain(
+        &profiler,
+        &format!("{WORDS}:{}", line_of(WORDS, "iterator chain")),
+    );
+    assert_eq!(labelled(&chain, "str::contains")["kind"], "inlined");
+    let formats = explain(
+        &profiler,
+        &format!("{WORDS}:{}", line_of(WORDS, "in a loop")),
+    );
+    assert_eq!(
+        (&rows(&formats)[0]["kind"], &rows(&formats)[0]["calls"]),
+        (&json!("call"), &json!(3000))
+    );
+    assert_eq!(
+        explain(&profiler, "scramble")["name"],
+        "app::words::scramble"
+    );
+    assert_eq!(
+        explain(&profiler, "_int_malloc")["facts"]["divisions"],
+        Value::Null
+    );
+    profiler
+        .run("explain words.rs:2")
+        .exits(1)
+        .says("try app/src/words.rs:4");
+}
+
+#[test]
+fn assembly_outlives_the_executable_and_adds_up() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    profiler.json("callgrind --release -p lab --bin facts");
+    let built = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("profiler-release/facts");
+    std::fs::copy(built, profiler.path("program")).unwrap();
+    profiler.json("callgrind --bin $T/program --root .");
+    std::fs::remove_file(profiler.path("program")).unwrap();
+
+    let text = profiler
+        .run("annotate --asm --function look_up")
+        .exits(0)
+        .stdout;
+    for expected in [
+        "facts.rs:10  sum ^= table[index];",
+        ".L1:",
+        "bounds check",
+        "Iter::next",
+        "cold instructions",
+    ] {
+        assert!(text.contains(expected), "no `{expected}` in:\n{text}");
+    }
+    profiler
+        .run("annotate --asm --function facts::allocate")
+        .prints("call    RawVec<T>::grow_one");
+
+    let listing = profiler.json("annotate --asm --function look_up");
+    let body = &rows(&listing)[0];
+    let instructions = body["instructions"].as_array().unwrap().iter();
+    let costs = instructions
+        .chain([&body["omitted"]])
+        .map(|row| row["self"]["Ir"].as_i64().unwrap());
+    assert_eq!(
+        costs.sum::<i64>(),
+        profiler.json("function look_up")["self"]["Ir"]
+    );
+}
+
+#[test]
+fn an_older_run_and_a_plain_file_say_what_they_lack() {
+    let profiler = Profiler::new();
+    let older = explain(&profiler, "before --store ../store-v1");
+    assert_eq!(older["file"], "app/src/matrix.rs");
+    assert_eq!(older["facts"]["bounds_checks"], Value::Null);
+    assert!(
+        older["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("neither machine code nor the names")
+    );
+
+    assert_eq!(
+        explain(&profiler, "words::stats valgrind/shop.callgrind")["cost"],
+        36_556_995
+    );
+    profiler
+        .run("annotate --asm before --store ../store-v1")
+        .exits(0)
+        .prints("assembly is not available")
+        .prints("// iterator chain");
+}
+
+#[test]
+fn a_dependency_gets_its_inlined_std_and_can_count_as_the_users() {
+    let Some(mut profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let library = "#[inline(never)]\npub fn sum(text: &str) -> u32 {\n    text.chars().map(u32::from).sum()\n}";
+    let manifest =
+        "[package]\nname = 'app'\nedition = '2024'\n[dependencies]\ntally = { path = '../fork' }";
+    profiler
+        .write(
+            "fork/Cargo.toml",
+            "[package]\nname = 'tally'\nedition = '2024'",
+        )
+        .write("fork/src/lib.rs", library)
+        .write("app/Cargo.toml", manifest)
+        .write(
+            "app/src/main.rs",
+            "fn main() { println!(\"{}\", tally::sum(&\"é\".repeat(99_999))); }",
+        );
+    profiler.folder = profiler.path("app");
+    profiler.json("callgrind --release");
+
+    let listing = profiler.json("annotate --function tally::sum");
+    assert!(
+        rows(&listing)
+            .iter()
+            .all(|row| row["file"] == "fork/src/lib.rs"),
+        "{listing:#}"
+    );
+    assert_eq!(
+        rows(&profiler.json("report --mine --by line"))[0]["file"],
+        "src/main.rs"
+    );
+    let lines = profiler.json("report --mine=tally --by line");
+    let hottest = &rows(&lines)[0];
+    assert_eq!(
+        (&hottest["file"], &hottest["line"]),
+        (&json!("fork/src/lib.rs"), &json!(3))
+    );
+    assert_eq!(
+        explain(&profiler, "fork/src/lib.rs:3")["cost"],
+        hottest["self"]["Ir"]
+    );
+    profiler
+        .run("report --mine=talley")
+        .prints("no source file of a crate `talley`");
+}
+
+#[test]
+fn stacks_are_the_default_and_a_kept_file_has_none() {
+    let Some(mut profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let manifest = profiler.folder.join("Cargo.toml");
+    profiler.folder = profiler.path("");
+    let record = format!("callgrind --release --manifest-path {}", manifest.display());
+    let report = profiler.json(&format!("{record} --keep -- 300"));
+    assert!(report["complete_stacks"].as_f64().unwrap() > 99.0);
+    let kept = profiler.json("report callgrind.out --threshold 0");
+    assert!(!profiler.read("callgrind.out").contains("'main"));
+    assert_eq!(kept["totals"], report["totals"]);
+    assert_eq!(
+        row(&kept, "app::main")["inclusive"],
+        profiler.json("function app::main")["inclusive"]
+    );
+
+    let plain = profiler.json(&format!("{record} --no-stacks --baseline previous -- 300"));
+    assert_eq!(plain["warnings"], json!([]));
+    assert_eq!(profiler.json("report")["complete_stacks"], Value::Null);
+}
