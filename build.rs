@@ -1,4 +1,4 @@
-//! Compiles the libraries that make counts repeat, so that `cargo install` needs only rustc.
+//! Compiles the libraries that are preloaded into programs, so that `cargo install` needs only rustc.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    compile("allocators")?;
     compile("getrandom")?;
     compile("first_thread")
 }

@@ -71,6 +71,7 @@ impl Views<'_> {
     fn each_format(&mut self, answer: Result<Answer<impl Layout>, QueryError>) {
         let answer = match answer {
             Err(QueryError::NoCalls(_)) if !self.session.profile().has_calls() => return,
+            Err(QueryError::NoCallCounts(_)) if self.session.profile().kind().is_dhat() => return,
             answer => answer.expect("the view applies to this profile"),
         };
         for format in [Format::Text, Format::Json, Format::Csv, Format::Markdown] {
@@ -98,7 +99,8 @@ impl Views<'_> {
                     ..TopOptions::default()
                 };
                 if mine {
-                    options.events.sort = self.session.profile().events.names.last().cloned();
+                    let last = self.session.profile().events.recorded().pop();
+                    options.events.sort = last.map(|event| event.name);
                 }
                 self.each_format(top::query(self.session, &options));
             }

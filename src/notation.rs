@@ -17,10 +17,40 @@ pub fn separated(value: impl Into<i128>) -> String {
     text
 }
 
-/// Writes a change: `+1,200`, `-3` or `0`.
-pub fn signed(change: i128) -> String {
-    let sign = if change > 0 { "+" } else { "" };
-    format!("{sign}{}", separated(change))
+/// What a number counts. Where two are added, the one that says more wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unit {
+    #[default]
+    Count,
+    Bytes,
+}
+
+impl Unit {
+    /// Writes `1,536` or `1.5 KiB`.
+    pub fn spell(self, value: impl Into<i128>) -> String {
+        let value: i128 = value.into();
+        if self == Self::Count {
+            return separated(value);
+        }
+        let mut size = value as f64;
+        let mut name = "B";
+        for larger in ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] {
+            // Just under the next unit, rounding would give `1024.0`.
+            if size.abs() < 1023.95 {
+                break;
+            }
+            size /= 1024.0;
+            name = larger;
+        }
+        let decimals = usize::from(name != "B");
+        format!("{size:.decimals$} {name}")
+    }
+
+    /// Writes a change: `+1,200`, `-3 B` or `0`.
+    pub fn signed(self, change: i128) -> String {
+        let sign = if change > 0 { "+" } else { "" };
+        format!("{sign}{}", self.spell(change))
+    }
 }
 
 /// Writes a small number with one decimal, and a large one, where that is noise, with none.
@@ -71,6 +101,16 @@ mod tests {
     fn separators_work_at_any_magnitude() {
         let written = [0, 999, -1000, i64::MAX].map(separated);
         assert_eq!(written, ["0", "999", "-1,000", "9,223,372,036,854,775,807"]);
+    }
+
+    #[test]
+    fn bytes_take_binary_units() {
+        let written =
+            [0, 1023, 1024, -1536, (1 << 20) - 1, i64::MAX].map(|size| Unit::Bytes.spell(size));
+        assert_eq!(
+            written,
+            ["0 B", "1023 B", "1.0 KiB", "-1.5 KiB", "1.0 MiB", "8.0 EiB"]
+        );
     }
 
     #[test]

@@ -54,7 +54,7 @@ pub fn by_bucket(
 fn entering_edges(analysis: &Analysis) -> Option<Vec<usize>> {
     let functions = &analysis.functions;
     // A small part may make no call at all, in a run that would have recorded them.
-    if !analysis.profile.has_calls() && !analysis.profile.provenance.recording.exact_calls {
+    if !analysis.profile.has_call_counts() && !analysis.profile.provenance.recording.exact_calls {
         return None;
     }
     let is_entry: Vec<bool> = functions

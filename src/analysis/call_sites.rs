@@ -62,7 +62,7 @@ pub fn add_part_of_call(
     if edge.counts_at_site() {
         sum.inclusive.add_row(costs);
     }
-    if edge.is_recursive() {
+    if edge.is_recursive() && analysis.profile.kind().is_instructions() {
         // Without recursion levels, nested calls are in the sum, and can push it past the truth.
         sum.inclusive
             .lower_to(&analysis.inclusive_cost(edge.caller));

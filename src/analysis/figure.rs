@@ -9,8 +9,8 @@ use std::ops::AddAssign;
 use ndarray::ArrayView1;
 use smallvec::SmallVec;
 
-use crate::notation::separated;
-use crate::profile::{Measure, Profile};
+use crate::notation::Unit;
+use crate::profile::{Measure, Profile, dhat_event};
 
 /// A count, and whether it is exact.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,11 +20,37 @@ pub struct Figure {
     pub value: i64,
     /// The profile does not say exactly how the cost divides. Reports mark this with `~`.
     pub estimated: bool,
+    pub(crate) unit: Unit,
 }
 
 impl Figure {
     pub(crate) fn new(value: i64, estimated: bool) -> Self {
-        Self { value, estimated }
+        Self {
+            value,
+            estimated,
+            unit: Unit::Count,
+        }
+    }
+
+    pub(crate) fn in_unit(self, unit: Unit) -> Self {
+        Self { unit, ..self }
+    }
+
+    /// The same, and an estimate if `is_estimate` says so too.
+    pub(crate) fn marked(self, is_estimate: bool) -> Self {
+        Self {
+            estimated: self.estimated || is_estimate,
+            ..self
+        }
+    }
+
+    /// For a sentence: `1,200 Ir`, `1.2 KiB`, or `1.2 KiB of Peak`.
+    pub(crate) fn with_event(self, event: &Measure) -> String {
+        match event.unit {
+            Unit::Count => format!("{self} {}", event.name),
+            Unit::Bytes if event.name == dhat_event::BYTES => self.to_string(),
+            Unit::Bytes => format!("{self} of {}", event.name),
+        }
     }
 
     pub(crate) fn exact(value: i64) -> Self {
@@ -37,14 +63,15 @@ impl AddAssign for Figure {
     fn add_assign(&mut self, other: Self) {
         self.value = self.value.saturating_add(other.value);
         self.estimated = self.estimated || other.estimated;
+        self.unit = self.unit.max(other.unit);
     }
 }
 
-/// Displays as reports do: `1,234`, or `~1,234` for an estimate.
+/// Displays as reports do: `1,234` or `1.2 KiB`, or `~1,234` for an estimate.
 impl fmt::Display for Figure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mark = if self.estimated { "~" } else { "" };
-        write!(f, "{mark}{}", separated(self.value))
+        write!(f, "{mark}{}", self.unit.spell(self.value))
     }
 }
 
@@ -74,7 +101,7 @@ impl Costs {
 
     /// The cost in one recorded or derived event.
     pub fn of(&self, measure: &Measure) -> Figure {
-        Figure::new(measure.of(self.view()), self.estimated)
+        Figure::new(measure.of(self.view()), self.estimated).in_unit(measure.unit)
     }
 
     pub fn is_zero(&self) -> bool {

@@ -89,7 +89,10 @@ impl Functions {
             nodes_with_callers += usize::from(symbol.has_callers);
         }
         functions.has_stacks = 2 * nodes_with_callers > profile.nodes.len();
-        if siblings == Siblings::Apart && profile.tells_closures_apart() {
+        if siblings == Siblings::Apart
+            && profile.tells_closures_apart()
+            && !profile.kind().is_dhat()
+        {
             functions.forget_levels_among_siblings();
         }
 

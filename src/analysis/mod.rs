@@ -14,6 +14,7 @@ pub mod allocations;
 mod apportion;
 pub mod assembly;
 pub mod attribution;
+pub mod blocks;
 pub mod breakdown;
 pub mod call_sites;
 mod charges;

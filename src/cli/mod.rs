@@ -59,6 +59,9 @@ enum Command {
     /// Build and run under cachegrind, which counts cache misses and no calls
     #[command(after_help = profile::CACHEGRIND_EXAMPLES, mut_args(run_options::hide_callgrind_only))]
     Cachegrind(profile::Args),
+    /// Build and run under DHAT, which counts the bytes that each line allocates
+    #[command(after_help = profile::HEAP_EXAMPLES, mut_args(run_options::hide_for_heap))]
+    Heap(profile::Args),
     Bench(bench::Args),
     Report(report::Args),
     Explain(explain::Args),
@@ -133,6 +136,7 @@ impl Command {
         match self {
             Self::Callgrind(args) => args.run(Tool::Callgrind),
             Self::Cachegrind(args) => args.run(Tool::Cachegrind),
+            Self::Heap(args) => args.run(Tool::Dhat),
             Self::Bench(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Explain(args) => args.run(),

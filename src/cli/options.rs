@@ -78,8 +78,7 @@ pub struct CommonArgs {
     /// Drop the names that match
     #[arg(long, value_name = "RE", value_parser = regex)]
     hide: Option<Regex>,
-    /// Charge std, dependencies and libc to the code of yours that caused them; the CRATEs count as
-    /// yours
+    /// Charge libraries to the code of yours, or of CRATEs, that caused them
     #[arg(long, value_name = "CRATE", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
     mine: Option<Vec<String>>,
     /// The crates of `--mine`, once that has been taken.
@@ -169,7 +168,7 @@ pub struct ReportArgs {
     /// Rank by cost divided by calls
     #[arg(long)]
     per_call: bool,
-    /// One row a function, line, file, type, module, crate, object, thread or cycle
+    /// Rows: function, line, file, type, module, crate, object, thread or cycle
     #[arg(long, value_name = "KEY", hide_possible_values = true)]
     by: Option<ByArg>,
 }
@@ -182,6 +181,12 @@ impl ReportArgs {
             .iter()
             .chain(&self.show)
             .map(String::as_str)
+    }
+
+    pub fn has_default_rows(&self) -> bool {
+        let ranks_by_calls =
+            self.per_call || self.common.sort.as_deref().is_some_and(Order::is_calls);
+        self.by.is_none() && self.common.mine.is_none() && !self.inclusive && !ranks_by_calls
     }
 
     pub fn groups_by_thread(&self) -> bool {
@@ -286,7 +291,7 @@ impl ReportArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Report")]
 pub struct RootArgs {
-    /// Where your code lives; repeat it for several folders [default: the run's workspace]
+    /// A folder of your code; may be repeated [default: the run's workspace]
     #[arg(long, value_name = "DIR")]
     root: Vec<PathBuf>,
 }

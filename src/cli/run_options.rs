@@ -110,6 +110,17 @@ pub fn hide_callgrind_only(option: clap::Arg) -> clap::Arg {
     option.hide(is_hidden)
 }
 
+/// DHAT simulates no cache and no branches either.
+pub fn hide_for_heap(option: clap::Arg) -> clap::Arg {
+    if matches!(
+        option.get_id().as_str(),
+        "cache" | "branch_sim" | "per_call"
+    ) {
+        return option.hide(true);
+    }
+    hide_callgrind_only(option)
+}
+
 #[derive(clap::Args)]
 pub struct RunArgs {
     /// Arguments for the program
@@ -123,7 +134,7 @@ pub struct RunArgs {
     /// Also count branch mispredictions
     #[arg(long, help_heading = "Run")]
     branch_sim: bool,
-    /// `pinned` (32 KiB and 8 MiB, the same everywhere) or this machine's, `host`
+    /// `pinned` (32 KiB and 8 MiB everywhere) or this machine's, `host`
     #[arg(
         long,
         value_name = "SHAPE",
@@ -140,8 +151,7 @@ pub struct RunArgs {
         require_equals = true,
         value_parser = clap::value_parser!(u32).range(1..=1000),
         help = format!(
-            "Record chains of {DEFAULT_STACK_DEPTH} callers, to make estimates exact; cargo targets \
-             get {UNASKED_STACK_DEPTH} anyway"
+            "Record {DEFAULT_STACK_DEPTH} callers, or DEPTH; cargo targets get {UNASKED_STACK_DEPTH} anyway"
         ),
         help_heading = "Run"
     )]
@@ -234,6 +244,14 @@ impl RunArgs {
                 "cachegrind cannot do `{option}`; use `cargo profiler callgrind --cache-sim`"
             )));
         }
+        if tool == Tool::Dhat
+            && let Some(option) = self.callgrind_only_option().or(self.simulation_option())
+        {
+            return Err(Usage(format!(
+                "`{option}` does not apply to the heap, which DHAT measures; drop it, or use \
+                 `cargo profiler callgrind`"
+            )));
+        }
         Ok(Settings {
             tool,
             cache_sim: self.cache_sim || report.named_events().any(needs_cache_sim),
@@ -254,6 +272,19 @@ impl RunArgs {
             neutral_paths: false,
             extra: self.valgrind_arg.clone(),
         })
+    }
+
+    fn simulation_option(&self) -> Option<&'static str> {
+        let options = [
+            ("--cache-sim", self.cache_sim),
+            ("--branch-sim", self.branch_sim),
+            ("--cache", self.cache == Cache::Host),
+            ("--no-stacks", self.no_stacks),
+        ];
+        options
+            .into_iter()
+            .find(|&(_, is_given)| is_given)
+            .map(|(option, _)| option)
     }
 
     fn callgrind_only_option(&self) -> Option<&'static str> {

@@ -48,6 +48,8 @@ impl ViewArgs {
 
     /// Checks all that can be checked before there is a profile, since a recording takes long.
     pub fn into_view(mut self) -> Result<View<PathBuf>> {
+        let has_default_rows =
+            self.report.has_default_rows() && self.within.is_none() && !self.source;
         let question = match self.baseline.take() {
             Some(baseline) => {
                 Question::Diff(baseline, self.report.take_diff_options(&self.gate.renames)?)
@@ -62,6 +64,7 @@ impl ViewArgs {
         };
         Ok(View {
             question,
+            has_default_rows,
             printer: self.output.open()?,
             sources: self.include.add_to(self.report.source_options()),
             gate: self.gate,
@@ -86,6 +89,8 @@ impl ViewArgs {
 /// A report that waits for its profile. The baseline `B` is a name at first, and then a session.
 pub struct View<B> {
     question: Question<B>,
+    /// No option says what a row stands for.
+    has_default_rows: bool,
     printer: Printer,
     sources: SourceOptions,
     gate: GateArgs,
@@ -100,6 +105,9 @@ impl<B> View<B> {
     /// The coarsest reading of a profile that serves this report.
     pub fn detail(&self) -> Detail {
         self.gate.detail(match &self.question {
+            Question::Top(_) if self.has_default_rows && self.sources.roots.is_empty() => {
+                Detail::Overview
+            }
             Question::Top(options) => options.detail(),
             Question::Diff(_, options) => options.grouping.detail(),
         })
@@ -115,6 +123,7 @@ impl View<PathBuf> {
         let detail = self.detail();
         let Self {
             question,
+            has_default_rows,
             printer,
             sources,
             gate,
@@ -127,6 +136,7 @@ impl View<PathBuf> {
         };
         Ok(View {
             question,
+            has_default_rows,
             printer,
             sources,
             gate,
@@ -145,7 +155,12 @@ impl View<Session> {
         }
     }
 
-    pub fn print(&self, inputs: &[Input], detail: Detail) -> Result<Outcome> {
+    pub fn print(&self, inputs: &[Input]) -> Result<Outcome> {
+        let mut detail = self.detail();
+        // The report of a saved run ends with its hottest lines.
+        if detail > Detail::Overview && inputs.iter().any(Input::is_run) {
+            detail = Detail::Lines;
+        }
         let session = input::open(inputs, detail, &self.sources)?;
         match &self.question {
             Question::Diff(baseline, options) => {
@@ -154,7 +169,12 @@ impl View<Session> {
                     .print_with_verdict(&self.printer, answer, Some(baseline), &session)
             }
             Question::Top(options) => {
-                let answer = top::query(&session, options)?;
+                let options = if self.has_default_rows {
+                    options.by_default_for(&session)
+                } else {
+                    options.clone()
+                };
+                let answer = top::query(&session, &options)?;
                 let hint = inlining_hint::find(&answer.data);
                 let outcome =
                     self.gate

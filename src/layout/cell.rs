@@ -1,6 +1,7 @@
 //! One value in a table. It says what the value is, and each format decides how to write it.
 
 use crate::analysis::{Figure, Location};
+use crate::notation::Unit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -14,10 +15,7 @@ pub enum Tone {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
     Empty,
-    Count {
-        value: i64,
-        estimated: bool,
-    },
+    Count(Figure),
     /// `bare` drops the percent sign, where a caption already says it.
     Share {
         part: i64,
@@ -32,6 +30,7 @@ pub enum Cell {
     Change {
         old: i64,
         new: i64,
+        unit: Unit,
         estimated: bool,
     },
     /// The change as a percentage of `old`; `None` is a row that does not exist on that side.
@@ -59,10 +58,7 @@ pub enum Cell {
 impl Cell {
     /// Empty if there is no figure.
     pub fn count(figure: impl Into<Option<Figure>>) -> Self {
-        match figure.into() {
-            Some(Figure { value, estimated }) => Self::Count { value, estimated },
-            None => Self::Empty,
-        }
+        figure.into().map_or(Self::Empty, Self::Count)
     }
 
     /// A count that cannot be an estimate.
@@ -72,7 +68,9 @@ impl Cell {
 
     pub fn share(part: impl Into<Option<Figure>>, whole: i64) -> Self {
         match part.into() {
-            Some(Figure { value, estimated }) => Self::Share {
+            Some(Figure {
+                value, estimated, ..
+            }) => Self::Share {
                 part: value,
                 whole,
                 estimated,
@@ -126,7 +124,7 @@ impl Cell {
 
     pub fn is_estimate(&self) -> bool {
         match *self {
-            Self::Count { estimated, .. }
+            Self::Count(Figure { estimated, .. })
             | Self::Share { estimated, .. }
             | Self::Decimal { estimated, .. }
             | Self::Change { estimated, .. }
@@ -140,7 +138,7 @@ impl Cell {
             self,
             Self::LineNumber(_)
                 | Self::Unchanged
-                | Self::Count { .. }
+                | Self::Count(_)
                 | Self::Share { .. }
                 | Self::Decimal { .. }
                 | Self::Change { .. }

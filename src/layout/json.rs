@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::analysis::Costs;
+use crate::analysis::{Analysis, CallCosts, Costs};
 use crate::profile::Measure;
 use crate::query::measures::Measures;
 
@@ -51,6 +51,12 @@ impl<'a> HeadJson<'a> {
             totals: CostsJson::new(measures, &measures.totals),
         }
     }
+}
+
+/// A number of calls, unless the profile does not count them.
+pub fn calls(analysis: &Analysis, figures: &CallCosts) -> Option<i64> {
+    let is_counted = !analysis.profile.kind().is_dhat();
+    is_counted.then_some(figures.calls.value)
 }
 
 /// How many rows were left out, and their self cost.

@@ -178,7 +178,7 @@ fn headline(profile: &Profile) -> Vec<(String, String, String)> {
     let mut lines = Vec::new();
     for total in query::totals::query(profile).iter().flatten() {
         let line = totals::line(total);
-        lines.push((line.label, separated(total.value), line.remark));
+        lines.push((line.label, total.unit.spell(total.value), line.remark));
     }
     lines
 }

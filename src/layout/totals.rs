@@ -1,7 +1,8 @@
 //! The totals and miss rates at the top of a report.
 
 use super::{Block, Cell, Document, Total};
-use crate::notation::separated;
+use crate::analysis::Figure;
+use crate::notation::{Unit, counted, separated};
 use crate::profile::{Profile, meta_key};
 use crate::query::totals::{self, Remark, RunTotal};
 
@@ -18,13 +19,17 @@ pub fn lay_out(profile: &Profile, document: &mut Document) {
 
 pub fn line(total: &RunTotal) -> Total {
     let value = match i64::try_from(total.value) {
-        Ok(value) => Cell::exact(value),
+        Ok(value) => Cell::count(Figure::exact(value).in_unit(total.unit)),
         Err(_) => Cell::text(Some(separated(total.value))),
     };
     Total {
-        label: format!("Total {}", total.label),
+        label: total.label.clone(),
         value,
-        remark: remark(&total.remark),
+        remark: match total.unit {
+            // Valgrind's own log has the exact number.
+            Unit::Bytes if total.value >= 1024 => counted(total.value, "byte"),
+            _ => remark(&total.remark),
+        },
     }
 }
 

@@ -91,6 +91,11 @@ impl FrameIndex {
         if object != self.object {
             return None;
         }
+        self.at_address(address)
+    }
+
+    /// For DHAT's addresses, which are those of the whole process.
+    pub fn at_address(&self, address: u64) -> Option<FrameId> {
         let after = self
             .addresses
             .partition_point(|&(start, _)| start <= address);

@@ -7,13 +7,14 @@ use std::collections::TryReserveError;
 use std::{fmt, io};
 
 use super::limits::{self, Limit};
+use crate::profile::Kind;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
     #[error("cannot be read: {0}")]
     Io(io::Error),
     #[error(
-        "not a profile: {0}. A profile is the raw file that callgrind or cachegrind writes, \
+        "not a profile: {0}. A profile is the raw file that callgrind, cachegrind or DHAT writes, \
          such as `callgrind.out.1234`. Make one with `cargo profiler callgrind` or \
          `valgrind --tool=callgrind PROGRAM`"
     )]
@@ -61,6 +62,20 @@ pub enum Problem {
     UnsupportedOption(&'static str),
     #[error("the details of the recorded run are damaged ({0}); record or export it again")]
     BadDetails(String),
+    #[error("this DHAT file ends too early; {DAMAGED}")]
+    CutDhat,
+    #[error("this is not a valid DHAT file ({0}); {DAMAGED}")]
+    BadDhat(String),
+    #[error("this DHAT file has {0}, which is not supported; try a newer cargo-profiler")]
+    UnsupportedDhat(String),
+    #[error(
+        "this is {kind}, and {other} is {other_kind}, so they cannot be summed; name only one kind"
+    )]
+    Unlike {
+        kind: Kind,
+        other: String,
+        other_kind: Kind,
+    },
     #[error("this export has format {0}, which needs a newer cargo-profiler; upgrade it")]
     NewerExport(u32),
     #[error(

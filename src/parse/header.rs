@@ -35,6 +35,7 @@ impl Producer {
 }
 
 /// What a file says about its run, apart from the costs.
+#[derive(Default)]
 pub struct FileInfo {
     pub recording: Recording,
     pub dumps: Dumps,
@@ -355,6 +356,10 @@ fn shorten_cache_shape(shape: &str) -> Option<String> {
 
 /// Combines what a file's headers say with what was recorded about its run, which wins.
 pub fn overlay(file: Recording, mut recorded: Recording) -> Recording {
+    if file.kind.is_dhat() {
+        recorded.kind = file.kind;
+        recorded.recursion_levels = true;
+    }
     for (key, value) in file.meta {
         recorded.meta.entry(key).or_insert(value);
     }

@@ -37,6 +37,7 @@ pub const REPEATED_BYTES: Limit = Limit::new(
 pub const BRANCHES: Limit = Limit::new(5_000_000, "distinct jumps");
 pub const INSTRUCTIONS: Limit = Limit::new(5_000_000, "distinct instructions");
 
+pub const DHAT_BYTES: Limit = Limit::new(512 << 20, "bytes in a DHAT file");
 pub const NOTE_BYTES: Limit = Limit::new(128 << 20, "bytes of an export's comments");
 pub const NESTED_FRAMES: Limit = Limit::new(INLINE_DEPTH, "nested inline frames");
 

@@ -8,11 +8,13 @@
 //! 3. `resolve` takes the records in file order and works out which function each belongs to.
 //! 4. `builder` adds their costs to the tables that become the profile.
 //!
-//! `pipeline` runs these steps on several threads.
+//! `pipeline` runs these steps on several threads. DHAT writes JSON, which `dhat` hands straight to
+//! the builder.
 
 mod blocks;
 mod builder;
 mod debug_info;
+mod dhat;
 mod dumps;
 mod error;
 mod header;
@@ -29,15 +31,16 @@ mod scan;
 pub mod tests;
 
 use std::collections::BTreeSet;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use flate2::read::MultiGzDecoder;
 
 use crate::profile::{DebugInfo, Detail, Profile, Recording};
 use builder::Builder;
 use debug_info::FrameIndex;
+pub use dhat::REPLACED_ALLOCATORS;
 pub use error::ParseError;
-use error::Problem;
+use error::{Fault, Problem};
 use header::FileInfo;
 use pipeline::Tuning;
 use resolve::Resolver;
@@ -48,6 +51,7 @@ pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 pub struct Parser {
     builder: Builder,
     tuning: Tuning,
+    is_overview: bool,
     /// What was recorded about the saved run whose files are being read, if any.
     run: Option<Recording>,
     /// The inline frames of that run.
@@ -70,7 +74,8 @@ struct FileRead {
 impl Parser {
     pub fn new(detail: Detail) -> Self {
         Self {
-            builder: Builder::new(detail),
+            builder: Builder::new(detail.max(Detail::Functions)),
+            is_overview: detail == Detail::Overview,
             tuning: Tuning::default(),
             run: None,
             frames: FrameIndex::default(),
@@ -86,6 +91,13 @@ impl Parser {
                 threads,
             },
             ..Self::new(detail)
+        }
+    }
+
+    /// Makes an overview that of a saved run. Nothing may have been read yet.
+    pub fn keep_lines(&mut self) {
+        if self.is_overview {
+            self.builder.detail = Detail::Lines;
         }
     }
 
@@ -114,9 +126,17 @@ impl Parser {
     /// Adds one file, plain or gzipped. Messages call it `name`.
     pub fn read(&mut self, name: &str, input: impl Read + Send) -> Result<(), ParseError> {
         let input = decompressed(input).map_err(|error| Problem::Io(error).in_file(name))?;
-        let resolver = Resolver::new(&mut self.builder, &self.frames);
-        let mut info =
-            pipeline::run(input, resolver, self.tuning).map_err(|fault| fault.in_file(name))?;
+        let mut input = BufReader::new(input);
+        let start = input
+            .fill_buf()
+            .map_err(|error| Problem::Io(error).in_file(name))?;
+        let info = if dhat::is_start_of_json(start) {
+            self.read_dhat(input).map_err(Fault::from)
+        } else {
+            let resolver = Resolver::new(&mut self.builder, &self.frames);
+            pipeline::run(input, resolver, self.tuning)
+        };
+        let mut info = info.map_err(|fault| fault.in_file(name))?;
         if let Some(run) = &self.run {
             info.recording = header::overlay(info.recording, run.clone());
         }
@@ -124,11 +144,31 @@ impl Parser {
             let outcome = self.builder.budget.set_literal_names();
             outcome.map_err(|problem| problem.in_file(name))?;
         }
+        if let Some(first) = self.files.first()
+            && first.info.recording.kind != info.recording.kind
+        {
+            let problem = Problem::Unlike {
+                kind: info.recording.kind,
+                other: first.name.clone(),
+                other_kind: first.info.recording.kind,
+            };
+            return Err(problem.in_file(name));
+        }
         self.files.push(FileRead {
             name: name.to_owned(),
             info,
         });
         Ok(())
+    }
+
+    fn read_dhat(&mut self, input: impl Read) -> Result<FileInfo, Problem> {
+        // Even the default report is by line. Nothing was read before, unless it is DHAT's too.
+        if self.files.is_empty() {
+            self.builder.detail = self.builder.detail.max(Detail::Lines);
+        }
+        let roots = self.run.as_ref().map_or(&[][..], |run| &run.roots);
+        let overview_of = self.is_overview.then_some(roots);
+        dhat::read(input, &mut self.builder, &self.frames, overview_of)
     }
 
     /// The total of each event so far. Later files add their new events at the end.
@@ -198,10 +238,11 @@ pub fn parse(name: &str, input: impl Read + Send, detail: Detail) -> Result<Prof
 /// Unpacks `input` if its first bytes say that it is gzipped. Its name cannot tell us: a pipe has
 /// none, and whether Xdebug compresses its files depends on how it was built.
 pub fn decompressed<'a>(mut input: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
-    let mut magic = Vec::new();
-    input.by_ref().take(2).read_to_end(&mut magic)?;
-    let is_gzip = magic == GZIP_MAGIC;
-    let input = io::Cursor::new(magic).chain(input);
+    // This is also enough to see the start of JSON behind a byte order mark and a blank line.
+    let mut start = Vec::new();
+    input.by_ref().take(16).read_to_end(&mut start)?;
+    let is_gzip = start.starts_with(&GZIP_MAGIC);
+    let input = io::Cursor::new(start).chain(input);
     if is_gzip {
         Ok(Box::new(MultiGzDecoder::new(input)))
     } else {

@@ -75,7 +75,7 @@ impl<'a> Resolver<'a> {
         let summing = match detail {
             // Two addresses in one of valgrind's functions can be in different closures.
             _ if self.frames.has_closures() => Summing::Nothing,
-            Detail::Functions => Summing::File,
+            Detail::Overview | Detail::Functions => Summing::File,
             Detail::Addresses => Summing::Nothing,
             // Two addresses on one source line can be in different inline frames.
             _ if self.frames.has_addresses() => Summing::Nothing,

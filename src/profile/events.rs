@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array1, Array2, ArrayView1};
 
-use super::formulas;
+use super::{Kind, dhat_event, formulas};
+use crate::notation::Unit;
 
 /// The events that take a simulation of the caches to count.
 const CACHE_EVENTS: [&str; 10] = [
@@ -36,6 +37,7 @@ pub enum EventError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Measure {
     pub name: String,
+    pub unit: Unit,
     weights: Array1<i64>,
 }
 
@@ -56,6 +58,7 @@ impl Measure {
 
 #[derive(Clone, Debug, Default)]
 pub struct Events {
+    pub kind: Kind,
     /// The recorded events, in column order. A finished profile has at least one.
     pub names: Vec<String>,
     /// The long names that the file's `event:` lines give, by event.
@@ -82,6 +85,7 @@ impl Events {
     pub fn column(&self, column: usize) -> Measure {
         Measure {
             name: self.names[column].clone(),
+            unit: self.kind.unit_of(&self.names[column]),
             weights: self.weights_of_column(column),
         }
     }
@@ -92,8 +96,17 @@ impl Events {
         weights
     }
 
+    /// The recorded events that reports show.
     pub fn recorded(&self) -> Vec<Measure> {
-        (0..self.len()).map(|column| self.column(column)).collect()
+        let mut recorded: Vec<Measure> =
+            (0..self.len()).map(|column| self.column(column)).collect();
+        recorded.retain(|event| !self.kind.is_remark(&event.name));
+        recorded
+    }
+
+    /// The recorded event that has exactly this name.
+    pub fn named(&self, name: &str) -> Option<Measure> {
+        Some(self.column(self.position(name)?))
     }
 
     /// Finds a recorded or derived event. No cost is further from zero than `magnitudes`, so an
@@ -104,22 +117,46 @@ impl Events {
         magnitudes: &Array1<i64>,
     ) -> Result<Measure, EventError> {
         let mut known: Vec<&str> = self.names.iter().map(String::as_str).collect();
-        known.extend(formulas::derived_events(self).map(|event| event.name));
+        known.retain(|name| !self.kind.is_remark(name));
+        let recorded_count = known.len();
+        if self.kind.is_instructions() {
+            known.extend(formulas::derived_events(self).map(|event| event.name));
+        }
         let Some(name) = find_in_any_case(&known, wanted) else {
-            return Err(unknown_event(wanted, &known));
+            return Err(self.unknown_event(wanted, &known));
         };
         let weights = formulas::weights(self, name)?;
         // A derived event means nothing if none of its terms was recorded.
         if weights.iter().all(|&weight| weight == 0) {
-            return Err(unknown_event(wanted, &known[..self.len()]));
+            return Err(self.unknown_event(wanted, &known[..recorded_count]));
         }
         if largest_value(&weights, magnitudes).is_none() {
             return Err(EventError::Overflow(name.to_owned()));
         }
         Ok(Measure {
             name: name.to_owned(),
+            unit: self.kind.unit_of(name),
             weights,
         })
+    }
+
+    fn unknown_event(&self, name: &str, known: &[&str]) -> EventError {
+        let remedy = if self.kind.is_dhat() {
+            ""
+        } else if needs_cache_sim(name) {
+            ". Record with `--cache-sim` to count it"
+        } else if needs_branch_sim(name) {
+            ". Record with `--branch-sim` to count it"
+        } else if needs_dhat(name) {
+            ". Record with `cargo profiler heap` to count it"
+        } else {
+            ""
+        };
+        EventError::Unknown {
+            name: name.to_owned(),
+            known: known.join(", "),
+            remedy,
+        }
     }
 }
 
@@ -149,19 +186,8 @@ pub fn needs_branch_sim(event: &str) -> bool {
     find_in_any_case(&BRANCH_EVENTS, event).is_some()
 }
 
-fn unknown_event(name: &str, known: &[&str]) -> EventError {
-    let remedy = if needs_cache_sim(name) {
-        ". Record with `--cache-sim` to count it"
-    } else if needs_branch_sim(name) {
-        ". Record with `--branch-sim` to count it"
-    } else {
-        ""
-    };
-    EventError::Unknown {
-        name: name.to_owned(),
-        known: known.join(", "),
-        remedy,
-    }
+pub fn needs_dhat(event: &str) -> bool {
+    find_in_any_case(&dhat_event::OF_THE_HEAP, event).is_some()
 }
 
 #[cfg(test)]

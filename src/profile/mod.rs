@@ -9,22 +9,27 @@ mod formulas;
 mod ids;
 mod inlining;
 mod instructions;
+mod kind;
 mod matrix;
 mod provenance;
 mod strings;
 
 use ndarray::{Array1, Array2};
 
-pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim};
+pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim, needs_dhat};
 pub(crate) use ids::id;
 pub use ids::{
     DeclarationId, FileId, FrameId, Id, NodeId, ObjectId, SiteId, StdFunctionId, SymbolId,
 };
 pub use inlining::{ClosureKind, DebugInfo, Declaration, Frame, Inlining, SourceText};
 pub use instructions::{Instruction, InstructionCall, Instructions, MachineCode};
+pub use kind::{Kind, dhat_event};
 pub use matrix::{add_row, scatter_add};
 pub use provenance::{Meta, Provenance, Recording, Warning, WarningKind, meta_key};
 pub use strings::{Strings, UNKNOWN};
+
+/// The root of the stacks that DHAT did not record to their end.
+pub const CUT_STACK: &str = "(stack cut short)";
 
 /// A function as the producer names it: `f`, `f'2` and `f'caller` are three nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +86,9 @@ pub struct Branch {
 /// How finely to keep positions. Coarser is faster and smaller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
+    /// Only what the default report needs: the functions of a file, the lines of a saved run, and
+    /// DHAT's stacks as far as the user's code.
+    Overview,
     Functions,
     Lines,
     /// Lines, and the conditional jumps on them.
@@ -127,6 +135,20 @@ pub struct Profile {
 impl Profile {
     pub fn has_calls(&self) -> bool {
         !self.calls.is_empty()
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.events.kind
+    }
+
+    /// DHAT knows who calls whom, but not how often.
+    pub fn has_call_counts(&self) -> bool {
+        self.has_calls() && !self.kind().is_dhat()
+    }
+
+    /// Whether a cost in std's inlined code can be charged to the user's line that caused it.
+    pub fn sees_through_inlining(&self) -> bool {
+        self.kind().is_dhat() || self.has_frames()
     }
 
     /// Whether costs can be traced through inlining. That takes a run that we recorded, read at

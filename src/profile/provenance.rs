@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Kind;
+
 /// Facts about a run, such as its target and its commit.
 pub type Meta = BTreeMap<String, String>;
 
@@ -82,6 +84,8 @@ impl Warning {
 /// What is known about a run beyond its costs. Stored in saved runs and exports.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recording {
+    #[serde(default, skip_serializing_if = "Kind::is_instructions")]
+    pub kind: Kind,
     pub meta: Meta,
     /// The workspaces whose code is the user's.
     pub roots: Vec<String>,

@@ -3,7 +3,7 @@
 use super::measures::Measures;
 use super::options::{Cut, EventChoice, NameFilter, Order};
 use super::ranked::{Ranked, Ranking, Weight};
-use super::{Answer, QueryError, require_calls, warnings};
+use super::{Answer, QueryError, require_calls, require_counts_for, warnings};
 use crate::analysis::groups::callers::{self, Caller, CallerGrouping};
 use crate::analysis::groups::{By, Key};
 use crate::analysis::{Analysis, CallCosts, FunctionId, Selector};
@@ -61,6 +61,9 @@ impl<'a> Callers<'a> {
         callees: Vec<FunctionId>,
         options: &'a CallersOptions,
     ) -> Result<Self, QueryError> {
+        if analysis.profile.has_calls() {
+            require_counts_for(options.order, &analysis.profile)?;
+        }
         let measures = Measures::new(&analysis.profile, &options.events)?;
         let rows = callers::of(analysis, &callees, &options.grouping);
         let total_calls = callees

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::measures::Measures;
 use super::options::{Cut, EventChoice, NameFilter, Order};
 use super::ranked::{Ranked, Ranking, Weight};
-use super::{Answer, QueryError, require_calls, warnings};
+use super::{Answer, QueryError, require_call_counts, warnings};
 use crate::analysis::cycles::{self, CallerChains, Cycle, CycleCosts, CycleKind, Members};
 use crate::analysis::{Analysis, Costs, FunctionId};
 use crate::session::Session;
@@ -41,7 +41,7 @@ pub fn query<'a>(
     options: &CyclesOptions,
 ) -> Result<Answer<Cycles<'a>>, QueryError> {
     let analysis = session.analysis();
-    require_calls(session.profile(), "`cycles`")?;
+    require_call_counts(session.profile(), "`cycles`")?;
     let measures = Measures::new(session.profile(), &options.events)?;
     let all = cycles::find(analysis);
     let by_kind = totals_by_kind(&all);

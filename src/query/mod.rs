@@ -25,7 +25,9 @@ pub mod warnings;
 
 use crate::analysis::pattern::PatternError;
 use crate::profile::{EventError, Profile};
+use crate::session::Session;
 use compare::verdict::Violation;
+use options::Order;
 
 #[derive(Debug, thiserror::Error)]
 pub enum QueryError {
@@ -42,6 +44,10 @@ pub enum QueryError {
          record one with `cargo profiler callgrind`"
     )]
     NoCalls(&'static str),
+    #[error("{0} needs counts of calls, and DHAT records none; its `Blocks` are the allocations")]
+    NoCallCounts(&'static str),
+    #[error("{0}")]
+    Unlike(String),
     /// Options that contradict each other, whatever the profile.
     #[error("{0}")]
     Conflict(&'static str),
@@ -82,4 +88,35 @@ fn require_calls(profile: &Profile, what: &'static str) -> Result<(), QueryError
         return Ok(());
     }
     Err(QueryError::NoCalls(what))
+}
+
+fn require_call_counts(profile: &Profile, what: &'static str) -> Result<(), QueryError> {
+    if profile.kind().is_dhat() {
+        return Err(QueryError::NoCallCounts(what));
+    }
+    require_calls(profile, what)
+}
+
+fn require_counts_for(order: Order, profile: &Profile) -> Result<(), QueryError> {
+    if order.per_call {
+        require_call_counts(profile, "`--per-call`")?;
+    }
+    if order.by_calls {
+        require_call_counts(profile, "`--sort calls`")?;
+    }
+    Ok(())
+}
+
+/// Only profiles that measure the same thing can be compared.
+fn require_same_kind(old: &Session, new: &Session) -> Result<(), QueryError> {
+    let (old_kind, new_kind) = (old.profile().kind(), new.profile().kind());
+    if old_kind == new_kind {
+        return Ok(());
+    }
+    Err(QueryError::Unlike(format!(
+        "{} is {old_kind} and {} is {new_kind}, so they cannot be compared; record both with the \
+         same command",
+        old.name(),
+        new.name()
+    )))
 }

@@ -1,6 +1,7 @@
 //! The totals and miss rates of a whole run.
 
-use crate::profile::Profile;
+use crate::notation::Unit;
+use crate::profile::{Kind, Profile, dhat_event};
 
 /// A total that valgrind's own log has too. It is given if the profile has all its events.
 struct Definition {
@@ -70,7 +71,8 @@ const SECTIONS: [&[Definition]; 3] = [
 ];
 
 pub struct RunTotal<'a> {
-    pub label: &'a str,
+    pub label: String,
+    pub unit: Unit,
     /// A sum of several events can be more than one counter holds.
     pub value: i128,
     pub remark: Remark<'a>,
@@ -89,12 +91,17 @@ pub enum Remark<'a> {
 
 /// The totals, in sections that are not empty. Every recorded event is in at least one total.
 pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
+    if profile.kind().is_dhat() {
+        return vec![of_dhat(profile)];
+    }
     let mut sections = Vec::new();
     let mut covered: Vec<&str> = Vec::new();
     for definitions in SECTIONS {
         let mut section: Vec<RunTotal> = Vec::new();
         for definition in definitions {
-            let is_given = section.iter().any(|total| total.label == definition.label);
+            let is_given = section
+                .iter()
+                .any(|total| total.label.ends_with(definition.label));
             if !is_given && let Some(total) = evaluate(profile, definition, &mut covered) {
                 section.push(total);
             }
@@ -112,7 +119,8 @@ pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
             None => Remark::None,
         };
         others.push(RunTotal {
-            label: name,
+            label: format!("Total {name}"),
+            unit: Unit::Count,
             value: value.into(),
             remark,
         });
@@ -120,6 +128,27 @@ pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
     sections.push(others);
     sections.retain(|section| !section.is_empty());
     sections
+}
+
+/// The figures with which DHAT's own log ends.
+fn of_dhat(profile: &Profile) -> Vec<RunTotal<'static>> {
+    let mut totals = Vec::new();
+    for event in profile.events.recorded() {
+        let label = match (profile.kind(), event.name.as_str()) {
+            (Kind::Copies, dhat_event::BYTES) => "Total Copied".to_owned(),
+            (_, dhat_event::BYTES) => "Total Allocated".to_owned(),
+            (_, dhat_event::PEAK) => "Live at the Peak".to_owned(),
+            (_, dhat_event::LEAKED) => "Left at Exit".to_owned(),
+            (_, name) => format!("Total {name}"),
+        };
+        totals.push(RunTotal {
+            label,
+            unit: event.unit,
+            value: profile.total(&event).into(),
+            remark: Remark::None,
+        });
+    }
+    totals
 }
 
 /// Adds the events that it uses to `covered`.
@@ -144,7 +173,8 @@ fn evaluate(
         };
     }
     Some(RunTotal {
-        label: definition.label,
+        label: format!("Total {}", definition.label),
+        unit: Unit::Count,
         value,
         remark,
     })

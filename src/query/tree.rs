@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use super::measures::Measures;
 use super::options::{Cut, EventChoice, NameFilter, Order};
 use super::ranked::Weight;
-use super::{Answer, QueryError, require_calls, warnings};
+use super::{Answer, QueryError, require_calls, require_counts_for, warnings};
 use crate::analysis::stacks::{self, Direction, Expansion, Runtime, Stacks, Start};
 use crate::analysis::{Analysis, Choice, Figure, FunctionId, Selector};
 use crate::profile::Measure;
@@ -88,6 +88,7 @@ pub fn query<'a>(
 ) -> Result<Answer<Tree<'a>>, QueryError> {
     let analysis = session.analysis();
     require_calls(session.profile(), "`tree`")?;
+    require_counts_for(options.order, session.profile())?;
     let measures = Measures::new(session.profile(), &options.events)?;
 
     let mut runtime = None;

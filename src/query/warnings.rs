@@ -15,7 +15,9 @@ pub fn about(profile: &Profile) -> Vec<String> {
         .iter()
         .map(|warning| warning.message.clone())
         .collect();
-    if profile.is_empty() {
+    if profile.is_empty() && profile.kind().is_dhat() {
+        warnings.push("nothing was collected: every count is zero".to_owned());
+    } else if profile.is_empty() {
         let message = "nothing was collected: every count is zero. \
                        A `--toggle-collect` that matches no function does this";
         warnings.push(message.to_owned());
@@ -110,7 +112,7 @@ pub fn about_attribution(analysis: &Analysis) -> Vec<String> {
              `cargo profiler report --by crate` lists the crates"
         )];
     }
-    if profile.has_frames() && analysis.has_users_files() {
+    if profile.sees_through_inlining() && analysis.has_users_files() {
         return Vec::new();
     }
     let message = if !profile
@@ -145,6 +147,9 @@ pub fn calls_caveat(profile: &Profile) -> Option<String> {
 
 /// Why some code cannot be shown or counted by instruction. It completes a sentence.
 pub fn why_no_machine_code(profile: &Profile) -> String {
+    if profile.kind().is_dhat() {
+        return "DHAT counts no instructions".to_owned();
+    }
     let mut codes = profile.instructions.codes.iter();
     if let Some(code) = codes.find(|code| code.architecture != MachineCode::X86_64) {
         return format!(

@@ -23,7 +23,7 @@ pub fn resolve(
     profile: &Arc<Profile>,
     recording: &mut Recording,
 ) -> DebugInfo {
-    if settings.tool != Tool::Callgrind || executable.object().is_none() || profile.is_empty() {
+    if settings.tool == Tool::Cachegrind || executable.object().is_none() || profile.is_empty() {
         return DebugInfo::default();
     }
     if !executable.is_unchanged() {

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use super::RecordError;
 use super::error::cannot;
 use super::launch::{Build, Launch};
+use crate::parse::REPLACED_ALLOCATORS;
 
 type Variables = BTreeMap<OsString, OsString>;
 
@@ -18,6 +19,7 @@ const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/getrandom.so"))
 /// The same for `preload/first_thread.rs`, and the variable that it looks for.
 const FIRST_THREAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/first_thread.so"));
 const REFUSE_VARIABLE: &str = "_CARGO_PROFILER_REFUSE_THREAD";
+const ALLOCATORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/allocators.so"));
 const META_VARIABLE: &str = "CARGO_PROFILER_META";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
@@ -65,12 +67,21 @@ impl Environment {
 
     /// Makes libtest run its one test on the main thread.
     pub fn refuse_first_thread(&mut self) -> Result<(), RecordError> {
-        let library = self.scratch.path().join("first_thread.so");
-        write(&library, FIRST_THREAD)?;
+        self.variables.insert(REFUSE_VARIABLE.into(), "1".into());
+        self.preload("first_thread.so", FIRST_THREAD)
+    }
+
+    /// Makes jemalloc and mimalloc hand their work to libc, where DHAT sees it.
+    pub fn replace_allocators(&mut self) -> Result<(), RecordError> {
+        self.preload(REPLACED_ALLOCATORS, ALLOCATORS)
+    }
+
+    fn preload(&mut self, name: &str, content: &[u8]) -> Result<(), RecordError> {
+        let library = self.scratch.path().join(name);
+        write(&library, content)?;
         let preloaded = self.variables.entry("LD_PRELOAD".into()).or_default();
         preloaded.push(":");
         preloaded.push(library);
-        self.variables.insert(REFUSE_VARIABLE.into(), "1".into());
         Ok(())
     }
 

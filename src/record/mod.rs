@@ -1,5 +1,6 @@
 //! Builds a program, runs it under valgrind, and explains a run that went wrong.
 
+mod allocator;
 pub mod bench;
 mod cargo;
 pub mod chains;

@@ -15,11 +15,11 @@ use super::scope::{Program, Scope, Timer};
 use super::supervise::{Exit, Supervisor};
 use super::{
     Checkout, Interrupts, Project, RecordError, Relay, Settings, Stacks, Stdin, Target, Tool,
-    Valgrind, cargo, chains, debug_info, failure, metadata, neutral, outputs, roots,
+    Valgrind, allocator, cargo, chains, debug_info, failure, metadata, neutral, outputs, roots,
 };
 use crate::parse::Parser;
 use crate::platform;
-use crate::profile::{DebugInfo, Detail, Meta, Profile, Recording, Warning, meta_key};
+use crate::profile::{DebugInfo, Detail, Kind, Meta, Profile, Recording, Warning, meta_key};
 use crate::source::dwarf::Symbolizer;
 use crate::source::executable::Executable;
 use crate::store::{Record, Staging, Store};
@@ -114,6 +114,11 @@ impl Recorder {
         }
 
         let recording = Recording {
+            kind: if settings.tool == Tool::Dhat {
+                Kind::Heap
+            } else {
+                Kind::Instructions
+            },
             meta,
             build_settings: launch.build.as_ref().map(|build| build.settings.clone()),
             roots: root.map(roots::spellings).unwrap_or_default(),
@@ -230,6 +235,9 @@ impl Recorder {
         if invocation.on_main_thread {
             environment.refuse_first_thread()?;
         }
+        if self.tool() == Tool::Dhat && allocator::is_replaceable(&self.executable) {
+            environment.replace_allocators()?;
+        }
         let run = Run {
             valgrind: &self.valgrind,
             settings: &self.settings,
@@ -246,6 +254,13 @@ impl Recorder {
         let mut files = self.keep_files(&finished, &folder, &mut recording)?;
         let profile = Arc::new(self.read_within_limits(&folder, &files, &mut recording)?);
         self.add_warnings(&finished, &profile, &mut recording)?;
+        recording.kind = profile.kind();
+        if profile.kind() == Kind::Heap {
+            let warning = allocator::warning_if_unseen(&self.executable, &folder.join(&files[0]));
+            recording
+                .warnings
+                .extend(warning.map_err(cannot("read DHAT's file"))?);
+        }
         add_outcome(&mut recording.meta, &finished.exit, &profile);
         metadata::add_declared(&mut recording, &environment.meta_file());
         recording.meta.extend(invocation.meta.clone());
@@ -255,8 +270,10 @@ impl Recorder {
         if self.settings.stack_depth(self.is_built()).is_some() {
             files = outputs::compress(&folder, &files).map_err(cannot("compress the profile"))?;
         }
-        let events = profile.events.names.iter().cloned();
-        let totals = events.zip(profile.totals.iter().copied()).collect();
+        let events = profile.events.recorded().into_iter();
+        let totals = events
+            .map(|event| (event.name.clone(), profile.total(&event)))
+            .collect();
         Ok((Record::new(files, totals, recording), debug))
     }
 

@@ -8,6 +8,8 @@ pub const UNASKED_STACK_DEPTH: u32 = 12;
 /// `main` and every thread start through this one function, where their costs would be mixed.
 const SEPARATE_THREAD_ENTRIES: &str =
     "--separate-callers1=std::sys::backtrace::__rust_begin_short_backtrace*";
+/// The deepest stacks that valgrind allows, with each file's whole path.
+const WHOLE_STACKS: [&str; 2] = ["--num-callers=500", "--fullpath-after="];
 const PINNED_CACHES: [&str; 3] = ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -15,6 +17,8 @@ pub enum Tool {
     #[default]
     Callgrind,
     Cachegrind,
+    #[value(name = "heap", alias = "dhat")]
+    Dhat,
 }
 
 impl Tool {
@@ -22,6 +26,7 @@ impl Tool {
         match self {
             Self::Callgrind => "callgrind",
             Self::Cachegrind => "cachegrind",
+            Self::Dhat => "dhat",
         }
     }
 }
@@ -79,13 +84,11 @@ impl Settings {
     /// The options that decide what is counted. A later one overrules an earlier one.
     pub(super) fn options(&self, is_built: bool) -> Vec<String> {
         let mut options = Vec::new();
-        // The shape comes first, because stating it switches callgrind's simulation on.
-        if self.cache == Cache::Pinned {
-            options.extend(PINNED_CACHES.map(str::to_owned));
+        if self.tool == Tool::Dhat {
+            options.extend(WHOLE_STACKS.map(str::to_owned));
+        } else {
+            options.extend(self.simulation_options());
         }
-        let cache_sim = self.cache_sim || self.tool == Tool::Cachegrind;
-        options.push(switch("cache-sim", cache_sim));
-        options.push(switch("branch-sim", self.branch_sim));
         options.push(switch("trace-children", self.trace_children));
         if self.deterministic {
             options.push(switch("fair-sched", true));
@@ -102,6 +105,20 @@ impl Settings {
         }
 
         options.extend(self.extra.iter().cloned());
+        options
+    }
+
+    fn simulation_options(&self) -> Vec<String> {
+        let mut options = Vec::new();
+        // The shape comes first, because stating it switches callgrind's simulation on.
+        if self.cache == Cache::Pinned {
+            options.extend(PINNED_CACHES.map(str::to_owned));
+        }
+        options.push(switch(
+            "cache-sim",
+            self.cache_sim || self.tool == Tool::Cachegrind,
+        ));
+        options.push(switch("branch-sim", self.branch_sim));
         options
     }
 

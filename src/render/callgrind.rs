@@ -19,6 +19,7 @@ use crate::profile::{
     DebugInfo, FileId, FrameId, Id, Inlining, NodeId, ObjectId, Profile, Site, SiteId, Strings,
     SymbolId,
 };
+use crate::source::symbol::Symbol;
 
 /// The notes are cut into lines of this length, because other readers limit the length of a line.
 const PIECE_CHARACTERS: usize = 900;
@@ -224,11 +225,25 @@ impl Writer<'_> {
     /// Where several nodes have one symbol, all but the first get a number beyond the symbols'.
     fn spell_function(&mut self, node: NodeId) -> String {
         let symbol = self.profile.nodes[node].symbol;
+        if self.profile.kind().is_dhat() {
+            return self.spell_with_stack(node);
+        }
         if *self.first_nodes.entry(symbol).or_insert(node) == node {
             return self.symbols.spell(symbol);
         }
         let number = self.profile.symbols.len() + node.index() + 1;
         self.symbols.spell_as(number, symbol)
+    }
+
+    /// Each of DHAT's nodes is one stack. A mark in place of a chain of callers keeps them apart.
+    fn spell_with_stack(&mut self, node: NodeId) -> String {
+        let number = node.index() + 1;
+        if !self.symbols.defined_numbers.insert(number) {
+            return format!("({number})");
+        }
+        let symbol = self.profile.symbols.get(self.profile.nodes[node].symbol);
+        let name = Symbol::without_callers(symbol).replace('\n', " ");
+        format!("({number}) {name}'stack {number}")
     }
 
     /// Leaves out the zeros at the end, but always writes one counter.
@@ -280,7 +295,7 @@ fn details(profile: &Profile, parts: usize) -> Details {
         ..Inlining::default()
     };
     let mut files = Vec::new();
-    if !inlining.frames.is_empty() {
+    if !inlining.declarations.is_empty() {
         files.extend(profile.files.iter().map(str::to_owned));
     }
     Details {

@@ -4,13 +4,13 @@ use std::cmp::Ordering;
 
 use super::printable;
 use crate::layout::{Cell, Tone};
-use crate::notation::{decimal, percent, separated, signed, signed_percent};
+use crate::notation::{decimal, percent, signed_percent};
 
 /// The text and tone of a cell. For a name, this is its label alone, without its lead or remark.
 pub fn spell(cell: &Cell) -> (String, Tone) {
     let (text, tone) = match *cell {
         Cell::Empty => (String::new(), Tone::Plain),
-        Cell::Count { value, .. } => (separated(value), Tone::Plain),
+        Cell::Count(figure) => (figure.unit.spell(figure.value), Tone::Plain),
         Cell::Decimal { value, .. } => (decimal(value), Tone::Plain),
         Cell::LineNumber(line) => (line.to_string(), Tone::Faint),
         Cell::Share {
@@ -22,9 +22,10 @@ pub fn spell(cell: &Cell) -> (String, Tone) {
             let unit = if bare { "" } else { "%" };
             (format!("{share:.1}{unit}"), heat(share))
         }
-        Cell::Change { old, new, .. } => {
-            (signed(i128::from(new) - i128::from(old)), trend(old, new))
-        }
+        Cell::Change { old, new, unit, .. } => (
+            unit.signed(i128::from(new) - i128::from(old)),
+            trend(old, new),
+        ),
         Cell::Unchanged => ("=".to_owned(), Tone::Faint),
         Cell::Growth { old, new, .. } => match (old, new) {
             (None, _) => return ("new".to_owned(), Tone::Bad),

@@ -102,7 +102,7 @@ fn field(cell: &Cell) -> String {
     match *cell {
         Cell::Empty | Cell::Growth { old: None, .. } => String::new(),
         Cell::Unchanged => "0".to_owned(),
-        Cell::Count { value, .. } => value.to_string(),
+        Cell::Count(figure) => figure.value.to_string(),
         Cell::LineNumber(line) => line.to_string(),
         Cell::Decimal { value, .. } => format!("{value:.3}"),
         Cell::Share { part, whole, .. } => percentage(part.into(), whole.into()),

@@ -90,17 +90,23 @@ fn fill_color(graph: &CallGraph, key: &Key) -> &'static str {
 }
 
 fn arrow_attributes(graph: &CallGraph, arrow: &Arrow) -> String {
+    let is_counted = graph.analysis.profile.has_call_counts();
     let figures = match arrow {
         Arrow::Calls(figures) => figures,
+        Arrow::RecursiveCalls(_) if !is_counted => return "style=dashed".to_owned(),
         Arrow::RecursiveCalls(calls) => return format!(r#"label=" {calls}×", style=dashed"#),
         Arrow::Inlined => return r#"label=" inlined", style=dotted"#.to_owned(),
     };
-    let calls = figures.calls;
+    let calls = if is_counted {
+        format!("\\n {}×", figures.calls)
+    } else {
+        String::new()
+    };
     let cost = figures.inclusive.of(&graph.measure);
     let share = share(graph, cost.value);
     let width = 0.6 + share.max(0.0) / 20.0;
     format!(
-        r#"label=" {}{share:.1}%\n {calls}×", penwidth={width:.1}"#,
+        r#"label=" {}{share:.1}%{calls}", penwidth={width:.1}"#,
         mark(cost.estimated)
     )
 }

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use prost::Message;
 
 use super::printable;
+use crate::notation::Unit;
 use crate::query::Answer;
 use crate::query::pictures::samples::Samples;
 
@@ -107,18 +108,24 @@ impl Writer {
     }
 
     fn add_header(&mut self, answer: &Answer<Samples>) {
-        let events = &answer.data.analysis.profile.events.names;
-        for event in events {
+        let events = answer.data.analysis.profile.events.recorded();
+        for event in &events {
             let sample_type = ValueType {
-                name: self.string(event),
-                unit: self.string("count"),
+                name: self.string(&event.name),
+                unit: self.string(match event.unit {
+                    Unit::Count => "count",
+                    Unit::Bytes => "bytes",
+                }),
             };
             self.pprof.sample_types.push(sample_type);
         }
-        self.pprof.default_sample_type = self.string(&events[0]);
+        self.pprof.default_sample_type = self.string(&events[0].name);
 
         if let Some(share) = answer.data.exact_share {
-            self.add_comment(&format!("{share:.1}% of {} has an exact stack", events[0]));
+            self.add_comment(&format!(
+                "{share:.1}% of {} has an exact stack",
+                events[0].name
+            ));
         }
         for warning in &answer.warnings {
             self.add_comment(warning);

@@ -136,11 +136,10 @@ fn first_thread_of(path: &Path) -> PathBuf {
 }
 
 fn may_be_profile(path: &Path) -> bool {
-    let is_hidden = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .starts_with('.');
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     let ending = path.extension().unwrap_or_default().to_string_lossy();
-    path.is_file() && !is_hidden && !OTHER_FILES.contains(&ending.as_ref())
+    // The dhat crate writes `dhat-heap.json`.
+    let is_other =
+        OTHER_FILES.contains(&ending.as_ref()) && !(name.starts_with("dhat") && ending == "json");
+    path.is_file() && !name.starts_with('.') && !is_other
 }

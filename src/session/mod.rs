@@ -16,7 +16,7 @@ pub use lookup::{Lookup, StoreChoice};
 use crate::analysis::pattern::Lines;
 use crate::analysis::{Analysis, Siblings};
 use crate::parse::{ParseError, Parser};
-use crate::profile::{Detail, Profile, Warning, WarningKind};
+use crate::profile::{Detail, Profile, Warning, WarningKind, dhat_event};
 use crate::source::finder::{Search, Sources};
 use crate::source::paths::Owned;
 use crate::store::{Found, StoreError};
@@ -83,6 +83,9 @@ impl Session {
         watch: impl Fn(Reader) -> Reader,
     ) -> Result<Self, OpenError> {
         let mut parser = Parser::new(detail);
+        if inputs.iter().any(Input::is_run) {
+            parser.keep_lines();
+        }
         let mut summands = Vec::new();
         for input in &suite::expand(inputs)? {
             summands.push(Summand::read(input, &mut parser, &watch)?);
@@ -163,6 +166,18 @@ impl Session {
         Sources::new(&self.profile, search)
     }
 
+    /// What to call it in a message.
+    pub fn name(&self) -> String {
+        match self.summands.first().map(|summand| &summand.input) {
+            Some(Input::Run(found)) => match &found.run.record.name {
+                Some(name) => format!("run `{name}`"),
+                None => format!("run {}", found.run.id),
+            },
+            Some(Input::File(path)) => path.display().to_string(),
+            _ => "the input".to_owned(),
+        }
+    }
+
     /// Whether both are the same saved run.
     pub fn is_same_run(&self, other: &Self) -> bool {
         let (Some(one), Some(another)) = (self.first_run(), other.first_run()) else {
@@ -206,6 +221,12 @@ fn doubts(summands: &[Summand], sum: &Profile) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for summand in summands {
         warnings.extend(summand.warnings(sum));
+    }
+    if summands.len() > 1 && sum.events.position(dhat_event::PEAK).is_some() && sum.kind().is_dhat()
+    {
+        warnings.push(Warning::notice(
+            "`Peak` is the sum of each profile's own peak",
+        ));
     }
     let workloads = workloads::split(summands);
     if workloads.len() == 1 || sum.is_empty() {

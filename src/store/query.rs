@@ -137,7 +137,12 @@ impl Runs {
         for run in self.runs.iter().rev() {
             // If a run that failed its gate became the baseline, a retry would pass.
             let is_good = run.succeeded() && !run.record.failed_gate;
-            if is_good && target.is_some() && run.meta().get(meta_key::TARGET) == target {
+            let is_same_kind = run.record.recording.kind == newer.kind;
+            if is_good
+                && is_same_kind
+                && target.is_some()
+                && run.meta().get(meta_key::TARGET) == target
+            {
                 candidates.push(run);
             }
         }

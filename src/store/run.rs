@@ -20,6 +20,8 @@ use crate::profile::{DebugInfo, Detail, Meta, Recording};
 const RUN_VERSION: u64 = 1;
 /// A release that knows no suites would take one for a damaged run.
 const SUITE_VERSION: u64 = 2;
+/// A release that cannot read DHAT's files would take such a run for a damaged one too.
+const DHAT_VERSION: u64 = 3;
 const RECORD: &str = "run.json";
 const DEBUG_INFO: &str = "debug.json.gz";
 const MACHINE_CODE: &str = "code.json.gz";
@@ -52,7 +54,11 @@ pub struct Record {
 impl Record {
     pub fn new(files: Vec<String>, totals: IndexMap<String, i64>, recording: Recording) -> Self {
         Self {
-            version: RUN_VERSION,
+            version: if recording.kind.is_dhat() {
+                DHAT_VERSION
+            } else {
+                RUN_VERSION
+            },
             name: None,
             sweep: None,
             time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
@@ -109,7 +115,7 @@ impl Record {
         let json: serde_json::Value =
             serde_json::from_slice(&bytes).map_err(|error| StoreError::damaged(folder, error))?;
         if let Some(version) = json["version"].as_u64()
-            && version > SUITE_VERSION
+            && version > DHAT_VERSION
         {
             let path = folder.to_owned();
             return Err(StoreError::Newer { path, version });

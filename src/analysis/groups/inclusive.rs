@@ -7,6 +7,7 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use super::whole_stacks;
 use crate::analysis::graph::{Components, Lists};
 use crate::analysis::{Analysis, Costs, Edge};
 use crate::profile::{Id, NodeId};
@@ -27,6 +28,11 @@ pub fn of_groups(
     let profile = &analysis.profile;
     memberships.sort_unstable();
     memberships.dedup();
+    if profile.kind().is_dhat()
+        && let Some(costs) = whole_stacks::inclusive_costs(analysis, &memberships, own)
+    {
+        return costs;
+    }
     let boundaries = Boundaries::new(analysis, &memberships);
     let is_reentered = boundaries.reentered_groups(&memberships, own.len());
 

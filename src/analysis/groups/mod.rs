@@ -12,6 +12,7 @@ mod key;
 pub mod nesting;
 mod siblings;
 pub mod stable;
+mod whole_stacks;
 
 use std::ops::AddAssign;
 
@@ -79,6 +80,8 @@ impl GroupCosts {
         };
         if analysis.profile.has_calls() {
             costs.inclusive = Some(analysis.inclusive_cost(function));
+        }
+        if analysis.profile.has_call_counts() {
             costs.calls = Some(analysis.calls_to(function));
         }
         costs
@@ -230,7 +233,9 @@ impl Assignment {
         let mut groups = Vec::with_capacity(own.len());
         for (key, own) in self.keys.into_iter().zip(own) {
             let calls = match key {
-                Key::Function(function) if has_calls => Some(analysis.calls_to(function)),
+                Key::Function(function) if analysis.profile.has_call_counts() => {
+                    Some(analysis.calls_to(function))
+                }
                 _ => None,
             };
             let figures = GroupCosts {

@@ -24,6 +24,9 @@ pub fn count(
     let Expansion {
         direction, start, ..
     } = expansion;
+    if !analysis.profile.has_call_counts() {
+        return vec![None; stacks.frames.len()];
+    }
     let graph = Graph::new(analysis, expansion);
     let mut entered = vec![Entered::default(); stacks.frames.len()];
     for (index, frame) in stacks.frames.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! `callgrind` and `cachegrind`: build, run, save, report.
+//! `callgrind`, `cachegrind` and `heap`: build, run, save, report.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use crate::cli::view::{View, ViewArgs};
 use crate::cli::{Outcome, Usage, message};
 use crate::notation::{separated, signed_percent};
 use crate::profile::comparable::are_comparable;
-use crate::profile::{Detail, Recording, meta_key};
+use crate::profile::{Recording, meta_key};
 use crate::record::{
     Interrupts, Invocation, Project, RecordError, Recorded, Recorder, Revision, Stdin, Target,
     Tool, chains,
@@ -35,6 +35,12 @@ pub const CACHEGRIND_EXAMPLES: &str = "\
 Examples:
   cargo profiler cachegrind --release --bin app --sort D1mr
   cargo profiler cachegrind --bin ./path/to/program -n 10 -- input.txt";
+
+pub const HEAP_EXAMPLES: &str = "\
+Examples:
+  cargo profiler heap --release --bin app -- input.txt
+  cargo profiler heap --release --sort Peak            What holds the peak; Leaked is what is left
+  cargo profiler heap --release --baseline main --limit Peak=5% --limit Blocks=0%";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -172,7 +178,7 @@ impl Job<'_> {
 
 /// A program that failed decides the exit code, whatever becomes of its report.
 fn report(view: &View<Session>, run: &Run) -> Result<Outcome> {
-    let printed = view.print(&[run.clone().into()], Detail::Lines);
+    let printed = view.print(&[run.clone().into()]);
     let status = run.meta().get(meta_key::STATUS);
     if status.is_none_or(|status| status == "0") {
         return printed;

@@ -5,8 +5,6 @@ use anyhow::Result;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::view::ViewArgs;
-use crate::profile::Detail;
-use crate::session::Input;
 
 /// Show totals and the costliest rows
 #[derive(clap::Args)]
@@ -31,13 +29,6 @@ impl Args {
             .into_view()?
             .open_baseline(|name| Ok(lookup.resolve(name)?))?;
 
-        let inputs = self.input.resolve()?;
-        // The report of a saved run ends with its hottest lines.
-        let detail = if inputs.iter().any(Input::is_run) {
-            Detail::Lines
-        } else {
-            view.detail()
-        };
-        view.print(&inputs, detail)
+        view.print(&self.input.resolve()?)
     }
 }

@@ -12,6 +12,7 @@ use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Running;
 use crate::cli::run_options::{RunArgs, parse_variable};
 use crate::cli::{Outcome, Usage, message};
+use crate::profile::needs_dhat;
 use crate::query::sweep::{self, Sample, SweepOptions, SweepRows, runs};
 use crate::record::sweep::{Runner, Swept, Variable, plan};
 use crate::record::{Interrupts, Settings, Tool};
@@ -36,15 +37,9 @@ pub struct Args {
     /// Variants, each with its own line; with --from-runs, only the KEY
     #[arg(long, value_name = "KEY=A,B", value_parser = parse_variable)]
     series: Option<Variable>,
-    /// callgrind or cachegrind
-    #[arg(
-        long,
-        value_enum,
-        default_value_t,
-        hide_possible_values = true,
-        hide_default_value = true
-    )]
-    tool: Tool,
+    /// callgrind, cachegrind or heap [default: heap for one of its events, else callgrind]
+    #[arg(long, value_enum, hide_possible_values = true)]
+    tool: Option<Tool>,
     /// How many runs to make side by side
     #[arg(long, value_name = "N", default_value = "1")]
     parallel: NonZero<usize>,
@@ -81,7 +76,13 @@ impl Args {
         let printer = self.output.open()?;
         let svg_file = self.plot.as_deref().map(OutputFile::check).transpose()?;
         let script_file = self.gnuplot.as_deref().map(OutputFile::check).transpose()?;
-        let settings = self.run.settings(self.tool, &self.report)?;
+        let is_about_heap = self.report.named_events().any(needs_dhat);
+        let tool = self.tool.unwrap_or(if is_about_heap {
+            Tool::Dhat
+        } else {
+            Tool::Callgrind
+        });
+        let settings = self.run.settings(tool, &self.report)?;
         let options = self.take_options()?;
         self.report.warn_untaken(match options.rows {
             SweepRows::Matching(_) => "`sweep --function`",

@@ -66,9 +66,12 @@ impl Layout for Annotated<'_> {
             document.note("A change is that of the line with its callees.");
             if changes.gone.rows > 0 {
                 document.note(format!(
-                    "{} {} were on {} that the baseline alone has.",
-                    changes.gone.sum.of(&changes.events[0].old),
-                    measures.sort.name,
+                    "{} were on {} that the baseline alone has.",
+                    changes
+                        .gone
+                        .sum
+                        .of(&changes.events[0].old)
+                        .with_event(&measures.sort),
                     counted(changes.gone.rows, "line")
                 ));
             }
@@ -76,8 +79,8 @@ impl Layout for Annotated<'_> {
         if self.in_other_files.rows > 0 {
             let cost = self.in_other_files.sum.of(&measures.sort);
             document.note(format!(
-                "{cost} {} ({:.1}%) on {} of other files.",
-                measures.sort.name,
+                "{} ({:.1}%) on {} of other files.",
+                cost.with_event(&measures.sort),
                 percent(cost.value, measures.sort_total()).unwrap_or(0.0),
                 counted(self.in_other_files.rows, "line")
             ));

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::diff::{self, Pair, RowJson as CauseJson};
 use crate::layout::{Cell, Document, Layout, Reader, Role, Table, Tone};
-use crate::notation::{counted, percent, signed};
+use crate::notation::{Unit, counted, percent};
 use crate::query::bench::{BenchmarkList, BenchmarkRow, Side, Suite};
 use crate::query::compare::diff::Diff;
 use crate::store::{Benchmark, Harness};
@@ -259,6 +259,7 @@ fn change(figures: (Option<i64>, Option<i64>)) -> Cell {
         (Some(old), Some(new)) if old != new => Cell::Change {
             old,
             new,
+            unit: Unit::Count,
             estimated: false,
         },
         _ => Cell::Empty,
@@ -279,7 +280,7 @@ fn causes_table(name: &str, causes: &Diff) -> Table {
     table.column("Change", |row| Pair::new(&row.figures, event).change());
     table.column("Line", |row| diff::name_cell(&row.key));
     table.column("Source", |row| diff::source_cell(&row.key));
-    let growth = signed(causes.totals.growth(event));
+    let growth = Unit::Count.signed(causes.totals.growth(event));
     table.finish_as(Role::Aside, format!("{name}: {growth} {}", event.name()))
 }
 

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::analysis::CallCosts;
 use crate::analysis::groups::{By, Key};
-use crate::layout::json::{CostsJson, HeadJson};
+use crate::analysis::{Analysis, CallCosts};
+use crate::layout::json::{self, CostsJson, HeadJson};
 use crate::layout::subject::{library, name_cell};
 use crate::layout::table::{entries, more_rows};
 use crate::layout::{Block, Cell, Document, Layout, Reader, Subject, Table};
@@ -44,25 +44,29 @@ pub struct OmittedCallsJson<'a> {
 }
 
 impl<'a> OmittedCallsJson<'a> {
-    pub fn new(measures: &'a Measures, omitted: &'a Omitted<CallCosts>) -> Self {
+    pub fn new(
+        analysis: &Analysis,
+        measures: &'a Measures,
+        omitted: &'a Omitted<CallCosts>,
+    ) -> Self {
         Self {
             rows: omitted.rows,
-            figures: CallCostsJson::new(measures, &omitted.sum),
+            figures: CallCostsJson::new(analysis, measures, &omitted.sum),
         }
     }
 }
 
 #[derive(Serialize)]
 pub struct CallCostsJson<'a> {
-    calls: i64,
+    calls: Option<i64>,
     inclusive: CostsJson<'a>,
     estimated: bool,
 }
 
 impl<'a> CallCostsJson<'a> {
-    pub fn new(measures: &'a Measures, figures: &'a CallCosts) -> Self {
+    pub fn new(analysis: &Analysis, measures: &'a Measures, figures: &'a CallCosts) -> Self {
         Self {
-            calls: figures.calls.value,
+            calls: json::calls(analysis, figures),
             inclusive: CostsJson::new(measures, &figures.inclusive),
             estimated: figures.calls.estimated || figures.inclusive.estimated,
         }
@@ -83,18 +87,21 @@ impl Layout for Callers<'_> {
             head: HeadJson::new(&self.measures),
             function: Subject::of_function(self.analysis, self.callees[0]),
             rows: rows_json(self),
-            omitted: OmittedCallsJson::new(&self.measures, &self.callers.omitted),
+            omitted: OmittedCallsJson::new(self.analysis, &self.measures, &self.callers.omitted),
         }
     }
 
     fn lay_out(&self, document: &mut Document) {
-        let calls = counted(self.total_calls, "call");
+        let mut calls = String::new();
+        if self.analysis.profile.has_call_counts() {
+            calls = format!(" ({})", counted(self.total_calls, "call"));
+        }
         if let [callee] = self.callees[..] {
             let name = self.analysis.label(callee);
-            document.heading(format!("Callers of {name} ({calls})"));
+            document.heading(format!("Callers of {name}{calls}"));
         } else {
             let functions = counted(self.callees.len(), "function");
-            document.heading(format!("Callers of {functions} ({calls})"));
+            document.heading(format!("Callers of {functions}{calls}"));
             document.push(Block::Names("Callees", callee_names(self)));
         }
         if self.callers.is_empty() {
@@ -123,7 +130,7 @@ fn callee_names(callers: &Callers) -> Vec<String> {
 pub fn rows_json<'a>(callers: &'a Callers) -> Vec<CallerJson<'a>> {
     let rows = callers.callers.rows.iter().map(|row| CallerJson {
         subject: Subject::new(callers.analysis, &row.key),
-        figures: CallCostsJson::new(&callers.measures, &row.figures),
+        figures: CallCostsJson::new(callers.analysis, &callers.measures, &row.figures),
     });
     rows.collect()
 }
@@ -138,12 +145,14 @@ pub fn table(callers: &Callers) -> Table {
     let entries = entries(&callers.callers);
     let mut table = Table::of(&entries);
 
-    table.column("Calls", |entry| Cell::count(entry.figures.calls));
-    table
-        .column("Of calls", |entry| {
-            Cell::share(entry.figures.calls, callers.total_calls)
-        })
-        .key("Calls %");
+    if analysis.profile.has_call_counts() {
+        table.column("Calls", |entry| Cell::count(entry.figures.calls));
+        table
+            .column("Of calls", |entry| {
+                Cell::share(entry.figures.calls, callers.total_calls)
+            })
+            .key("Calls %");
+    }
     for measure in measures.shown() {
         table.cost_and_share(measure, measures.total(measure), "Of run", |entry| {
             entry.figures.inclusive.of(measure)

@@ -8,6 +8,7 @@ use crate::analysis::groups::By;
 use crate::layout::subject::column_title;
 use crate::layout::table::{TableBuilder, entries, more_rows};
 use crate::layout::{Cell, Document, Layout, Reader, Role, Table, Tone};
+use crate::notation::Unit;
 use crate::query::compare::diff::{Change, Changed, Diff, SharedEvent};
 
 #[derive(Serialize)]
@@ -197,6 +198,7 @@ pub fn source_cell(key: &Changed) -> Cell {
 pub struct Pair {
     old: Option<i64>,
     new: Option<i64>,
+    unit: Unit,
     estimated: bool,
 }
 
@@ -205,16 +207,21 @@ impl Pair {
         Self {
             old: change.before(event).map(|cost| cost.value),
             new: change.after(event).map(|cost| cost.value),
+            unit: event.new.unit,
             estimated: change.has_estimate(),
         }
     }
 
+    fn figure(&self, value: i64) -> Figure {
+        Figure::new(value, self.estimated).in_unit(self.unit)
+    }
+
     fn before(self) -> Cell {
-        Cell::count(self.old.map(|value| Figure::new(value, self.estimated)))
+        Cell::count(self.old.map(|value| self.figure(value)))
     }
 
     fn after(self) -> Cell {
-        Cell::count(self.new.map(|value| Figure::new(value, self.estimated)))
+        Cell::count(self.new.map(|value| self.figure(value)))
     }
 
     pub fn change(self) -> Cell {
@@ -224,6 +231,7 @@ impl Pair {
         Cell::Change {
             old: self.old.unwrap_or(0),
             new: self.new.unwrap_or(0),
+            unit: self.unit,
             estimated: self.estimated,
         }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::analysis::breakdown::{Facts, InstructionCounts, Part, PartCosts, Subject as Explained};
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, Figure};
-use crate::layout::json::HeadJson;
+use crate::layout::json::{self, HeadJson};
 use crate::layout::subject::library;
 use crate::layout::table::more_rows;
 use crate::layout::{Block, Cell, Document, Layout, Reader, Subject, Table, Tone};
@@ -94,8 +94,8 @@ impl Layout for Explanation<'_> {
         let cost = self.cost.of(event);
         let share = percent(cost.value, self.measures.sort_total()).unwrap_or(0.0);
         document.push(Block::Prose(format!(
-            "{cost} {}, {share:.1}% of the run",
-            event.name
+            "{}, {share:.1}% of the run",
+            cost.with_event(event)
         )));
         document.table(table(self));
 
@@ -136,7 +136,7 @@ fn row_json<'a>(explanation: &'a Explanation, row: &PartRow) -> RowJson<'a> {
         label: part_label(analysis, subject, row.key),
         kind: kind(row.key),
         cost: row.figures.cost.of(event).value,
-        calls: call.map(|call| call.calls.value),
+        calls: call.and_then(|call| json::calls(analysis, call)),
         inclusive: call
             .filter(|call| !call.inclusive.estimated)
             .map(|call| call.inclusive.of(event).value),
@@ -176,7 +176,10 @@ pub fn how_it_runs(
         (Part::Own, _) => return String::new(),
         _ => return "inlined".to_owned(),
     };
-    let calls = counted(call.calls.value, "call");
+    let Some(calls) = json::calls(analysis, call) else {
+        return "called".to_owned();
+    };
+    let calls = counted(calls, "call");
     let in_all = call.inclusive.of(event);
     match subject {
         Explained::Line(place) if analysis.place(callee) == place => {
@@ -247,7 +250,13 @@ fn table(explanation: &Explanation) -> Table {
         .only_for(Reader::Program);
     table
         .column("Calls", |entry| {
-            Cell::count(entry.figures.call.as_ref().map(|call| call.calls))
+            Cell::exact(
+                entry
+                    .figures
+                    .call
+                    .as_ref()
+                    .and_then(|call| json::calls(analysis, call)),
+            )
         })
         .only_for(Reader::Program);
     table.finish()
@@ -286,6 +295,7 @@ pub fn facts_in_words(facts: Facts) -> Option<String> {
         Figure {
             value,
             estimated: true,
+            ..
         } => format!("~{}, by estimate.", counted(value, noun)),
         Figure { value: 0, .. } => format!("No {noun}s."),
         Figure { value, .. } => format!("{}.", counted(value, noun)),

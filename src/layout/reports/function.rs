@@ -59,7 +59,7 @@ impl Layout for Function<'_> {
                 .iter()
                 .map(|row| call_site_json(self, row))
                 .collect(),
-            omitted: OmittedCallsJson::new(measures, &self.call_sites.omitted),
+            omitted: OmittedCallsJson::new(self.analysis, measures, &self.call_sites.omitted),
         }
     }
 
@@ -71,7 +71,7 @@ impl Layout for Function<'_> {
         }
         document.note(whereabouts(&subject));
         document.push(Block::Totals(vec![figures(self)]));
-        if self.costs.calls.is_none() {
+        if self.costs.inclusive.is_none() {
             document.note("This profile has no calls; `cargo profiler callgrind` records them.");
             return;
         }
@@ -96,7 +96,7 @@ fn call_site_json<'a>(function: &'a Function, row: &'a CallSiteRow) -> CallSiteJ
     subject.location = function.analysis.location(row.key.place);
     CallSiteJson {
         subject,
-        figures: CallCostsJson::new(&function.measures, &row.figures),
+        figures: CallCostsJson::new(function.analysis, &function.measures, &row.figures),
         recursive: row.key.is_recursive,
     }
 }
@@ -168,7 +168,9 @@ fn call_sites_table(function: &Function) -> Table {
     let numbered: Vec<_> = entries.iter().enumerate().collect();
     let mut table = Table::of(&numbered);
 
-    table.column("Calls", |(_, entry)| Cell::count(entry.figures.calls));
+    if analysis.profile.has_call_counts() {
+        table.column("Calls", |(_, entry)| Cell::count(entry.figures.calls));
+    }
     for measure in measures.shown() {
         table.cost_and_share(measure, measures.total(measure), "Of run", |(_, entry)| {
             entry.figures.inclusive.of(measure)

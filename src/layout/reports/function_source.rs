@@ -97,9 +97,11 @@ pub fn lay_out(
             .map(|each| analysis.paths.short(each.file))
             .collect();
         document.note(format!(
-            "{} {} more in source that was not found: {}",
-            source.cost_without_source().of(&measures.sort),
-            measures.sort.name,
+            "{} more in source that was not found: {}",
+            source
+                .cost_without_source()
+                .of(&measures.sort)
+                .with_event(&measures.sort),
             files.join(", ")
         ));
     }

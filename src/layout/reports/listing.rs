@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::diff::Pair;
 use crate::analysis::lines::BranchCounts;
 use crate::analysis::{Analysis, Costs, Place};
-use crate::layout::json::CostsJson;
+use crate::layout::json::{self, CostsJson};
 use crate::layout::table::more_rows;
 use crate::layout::{Cell, Reader, Role, Table, Tone};
 use crate::notation::{percent, separated};
@@ -37,7 +37,7 @@ pub struct LineJson<'a> {
 struct CallJson<'a> {
     name: &'a str,
     label: &'a str,
-    calls: i64,
+    calls: Option<i64>,
     inclusive: CostsJson<'a>,
     recursive: bool,
 }
@@ -53,7 +53,7 @@ impl<'a> LineJson<'a> {
         let calls = line.calls.iter().map(|call| CallJson {
             name: analysis.functions.name(call.callee),
             label: analysis.label(call.callee),
-            calls: call.figures.calls.value,
+            calls: json::calls(analysis, &call.figures),
             inclusive: CostsJson::new(measures, &call.figures.inclusive),
             recursive: call.is_recursive,
         });
@@ -227,17 +227,17 @@ fn call_remark(analysis: &Analysis, measures: &Measures, call: &ListedCall) -> S
     let cost = if call.is_recursive {
         "recursive".to_owned()
     } else {
-        format!(
-            "{} {}",
-            call.figures.inclusive.of(&measures.sort),
-            measures.sort.name
-        )
+        call.figures
+            .inclusive
+            .of(&measures.sort)
+            .with_event(&measures.sort)
     };
-    format!(
-        "→ {}× ({cost}) {}",
-        call.figures.calls,
-        analysis.label(call.callee)
-    )
+    let callee = analysis.label(call.callee);
+    if analysis.profile.has_call_counts() {
+        format!("→ {}× ({cost}) {callee}", call.figures.calls)
+    } else {
+        format!("→ ({cost}) {callee}")
+    }
 }
 
 fn branch_remark(branch: &BranchCounts) -> String {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
+use crate::analysis::Figure;
 use crate::layout::{Cell, Document, Layout, Reader, Table, Tone};
 use crate::profile::{Meta, meta_key};
 use crate::query::runs::RunList;
@@ -64,11 +65,13 @@ fn table(runs: &[Run]) -> Table {
         .iter()
         .flat_map(|run| run.record.totals.keys())
         .collect();
-    for (index, event) in events.into_iter().enumerate() {
-        let column = table.column(event, |run| {
-            Cell::exact(run.record.totals.get(event).copied())
-        });
-        if index > 0 {
+    let first_events: BTreeSet<&String> = runs
+        .iter()
+        .filter_map(|run| run.record.totals.keys().next())
+        .collect();
+    for event in events {
+        let column = table.column(event, |run| total(run, event));
+        if !first_events.contains(event) {
             column.only_for(Reader::Program);
         }
     }
@@ -84,6 +87,12 @@ fn table(runs: &[Run]) -> Table {
             .only_for(Reader::Program);
     }
     table.finish()
+}
+
+fn total(run: &Run, event: &str) -> Cell {
+    let unit = run.record.recording.kind.unit_of(event);
+    let total = run.record.totals.get(event);
+    Cell::count(total.map(|&total| Figure::exact(total).in_unit(unit)))
 }
 
 /// The date, hour and minute.

@@ -179,7 +179,7 @@ fn table(sweep: &Sweep, lines: &[Line]) -> Table {
 /// A curve is marked as a whole, since its exponent rests on all its points.
 fn cost_at(curve: &Curve, size: f64) -> Option<Figure> {
     let point = curve.points.iter().find(|point| point.size == size)?;
-    Some(Figure::new(point.cost.value, curve.has_estimate()))
+    Some(point.cost.marked(curve.has_estimate()))
 }
 
 /// Such as `n^2.0 !`.

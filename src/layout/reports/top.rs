@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::function_source::{self, FunctionSourceJson};
 use super::top_table;
+use crate::analysis::blocks::Blocks;
 use crate::analysis::groups::{By, Group, Key};
 use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
 use crate::layout::{Document, Layout, Subject, totals};
@@ -35,6 +36,15 @@ struct RowJson<'a> {
     estimated: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<&'a str>,
+    #[serde(flatten)]
+    blocks: Option<BlocksJson>,
+}
+
+#[derive(Serialize)]
+struct BlocksJson {
+    average_size: Option<i64>,
+    never_read: Option<i64>,
+    short_lived: Option<i64>,
 }
 
 impl Layout for Top<'_> {
@@ -112,6 +122,11 @@ fn row_json<'a>(top: &'a Top, group: &'a Group) -> RowJson<'a> {
         calls: group.figures.calls,
         estimated: group.figures.has_estimate(),
         source: line_text(top, &group.key),
+        blocks: Blocks::of(&top.analysis.profile, &group.figures.own).map(|blocks| BlocksJson {
+            average_size: blocks.average_size.map(|size| size.value),
+            never_read: blocks.never_read,
+            short_lived: blocks.short_lived,
+        }),
     }
 }
 

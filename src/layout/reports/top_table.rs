@@ -2,11 +2,13 @@
 
 use super::top::line_text;
 use crate::analysis::Figure;
+use crate::analysis::blocks::Blocks;
 use crate::analysis::groups::{By, GroupCosts, Key};
 use crate::layout::subject::{column_title, name_cell};
 use crate::layout::table::{Entry, TableBuilder, entries, more_rows};
 use crate::layout::{Cell, Reader, Role, Table, Tone};
-use crate::profile::Measure;
+use crate::notation::separated;
+use crate::profile::{Measure, dhat_event};
 use crate::query::top::Top;
 
 /// Up to this many other events get a column of shares beside the one that ranks.
@@ -29,6 +31,10 @@ pub fn groups(top: &Top) -> Table {
             top.measures.sort.name
         ));
         add_every_counter(top, &mut table);
+    } else if top.analysis.profile.kind().is_dhat() && top.measures.chosen.is_empty() {
+        add_dhat_costs(top, &mut table);
+        add_inclusive_cost_and_calls(top, &mut table);
+        add_remarks_on_blocks(top, &mut table);
     } else {
         add_self_costs(top, &mut table);
         add_inclusive_cost_and_calls(top, &mut table);
@@ -72,7 +78,9 @@ fn add_every_counter(top: &Top, table: &mut Builder) {
         add_self_cost_for_programs(top, table, measure);
         let whole = top.measures.total(measure);
         let share = table.column(&measure.name, |entry| {
-            let Figure { value, estimated } = entry.figures.own.of(measure);
+            let Figure {
+                value, estimated, ..
+            } = entry.figures.own.of(measure);
             Cell::Share {
                 part: value,
                 whole,
@@ -132,6 +140,77 @@ fn add_self_costs(top: &Top, table: &mut Builder) {
     for measure in &others {
         add_self_cost_for_programs(top, table, measure);
     }
+}
+
+/// People get the event that ranks, the bytes, blocks and peak, and leaks where there are any.
+fn add_dhat_costs(top: &Top, table: &mut Builder) {
+    let measures = &top.measures;
+    add_self_cost(top, table, &measures.sort, "Share");
+    for measure in measures
+        .recorded()
+        .iter()
+        .filter(|&measure| *measure != measures.sort)
+    {
+        let mut costs = top
+            .groups
+            .rows
+            .iter()
+            .map(|row| row.figures.own.of(measure));
+        let is_shown = match measure.name.as_str() {
+            dhat_event::READ | dhat_event::WRITTEN => false,
+            dhat_event::LEAKED => costs.any(|cost| cost.value != 0),
+            _ => true,
+        };
+        if is_shown {
+            table
+                .column(&measure.name, |entry| {
+                    Cell::count(entry.figures.own.of(measure))
+                })
+                .only_for(Reader::Person);
+        }
+        add_self_cost_for_programs(top, table, measure);
+    }
+    if Blocks::of(&top.analysis.profile, &measures.totals).is_some() {
+        table.column("Average", |entry| {
+            Cell::count(blocks(top, entry).and_then(|blocks| blocks.average_size))
+        });
+    }
+}
+
+fn blocks(top: &Top, entry: &GroupEntry) -> Option<Blocks> {
+    entry.key?;
+    Blocks::of(&top.analysis.profile, &entry.figures.own)
+}
+
+fn add_remarks_on_blocks(top: &Top, table: &mut Builder) {
+    let remarks_of = |costs| Blocks::of(&top.analysis.profile, costs).map(remarks_on_blocks);
+    let mut remarks = top
+        .groups
+        .rows
+        .iter()
+        .filter_map(|row| remarks_of(&row.figures.own));
+    if remarks.any(|remark| !remark.is_empty()) {
+        table.column("Remark", |entry| match blocks(top, entry) {
+            Some(blocks) => Cell::Text(remarks_on_blocks(blocks), Tone::Warm),
+            None => Cell::Empty,
+        });
+    }
+}
+
+/// Such as `never read, 200 short-lived`. A remark without a number holds for all the blocks.
+pub fn remarks_on_blocks(blocks: Blocks) -> String {
+    let mut remarks = Vec::new();
+    for (count, remark) in [
+        (blocks.never_read, "never read"),
+        (blocks.many_short_lived(), "short-lived"),
+    ] {
+        match count {
+            None | Some(0) => {}
+            Some(count) if count == blocks.count => remarks.push(remark.to_owned()),
+            Some(count) => remarks.push(format!("{} {remark}", separated(count))),
+        }
+    }
+    remarks.join(", ")
 }
 
 /// The misses at each level of the cache, or else all the other events if they are few.
@@ -217,16 +296,14 @@ fn add_subject(top: &Top, table: &mut Builder, by: By) {
     if by == By::Line {
         // People look for the place first, and programs get it in columns of its own.
         table
-            .column(
-                "Line",
-                of_key(&rest, |key| {
-                    Cell::location(analysis.location(key.place(analysis)))
-                }),
-            )
+            .column("Line", of_key(&rest, |key| line_cell(top, key)))
             .only_for(Reader::Person);
-        table
-            .column("Function", of_key(&empty, |key| name_cell(analysis, key)))
-            .only_for(Reader::Person);
+        // The heap's columns leave room for the function or for the source, but not for both.
+        if top.line_texts.is_empty() || !analysis.profile.kind().is_dhat() {
+            table
+                .column("Function", of_key(&empty, |key| name_cell(analysis, key)))
+                .only_for(Reader::Person);
+        }
         table
             .column("Function", of_key(&rest, |key| name_cell(analysis, key)))
             .only_for(Reader::Program);
@@ -273,6 +350,15 @@ fn of_key(rest: &Cell, cell: impl Fn(&Key) -> Cell) -> impl Fn(&GroupEntry) -> C
         Some(key) => cell(key),
         None => rest.clone(),
     }
+}
+
+fn line_cell(top: &Top, key: &Key) -> Cell {
+    let analysis = top.analysis;
+    // Where there is no column of functions, nothing else would say what this row is.
+    if *key == Key::NotMine && !top.line_texts.is_empty() && analysis.profile.kind().is_dhat() {
+        return Cell::Code(key.label(analysis).into_owned(), Tone::Faint);
+    }
+    Cell::location(analysis.location(key.place(analysis)))
 }
 
 fn source_cell(top: &Top, key: &Key) -> Cell {

@@ -143,7 +143,9 @@ fn table(tree: &Tree) -> Table {
             });
         }
     }
-    table.column("Calls", |line| Cell::exact(line.calls()));
+    if tree.analysis.profile.has_call_counts() {
+        table.column("Calls", |line| Cell::exact(line.calls()));
+    }
     table
         .column("Depth", |line| Cell::text(line.row.map(|row| row.depth)))
         .only_for(Reader::Program);
@@ -167,11 +169,12 @@ fn table(tree: &Tree) -> Table {
 /// A row is marked as a whole, whichever of its events is an estimate.
 fn cost(tree: &Tree, line: &Line, measure: &Measure) -> Option<Figure> {
     let event = tree.events.iter().position(|event| event == measure)?;
-    match line.row {
-        Some(row) => Some(Figure::new(row.costs[event]?.value, row.has_estimate())),
-        None if *measure == tree.measures.sort => Some(Figure::exact(tree.outside)),
-        None => None,
-    }
+    let cost = match line.row {
+        Some(row) => row.costs[event]?.marked(row.has_estimate()),
+        None if *measure == tree.measures.sort => Figure::exact(tree.outside),
+        None => return None,
+    };
+    Some(cost.in_unit(measure.unit))
 }
 
 fn lines<'a>(tree: &'a Tree) -> Vec<Line<'a>> {

@@ -114,6 +114,18 @@ impl Builder {
         Ok(id)
     }
 
+    /// Adds a node that stands for one stack, and so is no other, whatever its name.
+    pub fn new_node(&mut self, node: Node) -> Result<NodeId, Problem> {
+        let (file, object) = (self.files.get(node.file), self.objects.get(node.object));
+        self.budget
+            .add_node(self.symbols.get(node.symbol), file, object)?;
+        Ok(self.nodes.push(node))
+    }
+
+    pub fn known_frame(&self, frame: FrameId) -> Frame {
+        self.frames[frame.index()]
+    }
+
     /// Finds `frame`, or adds it.
     pub fn frame(&mut self, frame: Frame) -> FrameId {
         let (index, is_new) = self.frames.insert_full(frame);
@@ -245,6 +257,7 @@ impl Builder {
     }
 
     pub fn finish(mut self, recording: Recording) -> Profile {
+        self.events.kind = recording.kind;
         let provenance = self.take_provenance(recording);
         let (nodes, new_ids) = self.nodes.finish();
         let (mut sites, site_costs) = self.sites.finish();

@@ -56,7 +56,7 @@ impl Nodes {
         }
     }
 
-    fn push(&mut self, node: Node) -> NodeId {
+    pub fn push(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
         self.is_defined.push(false);
         NodeId::new(self.nodes.len() - 1)

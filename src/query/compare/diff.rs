@@ -10,7 +10,7 @@ use crate::profile::{Measure, Profile};
 use crate::query::measures::Measures;
 use crate::query::options::{Cut, EventChoice, NameFilter};
 use crate::query::ranked::{Ranked, Ranking, Weight};
-use crate::query::{Answer, QueryError, require_calls, warnings};
+use crate::query::{Answer, QueryError, require_calls, require_same_kind, warnings};
 use crate::session::Session;
 use crate::session::workloads::{self, Pair, Pairing, Workload};
 
@@ -145,6 +145,7 @@ pub fn query(
     new: &Session,
     options: &DiffOptions,
 ) -> Result<Answer<Diff>, QueryError> {
+    require_same_kind(old, new)?;
     if options.grouping.inclusive {
         require_calls(old.profile(), "`--inclusive`")?;
         require_calls(new.profile(), "`--inclusive`")?;

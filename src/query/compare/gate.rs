@@ -10,8 +10,8 @@ use super::verdict::{Cost, Verdict};
 use crate::analysis::allocations;
 use crate::analysis::groups::stable::Rename;
 use crate::notation::counted;
-use crate::profile::{Detail, Profile};
-use crate::query::{QueryError, warnings};
+use crate::profile::{CUT_STACK, Detail, Profile};
+use crate::query::{QueryError, require_same_kind, warnings};
 use crate::session::Session;
 use crate::session::workloads::{self, Pairing, Workload};
 
@@ -31,6 +31,7 @@ pub fn check(
     renames: &[Rename],
 ) -> Result<Verdict, QueryError> {
     if let Some(old) = old {
+        require_same_kind(old, new)?;
         require_complete(old.profile(), "the baseline")?;
     }
     require_complete(new.profile(), "the run")?;
@@ -210,6 +211,9 @@ fn exact_allocations(session: &Session) -> Result<i64, QueryError> {
     if let Some(caveat) = warnings::calls_caveat(session.profile()) {
         return Err(cannot_check(caveat));
     }
+    if session.profile().kind().is_dhat() {
+        return Err(QueryError::NoCallCounts("a limit on allocations"));
+    }
     allocations::count(session.analysis()).ok_or(QueryError::NoCalls("a limit on allocations"))
 }
 
@@ -267,6 +271,12 @@ fn function_costs(
     let mut by_case = Vec::new();
     let mut sums: IndexMap<String, Change> = IndexMap::new();
     for Measured { case, .. } in cases {
+        let mut sides = case.old.into_iter().chain([case.new]);
+        if sides.any(|side| side.profile().symbols.iter().any(|name| name == CUT_STACK)) {
+            return Err(cannot_check(
+                "some stacks were cut short, so a function's cost may be too low",
+            ));
+        }
         let functions = functions::costs(case.old, case.new, renames, naming);
         for function in &functions {
             *sums.entry(function.key.clone()).or_default() += &function.figures;
@@ -286,7 +296,7 @@ fn function_costs(
         ));
     }
     let mut baselines = cases.iter().filter_map(|measured| measured.case.old);
-    if baselines.any(|old| !old.profile().has_frames())
+    if baselines.any(|old| !old.profile().sees_through_inlining())
         && let Some(fresh) = matches
             .functions
             .iter()

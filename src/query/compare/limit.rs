@@ -64,7 +64,7 @@ impl Limit {
     pub fn detail(&self) -> Detail {
         match self.pattern {
             Some(_) => Detail::Lines,
-            None => Detail::Functions,
+            None => Detail::Overview,
         }
     }
 }

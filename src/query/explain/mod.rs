@@ -64,7 +64,7 @@ pub fn query<'a>(
         warnings.extend(warnings::about_attribution(analysis));
         warnings.extend(warnings::about_sources(analysis, &files));
     }
-    if facts.instructions.is_none() {
+    if facts.instructions.is_none() && session.profile().kind().is_instructions() {
         warnings.push(format!(
             "instructions are not counted by kind, since {}",
             warnings::why_no_machine_code(session.profile())

@@ -9,7 +9,7 @@ use crate::analysis::stacks::{self, Direction, Expansion, Stacks};
 use crate::analysis::{Analysis, FunctionId};
 use crate::profile::Measure;
 use crate::query::options::NameFilter;
-use crate::query::{Answer, QueryError, warnings};
+use crate::query::{Answer, QueryError, require_same_kind, warnings};
 use crate::session::Session;
 use crate::source::paths::Origin;
 use crate::source::symbol::is_address;
@@ -92,6 +92,7 @@ pub fn query(
     let measure = new.profile().measure_or_first(options.event.as_deref())?;
     let (old_side, new_side) = match old {
         Some(old) => {
+            require_same_kind(old, new)?;
             let (old, new) = new.analyses_since(old);
             let (old, new) = Side::pair(old, new, &[]);
             (Some(old), new)

@@ -11,7 +11,7 @@ use crate::profile::FileId;
 use crate::query::measures::Measures;
 use crate::query::options::{Cut, EventChoice, NameFilter};
 use crate::query::ranked::{Omitted, Ranking, Selection, Weight};
-use crate::query::{Answer, QueryError, warnings};
+use crate::query::{Answer, QueryError, require_same_kind, warnings};
 use crate::session::Session;
 
 #[derive(Clone, Debug, Default)]
@@ -77,6 +77,7 @@ pub fn query<'a>(
     let mut warnings = warnings::about(session.profile());
     let mut changes = None;
     if let Some(baseline) = baseline {
+        require_same_kind(baseline, session)?;
         warnings = warnings::about_pair(baseline, session);
         let (old, _) = session.analyses_since(baseline);
         // A function or file that the baseline lacks is new, and so are all of its lines.

@@ -17,7 +17,8 @@ use crate::analysis::groups::Grouping;
 use crate::analysis::groups::stable::{Labelled, Side, StableName};
 use crate::analysis::growth::{self, Fit};
 use crate::analysis::pattern::matching_either;
-use crate::analysis::{Figure, Row};
+use crate::analysis::{Costs, Figure, Row};
+use crate::profile::Kind;
 use crate::session::Session;
 
 /// How many small rows may be added because they grow faster than the input.
@@ -58,7 +59,8 @@ pub struct Sample {
     size: f64,
     series: Option<String>,
     event: String,
-    total: i64,
+    kind: Kind,
+    total: Figure,
     costs: IndexMap<StableName, Labelled<Figure>, RandomState>,
     warnings: Vec<String>,
 }
@@ -89,7 +91,8 @@ impl Sample {
         Ok(Self {
             size,
             series,
-            total: profile.total(&measure),
+            kind: profile.kind(),
+            total: Costs::exact(profile.totals.view()).of(&measure),
             costs,
             event: measure.name,
             warnings: warnings::about(profile),
@@ -226,8 +229,14 @@ pub fn query<'a>(
     if sizes.len() < 2 {
         return Err(QueryError::TooFewSizes(sizes.len()));
     }
+    if let Some(other) = samples.iter().find(|sample| sample.kind != samples[0].kind) {
+        return Err(QueryError::Unlike(format!(
+            "one run is {} and another {}; choose among them with `--where tool=dhat`",
+            samples[0].kind, other.kind
+        )));
+    }
     let series = by_series(samples);
-    let total = Curves::new(&series, |sample| Figure::exact(sample.total));
+    let total = Curves::new(&series, |sample| sample.total);
 
     let mut labels: IndexMap<&StableName, &str> = IndexMap::new();
     for (name, cost) in samples.iter().flat_map(|sample| &sample.costs) {
@@ -235,12 +244,9 @@ pub fn query<'a>(
     }
     let mut rows = Vec::with_capacity(labels.len());
     for (name, label) in labels {
-        let curves = Curves::new(&series, |sample| {
-            sample
-                .costs
-                .get(name)
-                .map(|cost| cost.value)
-                .unwrap_or_default()
+        let curves = Curves::new(&series, |sample| match sample.costs.get(name) {
+            Some(cost) => cost.value,
+            None => Figure::exact(0).in_unit(sample.total.unit),
         });
         rows.push(Row {
             key: Named {

@@ -15,7 +15,7 @@ pub fn find(top: &Top) -> Option<String> {
     let grouping = top.options.grouping;
     let looks_at_code = matches!(grouping.by, By::Function | By::Line | By::File);
     let is_overview = looks_at_code && !grouping.mine && top.options.within.is_none();
-    if !is_overview || !profile.inlining.frames.is_empty() {
+    if !is_overview || !profile.inlining.frames.is_empty() || profile.kind().is_dhat() {
         return None;
     }
 

@@ -10,7 +10,7 @@ use super::measures::Measures;
 use super::options::{Cut, EventChoice, NameFilter, Order};
 use super::ranked::{Ranked, Ranking, Weight};
 use super::source::functions::{self as function_sources, FunctionSource};
-use super::{Answer, QueryError, require_calls, warnings};
+use super::{Answer, QueryError, require_calls, require_counts_for, warnings};
 use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
 use crate::analysis::{Analysis, Place, stacks};
 use crate::profile::{Detail, Profile, meta_key};
@@ -70,13 +70,17 @@ impl TopOptions {
         if self.grouping.inclusive {
             require_calls(profile, "`--inclusive`")?;
         }
-        if self.order.per_call {
-            require_calls(profile, "`--per-call`")?;
+        require_counts_for(self.order, profile)
+    }
+
+    /// What to show of a profile if the user has chosen no rows. For the heap, it is their lines.
+    pub fn by_default_for(&self, session: &Session) -> Self {
+        let mut options = self.clone();
+        if session.profile().kind().is_dhat() && session.analysis().has_users_files() {
+            options.grouping.by = By::Line;
+            options.grouping.mine = true;
         }
-        if self.order.by_calls {
-            require_calls(profile, "`--sort calls`")?;
-        }
-        Ok(())
+        options
     }
 
     /// Whether this is the overview of a run, which ends with the user's hottest lines.
@@ -126,7 +130,7 @@ pub fn query<'a>(
 
     // Without inline frames, the lines that valgrind recorded would mislead.
     let mut hot_lines = Vec::new();
-    if options.is_overview() && profile.has_frames() {
+    if options.is_overview() && profile.sees_through_inlining() {
         hot_lines = hot_lines::find(analysis, std::slice::from_ref(&measures.sort), HOT_LINES);
     }
 

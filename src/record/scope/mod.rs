@@ -225,6 +225,10 @@ impl Scope {
         let would_show_tests =
             self.has_libtest && settings.only.is_none() && settings.extra.is_empty();
         let mut symbols = profile.symbols.iter();
+        // DHAT names a test only if it allocates, and a program may allocate nothing.
+        if settings.tool == Tool::Dhat {
+            return Ok(());
+        }
         if would_show_tests && !symbols.any(|name| name.starts_with(TEST_ENTRY)) {
             return Err(RecordError::NoTestRan);
         }

@@ -7,6 +7,7 @@
 mod closures;
 mod declarations;
 mod frames;
+mod process;
 mod sections;
 mod symbolizer;
 
@@ -39,20 +40,20 @@ fn resolve(
         object: executable.path.to_string_lossy().into_owned(),
         ..DebugInfo::default()
     };
-    let instructions = instructions_in(&debug.object, profile);
-    add_frames(&mut debug, &mut resolver, &instructions, profile);
-    for code in symbols.function_ranges() {
-        let ran = instructions_within(&code, &instructions);
-        if ran.is_empty() {
-            continue;
-        }
-        let addresses = ran.iter().map(|instruction| instruction.address);
-        if let Some(closure) = closures::find(&mut resolver, addresses) {
-            debug.closures.push((code.clone(), closure));
-        }
-        if code_lines {
-            debug.inlining.code_lines.extend(resolver.lines_in(code));
-        }
+    if profile.kind().is_dhat() {
+        process::add_frames(&mut debug, &mut resolver, symbols, profile);
+    } else {
+        let instructions = instructions_in(&debug.object, profile);
+        add_frames(&mut debug, &mut resolver, &instructions, profile);
+        add_functions(
+            &mut debug,
+            &mut resolver,
+            &instructions,
+            symbols,
+            code_lines,
+        );
+        let addresses = instructions.iter().map(|instruction| instruction.address);
+        debug.code = x86::capture(executable, symbols, &addresses.collect());
     }
 
     let is_incomplete = resolver.is_incomplete();
@@ -60,12 +61,33 @@ fn resolve(
     if debug.inlining.frames.is_empty() {
         return None;
     }
-    let addresses = instructions.iter().map(|instruction| instruction.address);
-    debug.code = x86::capture(executable, symbols, &addresses.collect());
     Some(Resolved {
         debug,
         is_incomplete,
     })
+}
+
+/// Notes which of the functions that ran are closures, and with `code_lines` all their lines.
+fn add_functions(
+    debug: &mut DebugInfo,
+    resolver: &mut Resolver,
+    instructions: &[Instruction],
+    symbols: &Executable,
+    code_lines: bool,
+) {
+    for code in symbols.function_ranges() {
+        let ran = instructions_within(&code, instructions);
+        if ran.is_empty() {
+            continue;
+        }
+        let addresses = ran.iter().map(|instruction| instruction.address);
+        if let Some(closure) = closures::find(resolver, addresses) {
+            debug.closures.push((code.clone(), closure));
+        }
+        if code_lines {
+            debug.inlining.code_lines.extend(resolver.lines_in(code));
+        }
+    }
 }
 
 /// An instruction that ran, and the function that the profile has it in.

@@ -45,7 +45,7 @@ fn in_registry(path: &str) -> Option<&str> {
     let (_index, short) = in_sources.split_once('/')?;
     let package = short.split('/').next()?;
     // The user may have a crate called `registry` too, but its folders have no versions.
-    if !package.split('-').skip(1).any(is_version) {
+    if !is_package_folder(package) {
         return None;
     }
     Some(short)
@@ -58,6 +58,11 @@ fn in_git_checkout(path: &str) -> Option<String> {
     let (name, _hash) = repository.rsplit_once('-')?;
     let (_commit, rest) = in_repository.split_once('/')?;
     Some(format!("{name}/{rest}"))
+}
+
+/// Whether a folder is named as cargo names a package from a registry, such as `itoa-1.0.1`.
+pub fn is_package_folder(name: &str) -> bool {
+    name.split('-').skip(1).any(is_version)
 }
 
 fn is_version(text: &str) -> bool {

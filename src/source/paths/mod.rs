@@ -9,7 +9,7 @@ mod system;
 
 use serde::Serialize;
 
-pub use libraries::package_crate;
+pub use libraries::{is_package_folder, package_crate};
 pub use system::{is_library, is_system_object};
 
 use crate::profile::{FileId, Id, Profile, UNKNOWN};

@@ -1,0 +1,42 @@
+//! What DHAT's figures say about the blocks of a line, or of any other group.
+
+use super::{Costs, Figure};
+use crate::notation::Unit;
+use crate::profile::{Profile, dhat_event};
+
+/// Fewer short-lived blocks than this cost too little to remark on.
+const MANY_BLOCKS: i64 = 100;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Blocks {
+    pub count: i64,
+    /// `None` if there are no blocks.
+    pub average_size: Option<Figure>,
+    /// The blocks of the stacks whose blocks were never read. `None` if reads were not counted.
+    pub never_read: Option<i64>,
+    /// The blocks of the stacks whose blocks, on average, lived no longer than DHAT's threshold.
+    pub short_lived: Option<i64>,
+}
+
+impl Blocks {
+    /// `None` for a profile that counts no blocks.
+    pub fn of(profile: &Profile, costs: &Costs) -> Option<Self> {
+        if !profile.kind().is_dhat() {
+            return None;
+        }
+        let value = |event| Some(costs.of(&profile.events.named(event)?).value);
+        let count = value(dhat_event::BLOCKS)?;
+        let average = (value(dhat_event::BYTES)? as f64 / count as f64).round();
+        let average = Figure::new(average as i64, costs.estimated).in_unit(Unit::Bytes);
+        Some(Self {
+            count,
+            average_size: (count > 0).then_some(average),
+            never_read: value(dhat_event::NEVER_READ),
+            short_lived: value(dhat_event::SHORT_LIVED),
+        })
+    }
+
+    pub fn many_short_lived(self) -> Option<i64> {
+        self.short_lived.filter(|&count| count >= MANY_BLOCKS)
+    }
+}

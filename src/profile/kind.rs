@@ -1,0 +1,71 @@
+//! What a profile measures. Profiles of different kinds are never summed or compared.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::notation::Unit;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Instructions, or whatever else a callgrind or cachegrind file counts.
+    #[default]
+    Instructions,
+    // These are DHAT's three modes.
+    Heap,
+    Copies,
+    AdHoc,
+}
+
+/// The names of the events that DHAT's figures become.
+pub mod dhat_event {
+    pub const BYTES: &str = "Bytes";
+    pub const BLOCKS: &str = "Blocks";
+    pub const PEAK: &str = "Peak";
+    pub const LEAKED: &str = "Leaked";
+    pub const READ: &str = "Read";
+    pub const WRITTEN: &str = "Written";
+    pub const UNITS: &str = "Units";
+    pub const EVENTS: &str = "Events";
+    // These two count blocks. They are summed as any cost is, and shown only as remarks.
+    pub const NEVER_READ: &str = "NeverRead";
+    pub const SHORT_LIVED: &str = "ShortLived";
+
+    pub const OF_THE_HEAP: [&str; 6] = [BYTES, BLOCKS, PEAK, LEAKED, READ, WRITTEN];
+}
+
+impl Kind {
+    pub fn is_instructions(&self) -> bool {
+        *self == Self::Instructions
+    }
+
+    /// DHAT's costs come with whole stacks, and with no counts of calls.
+    pub fn is_dhat(self) -> bool {
+        !self.is_instructions()
+    }
+
+    pub fn unit_of(self, event: &str) -> Unit {
+        use dhat_event::{BYTES, LEAKED, PEAK, READ, WRITTEN};
+        if self.is_dhat() && [BYTES, PEAK, LEAKED, READ, WRITTEN].contains(&event) {
+            Unit::Bytes
+        } else {
+            Unit::Count
+        }
+    }
+
+    pub fn is_remark(self, event: &str) -> bool {
+        self == Self::Heap && [dhat_event::NEVER_READ, dhat_event::SHORT_LIVED].contains(&event)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Instructions => "an instruction profile",
+            Self::Heap => "a heap profile",
+            Self::Copies => "a profile of copied bytes",
+            Self::AdHoc => "an ad hoc profile",
+        })
+    }
+}
