@@ -16,7 +16,7 @@ use crate::session::{Input, Session};
 /// Every sample profile that can be read.
 fn samples() -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for folder in ["small", "other", "valgrind", "broken"] {
+    for folder in ["small", "other", "valgrind", "broken", "heap"] {
         for entry in fs::read_dir(format!("testdata/profiles/{folder}")).unwrap() {
             paths.push(entry.unwrap().path());
         }
@@ -45,8 +45,10 @@ fn every_view_of_every_function_of_every_sample_renders_as_printable_text() {
 #[test]
 fn the_views_of_every_sample_and_saved_run_agree() {
     let mut paths = samples();
-    for entry in fs::read_dir("testdata/store-v1/runs").unwrap() {
-        paths.push(entry.unwrap().path());
+    for store in ["store-v1", "store-v3"] {
+        for entry in fs::read_dir(format!("testdata/{store}/runs")).unwrap() {
+            paths.push(entry.unwrap().path());
+        }
     }
     for path in paths {
         // The test's output then ends with the sample that failed.

@@ -9,6 +9,7 @@ mod debug_files;
 mod explaining;
 mod harness;
 mod harnesses;
+mod heap;
 mod hostile;
 mod labels;
 mod library;
