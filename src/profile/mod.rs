@@ -6,6 +6,7 @@
 pub mod comparable;
 mod events;
 mod formulas;
+mod glossary;
 mod ids;
 mod inlining;
 mod instructions;

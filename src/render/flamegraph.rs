@@ -63,6 +63,7 @@ fn subtitle(answer: &Answer<Flame>) -> String {
         sentences.push(format!("Warning: {}.", printable::line(warning)));
     }
     sentences.push(match answer.data.exact_share {
+        _ if !answer.data.has_calls => "This profile has no calls, and so no stacks.".to_owned(),
         Some(100.0) | None => "Every stack is exact.".to_owned(),
         Some(share) => {
             format!("{share:.1}% of the cost has an exact stack; the rest is an estimate.")

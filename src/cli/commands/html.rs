@@ -76,7 +76,7 @@ impl Args {
                 let store = self.input.runs.lookup().store;
                 sources.confine_to = Some(trusted_folders(&inputs, &sources.roots, &store)?);
             }
-            let new = input::open(&inputs, Detail::Lines, &sources)?;
+            let new = input::open(&inputs, Detail::Instructions, &sources)?;
 
             let answer = page::query(&new, old.as_ref(), &options)?;
             Ok((

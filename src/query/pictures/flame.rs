@@ -58,6 +58,7 @@ pub struct Flame {
     pub frames: Vec<FlameFrame>,
     /// The percentage of the cost whose whole stack is known.
     pub exact_share: Option<f64>,
+    pub has_calls: bool,
     pub is_inverted: bool,
     pub has_baseline: bool,
 }
@@ -135,6 +136,7 @@ pub fn query(
         frames: merger.frames,
         exact_share: stacks::exact_share(new.analysis(), &measure),
         event: measure.name,
+        has_calls: new.profile().has_calls(),
         is_inverted: options.invert,
         has_baseline: old.is_some(),
     };

@@ -11,19 +11,21 @@ use crate::source::paths::Origin;
 const LEAST_PERCENT: f64 = 10.0;
 
 pub fn find(top: &Top) -> Option<String> {
-    let profile = &top.analysis.profile;
     let grouping = top.options.grouping;
     let looks_at_code = matches!(grouping.by, By::Function | By::Line | By::File);
     let is_overview = looks_at_code && !grouping.mine && top.options.within.is_none();
-    if !is_overview || !profile.inlining.frames.is_empty() || profile.kind().is_dhat() {
+    if !is_overview {
         return None;
     }
+    for_event(top.analysis, &top.measures.sort)
+}
 
-    let measure = &top.measures.sort;
-    let share = percent(
-        hidden_cost(top.analysis, measure),
-        top.measures.sort_total(),
-    )?;
+pub fn for_event(analysis: &Analysis, measure: &Measure) -> Option<String> {
+    let profile = &analysis.profile;
+    if !profile.inlining.frames.is_empty() || profile.kind().is_dhat() {
+        return None;
+    }
+    let share = percent(hidden_cost(analysis, measure), profile.total(measure))?;
     if !(LEAST_PERCENT..=100.0).contains(&share) {
         return None;
     }

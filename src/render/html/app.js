@@ -15,9 +15,12 @@ const VIEWS = new Map([
   ["", OVERVIEW],
   ["functions", { title: "Functions", tab: "functions", render: functionList }],
   ["function", { title: "Function", tab: "functions", render: functionPage }],
+  ["source", { title: "Source", tab: "source", render: sourceView }],
   ["flame", { title: "Flame graph", tab: "flame", render: flameView }],
   ["diff", { title: "Differences", tab: "diff", render: differences }],
 ]);
+
+const THEME_KEY = "cargo-profiler-theme";
 
 const eventChoice = /** @type {HTMLSelectElement} */ (byId("event"));
 
@@ -34,33 +37,29 @@ function show() {
   );
   const content = view.render(route).filter((part) => part !== null);
 
-  byId("tabs").replaceChildren(...tabs(route, view));
+  for (const link of byId("tabs").querySelectorAll("a")) {
+    const path = link.dataset.path ?? "";
+    link.href = address(route, path);
+    link.ariaCurrent = path === view.tab ? "page" : null;
+  }
   byId("view").replaceChildren(...warnings, ...content);
   eventChoice.selectedIndex = route.event;
   document.title = `${page.title}: ${view.title}`;
 }
 
-/**
- * @param {Route} route
- * @param {View} current
- */
-function tabs(route, current) {
+function tabs() {
   const links = [];
   for (const [path, view] of VIEWS) {
     if (path !== view.tab) continue;
     if (path === "diff" && !page.diff) continue;
-    const link = element("a", { href: address(route, path) }, view.title);
-    if (path === current.tab) link.setAttribute("aria-current", "page");
-    links.push(link);
+    if (path === "source" && page.files.length === 0) continue;
+    links.push(element("a", { "data-path": path }, view.title));
   }
   return links;
 }
 
 function changeEvent() {
-  const route = currentRoute();
-  // Each event has frames of its own, so the zoomed one's index would mean another frame.
-  route.query.delete("zoom");
-  remember(route, "event", page.events[eventChoice.selectedIndex]);
+  remember(currentRoute(), "event", page.events[eventChoice.selectedIndex].name);
   show();
 }
 
@@ -69,6 +68,16 @@ function switchTheme() {
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const current = dataset.theme ?? preferred;
   dataset.theme = current === "dark" ? "light" : "dark";
+  storage()?.setItem(THEME_KEY, dataset.theme);
+}
+
+/** A browser may refuse a page its storage, as in a sandboxed frame. */
+function storage() {
+  try {
+    return localStorage;
+  } catch {
+    return null;
+  }
 }
 
 /** @param {KeyboardEvent} press */
@@ -80,18 +89,22 @@ function focusSearchOnSlash(press) {
 }
 
 function navigate() {
+  leaveVisit();
+  visit = enterVisit();
   show();
-  // The link that had the focus is gone, so a keyboard user is given a place to go on from.
-  const zoomed = document.querySelector("[data-focus]");
-  const start = zoomed instanceof HTMLElement ? zoomed : byId("view");
-  start.focus({ preventScroll: true });
-  scrollTo(0, 0);
+  restoreVisit();
 }
 
+const savedTheme = storage()?.getItem(THEME_KEY);
+if (savedTheme) document.documentElement.dataset.theme = savedTheme;
 byId("title").textContent = page.title;
+byId("tabs").append(...tabs());
 byId("theme").addEventListener("click", switchTheme);
-eventChoice.append(...page.events.map((event) => element("option", {}, event)));
+eventChoice.append(
+  ...page.events.map((event) => element("option", { value: event.name }, spellEvent(event))),
+);
 eventChoice.addEventListener("change", changeEvent);
 addEventListener("keydown", focusSearchOnSlash);
 addEventListener("hashchange", navigate);
 show();
+if (location.hash || visit.scroll) restoreVisit();

@@ -10,23 +10,38 @@
 /**
  * @typedef {object} Page
  * @property {string} title
- * @property {string[]} events
+ * @property {EventInfo[]} events
  * @property {number} sort The index of the event that is shown first.
  * @property {Count[]} totals
  * @property {Figure[]} headline
  * @property {Record<string, string>} meta
  * @property {string[]} warnings
+ * @property {boolean} hasCalls
+ * @property {boolean} hasCallCounts
  * @property {string[]} leftOut What was dropped to keep the page small.
+ * @property {number} functionCount With those that were dropped.
  * @property {Fn[]} functions The costliest first.
  * @property {[name: string, costs: Count[]][]} crates
  * @property {HotLine[]} hotLines
+ * @property {Listing[]} files The user's. A line has the cost of all its inlined copies.
+ * @property {Explained[]} explained
  * @property {Flame[]} flames One for each event.
- * @property {{event: string, totals: Change[], rows: Change[]} | null} diff
+ * @property {Changes | null} diff
+ */
+
+/**
+ * @typedef {object} EventInfo
+ * @property {string} name
+ * @property {string | null} meaning
+ * @property {boolean} isBytes
+ * @property {string | null} hint How to find the lines that this profile cannot show.
  */
 
 /**
  * @typedef {object} Fn
+ * @property {string} key What links call it.
  * @property {string} name
+ * @property {string} label
  * @property {string | null} place
  * @property {string | null} object
  * @property {string} origin Whose code it is. This is also the CSS class that colours it.
@@ -42,12 +57,13 @@
  * @typedef {object} CallSite
  * @property {string} place
  * @property {number | null} callee
- * @property {Count} calls
+ * @property {Count | null} calls
  * @property {Count[]} costs
  * @property {boolean} recursive
+ * @property {boolean} estimated
  */
 
-/** @typedef {{file: string, lines: SourceLine[]}} Listing */
+/** @typedef {{file: string, found: boolean, lines: SourceLine[], rest: Count[]}} Listing */
 
 /**
  * @typedef {object} SourceLine
@@ -60,35 +76,72 @@
 
 /**
  * @typedef {object} HotLine
- * @property {string} place
- * @property {string} name The function that the line is in.
+ * @property {string} file
+ * @property {number} line
+ * @property {string} label The function that the line is in.
  * @property {string | null} text
  * @property {Count[]} costs
  * @property {boolean} estimated
  */
 
 /**
+ * @typedef {object} Explained
+ * @property {string} file
+ * @property {number} line
+ * @property {Count[]} costs
+ * @property {boolean} estimated
+ * @property {Part[]} parts
+ * @property {string[]} facts
+ * @property {{label: string, rows: AssemblyRow[], more: number}[]} assembly
+ */
+
+/** @typedef {{label: string, how: string[], costs: Count[], estimated: boolean}} Part */
+
+/**
+ * @typedef {object} AssemblyRow
+ * @property {string} code
+ * @property {string} remark
+ * @property {boolean} instruction False for a line of source, and for what is folded.
+ * @property {Count[] | null} own
+ * @property {Count[] | null} callees
+ * @property {boolean} estimated Whether the callees' cost is an estimate.
+ */
+
+/**
  * @typedef {object} Flame
  * @property {number | null} exact The percentage of the cost that has an exact stack.
+ * @property {boolean} complete No frame was left out for being small.
  * @property {Frame[]} frames A parent comes before its children.
  */
 
+/**
+ * @typedef {object} Changes
+ * @property {string} baseline
+ * @property {Sides} totals
+ * @property {ChangedRows} own
+ * @property {ChangedRows | null} inclusive
+ */
+
+/** @typedef {{before: (Count | null)[], after: (Count | null)[], estimated: boolean}} Sides */
+/** @typedef {{rows: (Sides & {label: string})[], counts: number[]}} ChangedRows */
 /** @typedef {[fn: number, parent: number | null, cost: Count, estimated: boolean]} Frame */
-/** @typedef {[name: string, before: Count | null, after: Count | null]} Change */
 /** @typedef {[label: string, value: string, remark: string]} Figure */
 
 /** @type {Page} */
 const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
-/** The id of the costliest function of each name. */
-const functionByName = indexByName(page.functions);
+const functionByKey = indexFunctions((fn) => fn.key);
+const functionByLabel = indexFunctions((fn) => fn.label);
 
-/** @param {Fn[]} functions */
-function indexByName(functions) {
+/**
+ * The id of the costliest function with each text.
+ * @param {(fn: Fn) => string} textOf
+ */
+function indexFunctions(textOf) {
   /** @type {Map<string, number>} */
   const ids = new Map();
-  for (const [id, { name }] of functions.entries()) {
-    if (!ids.has(name)) ids.set(name, id);
+  for (const [id, fn] of page.functions.entries()) {
+    if (!ids.has(textOf(fn))) ids.set(textOf(fn), id);
   }
   return ids;
 }
@@ -102,31 +155,12 @@ function big(count) {
 }
 
 /**
- * @param {string} text
- * @param {boolean} estimated
- */
-function markEstimate(text, estimated) {
-  return estimated ? `~${text}` : text;
-}
-
-/** @param {Count | bigint | null | undefined} count */
-function formatCount(count, estimated = false) {
-  if (count === null || count === undefined) return "";
-  return markEstimate(big(count).toLocaleString("en-US"), estimated);
-}
-
-/**
  * @param {Count | bigint | null | undefined} part
  * @param {Count | bigint} whole
  */
 function percentOf(part, whole) {
   if (big(whole) === 0n) return 0;
   return (Number(big(part)) * 100) / Number(big(whole));
-}
-
-/** @param {number} percent */
-function formatPercent(percent, estimated = false) {
-  return markEstimate(`${percent.toFixed(1)}%`, estimated);
 }
 
 /**

@@ -88,20 +88,20 @@ function clamp(value, least, most) {
  * @param {number} id
  */
 function functionLink(route, id) {
-  const { name, origin } = page.functions[id];
+  const { key, name, label, origin } = page.functions[id];
   const dot = element("span", { class: `dot ${origin}`, title: origin, "aria-hidden": "true" });
-  const href = address(route, `function/${id}`);
-  return element("a", { class: "function", href }, dot, element("span", {}, name));
+  const href = address(route, pathTo("function", key));
+  return element("a", { class: "function", href, title: name }, dot, element("span", {}, label));
 }
 
 /**
- * A link if the function has a page, and otherwise its name.
+ * A link if the function has a page, and otherwise its label.
  * @param {Route} route
- * @param {string} name
+ * @param {string} label
  */
-function nameLink(route, name) {
-  const id = functionByName.get(name);
-  return id === undefined ? name : functionLink(route, id);
+function labelLink(route, label) {
+  const id = functionByLabel.get(label);
+  return id === undefined ? label : functionLink(route, id);
 }
 
 /**

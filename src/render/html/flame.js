@@ -1,13 +1,8 @@
 // The flame graph: roots at the top, a click to zoom, and a search that dims what does not match.
-//
-// A frame is known by its index in the event's `frames`. `null` is the frame called "all", which
-// is the parent of the roots.
 
 const FRAME_HEIGHT = 22;
 const GRAPH_WIDTH = 1230;
 const CHARACTER_WIDTH = 8;
-/** Narrower frames, as a fraction of the width, are not drawn until a zoom widens them. */
-const NARROWEST_FRAME = 0.001;
 const NARROWEST_LABELLED_FRAME = 0.02;
 
 const ORIGIN_TITLES = {
@@ -17,11 +12,6 @@ const ORIGIN_TITLES = {
   system: "System",
 };
 
-/**
- * Where a frame is drawn. `left` and `width` are fractions of the graph's width.
- * @typedef {{frame: number | null, left: number, width: number, depth: number}} Box
- */
-
 /** @param {Route} route */
 function flameView(route) {
   return [new FlameGraph(route).card];
@@ -30,15 +20,16 @@ function flameView(route) {
 class FlameGraph {
   /** @param {Route} route */
   constructor(route) {
-    const { frames, exact } = page.flames[route.event];
+    const { frames, exact, complete } = page.flames[route.event];
     this.route = route;
     this.frames = frames;
-    this.event = page.events[route.event];
+    this.isComplete = complete;
+    this.event = eventName(route);
     this.total = page.totals[route.event];
-    this.zoom = zoomedFrame(route, frames);
+    this.zoom = findStack(frames, route.query.get("zoom") ?? "");
 
     this.graph = element("div", { class: "flame" });
-    this.detail = element("p", { class: "detail" });
+    this.detail = element("div", { class: "detail" });
     this.searchResult = faint("");
     /** @type {Map<number | null, HTMLElement>} */
     this.buttons = new Map();
@@ -49,7 +40,7 @@ class FlameGraph {
 
     const search = searchBox(route, "Search frames", () => this.highlightMatches());
     const toolbar = element("div", { class: "toolbar" }, search, ...legend(), this.searchResult);
-    this.card = card(null, toolbar, this.detail, this.graph, exactnessNote(exact));
+    this.card = card(null, toolbar, this.detail, this.graph, exactnessNote(exact, complete));
   }
 
   /** The zoomed frame fills the width. Its ancestors are above it, to zoom back out with. */
@@ -67,7 +58,7 @@ class FlameGraph {
     }
     this.graph.style.height = `${(deepest + 1) * FRAME_HEIGHT}px`;
 
-    if (this.zoom !== null) this.buttons.get(this.zoom)?.setAttribute("data-focus", "");
+    if (this.route.query.has("zoom")) this.buttons.get(this.zoom)?.setAttribute("data-focus", "");
   }
 
   /** @param {Box} box */
@@ -87,17 +78,18 @@ class FlameGraph {
 
   /** @param {number | null} frame */
   summary(frame) {
-    if (frame === null) return { name: "all", origin: "system", cost: formatCount(this.total) };
+    const { event } = this.route;
+    if (frame === null)
+      return { name: "all", origin: "system", cost: formatCost(event, this.total) };
     const [id, , cost, estimated] = this.frames[frame];
-    const { name, origin } = page.functions[id];
-    return { name, origin, cost: formatCount(cost, estimated) };
+    const { label, origin } = page.functions[id];
+    return { name: label, origin, cost: formatCost(event, cost, estimated) };
   }
 
   /** @param {number | null} frame */
   zoomTo(frame) {
     /** @type {Record<string, string>} */
-    const parameters = {};
-    if (frame !== null) parameters.zoom = String(frame);
+    const parameters = { zoom: frame === null ? "all" : stackName(this.frames, frame) };
     if (searchText(this.route)) parameters.q = searchText(this.route);
     location.hash = address(this.route, "flame", parameters);
   }
@@ -115,116 +107,44 @@ class FlameGraph {
     const [id, , cost, estimated] = this.frames[frame];
     const percent = formatPercent(percentOf(cost, this.total));
     this.detail.replaceChildren(
-      element("span", { class: "name" }, functionLink(this.route, id)),
-      element("br", {}),
-      faint(`${formatCount(cost, estimated)} ${this.event}, ${percent} of the run`),
+      element("div", { class: "name" }, functionLink(this.route, id)),
+      faint(
+        `${formatCost(this.route.event, cost, estimated)} ${this.event}, ${percent} of the run`,
+      ),
     );
   }
 
   highlightMatches() {
     const isSearching = searchText(this.route) !== "";
     const matches = this.frames.map(
-      ([id]) => isSearching && matchesSearch(this.route, page.functions[id].name),
+      ([id]) => isSearching && matchesSearch(this.route, page.functions[id]),
     );
     for (const [frame, button] of this.buttons) {
       if (frame !== null) button.classList.toggle("match", matches[frame]);
     }
     this.graph.classList.toggle("searching", isSearching);
 
-    const { cost, estimated } = costOfMatches(this.frames, matches);
+    this.searchResult.textContent = isSearching ? this.describeMatches(matches) : "";
+  }
+
+  /** @param {boolean[]} matches */
+  describeMatches(matches) {
+    let { cost, estimated } = costOfMatches(this.frames, matches);
+    if (this.isComplete) {
+      return `Matching frames hold ${formatPercent(percentOf(cost, this.total), estimated)}`;
+    }
+    // A function that is called from everywhere can be costly, and have no frame large enough.
+    for (const fn of page.functions.filter((each) => matchesSearch(this.route, each))) {
+      const inclusive = big((fn.inclusive ?? fn.own)[this.route.event]);
+      if (inclusive > cost) [cost, estimated] = [inclusive, fn.estimated];
+    }
     const percent = formatPercent(percentOf(cost, this.total), estimated);
-    this.searchResult.textContent = isSearching ? `Matching frames hold ${percent}` : "";
+    return `Matching frames hold at least ${percent}; small ones are left out`;
   }
 }
 
 /**
- * @param {Route} route
- * @param {Frame[]} frames
- */
-function zoomedFrame(route, frames) {
-  const wanted = route.query.get("zoom");
-  if (wanted === null || !frames[Number(wanted)]) return null;
-  return Number(wanted);
-}
-
-/**
- * The frames above `frame`, from the top down.
- * @param {Frame[]} frames
- * @param {number | null} frame
- */
-function ancestorsOf(frames, frame) {
-  const ancestors = [];
-  while (frame !== null) {
-    const [, parent] = frames[frame];
-    ancestors.unshift(parent);
-    frame = parent;
-  }
-  return ancestors;
-}
-
-/** @param {Frame[]} frames */
-function childrenByParent(frames) {
-  /** @type {Map<number | null, number[]>} */
-  const children = new Map();
-  for (const [frame, [, parent]] of frames.entries()) {
-    const siblings = children.get(parent) ?? [];
-    siblings.push(frame);
-    children.set(parent, siblings);
-  }
-  return children;
-}
-
-/**
- * Places `top` and the frames under it. They come depth first, which is the order of the Tab key.
- * @param {Frame[]} frames
- * @param {Box} top
- * @param {Count} total
- */
-function layOut(frames, top, total) {
-  const children = childrenByParent(frames);
-  const costs = frames.map(([, , cost]) => Number(cost));
-  // The roots can sum to more than the total, where other costs are negative.
-  const roots = (children.get(null) ?? []).reduce((sum, root) => sum + costs[root], 0);
-  const whole = top.frame === null ? Math.max(roots, Number(total)) : costs[top.frame];
-
-  const boxes = [];
-  const pending = [top];
-  for (let box = pending.pop(); box; box = pending.pop()) {
-    boxes.push(box);
-    const below = [];
-    let left = box.left;
-    for (const frame of children.get(box.frame) ?? []) {
-      const width = costs[frame] / whole;
-      if (width >= NARROWEST_FRAME) below.push({ frame, left, width, depth: box.depth + 1 });
-      left += width;
-    }
-    pending.push(...below.reverse());
-  }
-  return boxes;
-}
-
-/**
- * The cost of the matching frames. One that is under another is already part of that one's cost.
- * @param {Frame[]} frames
- * @param {boolean[]} matches
- */
-function costOfMatches(frames, matches) {
-  const sum = { cost: 0n, estimated: false };
-  /** @type {boolean[]} */
-  const isCounted = [];
-  for (const [frame, [, parent, cost, estimated]] of frames.entries()) {
-    const isUnderMatch = parent !== null && isCounted[parent];
-    isCounted.push(isUnderMatch || matches[frame]);
-    if (matches[frame] && !isUnderMatch) {
-      sum.cost += big(cost);
-      sum.estimated ||= estimated;
-    }
-  }
-  return sum;
-}
-
-/**
- * Drops a name's generic arguments and leading modules until it is likely to fit.
+ * Drops a name's parameters, generic arguments and leading modules until it is likely to fit.
  * @param {string} name
  * @param {number} width
  */
@@ -232,9 +152,11 @@ function frameLabel(name, width) {
   const room = (width * Math.min(innerWidth, GRAPH_WIDTH)) / CHARACTER_WIDTH;
   if (name.length <= room) return name;
 
-  const elided = name.replace(/<[^<>]*>/g, (list) => (list.includes("::") ? "<…>" : list));
+  const elided = name
+    .replace(/(?<=[^ :])\(.*/, "")
+    .replace(/<[^<>]*>/g, (list) => (list.includes("::") ? "<…>" : list));
   const parts = elided.split("::");
-  // `{{closure}}` says nothing without the function that it is in.
+  // `{closure:12}` says nothing without the function that it is in.
   const fewest = parts.at(-1)?.startsWith("{") ? 2 : 1;
   while (parts.length > fewest && parts.join("::").length > room) {
     parts.shift();
@@ -248,13 +170,19 @@ function legend() {
   );
 }
 
-/** @param {number | null} exact */
-function exactnessNote(exact) {
+/**
+ * @param {number | null} exact
+ * @param {boolean} isComplete
+ */
+function exactnessNote(exact, isComplete) {
   let text = "Every stack is exact.";
-  if (exact !== null && exact !== 100) {
+  if (!page.hasCalls) {
+    text = "This profile has no calls, and so no stacks. Each frame is a function's self cost.";
+  } else if (exact !== null && exact !== 100) {
     text =
       `${formatPercent(exact)} of the cost has an exact stack. ` +
       "The rest is shared among callers in proportion, and marked ~.";
   }
-  return element("p", { class: "faint" }, `${text} Frames under 0.07% stay with their parent.`);
+  if (!isComplete) text += " Frames under 0.07% stay with their parent.";
+  return element("p", { class: "faint" }, text);
 }

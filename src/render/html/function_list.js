@@ -25,7 +25,10 @@ class FunctionList {
     const headers = this.columns.map((column) => this.header(column));
     this.tableHolder.replaceChildren(table(this.columns, ids, headers));
     const all = formatCount(page.functions.length);
-    this.count.textContent = `${formatCount(ids.length)} of ${all} functions`;
+    let text = `${formatCount(ids.length)} of ${all} functions`;
+    const dropped = page.functionCount - page.functions.length;
+    if (dropped > 0) text += `; ${formatCount(dropped)} cheaper ones are left out of this page`;
+    this.count.textContent = text;
   }
 
   sortColumn() {
@@ -43,8 +46,8 @@ class FunctionList {
   sortedMatches() {
     const column = this.sortColumn();
     const rows = [];
-    for (const [id, { name }] of page.functions.entries()) {
-      if (matchesSearch(this.route, name)) rows.push({ id, key: column.key?.(id) ?? "" });
+    for (const [id, fn] of page.functions.entries()) {
+      if (matchesSearch(this.route, fn)) rows.push({ id, key: column.key?.(id) ?? "" });
     }
     const direction = this.isAscending() ? 1 : -1;
     rows.sort((one, other) => direction * compare(one.key, other.key));
@@ -88,12 +91,11 @@ function functionColumns(route) {
     title: "Function",
     kind: "name",
     cell: (id) => [functionLink(route, id), faint(systemLibrary(functions[id]))],
-    key: (id) => functions[id].name,
+    key: (id) => functions[id].label,
   };
   /** @type {Column<number>[]} */
   const own = costColumns(route, "Self", (id) => selfCost(route, id));
-  // Cachegrind records no calls.
-  if (functions.every((fn) => fn.calls === null)) return [names, ...own];
+  if (!page.hasCalls) return [names, ...own];
 
   /** @type {Column<number>[]} */
   const inclusive = costColumns(
@@ -102,6 +104,8 @@ function functionColumns(route) {
     (id) => functions[id].inclusive?.[route.event],
     (id) => functions[id].estimated,
   );
+  if (!page.hasCallCounts) return [names, ...own, ...inclusive];
+
   /** @type {Column<number>} */
   const calls = {
     title: "Calls",

@@ -1,8 +1,5 @@
 // One function: its costs, its callers, the calls that it makes, and its source.
 
-/** The strongest tint of a line of source, in percent. Any more would make it hard to read. */
-const MOST_HEAT = 55;
-
 /**
  * A row of the callers' or the callees' table.
  * @typedef {object} Call
@@ -12,9 +9,9 @@ const MOST_HEAT = 55;
 
 /** @param {Route} route */
 function functionPage(route) {
-  const id = Number(route.path[1]);
+  const id = functionByKey.get(subjectOf(route));
+  if (id === undefined) return [card("No such function", "It is not in this report.")];
   const fn = page.functions[id];
-  if (!fn) return [card("No such function", "This link belongs to another report.")];
 
   /** @type {HTMLElement[]} */
   const parts = [functionHeading(route, fn), figures(functionFigures(route, fn))];
@@ -23,10 +20,29 @@ function functionPage(route) {
     parts.push(halfCard("Callers", callTable(route, "Caller", callersOf(id))));
     parts.push(halfCard("Call sites", callTable(route, "Callee", callees)));
   }
-  for (const listing of fn.listings) {
-    parts.push(sourceCard(route, fn, listing));
+  const whole = (fn.inclusive ?? fn.own)[route.event];
+  for (const listing of fn.listings.filter(({ found }) => found)) {
+    parts.push(listingCard(route, listing, whole));
   }
-  return parts;
+  return [...parts, missingSourceCard(route, fn)];
+}
+
+/**
+ * @param {Route} route
+ * @param {Fn} fn
+ */
+function missingSourceCard(route, fn) {
+  const missing = fn.listings.filter(({ found }) => !found);
+  /** @param {Listing} listing */
+  const costOf = ({ lines, rest }) =>
+    lines.reduce((sum, line) => sum + big(line.own?.[route.event]), big(rest[route.event]));
+  const files = costliest(missing, costOf);
+  if (files.length === 0) return null;
+
+  /** @type {Column<Listing>} */
+  const names = { title: "File", kind: "name", cell: ({ file }) => file };
+  const costs = costColumns(route, `Self ${eventName(route)}`, costOf);
+  return card("Inlined from source that this page lacks", table([names, ...costs], files));
 }
 
 /**
@@ -34,13 +50,13 @@ function functionPage(route) {
  * @param {Fn} fn
  */
 function functionHeading(route, fn) {
-  const details = element("p", { class: "faint" });
-  for (const detail of [fn.place, fn.object]) {
+  const details = element("p", { class: "faint details" });
+  for (const detail of [fn.name === fn.label ? null : fn.name, fn.place, fn.object]) {
     if (detail) details.append(detail, " · ");
   }
-  const href = address(route, "flame", { q: fn.name });
+  const href = address(route, "flame", { q: fn.label });
   details.append(element("a", { href }, "Find in the flame graph"));
-  return element("div", {}, element("h1", {}, fn.name), details);
+  return element("div", {}, element("h1", {}, fn.label), details);
 }
 
 /**
@@ -53,14 +69,16 @@ function functionFigures(route, fn) {
   if (!fn.inclusive) return [own];
 
   const cost = fn.inclusive[route.event];
+  const inclusive = costFigure(route, "Inclusive", cost, fn.estimated);
+  if (fn.calls === null) return [own, inclusive];
+
   const calls = big(fn.calls);
   let perCall = "";
   if (calls > 0n) {
     // Adding half of the divisor first rounds to the nearest integer.
     const mean = (2n * big(cost) + calls) / (2n * calls);
-    perCall = `${formatCount(mean, fn.estimated)} ${page.events[route.event]} each`;
+    perCall = `${formatCount(mean, fn.estimated)} ${eventName(route)} each`;
   }
-  const inclusive = costFigure(route, "Inclusive", cost, fn.estimated);
   return [own, inclusive, ["Calls", formatCount(fn.calls), perCall]];
 }
 
@@ -72,8 +90,8 @@ function functionFigures(route, fn) {
  */
 function costFigure(route, label, cost, estimated = false) {
   const percent = formatPercent(percentOf(cost, page.totals[route.event]));
-  const event = page.events[route.event];
-  return [`${label} ${event}`, formatCount(cost, estimated), `${percent} of the run`];
+  const event = eventName(route);
+  return [`${label} ${event}`, formatCost(route.event, cost, estimated), `${percent} of the run`];
 }
 
 /** @param {number} id */
@@ -90,7 +108,7 @@ function callersOf(id) {
   }
   if (unlisted > 0n) {
     const place = "call sites left out of this page";
-    const site = { place, calls: String(unlisted), costs: [], recursive: false };
+    const site = { place, calls: String(unlisted), costs: [], recursive: false, estimated: false };
     callers.push({ fn: null, site });
   }
   return callers;
@@ -105,16 +123,16 @@ function callTable(route, title, calls) {
   if (calls.length === 0) return faint("None.");
 
   /** @type {Column<Call>[]} */
-  const columns = [
-    { title, kind: "name", cell: (call) => callCell(route, call) },
-    { title: "Calls", kind: "number", cell: (call) => formatCount(call.site.calls) },
-  ];
+  const columns = [{ title, kind: "name", cell: (call) => callCell(route, call) }];
+  if (page.hasCallCounts) {
+    columns.push({ title: "Calls", kind: "number", cell: (call) => formatCount(call.site.calls) });
+  }
   /** @type {Column<Call>[]} */
   const costs = costColumns(
     route,
-    page.events[route.event],
+    eventName(route),
     (call) => call.site.costs[route.event],
-    (call) => call.site.recursive,
+    (call) => call.site.estimated,
   );
   calls.sort((one, other) => compareCalls(route, one, other));
   return table([...columns, ...costs], calls);
@@ -141,55 +159,4 @@ function callCell(route, { fn, site }) {
   if (site.recursive) place += " (recursive)";
   const link = fn === null ? null : functionLink(route, fn);
   return [link, element("code", {}, place)];
-}
-
-/**
- * @param {Route} route
- * @param {Fn} fn
- * @param {Listing} listing
- */
-function sourceCard(route, fn, { file, lines }) {
-  const body = element("tbody", {});
-  for (const [index, line] of lines.entries()) {
-    if (index > 0 && skipsLines(lines[index - 1], line)) {
-      const dots = element("td", { colspan: "3", class: "number faint" }, "⋮");
-      body.append(element("tr", {}, dots, element("td", {})));
-    }
-    body.append(sourceRow(route, fn, line));
-  }
-  const titles = ["Self", "Callees", "Line"].map((title) => headerCell("number", title));
-  const head = element("thead", {}, element("tr", {}, ...titles, element("th", {})));
-  const listing = element("table", { class: "listing" }, head, body);
-  return card(file, element("div", { class: "scroll" }, listing));
-}
-
-/**
- * Whether some source is left out between two rows.
- * @param {SourceLine} previous
- * @param {SourceLine} next
- */
-function skipsLines(previous, next) {
-  if (previous.line === null || next.line === null || next.text === null) return false;
-  return next.line > previous.line + 1;
-}
-
-/**
- * @param {Route} route
- * @param {Fn} fn
- * @param {SourceLine} source
- */
-function sourceRow(route, fn, source) {
-  const own = source.own?.[route.event];
-  const callees = source.callees?.[route.event];
-  const whole = (fn.inclusive ?? fn.own)[route.event];
-  const heat = clamp(percentOf(big(own) + big(callees), whole), 0, MOST_HEAT);
-  const whyNoText = source.line === null ? "(no line)" : "(source not found)";
-  return element(
-    "tr",
-    { style: `--heat: ${heat}%` },
-    bodyCell("number", formatCount(own)),
-    bodyCell("number", formatCount(callees, source.estimated)),
-    bodyCell("number faint", String(source.line ?? "")),
-    bodyCell("text", source.text ?? faint(whyNoText)),
-  );
 }

@@ -15,15 +15,21 @@ const STYLES: [&str; 3] = [
     include_str!("flame.css"),
 ];
 /// Plain scripts that share one scope, because `file://` pages cannot import modules.
-const SCRIPTS: [&str; 10] = [
+const SCRIPTS: [&str; 16] = [
     include_str!("data.js"),
+    include_str!("notation.js"),
     include_str!("route.js"),
+    include_str!("visits.js"),
     include_str!("elements.js"),
     include_str!("table.js"),
     include_str!("overview.js"),
     include_str!("function_list.js"),
+    include_str!("explanation.js"),
+    include_str!("listing.js"),
     include_str!("function_page.js"),
+    include_str!("source.js"),
     include_str!("differences.js"),
+    include_str!("frames.js"),
     include_str!("flame.js"),
     include_str!("app.js"),
 ];

@@ -8,12 +8,19 @@ const OVERVIEW_CRATES = 9;
 function overview(route) {
   return [
     figures(page.headline),
+    hintCard(route),
     hotLinesCard(route),
     costliestFunctionsCard(route),
     cratesCard(route),
     metadataCard(),
     leftOutCard(),
   ];
+}
+
+/** @param {Route} route */
+function hintCard(route) {
+  const { hint } = page.events[route.event];
+  return hint ? element("p", { class: "warning" }, `Hint: ${hint}`) : null;
 }
 
 /** @param {Route} route */
@@ -26,7 +33,7 @@ function hotLinesCard(route) {
   /** @type {Column<HotLine>[]} */
   const costs = costColumns(
     route,
-    page.events[route.event],
+    eventName(route),
     (line) => line.costs[route.event],
     (line) => line.estimated,
   );
@@ -40,9 +47,12 @@ function hotLinesCard(route) {
  * @param {Route} route
  * @param {HotLine} line
  */
-function hotLineCell(route, { name, place, text }) {
+function hotLineCell(route, { file, line, label, text }) {
+  const place = `${file}:${line}`;
+  const isListed = page.files.some((listing) => listing.file === file);
+  const link = isListed ? element("a", { href: lineAddress(route, file, line) }, place) : place;
   const source = text ? element("code", {}, text) : null;
-  return [nameLink(route, name), " ", faint(place), source];
+  return [link, " ", element("span", { class: "faint" }, labelLink(route, label)), source];
 }
 
 /** @param {Route} route */
@@ -51,7 +61,7 @@ function costliestFunctionsCard(route) {
   /** @type {Column<number>} */
   const names = { title: "Function", kind: "name", cell: (id) => functionLink(route, id) };
   /** @type {Column<number>[]} */
-  const costs = costColumns(route, `Self ${page.events[route.event]}`, (id) => selfCost(route, id));
+  const costs = costColumns(route, `Self ${eventName(route)}`, (id) => selfCost(route, id));
   const rows = ids.slice(0, OVERVIEW_FUNCTIONS);
   return halfCard("Costliest functions", table([names, ...costs], rows));
 }
@@ -69,7 +79,7 @@ function cratesCard(route) {
   }
 
   /** @type {Column<CrateCost>[]} */
-  const costs = costColumns(route, `Self ${page.events[route.event]}`, (crate) => crate.cost);
+  const costs = costColumns(route, `Self ${eventName(route)}`, (crate) => crate.cost);
   /** @type {Column<CrateCost>} */
   const names = { title: "Crate or library", kind: "name", cell: (crate) => crate.name };
   return halfCard("Cost by crate", table([names, ...costs], crates));

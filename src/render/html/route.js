@@ -1,5 +1,5 @@
-// Reads and writes the address, such as `#/function/12?event=D1mr`. All of the page's state is in
-// it, so links, reloading and the history work.
+// Reads and writes the address, such as `#/function/main?event=D1mr`. It says what is shown, by
+// names and never by row numbers, so a link still works in a page that was written anew.
 
 /**
  * @typedef {object} Route
@@ -12,7 +12,7 @@
 function currentRoute() {
   const [path, search] = location.hash.replace(/^#\/?/, "").split("?");
   const query = new URLSearchParams(search);
-  const event = page.events.indexOf(query.get("event") ?? "");
+  const event = page.events.findIndex(({ name }) => name === query.get("event"));
   return { path: path.split("/"), query, event: event < 0 ? page.sort : event };
 }
 
@@ -32,7 +32,7 @@ function formatAddress(path, query) {
  */
 function address(route, path, parameters = {}) {
   const query = new URLSearchParams(parameters);
-  if (route.event !== page.sort) query.set("event", page.events[route.event]);
+  if (route.event !== page.sort) query.set("event", eventName(route));
   return formatAddress(path, query);
 }
 
@@ -48,7 +48,7 @@ function remember(route, key, value) {
   } else {
     route.query.delete(key);
   }
-  history.replaceState(null, "", formatAddress(route.path.join("/"), route.query));
+  history.replaceState(history.state, "", formatAddress(route.path.join("/"), route.query));
 }
 
 /**
@@ -61,8 +61,29 @@ function searchText(route) {
 
 /**
  * @param {Route} route
- * @param {string} name
+ * @param {Fn} fn
  */
-function matchesSearch(route, name) {
-  return name.toLowerCase().includes(searchText(route).toLowerCase());
+function matchesSearch(route, { name, label }) {
+  const wanted = searchText(route).toLowerCase();
+  return name.toLowerCase().includes(wanted) || label.toLowerCase().includes(wanted);
+}
+
+/**
+ * What the path names after its view, such as a function or a file.
+ * @param {Route} route
+ */
+function subjectOf(route) {
+  try {
+    return decodeURIComponent(route.path.slice(1).join("/"));
+  } catch {
+    return "";
+  }
+}
+
+/**
+ * @param {string} view
+ * @param {string} subject
+ */
+function pathTo(view, subject) {
+  return `${view}/${encodeURIComponent(subject).replace(/%3A/g, ":").replace(/%2F/g, "/")}`;
 }

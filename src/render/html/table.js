@@ -22,27 +22,40 @@ function table(columns, rows, headers) {
   headers ??= columns.map((column) => headerCell(column.kind, column.title));
   const body = element("tbody", {});
   const more = element("button", { class: "more", type: "button" });
-  more.addEventListener("click", () => showMoreRows(columns, rows, body, more));
-  showMoreRows(columns, rows, body, more);
+  const [{ title }] = columns;
+  more.addEventListener("click", () => {
+    const firstNew = body.rows.length;
+    visit.rows[title] = firstNew + ROWS_AT_A_TIME;
+    showRows(columns, rows.slice(0, visit.rows[title]), rows.length, body, more);
+    // The button may be gone now, and is far below in any case.
+    body.rows[firstNew].querySelector("a")?.focus({ preventScroll: true });
+  });
+  showRows(columns, rows.slice(0, visit.rows[title] ?? ROWS_AT_A_TIME), rows.length, body, more);
 
+  const style = `--figures: ${columns.length - 1}`;
   const head = element("thead", {}, element("tr", {}, ...headers));
-  return element("div", { class: "scroll" }, element("table", {}, head, body), more);
+  return element(
+    "div",
+    { class: "scroll" },
+    element("table", { class: "figures-below", style }, head, body),
+    more,
+  );
 }
 
 /**
  * @template Row
  * @param {Column<Row>[]} columns
- * @param {Row[]} rows
+ * @param {Row[]} rows Those that the body has already are not added again.
+ * @param {number} rowCount With the rows that are not shown.
  * @param {HTMLTableSectionElement} body
  * @param {HTMLButtonElement} button
  */
-function showMoreRows(columns, rows, body, button) {
-  const shown = body.rows.length;
-  for (const row of rows.slice(shown, shown + ROWS_AT_A_TIME)) {
+function showRows(columns, rows, rowCount, body, button) {
+  for (const row of rows.slice(body.rows.length)) {
     const cells = columns.map((column) => bodyCell(column.kind, column.cell(row)));
     body.append(element("tr", {}, ...cells));
   }
-  const left = rows.length - body.rows.length;
+  const left = rowCount - body.rows.length;
   button.textContent = `Show more (${formatCount(left)} left)`;
   button.hidden = left === 0;
 }
@@ -52,7 +65,7 @@ function showMoreRows(columns, rows, body, button) {
  * @param {Child} content
  */
 function headerCell(kind, content) {
-  return element("th", { class: kind === "number" ? "number" : "" }, content);
+  return element("th", { class: kind === "number" ? "number" : "subject" }, content);
 }
 
 /**
@@ -78,7 +91,7 @@ function costColumns(route, title, costOf, isEstimate = () => false) {
     {
       title,
       kind: "number",
-      cell: (row) => formatCount(costOf(row), isEstimate(row)),
+      cell: (row) => formatCost(route.event, costOf(row), isEstimate(row)),
       key: (row) => big(costOf(row)),
     },
     {

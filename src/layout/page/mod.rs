@@ -1,30 +1,31 @@
 //! The data inside the HTML page, as its scripts read it. Costs are lists, in the order of
 //! `events`.
 
+mod changes;
+mod lines;
+
 use std::borrow::Cow;
 
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::table::more_rows;
-use super::{Subject, totals};
+use super::{Subject, json, totals};
 use crate::analysis::groups::Group;
 use crate::analysis::{CallCosts, Costs};
-use crate::notation::{counted, separated};
+use crate::notation::{Unit, counted, separated};
 use crate::profile::{Meta, Profile, meta_key};
-use crate::query::compare::diff::{Change, Diff, SharedEvent};
 use crate::query::pictures::page::{Page, PageFlame, PageFunction};
-use crate::query::source::listing::{ListedLine, Listing};
 use crate::query::{self, Answer};
 use crate::source::paths::{Origin, file_name};
-
-/// Generated code can have lines of megabytes.
-const LONGEST_LINE: usize = 400;
+use changes::ChangesData;
+use lines::{Explained, SourceFile};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PageData<'a> {
     title: &'a str,
-    events: Vec<&'a str>,
+    events: Vec<Event<'a>>,
     /// An index into `events`.
     sort: usize,
     totals: Vec<i64>,
@@ -32,18 +33,36 @@ pub struct PageData<'a> {
     headline: Vec<(String, String, String)>,
     meta: &'a Meta,
     warnings: &'a [String],
+    has_calls: bool,
+    has_call_counts: bool,
     left_out: Vec<String>,
+    /// With those that are not on the page.
+    function_count: usize,
     functions: Vec<Function<'a>>,
     crates: Vec<(Cow<'a, str>, Vec<i64>)>,
     hot_lines: Vec<HotLine<'a>>,
+    files: Vec<SourceFile<'a>>,
+    explained: Vec<Explained<'a>>,
     /// One for each event.
     flames: Vec<Flame>,
-    diff: Option<Changes<'a>>,
+    diff: Option<ChangesData<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Event<'a> {
+    name: &'a str,
+    meaning: Option<&'a str>,
+    is_bytes: bool,
+    hint: Option<&'a str>,
 }
 
 #[derive(Serialize)]
 struct Function<'a> {
+    /// What links call it. It stays the same when the page is written anew.
+    key: String,
     name: Cow<'a, str>,
+    label: Cow<'a, str>,
     place: Option<String>,
     object: Option<&'a str>,
     origin: Origin,
@@ -60,30 +79,17 @@ struct CallSite {
     place: String,
     /// An index into `functions`. `None` for the sum of the sites that were left out.
     callee: Option<usize>,
-    calls: i64,
+    calls: Option<i64>,
     costs: Vec<i64>,
     recursive: bool,
-}
-
-#[derive(Serialize)]
-struct SourceFile<'a> {
-    file: &'a str,
-    lines: Vec<SourceLine>,
-}
-
-#[derive(Serialize)]
-struct SourceLine {
-    line: Option<u32>,
-    text: Option<String>,
-    own: Option<Vec<i64>>,
-    callees: Option<Vec<i64>>,
     estimated: bool,
 }
 
 #[derive(Serialize)]
 struct HotLine<'a> {
-    place: String,
-    name: Cow<'a, str>,
+    file: &'a str,
+    line: u32,
+    label: Cow<'a, str>,
     text: Option<&'a String>,
     costs: Vec<i64>,
     estimated: bool,
@@ -92,21 +98,10 @@ struct HotLine<'a> {
 #[derive(Serialize)]
 struct Flame {
     exact: Option<f64>,
+    complete: bool,
     /// Function, parent, cost, and whether that is an estimate. Parents come first.
     frames: Vec<(Option<usize>, Option<usize>, i64, bool)>,
 }
-
-#[derive(Serialize)]
-struct Changes<'a> {
-    event: &'a str,
-    /// One for each event.
-    totals: Vec<BeforeAndAfter<'a>>,
-    rows: Vec<BeforeAndAfter<'a>>,
-}
-
-/// A name, and its cost on each side.
-#[derive(Serialize)]
-struct BeforeAndAfter<'a>(&'a str, Option<i64>, Option<i64>);
 
 impl<'a> PageData<'a> {
     pub fn new(answer: &'a Answer<Page>) -> Self {
@@ -115,11 +110,7 @@ impl<'a> PageData<'a> {
         let measures = &page.measures;
         Self {
             title: title(profile),
-            events: measures
-                .all
-                .iter()
-                .map(|measure| measure.name.as_str())
-                .collect(),
+            events: events(page),
             sort: measures
                 .all
                 .iter()
@@ -129,11 +120,15 @@ impl<'a> PageData<'a> {
             headline: headline(profile),
             meta: &profile.provenance.recording.meta,
             warnings: &answer.warnings,
+            has_calls: profile.has_calls(),
+            has_call_counts: profile.has_call_counts(),
             left_out: left_out(page),
+            function_count: page.analysis.functions.len(),
             functions: page
                 .functions
                 .iter()
-                .map(|each| function(page, each))
+                .zip(function_keys(page))
+                .map(|(each, key)| function(page, each, key))
                 .collect(),
             crates: page
                 .crates
@@ -150,8 +145,10 @@ impl<'a> PageData<'a> {
                 .iter()
                 .map(|line| hot_line(page, line))
                 .collect(),
+            files: lines::source_files(page, &page.users_lines.files),
+            explained: lines::explained(page),
             flames: page.flames.iter().map(|each| flame(page, each)).collect(),
-            diff: page.diff.as_ref().map(changes),
+            diff: page.changes.as_ref().map(ChangesData::new),
         }
     }
 }
@@ -162,6 +159,49 @@ fn list(page: &Page, costs: &Costs) -> Vec<i64> {
         .iter()
         .map(|measure| costs.of(measure).value)
         .collect()
+}
+
+fn events<'a>(page: &'a Page) -> Vec<Event<'a>> {
+    let events = page
+        .measures
+        .all
+        .iter()
+        .zip(&page.hints)
+        .map(|(measure, hint)| Event {
+            name: &measure.name,
+            meaning: page.analysis.profile.events.describe(&measure.name),
+            is_bytes: measure.unit == Unit::Bytes,
+            hint: hint.as_deref(),
+        });
+    events.collect()
+}
+
+/// Each function's name. Namesakes are numbered by their object and place, and not by their cost.
+fn function_keys(page: &Page) -> Vec<String> {
+    let analysis = page.analysis;
+    let mut namesakes: HashMap<&str, Vec<_>> = HashMap::default();
+    for function in analysis.functions.ids() {
+        namesakes
+            .entry(analysis.functions.name(function))
+            .or_default()
+            .push(function);
+    }
+    let mut keys = Vec::with_capacity(page.functions.len());
+    for &PageFunction { function, .. } in &page.functions {
+        let name = analysis.functions.name(function);
+        let mut siblings = namesakes[name].clone();
+        siblings.sort_by_cached_key(|&sibling| {
+            let subject = Subject::of_function(analysis, sibling);
+            (subject.object, subject.location)
+        });
+        keys.push(
+            match siblings.iter().position(|&sibling| sibling == function) {
+                Some(index @ 1..) => format!("{name}~{}", index + 1),
+                _ => name.to_owned(),
+            },
+        );
+    }
+    keys
 }
 
 fn title(profile: &Profile) -> &str {
@@ -203,12 +243,14 @@ fn left_out(page: &Page) -> Vec<String> {
     sentences
 }
 
-fn function<'a>(page: &'a Page, function: &PageFunction) -> Function<'a> {
+fn function<'a>(page: &'a Page, function: &PageFunction, key: String) -> Function<'a> {
     let subject = Subject::of_function(page.analysis, function.function);
     let costs = &function.costs;
     Function {
         place: subject.place_text(),
+        key,
         name: subject.name,
+        label: subject.label,
         object: subject.object,
         origin: page.analysis.origin(function.function),
         own: list(page, &costs.own),
@@ -216,11 +258,7 @@ fn function<'a>(page: &'a Page, function: &PageFunction) -> Function<'a> {
         calls: costs.calls,
         estimated: costs.has_estimate(),
         sites: call_sites(page, function),
-        listings: function
-            .listings
-            .iter()
-            .map(|listing| source_file(page, listing))
-            .collect(),
+        listings: lines::source_files(page, &function.listings),
     }
 }
 
@@ -229,7 +267,10 @@ fn call_sites(page: &Page, function: &PageFunction) -> Vec<CallSite> {
     for row in &function.call_sites.rows {
         let place = page.analysis.location(row.key.place).to_string();
         let callee = page.included.get_index_of(&row.key.callee);
-        sites.push(call_site(page, place, callee, &row.figures));
+        sites.push(CallSite {
+            recursive: row.key.is_recursive,
+            ..call_site(page, place, callee, &row.figures)
+        });
     }
     let omitted = &function.call_sites.omitted;
     if omitted.rows > 0 {
@@ -247,42 +288,19 @@ fn call_site(page: &Page, place: String, callee: Option<usize>, figures: &CallCo
     CallSite {
         place,
         callee,
-        calls: figures.calls.value,
+        calls: json::calls(page.analysis, figures),
         costs: list(page, &figures.inclusive),
-        // Only recursion makes the cost of a call site an estimate.
-        recursive: figures.inclusive.estimated,
-    }
-}
-
-fn source_file<'a>(page: &'a Page, listing: &Listing) -> SourceFile<'a> {
-    SourceFile {
-        file: page.analysis.paths.short(listing.file),
-        lines: listing
-            .lines
-            .iter()
-            .map(|line| source_line(page, line))
-            .collect(),
-    }
-}
-
-fn source_line(page: &Page, line: &ListedLine) -> SourceLine {
-    SourceLine {
-        line: line.place.known_line(),
-        text: line
-            .text
-            .as_ref()
-            .map(|text| text.chars().take(LONGEST_LINE).collect()),
-        own: line.own.as_ref().map(|costs| list(page, costs)),
-        callees: line.callees.as_ref().map(|costs| list(page, costs)),
-        estimated: line.has_estimate(),
+        recursive: false,
+        estimated: figures.inclusive.estimated,
     }
 }
 
 fn hot_line<'a>(page: &'a Page, line: &'a Group) -> HotLine<'a> {
     let place = line.key.place(page.analysis);
     HotLine {
-        place: page.analysis.location(place).to_string(),
-        name: line.key.name(page.analysis),
+        file: page.analysis.paths.short(place.file),
+        line: place.line,
+        label: line.key.label(page.analysis),
         text: page.line_texts.get(&place),
         costs: list(page, &line.figures.own),
         estimated: line.figures.own.estimated,
@@ -302,28 +320,7 @@ fn flame(page: &Page, flame: &PageFlame) -> Flame {
     }
     Flame {
         exact: flame.exact_share,
+        complete: flame.is_complete,
         frames,
     }
-}
-
-fn changes(diff: &Diff) -> Changes<'_> {
-    let rows = diff.changes.rows.iter();
-    let events = diff.events.iter();
-    Changes {
-        event: diff.sort.name(),
-        totals: events
-            .map(|event| before_and_after(event.name(), &diff.totals, event))
-            .collect(),
-        rows: rows
-            .map(|row| before_and_after(&row.key.name, &row.figures, &diff.sort))
-            .collect(),
-    }
-}
-
-fn before_and_after<'a>(name: &'a str, change: &Change, event: &SharedEvent) -> BeforeAndAfter<'a> {
-    BeforeAndAfter(
-        name,
-        change.before(event).map(|cost| cost.value),
-        change.after(event).map(|cost| cost.value),
-    )
 }

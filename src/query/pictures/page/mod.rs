@@ -1,5 +1,8 @@
 //! What the HTML page holds. It has no profile to go back to, so all is chosen beforehand.
 
+pub mod changes;
+pub mod lines;
+
 use std::cmp::{Ordering, Reverse};
 
 use foldhash::HashMap;
@@ -11,22 +14,22 @@ use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
 use crate::analysis::stacks::{self, Expansion, Stacks};
 use crate::analysis::{Analysis, CallCosts, Figure, FunctionId, Place};
 use crate::profile::Measure;
-use crate::query::compare::diff::{self, Diff, DiffOptions};
 use crate::query::measures::Measures;
 use crate::query::options::{Cut, EventChoice};
 use crate::query::ranked::{Ranked, Ranking, Weight};
 use crate::query::source::functions as function_sources;
 use crate::query::source::listing::Listing;
-use crate::query::top::hot_lines;
+use crate::query::top::{hot_lines, inlining_hint};
 use crate::query::{Answer, QueryError, warnings};
 use crate::session::Session;
 use crate::source::finder::Sources;
+use changes::Changes;
+use lines::UsersLines;
 
 // These keep the page of a profile as large as rustc's under 10 MB.
 const MOST_FUNCTIONS: usize = 2000;
 const MOST_CALL_SITES: usize = 40;
 const MOST_LISTINGS: usize = 300;
-const MOST_CHANGES: usize = 300;
 const MOST_FLAME_FRAMES: usize = 6000;
 const FLAME_RESOLUTION: i64 = 1500;
 const HOT_LINES_FOR_EACH_EVENT: usize = 8;
@@ -52,9 +55,12 @@ pub struct Page<'a> {
     pub crates: Vec<Group>,
     pub hot_lines: Vec<Group>,
     pub line_texts: HashMap<Place, String>,
+    pub users_lines: UsersLines,
+    /// One for each measure: how to find the lines that this profile cannot show.
+    pub hints: Vec<Option<String>>,
     /// One for each measure.
     pub flames: Vec<PageFlame>,
-    pub diff: Option<Diff>,
+    pub changes: Option<Changes>,
 }
 
 pub struct PageFunction {
@@ -66,6 +72,8 @@ pub struct PageFunction {
 
 pub struct PageFlame {
     pub exact_share: Option<f64>,
+    /// No frame was left out for being small.
+    pub is_complete: bool,
     /// Parents come before their children.
     pub frames: Vec<PageFrame>,
 }
@@ -111,17 +119,27 @@ pub fn query<'a>(
                 ..Grouping::default()
             },
         ),
-        hot_lines: hot_lines::find(analysis, &measures.all, HOT_LINES_FOR_EACH_EVENT),
+        hot_lines: Vec::new(),
+        users_lines: UsersLines::default(),
+        hints: measures
+            .all
+            .iter()
+            .map(|measure| inlining_hint::for_event(analysis, measure))
+            .collect(),
         line_texts: HashMap::default(),
         measures,
         flames,
-        diff: None,
+        changes: None,
     };
+    // Without inline frames, the lines that valgrind recorded would mislead.
+    if analysis.profile.sees_through_inlining() {
+        page.hot_lines = hot_lines::find(analysis, &page.measures.all, HOT_LINES_FOR_EACH_EVENT);
+    }
 
     let mut warnings = warnings::about(session.profile());
     if let Some(baseline) = baseline {
-        let answer = diff::query(baseline, session, &diff_options(options))?;
-        page.diff = Some(answer.data);
+        let answer = changes::query(baseline, session, &page.measures)?;
+        page.changes = Some(answer.data);
         warnings = answer.warnings;
     }
     if !options.without_source {
@@ -132,23 +150,13 @@ pub fn query<'a>(
     Ok(Answer::new(page, warnings))
 }
 
-fn diff_options(options: &PageOptions) -> DiffOptions {
-    DiffOptions {
-        events: EventChoice {
-            sort: options.events.sort.clone(),
-            show: Vec::new(),
-        },
-        cut: Cut {
-            threshold: None,
-            most_rows: Some(MOST_CHANGES),
-        },
-        ..DiffOptions::default()
-    }
-}
-
 impl Page<'_> {
     fn add_source(&mut self, files: &Sources) {
         self.line_texts = hot_lines::texts(files, &self.hot_lines);
+        if !self.hot_lines.is_empty() {
+            self.users_lines =
+                UsersLines::new(self.analysis, files, &self.measures, &self.hot_lines);
+        }
 
         let mut listed = Vec::new();
         for function in &mut self.functions {
@@ -232,7 +240,9 @@ fn flame(analysis: &Analysis, measure: &Measure) -> PageFlame {
             });
         }
     }
+    let has_nothing_folded = stacks.frames.iter().all(|frame| frame.rest == frame.own);
     PageFlame {
+        is_complete: has_nothing_folded && frames.len() == stacks.frames.len(),
         exact_share: stacks::exact_share(analysis, measure),
         frames,
     }

@@ -1,0 +1,103 @@
+//! What the page holds of the user's lines: their files, and why the costliest cost so much.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexSet;
+
+use crate::analysis::assembly::Assembly;
+use crate::analysis::attribution::Attribution;
+use crate::analysis::breakdown::{self, Breakdown};
+use crate::analysis::groups::Group;
+use crate::analysis::{Analysis, Place, lines};
+use crate::query::measures::Measures;
+use crate::query::source::assembly::{self, BodyListing};
+use crate::query::source::listing::{Lister, Listing};
+use crate::query::top::hot_lines;
+use crate::source::finder::Sources;
+
+const MOST_LISTED_LINES: usize = 2000;
+const MOST_EXPLAINED_LINES: usize = 60;
+const CONTEXT: u32 = 3;
+
+#[derive(Default)]
+pub struct UsersLines {
+    /// A line has the cost of all its copies, whichever functions they were inlined into.
+    pub files: Vec<Listing>,
+    pub explained: Vec<ExplainedLine>,
+}
+
+pub struct ExplainedLine {
+    pub place: Place,
+    pub breakdown: Breakdown,
+    pub assembly: Vec<BodyListing>,
+}
+
+impl UsersLines {
+    /// The `hot_lines` are sure to be listed and explained.
+    pub fn new(
+        analysis: &Analysis,
+        files: &Sources,
+        measures: &Measures,
+        hot_lines: &[Group],
+    ) -> Self {
+        let costliest = hot_lines::find(
+            analysis,
+            std::slice::from_ref(&measures.sort),
+            MOST_EXPLAINED_LINES,
+        );
+        let places: IndexSet<Place> = hot_lines
+            .iter()
+            .chain(&costliest)
+            .map(|line| line.key.place(analysis))
+            .collect();
+        let places: Vec<Place> = places.into_iter().collect();
+        let attribution = Attribution::to_users_lines(analysis);
+        Self {
+            files: list_files(analysis, &attribution, files, measures, &places),
+            explained: explain(analysis, &attribution, files, measures, &places),
+        }
+    }
+}
+
+fn list_files(
+    analysis: &Analysis,
+    attribution: &Attribution,
+    files: &Sources,
+    measures: &Measures,
+    explained: &[Place],
+) -> Vec<Listing> {
+    let mut sets = lines::collect(analysis, attribution, 1, |site, _| {
+        attribution.code(site).map(|_| 0)
+    });
+    let lines = sets.swap_remove(0);
+    let lister = Lister::new(analysis, files, measures, CONTEXT);
+    let mut wanted: Vec<Place> = lines.keys().copied().collect();
+    wanted.sort_by_cached_key(|place| Reverse(lister.weight(&lines[place])));
+    wanted.truncate(MOST_LISTED_LINES);
+    wanted.extend(explained);
+    lister.list(&lines, &wanted)
+}
+
+fn explain(
+    analysis: &Analysis,
+    attribution: &Attribution,
+    files: &Sources,
+    measures: &Measures,
+    places: &[Place],
+) -> Vec<ExplainedLine> {
+    let lister = assembly::Lister {
+        analysis,
+        assembly: &Assembly::new(analysis),
+        attribution,
+        files,
+        event: &measures.sort,
+        threshold: None,
+    };
+    let breakdowns = places.iter().zip(breakdown::of_lines(analysis, places));
+    let explained = breakdowns.map(|(&place, breakdown)| ExplainedLine {
+        place,
+        breakdown,
+        assembly: lister.list_line(place),
+    });
+    explained.collect()
+}

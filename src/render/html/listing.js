@@ -1,0 +1,113 @@
+// Source with a cost on each line. A costly line of the user's opens to say why.
+
+/** The strongest tint of a line of source, in percent. Any more would make it hard to read. */
+const MOST_HEAT = 55;
+
+/**
+ * @param {Route} route
+ * @param {Listing} listing
+ * @param {Count} whole The cost at which a line would be hottest.
+ */
+function listingCard(route, { file, lines }, whole) {
+  const titles = page.hasCalls ? ["Self", "Callees", "Line"] : ["Self", "Line"];
+  const body = element("tbody", {});
+  for (const [index, line] of lines.entries()) {
+    if (index > 0 && skipsLines(lines[index - 1], line)) {
+      const dots = element("td", { colspan: `${titles.length}`, class: "number faint" }, "⋮");
+      body.append(element("tr", {}, dots, element("td", {})));
+    }
+    const row = sourceRow(route, file, line, whole);
+    body.append(row);
+    makeOpenable(route, row, file, line.line);
+  }
+  const headers = titles.map((title) => headerCell("number", title));
+  const head = element("thead", {}, element("tr", {}, ...headers, element("th", {})));
+  const listing = element("table", { class: "listing" }, head, body);
+  return card(file, element("div", { class: "scroll" }, listing));
+}
+
+/**
+ * Whether some source is left out between two rows.
+ * @param {SourceLine} previous
+ * @param {SourceLine} next
+ */
+function skipsLines(previous, next) {
+  if (previous.line === null || next.line === null || next.text === null) return false;
+  return next.line > previous.line + 1;
+}
+
+/**
+ * @param {Route} route
+ * @param {string} file
+ * @param {SourceLine} source
+ * @param {Count} whole
+ */
+function sourceRow(route, file, source, whole) {
+  const own = source.own?.[route.event];
+  const callees = source.callees?.[route.event];
+  const heat = clamp(percentOf(big(own) + big(callees), whole), 0, MOST_HEAT);
+  const whyNoText = source.line === null ? "(no line)" : "(source not found)";
+  return element(
+    "tr",
+    { style: `--heat: ${heat}%` },
+    bodyCell("number", source.own ? formatCost(route.event, own) : elsewhere(route, file, source)),
+    page.hasCalls ? bodyCell("number", formatCost(route.event, callees, source.estimated)) : null,
+    bodyCell("number faint line", String(source.line ?? "")),
+    bodyCell("text", source.text ?? faint(whyNoText)),
+  );
+}
+
+/**
+ * The cost that a line has in other functions than the one being listed, as a closure's does.
+ * @param {Route} route
+ * @param {string} file
+ * @param {SourceLine} source
+ */
+function elsewhere(route, file, { line }) {
+  const lines = page.files.find((listing) => listing.file === file)?.lines;
+  const own = lines?.find((other) => other.line === line)?.own;
+  if (!own || line === null) return null;
+  const title = "Spent outside this function, as in a closure that other code calls";
+  const href = lineAddress(route, file, line);
+  return element(
+    "a",
+    { class: "faint", href, title },
+    `(${formatCost(route.event, own[route.event])})`,
+  );
+}
+
+/**
+ * Turns a row's line number into a button that opens its explanation, if the page has one.
+ * @param {Route} route
+ * @param {HTMLElement} row
+ * @param {string} file
+ * @param {number | null} line
+ */
+function makeOpenable(route, row, file, line) {
+  const explained = page.explained.find((each) => each.file === file && each.line === line);
+  if (!explained) return;
+
+  const button = element("button", { type: "button", title: `Explain line ${line}` }, `${line}`);
+  row.querySelector(".line")?.replaceChildren(button);
+  row.classList.add("openable");
+  const cell = element("td", { colspan: `${row.children.length}` });
+  const below = element("tr", { class: "explanation" }, cell);
+
+  /** @param {boolean} isOpen */
+  function setOpen(isOpen) {
+    button.ariaExpanded = String(isOpen);
+    if (!isOpen || !explained) return below.remove();
+    cell.replaceChildren(explanation(route, explained));
+    row.after(below);
+  }
+
+  const isWanted = route.query.get("line") === String(line);
+  setOpen(isWanted);
+  if (isWanted) button.setAttribute("data-focus", "");
+  row.addEventListener("click", (click) => {
+    const isLink = click.target instanceof HTMLAnchorElement;
+    if (isLink || getSelection()?.type === "Range") return;
+    setOpen(!below.isConnected);
+    remember(route, "line", below.isConnected ? String(line) : "");
+  });
+}
