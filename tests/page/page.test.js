@@ -1,4 +1,5 @@
-// Drives pages that the debug build writes, in Chromium. Set CHROMIUM if it is not on PATH.
+// Drives pages that the debug build writes, in Chromium, or with PAGE_BROWSER=firefox in Firefox.
+// Set CHROMIUM or FIREFOX if the browser is not on PATH.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -7,19 +8,32 @@ import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const root = resolve(import.meta.dirname, "../..");
 const binary = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/cargo-profiler");
-const onPath = process.env.PATH.split(delimiter)
-  .map((folder) => join(folder, "chromium"))
-  .find(existsSync);
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath });
+const browser = await launch();
 const scratch = mkdtempSync(join(tmpdir(), "page-"));
 after(async () => {
   await browser.close();
   rmSync(scratch, { recursive: true });
 });
+
+function onPath(program) {
+  return process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, program))
+    .find(existsSync);
+}
+
+function launch() {
+  if (process.env.PAGE_BROWSER === "firefox") {
+    // This channel speaks WebDriver BiDi, so it needs no Firefox of Playwright's own. From 1.65
+    // on, Playwright sends a command that Firefox 153 does not know.
+    const executablePath = process.env.FIREFOX ?? onPath("firefox-esr") ?? onPath("firefox");
+    return firefox.launch({ channel: "moz-firefox", executablePath });
+  }
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath("chromium") });
+}
 
 /** Runs `check` on a page, which must make no request and log no error. */
 function pageTest(name, args, check, input = "") {
@@ -31,6 +45,7 @@ function pageTest(name, args, check, input = "") {
       stdio: "pipe",
     });
     const page = await browser.newPage();
+    page.setDefaultTimeout(15_000);
     const problems = [];
     page.on("console", (message) => problems.push(message.text()));
     page.on("pageerror", (error) => problems.push(error.message));
@@ -39,12 +54,22 @@ function pageTest(name, args, check, input = "") {
     });
     await page.goto(pathToFileURL(file).href);
     await check(page);
+    await page.close();
     assert.deepEqual(problems, []);
   });
 }
 
 function firstRow(page) {
   return page.locator("tbody tr").first().innerText();
+}
+
+function text(page) {
+  return page.locator("#view").innerText();
+}
+
+async function assertOnScreen(page, locator) {
+  const { y } = await locator.boundingBox();
+  assert.ok(y >= 0 && y < (await page.evaluate(() => innerHeight)), `it is at ${y}`);
 }
 
 async function visit(page, tab) {
@@ -60,14 +85,14 @@ pageTest("search, sort, follow a link and go back", [shop], async (page) => {
   await page.keyboard.press("/");
   await page.keyboard.type("app::parser");
   await page.getByRole("button", { name: "Calls" }).click();
-  assert.match(await firstRow(page), /drop_in_place<app::parser::Ast>/);
+  assert.match(await firstRow(page), /drop_in_place<Ast>/);
   await page.getByRole("link", { name: "app::parser::run", exact: true }).click();
   await page.getByRole("heading", { name: "app::parser::run" }).waitFor();
   await page.reload();
   await page.getByRole("link", { name: "app::main" }).waitFor();
   await page.goBack();
   assert.equal(await page.getByRole("searchbox").inputValue(), "app::parser");
-  assert.match(await firstRow(page), /drop_in_place<app::parser::Ast>/);
+  assert.match(await firstRow(page), /drop_in_place<Ast>/);
 });
 
 const siblings = "profiles/small/siblings.callgrind";
@@ -94,7 +119,10 @@ pageTest("choose an event and see the differences", compared, async (page) => {
   await page.getByRole("combobox").selectOption("DLmw");
   assert.doesNotMatch(await firstRow(page), /app::words::stats/);
   await visit(page, "Differences");
-  await page.getByText("-34.3%").waitFor();
+  await page.getByText("-34.3%").first().waitFor();
+  await page.getByRole("heading", { name: "Largest changes in self DLmw" }).waitFor();
+  await page.getByRole("heading", { name: "Totals against shop-before.cachegrind" }).waitFor();
+  assert.doesNotMatch(await text(page), /-0\.0%/);
 });
 
 const savedRun = ["before", "--store", "store-v1"];
@@ -102,7 +130,7 @@ pageTest("a saved run has its lines, and fits a narrow window", savedRun, async 
   await page.setViewportSize({ width: 380, height: 700 });
   await page.getByRole("link", { name: "app::words::vowels", exact: true }).first().click();
   await page.locator(".listing").getByText("// iterator chain").waitFor();
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
+  assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= 380);
 });
 
 const markup = `</script><img src=x onerror="alert(1)"><!-- /* data */`;
@@ -118,4 +146,89 @@ pageTest(
     assert.equal(await page.locator(".flame button").count(), 2);
   },
   `events: Ir\nfn=${markup}\n1 9007199254740993\n`,
+);
+
+const cachegrind = ["2", "--store", "store-v1"];
+pageTest("a profile without calls claims nothing about them", cachegrind, async (page) => {
+  await page.getByText("is in std code inlined into yours").waitFor();
+  assert.doesNotMatch(await text(page), /Hottest lines/);
+  await page.getByRole("link", { name: "growth::quadratic" }).click();
+  await page.getByRole("heading", { name: "growth::quadratic" }).waitFor();
+  assert.doesNotMatch(await text(page), /Callees|source not found/);
+  await visit(page, "Flame graph");
+  assert.doesNotMatch(await text(page), /Every stack is exact/);
+  assert.match(await page.getByRole("combobox").textContent(), /D1mr: first-level read misses/);
+});
+
+const demo = ["explained", "--store", "store-v3"];
+pageTest("a hot line opens at that line, with its explanation", demo, async (page) => {
+  await page.getByRole("link", { name: "app/src/words.rs:30" }).click();
+  const heading = page.getByText("Ir of this line: 120,443");
+  await heading.waitFor();
+  await assertOnScreen(page, heading);
+  assert.match(await text(page), /Iterator::sum inlined\s+120,107/);
+  assert.match(await text(page), /movzx/);
+  assert.notEqual(await page.evaluate(() => document.activeElement.tagName), "BODY");
+});
+
+pageTest("in a narrow window every frame zooms and figures show", demo, async (page) => {
+  await page.setViewportSize({ width: 400, height: 500 });
+  await visit(page, "Flame graph");
+  for (const name of [/^std::sys::backtrace::__rust_begin/, /^core::slice::sort::stable::quick/]) {
+    const frame = page.getByRole("button", { name }).first();
+    await frame.click();
+    await page.locator(".flame [data-focus]").and(frame).waitFor();
+    await assertOnScreen(page, frame);
+  }
+  await visit(page, "Functions");
+  const calls = await page.getByText("6,817", { exact: true }).first().boundingBox();
+  assert.ok(calls.x + calls.width <= 400);
+});
+
+pageTest("going back restores the rows and the scroll position", [shop], async (page) => {
+  await visit(page, "Functions");
+  await page.getByRole("button", { name: /Show .*more/ }).click();
+  const rows = await page.locator("tbody tr").count();
+  const link = page.locator("tbody tr a").nth(rows - 20);
+  await link.scrollIntoViewIfNeeded();
+  const [scroll, name] = [await page.evaluate(() => scrollY), await link.innerText()];
+  assert.doesNotMatch(await link.getAttribute("href"), /function\/\d+$/);
+  await link.click();
+  await page.getByRole("heading", { name }).waitFor();
+  await page.evaluate(() => history.back());
+  await page.getByRole("searchbox").waitFor();
+  assert.equal(await page.locator("tbody tr").count(), rows);
+  assert.ok(Math.abs((await page.evaluate(() => scrollY)) - scroll) < 2);
+  assert.equal(await page.evaluate(() => document.activeElement.textContent), name);
+});
+
+const heap = ["1", "--store", "store-v3"];
+pageTest("the zoom outlasts another event, and the theme a reload", heap, async (page) => {
+  await page.getByText("31.2 KiB").first().waitFor();
+  await visit(page, "Flame graph");
+  await page.getByRole("button", { name: /^heap::hold/ }).click();
+  await page.locator(".flame [data-focus]").waitFor();
+  await page.getByRole("combobox").selectOption("Blocks");
+  await page.getByText("2 Blocks, 0.2% of the run").waitFor();
+  await page.locator("#theme").click();
+  await page.reload();
+  assert.equal(await page.locator("html").getAttribute("data-theme"), "dark");
+});
+
+const scattered = Array.from(
+  { length: 2000 },
+  (_, id) => `fn=f${id}\n1 98\ncfn=malloc\ncalls=1 1\n1 2\n`,
+);
+pageTest(
+  "a search says what was left out",
+  ["-", "-n", "10"],
+  async (page) => {
+    await visit(page, "Flame graph");
+    await page.getByRole("searchbox").fill("malloc");
+    await page.getByText("at least 2.0%").waitFor();
+    await visit(page, "Functions");
+    await page.getByRole("searchbox").fill("f1234");
+    assert.match(await text(page), /left out/);
+  },
+  `events: Ir\n${scattered.join("")}fn=malloc\n1 4000\n`,
 );

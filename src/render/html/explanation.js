@@ -30,7 +30,7 @@ function partsTable(route, { parts, costs }) {
     {
       title: "Part",
       kind: "name",
-      cell: (part) => [labelLink(route, part.label), faint(part.how[route.event])],
+      cell: (part) => [labelLink(route, part.label), " ", faint(part.how[route.event])],
     },
     {
       title: eventName(route),

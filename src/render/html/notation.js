@@ -31,12 +31,21 @@ function formatCost(event, cost, estimated = false) {
     size /= 1024;
     unit += 1;
   }
-  return markEstimate(`${size.toFixed(unit === 0 ? 0 : 1)} ${BINARY_UNITS[unit]}`, estimated);
+  return markEstimate(`${unit === 0 ? size : oneDecimal(size)} ${BINARY_UNITS[unit]}`, estimated);
+}
+
+/**
+ * Rounds as the terminal's reports do, where a tie goes to the even digit: 31.25 is 31.2.
+ * @param {number} value
+ */
+function oneDecimal(value) {
+  const isTieOnEven = Math.abs(value) % 1 === 0.25;
+  return (isTieOnEven ? Math.trunc(value * 10) / 10 : value).toFixed(1);
 }
 
 /** @param {number} percent */
 function formatPercent(percent, estimated = false) {
-  const text = percent.toFixed(1);
+  const text = oneDecimal(percent);
   return markEstimate(`${text === "-0.0" ? "0.0" : text}%`, estimated);
 }
 
