@@ -31,6 +31,10 @@ impl Document {
         self.push(Block::Table(table));
     }
 
+    pub fn has_estimate(&self) -> bool {
+        self.blocks.iter().any(Block::has_estimate)
+    }
+
     /// Says what `~` means, under the first table that has or follows an estimate.
     pub(super) fn add_legend(&mut self) {
         let Some(first) = self.blocks.iter().position(Block::has_estimate) else {

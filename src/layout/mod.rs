@@ -4,7 +4,9 @@
 
 mod cell;
 mod document;
+mod excerpt;
 mod json;
+mod link;
 pub mod page;
 mod reports;
 mod subject;
@@ -15,6 +17,9 @@ use serde::Serialize;
 
 pub use cell::{Cell, Tone};
 pub use document::{Block, Document, Total};
+pub use excerpt::excerpt;
+pub use link::Link;
+pub use reports::assembly::table as assembly_table;
 pub use reports::sweep::named_curves;
 pub use subject::Subject;
 pub use table::{Reader, Role, Table};

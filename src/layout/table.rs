@@ -1,6 +1,6 @@
 //! A table, and the way to fill one: a column at a time, from a list of items.
 
-use super::Cell;
+use super::{Cell, Link};
 use crate::analysis::Figure;
 use crate::notation::counted;
 use crate::profile::Measure;
@@ -13,6 +13,8 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// Each is as long as `columns`.
     pub rows: Vec<Vec<Cell>>,
+    /// What each row is about. Rows past its end are about nothing.
+    pub links: Vec<Option<Link>>,
     /// The indexes of the rows, in the order in which to keep them where not all have room.
     pub most_important: Vec<usize>,
 }
@@ -41,6 +43,8 @@ pub struct Column {
     /// The title for programs, for which it must make sense without the columns beside it.
     pub key: String,
     pub only_for: Option<Reader>,
+    /// Text leaves it out if the names would otherwise be too short to read.
+    pub is_optional: bool,
 }
 
 impl Table {
@@ -51,6 +55,10 @@ impl Table {
             ..Self::default()
         };
         TableBuilder { items, table }
+    }
+
+    pub fn is_for_people(&self) -> bool {
+        !self.visible(Reader::Person).is_empty()
     }
 
     /// The indexes of the columns that `reader` gets.
@@ -68,6 +76,11 @@ impl Table {
 impl Column {
     pub fn key(&mut self, key: impl Into<String>) -> &mut Self {
         self.key = key.into();
+        self
+    }
+
+    pub fn optional_if(&mut self, is_optional: bool) -> &mut Self {
+        self.is_optional = is_optional;
         self
     }
 
@@ -91,7 +104,12 @@ impl<T> TableBuilder<'_, T> {
             key: title.clone(),
             title,
             only_for: None,
+            is_optional: false,
         })
+    }
+
+    pub fn link(&mut self, link: impl Fn(&T) -> Option<Link>) {
+        self.table.links = self.items.iter().map(link).collect();
     }
 
     /// Adds two columns: a cost, and its share of `total`.

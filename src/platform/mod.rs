@@ -20,7 +20,7 @@ pub use process::{
     adopt_orphans, exec, exec_tethered, kill_children, kill_with_descendants, own_executable,
     stack_limit,
 };
-pub use signals::{fatal_signal, send_signal, signal_name};
+pub use signals::{fatal_signal, send_signal, signal_name, stop_own_group};
 pub use terminal::child_awaits_typing;
 
 /// Replaces text in an argument that need not be UTF-8.

@@ -100,6 +100,9 @@ pub enum Detail {
     Instructions,
 }
 
+/// The derived events that sum up a simulation of the caches.
+pub const CACHE_SUMS: [&str; 3] = ["L1m", "LLm", "CEst"];
+
 #[derive(Debug)]
 pub struct Profile {
     pub events: Events,
@@ -177,6 +180,15 @@ impl Profile {
             Some(name) => self.measure(name),
             None => Ok(self.events.column(0)),
         }
+    }
+
+    /// The recorded events, and then the sums of misses where there are any to sum.
+    pub fn measures_to_choose_from(&self) -> Vec<Measure> {
+        let mut measures = self.events.recorded();
+        if self.events.has_cache() {
+            measures.extend(CACHE_SUMS.iter().filter_map(|name| self.measure(name).ok()));
+        }
+        measures
     }
 
     pub fn total(&self, measure: &Measure) -> i64 {

@@ -4,7 +4,7 @@ pub mod callgrind;
 mod cell;
 mod csv;
 pub mod dot;
-mod fit;
+pub mod fit;
 pub mod flamegraph;
 pub mod folded;
 pub mod gnuplot;
@@ -13,7 +13,7 @@ mod markdown;
 pub mod plot;
 pub mod pprof;
 pub mod printable;
-mod text;
+pub mod text;
 
 use crate::layout::{self, Layout};
 use crate::query::Answer;

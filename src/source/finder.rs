@@ -84,6 +84,13 @@ impl<'p> Sources<'p> {
             .clone()
     }
 
+    /// The absolute path of a file as it is now, for an editor.
+    pub fn path_on_disk(&self, file: FileId) -> Option<PathBuf> {
+        let candidates = self.candidates(self.profile.files.get(file));
+        let found = candidates.iter().find(|path| path.is_file())?;
+        std::path::absolute(found).ok()
+    }
+
     /// The files read so far about which there is a doubt.
     pub fn doubts(&self) -> Vec<(FileId, &'static str)> {
         let mut doubts = Vec::new();

@@ -7,7 +7,7 @@ use crate::analysis::{Analysis, FunctionId, Location, NameId, Place};
 use crate::profile::{FileId, ObjectId, UNKNOWN};
 
 /// What one row of a report stands for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum By {

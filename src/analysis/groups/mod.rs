@@ -24,7 +24,7 @@ use crate::profile::{Detail, Id};
 use grouper::{Grouper, Lines};
 use inclusive::Membership;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Grouping {
     pub by: By,
     /// Charge other people's code to the code of the user's that caused it.

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use crate::analysis::assembly::{Disassembled, label_name};
-use crate::analysis::{Analysis, Costs};
+use crate::analysis::{Analysis, Costs, Place};
 use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
-use crate::layout::{Cell, Document, Layout, Reader, Role, Subject, Table, Tone, totals};
+use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Subject, Table, Tone, totals};
 use crate::notation::counted;
 use crate::query::measures::Measures;
 use crate::query::source::assembly::{BodyListing, Disassembly, Entry, Fold};
@@ -115,6 +115,7 @@ fn body_json<'a>(disassembly: &'a Disassembly, listing: &'a BodyListing) -> Body
 
 /// An entry of a listing as people read it.
 pub struct Spelled<'a> {
+    pub place: Option<Place>,
     pub own: Option<&'a Costs>,
     pub callees: Option<&'a Costs>,
     pub code: String,
@@ -125,6 +126,7 @@ pub struct Spelled<'a> {
 
 pub fn spell<'a>(analysis: &Analysis, entry: &'a Entry) -> Spelled<'a> {
     let mut spelled = Spelled {
+        place: None,
         own: None,
         callees: None,
         code: String::new(),
@@ -139,11 +141,13 @@ pub fn spell<'a>(analysis: &Analysis, entry: &'a Entry) -> Spelled<'a> {
                 place.line,
                 text.as_deref().unwrap_or_default()
             );
+            spelled.place = Some(*place);
             spelled.tone = Tone::Warm;
         }
         Entry::Instruction(instruction) => {
             let label = instruction.label.map(|number| label_name(number) + ":");
             spelled.code = format!("{:INDENT$}{}", label.unwrap_or_default(), instruction.text);
+            spelled.place = instruction.place.has_line().then_some(instruction.place);
             spelled.own = Some(&instruction.own);
             spelled.callees = instruction.callees.as_ref();
             spelled.tone = Tone::Plain;
@@ -196,6 +200,7 @@ pub fn table(analysis: &Analysis, measures: &Measures, listing: &BodyListing) ->
         .map(|entry| spell(analysis, entry))
         .collect();
     let mut table = Table::of(&rows);
+    table.link(|row| row.place.map(Link::Line));
     table
         .column("Function", |_| Cell::text(Some(&subject.name)))
         .only_for(Reader::Program);

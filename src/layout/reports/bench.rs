@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::diff::{self, Pair, RowJson as CauseJson};
-use crate::layout::{Cell, Document, Layout, Reader, Role, Table, Tone};
+use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Table, Tone};
 use crate::notation::{Unit, counted, percent};
 use crate::query::bench::{BenchmarkList, BenchmarkRow, Side, Suite};
 use crate::query::compare::diff::Diff;
@@ -193,6 +193,10 @@ impl<'a> Line<'a> {
 
 fn table(suite: &Suite, lines: &[Line]) -> Table {
     let mut table = Table::of(lines);
+    table.link(|line| match line {
+        Line::Measured(row) => Some(Link::Benchmark(row.index)),
+        Line::Removed(_) => None,
+    });
     for event in suite.shown_events() {
         let figures = |line: &Line| line.figures(|side| total(side, event));
         table.column(event, |line| Cell::exact(figures(line).1));

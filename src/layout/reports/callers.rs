@@ -7,7 +7,7 @@ use crate::analysis::{Analysis, CallCosts};
 use crate::layout::json::{self, CostsJson, HeadJson};
 use crate::layout::subject::{library, name_cell};
 use crate::layout::table::{entries, more_rows};
-use crate::layout::{Block, Cell, Document, Layout, Reader, Subject, Table};
+use crate::layout::{Block, Cell, Document, Layout, Link, Reader, Subject, Table};
 use crate::notation::counted;
 use crate::query::callers::Callers;
 use crate::query::measures::Measures;
@@ -144,6 +144,7 @@ pub fn table(callers: &Callers) -> Table {
     } = callers;
     let entries = entries(&callers.callers);
     let mut table = Table::of(&entries);
+    table.link(|entry| entry.key.cloned().map(Link::Group));
 
     if analysis.profile.has_call_counts() {
         table.column("Calls", |entry| Cell::count(entry.figures.calls));

@@ -10,7 +10,7 @@ use crate::analysis::{Analysis, Figure};
 use crate::layout::json::{self, HeadJson};
 use crate::layout::subject::library;
 use crate::layout::table::more_rows;
-use crate::layout::{Block, Cell, Document, Layout, Reader, Subject, Table, Tone};
+use crate::layout::{Block, Cell, Document, Layout, Link, Reader, Subject, Table, Tone};
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
 use crate::query::explain::{Explanation, PartRow};
@@ -224,6 +224,11 @@ fn table(explanation: &Explanation) -> Table {
     }
 
     let mut table = Table::of(&entries);
+    table.link(|entry| match entry.row?.key {
+        Part::Call(callee) => Some(Link::function(callee)),
+        Part::Inlined(name) => Some(Link::Inlined(name)),
+        Part::Own | Part::InlinedStd(_) | Part::InlinedFrom(_) => None,
+    });
     for measure in measures.shown() {
         let whole = explanation.cost.of(measure).value;
         table.cost_and_share(measure, whole, "Share", |entry| {

@@ -9,7 +9,7 @@ use crate::analysis::{Analysis, Costs};
 use crate::layout::json::{CostsJson, HeadJson};
 use crate::layout::subject::name_cell;
 use crate::layout::table::{entries, more_rows};
-use crate::layout::{Block, Cell, Document, Layout, Reader, Role, Subject, Table, Total};
+use crate::layout::{Block, Cell, Document, Layout, Link, Reader, Role, Subject, Table, Total};
 use crate::notation::{decimal, percent};
 use crate::profile::Measure;
 use crate::query::function::Function;
@@ -167,6 +167,10 @@ fn call_sites_table(function: &Function) -> Table {
     let entries = entries(call_sites);
     let numbered: Vec<_> = entries.iter().enumerate().collect();
     let mut table = Table::of(&numbered);
+    table.link(|(_, entry)| {
+        let &CallSite { callee, place, .. } = entry.key?;
+        Some(Link::Call { callee, place })
+    });
 
     if analysis.profile.has_call_counts() {
         table.column("Calls", |(_, entry)| Cell::count(entry.figures.calls));

@@ -6,7 +6,7 @@ use crate::analysis::blocks::Blocks;
 use crate::analysis::groups::{By, GroupCosts, Key};
 use crate::layout::subject::{column_title, name_cell};
 use crate::layout::table::{Entry, TableBuilder, entries, more_rows};
-use crate::layout::{Cell, Reader, Role, Table, Tone};
+use crate::layout::{Cell, Link, Reader, Role, Table, Tone};
 use crate::notation::separated;
 use crate::profile::{Measure, dhat_event};
 use crate::query::top::Top;
@@ -166,14 +166,17 @@ fn add_dhat_costs(top: &Top, table: &mut Builder) {
                 .column(&measure.name, |entry| {
                     Cell::count(entry.figures.own.of(measure))
                 })
+                .optional_if(measure.name == dhat_event::LEAKED)
                 .only_for(Reader::Person);
         }
         add_self_cost_for_programs(top, table, measure);
     }
     if Blocks::of(&top.analysis.profile, &measures.totals).is_some() {
-        table.column("Average", |entry| {
-            Cell::count(blocks(top, entry).and_then(|blocks| blocks.average_size))
-        });
+        table
+            .column("Average", |entry| {
+                Cell::count(blocks(top, entry).and_then(|blocks| blocks.average_size))
+            })
+            .optional_if(true);
     }
 }
 
@@ -190,10 +193,12 @@ fn add_remarks_on_blocks(top: &Top, table: &mut Builder) {
         .iter()
         .filter_map(|row| remarks_of(&row.figures.own));
     if remarks.any(|remark| !remark.is_empty()) {
-        table.column("Remark", |entry| match blocks(top, entry) {
-            Some(blocks) => Cell::Text(remarks_on_blocks(blocks), Tone::Warm),
-            None => Cell::Empty,
-        });
+        table
+            .column("Remark", |entry| match blocks(top, entry) {
+                Some(blocks) => Cell::Text(remarks_on_blocks(blocks), Tone::Warm),
+                None => Cell::Empty,
+            })
+            .optional_if(true);
     }
 }
 
@@ -292,6 +297,7 @@ fn add_subject(top: &Top, table: &mut Builder, by: By) {
     let analysis = top.analysis;
     let rest = Cell::faint(more_rows(top.groups.omitted.rows, by.noun()));
     let empty = Cell::Empty;
+    table.link(|entry| entry.key.cloned().map(Link::Group));
 
     if by == By::Line {
         // People look for the place first, and programs get it in columns of its own.

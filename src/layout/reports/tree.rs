@@ -8,7 +8,7 @@ use crate::analysis::groups::Key;
 use crate::analysis::{Figure, FunctionId};
 use crate::layout::json::HeadJson;
 use crate::layout::subject::library;
-use crate::layout::{Cell, Document, Layout, Reader, Role, Subject, Table, totals};
+use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Subject, Table, totals};
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
 use crate::query::tree::{Tree, TreeRow};
@@ -124,6 +124,7 @@ impl Line<'_> {
 fn table(tree: &Tree) -> Table {
     let lines = lines(tree);
     let mut table = Table::of(&lines);
+    table.link(|line| Some(Link::function(line.row?.function)));
     let share_title = if tree.options.invert {
         "Share"
     } else {

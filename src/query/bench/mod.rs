@@ -13,13 +13,11 @@ use super::{Answer, QueryError};
 use crate::analysis::allocations;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::groups::{By, Grouping};
-use crate::profile::{Detail, Measure, Profile, meta_key};
+use crate::profile::{CACHE_SUMS, Detail, Measure, Profile, meta_key};
 use crate::session::{OpenError, Session};
 use crate::store::{Benchmark, Run};
 use limits::SuiteLimits;
 
-/// These get columns, if the caches were simulated.
-const CACHE_EVENTS: [&str; 3] = ["L1m", "LLm", "CEst"];
 const MOST_CAUSES: usize = 5;
 /// A line is a cause if it moved by one part in this many of what the line that moved most did.
 const CAUSE_DIVISOR: i128 = 20;
@@ -69,6 +67,8 @@ pub struct Suite<'a> {
 
 pub struct BenchmarkRow<'a> {
     pub benchmark: &'a Benchmark,
+    /// Its place in the suite.
+    pub index: usize,
     /// Its name, with its target if another benchmark has the same name.
     pub label: String,
     /// What stands for its run as a PROFILE.
@@ -95,14 +95,7 @@ pub struct Side<'a> {
 impl<'a> Side<'a> {
     fn new(session: &'a Session) -> Self {
         let profile = session.profile();
-        let mut measures = profile.events.recorded();
-        if profile.events.has_cache() {
-            measures.extend(
-                CACHE_EVENTS
-                    .iter()
-                    .filter_map(|name| profile.measure(name).ok()),
-            );
-        }
+        let measures = profile.measures_to_choose_from();
         let totals = measures.into_iter().map(|measure| {
             let total = profile.total(&measure);
             (measure, total)
@@ -127,7 +120,7 @@ impl Suite<'_> {
     /// The events that get columns.
     pub fn shown_events(&self) -> Vec<&'static str> {
         let mut events = vec!["Ir"];
-        for event in CACHE_EVENTS {
+        for event in CACHE_SUMS {
             let mut sides = self.rows.iter().filter_map(|row| row.new.as_ref());
             if sides.any(|side| side.total(event).is_some()) {
                 events.push(event);
@@ -160,6 +153,7 @@ pub fn query<'a>(
         }
         rows.push(BenchmarkRow {
             benchmark,
+            index,
             label,
             has_failed_before: before.is_some() && old_session.is_none(),
             run: new.run.benchmark_id(index),

@@ -128,7 +128,7 @@ fn key_of(analysis: &Analysis, subject: Subject) -> Key {
     }
 }
 
-fn declared_place(analysis: &Analysis, name: NameId) -> Place {
+pub fn declared_place(analysis: &Analysis, name: NameId) -> Place {
     let declarations = analysis.profile.inlining.declarations.iter().enumerate();
     for (index, declaration) in declarations {
         if analysis.functions.declared_name(DeclarationId::new(index)) == name {

@@ -4,6 +4,7 @@ use super::annotate::AnnotateOptions;
 use super::scope::Scope;
 use crate::analysis::assembly::{Assembly, Body, Disassembled};
 use crate::analysis::attribution::Attribution;
+use crate::analysis::breakdown::Subject;
 use crate::analysis::{Analysis, Costs, FunctionId, Place, Row};
 use crate::profile::{Measure, Site};
 use crate::query::measures::Measures;
@@ -94,6 +95,32 @@ pub fn query<'a>(
     Ok(Some(Answer::new(disassembly, warnings)))
 }
 
+/// The instructions of what `explain` breaks down. There are none without machine code.
+pub fn of_subject(session: &Session, subject: Subject, event: &Measure) -> Vec<BodyListing> {
+    let analysis = session.analysis();
+    let attribution = match subject {
+        Subject::Line(_) => Attribution::to_users_lines(analysis),
+        Subject::Function(_) | Subject::Inlined(_) => Attribution::through_inlining(analysis),
+    };
+    let lister = Lister {
+        analysis,
+        assembly: &Assembly::new(analysis),
+        attribution: &attribution,
+        files: &session.sources(),
+        event,
+        threshold: None,
+    };
+    match subject {
+        Subject::Line(place) => lister.list_line(place),
+        Subject::Function(function) => {
+            lister.list_few(|site| analysis.function_at(site) == function)
+        }
+        Subject::Inlined(name) => {
+            lister.list_few(|site| attribution.inline_stack(site).any(|code| code.name == name))
+        }
+    }
+}
+
 pub struct Lister<'a> {
     pub analysis: &'a Analysis,
     pub assembly: &'a Assembly<'a>,
@@ -105,17 +132,18 @@ pub struct Lister<'a> {
 }
 
 impl Lister<'_> {
-    /// The instructions of one line, in the few functions where it costs most.
     pub fn list_line(&self, place: Place) -> Vec<BodyListing> {
+        self.list_few(|site| self.attribution.anyones_code(site).place == place)
+    }
+
+    /// The wanted instructions, in the few functions where they cost most.
+    fn list_few(&self, is_wanted: impl Fn(&Site) -> bool) -> Vec<BodyListing> {
         const MOST_BODIES: usize = 4;
         let cut = Cut {
             threshold: None,
             most_rows: Some(MOST_BODIES),
         };
-        self.list(cut, |site| {
-            self.attribution.anyones_code(site).place == place
-        })
-        .0
+        self.list(cut, is_wanted).0
     }
 
     /// Lists the costliest bodies that have wanted sites, and sums the others.

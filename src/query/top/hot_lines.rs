@@ -10,6 +10,11 @@ use crate::analysis::{Analysis, Place};
 use crate::profile::Measure;
 use crate::source::finder::Sources;
 
+/// Without inline frames, the lines that valgrind recorded would mislead.
+pub fn can_be_found(analysis: &Analysis) -> bool {
+    analysis.profile.sees_through_inlining() && analysis.has_users_files()
+}
+
 /// The `count` hottest lines by each of the measures in turn. No line comes twice.
 pub fn find(analysis: &Analysis, measures: &[Measure], count: usize) -> Vec<Group> {
     if !analysis.has_users_files() {

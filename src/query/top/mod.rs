@@ -12,7 +12,7 @@ use super::ranked::{Ranked, Ranking, Weight};
 use super::source::functions::{self as function_sources, FunctionSource};
 use super::{Answer, QueryError, require_calls, require_counts_for, warnings};
 use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
-use crate::analysis::{Analysis, Place, stacks};
+use crate::analysis::{Analysis, Place, Row, stacks};
 use crate::profile::{Detail, Profile, meta_key};
 use crate::session::Session;
 
@@ -108,9 +108,49 @@ pub struct Top<'a> {
     pub calls_caveat: Option<String>,
 }
 
+/// Keeps the groups of one profile, for whoever ranks them again and again.
+#[derive(Default)]
+pub struct GroupCache(HashMap<Grouping, Vec<Group>>);
+
+/// The rows, and all that a report says around them.
 pub fn query<'a>(
     session: &'a Session,
     options: &'a TopOptions,
+) -> Result<Answer<Top<'a>>, QueryError> {
+    let mut answer = rows(session, options, &mut GroupCache::default())?;
+    let top = &mut answer.data;
+    let (analysis, profile) = (session.analysis(), session.profile());
+    let event = &top.measures.sort;
+
+    if options.is_overview() && hot_lines::can_be_found(analysis) {
+        top.hot_lines = hot_lines::find(analysis, std::slice::from_ref(event), HOT_LINES);
+    }
+
+    let files = session.sources();
+    top.line_texts = hot_lines::texts(&files, top.groups.rows.iter().chain(&top.hot_lines));
+    if options.with_source {
+        let mut keys: Vec<Key> = top.groups.rows.iter().map(|row| row.key.clone()).collect();
+        keys.retain(|key| *key != Key::NotMine);
+        top.sources = function_sources::merged(analysis, &files, &top.measures, keys);
+    }
+
+    // Finding the share takes longer than all the rest, so a file from elsewhere does not wait.
+    let meta = &profile.provenance.recording.meta;
+    if meta.contains_key(meta_key::OPTIONS) && analysis.functions.has_stacks {
+        top.complete_stacks = stacks::exact_share(analysis, event);
+    }
+
+    answer
+        .warnings
+        .extend(warnings::about_sources(analysis, &files));
+    Ok(answer)
+}
+
+/// The rows alone, without source or hottest lines.
+pub fn rows<'a>(
+    session: &'a Session,
+    options: &'a TopOptions,
+    cache: &mut GroupCache,
 ) -> Result<Answer<Top<'a>>, QueryError> {
     let analysis = session.analysis();
     let profile = session.profile();
@@ -118,76 +158,48 @@ pub fn query<'a>(
     options.check_calls(profile)?;
     options.check()?;
 
-    let mut all = match &options.within {
-        Some(pattern) => within::groups(analysis, options, pattern)?,
-        None => groups::all(analysis, options.grouping),
+    let all = match &options.within {
+        Some(pattern) => &within::groups(analysis, options, pattern)?,
+        None => &*cache
+            .0
+            .entry(options.grouping)
+            .or_insert_with(|| groups::all(analysis, options.grouping)),
     };
-    // The profile of a part names the functions that led to it, though none of their work is in it.
-    if profile.provenance.recording.is_part() && !options.grouping.inclusive {
-        all.retain(|group| !group.figures.own.is_zero());
-    }
-    let groups = rank(analysis, all, options, &measures);
-
-    // Without inline frames, the lines that valgrind recorded would mislead.
-    let mut hot_lines = Vec::new();
-    if options.is_overview() && profile.sees_through_inlining() {
-        hot_lines = hot_lines::find(analysis, std::slice::from_ref(&measures.sort), HOT_LINES);
-    }
-
-    let files = session.sources();
-    let line_texts = hot_lines::texts(&files, groups.rows.iter().chain(&hot_lines));
-    let mut sources = Vec::new();
-    if options.with_source {
-        let keys = groups
-            .rows
-            .iter()
-            .map(|row| &row.key)
-            .filter(|&key| *key != Key::NotMine);
-        sources = function_sources::merged(analysis, &files, &measures, keys.cloned().collect());
-    }
-
-    // Finding the share takes longer than all the rest, so a file from elsewhere does not wait.
-    let is_own_recording = profile
-        .provenance
-        .recording
-        .meta
-        .contains_key(meta_key::OPTIONS);
-    let mut complete_stacks = None;
-    if is_own_recording && analysis.functions.has_stacks {
-        complete_stacks = stacks::exact_share(analysis, &measures.sort);
-    }
-
-    let mut warnings = own_warnings(analysis, options);
-    warnings.extend(warnings::about_sources(analysis, &files));
     let top = Top {
         analysis,
         options,
+        groups: rank(analysis, all, options, &measures),
         measures,
-        groups,
-        hot_lines,
-        line_texts,
-        sources,
-        complete_stacks,
+        hot_lines: Vec::new(),
+        line_texts: HashMap::default(),
+        sources: Vec::new(),
+        complete_stacks: None,
         calls_caveat: if options.order.uses_calls() {
             None
         } else {
             warnings::calls_caveat(profile)
         },
     };
-    Ok(Answer::new(top, warnings))
+    Ok(Answer::new(top, own_warnings(analysis, options)))
 }
 
 fn rank(
     analysis: &Analysis,
-    groups: Vec<Group>,
+    groups: &[Group],
     options: &TopOptions,
     measures: &Measures,
 ) -> Ranked<Key, GroupCosts> {
+    // The profile of a part names the functions that led to it, though none of their work is in it.
+    let drops_idle = analysis.profile.provenance.recording.is_part() && !options.grouping.inclusive;
+    let groups = groups
+        .iter()
+        .filter(|group| !(drops_idle && group.figures.own.is_zero()));
+
     let ranking = Ranking {
         cut: options.cut,
         whole: measures.whole_run(analysis, options.order).into(),
-        weigh: |group: &Group| {
-            if !options.filter.allows_group(analysis, &group.key) {
+        weigh: |group: &Row<&Key, &GroupCosts>| {
+            if !options.filter.allows_group(analysis, group.key) {
                 return None;
             }
             let cost = measures.sort_value(group.figures.cost(options.grouping.inclusive));
@@ -197,9 +209,9 @@ fn rank(
                 group.figures.calls.unwrap_or(0),
             ))
         },
-        break_tie: |one: &Key, other: &Key| one.compare(other, analysis),
+        break_tie: |one: &&Key, other: &&Key| one.compare(other, analysis),
     };
-    Ranked::new(groups, ranking)
+    Ranked::of_borrowed(groups, ranking)
 }
 
 fn own_warnings(analysis: &Analysis, options: &TopOptions) -> Vec<String> {

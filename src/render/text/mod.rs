@@ -1,13 +1,16 @@
 //! A document as aligned, coloured text.
 
+mod line;
 mod table;
 
-use owo_colors::Style as Ink;
 use unicode_width::UnicodeWidthStr;
+
+pub use line::{Ink, Line, Part};
 
 use super::cell::spell;
 use super::{Style, fit, printable};
-use crate::layout::{Block, Document, Reader, Table, Tone, Total};
+use crate::layout::{Block, Document, Table, Tone, Total};
+use line::Span;
 
 /// What separates two columns.
 const GAP: &str = "  ";
@@ -17,11 +20,16 @@ const LABEL_WIDTH: usize = 7;
 const NARROWEST_NAME: usize = 8;
 
 pub fn render(document: &Document, style: Style) -> String {
-    let mut writer = Writer::new(style);
+    line::join(&lines(document, style.width), style.color)
+}
+
+/// Names are shortened to fit `width`, if there is one.
+pub fn lines(document: &Document, width: Option<usize>) -> Vec<Line> {
+    let mut writer = Writer::new(width);
     let mut previous = None;
     for block in &document.blocks {
         if let Block::Table(table) = block
-            && table.visible(Reader::Person).is_empty()
+            && !table.is_for_people()
         {
             continue;
         }
@@ -31,14 +39,14 @@ pub fn render(document: &Document, style: Style) -> String {
         writer.block(block);
         previous = Some(block);
     }
-    writer.text
+    writer.lines
 }
 
 /// A table alone, without colour or cuts.
 pub fn plain_table(table: &Table) -> String {
-    let mut writer = Writer::new(Style::default());
+    let mut writer = Writer::new(None);
     table::write(&mut writer, table);
-    writer.text
+    line::join(&writer.lines, false)
 }
 
 /// Whether `block` follows `previous` with no blank line between them.
@@ -56,46 +64,39 @@ fn belong_together(previous: &Block, block: &Block) -> bool {
     }
 }
 
-fn ink(tone: Tone) -> Ink {
-    match tone {
-        Tone::Plain => Ink::new(),
-        Tone::Faint => Ink::new().dimmed(),
-        Tone::Good => Ink::new().green(),
-        Tone::Warm => Ink::new().yellow(),
-        Tone::Bad => Ink::new().red(),
-    }
-}
-
 struct Writer {
-    style: Style,
-    text: String,
+    width: Option<usize>,
+    lines: Vec<Line>,
+    /// The line that is being written.
+    spans: Vec<Span>,
 }
 
 impl Writer {
-    fn new(style: Style) -> Self {
+    fn new(width: Option<usize>) -> Self {
         Self {
-            style,
-            text: String::new(),
+            width,
+            lines: Vec::new(),
+            spans: Vec::new(),
         }
     }
 
     fn block(&mut self, block: &Block) {
         match block {
             Block::Heading(text) => {
-                self.paint(&printable::line(text), Ink::new().bold());
-                self.end_line();
+                self.paint(&printable::line(text), Ink::Bold(Tone::Plain));
+                self.end_line(Part::Prose);
             }
-            Block::Prose(text) => self.prose(text, Ink::new()),
-            Block::Note(text) => self.prose(text, ink(Tone::Faint)),
+            Block::Prose(text) => self.prose(text, Ink::PLAIN),
+            Block::Note(text) => self.prose(text, Ink::Normal(Tone::Faint)),
             Block::Names(label, names) => self.names(label, names),
-            Block::Warning(text) => self.prose(&format!("warning: {text}"), ink(Tone::Warm).bold()),
+            Block::Warning(text) => self.prose(&format!("warning: {text}"), Ink::Bold(Tone::Warm)),
             Block::Breach(text) => {
-                self.prose(&format!("limit exceeded: {text}"), ink(Tone::Bad).bold());
+                self.prose(&format!("limit exceeded: {text}"), Ink::Bold(Tone::Bad));
             }
             Block::Totals(paragraphs) => self.totals(paragraphs),
             Block::Table(table) => {
                 if let Some(caption) = &table.caption {
-                    self.prose(caption, Ink::new().bold());
+                    self.prose(caption, Ink::Bold(Tone::Plain));
                 }
                 table::write(self, table);
             }
@@ -104,13 +105,13 @@ impl Writer {
 
     fn prose(&mut self, text: &str, ink: Ink) {
         let text = printable::line(text);
-        let lines = match self.style.width {
+        let lines = match self.width {
             Some(width) => fit::prose(&text, width),
             None => vec![text.into_owned()],
         };
         for line in lines {
             self.paint(&line, ink);
-            self.end_line();
+            self.end_line(Part::Prose);
         }
     }
 
@@ -120,9 +121,9 @@ impl Writer {
         let room = self.room_after(indent).max(NARROWEST_NAME);
         for (index, name) in names.iter().enumerate() {
             let label = if index == 0 { label } else { "" };
-            self.paint(&format!("{label:indent$}"), ink(Tone::Faint));
-            self.text += &fit::name(&printable::line(name), room);
-            self.end_line();
+            self.paint(&format!("{label:indent$}"), Ink::Normal(Tone::Faint));
+            self.paint(&fit::name(&printable::line(name), room), Ink::PLAIN);
+            self.end_line(Part::Prose);
         }
     }
 
@@ -140,50 +141,60 @@ impl Writer {
 
         for (index, paragraph) in paragraphs.iter().enumerate() {
             if index > 0 {
-                self.text.push('\n');
+                self.end_line(Part::Prose);
             }
             for total in paragraph {
                 let label = printable::line(&total.label);
                 let (value, _) = spell(&total.value);
-                self.paint(&label, ink(Tone::Good));
+                self.paint(&label, Ink::Normal(Tone::Good));
                 self.pad(value_end - label.width() - value.width());
-                self.text += &value;
-                self.text += GAP;
-                self.text += &fit::code(&printable::line(&total.remark), remark_room);
-                self.end_line();
+                self.paint(&value, Ink::PLAIN);
+                self.pad(GAP.len());
+                self.paint(
+                    &fit::code(&printable::line(&total.remark), remark_room),
+                    Ink::PLAIN,
+                );
+                self.end_line(Part::Prose);
             }
         }
     }
 
     /// How many columns are left on a line once `used` are taken.
     fn room_after(&self, used: usize) -> usize {
-        match self.style.width {
+        match self.width {
             Some(width) => width.saturating_sub(used),
             None => usize::MAX,
         }
     }
 
     fn paint(&mut self, text: &str, ink: Ink) {
-        if self.style.color && !text.is_empty() {
-            self.text += &ink.style(text).to_string();
-        } else {
-            self.text += text;
+        match self.spans.last_mut() {
+            _ if text.is_empty() => {}
+            Some(last) if last.ink == Ink::PLAIN && ink == Ink::PLAIN => last.text += text,
+            _ => self.spans.push(Span::new(text.to_owned(), ink)),
         }
     }
 
     fn pad(&mut self, columns: usize) {
-        self.text.extend(std::iter::repeat_n(' ', columns));
+        self.paint(&" ".repeat(columns), Ink::PLAIN);
     }
 
     /// Ends the line, without the padding that its last cells left.
-    fn end_line(&mut self) {
-        self.text.truncate(self.text.trim_end_matches(' ').len());
-        self.text.push('\n');
+    fn end_line(&mut self, part: Part) {
+        let mut spans = std::mem::take(&mut self.spans);
+        while let Some(last) = spans.last_mut() {
+            last.text.truncate(last.text.trim_end_matches(' ').len());
+            if !last.text.is_empty() {
+                break;
+            }
+            spans.pop();
+        }
+        self.lines.push(Line { spans, part });
     }
 
     fn end_paragraph(&mut self) {
-        if !self.text.ends_with("\n\n") {
-            self.text.push('\n');
+        if self.lines.last().is_none_or(|line| !line.spans.is_empty()) {
+            self.end_line(Part::Prose);
         }
     }
 }

@@ -3,10 +3,10 @@
 //! Numbers are never cut. Only columns of names, paths and source give way, and the widest goes
 //! first: columns of 60 and 30 that must lose 40 between them both end at 25.
 
-use owo_colors::Style as Ink;
 use unicode_width::UnicodeWidthStr;
 
-use super::{GAP, NARROWEST_NAME, Writer, ink};
+use super::line::{Ink, Part, Span};
+use super::{GAP, NARROWEST_NAME, Writer};
 use crate::layout::{Cell, Reader, Table, Tone};
 use crate::render::cell::spell;
 use crate::render::{fit, printable};
@@ -22,20 +22,21 @@ pub fn write(writer: &mut Writer, table: &Table) {
         .into_iter()
         .map(|index| Column::measure(table, index))
         .collect();
-    if let Some(width) = writer.style.width {
+    if let Some(width) = writer.width {
+        drop_optional(&mut columns, table, width);
         shrink(&mut columns, width);
     }
 
     for column in &columns {
-        let title = Span::new(column.title.clone(), Ink::new().cyan().bold());
+        let title = Span::new(column.title.clone(), Ink::Title);
         write_cell(writer, column, &[title]);
     }
-    writer.end_line();
+    writer.end_line(Part::Titles);
     for row in &table.rows {
         for column in &columns {
             write_cell(writer, column, &spans(&row[column.index], column.width));
         }
-        writer.end_line();
+        writer.end_line(Part::Row);
     }
 }
 
@@ -73,6 +74,29 @@ impl Column {
     }
 }
 
+/// Drops optional columns, from the left, until every name has a part that can be read.
+fn drop_optional(columns: &mut Vec<Column>, table: &Table, line_width: usize) {
+    while least_width(columns) > line_width
+        && let Some(first) = columns
+            .iter()
+            .position(|column| table.columns[column.index].is_optional)
+    {
+        columns.remove(first);
+    }
+}
+
+fn least_width(columns: &[Column]) -> usize {
+    let mut width = GAP.len() * columns.len().saturating_sub(1);
+    for column in columns {
+        width += if column.can_shrink {
+            column.width.min(2 * NARROWEST_NAME)
+        } else {
+            column.width
+        };
+    }
+    width
+}
+
 fn shrink(columns: &mut [Column], line_width: usize) {
     let mut needed = GAP.len() * columns.len().saturating_sub(1);
     for column in columns.iter_mut() {
@@ -107,18 +131,6 @@ fn write_cell(writer: &mut Writer, column: &Column, spans: &[Span]) {
     writer.pad(GAP.len());
 }
 
-/// A part of a cell that has one colour.
-struct Span {
-    text: String,
-    ink: Ink,
-}
-
-impl Span {
-    fn new(text: String, ink: Ink) -> Self {
-        Self { text, ink }
-    }
-}
-
 fn total_width(spans: &[Span]) -> usize {
     spans.iter().map(|span| span.text.width()).sum()
 }
@@ -132,7 +144,7 @@ fn spans(cell: &Cell, room: usize) -> Vec<Span> {
         Cell::Code(..) | Cell::Text(..) => fit::code(&text, room),
         _ => text,
     };
-    vec![Span::new(text, ink(tone))]
+    vec![Span::new(text, Ink::Normal(tone))]
 }
 
 fn name_spans(lead: &str, name: &str, remark: &str, room: usize) -> Vec<Span> {
@@ -142,9 +154,9 @@ fn name_spans(lead: &str, name: &str, remark: &str, room: usize) -> Vec<Span> {
     let remark = fit_remark(remark, room.saturating_sub(kept_for_name));
     let name = fit::name(name, room.saturating_sub(remark.width()));
     vec![
-        Span::new(lead, ink(Tone::Faint)),
-        Span::new(name, ink(Tone::Plain)),
-        Span::new(remark, ink(Tone::Faint)),
+        Span::new(lead, Ink::Normal(Tone::Faint)),
+        Span::new(name, Ink::Normal(Tone::Plain)),
+        Span::new(remark, Ink::Normal(Tone::Faint)),
     ]
 }
 

@@ -131,8 +131,7 @@ pub fn query<'a>(
         flames,
         changes: None,
     };
-    // Without inline frames, the lines that valgrind recorded would mislead.
-    if analysis.profile.sees_through_inlining() {
+    if hot_lines::can_be_found(analysis) {
         page.hot_lines = hot_lines::find(analysis, &page.measures.all, HOT_LINES_FOR_EACH_EVENT);
     }
 
