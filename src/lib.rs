@@ -40,6 +40,7 @@
 
 mod analysis;
 mod api;
+mod browse;
 mod cli;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]

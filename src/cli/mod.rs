@@ -22,8 +22,8 @@ use crate::analysis::pattern::PatternError;
 use crate::query::QueryError;
 use crate::record::{RecordError, Tool};
 use commands::{
-    annotate, bench, callers, completions, cycles, diff, explain, export, flamegraph, function,
-    html, internal, profile, report, runs, sweep, tree,
+    annotate, bench, browse, callers, completions, cycles, diff, explain, export, flamegraph,
+    function, html, internal, profile, report, runs, sweep, tree,
 };
 
 /// Find where a Rust program's instructions and cache misses go
@@ -64,6 +64,7 @@ enum Command {
     Heap(profile::Args),
     Bench(bench::Args),
     Report(report::Args),
+    Browse(browse::Args),
     Explain(explain::Args),
     Function(function::Args),
     Callers(callers::Args),
@@ -139,6 +140,7 @@ impl Command {
             Self::Heap(args) => args.run(Tool::Dhat),
             Self::Bench(args) => args.run(),
             Self::Report(args) => args.run(),
+            Self::Browse(args) => args.run(),
             Self::Explain(args) => args.run(),
             Self::Function(args) => args.run(),
             Self::Callers(args) => args.run(),

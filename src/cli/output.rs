@@ -1,6 +1,6 @@
 //! Where a report goes, and how it looks there: its format, colour and width.
 
-mod color;
+pub mod color;
 mod pager;
 
 use std::io::{self, Write};

@@ -92,7 +92,7 @@ pub struct View<B> {
     /// No option says what a row stands for.
     has_default_rows: bool,
     printer: Printer,
-    sources: SourceOptions,
+    pub sources: SourceOptions,
     gate: GateArgs,
 }
 
@@ -102,6 +102,14 @@ enum Question<B> {
 }
 
 impl<B> View<B> {
+    /// The event that `--sort` names.
+    pub fn event(&self) -> Option<String> {
+        match &self.question {
+            Question::Top(options) => options.events.sort.clone(),
+            Question::Diff(_, options) => options.events.sort.clone(),
+        }
+    }
+
     /// The coarsest reading of a profile that serves this report.
     pub fn detail(&self) -> Detail {
         self.gate.detail(match &self.question {

@@ -201,10 +201,12 @@ impl Views<'_> {
 
         let callers = json(callers::query(self.session, vec![id], &options));
         assert_eq!(callers["rows"], function["callers"]);
-        let calls = rows(&callers)
-            .iter()
-            .map(|row| row["calls"].as_i64().unwrap());
-        assert_eq!(function["calls"], calls.sum::<i64>());
+        if self.session.profile().has_call_counts() {
+            let calls = rows(&callers)
+                .iter()
+                .map(|row| row["calls"].as_i64().unwrap());
+            assert_eq!(function["calls"], calls.sum::<i64>());
+        }
 
         let options = TreeOptions {
             start: TreeStart::Function(id),

@@ -2,6 +2,7 @@
 
 pub mod annotate;
 pub mod bench;
+pub mod browse;
 pub mod callers;
 pub mod completions;
 pub mod cycles;

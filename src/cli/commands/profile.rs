@@ -4,7 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::cli::input::StoreArgs;
+use super::browse;
+use crate::browse::Opened;
+use crate::cli::input::{self, StoreArgs};
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Running;
 use crate::cli::run_options::RunArgs;
@@ -55,6 +57,9 @@ pub struct Args {
     #[arg(long, value_name = "REV", help_heading = "Compare")]
     #[arg(conflicts_with_all = ["baseline", "within", "source"])]
     against: Option<String>,
+    /// Explore the run afterwards
+    #[arg(long, help_heading = "Output")]
+    browse: bool,
     /// Also leave valgrind's file in the current folder
     #[arg(long, help_heading = "Saved runs")]
     keep: bool,
@@ -64,6 +69,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self, tool: Tool) -> Result<Outcome> {
+        if self.browse {
+            browse::require_terminal()?;
+        }
         let mut settings = self.run.settings(tool, &self.view.report)?;
         let mut invocation = self.run.invocation();
         if let Some(revision) = &self.against {
@@ -72,6 +80,7 @@ impl Args {
             invocation.stdin = Stdin::replayed();
         }
         let view = self.view.into_view()?;
+        let sources = view.sources.clone();
         let mut kept = None;
         if self.keep {
             let path = format!("{}.out", tool.name());
@@ -87,12 +96,21 @@ impl Args {
             interrupts: &interrupts,
         };
         // A baseline that cannot be read should not cost the time of a run.
-        let view = view.open_baseline(|name| match &self.against {
-            Some(revision) => Ok(vec![
-                job.record_revision(revision, &recorder, &self.run.target())?
-                    .into(),
-            ]),
-            None => find_baseline(name, &store, &recorder.plan(&invocation)),
+        let mut baseline = None;
+        let view = view.open_baseline(|name| {
+            let inputs = match &self.against {
+                Some(revision) => {
+                    vec![
+                        job.record_revision(revision, &recorder, &self.run.target())?
+                            .into(),
+                    ]
+                }
+                None => find_baseline(name, &store, &recorder.plan(&invocation))?,
+            };
+            if self.browse {
+                baseline = Some(input::open(&inputs, Opened::BASELINE_DETAIL, &sources)?);
+            }
+            Ok(inputs)
         })?;
 
         let Recorded {
@@ -118,7 +136,11 @@ impl Args {
             file.write(&bytes.context("cannot read the saved run")?)?;
         }
         let outcome = report(&view, &run)?;
-        naming.finish(&store, run, outcome)?;
+        naming.finish(&store, run.clone(), outcome)?;
+        if self.browse {
+            let session = input::open(&[run.into()], Opened::DETAIL, &sources)?;
+            browse::show(Opened::profile(session, baseline), view.event())?;
+        }
         Ok(outcome)
     }
 }

@@ -8,6 +8,8 @@ use std::thread;
 
 use anyhow::{Result, bail};
 
+use super::browse;
+use crate::browse::Opened;
 use crate::cli::build_options::BuildArgs;
 use crate::cli::gate::{self, GateArgs};
 use crate::cli::input::StoreArgs;
@@ -24,7 +26,7 @@ use crate::record::{
     DEFAULT_STACK_DEPTH, Interrupts, Kind, Project, Revision, Selection, Settings, Stacks, Target,
     Valgrind,
 };
-use crate::session::{Input, Lookup};
+use crate::session::{Input, Lookup, SourceOptions};
 use crate::store::{PREVIOUS, Run, RunName, Store};
 use measure::Measurer;
 
@@ -98,6 +100,9 @@ pub struct Args {
     store: StoreArgs,
     #[command(flatten)]
     output: OutputArgs,
+    /// Explore the suite afterwards
+    #[arg(long, conflicts_with = "list", help_heading = "Output")]
+    browse: bool,
 }
 
 fn describe_jobs(option: clap::Arg) -> clap::Arg {
@@ -106,6 +111,9 @@ fn describe_jobs(option: clap::Arg) -> clap::Arg {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
+        if self.browse {
+            browse::require_terminal()?;
+        }
         let printer = self.output.open()?;
         // The selection holds the packages, since there may be several.
         let target = Target {
@@ -179,7 +187,10 @@ impl Args {
         announce(&run);
         let new = OpenSuite::open(run)?;
         let outcome = self.report(&printer, &new, old.as_ref(), &limits)?;
-        naming.finish(&store, new.run, outcome)?;
+        naming.finish(&store, new.run.clone(), outcome)?;
+        if self.browse {
+            browse::show(Opened::suite(new, old, SourceOptions::default()), None)?;
+        }
         Ok(outcome)
     }
 

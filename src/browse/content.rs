@@ -1,0 +1,253 @@
+//! Asks the query of a screen, and lays the answer out.
+
+use foldhash::HashMap;
+use regex::RegexBuilder;
+
+use super::flame::Flame;
+use super::keys;
+use super::list::List;
+use super::opened::{Compared, Opened};
+use super::screen::{Choices, Screen};
+use super::visit::Pane;
+use crate::analysis::FunctionId;
+use crate::analysis::breakdown::Subject;
+use crate::analysis::groups::callers::CallerGrouping;
+use crate::analysis::groups::stable;
+use crate::layout::{self, Block, Document, Link, Role};
+use crate::query::bench::{self, OpenSuite};
+use crate::query::callers::CallersOptions;
+use crate::query::compare::diff::{self, Diff, DiffOptions};
+use crate::query::explain::{self, ExplainOptions};
+use crate::query::options::{Cut, EventChoice, NameFilter};
+use crate::query::source::assembly;
+use crate::query::top::{self, GroupCache, TopOptions, inlining_hint};
+use crate::query::tree::{self, TreeOptions};
+use crate::query::{QueryError, function};
+use crate::session::Session;
+
+/// A list this long is laid out in no time, and the filter reaches the rows beyond it.
+const LIST: Cut = Cut {
+    threshold: None,
+    most_rows: Some(300),
+};
+const STACKS: Cut = Cut {
+    threshold: Some(0.1),
+    most_rows: Some(2000),
+};
+
+/// All that decides what a screen shows.
+pub struct Question<'a> {
+    pub screen: &'a Screen,
+    pub choices: &'a Choices,
+    pub event: Option<&'a str>,
+}
+
+impl Question<'_> {
+    /// A question that has no answer gets a pane that says why.
+    pub fn answer(&self, opened: &Opened, cache: &mut GroupCache) -> Pane {
+        let pane = match (self.screen, opened) {
+            (Screen::Help, _) => Ok(list(keys::help())),
+            (_, Opened::Suite(suites, _)) => self.benchmarks(suites).map(list),
+            (_, Opened::Profile(profiles)) => self.of_profile(profiles, cache),
+        };
+        pane.unwrap_or_else(|error| {
+            let mut document = Document::default();
+            document.push(Block::Warning(error.to_string()));
+            list(document)
+        })
+    }
+
+    fn of_profile(
+        &self,
+        profiles: &Compared<Session>,
+        cache: &mut GroupCache,
+    ) -> Result<Pane, QueryError> {
+        let session = &profiles.new;
+        let document = match (self.screen, &profiles.old) {
+            (Screen::Flame(zoom), _) => {
+                let options = self.tree_options();
+                let flame = Flame::new(tree::query(session, &options)?, zoom);
+                return Ok(Pane::Flame(flame));
+            }
+            (Screen::Tree, _) => {
+                let options = self.tree_options();
+                without_totals(layout::document(&tree::query(session, &options)?))
+            }
+            (Screen::Function(function), _) => self.function(session, *function)?,
+            (Screen::Explanation(subject), _) => self.explanation(session, *subject)?,
+            (Screen::Changes, Some(old)) => {
+                let mut changes = List::new(self.changes(old, session)?);
+                changes.select_first_link();
+                return Ok(Pane::List(changes));
+            }
+            (Screen::Within(name), _) => self.groups(session, Some(name), cache)?,
+            _ => self.groups(session, None, cache)?,
+        };
+        Ok(list(document))
+    }
+
+    fn groups(
+        &self,
+        session: &Session,
+        within: Option<&String>,
+        cache: &mut GroupCache,
+    ) -> Result<Document, QueryError> {
+        let mut events = self.events();
+        // A column for each of a dozen counters would leave no room for the names.
+        if !session.profile().kind().is_dhat() {
+            events.show.extend(events.sort.clone());
+        }
+        let options = TopOptions {
+            events,
+            cut: LIST,
+            filter: self.filter(),
+            grouping: self.choices.grouping,
+            within: within.cloned(),
+            ..TopOptions::default()
+        };
+        let answer = top::rows(session, &options, cache)?;
+        let mut document = without_totals(layout::document(&answer));
+        if matches!(self.screen, Screen::Lines)
+            && let Some(hint) = inlining_hint::find(&answer.data)
+        {
+            document.blocks.insert(0, Block::Note(hint));
+        }
+        Ok(document)
+    }
+
+    fn function(&self, session: &Session, function: FunctionId) -> Result<Document, QueryError> {
+        let options = CallersOptions {
+            events: self.events(),
+            cut: LIST,
+            filter: self.filter(),
+            grouping: CallerGrouping {
+                by: self.choices.grouping.by,
+                mine: self.choices.grouping.mine,
+                skip: None,
+            },
+            ..CallersOptions::default()
+        };
+        Ok(layout::document(&function::query(
+            session, function, &options,
+        )?))
+    }
+
+    fn explanation(&self, session: &Session, subject: Subject) -> Result<Document, QueryError> {
+        let options = ExplainOptions {
+            events: self.events(),
+            cut: Cut::default(),
+        };
+        let answer = explain::query(session, subject, &options)?;
+        let measures = &answer.data.measures;
+        let mut document = layout::document(&answer);
+        for listing in assembly::of_subject(session, subject, &measures.sort) {
+            document.table(layout::assembly_table(
+                session.analysis(),
+                measures,
+                &listing,
+            ));
+        }
+        Ok(document)
+    }
+
+    fn tree_options(&self) -> TreeOptions {
+        TreeOptions {
+            events: self.events(),
+            cut: STACKS,
+            filter: self.filter(),
+            mine: self.choices.grouping.mine,
+            invert: !self.choices.grouping.inclusive,
+            ..TreeOptions::default()
+        }
+    }
+
+    fn changes(&self, old: &Session, new: &Session) -> Result<Document, QueryError> {
+        let options = DiffOptions {
+            events: self.events(),
+            cut: LIST,
+            filter: self.filter(),
+            grouping: self.choices.grouping,
+            renames: Vec::new(),
+        };
+        let mut answer = diff::query(old, new, &options)?;
+        // The totals of a dozen other events would fill the screen.
+        answer.data.events.clone_from(&answer.data.shown);
+        let mut document = layout::document(&answer);
+        for block in &mut document.blocks {
+            if let Block::Table(table) = block
+                && table.role == Role::Main
+            {
+                table.links = links_of_changes(&answer.data, new);
+            }
+        }
+        Ok(document)
+    }
+
+    fn benchmarks(&self, suites: &Compared<OpenSuite>) -> Result<Document, QueryError> {
+        let mut answer = bench::query(&suites.new, suites.old.as_ref(), &[])?;
+        let filter = self.filter();
+        answer.data.rows.retain(|row| filter.keeps(&[&row.label]));
+        answer
+            .data
+            .removed
+            .retain(|gone| filter.keeps(&[&gone.name]));
+        Ok(layout::document(&answer))
+    }
+
+    fn events(&self) -> EventChoice {
+        EventChoice {
+            sort: self.event.map(str::to_owned),
+            show: Vec::new(),
+        }
+    }
+
+    /// What is typed is plain text, since half of a regular expression is seldom one.
+    fn filter(&self) -> NameFilter {
+        if self.choices.filter.is_empty() {
+            return NameFilter::default();
+        }
+        let mut pattern = RegexBuilder::new(&regex::escape(&self.choices.filter));
+        NameFilter {
+            keep: pattern.case_insensitive(true).build().ok(),
+            hide: None,
+        }
+    }
+}
+
+fn list(document: Document) -> Pane {
+    Pane::List(List::new(document))
+}
+
+/// The header has the total, and the rows need the room.
+fn without_totals(mut document: Document) -> Document {
+    document
+        .blocks
+        .retain(|block| !matches!(block, Block::Totals(_)));
+    document
+}
+
+/// A row of a diff is a name that both sides share. It leads to the new side's group of that name.
+fn links_of_changes(diff: &Diff, new: &Session) -> Vec<Option<Link>> {
+    let analysis = new.analysis();
+    let changes = &diff.changes.rows;
+    let mut rows_named: HashMap<&str, Vec<usize>> = HashMap::default();
+    for (index, row) in changes.iter().enumerate() {
+        if row.figures.new.is_some() {
+            rows_named.entry(&row.key.name).or_default().push(index);
+        }
+    }
+
+    let mut links = vec![None; changes.len()];
+    for group in stable::groups(analysis, diff.grouping) {
+        let Some(rows) = rows_named.get(&*stable::name(analysis, &group.key)) else {
+            continue;
+        };
+        for &row in rows {
+            // Sibling closures share a name, and differ in their labels.
+            if links[row].is_none() || group.key.label(analysis) == changes[row].key.label {
+                links[row] = Some(Link::Group(group.key.clone()));
+            }
+        }
+    }
+    links
+}

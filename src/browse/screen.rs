@@ -1,0 +1,154 @@
+//! The screens that there are, what can be chosen on each, and which one a link leads to.
+
+use crate::analysis::breakdown::Subject;
+use crate::analysis::groups::{By, Grouping, Key};
+use crate::analysis::{Analysis, FunctionId, NameId, Place};
+use crate::layout::Link;
+use crate::profile::ObjectId;
+use crate::query::explain::subject;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Screen {
+    Benchmarks,
+    Lines,
+    /// Functions, or whatever else the grouping says.
+    Groups,
+    /// The functions of the crate, module, type, file or object that has this name.
+    Within(String),
+    Function(FunctionId),
+    Explanation(Subject),
+    Tree,
+    /// Zoomed in to the end of this stack.
+    Flame(Vec<FunctionId>),
+    Changes,
+    Help,
+}
+
+/// What the user has chosen for one screen.
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    pub grouping: Grouping,
+    pub filter: String,
+}
+
+impl Screen {
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Benchmarks => "Benchmarks",
+            Self::Lines => "Lines",
+            Self::Groups | Self::Within(_) => "Functions",
+            Self::Function(_) => "Calls",
+            Self::Explanation(_) => "Explanation",
+            Self::Tree => "Tree",
+            Self::Flame(_) => "Flame",
+            Self::Changes => "Changes",
+            Self::Help => "Keys",
+        }
+    }
+
+    /// The groupings that the user can switch between.
+    pub fn groupings(&self) -> &'static [By] {
+        use By::{Crate, File, Function, Line, Module, Object, Type};
+        match self {
+            Self::Groups => &[Function, File, Type, Module, Crate, Object],
+            Self::Changes => &[Function, Line, File, Type, Module, Crate, Object],
+            Self::Function(_) => &[Function, Line],
+            _ => &[],
+        }
+    }
+
+    pub fn has_filter(&self) -> bool {
+        !matches!(self, Self::Explanation(_) | Self::Help)
+    }
+
+    pub fn has_mine(&self) -> bool {
+        !matches!(self, Self::Benchmarks | Self::Explanation(_) | Self::Help)
+    }
+
+    pub fn has_inclusive(&self) -> bool {
+        self.has_mine() && !matches!(self, Self::Function(_))
+    }
+
+    pub fn has_source(&self) -> bool {
+        !matches!(self, Self::Benchmarks | Self::Flame(_) | Self::Help)
+    }
+
+    /// What a screen is about as a whole. It stands in for a row that has no link.
+    pub fn link(&self) -> Option<Link> {
+        match *self {
+            Self::Function(function) | Self::Explanation(Subject::Function(function)) => {
+                Some(Link::function(function))
+            }
+            Self::Explanation(Subject::Line(place)) => Some(Link::Line(place)),
+            Self::Explanation(Subject::Inlined(name)) => Some(Link::Inlined(name)),
+            _ => None,
+        }
+    }
+
+    /// Where Enter leads.
+    pub fn behind(link: &Link, analysis: &Analysis) -> Option<Self> {
+        match link {
+            Link::Group(Key::NotMine | Key::NoCaller) | Link::Benchmark(_) => None,
+            Link::Group(Key::Line { .. }) | Link::Line(_) => Self::explaining(link, analysis),
+            Link::Group(Key::Function(_) | Key::Inlined { .. } | Key::Cycle { .. })
+            | Link::Call { .. }
+            | Link::Inlined(_) => Self::of_function(link, analysis),
+            Link::Group(container) => Some(Self::Within(container.name(analysis).into_owned())),
+        }
+    }
+
+    /// The calls of a link's function. One that exists only inlined has none, and is explained.
+    pub fn of_function(link: &Link, analysis: &Analysis) -> Option<Self> {
+        Some(match function_behind(link, analysis)? {
+            Subject::Function(function) => Self::Function(function),
+            inlined => Self::Explanation(inlined),
+        })
+    }
+
+    /// A line of the user's is explained, and any other line by way of its function.
+    pub fn explaining(link: &Link, analysis: &Analysis) -> Option<Self> {
+        if let Link::Line(place) | Link::Group(Key::Line { place, .. }) = *link
+            && is_users_line(analysis, place)
+        {
+            return Some(Self::Explanation(Subject::Line(place)));
+        }
+        function_behind(link, analysis).map(Self::Explanation)
+    }
+}
+
+fn is_users_line(analysis: &Analysis, place: Place) -> bool {
+    place.has_line() && analysis.paths.is_users(place.file)
+}
+
+fn function_behind(link: &Link, analysis: &Analysis) -> Option<Subject> {
+    match *link {
+        Link::Group(
+            Key::Function(function)
+            | Key::Cycle {
+                entry: function, ..
+            },
+        )
+        | Link::Call {
+            callee: function, ..
+        } => Some(Subject::Function(function)),
+        Link::Group(Key::Inlined { name, .. }) | Link::Inlined(name) => {
+            Some(Subject::Inlined(name))
+        }
+        Link::Group(Key::Line {
+            function, object, ..
+        }) => Some(named(analysis, function, object)),
+        Link::Line(place) if is_users_line(analysis, place) => {
+            function_behind(&Link::Group(subject::line_key(analysis, place)), analysis)
+        }
+        _ => None,
+    }
+}
+
+fn named(analysis: &Analysis, name: NameId, object: ObjectId) -> Subject {
+    let functions = &analysis.functions;
+    let found = functions.ids().find(|&id| {
+        let function = functions.get(id);
+        function.name == name && function.object == object
+    });
+    found.map_or(Subject::Inlined(name), Subject::Function)
+}
