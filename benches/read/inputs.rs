@@ -85,6 +85,58 @@ pub fn generate(folder: &Path, functions: usize, compress_names: bool) -> Result
     Ok(path)
 }
 
+/// Makes a DHAT file of about 50 MB. Each stack has 30 frames: the allocator's, then those of the
+/// user and of libraries by turns.
+pub fn generate_heap(folder: &Path) -> Result<PathBuf> {
+    const STACKS: usize = 190_000;
+    const FRAMES: usize = 50_000;
+    let path = folder.join("dhat.out");
+    let mut file = BufWriter::new(File::create(&path)?);
+
+    write!(
+        file,
+        r#"{{"dhatFileVersion":2,"mode":"heap","tuth":500,"pps":["#
+    )?;
+    for stack in 0..STACKS {
+        let comma = if stack == 0 { "" } else { "," };
+        write!(file, r#"{comma}{{"tb":{},"tbk":3,"tl":9000,"#, stack % 5000)?;
+        write!(
+            file,
+            r#""mb":8,"mbk":1,"gb":8,"gbk":1,"eb":0,"ebk":0,"rb":40,"wb":24,"fs":[1"#
+        )?;
+        // Stacks share their outer frames, as those of a real program do.
+        for depth in 0..29 {
+            let branch = stack >> (depth * 2 / 3);
+            write!(
+                file,
+                ",{}",
+                2 + (branch * STRIDES[0] + depth * STRIDES[1]) % FRAMES
+            )?;
+        }
+        writeln!(file, "]}}")?;
+    }
+    write!(
+        file,
+        r#"],"ftbl":["[root]","0x1: malloc (vg_replace_malloc.c:381)""#
+    )?;
+    for frame in 0..FRAMES {
+        let (name, root) = match frame % 2 {
+            0 => ("app", "/app/src"),
+            _ => ("core", "/rustc/0/library/core/src"),
+        };
+        let (function, line) = (frame / 8, frame % 500 + 1);
+        let place = format!("{root}/module{}.rs:{line}", function % 97);
+        writeln!(
+            file,
+            r#","0x{:X}: {name}::function{function} ({place})""#,
+            frame + 2
+        )?;
+    }
+    writeln!(file, "]}}")?;
+    file.flush()?;
+    Ok(path)
+}
+
 struct Names {
     compress: bool,
     is_defined: Vec<bool>,

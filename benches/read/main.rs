@@ -7,6 +7,7 @@
 //!
 //! With no profile, it records one of rustc. Commands are run in turn, and medians are printed.
 
+mod browse;
 mod inputs;
 mod measure;
 
@@ -20,13 +21,15 @@ const PROFILER: &str = env!("CARGO_BIN_EXE_cargo-profiler");
 /// A file of this size takes the annotate scripts too long, and is worth unpacking and repeating.
 const LARGE_BYTES: u64 = 8 << 20;
 
-const VIEWS: [&str; 6] = [
+const VIEWS: [&str; 8] = [
     "report --by line",
     "report --by crate",
     "report --mine",
     "annotate",
     "flamegraph -o -",
     "html -o -",
+    "export --to pprof -o -",
+    "export --to folded",
 ];
 const VIEWS_OF_CALLS: [&str; 5] = [
     "tree",
@@ -68,6 +71,7 @@ fn main() -> Result<()> {
     for profile in &args.profiles {
         time_profile(&args, profile, scratch)?;
     }
+    time_heap(scratch)?;
     time_generated_graphs("compressed", true, scratch)?;
     time_generated_graphs("spelled out", false, scratch)
 }
@@ -84,6 +88,16 @@ fn time_recording(program: &str, arguments: &[String], scratch: &Path) -> Result
         .args(["--bin", program, "--"])
         .args(arguments);
     compare(program, vec![alone, recorded])
+}
+
+fn time_heap(scratch: &Path) -> Result<()> {
+    let file = inputs::generate_heap(scratch)?;
+    let title = format!(
+        "A generated DHAT file ({} MB)",
+        file.metadata()?.len() / 1_000_000
+    );
+    let commands = ["report", "report --by function", "tree"];
+    compare(&title, commands.map(|command| view(command, &file)).into())
 }
 
 fn time_generated_graphs(spelling: &str, compress_names: bool, scratch: &Path) -> Result<()> {
@@ -121,7 +135,11 @@ fn time_profile(args: &Args, profile: &Path, scratch: &Path) -> Result<()> {
     compare(
         &format!("{} ({} MB)", profile.display(), size / 1_000_000),
         cases,
-    )
+    )?;
+    if is_large {
+        browse::time(PROFILER, profile)?;
+    }
+    Ok(())
 }
 
 /// The installed programs that can read the same file.
