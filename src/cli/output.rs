@@ -71,6 +71,11 @@ pub struct OutputArgs {
 }
 
 impl OutputArgs {
+    /// For a report that the browser follows, which should not wait for a pager to be quit.
+    pub fn skip_pager(&mut self) {
+        self.no_pager = true;
+    }
+
     /// Checks the destination, so that a bad path is refused before the slow work.
     pub fn open(&self) -> Result<Printer> {
         color::set_up(self.color);

@@ -37,7 +37,7 @@ pub struct ViewArgs {
     #[command(flatten)]
     gate: GateArgs,
     #[command(flatten)]
-    output: OutputArgs,
+    pub output: OutputArgs,
 }
 
 impl ViewArgs {

@@ -71,6 +71,7 @@ impl Args {
     pub fn run(mut self, tool: Tool) -> Result<Outcome> {
         if self.browse {
             browse::require_terminal()?;
+            self.view.output.skip_pager();
         }
         let mut settings = self.run.settings(tool, &self.view.report)?;
         let mut invocation = self.run.invocation();

@@ -110,9 +110,10 @@ fn describe_jobs(option: clap::Arg) -> clap::Arg {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<Outcome> {
         if self.browse {
             browse::require_terminal()?;
+            self.output.skip_pager();
         }
         let printer = self.output.open()?;
         // The selection holds the packages, since there may be several.
