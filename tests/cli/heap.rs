@@ -195,7 +195,8 @@ fn files_of_each_producer_give_the_same_lines() {
         let whole = profiler.json(&format!(
             "report heap/{file} --threshold 0 --mine --by line"
         ));
-        assert_eq!(report, whole, "{file}");
+        let allocating = rows(&whole).iter().filter(|row| row["self"]["Blocks"] != 0);
+        assert!(rows(&report).iter().eq(allocating), "{file}");
     }
     let of_the_crate = profiler.json("report heap/dhat-crate.json.gz");
     assert_eq!(
@@ -308,7 +309,7 @@ fn a_damaged_file_is_an_error_and_one_as_people_save_it_is_not() {
 #[test]
 fn a_store_of_format_3_opens_whole() {
     let profiler = Profiler::new();
-    assert_known_to_the_byte(&profiler.json("report heap --store ../store-v3 --threshold 0"));
+    assert_known_to_the_byte(&profiler.json("report 1 --store ../store-v3 --threshold 0"));
     let explained = profiler.json("explain app/src/matrix.rs:6 explained --store ../store-v3");
     assert_eq!(explained["facts"]["bounds_checks"], 512 * 512);
 }

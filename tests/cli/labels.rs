@@ -115,9 +115,10 @@ fn a_diff_follows_closures_to_their_new_lines() {
         return;
     };
     let source = std::fs::read_to_string(testdata("demo").join(SOURCE)).unwrap();
+    // Under the demo's name for it, other tests would overwrite the executable.
     profiler.write(
         "p/Cargo.toml",
-        "[package]\nname = 'closures'\nedition = '2024'",
+        "[package]\nname = 'moved'\nedition = '2024'",
     );
     profiler.folder = profiler.path("p");
     profiler
@@ -131,7 +132,7 @@ fn a_diff_follows_closures_to_their_new_lines() {
         .write("p/src/main.rs", edited)
         .json("callgrind --release");
     let moved = format!(
-        "closures::main::{{closure:{}}}",
+        "moved::main::{{closure:{}}}",
         line_of(SOURCE, "// long") + 1
     );
     for baseline in ["old", "$T/export"] {
