@@ -1,6 +1,7 @@
 //! Runs the binary as its users do.
 
 mod attribution;
+mod browsing;
 mod building;
 mod call_graph;
 mod comparing;
