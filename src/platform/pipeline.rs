@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use super::process::children;
+
 /// How long a shell may take to start the next program of a pipeline.
 const SHELL_DELAY: Duration = Duration::from_millis(25);
 const POLL: Duration = Duration::from_millis(2);
@@ -30,18 +32,33 @@ fn reader_of_output() -> Option<PathBuf> {
         return None;
     }
 
-    let parent = command_line(Path::new(&format!("/proc/{}", parent_id())));
+    let parent_id = parent_id().to_string();
+    let parent = command_line(&Path::new("/proc").join(&parent_id));
     let parent_is_shell = parent.first().is_some_and(|name| name.ends_with("sh"));
     let started = Instant::now();
     loop {
+        // It is asked first, since the reader may start between the two questions.
+        let may_yet_start = parent_is_shell && is_starting_programs(&parent_id, &parent);
         if let Some(reader) = find_reader(&pipe, &parent) {
             return Some(reader);
         }
-        if !parent_is_shell || started.elapsed() >= SHELL_DELAY {
+        if !may_yet_start || started.elapsed() >= SHELL_DELAY {
             return None;
         }
         thread::sleep(POLL);
     }
+}
+
+/// Whether the shell is awake, or has a child that has not yet become another program.
+fn is_starting_programs(shell_id: &str, shell: &[String]) -> bool {
+    let status = fs::read_to_string(format!("/proc/{shell_id}/status")).unwrap_or_default();
+    if !status.contains("\nState:\tS") {
+        return true;
+    }
+    children(shell_id).iter().any(|child| {
+        let command = command_line(Path::new(&format!("/proc/{child}")));
+        command.is_empty() || command == shell
+    })
 }
 
 fn find_reader(pipe: &Path, shell: &[String]) -> Option<PathBuf> {

@@ -97,7 +97,7 @@ pub(super) fn descendants(process: &str) -> Vec<Pid> {
 }
 
 /// `process` is the name of a folder in `/proc`.
-fn children(process: &str) -> Vec<Pid> {
+pub(super) fn children(process: &str) -> Vec<Pid> {
     let mut children = Vec::new();
     for thread in thread_folders(process) {
         let list = fs::read_to_string(thread.join("children")).unwrap_or_default();
