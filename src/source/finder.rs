@@ -64,7 +64,7 @@ pub struct Sources<'p> {
     profile: &'p Profile,
     search: Search,
     cache: Mutex<Cache>,
-    rust_src: OnceLock<Option<RustSrc>>,
+    rust_src: OnceLock<Vec<RustSrc>>,
 }
 
 impl<'p> Sources<'p> {
@@ -156,9 +156,7 @@ impl<'p> Sources<'p> {
         if let Some(in_rustc) = tidied.strip_prefix("/rustc/")
             && let Some((commit, rest)) = in_rustc.split_once('/')
         {
-            if let Some(rust_src) = self.rust_src()
-                && rust_src.commit == commit
-            {
+            for rust_src in self.rust_src().iter().filter(|each| each.commit == commit) {
                 candidates.push(rust_src.folder.join(rest));
             }
         } else if origin != Origin::User {
@@ -186,11 +184,12 @@ impl<'p> Sources<'p> {
             return true;
         }
         self.rust_src()
-            .is_some_and(|rust_src| is_under(&path, &rust_src.folder))
+            .iter()
+            .any(|rust_src| is_under(&path, &rust_src.folder))
     }
 
-    fn rust_src(&self) -> Option<&RustSrc> {
-        self.rust_src.get_or_init(RustSrc::find).as_ref()
+    fn rust_src(&self) -> &[RustSrc] {
+        self.rust_src.get_or_init(RustSrc::find_all)
     }
 }
 

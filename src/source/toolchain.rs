@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use same_file::is_same_file;
+
 const REGISTRIES: &str = "registry/src";
 const GIT_CHECKOUTS: &str = "git/checkouts";
 
@@ -15,14 +17,20 @@ pub struct RustSrc {
 }
 
 impl RustSrc {
-    /// `None` unless it is installed.
-    pub fn find() -> Option<Self> {
-        let sysroot = ask_rustc("--print=sysroot")?;
-        let folder = Path::new(sysroot.trim_end()).join("lib/rustlib/src/rust");
+    /// One for each toolchain that has it.
+    pub fn find_all() -> Vec<Self> {
+        sysroots()
+            .iter()
+            .filter_map(|root| Self::under(root))
+            .collect()
+    }
+
+    fn under(sysroot: &Path) -> Option<Self> {
+        let folder = sysroot.join("lib/rustlib/src/rust");
         if !folder.is_dir() {
             return None;
         }
-        let version = ask_rustc("-vV")?;
+        let version = ask(&sysroot.join("bin/rustc"), "-vV")?;
         let commit = version
             .lines()
             .find_map(|line| line.strip_prefix("commit-hash: "))?;
@@ -33,9 +41,26 @@ impl RustSrc {
     }
 }
 
-fn ask_rustc(argument: &str) -> Option<String> {
-    let output = Command::new("rustc").arg(argument).output().ok()?;
+fn sysroots() -> Vec<PathBuf> {
+    let Ok(rustc) = which::which("rustc") else {
+        return Vec::new();
+    };
+    // Starting rustup's proxy takes longer than a whole report, and its folder tells as much.
+    if is_same_file(&rustc, rustc.with_file_name("rustup")).unwrap_or(false) {
+        return home::rustup_home().map_or(Vec::new(), |home| entries(&home.join("toolchains")));
+    }
+    let sysroot = ask(&rustc, "--print=sysroot");
+    sysroot.iter().map(|path| path.trim_end().into()).collect()
+}
+
+fn ask(rustc: &Path, argument: &str) -> Option<String> {
+    let output = Command::new(rustc).arg(argument).output().ok()?;
     String::from_utf8(output.stdout).ok()
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
 }
 
 /// The folders under which cargo keeps all the source that it downloads.
@@ -48,8 +73,5 @@ pub fn cargo_source_folders() -> Vec<PathBuf> {
 
 /// A folder for each registry, which holds packages such as `itoa-1.0.1`.
 pub fn registry_folders() -> Vec<PathBuf> {
-    match home::cargo_home().and_then(|home| fs::read_dir(home.join(REGISTRIES))) {
-        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
-        Err(_) => Vec::new(),
-    }
+    home::cargo_home().map_or(Vec::new(), |home| entries(&home.join(REGISTRIES)))
 }
