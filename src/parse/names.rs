@@ -3,12 +3,20 @@
 //! A cost line does not say whose cost it is. It belongs to the object, file and function that
 //! were named last, and a call leads to the callee that was named last.
 
+use std::fmt::Write;
+
+use xxhash_rust::xxh3::xxh3_128;
+
 use super::builder::Builder;
 use super::error::Problem;
 use super::header::Producer;
 use super::id_table::IdTable;
 use super::record::{Name, NameKey};
 use crate::profile::{DeclarationId, FileId, Node, NodeId, ObjectId, SymbolId};
+use crate::source::symbol::Symbol;
+
+/// A chain of callers up to this length is kept as it is.
+const SHORT_CHAIN_BYTES: usize = 40;
 
 #[derive(Default)]
 pub struct Names {
@@ -16,6 +24,8 @@ pub struct Names {
     files: IdTable<FileId>,
     functions: IdTable<Function>,
     current: Current,
+    /// The latest symbol whose chain of callers was shortened.
+    shortened: String,
 }
 
 /// What a function's compression id stands for.
@@ -82,7 +92,13 @@ impl Names {
     }
 
     #[inline]
-    pub fn read(&mut self, key: NameKey, name: Name, builder: &mut Builder) -> Result<(), Problem> {
+    pub fn read(
+        &mut self,
+        key: NameKey,
+        name: Name,
+        producer: Producer,
+        builder: &mut Builder,
+    ) -> Result<(), Problem> {
         match key {
             NameKey::Object => self.current.object = self.expand_object(name, builder)?,
             NameKey::File => {
@@ -91,7 +107,7 @@ impl Names {
             }
             NameKey::InlinedFile => self.current.file = self.expand_file(name, builder)?,
             NameKey::Function => {
-                self.current.function = Some(self.expand_function(name, builder)?);
+                self.current.function = Some(self.expand_function(name, producer, builder)?);
                 self.current.node = None;
                 self.current.closure = None;
                 self.current.file = self.home_file();
@@ -102,13 +118,15 @@ impl Names {
             NameKey::CalleeFile => {
                 self.current.callee_file = Some(self.expand_file(name, builder)?);
             }
-            NameKey::Callee => self.current.callee = Some(self.expand_function(name, builder)?),
+            NameKey::Callee => {
+                self.current.callee = Some(self.expand_function(name, producer, builder)?)
+            }
             // No report needs the target of a jump, but its line may define an id for later use.
             NameKey::JumpFile => {
                 self.expand_file(name, builder)?;
             }
             NameKey::JumpFunction => {
-                self.expand_function(name, builder)?;
+                self.expand_function(name, producer, builder)?;
             }
         }
         Ok(())
@@ -136,6 +154,7 @@ impl Names {
     fn expand_function(
         &mut self,
         name: Name,
+        producer: Producer,
         builder: &mut Builder,
     ) -> Result<FunctionLine, Problem> {
         // This option builds names out of other ids, as in `fn=(30) (28)'(12)`.
@@ -143,6 +162,10 @@ impl Names {
             return Err(Problem::UnsupportedOption("--compress-mangled=yes"));
         }
         let function = self.functions.expand(name, |text| {
+            let text = match producer {
+                Producer::Callgrind => with_short_chain(text, &mut self.shortened),
+                _ => text,
+            };
             let symbol = builder.budget.intern(&mut builder.symbols, text)?;
             Ok(Function { symbol, node: None })
         })?;
@@ -243,5 +266,39 @@ impl Names {
             return None;
         }
         self.functions.get_mut(id?)
+    }
+}
+
+/// Replaces the callers in `f'2'g'main` with their 128-bit hash.
+///
+/// Chains can be nine tenths of a file, and serve only to tell one node from another: the calls
+/// say who the callers are.
+fn with_short_chain<'a>(symbol: &'a str, buffer: &'a mut String) -> &'a str {
+    let function = Symbol::without_callers(symbol);
+    let chain = &symbol[function.len()..];
+    if chain.len() <= SHORT_CHAIN_BYTES {
+        return symbol;
+    }
+    buffer.clear();
+    // Writing to a string cannot fail.
+    let _ = write!(buffer, "{function}'#{:x}", xxh3_128(chain.as_bytes()));
+    buffer
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_chain_is_shortened_and_still_tells_nodes_apart() {
+        let shorten = |symbol: &str| with_short_chain(symbol, &mut String::new()).to_owned();
+        let callers = "'app::caller".repeat(9);
+        let short = shorten(&format!("f'2{callers}'main"));
+
+        assert!(short.len() < SHORT_CHAIN_BYTES);
+        assert_eq!(Symbol::split(&short), Symbol::split("f'2'main"));
+        assert_eq!(short, shorten(&format!("f'2{callers}'main")));
+        assert_ne!(short, shorten(&format!("f'2{callers}'start")));
+        assert_eq!(shorten("f'g'main"), "f'g'main");
     }
 }

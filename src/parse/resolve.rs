@@ -193,7 +193,9 @@ impl<'a> Resolver<'a> {
             }
             Record::Name { key, id, text } => {
                 let text = text.of(block);
-                self.names.read(key, Name { id, text }, self.builder)?;
+                let producer = self.headers.producer;
+                self.names
+                    .read(key, Name { id, text }, producer, self.builder)?;
             }
             Record::Header { key, value } => {
                 let value = String::from_utf8_lossy(value.of(block));
