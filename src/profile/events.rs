@@ -39,11 +39,34 @@ pub struct Measure {
     pub name: String,
     pub unit: Unit,
     weights: Array1<i64>,
+    /// Set for a recorded event, whose value needs no sum.
+    column: Option<usize>,
 }
 
 impl Measure {
+    fn new(name: &str, unit: Unit, weights: Array1<i64>) -> Self {
+        let mut terms = weights
+            .iter()
+            .enumerate()
+            .filter(|&(_, &weight)| weight != 0);
+        let column = match (terms.next(), terms.next()) {
+            (Some((column, 1)), None) => Some(column),
+            _ => None,
+        };
+        Self {
+            name: name.to_owned(),
+            unit,
+            weights,
+            column,
+        }
+    }
+
     /// The value of one row of costs. It saturates, since the row may be a sum of nested calls.
+    #[inline]
     pub fn of(&self, costs: ArrayView1<i64>) -> i64 {
+        if let Some(column) = self.column {
+            return costs.get(column).copied().unwrap_or(0);
+        }
         let terms = self.weights.iter().zip(costs);
         terms.fold(0, |sum, (weight, &cost)| {
             sum.saturating_add(weight.saturating_mul(cost))
@@ -52,7 +75,10 @@ impl Measure {
 
     /// The value of every row. No row may count a cost twice, or the sum could overflow.
     pub fn of_rows(&self, costs: &Array2<i64>) -> Array1<i64> {
-        costs.dot(&self.weights)
+        match self.column {
+            Some(column) => costs.column(column).to_owned(),
+            None => costs.dot(&self.weights),
+        }
     }
 }
 
@@ -83,11 +109,12 @@ impl Events {
 
     /// The recorded event in `column`.
     pub fn column(&self, column: usize) -> Measure {
-        Measure {
-            name: self.names[column].clone(),
-            unit: self.kind.unit_of(&self.names[column]),
-            weights: self.weights_of_column(column),
-        }
+        let name = &self.names[column];
+        Measure::new(
+            name,
+            self.kind.unit_of(name),
+            self.weights_of_column(column),
+        )
     }
 
     pub(super) fn weights_of_column(&self, column: usize) -> Array1<i64> {
@@ -133,11 +160,7 @@ impl Events {
         if largest_value(&weights, magnitudes).is_none() {
             return Err(EventError::Overflow(name.to_owned()));
         }
-        Ok(Measure {
-            name: name.to_owned(),
-            unit: self.kind.unit_of(name),
-            weights,
-        })
+        Ok(Measure::new(name, self.kind.unit_of(name), weights))
     }
 
     fn unknown_event(&self, name: &str, known: &[&str]) -> EventError {
