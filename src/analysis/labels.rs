@@ -3,9 +3,10 @@
 //! All start as short as `source::label` can spell them. Those that then look alike get their
 //! trait, their generic arguments and their modules in turn, each only if it tells some apart.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::{Analysis, FunctionId, NameId};
+use super::{Analysis, FunctionId, Functions, NameId};
+use crate::profile::{Declaration, Id, Profile};
 use crate::source::label::{self, Spelling};
 
 const LENGTHENINGS: [fn(&mut Spelling); 3] = [
@@ -29,50 +30,73 @@ impl Analysis {
     }
 
     pub fn label_of(&self, name: NameId) -> &str {
-        if self.profile.provenance.recording.literal_names {
-            return self.functions.text(name);
-        }
-        &self.labels.get_or_init(|| find(self))[name]
+        &self.labels[name]
     }
 }
 
-fn find(analysis: &Analysis) -> Vec<String> {
-    let functions = &analysis.functions;
+/// What a label is made from.
+#[derive(Clone, Copy)]
+struct Names<'a> {
+    functions: &'a Functions,
+    declarations: &'a [Declaration],
+}
+
+/// One for each name.
+pub fn find(profile: &Profile, functions: &Functions) -> Vec<String> {
     let names: Vec<NameId> = functions.name_ids().collect();
+    if profile.provenance.recording.literal_names {
+        return names
+            .iter()
+            .map(|&name| functions.text(name).to_owned())
+            .collect();
+    }
+    let all = Names {
+        functions,
+        declarations: &profile.inlining.declarations,
+    };
     let mut labels: Vec<String> = names
         .iter()
-        .map(|&name| spell(analysis, name, Spelling::default()))
+        .map(|&name| spell(all, name, Spelling::default()))
         .collect();
 
     let (shims, others): (Vec<NameId>, Vec<NameId>) = names
         .into_iter()
         .partition(|&name| functions.held_closure(name).is_some());
-    let mut by_label: HashMap<&str, Vec<NameId>> = HashMap::default();
-    for name in others {
-        by_label.entry(&labels[name]).or_default().push(name);
-    }
-    let alike: Vec<Vec<NameId>> = by_label
-        .into_values()
-        .filter(|names| names.len() > 1)
-        .collect();
+    let alike = look_alike(&others, &labels);
     for names in alike {
-        lengthen(analysis, names, &mut labels);
+        lengthen(all, names, &mut labels);
     }
-    label_shims(analysis, &shims, &mut labels);
+    label_shims(functions, &shims, &mut labels);
     labels
 }
 
-fn spell(analysis: &Analysis, name: NameId, spelling: Spelling) -> String {
-    let declarations = &analysis.profile.inlining.declarations;
-    let closure = analysis
+/// The groups of names that share a label.
+fn look_alike(names: &[NameId], labels: &[String]) -> Vec<Vec<NameId>> {
+    // Nearly every label is unique, and gets no list.
+    let mut first_with: HashMap<&str, NameId> = HashMap::with_capacity(names.len());
+    let mut groups: HashMap<NameId, Vec<NameId>> = HashMap::new();
+    for &name in names {
+        let first = *first_with.entry(&labels[name.index()]).or_insert(name);
+        if first != name {
+            groups
+                .entry(first)
+                .or_insert_with(|| vec![first])
+                .push(name);
+        }
+    }
+    groups.into_values().collect()
+}
+
+fn spell(all: Names, name: NameId, spelling: Spelling) -> String {
+    let closure = all
         .functions
         .closure(name)
-        .map(|closure| &declarations[closure]);
-    label::label(analysis.functions.text(name), closure, spelling)
+        .map(|closure| &all.declarations[closure.index()]);
+    label::label(all.functions.text(name), closure, spelling)
 }
 
 /// Takes names that share their shortest label.
-fn lengthen(analysis: &Analysis, names: Vec<NameId>, labels: &mut Vec<String>) {
+fn lengthen(all: Names, names: Vec<NameId>, labels: &mut Vec<String>) {
     let mut alike = vec![(Spelling::default(), names)];
     for add_detail in LENGTHENINGS {
         let mut still_alike = Vec::new();
@@ -82,7 +106,7 @@ fn lengthen(analysis: &Analysis, names: Vec<NameId>, labels: &mut Vec<String>) {
             let mut by_label: HashMap<String, Vec<NameId>> = HashMap::default();
             for &name in &names {
                 by_label
-                    .entry(spell(analysis, name, longer))
+                    .entry(spell(all, name, longer))
                     .or_default()
                     .push(name);
             }
@@ -104,15 +128,17 @@ fn lengthen(analysis: &Analysis, names: Vec<NameId>, labels: &mut Vec<String>) {
 
     // Only the manglings tell these apart, as when a program and its std are built differently.
     for name in alike.into_iter().flat_map(|(_, names)| names) {
-        if analysis.functions.closure(name).is_none() {
-            analysis.functions.text(name).clone_into(&mut labels[name]);
+        if all.functions.closure(name).is_none() {
+            all.functions.text(name).clone_into(&mut labels[name]);
         }
     }
 }
 
 /// A shim is shown as the closure that it holds, and named too if that closure has other rows.
-fn label_shims(analysis: &Analysis, shims: &[NameId], labels: &mut Vec<String>) {
-    let functions = &analysis.functions;
+fn label_shims(functions: &Functions, shims: &[NameId], labels: &mut Vec<String>) {
+    if shims.is_empty() {
+        return;
+    }
     let called: HashSet<NameId> = functions.ids().map(|id| functions.get(id).name).collect();
     let mut rows = vec![0_usize; labels.len()];
     for name in called {

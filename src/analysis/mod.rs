@@ -39,6 +39,7 @@ pub mod stacks;
 pub mod tests;
 
 use std::sync::{Arc, OnceLock};
+use std::{panic, thread};
 
 pub use edges::Edge;
 pub use figure::{CallCosts, Costs, Figure, Row};
@@ -67,7 +68,7 @@ pub struct Analysis {
     edges_by_caller: OnceLock<Lists>,
     origins: OnceLock<Vec<Origin>>,
     /// One for each name.
-    labels: OnceLock<Vec<String>>,
+    labels: Vec<String>,
     /// The cycles among the nodes, as against those among the functions.
     node_components: OnceLock<Components>,
 }
@@ -75,10 +76,23 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(profile: Arc<Profile>, owned: &Owned, siblings: Siblings) -> Self {
         let functions = Functions::new(&profile, siblings);
-        let graph = CallGraph::new(&profile, &functions);
+        let ((graph, costs), (labels, paths)) = side_by_side(
+            || {
+                let graph = CallGraph::new(&profile, &functions);
+                let costs = FunctionCosts::new(&profile, &functions, &graph);
+                (graph, costs)
+            },
+            || {
+                (
+                    labels::find(&profile, &functions),
+                    Paths::new(&profile, owned),
+                )
+            },
+        );
         Self {
-            costs: FunctionCosts::new(&profile, &functions, &graph),
-            paths: Paths::new(&profile, owned),
+            costs,
+            paths,
+            labels,
             profile,
             functions,
             siblings,
@@ -86,7 +100,6 @@ impl Analysis {
             sites_by_function: OnceLock::new(),
             edges_by_caller: OnceLock::new(),
             origins: OnceLock::new(),
-            labels: OnceLock::new(),
             node_components: OnceLock::new(),
         }
     }
@@ -147,4 +160,22 @@ impl Analysis {
             .iter()
             .map(|&site| &sites[site])
     }
+}
+
+/// Does `other` on a thread of its own, if one can be started.
+///
+/// This runs while a session's `OnceLock` is being filled. With rayon's `join`, the waiting thread
+/// could pick up a task that needs the same lock, and wait for itself.
+fn side_by_side<A, B: Send>(one: impl FnOnce() -> A, other: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().spawn_scoped(scope, &other);
+        let first = one();
+        let second = match thread {
+            Ok(thread) => thread
+                .join()
+                .unwrap_or_else(|payload| panic::resume_unwind(payload)),
+            Err(_) => other(),
+        };
+        (first, second)
+    })
 }
