@@ -1,5 +1,8 @@
 //! What the browser has open: a profile or a suite, and perhaps its baseline.
 
+use std::sync::Arc;
+use std::thread;
+
 use anyhow::{Context, Result};
 
 use crate::profile::Detail;
@@ -8,7 +11,7 @@ use crate::session::{Session, SourceOptions};
 use crate::store::Run;
 
 pub enum Opened {
-    Profile(Box<Compared<Session>>),
+    Profile(Arc<Compared<Session>>),
     /// Its benchmarks are opened with these options.
     Suite(Box<Compared<OpenSuite>>, SourceOptions),
 }
@@ -24,7 +27,15 @@ impl Opened {
     pub const BASELINE_DETAIL: Detail = Detail::Lines;
 
     pub fn profile(new: Session, old: Option<Session>) -> Self {
-        Self::Profile(Box::new(Compared { new, old }))
+        let profiles = Arc::new(Compared { new, old });
+        // Several keys need to know whose each function is, which takes a while in a large profile.
+        // Without the thread, the first of them finds it out.
+        let shared = Arc::clone(&profiles);
+        let _ = thread::Builder::new().spawn(move || {
+            let analysis = shared.new.analysis();
+            analysis.functions.ids().any(|id| analysis.is_users(id))
+        });
+        Self::Profile(profiles)
     }
 
     pub fn suite(new: OpenSuite, old: Option<OpenSuite>, sources: SourceOptions) -> Self {
