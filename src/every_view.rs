@@ -17,7 +17,7 @@ use crate::query::explain::{self, ExplainOptions};
 use crate::query::pictures::call_graph::{self, CallGraphOptions};
 use crate::query::pictures::flame::{self, FlameOptions};
 use crate::query::pictures::page::{self, PageOptions};
-use crate::query::pictures::samples;
+use crate::query::pictures::{Fineness, samples};
 use crate::query::source::annotate::{self, AnnotateOptions};
 use crate::query::top::{self, TopOptions};
 use crate::query::tree::{self, TreeOptions, TreeStart};
@@ -193,7 +193,8 @@ impl Views<'_> {
     }
 
     fn exports(&self) {
-        render::pprof::render(&samples::query(self.session)).expect("samples can be written");
+        render::pprof::render(&samples::query(self.session, Fineness::SAMPLES))
+            .expect("samples can be written");
 
         let profile = self.session.profile();
         let export = render::callgrind::render(profile);

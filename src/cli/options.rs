@@ -18,7 +18,8 @@ use crate::analysis::pattern::regex;
 use crate::query::callers::CallersOptions;
 use crate::query::compare::diff::DiffOptions;
 use crate::query::options::{Cut, EventChoice, NameFilter, Order};
-use crate::query::pictures::flame::{self, FlameOptions};
+use crate::query::pictures::Fineness;
+use crate::query::pictures::flame::FlameOptions;
 use crate::session::SourceOptions;
 use crate::source::paths::tidy;
 
@@ -138,14 +139,17 @@ impl CommonArgs {
         message::ignored_if_given(&flags, view);
     }
 
-    /// `--threshold` replaces the default resolution.
-    pub fn take_flame_options(&mut self, default_resolution: i64) -> FlameOptions {
+    /// `--threshold` replaces the default.
+    pub fn take_fineness(&mut self, default: Fineness) -> Fineness {
+        self.threshold
+            .take()
+            .map_or(default, Fineness::of_threshold)
+    }
+
+    pub fn take_flame_options(&mut self, default: Fineness) -> FlameOptions {
         FlameOptions {
             event: self.take_event(),
-            resolution: self
-                .threshold
-                .take()
-                .map_or(default_resolution, flame::resolution_for),
+            fineness: self.take_fineness(default),
             filter: self.take_filter(),
             mine: self.take_mine(),
             ..FlameOptions::default()

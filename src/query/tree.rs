@@ -110,8 +110,13 @@ pub fn query<'a>(
         floor: floor(options.cut, whole),
         cut_recursion: true,
         folds_shims: true,
+        most_bytes: None,
     };
-    let stacks = Stacks::new(analysis, &measures.sort, expansion);
+    let (stacks, complete_stacks) = if analysis.functions.has_stacks {
+        Stacks::with_exact_share(analysis, &measures.sort, expansion)
+    } else {
+        (Stacks::new(analysis, &measures.sort, expansion), None)
+    };
 
     let roots = large_roots(&stacks, expansion.floor);
     let is_shown = choose_frames(analysis, &stacks, roots, options);
@@ -140,10 +145,6 @@ pub fn query<'a>(
         }
     }
 
-    let mut complete_stacks = None;
-    if analysis.functions.has_stacks {
-        complete_stacks = stacks::exact_share(analysis, &measures.sort);
-    }
     let tree = Tree {
         analysis,
         options,

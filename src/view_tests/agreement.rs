@@ -17,6 +17,7 @@ use crate::profile::Detail;
 use crate::query::callers::{self, CallersOptions};
 use crate::query::explain::{self, ExplainOptions};
 use crate::query::options::Cut;
+use crate::query::pictures::Fineness;
 use crate::query::pictures::call_graph::{self, CallGraphOptions};
 use crate::query::pictures::flame::{self, FlameOptions};
 use crate::query::pictures::page::{self, PageOptions};
@@ -265,7 +266,7 @@ impl Views<'_> {
 
     fn stacks_agree(&self) {
         let options = FlameOptions {
-            resolution: i64::MAX,
+            fineness: Fineness::of_threshold(0.0),
             for_programs: true,
             ..FlameOptions::default()
         };
@@ -288,7 +289,7 @@ impl Views<'_> {
             assert!(found.abs_diff(cost) <= rounding, "{name}: {found}, {cost}");
         }
 
-        let samples = samples::query(self.session).data;
+        let samples = samples::query(self.session, Fineness::SAMPLES).data;
         let total: i64 = samples.stacks.values().map(|costs| costs[0]).sum();
         assert_eq!(total, self.total());
     }

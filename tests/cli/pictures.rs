@@ -117,3 +117,47 @@ fn text_exports_go_to_standard_output_by_default() {
         .exits(2);
     profiler.run("flamegraph small/siblings.callgrind").exits(2);
 }
+
+/// Each of 16 levels has two functions that both call both of the next, so stacks double.
+fn doubling_stacks() -> String {
+    let name = |level: u32, side: u32| format!("{}{level}_{side}", "f".repeat(100));
+    let mut text = "events: Ir\n".to_owned();
+    for level in 0..16 {
+        for side in 0..2 {
+            text += &format!("fn={}\n", name(level, side));
+            for callee in (0..2).filter(|_| level < 15) {
+                text += &format!(
+                    "cfn={}\ncalls=1 1\n1 {}\n",
+                    name(level + 1, callee),
+                    1 << 19
+                );
+            }
+            text += &format!("1 {}\n", if level == 15 { 1 << 20 } else { 0 });
+        }
+    }
+    text
+}
+
+#[test]
+fn folded_stacks_stay_small_and_say_what_was_merged() {
+    let profiler = Profiler::new();
+    profiler.write("in", doubling_stacks());
+    let total = |text: &str| -> i64 {
+        let costs = text.lines().map(|line| line.rsplit(' ').next().unwrap());
+        costs.map(|cost| cost.parse::<i64>().unwrap()).sum()
+    };
+
+    let small = profiler
+        .run("export --to folded $T/in")
+        .exits(0)
+        .says("100.0% of Ir was merged into its callers");
+    assert!(small.stdout.len() < 20_000_000);
+    assert_eq!(total(&small.stdout), 2 << 20);
+
+    let sample = "export --to folded small/siblings.callgrind";
+    profiler
+        .run(&format!("{sample} --threshold 5"))
+        .says("`--threshold 0` keeps them");
+    let whole = profiler.run(&format!("{sample} --threshold 0")).exits(0);
+    assert!(!whole.stderr.contains("merged"));
+}

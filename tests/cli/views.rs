@@ -239,7 +239,7 @@ fn an_option_that_does_not_apply_says_so() {
         ("export --to folded -o -", "-n 3"),
         ("export --to dot -o -", "--open"),
         ("export --to callgrind -o -", "--mine"),
-        ("export --to pprof -o -", "--threshold 5"),
+        ("export --to pprof -o -", "-n 5"),
     ] {
         let line = format!("{view} small/siblings.callgrind");
         let plain = profiler.run(&line).exits(0);

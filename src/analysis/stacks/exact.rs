@@ -13,8 +13,11 @@ use crate::profile::{Id, Measure};
 
 /// The percentage of an event whose whole stack is known. `None` if the event has no cost.
 pub fn exact_share(analysis: &Analysis, measure: &Measure) -> Option<f64> {
-    let flow = Flow::new(analysis, measure, Direction::ToCallees);
-    let exact = exact_cost(analysis, &flow);
+    of_flow(&Flow::new(analysis, measure, Direction::ToCallees))
+}
+
+pub(super) fn of_flow(flow: &Flow) -> Option<f64> {
+    let exact = exact_cost(flow.analysis, flow);
     let total: i64 = flow.own.iter().sum();
     let share = percent(exact, total)?;
     // Rounding must never turn the share into a claim that everything is exact.

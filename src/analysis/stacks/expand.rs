@@ -17,11 +17,25 @@ const MAX_DEPTH: usize = 512;
 /// The bytes that it takes to spell out every stack, as folded stacks do.
 const MAX_SPELLED_BYTES: usize = 192 << 20;
 
-pub fn expand(analysis: &Analysis, measure: &Measure, options: Expansion) -> Stacks {
+pub fn expand(flow: &mut Flow, measure: &Measure, mut options: Expansion) -> Stacks {
+    loop {
+        let (stacks, spelled_bytes) = expand_once(flow, measure, options);
+        let fits = options.most_bytes.is_none_or(|most| spelled_bytes < most);
+        if fits || options.floor >= stacks.total() {
+            return stacks;
+        }
+        options.floor = options.floor.max(1).saturating_mul(2);
+    }
+}
+
+/// Also returns how many bytes the stacks take, or at least took when it gave up.
+fn expand_once(flow: &mut Flow, measure: &Measure, options: Expansion) -> (Stacks, usize) {
+    flow.work = 0;
     let mut expander = Expander {
-        analysis,
-        flow: Flow::new(analysis, measure, options.direction),
+        analysis: flow.analysis,
+        flow,
         options,
+        most_bytes: options.most_bytes.unwrap_or(MAX_SPELLED_BYTES),
         frames: Vec::new(),
         inflows: Vec::new(),
         unexpanded: BinaryHeap::new(),
@@ -39,15 +53,17 @@ pub fn expand(analysis: &Analysis, measure: &Measure, options: Expansion) -> Sta
     let roots = expander.add_frames(None, starts);
     while let Some((_, Reverse(frame))) = expander.unexpanded.pop()
         && expander.flow.work < MAX_WORK
-        && expander.spelled_bytes < MAX_SPELLED_BYTES
+        && expander.spelled_bytes < expander.most_bytes
         && expander.frames.len() < MAX_FRAMES + roots.len()
     {
         expander.expand_frame(frame);
     }
-    Stacks {
+    let stacks = Stacks {
         frames: expander.frames,
         roots,
-    }
+        floor: options.floor,
+    };
+    (stacks, expander.spelled_bytes)
 }
 
 /// The flow that reaches one function by one stack. It can arrive at several of its nodes.
@@ -75,10 +91,11 @@ impl Inflow {
 
 type Inflows = BTreeMap<FunctionId, Inflow>;
 
-struct Expander<'a> {
+struct Expander<'a, 'f> {
     analysis: &'a Analysis,
-    flow: Flow<'a>,
-    options: Expansion<'a>,
+    flow: &'f mut Flow<'a>,
+    options: Expansion<'f>,
+    most_bytes: usize,
     frames: Vec<StackFrame>,
     /// The inflow of each frame, until the frame is expanded.
     inflows: Vec<Inflow>,
@@ -87,7 +104,7 @@ struct Expander<'a> {
     spelled_bytes: usize,
 }
 
-impl Expander<'_> {
+impl Expander<'_, '_> {
     fn function_of(&self, node: NodeId) -> FunctionId {
         self.analysis.functions.of_node[node]
     }
@@ -194,7 +211,7 @@ impl Expander<'_> {
             .sum();
         for (function, cost, inflow) in kept {
             self.spelled_bytes += parent_bytes + functions.name(function).len() + 1;
-            if parent.is_some() && self.spelled_bytes >= MAX_SPELLED_BYTES {
+            if parent.is_some() && self.spelled_bytes >= self.most_bytes {
                 break;
             }
             self.add_frame(parent, function, cost, inflow);

@@ -76,7 +76,7 @@ impl CycleMember {
 }
 
 pub struct Flow<'a> {
-    analysis: &'a Analysis,
+    pub analysis: &'a Analysis,
     direction: Direction,
     pub components: Cow<'a, Components>,
     /// The flow through each edge. It is an estimate where it is not the recorded cost of the call.

@@ -32,7 +32,7 @@ pub fn for_each_sample(
     stacks: &Stacks,
     mut sample: impl FnMut(&[Line], i64),
 ) {
-    let mut budgets = Budgets::new(analysis, measure, stacks.total() / LARGE_FRAME_DIVISOR);
+    let mut budgets = Budgets::new(analysis, measure, stacks);
     // For each frame, the lines of its parent that call it.
     let mut call_lines: Vec<Budget> = Vec::with_capacity(stacks.frames.len());
     for frame in &stacks.frames {
@@ -146,19 +146,28 @@ struct Budgets<'a> {
 }
 
 impl<'a> Budgets<'a> {
-    fn new(analysis: &'a Analysis, measure: &Measure, proportional_from: i64) -> Self {
+    fn new(analysis: &'a Analysis, measure: &Measure, stacks: &Stacks) -> Self {
+        let mut has_frame = vec![false; analysis.functions.len()];
+        for frame in &stacks.frames {
+            has_frame[frame.function] = true;
+        }
+
         let profile = &analysis.profile;
         let attribution = Attribution::through_inlining(analysis);
         let mut costs: BTreeMap<(Spender, Place), i64> = BTreeMap::new();
-        let mut places = Vec::with_capacity(profile.sites.len());
         for (site, row) in profile.sites.iter().zip(profile.site_costs.rows()) {
-            let code = attribution.anyones_code(site);
-            *costs.entry(((code.host, None), code.place)).or_default() += measure.of(row);
-            places.push(code.place);
+            if has_frame[analysis.function_at(site)] {
+                let code = attribution.anyones_code(site);
+                *costs.entry(((code.host, None), code.place)).or_default() += measure.of(row);
+            }
         }
         for edge in analysis.edges() {
+            if !has_frame[edge.caller] || !has_frame[edge.callee] {
+                continue;
+            }
             let spender = (edge.caller, Some(edge.callee));
-            let sum = costs.entry((spender, places[edge.site])).or_default();
+            let place = attribution.anyones_code(&profile.sites[edge.site]).place;
+            let sum = costs.entry((spender, place)).or_default();
             *sum = sum.saturating_add(measure.of(profile.call_costs.row(edge.row)));
         }
 
@@ -171,7 +180,7 @@ impl<'a> Budgets<'a> {
         Self {
             analysis,
             by_spender,
-            proportional_from,
+            proportional_from: stacks.total() / LARGE_FRAME_DIVISOR,
         }
     }
 

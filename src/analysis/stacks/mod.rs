@@ -10,6 +10,7 @@ pub mod lines;
 mod runtime;
 
 pub use exact::exact_share;
+use flow::Flow;
 pub use runtime::Runtime;
 
 use super::{Analysis, Edge, Figure, FunctionId};
@@ -52,6 +53,8 @@ pub struct Expansion<'a> {
     pub cut_recursion: bool,
     /// Make the allocator's shims, such as `__rust_alloc`, a part of the frame next to them.
     pub folds_shims: bool,
+    /// Raise the floor until all stacks can be spelled out in this many bytes.
+    pub most_bytes: Option<usize>,
 }
 
 impl Expansion<'_> {
@@ -63,6 +66,7 @@ impl Expansion<'_> {
             floor: analysis.profile.total(measure) / resolution,
             cut_recursion: false,
             folds_shims: false,
+            most_bytes: None,
         }
     }
 
@@ -92,11 +96,30 @@ pub struct Stacks {
     pub frames: Vec<StackFrame>,
     /// Costliest first.
     pub roots: Vec<usize>,
+    /// The floor that was used in the end.
+    pub floor: i64,
 }
 
 impl Stacks {
     pub fn new(analysis: &Analysis, measure: &Measure, expansion: Expansion) -> Self {
-        expand::expand(analysis, measure, expansion)
+        let mut flow = Flow::new(analysis, measure, expansion.direction);
+        expand::expand(&mut flow, measure, expansion)
+    }
+
+    /// Also gives the [`exact_share`], in less time than the two take apart.
+    pub fn with_exact_share(
+        analysis: &Analysis,
+        measure: &Measure,
+        expansion: Expansion,
+    ) -> (Self, Option<f64>) {
+        let mut flow = Flow::new(analysis, measure, expansion.direction);
+        let stacks = expand::expand(&mut flow, measure, expansion);
+        (stacks, exact::of_flow(&flow))
+    }
+
+    /// The cost of the stacks that were too small to keep, and stay with their parents.
+    pub fn merged(&self) -> i64 {
+        self.frames.iter().map(|frame| frame.rest - frame.own).sum()
     }
 
     pub fn total(&self) -> i64 {

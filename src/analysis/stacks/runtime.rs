@@ -25,7 +25,7 @@ impl Runtime {
             cut_recursion: true,
             ..Expansion::of_whole_run(analysis, measure, RESOLUTION)
         };
-        let Stacks { frames, roots } = Stacks::new(analysis, measure, expansion);
+        let Stacks { frames, roots, .. } = Stacks::new(analysis, measure, expansion);
 
         let mut functions = Vec::new();
         let mut passes_through = vec![false; analysis.functions.len()];

@@ -9,7 +9,7 @@ use crate::cli::{Outcome, Usage};
 use crate::profile::Detail;
 use crate::query::pictures::call_graph::{self, CallGraphOptions};
 use crate::query::pictures::flame::{self, FlameOptions};
-use crate::query::pictures::{EXPORT_RESOLUTION, samples};
+use crate::query::pictures::{Fineness, samples};
 use crate::query::warnings;
 use crate::render::{callgrind, dot, folded, pprof};
 use crate::session::Session;
@@ -32,7 +32,7 @@ Examples:
   cargo profiler export --to pprof -o profile.pb.gz
   cargo profiler export --to dot --mine | dot -Tsvg > calls.svg")]
 pub struct Args {
-    /// The format. Only folded and dot are cut by the report options
+    /// The format. The report options cut folded and dot, and `--threshold` pprof too
     #[arg(long, value_name = "FORMAT")]
     to: FormatArg,
     #[command(flatten)]
@@ -46,7 +46,7 @@ pub struct Args {
 /// A format, with the options that it has a use for.
 enum Export {
     Folded(FlameOptions),
-    Pprof,
+    Pprof(Fineness),
     Dot(CallGraphOptions),
     Callgrind,
 }
@@ -56,9 +56,9 @@ impl Args {
         let export = match self.to {
             FormatArg::Folded => Export::Folded(FlameOptions {
                 for_programs: true,
-                ..self.common.take_flame_options(EXPORT_RESOLUTION)
+                ..self.common.take_flame_options(Fineness::FOLDED)
             }),
-            FormatArg::Pprof => Export::Pprof,
+            FormatArg::Pprof => Export::Pprof(self.common.take_fineness(Fineness::SAMPLES)),
             FormatArg::Dot => Export::Dot(CallGraphOptions {
                 event: self.common.take_event(),
                 cut: self.common.take_cut(),
@@ -67,7 +67,7 @@ impl Args {
             }),
             FormatArg::Callgrind => Export::Callgrind,
         };
-        if matches!(export, Export::Pprof) && !self.file.is_given() {
+        if matches!(export, Export::Pprof(_)) && !self.file.is_given() {
             let advice = "pprof's format is binary; name a file with `-o`, or insist with `-o -`";
             return Err(Usage(advice.to_owned()).into());
         }
@@ -86,7 +86,7 @@ impl Export {
     fn name(&self) -> &'static str {
         match self {
             Self::Folded(_) => "folded",
-            Self::Pprof => "pprof",
+            Self::Pprof(_) => "pprof",
             Self::Dot(_) => "dot",
             Self::Callgrind => "callgrind",
         }
@@ -94,7 +94,7 @@ impl Export {
 
     fn detail(&self) -> Detail {
         match self {
-            Self::Callgrind | Self::Pprof => Detail::Lines,
+            Self::Callgrind | Self::Pprof(_) => Detail::Lines,
             Self::Dot(options) if options.mine => Detail::Lines,
             Self::Folded(_) | Self::Dot(_) => Detail::Functions,
         }
@@ -110,8 +110,8 @@ impl Export {
                     warnings::about(profile),
                 ))
             }
-            Self::Pprof => {
-                let answer = samples::query(session);
+            Self::Pprof(fineness) => {
+                let answer = samples::query(session, *fineness);
                 Ok((pprof::render(&answer)?, answer.warnings))
             }
             Self::Dot(options) => {

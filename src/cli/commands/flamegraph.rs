@@ -9,7 +9,7 @@ use crate::cli::input::InputArgs;
 use crate::cli::options::CommonArgs;
 use crate::cli::output_file::FileArgs;
 use crate::profile::Detail;
-use crate::query::pictures::flame::{self, PICTURE_RESOLUTION};
+use crate::query::pictures::{Fineness, flame};
 use crate::render::flamegraph;
 
 /// Draw a flame graph as SVG
@@ -36,7 +36,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let mut options = self.common.take_flame_options(PICTURE_RESOLUTION);
+        let mut options = self.common.take_flame_options(Fineness::PICTURE);
         options.invert = self.invert;
         self.common.warn_untaken("`flamegraph`");
         let sources = self.common.source_options();

@@ -4,8 +4,9 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use super::fineness::{Fineness, about_merged};
 use crate::analysis::groups::stable::{Side, StableName};
-use crate::analysis::stacks::{self, Direction, Expansion, Stacks};
+use crate::analysis::stacks::{Direction, Stacks};
 use crate::analysis::{Analysis, FunctionId};
 use crate::profile::Measure;
 use crate::query::options::NameFilter;
@@ -14,15 +15,11 @@ use crate::session::Session;
 use crate::source::paths::Origin;
 use crate::source::symbol::is_address;
 
-/// Frames under one part in this many of the total would be thinner than a quarter of a pixel.
-pub const PICTURE_RESOLUTION: i64 = 5000;
-
 #[derive(Clone, Debug)]
 pub struct FlameOptions {
     /// The default is the first event.
     pub event: Option<String>,
-    /// Frames under one part in this many of the total stay with their parent.
-    pub resolution: i64,
+    pub fineness: Fineness,
     /// A frame that it drops leaves its cost with its parent.
     pub filter: NameFilter,
     /// Drop all frames but the user's.
@@ -37,18 +34,13 @@ impl Default for FlameOptions {
     fn default() -> Self {
         Self {
             event: None,
-            resolution: PICTURE_RESOLUTION,
+            fineness: Fineness::PICTURE,
             filter: NameFilter::default(),
             mine: false,
             invert: false,
             for_programs: false,
         }
     }
-}
-
-/// The resolution at which frames under `threshold` percent stay with their parent.
-pub fn resolution_for(threshold: f64) -> i64 {
-    ((100.0 / threshold) as i64).max(1)
 }
 
 pub struct Flame {
@@ -100,7 +92,7 @@ pub fn query(
         }
         None => (None, Side::alone(new.analysis(), &[])),
     };
-    let stacks = expand(new_side.analysis, &measure, options);
+    let (stacks, exact_share) = expand(new_side.analysis, &measure, options);
     if stacks.total() == 0 {
         return Err(QueryError::NothingToDraw);
     }
@@ -111,6 +103,9 @@ pub fn query(
     };
     if stacks.total() != new.profile().total(&measure) {
         warnings.push("stacks cannot hold negative costs, which were left out".to_owned());
+    }
+    if options.for_programs {
+        warnings.extend(about_merged(&stacks, &measure));
     }
 
     let mut merger = Merger {
@@ -126,7 +121,8 @@ pub fn query(
     if let Some(old) = old_side {
         let measure = old.analysis.profile.measure(&measure.name);
         let measure = measure.map_err(QueryError::BaselineEvent)?;
-        for (frame, rest) in merger.merge(&old, &expand(old.analysis, &measure, options)) {
+        let (stacks, _) = expand(old.analysis, &measure, options);
+        for (frame, rest) in merger.merge(&old, &stacks) {
             merger.frames[frame].rest_before += rest;
         }
     }
@@ -134,7 +130,7 @@ pub fn query(
     let flame = Flame {
         names: merger.names.into_values().collect(),
         frames: merger.frames,
-        exact_share: stacks::exact_share(new.analysis(), &measure),
+        exact_share,
         event: measure.name,
         has_calls: new.profile().has_calls(),
         is_inverted: options.invert,
@@ -143,13 +139,14 @@ pub fn query(
     Ok(Answer::new(flame, warnings))
 }
 
-fn expand(analysis: &Analysis, measure: &Measure, options: &FlameOptions) -> Stacks {
-    let mut expansion = Expansion::of_whole_run(analysis, measure, options.resolution);
+/// The stacks, and the percentage of them that is exact.
+fn expand(analysis: &Analysis, measure: &Measure, options: &FlameOptions) -> (Stacks, Option<f64>) {
+    let mut expansion = options.fineness.expansion(analysis, measure);
     expansion.folds_shims = !options.for_programs;
     if options.invert {
         expansion.direction = Direction::ToCallers;
     }
-    Stacks::new(analysis, measure, expansion)
+    Stacks::with_exact_share(analysis, measure, expansion)
 }
 
 /// Merges the stacks of one or two profiles by name.

@@ -7,11 +7,12 @@ use std::cmp::{Ordering, Reverse};
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use crate::analysis::attribution::Attribution;
 use crate::analysis::call_sites::{self, CallSite, CallSiteRow};
 use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
-use crate::analysis::stacks::{self, Expansion, Stacks};
+use crate::analysis::stacks::{Expansion, Stacks};
 use crate::analysis::{Analysis, CallCosts, Figure, FunctionId, Place};
 use crate::profile::Measure;
 use crate::query::measures::Measures;
@@ -93,7 +94,7 @@ pub fn query<'a>(
     let measures = Measures::new(session.profile(), &options.events)?;
     let flames: Vec<PageFlame> = measures
         .all
-        .iter()
+        .par_iter()
         .map(|measure| flame(analysis, measure))
         .collect();
 
@@ -222,7 +223,7 @@ fn flame(analysis: &Analysis, measure: &Measure) -> PageFlame {
         folds_shims: true,
         ..Expansion::of_whole_run(analysis, measure, FLAME_RESOLUTION)
     };
-    let stacks = Stacks::new(analysis, measure, expansion);
+    let (stacks, exact_share) = Stacks::with_exact_share(analysis, measure, expansion);
     let floor = stacks.total() / FLAME_RESOLUTION;
     let mut frames = Vec::new();
     // For each frame of the stacks, its index in `frames` if it is kept.
@@ -242,7 +243,7 @@ fn flame(analysis: &Analysis, measure: &Measure) -> PageFlame {
     let has_nothing_folded = stacks.frames.iter().all(|frame| frame.rest == frame.own);
     PageFlame {
         is_complete: has_nothing_folded && frames.len() == stacks.frames.len(),
-        exact_share: stacks::exact_share(analysis, measure),
+        exact_share,
         frames,
     }
 }
