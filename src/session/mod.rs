@@ -171,6 +171,8 @@ impl Session {
         match self.summands.first().map(|summand| &summand.input) {
             Some(Input::Run(found)) => match &found.run.record.name {
                 Some(name) => format!("run `{name}`"),
+                // A run outside its store has no id.
+                None if found.run.id == 0 => found.run.folder.display().to_string(),
                 None => format!("run {}", found.run.id),
             },
             Some(Input::File(path)) => path.display().to_string(),
