@@ -96,7 +96,7 @@ fn spell(all: Names, name: NameId, spelling: Spelling) -> String {
 }
 
 /// Takes names that share their shortest label.
-fn lengthen(all: Names, names: Vec<NameId>, labels: &mut Vec<String>) {
+fn lengthen(all: Names, names: Vec<NameId>, labels: &mut [String]) {
     let mut alike = vec![(Spelling::default(), names)];
     for add_detail in LENGTHENINGS {
         let mut still_alike = Vec::new();
@@ -116,7 +116,7 @@ fn lengthen(all: Names, names: Vec<NameId>, labels: &mut Vec<String>) {
             }
             for (label, names) in by_label {
                 for &name in &names {
-                    labels[name].clone_from(&label);
+                    labels[name.index()].clone_from(&label);
                 }
                 if names.len() > 1 {
                     still_alike.push((longer, names));
@@ -129,13 +129,15 @@ fn lengthen(all: Names, names: Vec<NameId>, labels: &mut Vec<String>) {
     // Only the manglings tell these apart, as when a program and its std are built differently.
     for name in alike.into_iter().flat_map(|(_, names)| names) {
         if all.functions.closure(name).is_none() {
-            all.functions.text(name).clone_into(&mut labels[name]);
+            all.functions
+                .text(name)
+                .clone_into(&mut labels[name.index()]);
         }
     }
 }
 
 /// A shim is shown as the closure that it holds, and named too if that closure has other rows.
-fn label_shims(functions: &Functions, shims: &[NameId], labels: &mut Vec<String>) {
+fn label_shims(functions: &Functions, shims: &[NameId], labels: &mut [String]) {
     if shims.is_empty() {
         return;
     }
@@ -147,11 +149,11 @@ fn label_shims(functions: &Functions, shims: &[NameId], labels: &mut Vec<String>
 
     for &shim in shims {
         let closure = functions.shown_as(shim);
-        let mut label = labels[closure].clone();
+        let mut label = labels[closure.index()].clone();
         if rows[closure] > 1 {
-            label += &format!(" in {}", labels[shim]);
+            label += &format!(" in {}", labels[shim.index()]);
         }
-        labels[shim] = label;
+        labels[shim.index()] = label;
     }
 }
 

@@ -1,4 +1,4 @@
-//! One function for each question that can be asked of a [`Session`](crate::session::Session).
+//! One function for each question that can be asked of a [`Session`].
 //!
 //! A query takes an options type of its own, so an option that does not apply cannot be passed. It
 //! answers with rows of typed keys and figures. How those look is for `layout` to say.

@@ -223,8 +223,8 @@ fn spell_type(text: &str, spelling: Spelling) -> String {
     let (prefixes, bare) = split_prefixes(text);
     let name = if prefixes.starts_with('*') {
         "T".to_owned()
-    } else if bare.starts_with('[') {
-        match split_outside_brackets(&bare[1..], "; ") {
+    } else if let Some(inside) = bare.strip_prefix('[') {
+        match split_outside_brackets(inside, "; ") {
             Some(_) => spell_in_full(bare, spelling),
             None => "[T]".to_owned(),
         }
