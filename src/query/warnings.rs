@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::top::hot_lines;
 use crate::analysis::Analysis;
 use crate::profile::{MachineCode, Profile, Recording, comparable, meta_key};
 use crate::session::Session;
@@ -112,7 +113,7 @@ pub fn about_attribution(analysis: &Analysis) -> Vec<String> {
              `cargo profiler report --by crate` lists the crates"
         )];
     }
-    if profile.sees_through_inlining() && analysis.has_users_files() {
+    if hot_lines::can_be_found(analysis) {
         return Vec::new();
     }
     let message = if !profile
