@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::attribution::Attribution;
+use crate::analysis::attribution::{Attribution, Code};
 use crate::analysis::breakdown::Subject;
 use crate::analysis::groups::Key;
 use crate::analysis::pattern::PatternError;
@@ -68,13 +68,7 @@ pub fn line(analysis: &Analysis, path: &str, line: u32) -> Result<Subject, Query
         )));
     }
 
-    let attribution = Attribution::to_users_lines(analysis);
-    let codes = analysis
-        .profile
-        .sites
-        .iter()
-        .filter_map(|site| attribution.code(site));
-    let lines: BTreeSet<u32> = codes
+    let lines: BTreeSet<u32> = users_code(analysis)
         .filter(|code| code.place.file == file && code.place.has_line())
         .map(|code| code.place.line)
         .collect();
@@ -127,16 +121,12 @@ pub fn function(analysis: &Analysis, selector: &Selector) -> Result<Found, Query
 
 /// A line as `report --mine --by line` names it: after the function with the shortest name.
 pub fn line_key(analysis: &Analysis, place: Place) -> Key {
-    let attribution = Attribution::to_users_lines(analysis);
-    let codes = analysis
-        .profile
-        .sites
-        .iter()
-        .filter_map(|site| attribution.code(site));
-    let code = codes.filter(|code| code.place == place).min_by_key(|code| {
-        let name = analysis.functions.text(code.name);
-        (name.len(), name)
-    });
+    let code = users_code(analysis)
+        .filter(|code| code.place == place)
+        .min_by_key(|code| {
+            let name = analysis.functions.text(code.name);
+            (name.len(), name)
+        });
     Key::Line {
         place,
         function: code.map_or(NameId::new(0), |code| code.name),
@@ -144,4 +134,11 @@ pub fn line_key(analysis: &Analysis, place: Place) -> Key {
             analysis.functions.get(code.host).object
         }),
     }
+}
+
+/// The user's code at each site that has some.
+fn users_code(analysis: &Analysis) -> impl Iterator<Item = Code> {
+    let attribution = Attribution::to_users_lines(analysis);
+    let sites = analysis.profile.sites.iter();
+    sites.filter_map(move |site| attribution.code(site))
 }
