@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::fineness::{Fineness, about_merged};
 use crate::analysis::groups::stable::{Side, StableName};
-use crate::analysis::stacks::{Direction, Stacks};
+use crate::analysis::stacks::{Direction, Expansion, Stacks};
 use crate::analysis::{Analysis, FunctionId};
 use crate::profile::Measure;
 use crate::query::options::NameFilter;
@@ -92,7 +92,8 @@ pub fn query(
         }
         None => (None, Side::alone(new.analysis(), &[])),
     };
-    let (stacks, exact_share) = expand(new_side.analysis, &measure, options);
+    let of_new = expansion(new_side.analysis, &measure, options);
+    let (stacks, exact_share) = Stacks::with_exact_share(new_side.analysis, &measure, of_new);
     if stacks.total() == 0 {
         return Err(QueryError::NothingToDraw);
     }
@@ -121,7 +122,8 @@ pub fn query(
     if let Some(old) = old_side {
         let measure = old.analysis.profile.measure(&measure.name);
         let measure = measure.map_err(QueryError::BaselineEvent)?;
-        let (stacks, _) = expand(old.analysis, &measure, options);
+        let of_old = expansion(old.analysis, &measure, options);
+        let stacks = Stacks::new(old.analysis, &measure, of_old);
         for (frame, rest) in merger.merge(&old, &stacks) {
             merger.frames[frame].rest_before += rest;
         }
@@ -139,14 +141,13 @@ pub fn query(
     Ok(Answer::new(flame, warnings))
 }
 
-/// The stacks, and the percentage of them that is exact.
-fn expand(analysis: &Analysis, measure: &Measure, options: &FlameOptions) -> (Stacks, Option<f64>) {
+fn expansion(analysis: &Analysis, measure: &Measure, options: &FlameOptions) -> Expansion<'static> {
     let mut expansion = options.fineness.expansion(analysis, measure);
     expansion.folds_shims = !options.for_programs;
     if options.invert {
         expansion.direction = Direction::ToCallers;
     }
-    Stacks::with_exact_share(analysis, measure, expansion)
+    expansion
 }
 
 /// Merges the stacks of one or two profiles by name.
