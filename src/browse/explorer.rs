@@ -31,9 +31,9 @@ pub struct Tab {
 }
 
 impl Tab {
-    fn new(screen: Screen, grouping: Grouping) -> Self {
+    fn new(title: &'static str, screen: Screen, grouping: Grouping) -> Self {
         Self {
-            title: screen.title(),
+            title,
             current: Visit::new(screen, grouping),
             earlier: Vec::new(),
         }
@@ -44,7 +44,11 @@ impl Explorer {
     pub fn new(opened: Opened, event: Option<&str>) -> Result<Self, EventError> {
         let mut explorer = Self {
             opened,
-            tabs: vec![Tab::new(Screen::Benchmarks, Grouping::default())],
+            tabs: vec![Tab::new(
+                "Benchmarks",
+                Screen::Benchmarks,
+                Grouping::default(),
+            )],
             tab: 0,
             events: Vec::new(),
             event: 0,
@@ -155,21 +159,21 @@ fn tabs(profiles: &Compared<Session>) -> Vec<Tab> {
         inclusive: false,
     };
     let mut tabs = vec![
-        Tab::new(Screen::Lines, lines),
-        Tab::new(Screen::Groups, Grouping::default()),
+        Tab::new("Lines", Screen::Lines, lines),
+        Tab::new("Functions", Screen::Groups, Grouping::default()),
     ];
     if profiles.new.profile().has_calls() {
         let stacks = Grouping {
             inclusive: true,
             ..Grouping::default()
         };
-        tabs.push(Tab::new(Screen::Tree, stacks));
-        tabs.push(Tab::new(Screen::Flame(Vec::new()), stacks));
+        tabs.push(Tab::new("Tree", Screen::Tree, stacks));
+        tabs.push(Tab::new("Flame", Screen::Flame(Vec::new()), stacks));
     }
     if let Some(old) = &profiles.old {
         let by_line = mine && hot_lines::can_be_found(old.analysis());
         let grouping = if by_line { lines } else { Grouping::default() };
-        tabs.push(Tab::new(Screen::Changes, grouping));
+        tabs.push(Tab::new("Changes", Screen::Changes, grouping));
     }
     tabs
 }

@@ -32,20 +32,6 @@ pub struct Choices {
 }
 
 impl Screen {
-    pub fn title(&self) -> &'static str {
-        match self {
-            Self::Benchmarks => "Benchmarks",
-            Self::Lines => "Lines",
-            Self::Groups | Self::Within(_) => "Functions",
-            Self::Function(_) => "Calls",
-            Self::Explanation(_) => "Explanation",
-            Self::Tree => "Tree",
-            Self::Flame(_) => "Flame",
-            Self::Changes => "Changes",
-            Self::Help => "Keys",
-        }
-    }
-
     /// The groupings that the user can switch between.
     pub fn groupings(&self) -> &'static [By] {
         use By::{Crate, File, Function, Line, Module, Object, Type};
