@@ -6,21 +6,51 @@ pub trait Id: Copy {
     fn index(self) -> usize;
 }
 
-/// Declares an [`Id`] that can index a `Vec`.
+/// Declares an [`Id`] that can index a `Vec`. It holds its index plus one, so that an `Option` of
+/// it takes no more room.
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize)]
-        pub struct $name(u32);
+        #[serde(from = "u32", into = "u32")]
+        pub struct $name(std::num::NonZero<u32>);
+
+        impl $name {
+            const FIRST: Self = Self(std::num::NonZero::<u32>::MIN);
+        }
+
+        impl From<u32> for $name {
+            fn from(index: u32) -> Self {
+                Self(Self::FIRST.0.saturating_add(index))
+            }
+        }
+
+        impl From<$name> for u32 {
+            fn from(id: $name) -> Self {
+                id.0.get() - 1
+            }
+        }
 
         impl $crate::profile::Id for $name {
             fn new(index: usize) -> Self {
-                Self(index as u32)
+                Self::from(index as u32)
             }
 
             fn index(self) -> usize {
-                self.0 as usize
+                self.0.get() as usize - 1
+            }
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::FIRST
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                write!(f, "{}({})", stringify!($name), u32::from(*self))
             }
         }
 
@@ -28,13 +58,13 @@ macro_rules! id {
             type Output = T;
 
             fn index(&self, id: $name) -> &T {
-                &self[id.0 as usize]
+                &self[$crate::profile::Id::index(id)]
             }
         }
 
         impl<T> std::ops::IndexMut<$name> for Vec<T> {
             fn index_mut(&mut self, id: $name) -> &mut T {
-                &mut self[id.0 as usize]
+                &mut self[$crate::profile::Id::index(id)]
             }
         }
     };
@@ -51,9 +81,9 @@ id!(DeclarationId);
 id!(StdFunctionId);
 
 impl ObjectId {
-    pub const UNKNOWN: Self = Self(0);
+    pub const UNKNOWN: Self = Self::FIRST;
 }
 
 impl FileId {
-    pub const UNKNOWN: Self = Self(0);
+    pub const UNKNOWN: Self = Self::FIRST;
 }
