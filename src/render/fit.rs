@@ -30,7 +30,7 @@ pub fn name(text: &str, room: usize) -> String {
 
 /// A name of C++ without its parameters and what follows them.
 fn without_parameters(name: &str) -> &str {
-    for (offset, byte) in outside_brackets(name) {
+    for (offset, byte) in outside_brackets(name.as_bytes()) {
         let before = &name[..name.floor_char_boundary(offset)];
         let follows_name = !before.is_empty() && !before.ends_with([' ', ':']);
         if byte == b'(' && follows_name && !before.ends_with("operator") {

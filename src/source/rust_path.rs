@@ -8,7 +8,7 @@
 //! | `<app::lex::Lexer as core::fmt::Debug>::fmt` | `app::lex` | `app::lex::Lexer` |
 //! | `app::io::<impl app::lex::Lexer>::open` | `app::io` | `app::lex::Lexer` |
 
-use super::symbol::{outside_brackets, split_outside_brackets, split_path};
+use super::symbol::{find_outside_brackets, split_outside_brackets, split_path};
 
 const STD_CRATES: [&str; 9] = [
     "core",
@@ -133,7 +133,7 @@ pub fn is_rust_name(name: &str) -> bool {
 
 fn has_cpp_parameters(name: &str) -> bool {
     // The first test is much the faster, and settles nearly every name.
-    name.contains('(') && outside_brackets(name).any(|(_, byte)| byte == b'(')
+    name.contains('(') && find_outside_brackets(name.as_bytes(), b"(").is_some()
 }
 
 /// The modules that a type or trait is in. `None` for a bare name, such as `str` or `T`.

@@ -4,46 +4,94 @@ use std::borrow::Cow;
 
 /// The legacy mangling ends a name with `::h` and this many hexadecimal digits.
 const HASH_DIGITS: usize = 16;
+const USUAL_SEGMENTS: usize = 8;
+
+/// By how much each byte changes the depth of brackets.
+static NESTING: [i8; 256] = {
+    let mut nesting = [0; 256];
+    (nesting[b'<' as usize], nesting[b'>' as usize]) = (1, -1);
+    (nesting[b'(' as usize], nesting[b')' as usize]) = (1, -1);
+    (nesting[b'[' as usize], nesting[b']' as usize]) = (1, -1);
+    (nesting[b'{' as usize], nesting[b'}' as usize]) = (1, -1);
+    nesting
+};
 
 /// The offsets and bytes of `text` that lie outside all brackets, opening ones included.
-pub fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, u8)> {
-    let bytes = text.as_bytes();
-    let mut depth = 0_usize;
-    text.bytes().enumerate().filter(move |&(offset, byte)| {
-        let is_outside = depth == 0;
-        match byte {
-            b'<' | b'(' | b'[' | b'{' if is_bracket(bytes, offset) => depth += 1,
-            b'>' | b')' | b']' | b'}' if is_bracket(bytes, offset) => {
-                depth = depth.saturating_sub(1);
-            }
-            _ => {}
+#[inline]
+pub fn outside_brackets(text: &[u8]) -> impl Iterator<Item = (usize, u8)> {
+    let first = text.first().map(|&byte| (0, byte));
+    std::iter::successors(first, |&(mut offset, byte)| {
+        if NESTING[usize::from(byte)] > 0 && is_bracket(text, offset) {
+            offset = matching_bracket(text, offset + 1..text.len(), 1)?;
         }
-        is_outside
+        Some((offset + 1, *text.get(offset + 1)?))
     })
 }
 
-/// Like `split_once`, for an ASCII separator that is outside all brackets.
-pub fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
-    let first_byte = separator.bytes().next()?;
+/// Where `needle` first starts outside all brackets.
+#[inline]
+pub fn find_outside_brackets(text: &[u8], needle: &[u8]) -> Option<usize> {
+    let first_byte = *needle.first()?;
     for (offset, byte) in outside_brackets(text) {
-        if byte == first_byte
-            && let Some(after) = text[offset..].strip_prefix(separator)
-        {
-            return Some((&text[..offset], after));
+        if byte == first_byte && text[offset..].starts_with(needle) {
+            return Some(offset);
         }
     }
     None
 }
 
+/// Follows `offsets` from a depth of 1, or of -1 going backwards, to the bracket that ends it.
+fn matching_bracket(
+    text: &[u8],
+    offsets: impl Iterator<Item = usize>,
+    mut depth: isize,
+) -> Option<usize> {
+    for offset in offsets {
+        let step = NESTING[usize::from(text[offset])];
+        if step != 0 && is_bracket(text, offset) {
+            depth += isize::from(step);
+            if depth == 0 {
+                return Some(offset);
+            }
+        }
+    }
+    None
+}
+
+/// Like `split_once`, for an ASCII separator that is outside all brackets.
+#[inline]
+pub fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
+    let offset = find_outside_brackets(text.as_bytes(), separator.as_bytes())?;
+    Some((&text[..offset], &text[offset + separator.len()..]))
+}
+
 /// The parts between the `::` that are outside all brackets. There is at least one.
 pub fn split_path(mut path: &str) -> Vec<&str> {
-    let mut parts = Vec::new();
+    let mut parts = Vec::with_capacity(USUAL_SEGMENTS);
     while let Some((part, rest)) = split_outside_brackets(path, "::") {
         parts.push(part);
         path = rest;
     }
     parts.push(path);
     parts
+}
+
+/// The last word outside all brackets: `parse` in `app::parse::<u8>::{closure#0}`.
+pub fn last_word(name: &str) -> &[u8] {
+    let mut text = name.as_bytes();
+    while let Some((&last, before)) = text.split_last() {
+        if last == b':' {
+            text = before;
+        } else if NESTING[usize::from(last)] < 0
+            && let Some(opening) = matching_bracket(text, (0..before.len()).rev(), -1)
+        {
+            text = &text[..opening];
+        } else {
+            break;
+        }
+    }
+    let start = text.iter().rposition(|&byte| byte == b':');
+    &text[start.map_or(0, |colon| colon + 1)..]
 }
 
 /// Tells a bracket from an arrow, a C++ operator and a character constant such as `<'>'>`.
@@ -83,43 +131,49 @@ impl<'a> Symbol<'a> {
 
     /// The name and the level of recursion.
     pub fn without_callers(symbol: &str) -> &str {
-        let split = Symbol::split(symbol);
-        if !split.is_nested {
-            return split.name;
-        }
-        let level = &symbol[split.name.len() + 1..];
-        let callers = level.trim_start_matches(|digit: char| digit.is_ascii_digit());
-        &symbol[..symbol.len() - callers.len()]
+        &symbol[..start_of_callers(symbol.as_bytes())]
     }
 
     pub fn split(symbol: &'a str) -> Self {
-        let Some(apostrophe) = first_apostrophe_outside_brackets(symbol) else {
-            return Self::literal(symbol);
-        };
-        let name = &symbol[..apostrophe];
-        let suffix = &symbol[apostrophe + 1..];
-        if name.is_empty() || suffix.is_empty() {
-            return Self::literal(symbol);
-        }
-        let callers = suffix.trim_start_matches(|digit: char| digit.is_ascii_digit());
-        let starts_with_digits = callers.len() < suffix.len();
+        let name_end = end_of_name(symbol.as_bytes());
+        let level_end = end_of_level(symbol.as_bytes(), name_end);
         Self {
-            name,
-            // A caller may start with a digit too, when it is named by its address.
-            is_nested: starts_with_digits && (callers.is_empty() || callers.starts_with('\'')),
-            has_callers: !callers.is_empty(),
+            name: &symbol[..name_end],
+            is_nested: name_end < level_end,
+            has_callers: level_end < symbol.len(),
         }
     }
 }
 
-fn first_apostrophe_outside_brackets(symbol: &str) -> Option<usize> {
-    let first = memchr::memchr(b'\'', symbol.as_bytes())?;
+/// Where `'g'main` starts in `f'2'g'main`. Without callers, it is the symbol's length.
+pub fn start_of_callers(symbol: &[u8]) -> usize {
+    end_of_level(symbol, end_of_name(symbol))
+}
+
+fn end_of_name(symbol: &[u8]) -> usize {
+    match first_apostrophe_outside_brackets(symbol) {
+        Some(apostrophe) if apostrophe > 0 && apostrophe + 1 < symbol.len() => apostrophe,
+        _ => symbol.len(),
+    }
+}
+
+fn end_of_level(symbol: &[u8], name_end: usize) -> usize {
+    let suffix = symbol.get(name_end + 1..).unwrap_or_default();
+    let digits = suffix.iter().take_while(|byte| byte.is_ascii_digit());
+    match suffix.split_at(digits.count()) {
+        // A caller may start with a digit too, when it is named by its address.
+        (level @ [_, ..], [] | [b'\'', ..]) => name_end + 1 + level.len(),
+        _ => name_end,
+    }
+}
+
+fn first_apostrophe_outside_brackets(symbol: &[u8]) -> Option<usize> {
+    let first = memchr::memchr(b'\'', symbol)?;
     // Counting brackets is slow. Inside them, a lifetime or a character follows one of these.
-    if !symbol[..first].ends_with(['<', '&', ' ', '(']) {
+    if !matches!(symbol[..first], [.., b'<' | b'&' | b' ' | b'(']) {
         return Some(first);
     }
-    let (offset, _) = outside_brackets(symbol).find(|&(_, byte)| byte == b'\'')?;
-    Some(offset)
+    find_outside_brackets(symbol, b"'")
 }
 
 /// Demangles what valgrind did not, and drops what differs from build to build.

@@ -107,7 +107,7 @@ fn generic_function<'a>(pattern: &str, names: &[&'a str]) -> Option<&'a str> {
 
 /// `app::sum` for `app::sum::<u8>`. `None` for any other kind of name.
 fn without_type_arguments(symbol: &str) -> Option<&str> {
-    let (offset, b'<') = outside_brackets(symbol).last()? else {
+    let (offset, b'<') = outside_brackets(symbol.as_bytes()).last()? else {
         return None;
     };
     symbol[..offset].strip_suffix("::")
