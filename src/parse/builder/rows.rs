@@ -1,9 +1,9 @@
 //! A cost matrix under construction, whose rows are found by key.
 //!
 //! One hash table of all keys would be too large for the CPU's cache. But every key belongs to one
-//! node, and most nodes have a single `fn=` block in a file. So the rows of a node's first block go
-//! into a small table, which is emptied when the block ends. Only if the node comes again, in
-//! another part or file, are its rows put into the large table.
+//! node, and most nodes have a single `fn=` block in a file. So the rows of a node's first block
+//! are searched one by one, or if they are many, in a small table that is emptied when the block
+//! ends. Only if the node comes again, in another part or file, do its rows go into the large table.
 
 use std::hash::Hash;
 use std::ops::Range;
@@ -16,6 +16,8 @@ use crate::profile::{Id, NodeId};
 
 /// Emptying a table takes time in proportion to its capacity, so the small one is kept to this.
 const SMALL_TABLE: usize = 256;
+/// Comparing a key with this many others takes less time than hashing it.
+const FEW_ROWS: usize = 8;
 
 pub struct Rows<K> {
     keys: Vec<K>,
@@ -27,7 +29,9 @@ pub struct Rows<K> {
     visits: Vec<Visits>,
     /// The current node, if this is its first block.
     first_visit: Option<NodeId>,
-    /// The rows of that block.
+    /// The first row of that block.
+    block_start: usize,
+    /// The rows of that block, apart from the first few.
     small_table: HashMap<K, u32>,
     /// The rows of the nodes that came more than once.
     large_table: HashMap<K, u32>,
@@ -49,6 +53,7 @@ impl<K: Copy + Eq + Hash> Rows<K> {
             cells: Vec::new(),
             visits: Vec::new(),
             first_visit: None,
+            block_start: 0,
             small_table: HashMap::default(),
             large_table: HashMap::default(),
         }
@@ -61,7 +66,10 @@ impl<K: Copy + Eq + Hash> Rows<K> {
             self.visits.resize(node.index() + 1, Visits::None);
         }
         match self.visits[node].clone() {
-            Visits::None => self.first_visit = Some(node),
+            Visits::None => {
+                self.first_visit = Some(node);
+                self.block_start = self.keys.len();
+            }
             Visits::One(rows) => {
                 self.large_table.try_reserve(rows.len())?;
                 for row in rows {
@@ -78,25 +86,37 @@ impl<K: Copy + Eq + Hash> Rows<K> {
         let Some(node) = self.first_visit.take() else {
             return;
         };
-        let end = self.keys.len() as u32;
-        let start = end - self.small_table.len() as u32;
-        self.visits[node] = Visits::One(start..end);
-        self.small_table.clear();
-        self.small_table.shrink_to(SMALL_TABLE);
+        self.visits[node] = Visits::One(self.block_start as u32..self.keys.len() as u32);
+        if !self.small_table.is_empty() {
+            self.small_table.clear();
+            self.small_table.shrink_to(SMALL_TABLE);
+        }
     }
 
     /// Returns the row of `key`. A new key gets the next row, with no cost.
+    #[inline(always)]
     pub fn find_or_add(&mut self, key: K) -> Result<usize, Problem> {
-        let next_row = self.keys.len();
         // Consecutive records mostly belong to the row that was added last.
         if self.keys.last() == Some(&key) {
-            return Ok(next_row - 1);
+            return Ok(self.keys.len() - 1);
         }
-        let table = if self.first_visit.is_some() {
-            &mut self.small_table
-        } else {
-            &mut self.large_table
-        };
+        self.search_or_add(key)
+    }
+
+    fn search_or_add(&mut self, key: K) -> Result<usize, Problem> {
+        let next_row = self.keys.len();
+        let mut table = &mut self.large_table;
+        if self.first_visit.is_some() {
+            let block = &self.keys[self.block_start..];
+            if let Some(offset) = block.iter().take(FEW_ROWS).position(|&known| known == key) {
+                return Ok(self.block_start + offset);
+            }
+            if block.len() < FEW_ROWS {
+                self.push(key)?;
+                return Ok(next_row);
+            }
+            table = &mut self.small_table;
+        }
         table.try_reserve(1)?;
         let row = *table.entry(key).or_insert(next_row as u32) as usize;
         if row == next_row {
