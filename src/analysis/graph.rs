@@ -1,8 +1,5 @@
 //! The two graph structures that the analyses share: adjacency lists and condensed cycles.
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-
 /// The indexes of some items, grouped by a key: for instance, edges by their caller.
 ///
 /// All lists share one allocation. Within a list, items keep their order.
@@ -15,21 +12,29 @@ pub struct Lists {
 impl Lists {
     /// Takes the key of each item in turn. An item whose key is `None` is in no list.
     pub fn new(key_count: usize, key_of_item: impl Iterator<Item = Option<usize>> + Clone) -> Self {
-        let mut starts = vec![0; key_count + 1];
-        for key in key_of_item.clone().flatten() {
-            starts[key + 1] += 1;
+        let items = key_of_item.enumerate();
+        Self::of_pairs(
+            key_count,
+            items.filter_map(|(item, key)| Some((key?, item))),
+        )
+    }
+
+    /// Takes each item with its key in front.
+    pub fn of_pairs(key_count: usize, pairs: impl Iterator<Item = (usize, usize)> + Clone) -> Self {
+        // Each list's start is first kept one place later, where it serves as the list's next free
+        // place. Filling the list then moves it on to the start of the next.
+        let mut starts = vec![0; key_count + 2];
+        for (key, _) in pairs.clone() {
+            starts[key + 2] += 1;
         }
         for key in 0..key_count {
-            starts[key + 1] += starts[key];
+            starts[key + 2] += starts[key + 1];
         }
 
-        let mut next_free = starts.clone();
-        let mut items = vec![0; starts[key_count]];
-        for (item, key) in key_of_item.enumerate() {
-            if let Some(key) = key {
-                items[next_free[key]] = item;
-                next_free[key] += 1;
-            }
+        let mut items = vec![0; starts[key_count + 1]];
+        for (key, item) in pairs {
+            items[starts[key + 1]] = item;
+            starts[key + 1] += 1;
         }
         Self { starts, items }
     }
@@ -50,28 +55,23 @@ pub struct Components {
 }
 
 impl Components {
-    pub fn new(vertex_count: usize, edges: impl Iterator<Item = (usize, usize)>) -> Self {
-        let edge_count = edges.size_hint().1.unwrap_or(0);
-        let mut graph: DiGraph<(), ()> = DiGraph::with_capacity(vertex_count, edge_count);
-        for _ in 0..vertex_count {
-            graph.add_node(());
-        }
-        for (from, to) in edges {
-            if from != to {
-                graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
+    pub fn new(vertex_count: usize, edges: impl Iterator<Item = (usize, usize)> + Clone) -> Self {
+        let callees = Lists::of_pairs(vertex_count, edges);
+        let mut search = Search {
+            components: Self {
+                of: vec![0; vertex_count],
+                sizes: Vec::new(),
+            },
+            marks: vec![UNSEEN; vertex_count],
+            open: Vec::new(),
+            path: Vec::new(),
+        };
+        for root in 0..vertex_count {
+            if search.marks[root] == UNSEEN {
+                search.run(root, &callees);
             }
         }
-
-        // Unlike `tarjan_scc`, this does not recurse, so a long chain cannot overflow the stack.
-        let components = kosaraju_scc(&graph);
-        let mut of = vec![0; vertex_count];
-        for (component, members) in components.iter().enumerate() {
-            for member in members {
-                of[member.index()] = component;
-            }
-        }
-        let sizes = components.iter().map(Vec::len).collect();
-        Self { of, sizes }
+        search.components
     }
 
     pub fn len(&self) -> usize {
@@ -81,5 +81,115 @@ impl Components {
     /// Whether `vertex` shares its component with another vertex.
     pub fn is_in_cycle(&self, vertex: usize) -> bool {
         self.sizes[self.of[vertex]] > 1
+    }
+}
+
+const UNSEEN: u32 = 0;
+const DONE: u32 = u32::MAX;
+
+/// Tarjan's algorithm, with a stack of its own so that a long chain of calls cannot overflow ours.
+struct Search<'a> {
+    components: Components,
+    /// For each vertex, [`UNSEEN`], [`DONE`], or its place in `open` counted from 1.
+    marks: Vec<u32>,
+    /// The vertices that were seen and have no component yet.
+    open: Vec<usize>,
+    path: Vec<Visit<'a>>,
+}
+
+struct Visit<'a> {
+    vertex: usize,
+    callees_left: std::slice::Iter<'a, usize>,
+    /// The lowest mark that the vertex is known to lead to.
+    lowest: u32,
+}
+
+impl<'a> Search<'a> {
+    fn run(&mut self, root: usize, callees: &'a Lists) {
+        self.enter(root, callees);
+        while let Some(visit) = self.path.last_mut() {
+            match visit.callees_left.next() {
+                Some(&callee) if self.marks[callee] == UNSEEN => self.enter(callee, callees),
+                Some(&callee) => visit.lowest = visit.lowest.min(self.marks[callee]),
+                None => self.leave(),
+            }
+        }
+    }
+
+    fn enter(&mut self, vertex: usize, callees: &'a Lists) {
+        self.open.push(vertex);
+        self.marks[vertex] = self.open.len() as u32;
+        self.path.push(Visit {
+            vertex,
+            callees_left: callees.of(vertex).iter(),
+            lowest: self.marks[vertex],
+        });
+    }
+
+    fn leave(&mut self) {
+        let Some(Visit { vertex, lowest, .. }) = self.path.pop() else {
+            return;
+        };
+        if let Some(caller) = self.path.last_mut() {
+            caller.lowest = caller.lowest.min(lowest);
+        }
+        // If it leads back to no earlier vertex, it and all that were opened since are a component.
+        if lowest == self.marks[vertex] {
+            let members = self.open.drain(lowest as usize - 1..);
+            let component = self.components.len();
+            self.components.sizes.push(members.len());
+            for member in members {
+                self.components.of[member] = component;
+                self.marks[member] = DONE;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const VERTICES: usize = 9;
+
+    fn reachable(edges: &[(usize, usize)]) -> [[bool; VERTICES]; VERTICES] {
+        let mut reaches = [[false; VERTICES]; VERTICES];
+        for (start, reached) in reaches.iter_mut().enumerate() {
+            reached[start] = true;
+            for &(from, to) in edges.iter().cycle().take(VERTICES * edges.len()) {
+                reached[to] |= reached[from];
+            }
+        }
+        reaches
+    }
+
+    proptest! {
+        #![proptest_config(crate::parse::tests::seeded(2000))]
+        #[test]
+        fn a_component_is_what_leads_to_itself_and_callees_come_first(
+            edges in prop::collection::vec((0..VERTICES, 0..VERTICES), 0..20),
+        ) {
+            let components = Components::new(VERTICES, edges.iter().copied());
+            let reaches = reachable(&edges);
+            for (one, reached) in reaches.iter().enumerate() {
+                let mut size = 0;
+                for (other, &is_reached) in reached.iter().enumerate() {
+                    let is_mutual = is_reached && reaches[other][one];
+                    prop_assert_eq!(components.of[one] == components.of[other], is_mutual);
+                    prop_assert!(!is_reached || components.of[other] <= components.of[one]);
+                    size += usize::from(is_mutual);
+                }
+                prop_assert_eq!(components.is_in_cycle(one), size > 1);
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_chain_does_not_overflow_the_stack() {
+        let length = 1_000_000;
+        let ring = (0..length).map(|vertex| (vertex, (vertex + 1) % length));
+        assert_eq!(Components::new(length, ring).len(), 1);
     }
 }
