@@ -16,6 +16,29 @@ pub struct Blocks<R> {
     end: Option<End>,
 }
 
+/// The memory that lines are read into. It is not cleared between blocks, since it would then have
+/// to be filled with zeros before each read.
+#[derive(Default)]
+pub struct Block {
+    memory: Vec<u8>,
+    length: usize,
+}
+
+impl Block {
+    pub fn lines(&self) -> &[u8] {
+        &self.memory[..self.length]
+    }
+
+    /// The `bytes` of memory after the lines.
+    fn room(&mut self, bytes: usize) -> &mut [u8] {
+        let end = self.length + bytes;
+        if self.memory.len() < end {
+            self.memory.resize(end, 0);
+        }
+        &mut self.memory[self.length..end]
+    }
+}
+
 /// Why there are no more blocks.
 pub enum End {
     Complete,
@@ -35,33 +58,34 @@ impl<R: Read> Blocks<R> {
     }
 
     /// Fills `block` with the next lines. Returns false when there are none.
-    pub fn next(&mut self, block: &mut Vec<u8>) -> bool {
-        block.clear();
-        block.append(&mut self.rest);
+    pub fn next(&mut self, block: &mut Block) -> bool {
+        block.length = 0;
+        block.room(self.rest.len()).copy_from_slice(&self.rest);
+        block.length = self.rest.len();
         let mut length = self.read_lines(block);
         // Valgrind writes the first position of a function in full. A block that starts with a
         // function can therefore be scanned without knowing the last position of the one before.
         if !self.has_ended()
-            && let Some(start) = start_of_last_function(block)
+            && let Some(start) = start_of_last_function(block.lines())
         {
             length = start;
         }
-        self.rest.extend_from_slice(&block[length..]);
-        block.truncate(length);
+        block.lines()[length..].clone_into(&mut self.rest);
+        block.length = length;
         length > 0
     }
 
     /// Reads until one more line is complete or the input ends. Returns how many bytes of `block`
     /// are whole lines.
-    fn read_lines(&mut self, block: &mut Vec<u8>) -> usize {
-        let line_start = memrchr(b'\n', block).map_or(0, |newline| newline + 1);
+    fn read_lines(&mut self, block: &mut Block) -> usize {
+        let line_start = memrchr(b'\n', block.lines()).map_or(0, |newline| newline + 1);
         while !self.has_ended() {
-            let old_length = block.len();
-            self.read_more(block);
-            let added = &block[old_length..];
+            let old_length = block.length;
+            block.length += self.fill(block.room(self.size));
+            let added = &block.lines()[old_length..];
             let line_end = old_length + memchr(b'\n', added).unwrap_or(added.len());
             if line_end - line_start > LINE_BYTES {
-                block.truncate(line_start);
+                block.length = line_start;
                 self.end = Some(End::Failed(Problem::LineTooLong));
             } else if let Some(newline) = memrchr(b'\n', added) {
                 return old_length + newline + 1;
@@ -70,15 +94,19 @@ impl<R: Read> Blocks<R> {
         line_start
     }
 
-    fn read_more(&mut self, block: &mut Vec<u8>) {
-        block.reserve(self.size);
-        let mut piece = self.input.by_ref().take(self.size as u64);
-        self.end = match piece.read_to_end(block) {
-            Ok(read) if read == self.size => None,
-            Ok(_) => Some(End::Complete),
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Some(End::Cut),
-            Err(error) => Some(End::Failed(Problem::Io(error))),
-        };
+    /// Reads until `room` is full or the input ends. Returns how many bytes it read.
+    fn fill(&mut self, room: &mut [u8]) -> usize {
+        let mut filled = 0;
+        while filled < room.len() && !self.has_ended() {
+            match self.input.read(&mut room[filled..]) {
+                Ok(0) => self.end = Some(End::Complete),
+                Ok(read) => filled += read,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => self.end = Some(End::Cut),
+                Err(error) => self.end = Some(End::Failed(Problem::Io(error))),
+            }
+        }
+        filled
     }
 
     pub fn has_ended(&self) -> bool {

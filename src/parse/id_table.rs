@@ -3,7 +3,6 @@
 //! A producer may give a name an id the first time that it writes it, as in `fn=(12) main`, and
 //! write only `fn=(12)` from then on.
 
-use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::error::Problem;
@@ -30,6 +29,14 @@ impl<T> Default for IdTable<T> {
 }
 
 impl<T: Copy> IdTable<T> {
+    pub fn get(&self, id: u64) -> Option<T> {
+        if id < DENSE_IDS {
+            *self.dense.get(id as usize)?
+        } else {
+            self.sparse.get(&id).copied()
+        }
+    }
+
     pub fn get_mut(&mut self, id: u64) -> Option<&mut T> {
         if id < DENSE_IDS {
             self.dense.get_mut(id as usize)?.as_mut()
@@ -40,6 +47,7 @@ impl<T: Copy> IdTable<T> {
 
     /// Returns what `name` stands for. If it has text, that is passed to `intern`, and the result
     /// is remembered under its id.
+    #[inline(always)]
     pub fn expand(
         &mut self,
         name: Name,
@@ -48,18 +56,19 @@ impl<T: Copy> IdTable<T> {
         if let Some(id) = name.id
             && name.text.is_empty()
         {
-            return match self.get_mut(id) {
-                Some(value) => Ok(*value),
+            return match self.get(id) {
+                Some(value) => Ok(value),
                 None => Err(Problem::UndefinedId(id)),
             };
         }
-        let value = intern(&name.text.to_str_lossy())?;
+        let value = intern(name.text)?;
         if let Some(id) = name.id {
             self.define(id, value)?;
         }
         Ok(value)
     }
 
+    #[inline(always)]
     fn define(&mut self, id: u64, value: T) -> Result<(), Problem> {
         if id < DENSE_IDS {
             let index = id as usize;

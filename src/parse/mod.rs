@@ -74,7 +74,7 @@ struct FileRead {
 impl Parser {
     pub fn new(detail: Detail) -> Self {
         Self {
-            builder: Builder::new(detail.max(Detail::Functions)),
+            builder: Builder::new(detail),
             is_overview: detail == Detail::Overview,
             tuning: Tuning::default(),
             run: None,
@@ -98,6 +98,7 @@ impl Parser {
     pub fn keep_lines(&mut self) {
         if self.is_overview {
             self.builder.detail = Detail::Lines;
+            self.builder.keeps_chains = true;
         }
     }
 

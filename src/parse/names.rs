@@ -3,20 +3,12 @@
 //! A cost line does not say whose cost it is. It belongs to the object, file and function that
 //! were named last, and a call leads to the callee that was named last.
 
-use std::fmt::Write;
-
-use xxhash_rust::xxh3::xxh3_128;
-
 use super::builder::Builder;
 use super::error::Problem;
 use super::header::Producer;
 use super::id_table::IdTable;
 use super::record::{Name, NameKey};
-use crate::profile::{DeclarationId, FileId, Node, NodeId, ObjectId, SymbolId};
-use crate::source::symbol::Symbol;
-
-/// A chain of callers up to this length is kept as it is.
-const SHORT_CHAIN_BYTES: usize = 40;
+use crate::profile::{Chain, DeclarationId, FileId, Node, NodeId, ObjectId, SymbolId};
 
 #[derive(Default)]
 pub struct Names {
@@ -24,14 +16,13 @@ pub struct Names {
     files: IdTable<FileId>,
     functions: IdTable<Function>,
     current: Current,
-    /// The latest symbol whose chain of callers was shortened.
-    shortened: String,
 }
 
 /// What a function's compression id stands for.
 #[derive(Clone, Copy)]
 struct Function {
     symbol: SymbolId,
+    chain: Option<Chain>,
     /// In callgrind's own files, an id stands for a whole node and not only for its name. This is
     /// the node that the id's `fn=` line names, or until then the one that a call seemed to name.
     node: Option<NodeId>,
@@ -91,14 +82,8 @@ impl Names {
         self.current = Current::default();
     }
 
-    #[inline]
-    pub fn read(
-        &mut self,
-        key: NameKey,
-        name: Name,
-        producer: Producer,
-        builder: &mut Builder,
-    ) -> Result<(), Problem> {
+    #[inline(always)]
+    pub fn read(&mut self, key: NameKey, name: Name, builder: &mut Builder) -> Result<(), Problem> {
         match key {
             NameKey::Object => self.current.object = self.expand_object(name, builder)?,
             NameKey::File => {
@@ -107,7 +92,7 @@ impl Names {
             }
             NameKey::InlinedFile => self.current.file = self.expand_file(name, builder)?,
             NameKey::Function => {
-                self.current.function = Some(self.expand_function(name, producer, builder)?);
+                self.current.function = Some(self.expand_function(name, builder)?);
                 self.current.node = None;
                 self.current.closure = None;
                 self.current.file = self.home_file();
@@ -118,18 +103,28 @@ impl Names {
             NameKey::CalleeFile => {
                 self.current.callee_file = Some(self.expand_file(name, builder)?);
             }
-            NameKey::Callee => {
-                self.current.callee = Some(self.expand_function(name, producer, builder)?)
-            }
+            NameKey::Callee => self.current.callee = Some(self.expand_function(name, builder)?),
             // No report needs the target of a jump, but its line may define an id for later use.
             NameKey::JumpFile => {
                 self.expand_file(name, builder)?;
             }
             NameKey::JumpFunction => {
-                self.expand_function(name, producer, builder)?;
+                self.expand_function(name, builder)?;
             }
         }
         Ok(())
+    }
+
+    /// Brings into the CPU's cache what a line that names the function `id` will need.
+    #[inline(always)]
+    pub fn prefetch(&self, id: u64, builder: &Builder) {
+        if let Some(function) = self.functions.get(id)
+            && let Some(node) = function
+                .node
+                .or_else(|| builder.nodes.first_of(function.symbol))
+        {
+            builder.prefetch(node);
+        }
     }
 
     /// Files from Python's lsprof have `fi=` where `fl=` belongs, so the current file stands in.
@@ -137,37 +132,32 @@ impl Names {
         self.current.home_file.unwrap_or(self.current.file)
     }
 
-    #[inline]
+    #[inline(always)]
     fn expand_object(&mut self, name: Name, builder: &mut Builder) -> Result<ObjectId, Problem> {
         self.objects.expand(name, |text| {
             builder.budget.intern(&mut builder.objects, text)
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn expand_file(&mut self, name: Name, builder: &mut Builder) -> Result<FileId, Problem> {
         self.files
             .expand(name, |text| builder.budget.intern(&mut builder.files, text))
     }
 
-    #[inline]
+    #[inline(always)]
     fn expand_function(
         &mut self,
         name: Name,
-        producer: Producer,
         builder: &mut Builder,
     ) -> Result<FunctionLine, Problem> {
-        // This option builds names out of other ids, as in `fn=(30) (28)'(12)`.
-        if name.id.is_some() && matches!(name.text, [b'(', b'0'..=b'9', .., b')']) {
-            return Err(Problem::UnsupportedOption("--compress-mangled=yes"));
-        }
         let function = self.functions.expand(name, |text| {
-            let text = match producer {
-                Producer::Callgrind => with_short_chain(text, &mut self.shortened),
-                _ => text,
-            };
             let symbol = builder.budget.intern(&mut builder.symbols, text)?;
-            Ok(Function { symbol, node: None })
+            Ok(Function {
+                symbol,
+                chain: name.chain,
+                node: None,
+            })
         })?;
         Ok(FunctionLine {
             id: name.id,
@@ -176,7 +166,7 @@ impl Names {
     }
 
     /// The node that the next cost belongs to. `closure` is the one at the cost's address.
-    #[inline]
+    #[inline(always)]
     pub fn node(
         &mut self,
         producer: Producer,
@@ -206,15 +196,22 @@ impl Names {
         } else {
             self.home_file()
         };
-        let node = builder.node(Node {
+        let named = Node {
             object: self.current.object,
             file,
             symbol: line.function.symbol,
+            chain: line.function.chain,
             closure,
-        })?;
+        };
+        let node = match line.function.node {
+            Some(known) if builder.nodes.get(known) == named => known,
+            _ => builder.node(named)?,
+        };
         builder.enter(node)?;
         if let Some(function) = self.function_with_one_node(line.id, producer) {
-            if let Some(guessed) = function.node {
+            if let Some(guessed) = function.node
+                && guessed != node
+            {
                 builder.nodes.correct(guessed, node);
             }
             function.node = Some(node);
@@ -248,6 +245,7 @@ impl Names {
             object,
             file,
             symbol: line.function.symbol,
+            chain: line.function.chain,
             closure,
         })?;
         if let Some(function) = self.function_with_one_node(line.id, producer) {
@@ -266,39 +264,5 @@ impl Names {
             return None;
         }
         self.functions.get_mut(id?)
-    }
-}
-
-/// Replaces the callers in `f'2'g'main` with their 128-bit hash.
-///
-/// Chains can be nine tenths of a file, and serve only to tell one node from another: the calls
-/// say who the callers are.
-fn with_short_chain<'a>(symbol: &'a str, buffer: &'a mut String) -> &'a str {
-    let function = Symbol::without_callers(symbol);
-    let chain = &symbol[function.len()..];
-    if chain.len() <= SHORT_CHAIN_BYTES {
-        return symbol;
-    }
-    buffer.clear();
-    // Writing to a string cannot fail.
-    let _ = write!(buffer, "{function}'#{:x}", xxh3_128(chain.as_bytes()));
-    buffer
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_long_chain_is_shortened_and_still_tells_nodes_apart() {
-        let shorten = |symbol: &str| with_short_chain(symbol, &mut String::new()).to_owned();
-        let callers = "'app::caller".repeat(9);
-        let short = shorten(&format!("f'2{callers}'main"));
-
-        assert!(short.len() < SHORT_CHAIN_BYTES);
-        assert_eq!(Symbol::split(&short), Symbol::split("f'2'main"));
-        assert_eq!(short, shorten(&format!("f'2{callers}'main")));
-        assert_ne!(short, shorten(&format!("f'2{callers}'start")));
-        assert_eq!(shorten("f'g'main"), "f'g'main");
     }
 }

@@ -52,6 +52,22 @@ pub fn count(token: &[u8]) -> Result<i64, Problem> {
     magnitude(token, token)
 }
 
+/// The decimal number that `text` starts with, and what follows it. `None` if there is no number,
+/// or if it might not fit an `i64`.
+#[inline(always)]
+pub fn leading_decimal(text: &[u8]) -> Option<(u64, &[u8])> {
+    let mut value: u64 = 0;
+    let mut digits = 0;
+    while let Some(digit @ b'0'..=b'9') = text.get(digits) {
+        value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+        digits += 1;
+    }
+    if !(1..=SAFE_DIGITS).contains(&digits) {
+        return None;
+    }
+    Some((value, &text[digits..]))
+}
+
 #[inline]
 fn magnitude(digits: &[u8], token: &[u8]) -> Result<i64, Problem> {
     let value = unsigned(digits, token)?;
@@ -61,11 +77,7 @@ fn magnitude(digits: &[u8], token: &[u8]) -> Result<i64, Problem> {
 /// Parses decimal digits, or hex digits after `0x`. An error quotes `token`.
 #[inline]
 pub fn unsigned(digits: &[u8], token: &[u8]) -> Result<u64, Problem> {
-    if (1..=SAFE_DIGITS).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
-        let mut value = 0;
-        for digit in digits {
-            value = 10 * value + u64::from(digit - b'0');
-        }
+    if let Some((value, [])) = leading_decimal(digits) {
         return Ok(value);
     }
     match digits {

@@ -5,16 +5,18 @@
 //! a block scans it on a [`Guess`]: that the headers are still those seen so far, and that nothing
 //! carries over from the previous line. That is nearly always true.
 //!
-//! Scanned blocks wait in a queue, and whichever thread is free gives them to the [`Resolver`] in
+//! Scanned blocks wait in a queue, from which the calling thread gives them to the [`Resolver`] in
 //! file order. The resolver knows the true state, and scans a block again if its guess was wrong.
+//! It stays on that one thread, so that its tables stay in one core's cache. While the next block
+//! is not ready, that thread scans too.
 
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::num::NonZero;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::{panic, thread};
+use std::thread;
 
-use super::blocks::Blocks;
+use super::blocks::{Block, Blocks};
 use super::error::Fault;
 use super::header::FileInfo;
 use super::record::Batch;
@@ -46,27 +48,34 @@ impl Default for Tuning {
 }
 
 /// Reads all of `input` into the resolver's builder, and returns what the file says about its run.
-pub fn run(input: impl Read + Send, resolver: Resolver, tuning: Tuning) -> Result<FileInfo, Fault> {
-    let pipeline = Pipeline::new(input, resolver, tuning);
+pub fn run(
+    input: impl Read + Send,
+    mut resolver: Resolver,
+    tuning: Tuning,
+) -> Result<FileInfo, Fault> {
+    let pipeline = Pipeline::new(input, resolver.guess(), tuning);
     // The first block is done alone, because every later guess rests on its headers.
-    if pipeline.process_block() {
+    if pipeline.resolve_next(&mut resolver)? {
         let is_small = lock(&pipeline.source).blocks.has_ended();
         let threads = if is_small { 1 } else { tuning.threads };
         thread::scope(|scope| {
+            let _stop = StopOnDrop(&pipeline);
             for _ in 1..threads {
                 // If a thread cannot be started, the others take its share of the blocks.
-                let _ = thread::Builder::new().spawn_scoped(scope, || pipeline.work());
+                let _ = thread::Builder::new().spawn_scoped(scope, || pipeline.scan_ahead());
             }
-            pipeline.work();
-        });
+            while pipeline.resolve_next(&mut resolver)? {}
+            Ok::<(), Fault>(())
+        })?;
     }
-    pipeline.finish()
+    let (last_line, end) = ignore_poison(pipeline.source.into_inner()).blocks.finish();
+    resolver.finish(last_line, end)
 }
 
-struct Pipeline<'a, R> {
+struct Pipeline<R> {
     source: Mutex<Source<R>>,
-    queue: Mutex<Queue<'a>>,
-    buffers_returned: Condvar,
+    queue: Mutex<Queue>,
+    queue_changed: Condvar,
 }
 
 struct Source<R> {
@@ -74,25 +83,23 @@ struct Source<R> {
     next_number: u64,
 }
 
-struct Queue<'a> {
+struct Queue {
     /// The blocks that wait to be resolved, by their number in the file.
     scanned: BTreeMap<u64, Scanned>,
     next_to_resolve: u64,
-    /// This is `None` while a thread is using it.
-    resolver: Option<Box<Resolver<'a>>>,
+    /// How many blocks the file has, once its end was met.
+    block_count: Option<u64>,
     /// The guess for blocks that are scanned from now on.
     guess: Guess,
     spare_buffers: Vec<Buffers>,
-    /// The first error in the file, which stops every thread.
-    fault: Option<Fault>,
-    /// A thread has panicked, which also stops the others.
-    has_panicked: bool,
+    /// The file is done or has a fault, or a thread has panicked.
+    is_stopped: bool,
 }
 
 /// The memory for one block and its records, which is used again for later blocks.
 #[derive(Default)]
 struct Buffers {
-    block: Vec<u8>,
+    block: Block,
     batch: Batch,
 }
 
@@ -102,8 +109,8 @@ struct Scanned {
     state_after: State,
 }
 
-impl<'a, R: Read> Pipeline<'a, R> {
-    fn new(input: R, resolver: Resolver<'a>, tuning: Tuning) -> Self {
+impl<R: Read> Pipeline<R> {
+    fn new(input: R, guess: Guess, tuning: Tuning) -> Self {
         let mut spare_buffers = Vec::new();
         spare_buffers.resize_with(BUFFERS_PER_THREAD * tuning.threads, Buffers::default);
         Self {
@@ -114,109 +121,94 @@ impl<'a, R: Read> Pipeline<'a, R> {
             queue: Mutex::new(Queue {
                 scanned: BTreeMap::new(),
                 next_to_resolve: 0,
-                guess: resolver.guess(),
-                resolver: Some(Box::new(resolver)),
+                block_count: None,
+                guess,
                 spare_buffers,
-                fault: None,
-                has_panicked: false,
+                is_stopped: false,
             }),
-            buffers_returned: Condvar::new(),
+            queue_changed: Condvar::new(),
         }
     }
 
-    fn work(&self) {
-        let outcome = panic::catch_unwind(|| while self.process_block() {});
-        if let Err(payload) = outcome {
-            // The block that this thread held will never be resolved, so the other threads would
-            // wait for its buffers forever.
-            lock(&self.queue).has_panicked = true;
-            self.buffers_returned.notify_all();
-            panic::resume_unwind(payload);
+    /// Resolves the block whose turn has come. Returns false when there is none.
+    fn resolve_next(&self, resolver: &mut Resolver) -> Result<bool, Fault> {
+        let Some(mut scanned) = self.next_in_order() else {
+            return Ok(false);
+        };
+        let Buffers { block, batch } = &mut scanned.buffers;
+        resolver.accept(block.lines(), batch, scanned.guess, scanned.state_after)?;
+
+        let mut queue = lock(&self.queue);
+        queue.next_to_resolve += 1;
+        queue.guess = resolver.guess();
+        queue.spare_buffers.push(scanned.buffers);
+        self.queue_changed.notify_all();
+        Ok(true)
+    }
+
+    fn next_in_order(&self) -> Option<Scanned> {
+        let mut queue = lock(&self.queue);
+        while !queue.is_stopped && queue.block_count != Some(queue.next_to_resolve) {
+            let next = queue.next_to_resolve;
+            if let Some(scanned) = queue.scanned.remove(&next) {
+                return Some(scanned);
+            }
+            queue = self.scan_or_wait(queue);
+        }
+        None
+    }
+
+    /// The work of each thread but the caller's.
+    fn scan_ahead(&self) {
+        // After a panic, the block that this thread held never comes, and must not be waited for.
+        let _stop = StopOnDrop(self);
+        let mut queue = lock(&self.queue);
+        while !queue.is_stopped {
+            queue = self.scan_or_wait(queue);
         }
     }
 
-    /// Scans one block, and then resolves those whose turn has come. Returns false when there is
-    /// nothing more to scan.
-    fn process_block(&self) -> bool {
-        let Some((mut buffers, guess)) = self.wait_for_buffers() else {
-            return false;
-        };
-        let Some(number) = self.read_block(&mut buffers.block) else {
-            return false;
-        };
-        let state_after = guess.scan(&buffers.block, &mut buffers.batch);
+    /// Scans one more block if it can, and else waits for the queue to change.
+    fn scan_or_wait<'q>(&'q self, mut queue: MutexGuard<'q, Queue>) -> MutexGuard<'q, Queue> {
+        if queue.block_count.is_none()
+            && let Some(buffers) = queue.spare_buffers.pop()
+        {
+            let guess = queue.guess;
+            drop(queue);
+            self.scan_block(buffers, guess);
+            self.queue_changed.notify_all();
+            return lock(&self.queue);
+        }
+        ignore_poison(self.queue_changed.wait(queue))
+    }
+
+    fn scan_block(&self, mut buffers: Buffers, guess: Guess) {
+        let mut source = lock(&self.source);
+        let number = source.next_number;
+        if !source.blocks.next(&mut buffers.block) {
+            lock(&self.queue).block_count = Some(number);
+            return;
+        }
+        source.next_number += 1;
+        drop(source);
+
+        let state_after = guess.scan(buffers.block.lines(), &mut buffers.batch);
         let scanned = Scanned {
             buffers,
             guess,
             state_after,
         };
         lock(&self.queue).scanned.insert(number, scanned);
-        self.resolve_ready_blocks();
-        true
-    }
-
-    /// Returns free buffers with the latest guess, or `None` if parsing has failed.
-    fn wait_for_buffers(&self) -> Option<(Buffers, Guess)> {
-        let mut queue = lock(&self.queue);
-        while queue.fault.is_none() && !queue.has_panicked {
-            if let Some(buffers) = queue.spare_buffers.pop() {
-                return Some((buffers, queue.guess));
-            }
-            queue = ignore_poison(self.buffers_returned.wait(queue));
-        }
-        None
-    }
-
-    /// Fills `block` with the next lines, and returns its number in the file.
-    fn read_block(&self, block: &mut Vec<u8>) -> Option<u64> {
-        let mut source = lock(&self.source);
-        if !source.blocks.next(block) {
-            return None;
-        }
-        let number = source.next_number;
-        source.next_number += 1;
-        Some(number)
-    }
-
-    /// Does nothing if another thread has the resolver, since that thread will look at the queue
-    /// again when it is done.
-    fn resolve_ready_blocks(&self) {
-        let mut queue = lock(&self.queue);
-        while let Some((mut resolver, mut scanned)) = queue.take_turn() {
-            // The lock is released while resolving, so that the other threads can go on scanning.
-            drop(queue);
-            let Buffers { block, batch } = &mut scanned.buffers;
-            let outcome = resolver.accept(block, batch, scanned.guess, scanned.state_after);
-
-            queue = lock(&self.queue);
-            queue.fault = outcome.err();
-            queue.next_to_resolve += 1;
-            queue.guess = resolver.guess();
-            queue.resolver = Some(resolver);
-            queue.spare_buffers.push(scanned.buffers);
-            self.buffers_returned.notify_all();
-        }
-    }
-
-    fn finish(self) -> Result<FileInfo, Fault> {
-        let queue = ignore_poison(self.queue.into_inner());
-        if let Some(fault) = queue.fault {
-            return Err(fault);
-        }
-        let (last_line, end) = ignore_poison(self.source.into_inner()).blocks.finish();
-        let resolver = queue.resolver.expect("every thread puts the resolver back");
-        resolver.finish(last_line, end)
     }
 }
 
-impl<'a> Queue<'a> {
-    /// Takes the resolver and the block that it needs next, if both are here.
-    fn take_turn(&mut self) -> Option<(Box<Resolver<'a>>, Scanned)> {
-        if self.fault.is_some() || self.resolver.is_none() {
-            return None;
-        }
-        let scanned = self.scanned.remove(&self.next_to_resolve)?;
-        Some((self.resolver.take()?, scanned))
+/// Stops all threads when one ends, however it does.
+struct StopOnDrop<'a, R>(&'a Pipeline<R>);
+
+impl<R> Drop for StopOnDrop<'_, R> {
+    fn drop(&mut self) {
+        lock(&self.0.queue).is_stopped = true;
+        self.0.queue_changed.notify_all();
     }
 }
 

@@ -3,8 +3,9 @@
 //! A record does not know which function or file it belongs to; the resolver works that out.
 
 use super::error::Problem;
+use crate::profile::Chain;
 
-/// A range of a block's bytes or of a batch's counters.
+/// A range of a block's bytes, or of a batch's counters or names.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
     start: u32,
@@ -22,6 +23,10 @@ impl Span {
 
     pub fn of<T>(self, items: &[T]) -> &[T] {
         &items[self.start as usize..self.end as usize]
+    }
+
+    pub fn of_text(self, text: &str) -> &str {
+        &text[self.start as usize..self.end as usize]
     }
 }
 
@@ -62,6 +67,10 @@ impl NameKey {
         })
     }
 
+    pub fn names_function(self) -> bool {
+        matches!(self, Self::Function | Self::Callee | Self::JumpFunction)
+    }
+
     /// Whether the cost lines after such a line belong to another place than those before it.
     pub fn moves_cost(self) -> bool {
         matches!(
@@ -83,7 +92,9 @@ pub struct ConditionalJump {
 #[derive(Clone, Copy, Debug)]
 pub struct Name<'a> {
     pub id: Option<u64>,
-    pub text: &'a [u8],
+    pub text: &'a str,
+    /// The callers that were taken off the text.
+    pub chain: Option<Chain>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -108,6 +119,7 @@ pub enum Record {
         key: NameKey,
         id: Option<u64>,
         text: Span,
+        chain: Option<Chain>,
     },
     Header {
         key: Span,
@@ -127,6 +139,9 @@ pub struct Batch {
     pub records: Vec<(u32, Record)>,
     /// The counters of all records, one after the other.
     pub counters: Vec<i64>,
+    /// The text of all names, one after the other. The resolver may run on another core, which
+    /// fetches them far faster from here than from all over the block.
+    pub names: String,
     /// How many lines were scanned.
     pub lines: u32,
     /// What is wrong with the last of those lines, if the scan stopped early.
@@ -139,6 +154,7 @@ impl Batch {
     pub fn clear(&mut self) {
         self.records.clear();
         self.counters.clear();
+        self.names.clear();
         self.lines = 0;
         self.problem = None;
         self.cost_bound = 0;

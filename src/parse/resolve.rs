@@ -15,6 +15,9 @@ use super::record::{Batch, Name, Position, Record};
 use super::scan::{self, Layout, Options, Pending, State, Summing};
 use crate::profile::{Detail, FrameId, Instruction, Site, SiteId};
 
+/// What this many records need stays in the fastest cache until it is used.
+const PREFETCHED_RECORDS: usize = 256;
+
 /// What a thread assumes in order to scan a block before the earlier ones are resolved.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Guess {
@@ -40,6 +43,8 @@ pub struct Resolver<'a> {
     frames: Cow<'a, FrameIndex>,
     /// The inline frame of the next costs. An export names it, in place of giving addresses.
     named_frame: Option<FrameId>,
+    /// This cannot change within a file, since each address counts from the one before.
+    needs_addresses: bool,
     /// The true state of the scanner after the blocks so far.
     state: State,
     /// How many lines those blocks had.
@@ -52,6 +57,9 @@ pub struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     pub fn new(builder: &'a mut Builder, frames: &'a FrameIndex) -> Self {
         Self {
+            needs_addresses: builder.detail > Detail::Lines
+                || frames.has_addresses()
+                || frames.has_closures(),
             builder,
             frames: Cow::Borrowed(frames),
             named_frame: None,
@@ -84,6 +92,8 @@ impl<'a> Resolver<'a> {
         Options {
             summing,
             branches: detail == Detail::Branches,
+            addresses: self.needs_addresses,
+            chains: self.builder.keeps_chains,
             call_targets: self.frames.has_closures(),
         }
     }
@@ -124,9 +134,12 @@ impl<'a> Resolver<'a> {
             };
             scan::scan(block, self.state, options, batch);
         }
-        for &(line, record) in &batch.records {
-            if let Err(problem) = self.apply(record, block, &batch.counters) {
-                return Err(problem.on_line(self.lines + u64::from(line)));
+        for records in batch.records.chunks(PREFETCHED_RECORDS) {
+            self.prefetch(records);
+            for (line, record) in records {
+                if let Err(problem) = self.apply(record, block, batch) {
+                    return Err(problem.on_line(self.lines + u64::from(*line)));
+                }
             }
         }
         self.state = state_after;
@@ -134,6 +147,20 @@ impl<'a> Resolver<'a> {
         match batch.problem.take() {
             Some(problem) => Err(problem.on_line(self.lines)),
             None => Ok(()),
+        }
+    }
+
+    /// A large profile's tables do not fit the CPU's cache, and each call leads to another part of
+    /// them. In a loop as short as this, the CPU waits for many of those parts at once.
+    fn prefetch(&self, records: &[(u32, Record)]) {
+        for (_, record) in records {
+            if let Record::Name {
+                key, id: Some(id), ..
+            } = *record
+                && key.names_function()
+            {
+                self.names.prefetch(id, self.builder);
+            }
         }
     }
 
@@ -176,26 +203,30 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// The record's spans point into `block` and `all_counters`.
+    /// The record's spans point into `block` and `batch`.
     #[inline(always)]
-    fn apply(&mut self, record: Record, block: &[u8], all_counters: &[i64]) -> Result<(), Problem> {
-        match record {
-            Record::Cost { at, counters } => self.add_cost(at, counters.of(all_counters))?,
+    fn apply(&mut self, record: &Record, block: &[u8], batch: &Batch) -> Result<(), Problem> {
+        match *record {
+            Record::Cost { at, counters } => self.add_cost(at, counters.of(&batch.counters))?,
             Record::Call {
                 at,
                 count,
                 target,
                 counters,
-            } => self.add_call(at, count, target, counters.of(all_counters))?,
+            } => self.add_call(at, count, target, counters.of(&batch.counters))?,
             Record::Branch { at, jump } => {
                 let site = self.site(at)?;
                 self.builder.branches.add(site, at.address, jump)?;
             }
-            Record::Name { key, id, text } => {
-                let text = text.of(block);
-                let producer = self.headers.producer;
+            Record::Name {
+                key,
+                id,
+                text,
+                chain,
+            } => {
+                let text = text.of_text(&batch.names);
                 self.names
-                    .read(key, Name { id, text }, producer, self.builder)?;
+                    .read(key, Name { id, text, chain }, self.builder)?;
             }
             Record::Header { key, value } => {
                 let value = String::from_utf8_lossy(value.of(block));

@@ -3,6 +3,7 @@
 //! Cost is spent at [`Site`]s, each in one [`Node`] of the call graph, and [`Call`]s lead from a
 //! site to a node. Row `i` of a cost matrix belongs to site or call `i`, column `j` to event `j`.
 
+mod chain;
 pub mod comparable;
 mod events;
 mod formulas;
@@ -17,6 +18,7 @@ mod strings;
 
 use ndarray::{Array1, Array2};
 
+pub use chain::Chain;
 pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim, needs_dhat};
 pub(crate) use ids::id;
 pub use ids::{
@@ -39,6 +41,8 @@ pub struct Node {
     /// The source file of its first instruction. Cachegrind does not say which that is.
     pub file: FileId,
     pub symbol: SymbolId,
+    /// The callers, if there are too many to keep in the symbol.
+    pub chain: Option<Chain>,
     /// Valgrind takes all the closures of a function for one, and all instances of a shim such as
     /// `call_mut`. In our own runs, each is a node of its own, with the closure that it is or holds.
     pub closure: Option<DeclarationId>,

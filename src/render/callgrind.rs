@@ -16,8 +16,8 @@ use ndarray::{Array1, ArrayView1};
 use super::printable;
 use crate::parse::notes::{self, Details};
 use crate::profile::{
-    DebugInfo, FileId, FrameId, Id, Inlining, NodeId, ObjectId, Profile, Site, SiteId, Strings,
-    SymbolId,
+    DebugInfo, FileId, FrameId, Id, Inlining, Node, NodeId, ObjectId, Profile, Site, SiteId,
+    Strings, SymbolId,
 };
 use crate::source::symbol::Symbol;
 
@@ -224,15 +224,20 @@ impl Writer<'_> {
 
     /// Where several nodes have one symbol, all but the first get a number beyond the symbols'.
     fn spell_function(&mut self, node: NodeId) -> String {
-        let symbol = self.profile.nodes[node].symbol;
+        let Node { symbol, chain, .. } = self.profile.nodes[node];
         if self.profile.kind().is_dhat() {
             return self.spell_with_stack(node);
         }
-        if *self.first_nodes.entry(symbol).or_insert(node) == node {
-            return self.symbols.spell(symbol);
+        let mut number = symbol.index() + 1;
+        if *self.first_nodes.entry(symbol).or_insert(node) != node {
+            number = self.profile.symbols.len() + node.index() + 1;
         }
-        let number = self.profile.symbols.len() + node.index() + 1;
-        self.symbols.spell_as(number, symbol)
+        let is_defined = self.symbols.defined_numbers.contains(&number);
+        let spelled = self.symbols.spell_as(number, symbol);
+        match chain {
+            Some(chain) if !is_defined => format!("{spelled}{chain}"),
+            _ => spelled,
+        }
     }
 
     /// Each of DHAT's nodes is one stack. A mark in place of a chain of callers keeps them apart.

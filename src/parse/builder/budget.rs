@@ -31,13 +31,14 @@ pub struct Budget {
     has_literal_names: bool,
 }
 
+/// The limit on the bytes of all names keeps these far below `u32::MAX`.
 #[derive(Clone, Copy)]
 struct NodeBytes {
-    function_and_object: usize,
-    file: usize,
+    function_and_object: u32,
+    file: u32,
     /// What callgrind appends to a function's name, as in `f'caller'main`. These chains can be
     /// most of a real profile, and views do not print them.
-    caller_chain: usize,
+    caller_chain: u32,
 }
 
 impl Budget {
@@ -72,11 +73,20 @@ impl Budget {
         let function = without_caller_chain(symbol);
         // Views show an object without its folders.
         let folders = memrchr(b'/', object.as_bytes()).unwrap_or(0);
-        self.nodes.push(NodeBytes {
-            function_and_object: function.len() + object.len() - folders,
-            file: file.len(),
-            caller_chain: symbol.len() - function.len(),
-        });
+        self.push_node(NodeBytes {
+            function_and_object: (function.len() + object.len() - folders) as u32,
+            file: file.len() as u32,
+            caller_chain: (symbol.len() - function.len()) as u32,
+        })
+    }
+
+    /// Adds the next node, which has the names of an earlier one.
+    pub fn add_node_like(&mut self, earlier: NodeId) -> Result<(), Problem> {
+        self.push_node(self.nodes[earlier])
+    }
+
+    fn push_node(&mut self, node: NodeBytes) -> Result<(), Problem> {
+        self.nodes.push(node);
         limits::FUNCTIONS.check(self.nodes.len())?;
         self.check()
     }
@@ -90,7 +100,7 @@ impl Budget {
     /// A site's row shows either its function or one of its frames, with one file.
     pub fn add_site(&mut self, site: Site, file_bytes: usize) -> Result<(), Problem> {
         let node = self.nodes[site.node];
-        let mut bytes = node.function_and_object + node.file.max(file_bytes);
+        let mut bytes = node.function_and_object as usize + file_bytes.max(node.file as usize);
         if let Some(frame) = site.frame {
             bytes = bytes.max(self.frames[frame]);
         }
@@ -98,14 +108,18 @@ impl Budget {
     }
 
     pub fn add_call(&mut self, callee: NodeId) -> Result<(), Problem> {
-        let node = self.nodes[callee];
-        self.add_row(node.function_and_object + node.file, node.caller_chain)
+        self.add_row(self.bytes_of_call(callee), self.nodes[callee].caller_chain)
     }
 
-    fn add_row(&mut self, name_bytes: usize, chain_bytes: usize) -> Result<(), Problem> {
+    pub fn bytes_of_call(&self, callee: NodeId) -> usize {
+        let node = self.nodes[callee];
+        node.function_and_object as usize + node.file as usize
+    }
+
+    fn add_row(&mut self, name_bytes: usize, chain_bytes: u32) -> Result<(), Problem> {
         self.rows += 1;
         self.repeated_name_bytes += name_bytes;
-        self.repeated_chain_bytes += chain_bytes;
+        self.repeated_chain_bytes += chain_bytes as usize;
         limits::ROWS.check(self.rows)?;
         self.check()
     }

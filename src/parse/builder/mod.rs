@@ -8,6 +8,7 @@ mod nodes;
 mod rows;
 
 use std::collections::BTreeSet;
+use std::hint::black_box;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -26,6 +27,8 @@ use rows::Rows;
 
 pub struct Builder {
     pub detail: Detail,
+    /// Whether the nodes of one function stay apart by their callers.
+    pub keeps_chains: bool,
     pub budget: Budget,
     pub events: Events,
     pub objects: Strings<ObjectId>,
@@ -70,7 +73,8 @@ struct CallKey {
 impl Builder {
     pub fn new(detail: Detail) -> Self {
         Self {
-            detail,
+            detail: detail.max(Detail::Functions),
+            keeps_chains: detail > Detail::Overview,
             budget: Budget::default(),
             events: Events::default(),
             objects: Strings::default(),
@@ -102,24 +106,40 @@ impl Builder {
     pub fn node(&mut self, node: Node) -> Result<NodeId, Problem> {
         let next = self.nodes.len();
         let id = self.nodes.intern(node);
-        if id.index() == next {
-            let symbol = self.symbols.get(node.symbol);
-            if self.nodes.repeats_symbol(id) {
-                self.budget.add_name_bytes(symbol.len())?;
-            }
-            let file = self.files.get(node.file);
+        if id.index() < next {
+            return Ok(id);
+        }
+        let first = self.nodes.first_of(node.symbol).unwrap_or(id);
+        if first != id {
             self.budget
-                .add_node(symbol, file, self.objects.get(node.object))?;
+                .add_name_bytes(self.symbols.bytes_of(node.symbol))?;
+        }
+        let like = self.nodes.get(first);
+        if first != id && (like.object, like.file) == (node.object, node.file) {
+            self.budget.add_node_like(first)?;
+        } else {
+            self.charge_names(node)?;
         }
         Ok(id)
     }
 
     /// Adds a node that stands for one stack, and so is no other, whatever its name.
     pub fn new_node(&mut self, node: Node) -> Result<NodeId, Problem> {
+        self.charge_names(node)?;
+        Ok(self.nodes.push(node))
+    }
+
+    fn charge_names(&mut self, node: Node) -> Result<(), Problem> {
         let (file, object) = (self.files.get(node.file), self.objects.get(node.object));
         self.budget
-            .add_node(self.symbols.get(node.symbol), file, object)?;
-        Ok(self.nodes.push(node))
+            .add_node(self.symbols.get(node.symbol), file, object)
+    }
+
+    /// Reads what a call to `node` will read, so that it is in the CPU's cache by then.
+    #[inline(always)]
+    pub fn prefetch(&self, node: NodeId) {
+        black_box(self.nodes.get(node).symbol);
+        black_box(self.budget.bytes_of_call(node));
     }
 
     pub fn known_frame(&self, frame: FrameId) -> Frame {

@@ -6,17 +6,26 @@
 //! `parse` in `main.c`, when the only one defined is in `parser.c`. At the end, such an undefined
 //! node is merged into the defined one that was meant.
 
-use foldhash::HashMap;
+use std::hash::BuildHasher;
 
-use crate::profile::{Id, Node, NodeId, SymbolId};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use crate::profile::{Chain, Id, Node, NodeId, SymbolId};
+
+/// A symbol as the file spelled it.
+type Spelling = (SymbolId, Option<Chain>);
 
 #[derive(Default)]
 pub struct Nodes {
     nodes: Vec<Node>,
     is_defined: Vec<bool>,
-    /// The first node of each symbol. Few symbols have a second, so most lookups need no hashing.
+    /// The first node of each symbol. Without chains few have a second, and need no hashing.
     first_of_symbol: Vec<Option<NodeId>>,
-    later_nodes: HashMap<Node, NodeId>,
+    /// The other nodes, each with its hash, so that the table can grow without visiting them.
+    later_nodes: HashTable<(u32, NodeId)>,
+    hasher: RandomState,
     /// For a node that a call seemed to name, the node that it is known to have meant. A
     /// correction holds for all of their closures, so both are kept without one.
     corrections: HashMap<Node, Node>,
@@ -32,21 +41,35 @@ impl Nodes {
         }
         let id = self.push(node);
         if *self.first_of_symbol[node.symbol].get_or_insert(id) != id {
-            self.later_nodes.insert(node, id);
+            let hash = self.hasher.hash_one(node) as u32;
+            self.later_nodes
+                .insert_unique(widen(hash), (hash, id), |&(hash, _)| widen(hash));
         }
         id
     }
 
     fn find(&self, node: Node) -> Option<NodeId> {
-        let first = (*self.first_of_symbol.get(node.symbol.index())?)?;
+        let first = self.first_of(node.symbol)?;
         if self.nodes[first] == node {
             return Some(first);
         }
-        self.later_nodes.get(&node).copied()
+        let hash = self.hasher.hash_one(node) as u32;
+        let entry = self.later_nodes.find(widen(hash), |&(its_hash, id)| {
+            its_hash == hash && self.nodes[id] == node
+        });
+        entry.map(|&(_, id)| id)
+    }
+
+    pub fn first_of(&self, symbol: SymbolId) -> Option<NodeId> {
+        *self.first_of_symbol.get(symbol.index())?
     }
 
     pub fn get(&self, id: NodeId) -> Node {
         self.nodes[id]
+    }
+
+    fn spelling(&self, id: NodeId) -> Spelling {
+        (self.nodes[id].symbol, self.nodes[id].chain)
     }
 
     fn without_closure(&self, id: NodeId) -> Node {
@@ -66,11 +89,6 @@ impl Nodes {
         self.nodes.len()
     }
 
-    /// Whether an earlier node has the same symbol.
-    pub fn repeats_symbol(&self, id: NodeId) -> bool {
-        self.first_of_symbol[self.nodes[id].symbol] != Some(id)
-    }
-
     pub fn define(&mut self, node: NodeId) {
         self.is_defined[node] = true;
     }
@@ -84,37 +102,39 @@ impl Nodes {
     }
 
     /// Returns the nodes that remain after merging, and the new id for each old one.
-    pub fn finish(self) -> (Vec<Node>, Vec<NodeId>) {
+    pub fn finish(mut self) -> (Vec<Node>, Vec<NodeId>) {
         let namesakes = self.defined_namesakes();
         let meant: Vec<NodeId> = self.ids().map(|id| self.meant(id, &namesakes)).collect();
 
-        let mut kept = Vec::with_capacity(self.nodes.len());
+        let mut kept = 0;
         let mut id_if_kept = vec![NodeId::default(); self.nodes.len()];
         for id in self.ids() {
             if meant[id] == id {
-                id_if_kept[id] = NodeId::new(kept.len());
-                kept.push(self.nodes[id]);
+                id_if_kept[id] = NodeId::new(kept);
+                self.nodes[kept] = self.nodes[id];
+                kept += 1;
             }
         }
+        self.nodes.truncate(kept);
         let new_ids = meant.into_iter().map(|id| id_if_kept[id]).collect();
-        (kept, new_ids)
+        (self.nodes, new_ids)
     }
 
-    fn ids(&self) -> impl Iterator<Item = NodeId> {
+    fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
         (0..self.nodes.len()).map(NodeId::new)
     }
 
     /// For the symbol of each undefined node, the defined nodes that have the same symbol.
-    fn defined_namesakes(&self) -> HashMap<SymbolId, Vec<NodeId>> {
+    fn defined_namesakes(&self) -> HashMap<Spelling, Vec<NodeId>> {
         let mut namesakes = HashMap::default();
         for id in self.ids() {
             if !self.is_defined[id] {
-                namesakes.insert(self.nodes[id].symbol, Vec::new());
+                namesakes.insert(self.spelling(id), Vec::new());
             }
         }
         for id in self.ids() {
             if self.is_defined[id]
-                && let Some(defined) = namesakes.get_mut(&self.nodes[id].symbol)
+                && let Some(defined) = namesakes.get_mut(&self.spelling(id))
             {
                 defined.push(id);
             }
@@ -123,13 +143,11 @@ impl Nodes {
     }
 
     /// The node that a call to `id` meant. If that cannot be told, it is `id` itself.
-    fn meant(&self, id: NodeId, namesakes: &HashMap<SymbolId, Vec<NodeId>>) -> NodeId {
+    fn meant(&self, id: NodeId, namesakes: &HashMap<Spelling, Vec<NodeId>>) -> NodeId {
         if self.is_defined[id] {
             return id;
         }
-        let Node {
-            symbol, closure, ..
-        } = self.nodes[id];
+        let closure = self.nodes[id].closure;
         if let Some(&corrected) = self.corrections.get(&self.without_closure(id))
             && let Some(defined) = self.find(Node {
                 closure,
@@ -139,9 +157,14 @@ impl Nodes {
         {
             return defined;
         }
-        match namesakes[&symbol][..] {
+        match namesakes[&self.spelling(id)][..] {
             [only] if closure.is_none() || closure == self.nodes[only].closure => only,
             _ => id,
         }
     }
+}
+
+/// The table reads both the highest and the lowest bits of a hash.
+fn widen(hash: u32) -> u64 {
+    (u64::from(hash) << 32) | u64::from(hash)
 }

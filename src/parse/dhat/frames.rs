@@ -174,6 +174,7 @@ impl<'a> Frames<'a> {
                 file
             },
             symbol: budget.intern(&mut builder.symbols, spelled.name)?,
+            chain: None,
             closure: spelled.closure,
         };
         let line = Line {

@@ -5,6 +5,8 @@
 //! keeps a *run* open and adds each line to it. The run is closed, and becomes one record, when a
 //! line comes that belongs elsewhere. [`Summing`] says which lines belong together.
 
+use fearless_simd::Simd;
+
 use super::layout::Positions;
 use super::plain_lines::{COUNTER_BOUND, PlainLines};
 use super::{Pending, Scanner, Summing};
@@ -15,6 +17,26 @@ use crate::parse::record::{Position, Record, Span};
 
 /// From a line number below this, the small steps in one window cannot lead past `u32::MAX`.
 const FAR_FROM_OVERFLOW: u64 = 1 << 31;
+
+/// The counters of a cost line, as the fast path or the general grammar has read them.
+pub trait LineCounters {
+    fn is_empty(&self) -> bool;
+
+    /// Visits the column and the value of each counter, though zeros may be left out. Stops at the
+    /// first for which `visit` returns false, and returns whether there was none.
+    fn all(self, visit: impl FnMut(usize, i64) -> bool) -> bool;
+}
+
+impl LineCounters for &[i64] {
+    fn is_empty(&self) -> bool {
+        <[i64]>::is_empty(self)
+    }
+
+    fn all(self, mut visit: impl FnMut(usize, i64) -> bool) -> bool {
+        let mut counters = self.iter().enumerate();
+        counters.all(|(column, &counter)| visit(column, counter))
+    }
+}
 
 /// A set of source lines: all of them, one, or none. It is kept as a mask and a value, so that
 /// testing a line is one comparison whichever it is.
@@ -46,19 +68,36 @@ impl LineFilter {
     }
 }
 
-/// The fast path. `N` is the number of position columns.
+/// The fast path. `N` is the number of position columns, of which the first `IGNORED` are not needed.
 impl Scanner<'_> {
     /// Scans plain lines for as long as there are any, and returns the bytes after them.
-    #[inline(never)]
-    pub(super) fn scan_plain_lines<'b, const N: usize>(
+    #[inline(always)]
+    pub(super) fn scan_plain_lines<'b>(
         &mut self,
+        simd: impl Simd,
+        rest: &'b [u8],
+    ) -> Result<&'b [u8], Problem> {
+        match (self.state.layout.positions, self.ignores_column(0)) {
+            (1, false) => self.scan_windows::<1, 0>(simd, rest),
+            (1, true) => self.scan_windows::<1, 1>(simd, rest),
+            (2, false) => self.scan_windows::<2, 0>(simd, rest),
+            (2, true) => self.scan_windows::<2, 1>(simd, rest),
+            // Hardly any file has three columns, so the general grammar will do.
+            _ => Ok(rest),
+        }
+    }
+
+    #[inline(always)]
+    fn scan_windows<'b, const N: usize, const IGNORED: usize>(
+        &mut self,
+        simd: impl Simd,
         mut rest: &'b [u8],
     ) -> Result<&'b [u8], Problem> {
         // The base is copied into a local array, which the compiler can keep in registers.
         let mut base: [u64; N] = std::array::from_fn(|column| self.state.base[column]);
         while let Some(window) = rest.first_chunk()
             && window[0] <= b'9'
-            && let Some(lines) = PlainLines::parse(window)
+            && let Some(lines) = PlainLines::<N, IGNORED>::parse(simd, window)
         {
             let bytes_taken = self.scan_window(lines, &mut base)?;
             if bytes_taken == 0 {
@@ -74,14 +113,14 @@ impl Scanner<'_> {
     /// adds those at once. Returns how many bytes it took. It stops before a line with a bad
     /// position, which the general grammar then reports.
     #[inline(always)]
-    fn scan_window<const N: usize>(
+    fn scan_window<const N: usize, const IGNORED: usize>(
         &mut self,
-        mut lines: PlainLines<N>,
+        mut lines: PlainLines<N, IGNORED>,
         base: &mut [u64; N],
     ) -> Result<usize, Problem> {
         let layout = self.state.layout;
         let has_lines = layout.line_column < N;
-        let has_addresses = layout.address_column < N;
+        let has_addresses = IGNORED == 0 && layout.address_column < N;
         let mut may_add_at_once = !has_lines || base[N - 1] < FAR_FROM_OVERFLOW;
         let mut bytes_taken = 0;
         while let Some(end) = lines.end() {
@@ -115,7 +154,11 @@ impl Scanner<'_> {
 
     /// Whether it is plain, without reading their positions, that all `lines` join the open run.
     #[inline(always)]
-    fn run_takes_all<const N: usize>(&self, lines: &PlainLines<N>, has_lines: bool) -> bool {
+    fn run_takes_all<const N: usize, const IGNORED: usize>(
+        &self,
+        lines: &PlainLines<N, IGNORED>,
+        has_lines: bool,
+    ) -> bool {
         if self.has_pending() || !self.run_lines.accepts(0) {
             return false;
         }
@@ -147,7 +190,7 @@ impl Scanner<'_> {
             self.close_run();
         }
         let at = self.position(&positions)?;
-        if self.add_cost_line(at, counters.iter().copied().enumerate())? {
+        if self.add_cost_line(at, counters.as_slice())? {
             self.state.base = positions;
             self.state.base_is_unknown = false;
         }
@@ -165,11 +208,14 @@ impl Scanner<'_> {
     ) -> Result<Positions, Problem> {
         let mut positions = Positions::default();
         let columns = positions.iter_mut().zip(&self.state.base);
-        for (position, &base) in columns.take(self.state.layout.positions) {
+        for (column, (position, &base)) in columns.take(self.state.layout.positions).enumerate() {
             let Some(field) = fields.next() else {
                 return Err(Problem::MissingPosition);
             };
             let step = Step::parse(field)?;
+            if self.ignores_column(column) {
+                continue;
+            }
             if self.state.base_is_unknown && matches!(step, Step::Relative(_)) {
                 return Err(Problem::PositionOutOfRange);
             }
@@ -179,6 +225,13 @@ impl Scanner<'_> {
             *position = absolute;
         }
         Ok(positions)
+    }
+
+    /// Whether a column holds addresses that nothing needs. They are checked for their form only,
+    /// and all count as 0.
+    #[inline(always)]
+    fn ignores_column(&self, column: usize) -> bool {
+        !self.options.addresses && column == self.state.layout.address_column
     }
 
     /// Picks the address and the source line out of a line's position columns.
@@ -192,15 +245,14 @@ impl Scanner<'_> {
     }
 }
 
-/// What both paths do with a line once it is read. Its counters come with their column numbers,
-/// because the fast path leaves out zeros.
+/// What both paths do with a line once it is read.
 impl Scanner<'_> {
     /// Returns whether later relative positions count from this line.
     #[inline(always)]
     fn add_cost_line(
         &mut self,
         at: Position,
-        counters: impl Iterator<Item = (usize, i64)>,
+        counters: impl LineCounters,
     ) -> Result<bool, Problem> {
         if self.has_pending() {
             return self.complete_pending(at, counters);
@@ -215,7 +267,7 @@ impl Scanner<'_> {
     fn complete_pending(
         &mut self,
         at: Position,
-        counters: impl Iterator<Item = (usize, i64)>,
+        counters: impl LineCounters,
     ) -> Result<bool, Problem> {
         let pending = self.state.pending;
         self.state.pending = Pending::Nothing;
@@ -229,46 +281,45 @@ impl Scanner<'_> {
         }
         // Callgrind follows a jump with a line that holds only a position. The specification has
         // no such line, so another producer may go straight on with self cost.
-        let mut counters = counters.peekable();
-        if counters.peek().is_none() {
+        if counters.is_empty() {
             return Ok(!self.state.layout.by_callgrind);
         }
         self.add_self_cost(at, counters)?;
         Ok(true)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn add_call(
         &mut self,
         at: Position,
         count: i64,
         target: u64,
-        counters: impl Iterator<Item = (usize, i64)>,
+        counters: impl LineCounters,
     ) -> Result<(), Problem> {
         let events = self.state.layout.events;
         let start = self.batch.counters.len();
         self.batch.counters.resize(start + events, 0);
-        for (column, counter) in counters {
-            let Some(slot) = self.batch.counters.get_mut(start + column) else {
-                return Err(Problem::TooManyCounters(events));
-            };
-            *slot = counter;
+        let slots = &mut self.batch.counters[start..];
+        let mut used = 0;
+        let fits = counters.all(|column, counter| {
+            used = column + 1;
+            slots.get_mut(column).map(|slot| *slot = counter).is_some()
+        });
+        if !fits {
+            return Err(Problem::TooManyCounters(events));
         }
+        self.batch.counters.truncate(start + used);
         self.push(Record::Call {
             at,
             count,
             target,
-            counters: Span::new(start, start + events),
+            counters: Span::new(start, start + used),
         });
         Ok(())
     }
 
     #[inline(always)]
-    fn add_self_cost(
-        &mut self,
-        at: Position,
-        counters: impl Iterator<Item = (usize, i64)>,
-    ) -> Result<(), Problem> {
+    fn add_self_cost(&mut self, at: Position, counters: impl LineCounters) -> Result<(), Problem> {
         if !self.run_lines.accepts(at.line) {
             self.open_run(at);
         }
@@ -281,15 +332,9 @@ impl Scanner<'_> {
 
     /// Returns false if there are more counters than `events`.
     #[inline(always)]
-    fn add_to_run(&mut self, counters: impl Iterator<Item = (usize, i64)>, events: usize) -> bool {
+    fn add_to_run(&mut self, counters: impl LineCounters, events: usize) -> bool {
         let sums = &mut self.sums[..events];
-        for (column, counter) in counters {
-            let Some(sum) = sums.get_mut(column) else {
-                return false;
-            };
-            *sum += counter;
-        }
-        true
+        counters.all(|column, counter| sums.get_mut(column).map(|sum| *sum += counter).is_some())
     }
 
     #[inline(never)]

@@ -3,20 +3,24 @@
 //! This file reads the `key=value` lines, the headers and the comments. `costs` reads the cost
 //! lines, and `plain_lines` is its fast path.
 
+mod chains;
 mod costs;
 mod layout;
 mod plain_lines;
 
+use bstr::ByteSlice;
+use fearless_simd::{Level, Simd, dispatch};
 use memchr::memchr;
 
 use super::error::{Problem, excerpt};
 use super::limits;
 use super::numbers::{self, tokens};
 use super::record::{Batch, ConditionalJump, NameKey, Record, Span};
+use crate::profile::Chain;
 use costs::LineFilter;
 pub use layout::Layout;
 use layout::Positions;
-use plain_lines::COUNTER_BOUND;
+use plain_lines::{COUNTER_BOUND, first_line_length};
 
 pub const MARKER: &[u8] = b"# callgrind format";
 const XDEBUG_MARKER: &[u8] = b"==== NEW PROFILING FILE";
@@ -49,6 +53,10 @@ pub struct Options {
     pub summing: Summing,
     /// Whether conditional jumps are wanted. If not, they are skipped without being parsed.
     pub branches: bool,
+    /// Whether the addresses of instructions are wanted.
+    pub addresses: bool,
+    /// Whether the chains of callers in callgrind's symbols are wanted.
+    pub chains: bool,
     /// Whether the address that a call leads to is wanted.
     pub call_targets: bool,
 }
@@ -94,7 +102,8 @@ pub fn scan(block: &[u8], state: State, options: Options, batch: &mut Batch) -> 
         sums: [0; limits::MAX_EVENTS],
         line_counters: Vec::new(),
     };
-    let outcome = scanner.scan_lines();
+    // The loop is compiled for several generations of CPU, and this picks the best that runs here.
+    let outcome = dispatch!(Level::new(), simd => scanner.scan_lines(simd));
     scanner.close_run();
     let state_after = scanner.state;
 
@@ -122,18 +131,15 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    fn scan_lines(&mut self) -> Result<(), Problem> {
+    #[inline(always)]
+    fn scan_lines(&mut self, simd: impl Simd) -> Result<(), Problem> {
         let mut rest = self.block;
         while let Some(&first) = rest.first() {
             // Digits and signs sort before all letters, and so before every key.
             if first <= b'9' && self.state.layout.events > 0 && !self.state.base_is_unknown {
-                rest = match self.state.layout.positions {
-                    1 => self.scan_plain_lines::<1>(rest)?,
-                    2 => self.scan_plain_lines::<2>(rest)?,
-                    _ => self.scan_plain_lines::<3>(rest)?,
-                };
+                rest = self.scan_plain_lines(simd, rest)?;
             }
-            let Some(end) = memchr(b'\n', rest) else {
+            let Some(end) = line_length(simd, rest) else {
                 break;
             };
             self.batch.lines += 1;
@@ -149,16 +155,27 @@ impl Scanner<'_> {
         if self.state.layout.in_command || self.has_pending() {
             return self.scan_any_line(line);
         }
-        if line.starts_with(b"jump=") || (line.starts_with(b"jcnd=") && !self.options.branches) {
-            self.state.pending = Pending::Jump;
-            Ok(())
-        } else if let Some(value) = line.strip_prefix(b"cfn=") {
-            self.scan_name(NameKey::Callee, value.trim_ascii())
-        } else if let Some(value) = line.strip_prefix(b"calls=") {
-            self.scan_calls(value)
-        } else {
-            self.scan_any_line(line)
-        }
+        let (key, value) = match line {
+            [] => return Ok(()),
+            [b'j', b'u', b'm', b'p', b'=', ..] => return self.skip_jump(),
+            [b'j', b'c', b'n', b'd', b'=', ..] if !self.options.branches => {
+                return self.skip_jump();
+            }
+            [b'c', b'a', b'l', b'l', b's', b'=', value @ ..] => return self.scan_calls(value),
+            [b'c', b'f', b'n', b'=', value @ ..] => (NameKey::Callee, value),
+            [b'c', b'f', b'i', b'=', value @ ..] => (NameKey::CalleeFile, value),
+            [b'c', b'o', b'b', b'=', value @ ..] => (NameKey::CalleeObject, value),
+            [b'f', b'n', b'=', value @ ..] => (NameKey::Function, value),
+            [b'f', b'i' | b'e', b'=', value @ ..] => (NameKey::InlinedFile, value),
+            _ => return self.scan_any_line(line),
+        };
+        self.scan_name(key, value.trim_ascii())
+    }
+
+    #[inline(always)]
+    fn skip_jump(&mut self) -> Result<(), Problem> {
+        self.state.pending = Pending::Jump;
+        Ok(())
     }
 
     #[inline(always)]
@@ -221,7 +238,7 @@ impl Scanner<'_> {
         match key {
             b"calls" | b"rcalls" => self.scan_calls(value)?,
             b"jcnd" if self.options.branches => self.scan_conditional_jump(value)?,
-            b"jump" | b"jcnd" => self.state.pending = Pending::Jump,
+            b"jump" | b"jcnd" => self.skip_jump()?,
             b"rec" | b"frfn" => return Err(Problem::UnsupportedOption("--mangle-names=no")),
             b"bb" | b"ln" => return Err(Problem::UnsupportedOption("--dump-bbs=yes")),
             _ => self.push(Record::UnknownKey(self.span(key))),
@@ -231,7 +248,19 @@ impl Scanner<'_> {
 
     /// Reads `calls=COUNT TARGET`. Several producers write the target wrongly, so it is read only
     /// in our own runs.
+    #[inline(always)]
     fn scan_calls(&mut self, value: &[u8]) -> Result<(), Problem> {
+        if let Some((count, [b' ', ..])) = numbers::leading_decimal(value)
+            && !self.options.call_targets
+        {
+            let count = count.cast_signed();
+            self.state.pending = Pending::Call { count, target: 0 };
+            return Ok(());
+        }
+        self.scan_any_calls(value)
+    }
+
+    fn scan_any_calls(&mut self, value: &[u8]) -> Result<(), Problem> {
         let mut fields = tokens(value);
         let count = numbers::count(fields.next().unwrap_or_default())?;
         let mut target = 0;
@@ -260,13 +289,52 @@ impl Scanner<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn scan_name(&mut self, key: NameKey, value: &[u8]) -> Result<(), Problem> {
         let (id, text) = split_id(value)?;
         if key.moves_cost() {
             self.close_run();
         }
-        let text = self.span(text);
-        self.push(Record::Name { key, id, text });
+        if !text.is_empty() {
+            return self.scan_spelled_name(key, id, text);
+        }
+        self.push(Record::Name {
+            key,
+            id,
+            text: Span::default(),
+            chain: None,
+        });
+        Ok(())
+    }
+
+    fn scan_spelled_name(
+        &mut self,
+        key: NameKey,
+        id: Option<u64>,
+        mut text: &[u8],
+    ) -> Result<(), Problem> {
+        let mut chain = None;
+        if key.names_function() {
+            // This option builds names out of other ids, as in `fn=(30) (28)'(12)`.
+            if id.is_some() && matches!(text, [b'(', b'0'..=b'9', .., b')']) {
+                return Err(Problem::UnsupportedOption("--compress-mangled=yes"));
+            }
+            (text, chain) = match (self.state.layout.by_callgrind, self.options.chains) {
+                (true, true) => chains::hash(text),
+                (true, false) => chains::discard(text),
+                // Only callgrind's apostrophes are known to start a chain.
+                (false, _) => Chain::split_written(text),
+            };
+        }
+        let start = self.batch.names.len();
+        self.batch.names.push_str(&text.to_str_lossy());
+        let text = Span::new(start, self.batch.names.len());
+        self.push(Record::Name {
+            key,
+            id,
+            text,
+            chain,
+        });
         Ok(())
     }
 
@@ -281,11 +349,13 @@ impl Scanner<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn push(&mut self, record: Record) {
         self.batch.records.push((self.batch.lines, record));
     }
 
     /// Where `part`, which is a slice of the block, lies in the block.
+    #[inline(always)]
     fn span(&self, part: &[u8]) -> Span {
         if let Some(first) = part.first()
             && let Some(start) = self.block.element_offset(first)
@@ -294,6 +364,16 @@ impl Scanner<'_> {
         }
         Span::default()
     }
+}
+
+#[inline(always)]
+fn line_length(simd: impl Simd, text: &[u8]) -> Option<usize> {
+    if let Some(window) = text.first_chunk()
+        && let Some(length) = first_line_length(simd, window)
+    {
+        return Some(length);
+    }
+    memchr(b'\n', text)
 }
 
 fn is_header_after_command(line: &[u8]) -> bool {
@@ -317,6 +397,9 @@ fn split_key(line: &[u8]) -> (&[u8], &[u8]) {
 fn split_id(value: &[u8]) -> Result<(Option<u64>, &[u8]), Problem> {
     if !matches!(value, [b'(', b'0'..=b'9', ..]) {
         return Ok((None, value));
+    }
+    if let Some((id, [b')', text @ ..])) = numbers::leading_decimal(&value[1..]) {
+        return Ok((Some(id), text.trim_ascii_start()));
     }
     let Some(close) = value.iter().position(|&byte| byte == b')') else {
         return Err(Problem::MalformedId);

@@ -10,35 +10,44 @@ use super::masks::Field;
 /// The value of a field of up to eight digits.
 #[inline(always)]
 pub fn counter(window: &Window, field: Field) -> i64 {
-    let unused_bits = 56_u32.wrapping_sub(8 * field.extra_bytes as u32);
-    let digits = load(window, field).wrapping_shl(unused_bits);
+    let digits = load(window, field).wrapping_shl(unused_bits(field));
     let pairs = (digits & 0x0f0f_0f0f_0f0f_0f0f).wrapping_mul((10 << 8) + 1) >> 8;
     let fours = (pairs & 0x00ff_00ff_00ff_00ff).wrapping_mul((100 << 16) + 1) >> 16;
     let eight = (fours & 0x0000_ffff_0000_ffff).wrapping_mul((10_000 << 32) + 1) >> 32;
     eight.cast_signed()
 }
 
-/// The position that a field of up to four bytes leads to from `base`. Returns `None` if the field
-/// is malformed, or if the position is negative or from 2^63 up.
+/// The value of a field of up to four digits.
+#[inline(always)]
+pub fn short_counter(window: &Window, field: Field) -> i64 {
+    join_four(load(window, field) as u32, field).into()
+}
+
+#[inline(always)]
+fn join_four(bytes: u32, field: Field) -> u32 {
+    let digits = bytes.wrapping_shl(unused_bits(field));
+    let pairs = (digits & 0x0f0f_0f0f).wrapping_mul((10 << 8) + 1) >> 8;
+    (pairs & 0x00ff_00ff).wrapping_mul((100 << 16) + 1) >> 16
+}
+
+/// The position that a field of up to four bytes leads to from `base`. Returns `None` if that is
+/// negative or from 2^63 up.
 #[inline(always)]
 pub fn position(window: &Window, field: Field, base: u64) -> Option<u64> {
     let bytes = load(window, field) as u32;
     let prefix = &PREFIXES[usize::from(bytes as u8)];
-    // The remainder changes nothing, but lets the compiler drop the bounds check.
-    let sign = prefix.sign_by_extra_bytes[field.extra_bytes % 4];
-    if sign == MALFORMED {
-        return None;
-    }
-    let unused_bits = 24_u32.wrapping_sub(8 * field.extra_bytes as u32);
-    let digits = (bytes ^ prefix.symbol).wrapping_shl(unused_bits);
-    let pairs = (digits & 0x0f0f_0f0f).wrapping_mul((10 << 8) + 1) >> 8;
-    let four = (pairs & 0x00ff_00ff).wrapping_mul((100 << 16) + 1) >> 16;
-
-    let position = (base & prefix.base_mask).wrapping_add_signed(i64::from(four) * i64::from(sign));
+    let step = i64::from(join_four(bytes ^ prefix.symbol, field)) * i64::from(prefix.sign);
+    let position = (base & prefix.base_mask).wrapping_add_signed(step);
     if position.cast_signed() < 0 {
         return None;
     }
     Some(position)
+}
+
+/// The bits of a word that follow the field. A wrapping shift takes this modulo the word's size.
+#[inline(always)]
+fn unused_bits(field: Field) -> u32 {
+    (8 * (field.extra_bytes as u32 + 1)).wrapping_neg()
 }
 
 /// The eight bytes from the start of `field`, with the first in the lowest bits.
@@ -57,51 +66,32 @@ fn load(window: &Window, field: Field) -> u64 {
 struct Prefix {
     /// All ones if the position is relative, so that the base is kept, and otherwise zero.
     base_mask: u64,
-    /// What to multiply the digits by, or [`MALFORMED`]. It depends on the length because `*` must
-    /// stand alone, and `+` and `-` must not.
-    sign_by_extra_bytes: [i8; 4],
+    /// What to multiply the digits by.
+    sign: i32,
     /// The first byte if it is no digit, so that it can be erased before the digits are joined.
     symbol: u32,
 }
 
-const MALFORMED: i8 = i8::MIN;
-
 impl Prefix {
-    const INVALID: Self = Self::absolute([MALFORMED; 4]);
+    const DIGIT: Self = Self {
+        base_mask: 0,
+        sign: 1,
+        symbol: 0,
+    };
 
-    const fn absolute(sign_by_extra_bytes: [i8; 4]) -> Self {
-        Self {
-            base_mask: 0,
-            sign_by_extra_bytes,
-            symbol: 0,
-        }
-    }
-
-    const fn relative(symbol: u8, sign_by_extra_bytes: [i8; 4]) -> Self {
+    const fn relative(symbol: u8, sign: i32) -> Self {
         Self {
             base_mask: u64::MAX,
-            sign_by_extra_bytes,
+            sign,
             symbol: symbol as u32,
-        }
-    }
-
-    const fn of(byte: u8) -> Self {
-        match byte {
-            b'*' => Self::relative(byte, [0, MALFORMED, MALFORMED, MALFORMED]),
-            b'+' => Self::relative(byte, [MALFORMED, 1, 1, 1]),
-            b'-' => Self::relative(byte, [MALFORMED, -1, -1, -1]),
-            b'0'..=b'9' => Self::absolute([1; 4]),
-            _ => Self::INVALID,
         }
     }
 }
 
 static PREFIXES: [Prefix; 256] = {
-    let mut prefixes = [Prefix::INVALID; 256];
-    let mut byte = 0;
-    while byte < prefixes.len() {
-        prefixes[byte] = Prefix::of(byte as u8);
-        byte += 1;
-    }
+    let mut prefixes = [Prefix::DIGIT; 256];
+    prefixes[b'*' as usize] = Prefix::relative(b'*', 0);
+    prefixes[b'+' as usize] = Prefix::relative(b'+', 1);
+    prefixes[b'-' as usize] = Prefix::relative(b'-', -1);
     prefixes
 };

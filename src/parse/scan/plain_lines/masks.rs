@@ -1,50 +1,58 @@
 //! Describes the bytes of a window with masks, in which bit `i` stands for byte `i`.
 
-use wide::i8x16;
+use fearless_simd::prelude::*;
+use fearless_simd::{i8x64, u8x64};
 
 use super::Window;
 
 /// Which of a window's 64 bytes are of each kind.
-#[derive(Default)]
 pub struct ByteClasses {
     pub newlines: u64,
     pub spaces: u64,
     /// The digit `0`.
     pub zeros: u64,
     pub digits: u64,
-    /// All that follows the digits in ASCII, which is the letters and a few signs.
-    pub letters: u64,
+    /// `+` and `-`.
+    pub signs: u64,
+    pub stars: u64,
 }
 
 impl ByteClasses {
-    /// Compares 16 bytes at a time, with the CPU's vector instructions.
+    /// Compares many bytes at a time, with the CPU's vector instructions.
     #[inline(always)]
-    pub fn of(window: &Window) -> Self {
-        let mut classes = Self::default();
-        let mut digits_and_letters = 0;
-        let (chunks, _) = window.as_chunks::<16>();
-        for (index, chunk) in chunks.iter().enumerate() {
-            let bytes = i8x16::from_array(chunk.map(u8::cast_signed));
-            let offset = 16 * index;
-            classes.newlines |= mask(bytes.simd_eq(repeated(b'\n'))) << offset;
-            classes.spaces |= mask(bytes.simd_eq(repeated(b' '))) << offset;
-            classes.zeros |= mask(bytes.simd_eq(repeated(b'0'))) << offset;
-            digits_and_letters |= mask(bytes.simd_gt(repeated(b'0' - 1))) << offset;
-            classes.letters |= mask(bytes.simd_gt(repeated(b'9'))) << offset;
+    pub fn of<S: Simd>(simd: S, window: &Window) -> Self {
+        let bytes = load(simd, window);
+        let digits = bytes.simd_ge(b'0'.cast_signed()) & bytes.simd_le(b'9'.cast_signed());
+        let signs = bytes.simd_eq(b'+'.cast_signed()) | bytes.simd_eq(b'-'.cast_signed());
+        Self {
+            newlines: equal(bytes, b'\n'),
+            spaces: equal(bytes, b' '),
+            zeros: equal(bytes, b'0'),
+            digits: digits.to_bitmask(),
+            signs: signs.to_bitmask(),
+            stars: equal(bytes, b'*'),
         }
-        classes.digits = digits_and_letters & !classes.letters;
-        classes
     }
 }
 
+/// The length of the window's first line, if that ends in the window.
 #[inline(always)]
-fn repeated(byte: u8) -> i8x16 {
-    i8x16::splat(byte.cast_signed())
+pub fn first_line_length<S: Simd>(simd: S, window: &Window) -> Option<usize> {
+    let newlines = equal(load(simd, window), b'\n');
+    if newlines == 0 {
+        return None;
+    }
+    Some(newlines.trailing_zeros() as usize)
 }
 
 #[inline(always)]
-fn mask(comparison: i8x16) -> u64 {
-    u64::from(comparison.to_bitmask())
+fn load<S: Simd>(simd: S, window: &Window) -> i8x64<S> {
+    u8x64::from_slice(simd, &window[..64]).bitcast()
+}
+
+#[inline(always)]
+fn equal<S: Simd>(bytes: i8x64<S>, byte: u8) -> u64 {
+    bytes.simd_eq(byte.cast_signed()).to_bitmask()
 }
 
 /// Some fields of a window, as masks of their first and of their last bytes.

@@ -22,7 +22,11 @@ mod masks;
 #[cfg(test)]
 mod tests;
 
-use masks::{ByteClasses, Fields};
+use fearless_simd::Simd;
+pub use masks::first_line_length;
+use masks::{ByteClasses, Field, Fields};
+
+use super::costs::LineCounters;
 
 /// The 64 bytes that are looked at, and room to load eight bytes starting at any of them.
 const WINDOW: usize = 64 + 8;
@@ -33,7 +37,9 @@ type Window = [u8; WINDOW];
 
 /// The plain lines at the start of a window, each with `N` position columns. The masks cover only
 /// the lines that have not been taken yet.
-pub struct PlainLines<'a, const N: usize> {
+///
+/// The first `IGNORED` columns are checked for their form only, and their positions never move.
+pub struct PlainLines<'a, const N: usize, const IGNORED: usize> {
     window: &'a Window,
     newlines: u64,
     /// The fields of each position column.
@@ -55,8 +61,11 @@ struct PositionColumns<const N: usize> {
     fields: [Fields; N],
     /// Every byte of every position.
     bytes: u64,
+    /// Every byte of the positions that are not ignored.
+    followed_bytes: u64,
     /// The first byte of every position, which alone may be `+`, `-` or `*`.
     first_bytes: u64,
+    last_bytes: u64,
     /// The byte at which each line's first counter starts, if the line has counters.
     counter_starts: u64,
     /// The bytes at which a position is missing.
@@ -65,10 +74,12 @@ struct PositionColumns<const N: usize> {
 
 impl<const N: usize> PositionColumns<N> {
     #[inline(always)]
-    fn find(filled: u64, newlines: u64) -> Self {
+    fn find(filled: u64, newlines: u64, ignored: usize) -> Self {
         let mut fields = [Fields::default(); N];
         let mut bytes = 0;
+        let mut followed_bytes = 0;
         let mut first_bytes = 0;
+        let mut last_bytes = 0;
         let mut faults = 0;
         // The first column starts at the start of the window and after each line end.
         let mut starts = (newlines << 1) | 1;
@@ -82,7 +93,11 @@ impl<const N: usize> PositionColumns<N> {
                 lasts: ends >> 1,
             };
             bytes |= filled & !carried;
+            if column >= ignored {
+                followed_bytes |= filled & !carried;
+            }
             first_bytes |= starts;
+            last_bytes |= ends >> 1;
             faults |= starts & !filled;
             if column + 1 < N {
                 faults |= ends & newlines;
@@ -92,30 +107,34 @@ impl<const N: usize> PositionColumns<N> {
         Self {
             fields,
             bytes,
+            followed_bytes,
             first_bytes,
+            last_bytes,
             counter_starts: starts,
             faults,
         }
     }
 }
 
-impl<'a, const N: usize> PlainLines<'a, N> {
+impl<'a, const N: usize, const IGNORED: usize> PlainLines<'a, N, IGNORED> {
     /// `window` must start at the start of a line. Returns `None` if that line is not plain.
     #[inline(always)]
-    pub fn parse(window: &'a Window) -> Option<Self> {
-        let classes = ByteClasses::of(window);
+    pub fn parse(simd: impl Simd, window: &'a Window) -> Option<Self> {
+        let classes = ByteClasses::of(simd, window);
         let filled = !(classes.spaces | classes.newlines);
-        let positions = PositionColumns::<N>::find(filled, classes.newlines);
+        let positions = PositionColumns::<N>::find(filled, classes.newlines, IGNORED);
         let counter_bytes = filled & !positions.bytes;
 
         let double_spaces = classes.spaces & (classes.spaces << 1);
-        let stray_symbols = filled & !classes.digits & !positions.first_bytes;
+        // A position may start with `*` if nothing follows, and with a sign if something does.
+        let symbols =
+            (classes.stars & positions.last_bytes) | (classes.signs & !positions.last_bytes);
+        let stray_symbols = filled & !classes.digits & !(symbols & positions.first_bytes);
         let faults = positions.faults
-            | classes.letters
             | double_spaces
             | stray_symbols
-            | masks::five_in_a_row(positions.bytes)
-            | masks::nine_in_a_row(counter_bytes);
+            | masks::five_in_a_row(positions.followed_bytes)
+            | masks::nine_in_a_row(filled);
         let newlines = classes.newlines & masks::below_lowest(faults);
         let plain_bytes = masks::up_to_highest(newlines)?;
 
@@ -135,7 +154,7 @@ impl<'a, const N: usize> PlainLines<'a, N> {
                 window,
                 fields: counters.within(plain_bytes & !skipped),
                 line_starts: positions.counter_starts,
-                origin: 0,
+                are_short: masks::five_in_a_row(counter_bytes) & plain_bytes == 0,
             },
         })
     }
@@ -158,29 +177,30 @@ impl<'a, const N: usize> PlainLines<'a, N> {
         firsts & lasts & self.zeros == firsts
     }
 
-    /// The positions of the last line. `None` if any on the way is malformed or out of range.
+    /// The positions of the last line. `None` if any on the way is out of range.
     #[inline(always)]
     pub fn last_positions(&self, base: [u64; N]) -> Option<[u64; N]> {
         let mut positions = base;
-        for (column, position) in positions.iter_mut().enumerate() {
+        for column in IGNORED..N {
             if column + 1 == N && self.last_column_is_zero() {
-                *position = 0;
+                positions[column] = 0;
                 break;
             }
             let mut fields = self.positions[column];
             while let Some(field) = fields.pop() {
-                *position = digits::position(self.window, field, *position)?;
+                positions[column] = digits::position(self.window, field, positions[column])?;
             }
         }
         Some(positions)
     }
 
-    /// Takes the next line. `None` if there is none, or a position is malformed or out of range.
+    /// Takes the next line, of which there must be one. `None` if a position is out of range.
     #[inline(always)]
     pub fn pop(&mut self, base: [u64; N]) -> Option<PlainLine<'a, N>> {
         let mut positions = base;
-        for (position, fields) in positions.iter_mut().zip(&mut self.positions) {
-            *position = digits::position(self.window, fields.pop()?, *position)?;
+        for column in IGNORED..N {
+            let field = self.positions[column].pop()?;
+            positions[column] = digits::position(self.window, field, base[column])?;
         }
         let end = self.newlines.trailing_zeros() as usize + 1;
         let line_bytes = masks::up_to_lowest(self.newlines);
@@ -198,7 +218,7 @@ impl<'a, const N: usize> PlainLines<'a, N> {
     }
 }
 
-/// Yields the column and the value of each counter, leaving out most zeros.
+/// The counters of some plain lines, apart from most zeros.
 ///
 /// Since zeros are skipped, columns cannot be counted, and are worked out from offsets instead. If
 /// every counter had one digit, each would take two bytes with its space, and a counter's column
@@ -211,21 +231,44 @@ pub struct Counters<'a> {
     fields: Fields,
     /// The first byte of each line's first counter.
     line_starts: u64,
-    /// The offset of the current line's first counter, plus the extra digits since then.
-    origin: usize,
+    /// None has more than four digits, so they take fewer steps to convert.
+    are_short: bool,
 }
 
-impl Iterator for Counters<'_> {
-    type Item = (usize, i64);
+impl Counters<'_> {
+    #[inline(always)]
+    fn visit_with(
+        mut self,
+        convert: impl Fn(&Window, Field) -> i64,
+        mut visit: impl FnMut(usize, i64) -> bool,
+    ) -> bool {
+        // The offset of the current line's first counter, plus the extra digits since then.
+        let mut origin = 0;
+        while let Some(field) = self.fields.pop() {
+            let starts_line = (self.line_starts >> field.start) & 1 == 1;
+            // An `if` could become a branch, which the CPU would often mispredict.
+            origin = std::hint::select_unpredictable(starts_line, field.start, origin);
+            if !visit((field.start - origin) / 2, convert(self.window, field)) {
+                return false;
+            }
+            origin += field.extra_bytes;
+        }
+        true
+    }
+}
+
+impl LineCounters for Counters<'_> {
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.fields.firsts == 0
+    }
 
     #[inline(always)]
-    fn next(&mut self) -> Option<(usize, i64)> {
-        let field = self.fields.pop()?;
-        let starts_line = (self.line_starts >> field.start) & 1 == 1;
-        // An `if` could become a branch, which the CPU would often mispredict.
-        let origin = std::hint::select_unpredictable(starts_line, field.start, self.origin);
-        self.origin = origin + field.extra_bytes;
-        let column = (field.start - origin) / 2;
-        Some((column, digits::counter(self.window, field)))
+    fn all(self, visit: impl FnMut(usize, i64) -> bool) -> bool {
+        if self.are_short {
+            self.visit_with(digits::short_counter, visit)
+        } else {
+            self.visit_with(digits::counter, visit)
+        }
     }
 }

@@ -1,7 +1,9 @@
+use fearless_simd::{Level, dispatch};
 use proptest::prelude::*;
 
 use super::{Counters, PlainLines, WINDOW, Window};
 use crate::parse::numbers::{Step, counter, tokens};
+use crate::parse::scan::costs::LineCounters;
 use crate::parse::tests::seeded;
 
 /// Up to six lines, each either a cost line with two positions or a jumble of the same bytes.
@@ -17,10 +19,25 @@ fn window(text: &str) -> Window {
     window
 }
 
+/// Parses with the vector instructions that every such CPU has, and with the best that this one has.
+fn parse<const IGNORED: usize>(window: &Window) -> [Option<PlainLines<'_, 2, IGNORED>>; 2] {
+    [Level::baseline(), Level::new()]
+        .map(|level| dispatch!(level, simd => PlainLines::parse(simd, window)))
+}
+
+fn list(counters: Counters) -> Vec<(usize, i64)> {
+    let mut list = Vec::new();
+    counters.all(|column, value| {
+        list.push((column, value));
+        true
+    });
+    list
+}
+
 /// Puts back the zeros that the fast path leaves out.
 fn with_zeros(counters: Counters) -> Vec<i64> {
     let mut values = Vec::new();
-    for (column, value) in counters {
+    for (column, value) in list(counters) {
         values.resize(column, 0);
         values.push(value);
     }
@@ -41,12 +58,43 @@ fn read_slowly(line: &str, base: [u64; 2]) -> ([u64; 2], Vec<i64>) {
 #[test]
 fn takes_lines_up_to_the_first_that_is_not_plain() {
     let window = window("+4 0 16 0 99999999\n* * \n-12 1234 5\ncfn=(3)\n+1 0 1\n");
-    let lines = PlainLines::<2>::parse(&window).unwrap();
-    assert_eq!(lines.count(), 3);
-    assert_eq!(lines.end(), Some(35));
-    assert_eq!(lines.last_positions([100, 100]), Some([92, 1234]));
-    let counters: Vec<_> = lines.counters.collect();
-    assert_eq!(counters, [(0, 16), (2, 99_999_999), (0, 5)]);
+    for lines in parse::<0>(&window).map(Option::unwrap) {
+        assert_eq!(lines.count(), 3);
+        assert_eq!(lines.end(), Some(35));
+        assert_eq!(lines.last_positions([100, 100]), Some([92, 1234]));
+        assert_eq!(list(lines.counters), [(0, 16), (2, 99_999_999), (0, 5)]);
+    }
+}
+
+#[test]
+fn an_ignored_column_may_be_long_but_not_malformed() {
+    let window = window("-123456 +2 7\n*1 3 9\n");
+    for lines in parse::<1>(&window).map(Option::unwrap) {
+        assert_eq!(lines.count(), 1);
+        assert_eq!(lines.last_positions([0, 100]), Some([0, 102]));
+    }
+}
+
+fn assert_agrees_with_the_general_grammar(text: &str, mut plain: PlainLines<2, 0>) {
+    let mut base = [5000, 500];
+    let positions_at_once = plain.last_positions(base);
+    let counters_at_once = list(plain.counters);
+
+    let mut lines = text.lines();
+    let mut counters_by_line = Vec::new();
+    while plain.end().is_some() {
+        let Some(line) = plain.pop(base) else {
+            assert_eq!(positions_at_once, None);
+            return;
+        };
+        let (positions, counters) = read_slowly(lines.next().unwrap(), base);
+        assert_eq!(line.positions, positions);
+        assert_eq!(with_zeros(line.counters), counters);
+        counters_by_line.extend(list(line.counters));
+        base = positions;
+    }
+    assert_eq!(positions_at_once, Some(base));
+    assert_eq!(counters_at_once, counters_by_line);
 }
 
 proptest! {
@@ -54,29 +102,8 @@ proptest! {
 
     #[test]
     fn agrees_with_the_general_grammar(text in LINES) {
-        let window = window(&text);
-        let Some(mut plain) = PlainLines::parse(&window) else {
-            return Ok(());
-        };
-        let mut base = [5000, 500];
-        let positions_at_once = plain.last_positions(base);
-        let counters_at_once: Vec<_> = plain.counters.collect();
-
-        let mut lines = text.lines();
-        let mut counters_by_line = Vec::new();
-        while let Some(line) = plain.pop(base) {
-            let (positions, counters) = read_slowly(lines.next().unwrap(), base);
-            prop_assert_eq!(line.positions, positions);
-            prop_assert_eq!(with_zeros(line.counters), counters);
-            counters_by_line.extend(line.counters);
-            base = positions;
-        }
-
-        if plain.end().is_none() {
-            prop_assert_eq!(positions_at_once, Some(base));
-            prop_assert_eq!(counters_at_once, counters_by_line);
-        } else {
-            prop_assert_eq!(positions_at_once, None);
+        for plain in parse(&window(&text)).into_iter().flatten() {
+            assert_agrees_with_the_general_grammar(&text, plain);
         }
     }
 }
