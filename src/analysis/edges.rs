@@ -24,9 +24,6 @@ pub enum EdgeKind {
     Recursive,
     /// A recursive call made by a nested activation, inside another recursive call.
     Reentrant,
-    /// The step from `clone` to a new thread's first function. A thread is a root, so this is no
-    /// call, and [`CallGraph::edges`] leaves it out.
-    ThreadStart,
 }
 
 /// A call with both ends looked up.
@@ -69,9 +66,13 @@ pub struct CallGraph {
 impl CallGraph {
     pub fn new(profile: &Profile, functions: &Functions) -> Self {
         let mut edges = Vec::with_capacity(profile.calls.len());
+        let ids = functions.ids();
+        let starts_threads: Vec<bool> =
+            ids.map(|id| functions.name(id) == "start_thread").collect();
         for (row, call) in profile.calls.iter().enumerate() {
             let edge = look_up(profile, functions, row, call);
-            if edge.kind != EdgeKind::ThreadStart {
+            // A thread is a root, so the step from `clone` to its first function is no call.
+            if !(starts_threads[edge.callee] && functions.name(edge.caller).contains("clone")) {
                 edges.push(edge);
             }
         }
@@ -100,8 +101,6 @@ fn look_up(profile: &Profile, functions: &Functions, row: usize, call: &Call) ->
     let from = profile.sites[call.site].node;
     let caller = functions.of_node[from];
     let callee = functions.of_node[call.callee];
-    let starts_thread =
-        functions.name(callee) == "start_thread" && functions.name(caller).contains("clone");
     Edge {
         row,
         site: call.site,
@@ -110,11 +109,7 @@ fn look_up(profile: &Profile, functions: &Functions, row: usize, call: &Call) ->
         caller,
         callee,
         count: call.count,
-        kind: if starts_thread {
-            EdgeKind::ThreadStart
-        } else {
-            EdgeKind::Ordinary
-        },
+        kind: EdgeKind::Ordinary,
         enters_callee: false,
         adds_to_caller: false,
     }

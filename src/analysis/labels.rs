@@ -2,12 +2,20 @@
 //!
 //! All start as short as `source::label` can spell them. Those that then look alike get their
 //! trait, their generic arguments and their modules in turn, each only if it tells some apart.
+//!
+//! A report shows a few labels of thousands, so they are made when asked for. Only names with the
+//! same last word can look alike, and such a *family* is labelled at once.
+
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
+use super::graph::Lists;
 use super::{Analysis, FunctionId, Functions, NameId};
-use crate::profile::{Declaration, Id, Profile};
+use crate::profile::Id;
 use crate::source::label::{self, Spelling};
+use crate::source::rust_path::is_rust_name;
+use crate::source::symbol::last_word;
 
 const LENGTHENINGS: [fn(&mut Spelling); 3] = [
     |spelling| spelling.with_trait = true,
@@ -30,131 +38,135 @@ impl Analysis {
     }
 
     pub fn label_of(&self, name: NameId) -> &str {
-        &self.labels[name]
+        if let Some(label) = self.labels.made[name].get() {
+            return label;
+        }
+        let text = self.functions.text(name);
+        if self.profile.provenance.recording.literal_names {
+            return text;
+        }
+        if self.functions.held_closure(name).is_some() {
+            self.keep_label(name, self.shim_label(name));
+        } else if is_rust_name(text) {
+            self.label_family_of(name);
+        }
+        self.labels.made[name].get().map_or(text, |label| label)
     }
-}
 
-/// What a label is made from.
-#[derive(Clone, Copy)]
-struct Names<'a> {
-    functions: &'a Functions,
-    declarations: &'a [Declaration],
-}
-
-/// One for each name.
-pub fn find(profile: &Profile, functions: &Functions) -> Vec<String> {
-    let names: Vec<NameId> = functions.name_ids().collect();
-    if profile.provenance.recording.literal_names {
-        return names
-            .iter()
-            .map(|&name| functions.text(name).to_owned())
-            .collect();
+    /// Threads that make the same label at once come to the same text, so either's will do.
+    fn keep_label(&self, name: NameId, label: String) {
+        self.labels.made[name].get_or_init(|| label.into());
     }
-    let all = Names {
-        functions,
-        declarations: &profile.inlining.declarations,
-    };
-    let mut labels: Vec<String> = names
-        .iter()
-        .map(|&name| spell(all, name, Spelling::default()))
-        .collect();
 
-    let (shims, others): (Vec<NameId>, Vec<NameId>) = names
-        .into_iter()
-        .partition(|&name| functions.held_closure(name).is_some());
-    let alike = look_alike(&others, &labels);
-    for names in alike {
-        lengthen(all, names, &mut labels);
-    }
-    label_shims(functions, &shims, &mut labels);
-    labels
-}
-
-/// The groups of names that share a label.
-fn look_alike(names: &[NameId], labels: &[String]) -> Vec<Vec<NameId>> {
-    // Nearly every label is unique, and gets no list.
-    let mut first_with: HashMap<&str, NameId> = HashMap::with_capacity(names.len());
-    let mut groups: HashMap<NameId, Vec<NameId>> = HashMap::new();
-    for &name in names {
-        let first = *first_with.entry(&labels[name.index()]).or_insert(name);
-        if first != name {
-            groups
-                .entry(first)
-                .or_insert_with(|| vec![first])
-                .push(name);
+    fn label_family_of(&self, name: NameId) {
+        let members = self.labels.families.of(self.labels.family_of[name]);
+        let mut names: Vec<NameId> = members.iter().copied().map(NameId::new).collect();
+        names.retain(|&name| self.functions.held_closure(name).is_none());
+        for (label, names) in self.by_label(&names, Spelling::default()) {
+            self.lengthen(label, names, Spelling::default(), &LENGTHENINGS);
         }
     }
-    groups.into_values().collect()
-}
 
-fn spell(all: Names, name: NameId, spelling: Spelling) -> String {
-    let closure = all
-        .functions
-        .closure(name)
-        .map(|closure| &all.declarations[closure.index()]);
-    label::label(all.functions.text(name), closure, spelling)
-}
-
-/// Takes names that share their shortest label.
-fn lengthen(all: Names, names: Vec<NameId>, labels: &mut [String]) {
-    let mut alike = vec![(Spelling::default(), names)];
-    for add_detail in LENGTHENINGS {
-        let mut still_alike = Vec::new();
-        for (spelling, names) in alike {
-            let mut longer = spelling;
-            add_detail(&mut longer);
-            let mut by_label: HashMap<String, Vec<NameId>> = HashMap::default();
-            for &name in &names {
-                by_label
-                    .entry(spell(all, name, longer))
-                    .or_default()
-                    .push(name);
-            }
-            if by_label.len() == 1 {
-                still_alike.push((spelling, names));
-                continue;
-            }
-            for (label, names) in by_label {
-                for &name in &names {
-                    labels[name.index()].clone_from(&label);
-                }
-                if names.len() > 1 {
-                    still_alike.push((longer, names));
-                }
-            }
+    fn by_label(&self, names: &[NameId], spelling: Spelling) -> HashMap<String, Vec<NameId>> {
+        let mut by_label: HashMap<String, Vec<NameId>> = HashMap::with_capacity(names.len());
+        for &name in names {
+            let label = self.spell(name, spelling);
+            by_label.entry(label).or_default().push(name);
         }
-        alike = still_alike;
+        by_label
     }
 
-    // Only the manglings tell these apart, as when a program and its std are built differently.
-    for name in alike.into_iter().flat_map(|(_, names)| names) {
-        if all.functions.closure(name).is_none() {
-            all.functions
-                .text(name)
-                .clone_into(&mut labels[name.index()]);
+    fn spell(&self, name: NameId, spelling: Spelling) -> String {
+        let declarations = &self.profile.inlining.declarations;
+        let closure = self.functions.closure(name).map(|id| &declarations[id]);
+        label::label(self.functions.text(name), closure, spelling)
+    }
+
+    /// Labels the `names`, which all have the same `label` in this `spelling`.
+    fn lengthen(
+        &self,
+        label: String,
+        names: Vec<NameId>,
+        spelling: Spelling,
+        lengthenings: &[fn(&mut Spelling)],
+    ) {
+        if let [only] = names[..] {
+            return self.keep_label(only, label);
+        }
+        let Some((add_detail, later)) = lengthenings.split_first() else {
+            return self.label_alike(&label, &names);
+        };
+        let mut longer = spelling;
+        add_detail(&mut longer);
+        let by_label = self.by_label(&names, longer);
+        if by_label.len() == 1 {
+            return self.lengthen(label, names, spelling, later);
+        }
+        for (label, names) in by_label {
+            self.lengthen(label, names, longer, later);
         }
     }
+
+    /// Only the manglings tell these apart, as when a program and its std are built differently.
+    fn label_alike(&self, label: &str, names: &[NameId]) {
+        for &name in names {
+            let text = match self.functions.closure(name) {
+                Some(_) => label,
+                None => self.functions.text(name),
+            };
+            self.keep_label(name, text.to_owned());
+        }
+    }
+
+    /// A shim is shown as the closure that it holds, and named too if that closure has other rows.
+    fn shim_label(&self, shim: NameId) -> String {
+        let closure = self.functions.shown_as(shim);
+        let label = self.label_of(closure);
+        let rows = self.labels.rows.get_or_init(|| count_rows(&self.functions));
+        if rows[closure] > 1 {
+            return format!("{label} in {}", self.spell(shim, Spelling::default()));
+        }
+        label.to_owned()
+    }
 }
 
-/// A shim is shown as the closure that it holds, and named too if that closure has other rows.
-fn label_shims(functions: &Functions, shims: &[NameId], labels: &mut [String]) {
-    if shims.is_empty() {
-        return;
+pub struct Labels {
+    /// The label of each name, once it is made. A name that is not Rust's is its own label.
+    made: Vec<OnceLock<Box<str>>>,
+    family_of: Vec<usize>,
+    families: Lists,
+    /// For each name, how many of the called names are shown as it.
+    rows: OnceLock<Vec<usize>>,
+}
+
+impl Labels {
+    pub fn new(functions: &Functions) -> Self {
+        let mut numbers: HashMap<&[u8], usize> = HashMap::with_capacity(functions.len());
+        let mut family_of = Vec::with_capacity(functions.len());
+        for name in functions.name_ids() {
+            let next = numbers.len();
+            family_of.push(
+                *numbers
+                    .entry(last_word(functions.text(name)))
+                    .or_insert(next),
+            );
+        }
+        Self {
+            made: vec![OnceLock::new(); family_of.len()],
+            families: Lists::new(numbers.len(), family_of.iter().copied().map(Some)),
+            family_of,
+            rows: OnceLock::new(),
+        }
     }
+}
+
+fn count_rows(functions: &Functions) -> Vec<usize> {
     let called: HashSet<NameId> = functions.ids().map(|id| functions.get(id).name).collect();
-    let mut rows = vec![0_usize; labels.len()];
+    let mut rows = vec![0; functions.name_ids().count()];
     for name in called {
         rows[functions.shown_as(name)] += 1;
     }
-
-    for &shim in shims {
-        let closure = functions.shown_as(shim);
-        let mut label = labels[closure.index()].clone();
-        if rows[closure] > 1 {
-            label += &format!(" in {}", labels[shim.index()]);
-        }
-        labels[shim.index()] = label;
-    }
+    rows
 }
 
 #[cfg(test)]

@@ -53,6 +53,7 @@ use edges::CallGraph;
 use function_costs::FunctionCosts;
 use functions::Functions;
 use graph::{Components, Lists};
+use labels::Labels;
 
 /// A profile folded into functions and the calls between them.
 ///
@@ -67,8 +68,7 @@ pub struct Analysis {
     sites_by_function: OnceLock<Lists>,
     edges_by_caller: OnceLock<Lists>,
     origins: OnceLock<Vec<Origin>>,
-    /// One for each name.
-    labels: Vec<String>,
+    labels: Labels,
     /// The cycles among the nodes, as against those among the functions.
     node_components: OnceLock<Components>,
 }
@@ -82,12 +82,7 @@ impl Analysis {
                 let costs = FunctionCosts::new(&profile, &functions, &graph);
                 (graph, costs)
             },
-            || {
-                (
-                    labels::find(&profile, &functions),
-                    Paths::new(&profile, owned),
-                )
-            },
+            || (Labels::new(&functions), Paths::new(&profile, owned)),
         );
         Self {
             costs,

@@ -43,6 +43,11 @@ impl Grouping {
         }
     }
 
+    /// Whether the groups are the functions that valgrind saw, whose costs the analysis holds.
+    pub fn is_by_function(self) -> bool {
+        self.by == By::Function && !self.mine
+    }
+
     /// A line of the user's belongs to one function, and to the closures in it.
     fn lines(self) -> Lines {
         if self.mine {
@@ -115,7 +120,7 @@ pub fn all(analysis: &Analysis, grouping: Grouping) -> Vec<Group> {
 }
 
 fn all_with(analysis: &Analysis, grouping: Grouping, lines: Lines) -> Vec<Group> {
-    if grouping.by == By::Function && !grouping.mine {
+    if grouping.is_by_function() {
         let functions = analysis.functions.ids().map(|function| Row {
             key: Key::Function(function),
             figures: GroupCosts::of_function(analysis, function),

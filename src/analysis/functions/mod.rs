@@ -4,12 +4,14 @@
 //! callers (`f'g'main`) and each hash of a generic's instances. Here they become one again.
 //! Sibling closures go the other way: they share a name, and stay apart by their declarations.
 
-use foldhash::fast::RandomState;
-use foldhash::{HashMap, HashMapExt};
-use indexmap::IndexSet;
+mod folder;
 
-use crate::profile::{DeclarationId, FileId, Id, Node, NodeId, ObjectId, Profile, id};
-use crate::source::symbol::{Symbol, is_closure, normalise};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
+
+use crate::profile::{DeclarationId, FileId, Id, NodeId, ObjectId, Profile, SymbolId, id};
+use folder::Folder;
 
 id!(FunctionId);
 id!(
@@ -25,11 +27,16 @@ pub struct Function {
     pub file: FileId,
 }
 
-#[derive(PartialEq, Eq, Hash)]
 struct Name {
-    text: Box<str>,
+    text: Text,
     /// The closure that the function is, or that it holds if it is a shim.
     closure: Option<DeclarationId>,
+}
+
+/// Names can take megabytes, so they are not copied without need.
+enum Text {
+    StartOfSymbol { symbol: SymbolId, length: u32 },
+    Own(Box<str>),
 }
 
 /// What to do with closures that share a name.
@@ -40,10 +47,10 @@ pub enum Siblings {
     Joined,
 }
 
-#[derive(Default)]
 pub struct Functions {
-    names: IndexSet<Name, RandomState>,
-    list: IndexSet<Function, RandomState>,
+    profile: Arc<Profile>,
+    names: Vec<Name>,
+    list: Vec<Function>,
     /// The function of each node.
     pub of_node: Vec<FunctionId>,
     /// For each node, whether it stands for activations inside another one of its function.
@@ -58,87 +65,31 @@ pub struct Functions {
 }
 
 impl Functions {
-    pub fn new(profile: &Profile, siblings: Siblings) -> Self {
-        let recording = &profile.provenance.recording;
-        let mut functions = Self {
-            has_recursion_levels: recording.recursion_levels,
-            ..Self::default()
-        };
-        let only_closures = only_closure_of_each_name(profile);
-
-        // With stacks, thousands of nodes share a spelling, and normalising one is slow.
-        let mut by_spelling = HashMap::with_capacity(profile.nodes.len());
-        let mut nodes_with_callers = 0;
-        for &(mut node) in &profile.nodes {
-            let text = profile.symbols.get(node.symbol);
-            let symbol = if recording.literal_names {
-                Symbol::literal(text)
-            } else {
-                Symbol::split(text)
-            };
-            if siblings == Siblings::Joined {
-                node.closure = None;
-            }
-            let function = *by_spelling
-                .entry((symbol.name, node.object, node.file, node.closure))
-                .or_insert_with(|| functions.add(symbol.name, node, &only_closures));
-
-            functions.of_node.push(function);
-            functions.is_nested.push(symbol.is_nested);
-            functions.has_recursion_levels |= symbol.is_nested;
-            nodes_with_callers += usize::from(symbol.has_callers);
+    pub fn new(profile: &Arc<Profile>, siblings: Siblings) -> Self {
+        let mut folder = Folder::new(profile, siblings);
+        for node in (0..profile.nodes.len()).map(NodeId::new) {
+            folder.add_node(node);
         }
-        functions.has_stacks = 2 * nodes_with_callers > profile.nodes.len();
+        for declaration in (0..profile.inlining.declarations.len()).map(DeclarationId::new) {
+            folder.add_declaration(declaration);
+        }
+        let mut functions = folder.finish();
         if siblings == Siblings::Apart
             && profile.tells_closures_apart()
             && !profile.kind().is_dhat()
         {
             functions.forget_levels_among_siblings();
         }
-
-        for (index, declaration) in profile.inlining.declarations.iter().enumerate() {
-            let mut closure = only_closures.get(declaration.name.as_str()).copied();
-            if siblings == Siblings::Apart && is_closure(&declaration.name) {
-                closure = Some(DeclarationId::new(index));
-            }
-            let name = functions.intern(&declaration.name, closure);
-            functions.declared_names.push(name);
-        }
         functions
-    }
-
-    fn add(&mut self, spelling: &str, node: Node, only_closures: &OnlyClosures) -> FunctionId {
-        let text = normalise(spelling);
-        let closure = node.closure.or_else(|| only_closures.get(&*text).copied());
-        let function = Function {
-            name: self.intern(&text, closure),
-            object: node.object,
-            file: if text.contains("::") {
-                FileId::UNKNOWN
-            } else {
-                node.file
-            },
-        };
-        let (index, is_new) = self.list.insert_full(function);
-        if is_new {
-            self.is_merged.push(false);
-        } else {
-            self.is_merged[index] = true;
-        }
-        FunctionId::new(index)
-    }
-
-    fn intern(&mut self, text: &str, closure: Option<DeclarationId>) -> NameId {
-        let text = text.into();
-        NameId::new(self.names.insert_full(Name { text, closure }).0)
     }
 
     /// When a closure calls its sibling, valgrind sees recursion, and starts a new level. So where
     /// siblings have levels, nothing says which of them are true.
     fn forget_levels_among_siblings(&mut self) {
         let mut names_by_text: HashMap<&str, usize> = HashMap::new();
-        for name in &self.names {
-            *names_by_text.entry(&name.text).or_default() += 1;
+        let called: HashSet<NameId> = self.list.iter().map(|function| function.name).collect();
+        for name in called {
+            *names_by_text.entry(self.text(name)).or_default() += 1;
         }
         let has_siblings: Vec<bool> = self
             .ids()
@@ -169,7 +120,12 @@ impl Functions {
     }
 
     pub fn text(&self, name: NameId) -> &str {
-        &self.names[name.index()].text
+        match &self.names[name].text {
+            Text::StartOfSymbol { symbol, length } => {
+                &self.profile.symbols.get(*symbol)[..*length as usize]
+            }
+            Text::Own(text) => text,
+        }
     }
 
     pub fn name_ids(&self) -> impl Iterator<Item = NameId> + use<> {
@@ -223,23 +179,4 @@ impl Functions {
             None => name == "main" || name == "{main}",
         }
     }
-}
-
-type OnlyClosures<'a> = HashMap<&'a str, DeclarationId>;
-
-/// A closure that has no siblings is known by its name alone.
-fn only_closure_of_each_name(profile: &Profile) -> OnlyClosures<'_> {
-    let mut by_name: HashMap<&str, Option<DeclarationId>> = HashMap::new();
-    for (index, declaration) in profile.inlining.declarations.iter().enumerate() {
-        if is_closure(&declaration.name) {
-            by_name
-                .entry(&declaration.name)
-                .and_modify(|only| *only = None)
-                .or_insert(Some(DeclarationId::new(index)));
-        }
-    }
-    let closures = by_name.into_iter();
-    closures
-        .filter_map(|(name, only)| Some((name, only?)))
-        .collect()
 }
