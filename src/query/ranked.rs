@@ -154,33 +154,6 @@ impl<K, F: Default + for<'a> AddAssign<&'a F>> Ranked<K, F> {
         Self::from_selection(Selection::new(rows, ranking))
     }
 
-    /// Copies only the rows that are shown.
-    pub fn of_borrowed<'a>(
-        rows: impl Iterator<Item = &'a Row<K, F>>,
-        ranking: Ranking<
-            impl Fn(&Row<&'a K, &'a F>) -> Option<Weight>,
-            impl Fn(&&'a K, &&'a K) -> Ordering,
-        >,
-    ) -> Self
-    where
-        K: Clone + 'a,
-        F: Clone + 'a,
-    {
-        let borrowed = rows.map(|row| Row {
-            key: &row.key,
-            figures: &row.figures,
-        });
-        let selection = Selection::new(borrowed.collect(), ranking);
-        let shown = selection.shown.iter().map(|row| Row {
-            key: row.key.clone(),
-            figures: row.figures.clone(),
-        });
-        Self {
-            rows: shown.collect(),
-            omitted: Omitted::sum(selection.rest.iter().map(|row| row.figures)),
-        }
-    }
-
     pub fn from_selection(selection: Selection<K, F>) -> Self {
         Self {
             rows: selection.shown,

@@ -1,5 +1,6 @@
 //! Where does the cost go? The costliest functions, lines, crates or other groups.
 
+mod candidates;
 pub mod hot_lines;
 pub mod inlining_hint;
 mod within;
@@ -8,13 +9,14 @@ use foldhash::HashMap;
 
 use super::measures::Measures;
 use super::options::{Cut, EventChoice, NameFilter, Order};
-use super::ranked::{Ranked, Ranking, Weight};
+use super::ranked::Ranked;
 use super::source::functions::{self as function_sources, FunctionSource};
 use super::{Answer, QueryError, require_calls, require_counts_for, warnings};
 use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
-use crate::analysis::{Analysis, Place, Row, stacks};
+use crate::analysis::{Analysis, Place, stacks};
 use crate::profile::{Detail, Profile, meta_key};
 use crate::session::Session;
+use candidates::Candidates;
 
 const HOT_LINES: usize = 5;
 
@@ -158,17 +160,20 @@ pub fn rows<'a>(
     options.check_calls(profile)?;
     options.check()?;
 
-    let all = match &options.within {
-        Some(pattern) => &within::groups(analysis, options, pattern)?,
-        None => &*cache
-            .0
-            .entry(options.grouping)
-            .or_insert_with(|| groups::all(analysis, options.grouping)),
+    let within;
+    let candidates = if let Some(pattern) = &options.within {
+        within = within::groups(analysis, options, pattern)?;
+        Candidates::Groups(&within)
+    } else if options.grouping.is_by_function() {
+        Candidates::Functions(analysis)
+    } else {
+        let groups = cache.0.entry(options.grouping);
+        Candidates::Groups(groups.or_insert_with(|| groups::all(analysis, options.grouping)))
     };
     let top = Top {
         analysis,
         options,
-        groups: rank(analysis, all, options, &measures),
+        groups: candidates.rank(analysis, options, &measures),
         measures,
         hot_lines: Vec::new(),
         line_texts: HashMap::default(),
@@ -181,37 +186,6 @@ pub fn rows<'a>(
         },
     };
     Ok(Answer::new(top, own_warnings(analysis, options)))
-}
-
-fn rank(
-    analysis: &Analysis,
-    groups: &[Group],
-    options: &TopOptions,
-    measures: &Measures,
-) -> Ranked<Key, GroupCosts> {
-    // The profile of a part names the functions that led to it, though none of their work is in it.
-    let drops_idle = analysis.profile.provenance.recording.is_part() && !options.grouping.inclusive;
-    let groups = groups
-        .iter()
-        .filter(|group| !(drops_idle && group.figures.own.is_zero()));
-
-    let ranking = Ranking {
-        cut: options.cut,
-        whole: measures.whole_run(analysis, options.order).into(),
-        weigh: |group: &Row<&Key, &GroupCosts>| {
-            if !options.filter.allows_group(analysis, group.key) {
-                return None;
-            }
-            let cost = measures.sort_value(group.figures.cost(options.grouping.inclusive));
-            Some(Weight::in_order(
-                options.order,
-                cost,
-                group.figures.calls.unwrap_or(0),
-            ))
-        },
-        break_tie: |one: &&Key, other: &&Key| one.compare(other, analysis),
-    };
-    Ranked::of_borrowed(groups, ranking)
 }
 
 fn own_warnings(analysis: &Analysis, options: &TopOptions) -> Vec<String> {
