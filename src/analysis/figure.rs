@@ -10,7 +10,7 @@ use ndarray::ArrayView1;
 use smallvec::SmallVec;
 
 use crate::notation::Unit;
-use crate::profile::{Measure, Profile, dhat_event};
+use crate::profile::{Measure, Profile, add_costs, dhat_event};
 
 /// A count, and whether it is exact.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -111,9 +111,7 @@ impl Costs {
     /// Adds one row of a cost matrix.
     pub fn add_row(&mut self, row: ArrayView1<i64>) {
         self.make_room(row.len());
-        for (sum, &value) in self.values.iter_mut().zip(row) {
-            *sum = sum.saturating_add(value);
-        }
+        add_costs(&mut self.values, row);
     }
 
     /// Adds to the recorded event in the given column.

@@ -1,21 +1,27 @@
 //! Sums over rows of costs.
 
+use std::iter::zip;
+
 use ndarray::{Array2, ArrayView1};
 
-/// Adds `costs` to one row. It saturates, because the costs of recursive calls count the same
-/// work many times over.
+/// Adds `costs` to the first of the `sums`. It saturates, because the costs of recursive calls
+/// count the same work many times over.
+#[inline]
+pub fn add_costs(sums: &mut [i64], costs: ArrayView1<i64>) {
+    // Rows are short, so setting up ndarray's general loop would take longer than the additions.
+    match costs.as_slice() {
+        Some(costs) => zip(sums, costs).for_each(|(sum, cost)| add_saturating(sum, cost)),
+        None => zip(sums, costs).for_each(|(sum, cost)| add_saturating(sum, cost)),
+    }
+}
+
+/// Adds `costs` to one row, as [`add_costs`] does.
 #[inline]
 pub fn add_row(sums: &mut Array2<i64>, row: usize, costs: ArrayView1<i64>) {
     let start = row * sums.ncols();
-    // Rows are short, so setting up ndarray's general loop would take longer than the additions.
-    if let Some(sums) = sums.as_slice_mut()
-        && let Some(costs) = costs.as_slice()
-    {
-        for (sum, cost) in sums[start..].iter_mut().zip(costs) {
-            add_saturating(sum, cost);
-        }
-    } else {
-        sums.row_mut(row).zip_mut_with(&costs, add_saturating);
+    match sums.as_slice_mut() {
+        Some(sums) => add_costs(&mut sums[start..], costs),
+        None => sums.row_mut(row).zip_mut_with(&costs, add_saturating),
     }
 }
 

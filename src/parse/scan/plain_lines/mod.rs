@@ -181,14 +181,14 @@ impl<'a, const N: usize, const IGNORED: usize> PlainLines<'a, N, IGNORED> {
     #[inline(always)]
     pub fn last_positions(&self, base: [u64; N]) -> Option<[u64; N]> {
         let mut positions = base;
-        for column in IGNORED..N {
+        for (column, position) in positions.iter_mut().enumerate().skip(IGNORED) {
             if column + 1 == N && self.last_column_is_zero() {
-                positions[column] = 0;
+                *position = 0;
                 break;
             }
             let mut fields = self.positions[column];
             while let Some(field) = fields.pop() {
-                positions[column] = digits::position(self.window, field, positions[column])?;
+                *position = digits::position(self.window, field, *position)?;
             }
         }
         Some(positions)
