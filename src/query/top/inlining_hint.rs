@@ -1,10 +1,10 @@
 //! Tells the user how to find their own lines, when a profile without inline frames hides them.
 
 use super::Top;
-use crate::analysis::Analysis;
 use crate::analysis::groups::By;
+use crate::analysis::{Analysis, Costs};
 use crate::notation::percent;
-use crate::profile::Measure;
+use crate::profile::{Measure, Profile};
 use crate::source::paths::Origin;
 
 /// The hint is given when at least this much of the cost is hidden.
@@ -17,15 +17,24 @@ pub fn find(top: &Top) -> Option<String> {
     if !is_overview {
         return None;
     }
-    for_event(top.analysis, &top.measures.sort)
+    for_events(top.analysis, std::slice::from_ref(&top.measures.sort)).pop()?
 }
 
-pub fn for_event(analysis: &Analysis, measure: &Measure) -> Option<String> {
+/// The hint for each of the measures, if it needs one.
+pub fn for_events(analysis: &Analysis, measures: &[Measure]) -> Vec<Option<String>> {
     let profile = &analysis.profile;
     if !profile.inlining.frames.is_empty() || profile.kind().is_dhat() {
-        return None;
+        return vec![None; measures.len()];
     }
-    let share = percent(hidden_cost(analysis, measure), profile.total(measure))?;
+    let hidden = hidden_costs(analysis);
+    measures
+        .iter()
+        .map(|measure| hint(profile, measure, hidden.of(measure).value))
+        .collect()
+}
+
+fn hint(profile: &Profile, measure: &Measure, hidden: i64) -> Option<String> {
+    let share = percent(hidden, profile.total(measure))?;
     if !(LEAST_PERCENT..=100.0).contains(&share) {
         return None;
     }
@@ -40,7 +49,7 @@ pub fn for_event(analysis: &Analysis, measure: &Measure) -> Option<String> {
 }
 
 /// The cost of std's lines in the functions that also have a line of the user's.
-fn hidden_cost(analysis: &Analysis, measure: &Measure) -> i64 {
+fn hidden_costs(analysis: &Analysis) -> Costs {
     let profile = &analysis.profile;
     let mut has_users_line = vec![false; analysis.functions.len()];
     for site in &profile.sites {
@@ -49,11 +58,11 @@ fn hidden_cost(analysis: &Analysis, measure: &Measure) -> i64 {
         }
     }
 
-    let mut hidden = 0;
+    let mut hidden = Costs::default();
     for (site, costs) in profile.sites.iter().zip(profile.site_costs.rows()) {
         let is_std = analysis.paths.origin(site.file) == Origin::Std;
         if is_std && has_users_line[analysis.function_at(site)] {
-            hidden += measure.of(costs);
+            hidden.add_row(costs);
         }
     }
     hidden

@@ -122,11 +122,7 @@ pub fn query<'a>(
         ),
         hot_lines: Vec::new(),
         users_lines: UsersLines::default(),
-        hints: measures
-            .all
-            .iter()
-            .map(|measure| inlining_hint::for_event(analysis, measure))
-            .collect(),
+        hints: inlining_hint::for_events(analysis, &measures.all),
         line_texts: HashMap::default(),
         measures,
         flames,
