@@ -1,7 +1,10 @@
 //! The calls that a function makes, by the line that makes them.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use ndarray::ArrayView1;
 
 use super::attribution::Attribution;
@@ -44,7 +47,43 @@ pub fn of(analysis: &Analysis, attribution: &Attribution, caller: FunctionId) ->
     rows
 }
 
-/// Adds a call to the figures of its site. Every view that shows a call's cost sums it here.
+/// The calls between two functions at one site.
+pub struct Calls<'a> {
+    /// The first of them, for what they have in common.
+    pub edge: &'a Edge,
+    figures: CallCosts,
+}
+
+impl Calls<'_> {
+    pub fn add_to(&self, analysis: &Analysis, sum: &mut CallCosts) {
+        *sum += &self.figures;
+        sum.inclusive.cap_at_run(&analysis.profile);
+    }
+}
+
+/// Sums the calls at sites that several functions may hold, such as the lines of inlined code.
+///
+/// Each caller's calls are summed apart, since a caller's cost bounds only its own.
+pub fn by_caller<'a, S: Hash + Eq>(
+    analysis: &'a Analysis,
+    site_of: impl Fn(&Edge) -> Option<S>,
+) -> impl Iterator<Item = (S, Calls<'a>)> {
+    let mut sums: IndexMap<_, Calls, RandomState> = IndexMap::default();
+    for edge in analysis.edges() {
+        let Some(site) = site_of(edge) else {
+            continue;
+        };
+        let sum = sums.entry((site, edge.caller, edge.callee));
+        let sum = sum.or_insert_with(|| Calls {
+            edge,
+            figures: CallCosts::default(),
+        });
+        add_call(analysis, &mut sum.figures, edge);
+    }
+    sums.into_iter().map(|((site, ..), calls)| (site, calls))
+}
+
+/// Adds a call to those that its caller makes at one site. Every view sums a call's cost here.
 pub fn add_call(analysis: &Analysis, sum: &mut CallCosts, edge: &Edge) {
     let costs = analysis.profile.call_costs.row(edge.row);
     add_part_of_call(analysis, sum, edge, edge.count, costs);

@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
 use super::attribution::{Attribution, Code};
-use super::call_sites::add_call;
-use super::{Analysis, CallCosts, Costs, Edge, FunctionId, Place};
+use super::call_sites::{self, Calls};
+use super::{Analysis, CallCosts, Costs, FunctionId, Place};
 use crate::profile::{Branch, Site};
 
 /// The calls from one line to one function.
@@ -57,7 +60,8 @@ impl LineCosts {
         sum
     }
 
-    fn add_edge(&mut self, analysis: &Analysis, edge: &Edge) {
+    fn add_calls(&mut self, analysis: &Analysis, calls: &Calls) {
+        let edge = calls.edge;
         let component = &analysis.graph.cycles.of;
         let call = self.calls.entry(edge.callee).or_insert_with(|| LineCall {
             is_recursive: edge.is_recursive(),
@@ -65,7 +69,7 @@ impl LineCosts {
             ..LineCall::default()
         });
         call.caller_component = call.caller_component.max(component[edge.caller]);
-        add_call(analysis, &mut call.figures, edge);
+        calls.add_to(analysis, &mut call.figures);
     }
 
     fn add_branch(&mut self, site: &Site, branch: &Branch) {
@@ -95,29 +99,32 @@ pub fn collect(
     set_of: impl Fn(&Site, Code) -> Option<usize>,
 ) -> Vec<Lines> {
     let profile = &analysis.profile;
-    let mut sets: Vec<Lines> = std::iter::repeat_with(Lines::new).take(set_count).collect();
+    // Sites far outnumber lines, and a hash finds a line faster than the sorted map would.
+    let mut lines: IndexMap<(usize, Place), LineCosts, RandomState> = IndexMap::default();
 
     let mut line_of_site = Vec::with_capacity(profile.sites.len());
     for (site, costs) in profile.sites.iter().zip(profile.site_costs.rows()) {
         let code = attribution.anyones_code(site);
-        let set = set_of(site, code);
-        if let Some(set) = set {
-            sets[set].entry(code.place).or_default().own.add_row(costs);
-        }
-        line_of_site.push(set.map(|set| (set, code.place)));
+        let Some(set) = set_of(site, code) else {
+            line_of_site.push(None);
+            continue;
+        };
+        let entry = lines.entry((set, code.place));
+        line_of_site.push(Some(entry.index()));
+        entry.or_default().own.add_row(costs);
     }
-    for edge in analysis.edges() {
-        if let Some((set, place)) = line_of_site[edge.site] {
-            sets[set].entry(place).or_default().add_edge(analysis, edge);
-        }
+    for (line, calls) in call_sites::by_caller(analysis, |edge| line_of_site[edge.site]) {
+        lines[line].add_calls(analysis, &calls);
     }
     for branch in &profile.branches {
-        if let Some((set, place)) = line_of_site[branch.site] {
-            sets[set]
-                .entry(place)
-                .or_default()
-                .add_branch(&profile.sites[branch.site], branch);
+        if let Some(line) = line_of_site[branch.site] {
+            lines[line].add_branch(&profile.sites[branch.site], branch);
         }
+    }
+
+    let mut sets: Vec<Lines> = std::iter::repeat_with(Lines::new).take(set_count).collect();
+    for ((set, place), costs) in lines {
+        sets[set].insert(place, costs);
     }
     sets
 }

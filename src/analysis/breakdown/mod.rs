@@ -17,7 +17,7 @@ pub use part::Part;
 
 use super::apportion::apportion;
 use super::attribution::Attribution;
-use super::call_sites::add_call;
+use super::call_sites;
 use super::{
     Analysis, CallCosts, Costs, Edge, Figure, FunctionId, NameId, Place, Row, allocations, charges,
 };
@@ -175,11 +175,10 @@ impl Members {
                 parts[subject].entry(part).or_default().cost.add_row(costs);
             }
         }
-        for edge in analysis.edges() {
-            if let Some(subject) = self.subject_of(edge) {
-                let part = parts[subject].entry(Part::Call(edge.callee)).or_default();
-                add_call(analysis, part.call.get_or_insert_default(), edge);
-            }
+        for (subject, calls) in call_sites::by_caller(analysis, |edge| self.subject_of(edge)) {
+            let part = Part::Call(calls.edge.callee);
+            let part = parts[subject].entry(part).or_default();
+            calls.add_to(analysis, part.call.get_or_insert_default());
         }
         parts
     }
