@@ -30,7 +30,7 @@ pub fn count(analysis: &Analysis) -> Option<i64> {
 /// How many allocations each bucket caused, given a bucket or none for each edge.
 pub fn by_bucket(
     analysis: &Analysis,
-    buckets: Vec<Option<usize>>,
+    buckets: &[Option<usize>],
     bucket_count: usize,
 ) -> Option<Vec<Figure>> {
     let mut counts = vec![Figure::default(); bucket_count];
@@ -43,7 +43,8 @@ pub fn by_bucket(
         }
     }
     let propagation = Propagation::new(analysis, buckets);
-    let caused = propagation.collect(&propagation.weigh_by_calls(), further_down, bucket_count);
+    let weights = propagation.weigh_by_calls(analysis);
+    let caused = propagation.collect(&weights, further_down, bucket_count);
     for (count, caused) in counts.iter_mut().zip(caused) {
         *count += caused;
     }

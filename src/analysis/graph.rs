@@ -1,16 +1,18 @@
 //! The two graph structures that the analyses share: adjacency lists and condensed cycles.
 
-/// The indexes of some items, grouped by a key: for instance, edges by their caller.
+use std::ops::Range;
+
+/// Items grouped by a key: for instance, the indexes of edges by their caller.
 ///
 /// All lists share one allocation. Within a list, items keep their order.
-pub struct Lists {
+pub struct Lists<T = usize> {
     /// The list of key `k` is `items[starts[k]..starts[k + 1]]`.
     starts: Vec<usize>,
-    items: Vec<usize>,
+    items: Vec<T>,
 }
 
 impl Lists {
-    /// Takes the key of each item in turn. An item whose key is `None` is in no list.
+    /// Lists indexes, given the key of each in turn. One whose key is `None` is in no list.
     pub fn new(key_count: usize, key_of_item: impl Iterator<Item = Option<usize>> + Clone) -> Self {
         let items = key_of_item.enumerate();
         Self::of_pairs(
@@ -18,9 +20,11 @@ impl Lists {
             items.filter_map(|(item, key)| Some((key?, item))),
         )
     }
+}
 
+impl<T: Clone + Default> Lists<T> {
     /// Takes each item with its key in front.
-    pub fn of_pairs(key_count: usize, pairs: impl Iterator<Item = (usize, usize)> + Clone) -> Self {
+    pub fn of_pairs(key_count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self {
         // Each list's start is first kept one place later, where it serves as the list's next free
         // place. Filling the list then moves it on to the start of the next.
         let mut starts = vec![0; key_count + 2];
@@ -31,27 +35,46 @@ impl Lists {
             starts[key + 2] += starts[key + 1];
         }
 
-        let mut items = vec![0; starts[key_count + 1]];
+        let mut items = vec![T::default(); starts[key_count + 1]];
         for (key, item) in pairs {
             items[starts[key + 1]] = item;
             starts[key + 1] += 1;
         }
+        starts.pop();
         Self { starts, items }
     }
 
-    pub fn of(&self, key: usize) -> &[usize] {
-        &self.items[self.starts[key]..self.starts[key + 1]]
+    /// Adds the list of the next key.
+    fn push(&mut self, items: impl Iterator<Item = T>) {
+        self.items.extend(items);
+        self.starts.push(self.items.len());
+    }
+
+    pub fn of(&self, key: usize) -> &[T] {
+        &self.items[self.range(key)]
+    }
+
+    /// Where the list of `key` lies in [`Self::all`].
+    pub fn range(&self, key: usize) -> Range<usize> {
+        self.starts[key]..self.starts[key + 1]
+    }
+
+    pub fn all(&self) -> &[T] {
+        &self.items
+    }
+
+    fn key_count(&self) -> usize {
+        self.starts.len() - 1
     }
 }
 
 /// The strongly connected components of a graph: each is one cycle, or one vertex outside any.
 ///
 /// They are numbered so that callees come before their callers.
-#[derive(Clone)]
 pub struct Components {
     /// The component of each vertex.
     pub of: Vec<usize>,
-    sizes: Vec<usize>,
+    members: Lists,
 }
 
 impl Components {
@@ -60,7 +83,7 @@ impl Components {
         let mut search = Search {
             components: Self {
                 of: vec![0; vertex_count],
-                sizes: Vec::new(),
+                members: Lists::of_pairs(0, std::iter::empty()),
             },
             marks: vec![UNSEEN; vertex_count],
             open: Vec::new(),
@@ -75,12 +98,16 @@ impl Components {
     }
 
     pub fn len(&self) -> usize {
-        self.sizes.len()
+        self.members.key_count()
+    }
+
+    pub fn members(&self, component: usize) -> &[usize] {
+        self.members.of(component)
     }
 
     /// Whether `vertex` shares its component with another vertex.
     pub fn is_in_cycle(&self, vertex: usize) -> bool {
-        self.sizes[self.of[vertex]] > 1
+        self.members(self.of[vertex]).len() > 1
     }
 }
 
@@ -135,13 +162,12 @@ impl<'a> Search<'a> {
         }
         // If it leads back to no earlier vertex, it and all that were opened since are a component.
         if lowest == self.marks[vertex] {
-            let members = self.open.drain(lowest as usize - 1..);
-            let component = self.components.len();
-            self.components.sizes.push(members.len());
-            for member in members {
-                self.components.of[member] = component;
+            let first = lowest as usize - 1;
+            for &member in &self.open[first..] {
+                self.components.of[member] = self.components.len();
                 self.marks[member] = DONE;
             }
+            self.components.members.push(self.open.drain(first..));
         }
     }
 }

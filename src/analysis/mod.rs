@@ -30,6 +30,7 @@ pub mod growth;
 mod labels;
 pub mod lines;
 mod location;
+mod node_costs;
 mod ownership;
 pub mod pattern;
 mod propagation;
@@ -52,8 +53,10 @@ use crate::source::paths::{Origin, Owned, Paths, file_name, is_library};
 use edges::CallGraph;
 use function_costs::FunctionCosts;
 use functions::Functions;
-use graph::{Components, Lists};
+use graph::Lists;
 use labels::Labels;
+use node_costs::NodeCosts;
+use stacks::FlowGraph;
 
 /// A profile folded into functions and the calls between them.
 ///
@@ -69,8 +72,9 @@ pub struct Analysis {
     edges_by_caller: OnceLock<Lists>,
     origins: OnceLock<Vec<Origin>>,
     labels: Labels,
-    /// The cycles among the nodes, as against those among the functions.
-    node_components: OnceLock<Components>,
+    places: Vec<OnceLock<Place>>,
+    node_costs: OnceLock<NodeCosts>,
+    flow_graph: OnceLock<FlowGraph>,
 }
 
 impl Analysis {
@@ -89,13 +93,15 @@ impl Analysis {
             paths,
             labels,
             profile,
+            places: vec![OnceLock::new(); functions.len()],
             functions,
             siblings,
             graph,
             sites_by_function: OnceLock::new(),
             edges_by_caller: OnceLock::new(),
             origins: OnceLock::new(),
-            node_components: OnceLock::new(),
+            node_costs: OnceLock::new(),
+            flow_graph: OnceLock::new(),
         }
     }
 

@@ -27,10 +27,10 @@ struct Evidence {
 impl Analysis {
     /// Where a function is declared.
     pub fn place(&self, function: FunctionId) -> Place {
-        match self.declared_place(function) {
+        *self.places[function].get_or_init(|| match self.declared_place(function) {
             Some(place) => place,
             None => self.inferred_place(function),
-        }
+        })
     }
 
     pub fn origin(&self, function: FunctionId) -> Origin {
@@ -141,7 +141,7 @@ impl Analysis {
         }
         match crates.of_function[function] {
             Some(name) => crates.origin(name),
-            None => self.paths.origin(self.inferred_place(function).file),
+            None => self.paths.origin(self.place(function).file),
         }
     }
 }

@@ -9,40 +9,40 @@
 //! calls that the user's code makes have buckets, one for each row of the report. Each cycle is
 //! treated as one vertex, so that the graph can be walked in one pass, callees first.
 
-use std::borrow::Cow;
-
 use ndarray::ArrayView1;
 
 use super::apportion::{apportion, wide_sum};
 use super::graph::{Components, Lists};
-use super::{Analysis, Figure};
+use super::{Analysis, Edge, Figure};
 use crate::profile::{Id, NodeId};
 
-pub struct Propagation<'a> {
-    analysis: &'a Analysis,
-    /// For each edge, the bucket that collects what reaches it.
-    buckets: Vec<Option<usize>>,
+pub struct Propagation {
     /// The cycles among the nodes, along the edges that have no bucket.
-    pub components: Cow<'a, Components>,
-    /// For each component, the edges that call into it.
-    incoming: Lists,
+    pub components: Components,
+    /// For each component, the calls into it.
+    incoming: Lists<Link>,
+}
+
+/// An edge that an amount can rise through. It holds all that each event's pass needs of it.
+#[derive(Clone, Copy, Default)]
+pub struct Link {
+    /// Its index among the analysis's edges.
+    pub edge: usize,
+    /// Its row in the profile's `call_costs`.
+    row: usize,
+    /// The caller's component.
+    pub caller: usize,
+    /// What collects the amounts that reach it.
+    bucket: Option<usize>,
 }
 
 /// What decides the proportions in which an amount is split among callers.
 pub struct Weights {
-    by_edge: Vec<i64>,
+    by_link: Vec<i64>,
     /// For each component, the part of its cost that no call accounts for.
     as_root: Vec<i64>,
     /// No amount can exceed these weights, so one that equals them can be split in only one way.
     are_upper_bounds: bool,
-}
-
-/// Where the amounts went.
-pub struct Propagated {
-    /// What passed through or ended at each edge.
-    pub by_edge: Vec<Figure>,
-    /// What stayed in each component, because no call accounts for it.
-    pub at_roots: Vec<Figure>,
 }
 
 /// Where the paths upwards from a component end.
@@ -53,104 +53,109 @@ enum Destination {
     Several,
 }
 
-impl<'a> Propagation<'a> {
+impl Propagation {
     /// Takes a bucket, or none, for each of the analysis's edges.
-    pub fn new(analysis: &'a Analysis, buckets: Vec<Option<usize>>) -> Self {
-        let components = if buckets.iter().all(Option::is_none) {
-            Cow::Borrowed(
-                analysis
-                    .node_components
-                    .get_or_init(|| condense(analysis, &buckets)),
-            )
-        } else {
-            Cow::Owned(condense(analysis, &buckets))
-        };
-
-        let entered = analysis.edges().iter().zip(&buckets).map(|(edge, bucket)| {
-            let callee = components.of[edge.to];
-            let is_internal = bucket.is_none() && components.of[edge.from] == callee;
-            if is_internal { None } else { Some(callee) }
+    pub fn new(analysis: &Analysis, buckets: &[Option<usize>]) -> Self {
+        let edges = analysis.edges().iter().zip(buckets.iter().copied());
+        let components = condense(analysis, edges.clone());
+        let links = edges.enumerate().filter_map(|(index, (edge, bucket))| {
+            let (caller, callee) = (components.of[edge.from], components.of[edge.to]);
+            let link = Link {
+                edge: index,
+                row: edge.row,
+                caller,
+                bucket,
+            };
+            (bucket.is_some() || caller != callee).then_some((callee, link))
         });
         Self {
-            analysis,
-            incoming: Lists::new(components.len(), entered),
+            incoming: Lists::of_pairs(components.len(), links),
             components,
-            buckets,
         }
     }
 
-    /// Weighs by one event, given its self cost at each site and its cost in each call.
+    pub fn calls_into(&self, component: usize) -> &[Link] {
+        self.incoming.of(component)
+    }
+
+    /// Weighs by the recorded event in the given column.
+    pub fn weigh_by_event(&self, analysis: &Analysis, event: usize) -> Weights {
+        let node_costs = analysis.node_costs();
+        let call_costs = analysis.profile.call_costs.column(event);
+        Weights {
+            are_upper_bounds: !node_costs.has_negative_site[event],
+            ..self.weigh_by_cost(node_costs.own.column(event), call_costs)
+        }
+    }
+
+    /// Weighs by any measure, given its self cost in each node and its cost in each call.
     pub fn weigh_by_cost(
         &self,
-        site_costs: ArrayView1<i64>,
+        node_costs: ArrayView1<i64>,
         call_costs: ArrayView1<i64>,
     ) -> Weights {
-        let edges = self.analysis.edges();
-        let component = &self.components.of;
-        let by_edge: Vec<i64> = edges
+        let links = self.incoming.all();
+        let by_link: Vec<i64> = links
             .iter()
-            .map(|edge| call_costs[edge.row].max(0))
+            .map(|link| call_costs[link.row].max(0))
             .collect();
 
         // What a component spends or passes on, less what its callers paid.
         let mut unpaid = vec![0_i128; self.components.len()];
-        for (site, &cost) in self.analysis.profile.sites.iter().zip(site_costs) {
-            unpaid[component[site.node]] += i128::from(cost);
+        for (&component, &cost) in self.components.of.iter().zip(node_costs) {
+            unpaid[component] += i128::from(cost);
         }
-        for (edge, &cost) in edges.iter().zip(&by_edge) {
-            unpaid[component[edge.from]] += i128::from(cost);
-            unpaid[component[edge.to]] -= i128::from(cost);
+        for (link, &cost) in links.iter().zip(&by_link) {
+            unpaid[link.caller] += i128::from(cost);
+        }
+        let mut as_root = Vec::with_capacity(unpaid.len());
+        for (component, cost) in unpaid.into_iter().enumerate() {
+            let paid = wide_sum(&by_link[self.incoming.range(component)]);
+            as_root.push((cost - paid).clamp(0, i64::MAX.into()) as i64);
         }
 
         Weights {
-            by_edge,
-            as_root: unpaid
-                .iter()
-                .map(|&cost| cost.clamp(0, i64::MAX.into()) as i64)
-                .collect(),
-            are_upper_bounds: site_costs.iter().all(|&cost| cost >= 0),
+            by_link,
+            as_root,
+            are_upper_bounds: false,
         }
     }
 
-    pub fn weigh_by_calls(&self) -> Weights {
+    pub fn weigh_by_calls(&self, analysis: &Analysis) -> Weights {
+        let links = self.incoming.all().iter();
         Weights {
             // A call that was under way when counting began has a count of zero.
-            by_edge: self
-                .analysis
-                .edges()
-                .iter()
-                .map(|edge| edge.count.max(1))
+            by_link: links
+                .map(|link| analysis.edges()[link.edge].count.max(1))
                 .collect(),
             as_root: vec![0; self.components.len()],
             are_upper_bounds: false,
         }
     }
 
-    /// Passes up the amounts that start at the given nodes.
+    /// Passes up the amounts that start at the given nodes, and tells `reach` what comes to each
+    /// call. Returns what stayed in each component, because no call accounts for it.
     pub fn propagate(
         &self,
         weights: &Weights,
         amounts: impl IntoIterator<Item = (NodeId, Figure)>,
-    ) -> Propagated {
+        mut reach: impl FnMut(&Link, Figure),
+    ) -> Vec<Figure> {
         let mut pending = vec![Figure::default(); self.components.len()];
         for (node, amount) in amounts {
             pending[self.components.of[node]] += amount;
         }
 
         let destinations = self.destinations(weights);
-        let mut by_edge = vec![Figure::default(); self.buckets.len()];
         let mut shares = Vec::new();
         for component in 0..pending.len() {
             let amount = pending[component];
-            if amount == Figure::default() {
+            let calls = &weights.by_link[self.incoming.range(component)];
+            if amount == Figure::default() || wide_sum(calls) == 0 {
                 continue;
             }
-            let incoming = self.incoming.of(component);
             shares.clear();
-            shares.extend(incoming.iter().map(|&edge| weights.by_edge[edge]));
-            if wide_sum(&shares) == 0 {
-                continue;
-            }
+            shares.extend(calls);
             shares.push(weights.as_root[component]);
 
             let is_everything =
@@ -158,20 +163,17 @@ impl<'a> Propagation<'a> {
             let is_guess = !is_everything && destinations[component] == Destination::Several;
             let estimated = amount.estimated || is_guess;
 
-            let parts = apportion(amount.value, &shares).into_iter().zip(&shares);
-            let mut parts = parts.map(|(part, &share)| Figure::new(part, estimated && share > 0));
-            for (&edge, part) in incoming.iter().zip(&mut parts) {
-                by_edge[edge] = part;
-                if self.buckets[edge].is_none() {
-                    pending[self.caller_component(edge)] += part;
+            let parts = apportion(amount.value, &shares);
+            let part = |index: usize| Figure::new(parts[index], estimated && shares[index] > 0);
+            for (index, link) in self.calls_into(component).iter().enumerate() {
+                reach(link, part(index));
+                if link.bucket.is_none() {
+                    pending[link.caller] += part(index);
                 }
             }
-            pending[component] = parts.next().unwrap_or_default();
+            pending[component] = part(calls.len());
         }
-        Propagated {
-            by_edge,
-            at_roots: pending,
-        }
+        pending
     }
 
     /// Passes the amounts up, and returns what each bucket collected. One more figure, at the end,
@@ -182,21 +184,16 @@ impl<'a> Propagation<'a> {
         amounts: impl IntoIterator<Item = (NodeId, Figure)>,
         bucket_count: usize,
     ) -> Vec<Figure> {
-        let propagated = self.propagate(weights, amounts);
         let mut collected = vec![Figure::default(); bucket_count + 1];
-        for (bucket, amount) in self.buckets.iter().zip(propagated.by_edge) {
-            if let Some(bucket) = *bucket {
+        let at_roots = self.propagate(weights, amounts, |link, amount| {
+            if let Some(bucket) = link.bucket {
                 collected[bucket] += amount;
             }
-        }
-        for amount in propagated.at_roots {
+        });
+        for amount in at_roots {
             collected[bucket_count] += amount;
         }
         collected
-    }
-
-    fn caller_component(&self, edge: usize) -> usize {
-        self.components.of[self.analysis.edges()[edge].from]
     }
 
     fn destinations(&self, weights: &Weights) -> Vec<Destination> {
@@ -207,13 +204,14 @@ impl<'a> Propagation<'a> {
             if weights.as_root[component] > 0 {
                 found = Some(Destination::Root);
             }
-            for &edge in self.incoming.of(component) {
-                if weights.by_edge[edge] == 0 {
+            let calls = &weights.by_link[self.incoming.range(component)];
+            for (link, &weight) in self.calls_into(component).iter().zip(calls) {
+                if weight == 0 {
                     continue;
                 }
-                let destination = match self.buckets[edge] {
+                let destination = match link.bucket {
                     Some(bucket) => Destination::Bucket(bucket),
-                    None => destinations[self.caller_component(edge)],
+                    None => destinations[link.caller],
                 };
                 found = match found {
                     Some(other) if other != destination => Some(Destination::Several),
@@ -227,11 +225,11 @@ impl<'a> Propagation<'a> {
 }
 
 /// Nothing passes an edge that has a bucket, so such an edge closes no cycle.
-fn condense(analysis: &Analysis, buckets: &[Option<usize>]) -> Components {
-    let open_edges = analysis
-        .edges()
-        .iter()
-        .zip(buckets)
+fn condense<'a>(
+    analysis: &Analysis,
+    edges: impl Iterator<Item = (&'a Edge, Option<usize>)> + Clone,
+) -> Components {
+    let open_edges = edges
         .filter(|(_, bucket)| bucket.is_none())
         .map(|(edge, _)| (edge.from.index(), edge.to.index()));
     Components::new(analysis.profile.nodes.len(), open_edges)

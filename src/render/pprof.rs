@@ -1,9 +1,11 @@
 //! A gzipped `profile.proto` for pprof, with every recorded event.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use prost::Message;
 
@@ -11,6 +13,9 @@ use super::printable;
 use crate::notation::Unit;
 use crate::query::Answer;
 use crate::query::pictures::samples::Samples;
+
+/// One core compresses a batch while another encodes the next.
+const SAMPLES_IN_BATCH: usize = 8192;
 
 /// The fields of the schema that are written. Strings are indexes into `strings`.
 #[derive(Message)]
@@ -76,20 +81,42 @@ struct Function {
     start_line: i64,
 }
 
+/// Messages that follow each other read as one, so the samples can be written a batch at a time.
 pub fn render(answer: &Answer<Samples>) -> io::Result<Vec<u8>> {
+    let samples = &answer.data;
     let mut writer = Writer::new();
     writer.add_header(answer);
-    writer.add_locations(&answer.data);
-    writer.add_samples(&answer.data);
+    writer.add_locations(samples);
 
     let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-    gzip.write_all(&writer.finish().encode_to_vec())?;
+    let mut encoded = writer.finish().encode_to_vec();
+    for start in (0..samples.len()).step_by(SAMPLES_IN_BATCH) {
+        let batch = start..samples.len().min(start + SAMPLES_IN_BATCH);
+        let (written, next) = rayon::join(|| gzip.write_all(&encoded), || encode(samples, batch));
+        written?;
+        encoded = next;
+    }
+    gzip.write_all(&encoded)?;
     gzip.finish()
+}
+
+fn encode(samples: &Samples, batch: Range<usize>) -> Vec<u8> {
+    let mut pprof = Pprof::default();
+    let mut stack = Vec::new();
+    for sample in batch {
+        stack.clear();
+        stack.extend(samples.stack(sample).map(id_of));
+        pprof.samples.push(Sample {
+            locations: stack.clone(),
+            values: samples.costs(sample).to_vec(),
+        });
+    }
+    pprof.encode_to_vec()
 }
 
 struct Writer {
     pprof: Pprof,
-    strings: IndexSet<String>,
+    strings: IndexSet<String, RandomState>,
 }
 
 impl Writer {
@@ -97,7 +124,7 @@ impl Writer {
         // The format wants the empty string first.
         Self {
             pprof: Pprof::default(),
-            strings: IndexSet::from([String::new()]),
+            strings: IndexSet::from_iter([String::new()]),
         }
     }
 
@@ -139,7 +166,7 @@ impl Writer {
 
     fn add_locations(&mut self, samples: &Samples) {
         // A function of pprof's has one file, so ours appears once for each file that it inlines.
-        let mut functions = IndexSet::new();
+        let mut functions: IndexSet<_, RandomState> = IndexSet::default();
         for (index, line) in samples.lines.iter().enumerate() {
             let (function, _) = functions.insert_full((line.function, line.place.file));
             self.pprof.locations.push(Location {
@@ -166,15 +193,6 @@ impl Writer {
                 start_line: start_line.into(),
             };
             self.pprof.functions.push(function);
-        }
-    }
-
-    fn add_samples(&mut self, samples: &Samples) {
-        for (stack, costs) in &samples.stacks {
-            self.pprof.samples.push(Sample {
-                locations: stack.iter().copied().map(id_of).collect(),
-                values: costs.clone(),
-            });
         }
     }
 

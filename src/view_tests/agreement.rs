@@ -290,7 +290,7 @@ impl Views<'_> {
         }
 
         let samples = samples::query(self.session, Fineness::SAMPLES).data;
-        let total: i64 = samples.stacks.values().map(|costs| costs[0]).sum();
+        let total: i64 = (0..samples.len()).map(|row| samples.costs(row)[0]).sum();
         assert_eq!(total, self.total());
     }
 }

@@ -118,7 +118,7 @@ pub fn of_lines(analysis: &Analysis, places: &[Place]) -> Vec<Breakdown> {
         .map(|edge| is_users[edge.site].then(|| members.subject_of(edge).unwrap_or(places.len())))
         .collect();
     let is_charged = |site: usize| !is_users[site];
-    let by_line = charges::to_callers(analysis, line_buckets.clone(), places.len() + 1, is_charged);
+    let by_line = charges::to_callers(analysis, &line_buckets, places.len() + 1, is_charged);
 
     let mut parts = members.parts(analysis);
     let mut calls = IndexSet::new();
@@ -129,7 +129,7 @@ pub fn of_lines(analysis: &Analysis, places: &[Place]) -> Vec<Breakdown> {
             .map(|subject| (subject, edge.callee));
         call_buckets.push(line.map(|_| calls.insert_full(call).0));
     }
-    let by_call = charges::to_callers(analysis, call_buckets, calls.len(), is_charged);
+    let by_call = charges::to_callers(analysis, &call_buckets, calls.len(), is_charged);
     for (call, charged) in calls.into_iter().zip(by_call) {
         if let Some((subject, callee)) = call {
             parts[subject].entry(Part::Call(callee)).or_default().cost += &charged;
@@ -209,7 +209,7 @@ impl Members {
     ) -> Vec<Breakdown> {
         let mut allocations = None;
         if analysis.profile.provenance.recording.has_exact_calls() {
-            allocations = allocations::by_bucket(analysis, buckets, self.subject_count + 1);
+            allocations = allocations::by_bucket(analysis, &buckets, self.subject_count + 1);
         }
         let instructions = facts::count_instructions(analysis, self);
 

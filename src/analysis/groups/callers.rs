@@ -37,9 +37,10 @@ pub fn of(analysis: &Analysis, callees: &[FunctionId], grouping: &CallerGrouping
     let calls = Calls::new(analysis, Callees::new(analysis, callees), grouping);
     let mut figures = vec![CallCosts::default(); calls.keys.len()];
 
-    let counts = calls.distribute(Propagation::weigh_by_calls, |edge| {
-        Figure::exact(edge.count)
-    });
+    let counts = calls.distribute(
+        |propagation| propagation.weigh_by_calls(analysis),
+        |edge| Figure::exact(edge.count),
+    );
     for (caller, count) in figures.iter_mut().zip(counts) {
         caller.calls = count;
     }
@@ -118,7 +119,7 @@ struct Calls<'a> {
     /// The calls that a function made which is looked through.
     indirect: Vec<&'a Edge>,
     /// Only if there are indirect calls, since it takes a pass over the whole graph.
-    propagation: Option<Propagation<'a>>,
+    propagation: Option<Propagation>,
 }
 
 impl<'a> Calls<'a> {
@@ -138,12 +139,12 @@ impl<'a> Calls<'a> {
 
         let mut propagation = None;
         if !indirect.is_empty() {
-            let buckets = analysis
+            let buckets: Vec<Option<usize>> = analysis
                 .edges()
                 .iter()
                 .map(|edge| finder.group(edge))
                 .collect();
-            propagation = Some(Propagation::new(analysis, buckets));
+            propagation = Some(Propagation::new(analysis, &buckets));
         }
         let mut keys = finder.grouper.into_keys();
         keys.push(if grouping.mine {
@@ -163,10 +164,9 @@ impl<'a> Calls<'a> {
 
     /// Each group's cost in the event of the given column.
     fn costs(&self, event: usize, estimated: bool) -> Vec<Figure> {
-        let site_costs = self.analysis.profile.site_costs.column(event);
         let call_costs = self.analysis.profile.call_costs.column(event);
         self.distribute(
-            |propagation| propagation.weigh_by_cost(site_costs, call_costs),
+            |propagation| propagation.weigh_by_event(self.analysis, event),
             |edge| {
                 let cost = Figure::new(call_costs[edge.row], estimated);
                 self.callees.entering(edge, cost)
@@ -177,7 +177,7 @@ impl<'a> Calls<'a> {
     /// Gives each group the `amount` of its own calls, and its share of the indirect ones.
     fn distribute(
         &self,
-        weigh: impl Fn(&Propagation<'a>) -> Weights,
+        weigh: impl Fn(&Propagation) -> Weights,
         amount: impl Fn(&Edge) -> Figure,
     ) -> Vec<Figure> {
         let mut sums = match &self.propagation {

@@ -257,18 +257,18 @@ impl Assignment {
     /// the cost that no group led to.
     fn charge_to_callers(&self, analysis: &Analysis, own: &mut [Costs]) -> Costs {
         let unwanted_bucket = own.len();
-        let buckets = analysis
+        let buckets: Vec<Option<usize>> = analysis
             .edges()
             .iter()
             .map(|edge| match self.of_site[edge.site.index()] {
                 Assigned::Group(group) => Some(group),
                 Assigned::Unwanted => Some(unwanted_bucket),
                 Assigned::ToCaller => None,
-            });
-        let mut charged =
-            charges::to_callers(analysis, buckets.collect(), unwanted_bucket + 1, |site| {
-                matches!(self.of_site[site], Assigned::ToCaller)
-            });
+            })
+            .collect();
+        let mut charged = charges::to_callers(analysis, &buckets, unwanted_bucket + 1, |site| {
+            matches!(self.of_site[site], Assigned::ToCaller)
+        });
         for (costs, charged) in own.iter_mut().zip(&charged) {
             *costs += charged;
         }

@@ -1,15 +1,14 @@
 //! How much of the cost has a stack that is known, and not shared out by proportion.
 
-use std::cmp::Reverse;
+use foldhash::{HashMap, HashMapExt};
 
-use foldhash::HashMap;
-
-use super::Direction;
 use super::flow::Flow;
-use crate::analysis::graph::Lists;
+use super::{Direction, FlowGraph};
 use crate::analysis::{Analysis, FunctionId};
 use crate::notation::percent;
-use crate::profile::{Id, Measure};
+use crate::profile::{Id, Measure, id};
+
+id!(StackId);
 
 /// The percentage of an event whose whole stack is known. `None` if the event has no cost.
 pub fn exact_share(analysis: &Analysis, measure: &Measure) -> Option<f64> {
@@ -30,56 +29,56 @@ pub(super) fn of_flow(flow: &Flow) -> Option<f64> {
 
 /// The self cost of the nodes whose flow can be divided among stacks in only one way.
 fn exact_cost(analysis: &Analysis, flow: &Flow) -> i64 {
-    let node_count = flow.own.len();
-    let function_of = &analysis.functions.of_node;
-    let mut has_callees = vec![false; node_count];
-    let mut callee_of_edge = Vec::with_capacity(flow.by_edge.len());
-    for (edge, amount) in analysis.edges().iter().zip(&flow.by_edge) {
-        if amount.value > 0 {
-            has_callees[edge.from] = true;
-            callee_of_edge.push(Some(edge.to.index()));
-        } else {
-            callee_of_edge.push(None);
-        }
-    }
-    let incoming = Lists::new(node_count, callee_of_edge.iter().copied());
-
-    let mut callers_first: Vec<usize> = (0..node_count).collect();
-    callers_first.sort_unstable_by_key(|&node| Reverse(flow.components.of[node]));
-
-    let mut numbers = StackNumbers::default();
-    // The one stack that leads to each node, where there is only one.
-    let mut sole_stack: Vec<Option<usize>> = vec![None; node_count];
+    let propagation = &FlowGraph::of(analysis).propagation;
+    let components = &propagation.components;
+    let mut numbers = StackNumbers(HashMap::with_capacity(components.len()));
+    // The one stack that leads to each component, where there is only one, and its last function.
+    let mut sole_stack: Vec<Option<(StackId, FunctionId)>> = vec![None; components.len()];
+    let mut has_callees = vec![false; components.len()];
+    // The nodes that several stacks lead to, each of which is known.
+    let mut shared = Vec::new();
     let mut stacks = Vec::new();
     let mut exact = 0;
-    'nodes: for node in callers_first {
-        if flow.components.is_in_cycle(node) {
-            continue;
+    // Callers have higher numbers, so they are settled before their callees.
+    for component in (0..components.len()).rev() {
+        let calls = propagation.calls_into(component).iter();
+        let calls = calls.filter(|link| flow.by_edge[link.edge].value > 0);
+        let mut are_callers_known = true;
+        for link in calls.clone() {
+            has_callees[link.caller] = true;
+            are_callers_known &= sole_stack[link.caller].is_some();
         }
+        let (&[node], true) = (components.members(component), are_callers_known) else {
+            continue;
+        };
+
+        let function = analysis.functions.of_node[node];
         stacks.clear();
         if flow.as_root[node] > 0 {
-            stacks.push(numbers.of(None, function_of[node]));
+            stacks.push(numbers.of(None, function));
         }
-        for &edge in incoming.of(node) {
-            let edge = &analysis.edges()[edge];
-            let Some(above) = sole_stack[edge.from] else {
-                continue 'nodes;
-            };
-            if edge.caller == edge.callee {
+        for (above, caller) in calls.filter_map(|link| sole_stack[link.caller]) {
+            if caller == function {
                 // Direct recursion is one frame.
                 stacks.push(above);
             } else {
-                stacks.push(numbers.of(Some(above), edge.callee));
+                stacks.push(numbers.of(Some(above), function));
             }
         }
 
         if let Some(&first) = stacks.first()
             && stacks.iter().all(|&stack| stack == first)
         {
-            sole_stack[node] = Some(first);
+            sole_stack[component] = Some((first, function));
+            exact += flow.own[node];
+        } else {
+            shared.push(node);
         }
-        // A leaf is exact under several stacks too: its cost under each is the cost of that call.
-        if sole_stack[node].is_some() || !has_callees[node] {
+    }
+
+    // A leaf is exact under several stacks too: its cost under each is the cost of that call.
+    for node in shared {
+        if !has_callees[components.of[node]] {
             exact += flow.own[node];
         }
     }
@@ -87,12 +86,11 @@ fn exact_cost(analysis: &Analysis, flow: &Flow) -> i64 {
 }
 
 /// Numbers stacks as they are met, so that two can be compared without spelling them out.
-#[derive(Default)]
-struct StackNumbers(HashMap<(Option<usize>, FunctionId), usize>);
+struct StackNumbers(HashMap<(Option<StackId>, FunctionId), StackId>);
 
 impl StackNumbers {
-    fn of(&mut self, parent: Option<usize>, function: FunctionId) -> usize {
-        let next = self.0.len();
+    fn of(&mut self, parent: Option<StackId>, function: FunctionId) -> StackId {
+        let next = StackId::new(self.0.len());
         *self.0.entry((parent, function)).or_insert(next)
     }
 }

@@ -2,10 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
+use std::ops::Range;
 
-use super::flow::{Flow, Position, Split};
+use smallvec::SmallVec;
+
+use super::flow::{Flow, Neighbour, Position, Split};
 use super::{Direction, Expansion, Runtime, StackFrame, Stacks, Start, ancestry};
-use crate::analysis::apportion::{apportion, wide_sum};
+use crate::analysis::apportion::{Parts, apportion, wide_sum};
 use crate::analysis::{Analysis, Figure, FunctionId};
 use crate::profile::{Id, Measure, NodeId};
 
@@ -38,19 +41,22 @@ fn expand_once(flow: &mut Flow, measure: &Measure, options: Expansion) -> (Stack
         most_bytes: options.most_bytes.unwrap_or(MAX_SPELLED_BYTES),
         frames: Vec::new(),
         inflows: Vec::new(),
+        arrivals: Vec::new(),
+        inside: BTreeMap::new(),
+        leaving: Vec::new(),
         unexpanded: BinaryHeap::new(),
         spelled_bytes: 0,
     };
-    let starts = match options.start {
+    match options.start {
         Start::Function(function) => expander.start_at(function, measure),
         Start::Below(runtime) => expander.start_at_roots(Some(runtime)),
         Start::Everywhere => match options.direction {
             Direction::ToCallees => expander.start_at_roots(None),
-            Direction::ToCallers => expander.start_at_self_costs(measure),
+            Direction::ToCallers => expander.start_at_self_costs(),
         },
-    };
+    }
 
-    let roots = expander.add_frames(None, starts);
+    let roots: Vec<usize> = expander.add_frames(None).collect();
     while let Some((_, Reverse(frame))) = expander.unexpanded.pop()
         && expander.flow.work < MAX_WORK
         && expander.spelled_bytes < expander.most_bytes
@@ -66,30 +72,21 @@ fn expand_once(flow: &mut Flow, measure: &Measure, options: Expansion) -> (Stack
     (stacks, expander.spelled_bytes)
 }
 
-/// The flow that reaches one function by one stack. It can arrive at several of its nodes.
-#[derive(Default)]
+/// Flow that reaches a function by one stack. More of it can arrive at the function's other nodes.
+#[derive(Clone, Copy)]
+struct Arrival {
+    function: FunctionId,
+    position: Position,
+    amount: Figure,
+}
+
+/// What the expansion of a frame starts from.
 struct Inflow {
-    by_position: BTreeMap<Position, Figure>,
-    /// Cost that is under the floor from the start. It needs no position, which spares much memory
-    /// in a profile with a million such functions.
-    unfollowed: i64,
+    /// A range of the expander's `arrivals`.
+    arrivals: Range<usize>,
+    /// How many bytes it takes to spell out the frame's stack.
+    spelled_bytes: usize,
 }
-
-impl Inflow {
-    fn add(&mut self, position: Position, amount: Figure) {
-        *self.by_position.entry(position).or_default() += amount;
-    }
-
-    fn total(&self) -> Figure {
-        let mut total = Figure::exact(self.unfollowed);
-        for &amount in self.by_position.values() {
-            total += amount;
-        }
-        total
-    }
-}
-
-type Inflows = BTreeMap<FunctionId, Inflow>;
 
 struct Expander<'a, 'f> {
     analysis: &'a Analysis,
@@ -97,8 +94,13 @@ struct Expander<'a, 'f> {
     options: Expansion<'f>,
     most_bytes: usize,
     frames: Vec<StackFrame>,
-    /// The inflow of each frame, until the frame is expanded.
+    /// One for each frame.
     inflows: Vec<Inflow>,
+    arrivals: Vec<Arrival>,
+    /// The flow that is still to be followed through the frame that is being expanded.
+    inside: BTreeMap<Position, Figure>,
+    /// The flow that has left that frame, or that starts the stacks, and has no frames yet.
+    leaving: Vec<Arrival>,
     /// Cost and index of the frames that have no children yet. Of equals, the older comes first.
     unexpanded: BinaryHeap<(i64, Reverse<usize>)>,
     spelled_bytes: usize,
@@ -113,50 +115,46 @@ impl Expander<'_, '_> {
         (0..self.analysis.profile.nodes.len()).map(NodeId::new)
     }
 
-    fn start_at_roots(&self, runtime: Option<&Runtime>) -> Inflows {
-        let mut starts = Inflows::new();
+    fn start(&mut self, node: NodeId, amount: Figure) {
+        self.leaving.push(Arrival {
+            function: self.function_of(node),
+            position: self.flow.enter(node),
+            amount,
+        });
+    }
+
+    fn start_at_roots(&mut self, runtime: Option<&Runtime>) {
         for node in self.nodes() {
             if let Some(runtime) = runtime
                 && runtime.contains(node)
             {
-                self.start_at_callees(node, runtime, &mut starts);
+                self.start_at_callees(node, runtime);
             } else if self.flow.as_root[node] > 0 {
-                let inflow = starts.entry(self.function_of(node)).or_default();
-                inflow.add(
-                    self.flow.enter(node),
-                    Figure::exact(self.flow.as_root[node]),
-                );
+                self.start(node, Figure::exact(self.flow.as_root[node]));
             }
         }
-        starts
     }
 
     /// Starts stacks at the calls that leave the runtime from `node`.
-    fn start_at_callees(&self, node: NodeId, runtime: &Runtime, starts: &mut Inflows) {
-        for callee in self.flow.neighbours(node) {
+    fn start_at_callees(&mut self, node: NodeId, runtime: &Runtime) {
+        let callees: Vec<Neighbour> = self.flow.neighbours(node).collect();
+        for callee in callees {
             if !runtime.contains(callee.node) && callee.amount.value > 0 {
-                let inflow = starts.entry(self.function_of(callee.node)).or_default();
-                inflow.add(self.flow.enter(callee.node), callee.amount);
+                self.start(callee.node, callee.amount);
             }
         }
     }
 
-    fn start_at_self_costs(&self, measure: &Measure) -> Inflows {
-        let mut starts = Inflows::new();
-        for node in self.nodes().filter(|&node| self.flow.own[node] > 0) {
-            let function = self.function_of(node);
-            let inflow = starts.entry(function).or_default();
-            if self.analysis.self_cost(function).of(measure).value >= self.options.floor {
-                inflow.add(self.flow.enter(node), Figure::exact(self.flow.own[node]));
-            } else {
-                inflow.unfollowed += self.flow.own[node];
+    fn start_at_self_costs(&mut self) {
+        for node in self.nodes() {
+            if self.flow.own[node] > 0 {
+                self.start(node, Figure::exact(self.flow.own[node]));
             }
         }
-        starts
     }
 
     /// Starts with a function's inclusive cost, which enters through its outermost activations.
-    fn start_at(&self, function: FunctionId, measure: &Measure) -> Inflows {
+    fn start_at(&mut self, function: FunctionId, measure: &Measure) {
         let mut entering: BTreeMap<NodeId, i64> = BTreeMap::new();
         for node in self
             .nodes()
@@ -174,21 +172,14 @@ impl Expander<'_, '_> {
 
         let inclusive = self.analysis.inclusive_cost(function).of(measure);
         let weights: Vec<i64> = entering.values().copied().collect();
-        let mut inflow = Inflow::default();
-        for (&node, part) in entering
-            .keys()
-            .zip(apportion(inclusive.value.max(0), &weights))
-        {
-            inflow.add(
-                self.flow.enter(node),
-                Figure::new(part, inclusive.estimated),
-            );
+        let parts = apportion(inclusive.value.max(0), &weights);
+        for (&node, part) in entering.keys().zip(parts) {
+            self.start(node, Figure::new(part, inclusive.estimated));
         }
-        Inflows::from([(function, inflow)])
     }
 
-    /// Makes a frame under `parent` for each inflow that reaches the floor, and returns them.
-    fn add_frames(&mut self, parent: Option<usize>, inflows: Inflows) -> Vec<usize> {
+    /// Makes a frame under `parent` for each function that enough of `leaving` reaches.
+    fn add_frames(&mut self, parent: Option<usize>) -> Range<usize> {
         let functions = &self.analysis.functions;
         // A root has no parent to stay with.
         let floor = if parent.is_some() {
@@ -196,39 +187,50 @@ impl Expander<'_, '_> {
         } else {
             0
         };
-        let mut kept = Vec::new();
-        for (function, inflow) in inflows {
-            let cost = inflow.total();
+        let mut leaving = std::mem::take(&mut self.leaving);
+        leaving.sort_unstable_by_key(|arrival| arrival.function);
+        let mut kept: SmallVec<[(Figure, &[Arrival]); 4]> = SmallVec::new();
+        for arrivals in leaving.chunk_by(|one, other| one.function == other.function) {
+            let mut cost = Figure::default();
+            for arrival in arrivals {
+                cost += arrival.amount;
+            }
             if cost.value >= floor {
-                kept.push((function, cost, inflow));
+                kept.push((cost, arrivals));
             }
         }
-        kept.sort_by_key(|&(function, cost, _)| (Reverse(cost.value), functions.name(function)));
+        let name = |arrivals: &[Arrival]| functions.name(arrivals[0].function);
+        kept.sort_by(|one, other| {
+            let by_cost = other.0.value.cmp(&one.0.value);
+            by_cost.then_with(|| name(one.1).cmp(name(other.1)))
+        });
 
         let first = self.frames.len();
-        let parent_bytes: usize = ancestry(&self.frames, parent)
-            .map(|above| functions.name(above).len() + 1)
-            .sum();
-        for (function, cost, inflow) in kept {
-            self.spelled_bytes += parent_bytes + functions.name(function).len() + 1;
+        let parent_bytes = parent.map_or(0, |parent| self.inflows[parent].spelled_bytes);
+        for (cost, arrivals) in kept {
+            let spelled_bytes = parent_bytes + name(arrivals).len() + 1;
+            self.spelled_bytes += spelled_bytes;
             if parent.is_some() && self.spelled_bytes >= self.most_bytes {
                 break;
             }
-            self.add_frame(parent, function, cost, inflow);
+            let start = self.arrivals.len();
+            self.arrivals.extend(arrivals);
+            self.inflows.push(Inflow {
+                arrivals: start..self.arrivals.len(),
+                spelled_bytes,
+            });
+            self.add_frame(parent, arrivals[0].function, cost);
         }
-        (first..self.frames.len()).collect()
+        leaving.clear();
+        self.leaving = leaving;
+        first..self.frames.len()
     }
 
-    fn add_frame(
-        &mut self,
-        parent: Option<usize>,
-        function: FunctionId,
-        cost: Figure,
-        inflow: Inflow,
-    ) {
+    fn add_frame(&mut self, parent: Option<usize>, function: FunctionId, cost: Figure) {
         let depth = parent.map_or(0, |parent| self.frames[parent].depth + 1);
-        let is_recursive = ancestry(&self.frames, parent).any(|above| above == function);
-        let is_cut = depth + 1 >= MAX_DEPTH || (is_recursive && self.options.cut_recursion);
+        let is_recursive = self.options.cut_recursion
+            && ancestry(&self.frames, parent).any(|above| above == function);
+        let is_cut = depth + 1 >= MAX_DEPTH || is_recursive;
         if cost.value >= self.options.floor && !is_cut {
             self.unexpanded
                 .push((cost.value, Reverse(self.frames.len())));
@@ -238,63 +240,66 @@ impl Expander<'_, '_> {
             function,
             parent,
             depth,
-            children: Vec::new(),
+            children: SmallVec::new(),
             cost,
             rest: cost.value,
             own: 0,
             is_recursive,
         });
-        self.inflows.push(inflow);
     }
 
     fn expand_frame(&mut self, frame: usize) {
-        let mut inflow = std::mem::take(&mut self.inflows[frame]);
-        let mut outflows = Inflows::new();
-        while let Some((position, amount)) = inflow.by_position.pop_first() {
-            let split = self.flow.split(position);
-            let shares = Shares::new(&split, amount);
-            self.frames[frame].is_recursive |= split.calls_itself;
-            self.frames[frame].own += shares.parts[split.successors.len()];
-
-            for (successor, &part) in split.successors.iter().zip(&shares.parts) {
-                if successor.amount <= 0 {
-                    continue;
-                }
-                let part = Figure::new(part, shares.estimated);
-                let function = self.function_of(successor.position.node);
-                if function == self.frames[frame].function {
-                    // Direct recursion is one frame, so the flow goes on within this one.
-                    self.frames[frame].is_recursive = true;
-                    inflow.add(successor.position, part);
-                    continue;
-                }
-                if self.options.folds(self.analysis, function) {
-                    inflow.add(successor.position, part);
-                    continue;
-                }
-                let outflow = outflows.entry(function).or_default();
-                outflow.add(successor.position, part);
-            }
+        for arrival in &self.arrivals[self.inflows[frame].arrivals.clone()] {
+            *self.inside.entry(arrival.position).or_default() += arrival.amount;
+        }
+        while let Some((position, amount)) = self.inside.pop_first() {
+            self.follow(frame, position, amount);
         }
 
-        let children = self.add_frames(Some(frame), outflows);
-        for &child in &children {
+        let children = self.add_frames(Some(frame));
+        for child in children.clone() {
             self.frames[frame].rest -= self.frames[child].cost.value;
         }
-        self.frames[frame].children = children;
+        self.frames[frame].children = children.collect();
+    }
+
+    /// Divides the `amount` that is at one position within `frame`.
+    fn follow(&mut self, frame: usize, position: Position, amount: Figure) {
+        let split = self.flow.split(position);
+        let shares = Shares::new(&split, amount);
+        self.frames[frame].is_recursive |= split.calls_itself;
+        self.frames[frame].own += shares.parts[split.successors.len()];
+
+        for (successor, &part) in split.successors.iter().zip(&shares.parts) {
+            let position = successor.position;
+            let function = self.function_of(position.node);
+            let amount = Figure::new(part, shares.estimated);
+            // Direct recursion is one frame, so the flow goes on within this one.
+            let is_recursion = function == self.frames[frame].function;
+            self.frames[frame].is_recursive |= is_recursion;
+            if is_recursion || self.options.folds(self.analysis, function) {
+                *self.inside.entry(position).or_default() += amount;
+            } else {
+                self.leaving.push(Arrival {
+                    function,
+                    position,
+                    amount,
+                });
+            }
+        }
     }
 }
 
 /// How the amount that one stack brings to a node divides among the node's successors.
 struct Shares {
     /// One for each successor, and then the part that ends at the node.
-    parts: Vec<i64>,
+    parts: Parts,
     estimated: bool,
 }
 
 impl Shares {
     fn new(split: &Split, amount: Figure) -> Self {
-        let mut weights: Vec<i64> = split.successors.iter().map(|next| next.amount).collect();
+        let mut weights: Parts = split.successors.iter().map(|next| next.amount).collect();
         weights.push(split.ending);
 
         let is_exact = split.is_exact && !amount.estimated;
@@ -308,9 +313,8 @@ impl Shares {
 
 /// Whether all of the flow goes on to one place. Any part of it then does so too.
 fn has_one_successor(split: &Split) -> bool {
-    let mut used = split.successors.iter().filter(|next| next.amount > 0);
-    let Some(first) = used.next() else {
+    let Some((first, others)) = split.successors.split_first() else {
         return false;
     };
-    split.ending == 0 && used.all(|next| next.position == first.position)
+    split.ending == 0 && others.iter().all(|next| next.position == first.position)
 }

@@ -7,17 +7,18 @@
 //! A cycle has no order to follow. From the node at which a flow enters one, it spreads along a
 //! breadth-first tree, in which each member appears once and is reached by a real call.
 
-use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use ndarray::Array1;
+use smallvec::SmallVec;
 
 use super::Direction;
-use crate::analysis::graph::{Components, Lists};
-use crate::analysis::propagation::Propagation;
+use super::flow_graph::{FlowGraph, Steps};
+use crate::analysis::graph::Components;
 use crate::analysis::{Analysis, Figure};
 use crate::profile::{Id, Measure, NodeId};
 
@@ -40,7 +41,8 @@ pub struct Position {
 pub struct Split {
     /// What ends here: self cost going down, and cost as a root going up.
     pub ending: i64,
-    pub successors: Vec<Successor>,
+    /// Only those that some of the flow goes on to.
+    pub successors: SmallVec<[Successor; 4]>,
     /// The amounts are those that were recorded for the whole flow through the node.
     pub is_exact: bool,
     pub calls_itself: bool,
@@ -78,64 +80,53 @@ impl CycleMember {
 pub struct Flow<'a> {
     pub analysis: &'a Analysis,
     direction: Direction,
-    pub components: Cow<'a, Components>,
+    components: &'a Components,
     /// The flow through each edge. It is an estimate where it is not the recorded cost of the call.
     pub by_edge: Vec<Figure>,
     /// The self cost of each node. Negative costs cannot flow, and count as zero.
     pub own: Vec<i64>,
     /// The cost of each node that no call accounts for.
     pub as_root: Vec<i64>,
-    /// For each node, the edges that lead on from it.
-    onward: Lists,
+    steps: &'a Steps,
     cycle_trees: HashMap<NodeId, Rc<[CycleMember]>>,
+    /// For each node, the entry of the last tree that it was put in.
+    in_tree_from: Vec<Option<NodeId>>,
     /// How many edges have been looked at, so that a walk can bound its effort.
     pub work: usize,
 }
 
 impl<'a> Flow<'a> {
     pub fn new(analysis: &'a Analysis, measure: &Measure, direction: Direction) -> Self {
-        let profile = &analysis.profile;
-        let edges = analysis.edges();
-        let site_costs = measure.of_rows(&profile.site_costs);
-        let call_costs: Array1<i64> = profile
-            .call_costs
-            .rows()
-            .into_iter()
-            .map(|row| measure.of(row))
-            .collect();
-        let own = self_cost_by_node(analysis, &site_costs);
+        let graph = FlowGraph::of(analysis);
+        let propagation = &graph.propagation;
+        let components = &propagation.components;
+        let node_costs = measure.of_rows(&analysis.node_costs().own);
+        let call_rows = analysis.profile.call_costs.rows().into_iter();
+        let call_costs: Array1<i64> = call_rows.map(|row| measure.of(row)).collect();
+        let own: Vec<i64> = node_costs.iter().map(|&cost| cost.max(0)).collect();
 
-        let propagation = Propagation::new(analysis, vec![None; edges.len()]);
-        let weights = propagation.weigh_by_cost(site_costs.view(), call_costs.view());
+        let weights = propagation.weigh_by_cost(node_costs.view(), call_costs.view());
         let amounts = (0..)
             .map(NodeId::new)
             .zip(own.iter().copied().map(Figure::exact));
-        let propagated = propagation.propagate(&weights, amounts);
-        let components = propagation.components;
-
-        let mut as_root = vec![0; own.len()];
-        let starts = start_of_components(analysis, &components, &own, &call_costs);
-        for (start, amount) in starts.into_iter().zip(propagated.at_roots) {
-            as_root[start] = amount.value;
-        }
-
-        let mut by_edge = propagated.by_edge;
-        for (flow, edge) in by_edge.iter_mut().zip(edges) {
+        let mut by_edge = vec![Figure::default(); analysis.edges().len()];
+        let at_roots = propagation.propagate(&weights, amounts, |link, amount| {
+            by_edge[link.edge] = amount;
+        });
+        for (flow, edge) in by_edge.iter_mut().zip(analysis.edges()) {
             flow.estimated = flow.value.abs_diff(call_costs[edge.row]) > CALL_COST_SLACK;
         }
 
-        let near_ends = edges
-            .iter()
-            .map(|edge| Some(direction.ends(edge).0.index()));
         Self {
             analysis,
             direction,
             components,
             by_edge,
-            onward: Lists::new(own.len(), near_ends),
-            own,
-            as_root,
+            as_root: place_roots(analysis, &at_roots, &own, &call_costs),
+            steps: graph.steps(analysis, direction),
             cycle_trees: HashMap::default(),
+            in_tree_from: vec![None; own.len()],
+            own,
             work: 0,
         }
     }
@@ -155,36 +146,34 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// Nothing flows along the edges inside a cycle, so these are only the ones outside it.
     pub fn neighbours(&self, node: NodeId) -> impl Iterator<Item = Neighbour> {
-        self.onward.of(node.index()).iter().map(|&index| {
-            let edge = &self.analysis.edges()[index];
-            Neighbour {
-                node: self.direction.ends(edge).1,
-                amount: self.by_edge[index],
-            }
+        let steps = self.steps.out.of(node.index());
+        steps.iter().map(|step| Neighbour {
+            node: step.node,
+            amount: self.by_edge[step.edge],
         })
     }
 
     pub fn split(&mut self, position: Position) -> Split {
         let node = position.node;
-        let is_in_cycle = self.components.is_in_cycle(node.index());
+        let inside = self.steps.inside.of(node.index());
+        let is_in_cycle = inside.iter().any(|&other| other != node);
         let mut split = Split {
             ending: self.ending(node),
-            successors: Vec::new(),
+            successors: SmallVec::new(),
             is_exact: !is_in_cycle,
-            calls_itself: false,
+            calls_itself: inside.contains(&node),
         };
 
-        for neighbour in self.neighbours(node) {
-            if self.components.of[neighbour.node] == self.components.of[node] {
-                split.calls_itself |= neighbour.node == node;
-                continue;
+        for Neighbour { node, amount } in self.neighbours(node) {
+            split.is_exact &= !amount.estimated;
+            if amount.value > 0 {
+                split.successors.push(Successor {
+                    position: self.enter(node),
+                    amount: amount.value,
+                });
             }
-            split.is_exact &= !neighbour.amount.estimated;
-            split.successors.push(Successor {
-                position: self.enter(neighbour.node),
-                amount: neighbour.amount.value,
-            });
         }
         self.count_work(node);
 
@@ -197,7 +186,9 @@ impl<'a> Flow<'a> {
                     node,
                     ..position
                 };
-                split.successors.push(Successor { position, amount });
+                if amount > 0 {
+                    split.successors.push(Successor { position, amount });
+                }
             }
         }
         split
@@ -211,7 +202,8 @@ impl<'a> Flow<'a> {
     }
 
     fn count_work(&mut self, node: NodeId) {
-        self.work += 1 + self.onward.of(node.index()).len();
+        let Steps { out, inside } = self.steps;
+        self.work += 1 + out.of(node.index()).len() + inside.of(node.index()).len();
     }
 
     fn cycle_tree(&mut self, entry: NodeId) -> Rc<[CycleMember]> {
@@ -225,23 +217,18 @@ impl<'a> Flow<'a> {
 
     fn build_cycle_tree(&mut self, entry: NodeId) -> Vec<CycleMember> {
         let mut tree = vec![CycleMember::new(entry)];
-        let mut seen = HashSet::from_iter([entry]);
+        self.in_tree_from[entry] = Some(entry);
         let mut parent = 0;
         while parent < tree.len() {
             let node = tree[parent].node;
             let first_child = tree.len();
-            let mut amount = self.ending(node);
-            for neighbour in self.neighbours(node) {
-                // Nothing flows along the edges inside a cycle, so this adds only what leaves it.
-                amount += neighbour.amount.value;
-                if self.components.of[neighbour.node] != self.components.of[entry] {
-                    continue;
-                }
-                if seen.insert(neighbour.node) {
-                    tree.push(CycleMember::new(neighbour.node));
+            for &member in self.steps.inside.of(node.index()) {
+                if self.in_tree_from[member].replace(entry) != Some(entry) {
+                    tree.push(CycleMember::new(member));
                 }
             }
-            tree[parent].amount = amount;
+            let leaving: i64 = self.neighbours(node).map(|next| next.amount.value).sum();
+            tree[parent].amount = self.ending(node) + leaving;
             tree[parent].children = first_child..tree.len();
             self.count_work(node);
             parent += 1;
@@ -256,40 +243,38 @@ impl<'a> Flow<'a> {
     }
 }
 
-fn self_cost_by_node(analysis: &Analysis, site_costs: &Array1<i64>) -> Vec<i64> {
-    let mut own = vec![0; analysis.profile.nodes.len()];
-    for (site, cost) in analysis.profile.sites.iter().zip(site_costs) {
-        own[site.node] += cost;
-    }
-    for cost in &mut own {
-        *cost = (*cost).max(0);
-    }
-    own
-}
-
-/// For each component, the node at which its stacks start if it is a root. In a cycle, that is the
-/// member whose cost its callers explain least.
-fn start_of_components(
+/// Gives the cost that stayed in each component to the node at which its stacks start. In a cycle,
+/// that is the member whose cost its callers explain least.
+fn place_roots(
     analysis: &Analysis,
-    components: &Components,
+    by_component: &[Figure],
     own: &[i64],
     call_costs: &Array1<i64>,
-) -> Vec<usize> {
+) -> Vec<i64> {
+    let components = &FlowGraph::of(analysis).propagation.components;
+    let unexplained = LazyCell::new(|| unexplained_costs(analysis, own, call_costs));
+    let mut by_node = vec![0; own.len()];
+    for (component, amount) in by_component.iter().enumerate() {
+        if amount.value == 0 {
+            continue;
+        }
+        let members = components.members(component).iter().copied();
+        let start = members.min_by(|&one, &other| {
+            (Reverse(unexplained[one]), one).cmp(&(Reverse(unexplained[other]), other))
+        });
+        if let Some(start) = start {
+            by_node[start] = amount.value;
+        }
+    }
+    by_node
+}
+
+/// What each node spends or passes on, less what its callers paid.
+fn unexplained_costs(analysis: &Analysis, own: &[i64], call_costs: &Array1<i64>) -> Vec<i128> {
     let mut unexplained: Vec<i128> = own.iter().copied().map(i128::from).collect();
     for edge in analysis.edges() {
         unexplained[edge.from] += i128::from(call_costs[edge.row]);
         unexplained[edge.to] -= i128::from(call_costs[edge.row]);
     }
-
-    let members = Lists::new(components.len(), components.of.iter().copied().map(Some));
-    let mut starts = Vec::with_capacity(components.len());
-    for component in 0..components.len() {
-        let members = members.of(component).iter().copied();
-        starts.push(
-            members
-                .min_by_key(|&node| Reverse(unexplained[node]))
-                .unwrap_or_default(),
-        );
-    }
-    starts
+    unexplained
 }

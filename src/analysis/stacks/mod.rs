@@ -6,11 +6,16 @@ pub mod calls;
 mod exact;
 mod expand;
 mod flow;
+mod flow_graph;
+mod line_budgets;
 pub mod lines;
 mod runtime;
 
+use smallvec::SmallVec;
+
 pub use exact::exact_share;
 use flow::Flow;
+pub(super) use flow_graph::FlowGraph;
 pub use runtime::Runtime;
 
 use super::{Analysis, Edge, Figure, FunctionId};
@@ -81,13 +86,14 @@ pub struct StackFrame {
     pub parent: Option<usize>,
     pub depth: usize,
     /// Costliest first.
-    pub children: Vec<usize>,
+    pub children: SmallVec<[usize; 2]>,
     /// With all that is under it.
     pub cost: Figure,
     /// What no child holds, be it spent here or cut off.
     pub rest: i64,
     /// The part of `rest` that is the function's self cost.
     pub own: i64,
+    /// It calls itself, or it was cut off for being on the stack already.
     pub is_recursive: bool,
 }
 
