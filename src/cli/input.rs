@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{message, progress};
-use crate::profile::Detail;
+use crate::profile::{Detail, Reading};
 use crate::session::{Input, Lookup, Session, SourceOptions, StoreChoice};
 use crate::store::Condition;
 
@@ -101,8 +101,8 @@ impl InputArgs {
         Ok(inputs)
     }
 
-    pub fn open(&self, detail: Detail, sources: &SourceOptions) -> Result<Session> {
-        open(&self.resolve()?, detail, sources)
+    pub fn open(&self, reading: impl Into<Reading>, sources: &SourceOptions) -> Result<Session> {
+        open(&self.resolve()?, reading, sources)
     }
 
     pub fn open_baseline(
@@ -123,9 +123,13 @@ impl InputArgs {
 }
 
 /// Reads the inputs, with a progress bar if that turns out to be slow.
-pub fn open(inputs: &[Input], detail: Detail, sources: &SourceOptions) -> Result<Session> {
+pub fn open(
+    inputs: &[Input],
+    reading: impl Into<Reading>,
+    sources: &SourceOptions,
+) -> Result<Session> {
     let bar = progress::reading();
     bar.set_length(inputs.iter().map(Input::size).sum());
-    let session = Session::open(inputs, detail, |file| Box::new(bar.wrap_read(file)))?;
+    let session = Session::open(inputs, reading, |file| Box::new(bar.wrap_read(file)))?;
     Ok(session.with_sources(sources.clone()))
 }

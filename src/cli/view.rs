@@ -169,7 +169,13 @@ impl View<Session> {
         if detail > Detail::Overview && inputs.iter().any(Input::is_run) {
             detail = Detail::Lines;
         }
-        let session = input::open(inputs, detail, &self.sources)?;
+        let reading = match &self.question {
+            Question::Top(options) if !options.needs_chains() && self.gate.limits.is_empty() => {
+                detail.without_chains()
+            }
+            _ => detail.into(),
+        };
+        let session = input::open(inputs, reading, &self.sources)?;
         match &self.question {
             Question::Diff(baseline, options) => {
                 let answer = diff::query(baseline, &session, options)?;

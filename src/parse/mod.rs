@@ -35,7 +35,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use flate2::read::MultiGzDecoder;
 
-use crate::profile::{DebugInfo, Detail, Profile, Recording};
+use crate::profile::{DebugInfo, Detail, Profile, Reading, Recording};
 use builder::Builder;
 use debug_info::FrameIndex;
 pub use dhat::REPLACED_ALLOCATORS;
@@ -72,10 +72,11 @@ struct FileRead {
 }
 
 impl Parser {
-    pub fn new(detail: Detail) -> Self {
+    pub fn new(reading: impl Into<Reading>) -> Self {
+        let reading = reading.into();
         Self {
-            builder: Builder::new(detail),
-            is_overview: detail == Detail::Overview,
+            builder: Builder::new(reading),
+            is_overview: reading.detail == Detail::Overview,
             tuning: Tuning::default(),
             run: None,
             frames: FrameIndex::default(),
@@ -94,11 +95,12 @@ impl Parser {
         }
     }
 
-    /// Makes an overview that of a saved run. Nothing may have been read yet.
-    pub fn keep_lines(&mut self) {
+    /// Prepares for inputs with a saved run among them. Nothing may have been read yet.
+    pub fn expect_run(&mut self) {
+        // A call can reach a closure that only its chain tells from the closure's siblings.
+        self.builder.keeps_chains = true;
         if self.is_overview {
             self.builder.detail = Detail::Lines;
-            self.builder.keeps_chains = true;
         }
     }
 
@@ -230,8 +232,12 @@ impl FileRead {
 }
 
 /// Reads one profile.
-pub fn parse(name: &str, input: impl Read + Send, detail: Detail) -> Result<Profile, ParseError> {
-    let mut parser = Parser::new(detail);
+pub fn parse(
+    name: &str,
+    input: impl Read + Send,
+    reading: impl Into<Reading>,
+) -> Result<Profile, ParseError> {
+    let mut parser = Parser::new(reading);
     parser.read(name, input)?;
     Ok(parser.finish())
 }

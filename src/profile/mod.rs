@@ -5,6 +5,7 @@
 
 mod chain;
 pub mod comparable;
+mod detail;
 mod events;
 mod formulas;
 mod glossary;
@@ -19,6 +20,7 @@ mod strings;
 use ndarray::{Array1, Array2};
 
 pub use chain::Chain;
+pub use detail::{Detail, Reading};
 pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim, needs_dhat};
 pub(crate) use ids::id;
 pub use ids::{
@@ -86,22 +88,6 @@ pub struct Branch {
     pub target_line: u32,
     pub taken: i64,
     pub executed: i64,
-}
-
-/// How finely to keep positions. Coarser is faster and smaller.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
-    /// Only what the default report needs: the functions of a file, the lines of a saved run, and
-    /// DHAT's stacks as far as the user's code.
-    Overview,
-    Functions,
-    Lines,
-    /// Lines, and the conditional jumps on them.
-    Branches,
-    /// Lines, and which addresses were executed.
-    Addresses,
-    /// Lines, and the cost of each instruction whose machine code a saved run holds.
-    Instructions,
 }
 
 /// The derived events that sum up a simulation of the caches.

@@ -16,7 +16,7 @@ pub use lookup::{Lookup, StoreChoice};
 use crate::analysis::pattern::Lines;
 use crate::analysis::{Analysis, Siblings};
 use crate::parse::{ParseError, Parser};
-use crate::profile::{Detail, Profile, Warning, WarningKind, dhat_event};
+use crate::profile::{Profile, Reading, Warning, WarningKind, dhat_event};
 use crate::source::finder::{Search, Sources};
 use crate::source::paths::Owned;
 use crate::store::{Found, StoreError};
@@ -79,12 +79,12 @@ impl Session {
     /// Reads and sums at least one input. `watch` may wrap each file, to follow the progress.
     pub fn open(
         inputs: &[Input],
-        detail: Detail,
+        reading: impl Into<Reading>,
         watch: impl Fn(Reader) -> Reader,
     ) -> Result<Self, OpenError> {
-        let mut parser = Parser::new(detail);
+        let mut parser = Parser::new(reading);
         if inputs.iter().any(Input::is_run) {
-            parser.keep_lines();
+            parser.expect_run();
         }
         let mut summands = Vec::new();
         for input in &suite::expand(inputs)? {
@@ -260,6 +260,7 @@ impl fmt::Debug for Session {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::profile::Detail;
 
     #[test]
     fn threads_can_share_a_session() {

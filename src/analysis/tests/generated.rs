@@ -92,6 +92,13 @@ impl Producer {
 
 impl Run {
     pub fn record(&self, producer: Producer) -> Profile {
+        let text = self.write(producer);
+        let mut profile = parse("run", text.as_bytes(), Detail::Lines).unwrap();
+        profile.provenance.recording.recursion_levels = producer != Producer::Plain;
+        profile
+    }
+
+    pub fn write(&self, producer: Producer) -> String {
         let mut text = "events: Ir\n".to_owned();
         for (index, Activation { stack, self_cost }) in self.0.iter().enumerate() {
             let (file, name) = producer.node(stack);
@@ -113,9 +120,7 @@ impl Run {
                 .unwrap();
             }
         }
-        let mut profile = parse("run", text.as_bytes(), Detail::Lines).unwrap();
-        profile.provenance.recording.recursion_levels = producer != Producer::Plain;
-        profile
+        text
     }
 
     /// The true cost of the stacks that pass a test.

@@ -1,5 +1,6 @@
 //! Every figure is true or marked as an estimate, over generated runs whose stacks are known.
 
+mod chains;
 pub mod generated;
 
 use std::collections::BTreeMap;

@@ -69,7 +69,9 @@ impl Args {
             let session = self.input.open(Detail::Instructions, &sources)?;
             return print_assembly(&printer, &session, &options);
         }
-        let session = self.input.open(Detail::Branches, &sources)?;
+        let session = self
+            .input
+            .open(Detail::Branches.without_chains(), &sources)?;
         let baseline = self.baseline.as_deref();
         let baseline = self
             .input

@@ -17,7 +17,8 @@ use ndarray::Array1;
 use super::error::Problem;
 use crate::profile::{
     Call, CallInstruction, Declaration, Detail, Events, FileId, Frame, FrameId, Id, Inlining, Node,
-    NodeId, ObjectId, Profile, Provenance, Recording, Site, SiteId, Strings, SymbolId, meta_key,
+    NodeId, ObjectId, Profile, Provenance, Reading, Recording, Site, SiteId, Strings, SymbolId,
+    meta_key,
 };
 use branches::Branches;
 use budget::Budget;
@@ -71,10 +72,10 @@ struct CallKey {
 }
 
 impl Builder {
-    pub fn new(detail: Detail) -> Self {
+    pub fn new(reading: Reading) -> Self {
         Self {
-            detail: detail.max(Detail::Functions),
-            keeps_chains: detail > Detail::Overview,
+            detail: reading.detail.max(Detail::Functions),
+            keeps_chains: reading.keeps_chains,
             budget: Budget::default(),
             events: Events::default(),
             objects: Strings::default(),

@@ -21,10 +21,15 @@ pub fn hash(symbol: &[u8]) -> (&[u8], Option<Chain>) {
 /// Drops the callers, so that the function's nodes become one.
 ///
 /// A bare name keeps them. Callgrind may leave out a callee's file, and only the chain then tells
-/// the callee from a static function of the same name in the caller's file.
+/// the callee from a static function of the same name in the caller's file. So does a function
+/// that called itself: without levels of recursion, nothing else tells it from its first call.
 pub fn discard(symbol: &[u8]) -> (&[u8], Option<Chain>) {
-    let function = &symbol[..start_of_callers(symbol)];
-    if function.len() == symbol.len() || function.array_windows().any(|pair| pair == b"::") {
+    let (function, callers) = symbol.split_at(start_of_callers(symbol));
+    let [_, callers @ ..] = callers else {
+        return (symbol, None);
+    };
+    let is_path = function.array_windows().any(|pair| pair == b"::");
+    if is_path && !callers.starts_with(function) {
         return (function, None);
     }
     hash(symbol)
@@ -56,5 +61,10 @@ mod tests {
     fn only_a_path_loses_its_callers() {
         assert_eq!(discard(b"a::f'2'a::g'main"), (&b"a::f'2"[..], None));
         assert_eq!(discard(b"f'a::g'main"), (&b"f'a::g'main"[..], None));
+    }
+
+    #[test]
+    fn a_function_that_called_itself_keeps_its_callers() {
+        assert_eq!(discard(b"a::f'a::f'main"), (&b"a::f'a::f'main"[..], None));
     }
 }

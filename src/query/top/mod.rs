@@ -53,6 +53,11 @@ impl TopOptions {
         }
     }
 
+    /// Whether the answer depends on which callers led to each cost.
+    pub fn needs_chains(&self) -> bool {
+        self.grouping.mine || self.grouping.inclusive || self.with_source
+    }
+
     /// Finds the options that contradict each other, which needs no profile.
     pub fn check(&self) -> Result<(), QueryError> {
         if self.order.uses_calls() && !matches!(self.rows_by(), By::Function | By::Cycle) {
