@@ -1,6 +1,7 @@
 //! The call graph as a tree of stacks, for `tree`, flame graphs and exports.
 //!
-//! `flow` makes the costs add up, and `expand` follows them from frame to frame.
+//! `flow_graph` holds what all events share. `flow` makes one event's costs add up, and `expand`
+//! follows them from frame to frame. For pprof, `lines` then divides each frame among its lines.
 
 pub mod calls;
 mod exact;
