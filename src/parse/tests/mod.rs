@@ -56,6 +56,17 @@ fn callgrind_counts_positions_from_self_cost_lines_only() {
     assert_eq!(site_lines(&by_another), [9, 14, 7, 1, 15]);
 }
 
+#[test]
+fn an_address_out_of_range_is_refused_only_where_addresses_are_used() {
+    let read = |address: &str, detail| {
+        let text = format!("positions: instr line\nevents: Ir\nfn=f\n0x10 1 5\n{address} 2 7\n");
+        parse("file", text.as_bytes(), detail).map(|profile| profile.totals[0])
+    };
+    assert_eq!(read("-99", Detail::Lines).unwrap(), 12);
+    assert!(read("-99", Detail::Addresses).is_err());
+    assert!(read("-9x", Detail::Lines).is_err());
+}
+
 /// Blank lines without end, apart from one read that panics.
 struct PanicsOnce {
     reads: usize,
