@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::Analysis;
-use crate::profile::{Id, Profile, add_row};
+use crate::profile::{Id, Profile, scatter_add};
 
 pub struct NodeCosts {
     /// One row a node, and one column an event.
@@ -14,10 +14,8 @@ pub struct NodeCosts {
 
 impl NodeCosts {
     fn new(profile: &Profile) -> Self {
-        let mut own = Array2::zeros((profile.nodes.len(), profile.events.len()));
-        for (site, costs) in profile.sites.iter().zip(profile.site_costs.rows()) {
-            add_row(&mut own, site.node.index(), costs);
-        }
+        let nodes = profile.sites.iter().map(|site| Some(site.node.index()));
+        let own = scatter_add(&profile.site_costs, profile.nodes.len(), nodes);
         let mut has_negative_site = Vec::new();
         for (event, costs) in profile.site_costs.columns().into_iter().enumerate() {
             // The first test is much the faster, and settles nearly every profile.

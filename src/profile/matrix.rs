@@ -1,8 +1,17 @@
 //! Sums over rows of costs.
 
+use std::hint::black_box;
 use std::iter::zip;
 
 use ndarray::{Array2, ArrayView1};
+
+/// A matrix of zeros, most rows of which are about to be added to.
+pub fn zero_sums(rows: usize, events: usize) -> Array2<i64> {
+    let mut sums = Array2::zeros((rows, events));
+    // A fresh page that is read before it is written faults twice, and an addition reads first.
+    sums.fill(black_box(0));
+    sums
+}
 
 /// Adds `costs` to the first of the `sums`. It saturates, because the costs of recursive calls
 /// count the same work many times over.
@@ -42,7 +51,7 @@ pub fn scatter_add(
     groups: usize,
     group_of_row: impl IntoIterator<Item = Option<usize>>,
 ) -> Array2<i64> {
-    let mut sums = Array2::zeros((groups, costs.ncols()));
+    let mut sums = zero_sums(groups, costs.ncols());
     for (row, group) in costs.rows().into_iter().zip(group_of_row) {
         if let Some(group) = group {
             add_row(&mut sums, group, row);

@@ -10,7 +10,7 @@ use crate::analysis::apportion::{Parts, apportion};
 use crate::analysis::attribution::Attribution;
 use crate::analysis::graph::Lists;
 use crate::analysis::{Analysis, FunctionId, Place};
-use crate::profile::{Measure, add_row};
+use crate::profile::{Measure, add_row, zero_sums};
 
 /// A frame with at least the total divided by this draws on all lines in proportion. A smaller one
 /// draws on as few as it can, or there would be a sample for every stack times every line.
@@ -97,7 +97,7 @@ impl LineSpending {
             .map(|edge| row_of(&profile.sites[edge.site], Some(edge.callee)))
             .collect();
 
-        let mut costs = Array2::zeros((keys.len(), profile.events.len()));
+        let mut costs = zero_sums(keys.len(), profile.events.len());
         for (row, site_costs) in site_rows.into_iter().zip(profile.site_costs.rows()) {
             add_row(&mut costs, row, site_costs);
         }
