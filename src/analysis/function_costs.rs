@@ -1,5 +1,7 @@
 //! Self cost, inclusive cost and calls of every function. `docs/numbers.md` gives the rules.
 
+use std::sync::OnceLock;
+
 use ndarray::Array2;
 
 use super::edges::CallGraph;
@@ -11,6 +13,11 @@ use crate::profile::{Id, Profile, add_row, scatter_add};
 pub struct FunctionCosts {
     /// One row a function.
     own: Array2<i64>,
+    with_calls: OnceLock<WithCalls>,
+}
+
+/// The figures that need the call graph.
+struct WithCalls {
     /// One row a function, before it is capped.
     inclusive: Array2<i64>,
     calls: Vec<i64>,
@@ -19,21 +26,27 @@ pub struct FunctionCosts {
 }
 
 impl FunctionCosts {
-    pub fn new(profile: &Profile, functions: &Functions, graph: &CallGraph) -> Self {
+    pub fn new(profile: &Profile, functions: &Functions) -> Self {
         let function_of_site = profile
             .sites
             .iter()
             .map(|site| Some(functions.of_node[site.node].index()));
-        let own = scatter_add(&profile.site_costs, functions.len(), function_of_site);
+        Self {
+            own: scatter_add(&profile.site_costs, functions.len(), function_of_site),
+            with_calls: OnceLock::new(),
+        }
+    }
+}
 
+impl WithCalls {
+    fn new(profile: &Profile, functions: &Functions, graph: &CallGraph, own: &Array2<i64>) -> Self {
         let mut calls = vec![0; functions.len()];
         for edge in &graph.edges {
             calls[edge.callee] += edge.count;
         }
         Self {
-            inclusive: inclusive_costs(profile, functions, graph, &own),
-            cycles: cycle_costs(profile, graph, &own),
-            own,
+            inclusive: inclusive_costs(profile, functions, graph, own),
+            cycles: cycle_costs(profile, graph, own),
             calls,
         }
     }
@@ -95,7 +108,7 @@ impl Analysis {
 
     /// The cost while a function is on the stack, counted once.
     pub fn inclusive_cost(&self, function: FunctionId) -> Costs {
-        let mut costs = Costs::exact(self.costs.inclusive.row(function.index()));
+        let mut costs = Costs::exact(self.with_calls().inclusive.row(function.index()));
         if self.graph.cycles.is_in_cycle(function.index()) {
             // Without recursion levels, the sum counts nested calls again. Whatever it says, the
             // truth lies between the function's self cost and the cost of its cycle.
@@ -111,9 +124,9 @@ impl Analysis {
     pub fn cycle_cost(&self, member: FunctionId) -> Costs {
         let cycles = &self.graph.cycles;
         let mut costs = if cycles.is_in_cycle(member.index()) {
-            Costs::exact(self.costs.cycles.row(cycles.of[member]))
+            Costs::exact(self.with_calls().cycles.row(cycles.of[member]))
         } else {
-            Costs::exact(self.costs.inclusive.row(member.index()))
+            Costs::exact(self.with_calls().inclusive.row(member.index()))
         };
         costs.cap_at_run(&self.profile);
         costs
@@ -121,10 +134,15 @@ impl Analysis {
 
     /// Every call that a function received, recursive ones too.
     pub fn calls_to(&self, function: FunctionId) -> i64 {
-        self.costs.calls[function]
+        self.with_calls().calls[function]
     }
 
     pub fn total_calls(&self) -> i64 {
-        self.costs.calls.iter().sum()
+        self.with_calls().calls.iter().sum()
+    }
+
+    fn with_calls(&self) -> &WithCalls {
+        let FunctionCosts { own, with_calls } = &self.costs;
+        with_calls.get_or_init(|| WithCalls::new(&self.profile, &self.functions, &self.graph, own))
     }
 }

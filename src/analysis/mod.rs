@@ -80,13 +80,12 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(profile: Arc<Profile>, owned: &Owned, siblings: Siblings) -> Self {
         let functions = Functions::new(&profile, siblings);
-        let ((graph, costs), (labels, paths)) = side_by_side(
+        let (graph, (costs, labels, paths)) = side_by_side(
+            || CallGraph::new(&profile, &functions),
             || {
-                let graph = CallGraph::new(&profile, &functions);
-                let costs = FunctionCosts::new(&profile, &functions, &graph);
-                (graph, costs)
+                let costs = FunctionCosts::new(&profile, &functions);
+                (costs, Labels::new(&functions), Paths::new(&profile, owned))
             },
-            || (Labels::new(&functions), Paths::new(&profile, owned)),
         );
         Self {
             costs,
