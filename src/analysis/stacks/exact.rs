@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashMapExt};
 
+use super::FlowGraph;
 use super::flow::Flow;
-use super::{Direction, FlowGraph};
 use crate::analysis::{Analysis, FunctionId};
 use crate::notation::percent;
 use crate::profile::{Id, Measure, id};
@@ -12,7 +12,7 @@ id!(StackId);
 
 /// The percentage of an event whose whole stack is known. `None` if the event has no cost.
 pub fn exact_share(analysis: &Analysis, measure: &Measure) -> Option<f64> {
-    of_flow(&Flow::new(analysis, measure, Direction::ToCallees))
+    of_flow(&Flow::new(analysis, measure))
 }
 
 pub(super) fn of_flow(flow: &Flow) -> Option<f64> {

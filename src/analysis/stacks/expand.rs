@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::flow::{Flow, Neighbour, Position, Split};
+use super::flow::Flow;
+use super::walk::{Neighbour, Position, Split, Walk};
 use super::{Direction, Expansion, Runtime, StackFrame, Stacks, Start, ancestry};
 use crate::analysis::apportion::{Parts, apportion, wide_sum};
 use crate::analysis::{Analysis, Figure, FunctionId};
@@ -20,7 +21,7 @@ const MAX_DEPTH: usize = 512;
 /// The bytes that it takes to spell out every stack, as folded stacks do.
 const MAX_SPELLED_BYTES: usize = 192 << 20;
 
-pub fn expand(flow: &mut Flow, measure: &Measure, mut options: Expansion) -> Stacks {
+pub fn expand(flow: &Flow, measure: &Measure, mut options: Expansion) -> Stacks {
     loop {
         let (stacks, spelled_bytes) = expand_once(flow, measure, options);
         let fits = options.most_bytes.is_none_or(|most| spelled_bytes < most);
@@ -32,11 +33,11 @@ pub fn expand(flow: &mut Flow, measure: &Measure, mut options: Expansion) -> Sta
 }
 
 /// Also returns how many bytes the stacks take, or at least took when it gave up.
-fn expand_once(flow: &mut Flow, measure: &Measure, options: Expansion) -> (Stacks, usize) {
-    flow.work = 0;
+fn expand_once(flow: &Flow, measure: &Measure, options: Expansion) -> (Stacks, usize) {
     let mut expander = Expander {
         analysis: flow.analysis,
         flow,
+        walk: Walk::new(flow, options.direction),
         options,
         most_bytes: options.most_bytes.unwrap_or(MAX_SPELLED_BYTES),
         frames: Vec::new(),
@@ -58,7 +59,7 @@ fn expand_once(flow: &mut Flow, measure: &Measure, options: Expansion) -> (Stack
 
     let roots: Vec<usize> = expander.add_frames(None).collect();
     while let Some((_, Reverse(frame))) = expander.unexpanded.pop()
-        && expander.flow.work < MAX_WORK
+        && expander.walk.work < MAX_WORK
         && expander.spelled_bytes < expander.most_bytes
         && expander.frames.len() < MAX_FRAMES + roots.len()
     {
@@ -88,10 +89,11 @@ struct Inflow {
     spelled_bytes: usize,
 }
 
-struct Expander<'a, 'f> {
+struct Expander<'a> {
     analysis: &'a Analysis,
-    flow: &'f mut Flow<'a>,
-    options: Expansion<'f>,
+    flow: &'a Flow<'a>,
+    walk: Walk<'a>,
+    options: Expansion<'a>,
     most_bytes: usize,
     frames: Vec<StackFrame>,
     /// One for each frame.
@@ -106,7 +108,7 @@ struct Expander<'a, 'f> {
     spelled_bytes: usize,
 }
 
-impl Expander<'_, '_> {
+impl Expander<'_> {
     fn function_of(&self, node: NodeId) -> FunctionId {
         self.analysis.functions.of_node[node]
     }
@@ -118,7 +120,7 @@ impl Expander<'_, '_> {
     fn start(&mut self, node: NodeId, amount: Figure) {
         self.leaving.push(Arrival {
             function: self.function_of(node),
-            position: self.flow.enter(node),
+            position: self.walk.enter(node),
             amount,
         });
     }
@@ -137,7 +139,7 @@ impl Expander<'_, '_> {
 
     /// Starts stacks at the calls that leave the runtime from `node`.
     fn start_at_callees(&mut self, node: NodeId, runtime: &Runtime) {
-        let callees: Vec<Neighbour> = self.flow.neighbours(node).collect();
+        let callees: Vec<Neighbour> = self.walk.neighbours(node).collect();
         for callee in callees {
             if !runtime.contains(callee.node) && callee.amount.value > 0 {
                 self.start(callee.node, callee.amount);
@@ -265,7 +267,7 @@ impl Expander<'_, '_> {
 
     /// Divides the `amount` that is at one position within `frame`.
     fn follow(&mut self, frame: usize, position: Position, amount: Figure) {
-        let split = self.flow.split(position);
+        let split = self.walk.split(position);
         let shares = Shares::new(&split, amount);
         self.frames[frame].is_recursive |= split.calls_itself;
         self.frames[frame].own += shares.parts[split.successors.len()];

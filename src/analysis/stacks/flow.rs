@@ -3,106 +3,36 @@
 //! Recorded call costs do not quite add up, and count nested calls repeatedly. So the flow is made
 //! anew by passing each node's self cost up to the roots. All that then enters a node leaves it
 //! again or is spent there, and the frames of a tree sum to their parent.
-//!
-//! A cycle has no order to follow. From the node at which a flow enters one, it spreads along a
-//! breadth-first tree, in which each member appears once and is reached by a real call.
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
-use std::ops::Range;
-use std::rc::Rc;
 
-use foldhash::HashMap;
 use ndarray::Array1;
-use smallvec::SmallVec;
 
-use super::Direction;
-use super::flow_graph::{FlowGraph, Steps};
-use crate::analysis::graph::Components;
+use super::flow_graph::FlowGraph;
 use crate::analysis::{Analysis, Figure};
 use crate::profile::{Id, Measure, NodeId};
 
 /// At the end of a run, callgrind's calls exceed their callees by up to this many instructions.
 const CALL_COST_SLACK: u64 = 2;
 
-/// A node as a flow reaches it. Positions sort in the order in which a flow passes them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    /// The place of the node's component in the direction of the flow.
-    order: usize,
-    /// Where the flow entered the node's cycle. Outside a cycle, it is the node itself.
-    entry: NodeId,
-    /// The node's index in the tree that spreads from `entry`.
-    index_in_cycle: usize,
-    pub node: NodeId,
-}
-
-/// How the flow at a position divides.
-pub struct Split {
-    /// What ends here: self cost going down, and cost as a root going up.
-    pub ending: i64,
-    /// Only those that some of the flow goes on to.
-    pub successors: SmallVec<[Successor; 4]>,
-    /// The amounts are those that were recorded for the whole flow through the node.
-    pub is_exact: bool,
-    pub calls_itself: bool,
-}
-
-pub struct Successor {
-    pub position: Position,
-    pub amount: i64,
-}
-
-/// The far end of an edge, in the direction of the flow.
-pub struct Neighbour {
-    pub node: NodeId,
-    pub amount: Figure,
-}
-
-/// A member of a cycle, in the breadth-first tree from one entry.
-struct CycleMember {
-    node: NodeId,
-    /// All that ends or leaves the cycle here or further along.
-    amount: i64,
-    children: Range<usize>,
-}
-
-impl CycleMember {
-    fn new(node: NodeId) -> Self {
-        Self {
-            node,
-            amount: 0,
-            children: 0..0,
-        }
-    }
-}
-
 pub struct Flow<'a> {
     pub analysis: &'a Analysis,
-    direction: Direction,
-    components: &'a Components,
     /// The flow through each edge. It is an estimate where it is not the recorded cost of the call.
     pub by_edge: Vec<Figure>,
     /// The self cost of each node. Negative costs cannot flow, and count as zero.
     pub own: Vec<i64>,
     /// The cost of each node that no call accounts for.
     pub as_root: Vec<i64>,
-    steps: &'a Steps,
-    cycle_trees: HashMap<NodeId, Rc<[CycleMember]>>,
-    /// For each node, the entry of the last tree that it was put in.
-    in_tree_from: Vec<Option<NodeId>>,
-    /// How many edges have been looked at, so that a walk can bound its effort.
-    pub work: usize,
 }
 
 impl<'a> Flow<'a> {
-    pub fn new(analysis: &'a Analysis, measure: &Measure, direction: Direction) -> Self {
-        let graph = FlowGraph::of(analysis);
+    pub fn new(analysis: &'a Analysis, measure: &Measure) -> Self {
+        let (graph, (node_costs, call_costs)) = rayon::join(
+            || FlowGraph::of(analysis),
+            || costs_of_nodes_and_calls(analysis, measure),
+        );
         let propagation = &graph.propagation;
-        let components = &propagation.components;
-        let node_costs = measure.of_rows(&analysis.node_costs().own);
-        let call_rows = analysis.profile.call_costs.rows().into_iter();
-        let call_costs: Array1<i64> = call_rows.map(|row| measure.of(row)).collect();
         let own: Vec<i64> = node_costs.iter().map(|&cost| cost.max(0)).collect();
 
         let weights = propagation.weigh_by_cost(node_costs.view(), call_costs.view());
@@ -119,128 +49,19 @@ impl<'a> Flow<'a> {
 
         Self {
             analysis,
-            direction,
-            components,
             by_edge,
             as_root: place_roots(analysis, &at_roots, &own, &call_costs),
-            steps: graph.steps(analysis, direction),
-            cycle_trees: HashMap::default(),
-            in_tree_from: vec![None; own.len()],
             own,
-            work: 0,
         }
     }
+}
 
-    /// The position of a flow that enters the component of `node` there.
-    pub fn enter(&self, node: NodeId) -> Position {
-        let component = self.components.of[node];
-        let order = match self.direction {
-            Direction::ToCallers => component,
-            Direction::ToCallees => self.components.len() - component,
-        };
-        Position {
-            order,
-            entry: node,
-            index_in_cycle: 0,
-            node,
-        }
-    }
-
-    /// Nothing flows along the edges inside a cycle, so these are only the ones outside it.
-    pub fn neighbours(&self, node: NodeId) -> impl Iterator<Item = Neighbour> {
-        let steps = self.steps.out.of(node.index());
-        steps.iter().map(|step| Neighbour {
-            node: step.node,
-            amount: self.by_edge[step.edge],
-        })
-    }
-
-    pub fn split(&mut self, position: Position) -> Split {
-        let node = position.node;
-        let inside = self.steps.inside.of(node.index());
-        let is_in_cycle = inside.iter().any(|&other| other != node);
-        let mut split = Split {
-            ending: self.ending(node),
-            successors: SmallVec::new(),
-            is_exact: !is_in_cycle,
-            calls_itself: inside.contains(&node),
-        };
-
-        for Neighbour { node, amount } in self.neighbours(node) {
-            split.is_exact &= !amount.estimated;
-            if amount.value > 0 {
-                split.successors.push(Successor {
-                    position: self.enter(node),
-                    amount: amount.value,
-                });
-            }
-        }
-        self.count_work(node);
-
-        if is_in_cycle {
-            let tree = self.cycle_tree(position.entry);
-            for index_in_cycle in tree[position.index_in_cycle].children.clone() {
-                let CycleMember { node, amount, .. } = tree[index_in_cycle];
-                let position = Position {
-                    index_in_cycle,
-                    node,
-                    ..position
-                };
-                if amount > 0 {
-                    split.successors.push(Successor { position, amount });
-                }
-            }
-        }
-        split
-    }
-
-    fn ending(&self, node: NodeId) -> i64 {
-        match self.direction {
-            Direction::ToCallees => self.own[node],
-            Direction::ToCallers => self.as_root[node],
-        }
-    }
-
-    fn count_work(&mut self, node: NodeId) {
-        let Steps { out, inside } = self.steps;
-        self.work += 1 + out.of(node.index()).len() + inside.of(node.index()).len();
-    }
-
-    fn cycle_tree(&mut self, entry: NodeId) -> Rc<[CycleMember]> {
-        if let Some(tree) = self.cycle_trees.get(&entry) {
-            return Rc::clone(tree);
-        }
-        let tree: Rc<[CycleMember]> = self.build_cycle_tree(entry).into();
-        self.cycle_trees.insert(entry, Rc::clone(&tree));
-        tree
-    }
-
-    fn build_cycle_tree(&mut self, entry: NodeId) -> Vec<CycleMember> {
-        let mut tree = vec![CycleMember::new(entry)];
-        self.in_tree_from[entry] = Some(entry);
-        let mut parent = 0;
-        while parent < tree.len() {
-            let node = tree[parent].node;
-            let first_child = tree.len();
-            for &member in self.steps.inside.of(node.index()) {
-                if self.in_tree_from[member].replace(entry) != Some(entry) {
-                    tree.push(CycleMember::new(member));
-                }
-            }
-            let leaving: i64 = self.neighbours(node).map(|next| next.amount.value).sum();
-            tree[parent].amount = self.ending(node) + leaving;
-            tree[parent].children = first_child..tree.len();
-            self.count_work(node);
-            parent += 1;
-        }
-
-        for parent in (0..tree.len()).rev() {
-            for child in tree[parent].children.clone() {
-                tree[parent].amount += tree[child].amount;
-            }
-        }
-        tree
-    }
+fn costs_of_nodes_and_calls(analysis: &Analysis, measure: &Measure) -> (Array1<i64>, Array1<i64>) {
+    let call_rows = analysis.profile.call_costs.rows().into_iter();
+    (
+        measure.of_rows(&analysis.node_costs().own),
+        call_rows.map(|row| measure.of(row)).collect(),
+    )
 }
 
 /// Gives the cost that stayed in each component to the node at which its stacks start. In a cycle,

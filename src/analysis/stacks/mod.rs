@@ -1,7 +1,8 @@
 //! The call graph as a tree of stacks, for `tree`, flame graphs and exports.
 //!
-//! `flow_graph` holds what all events share. `flow` makes one event's costs add up, and `expand`
-//! follows them from frame to frame. For pprof, `lines` then divides each frame among its lines.
+//! `flow_graph` holds what all events share, and `flow` makes one event's costs add up. `walk`
+//! follows them from node to node, and `expand` from frame to frame. For pprof, `lines` then divides
+//! each frame among its lines.
 
 pub mod calls;
 mod exact;
@@ -11,6 +12,7 @@ mod flow_graph;
 mod line_budgets;
 pub mod lines;
 mod runtime;
+mod walk;
 
 use smallvec::SmallVec;
 
@@ -109,8 +111,7 @@ pub struct Stacks {
 
 impl Stacks {
     pub fn new(analysis: &Analysis, measure: &Measure, expansion: Expansion) -> Self {
-        let mut flow = Flow::new(analysis, measure, expansion.direction);
-        expand::expand(&mut flow, measure, expansion)
+        expand::expand(&Flow::new(analysis, measure), measure, expansion)
     }
 
     /// Also gives the [`exact_share`], in less time than the two take apart.
@@ -119,9 +120,11 @@ impl Stacks {
         measure: &Measure,
         expansion: Expansion,
     ) -> (Self, Option<f64>) {
-        let mut flow = Flow::new(analysis, measure, expansion.direction);
-        let stacks = expand::expand(&mut flow, measure, expansion);
-        (stacks, exact::of_flow(&flow))
+        let flow = Flow::new(analysis, measure);
+        rayon::join(
+            || expand::expand(&flow, measure, expansion),
+            || exact::of_flow(&flow),
+        )
     }
 
     /// The cost of the stacks that were too small to keep, and stay with their parents.
