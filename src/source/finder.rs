@@ -9,6 +9,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use memchr::memchr_iter;
+
 use super::paths::{Origin, classify, tidy};
 use super::toolchain::{self, RustSrc};
 use crate::profile::{FileId, Profile};
@@ -32,15 +34,23 @@ pub struct Search {
 }
 
 pub struct SourceFile {
-    lines: Vec<String>,
+    text: String,
+    /// Where each line starts, and then where the text ends.
+    bounds: Vec<usize>,
     /// Why these may not be the lines that ran, or not those on disk.
     pub doubt: Option<&'static str>,
 }
 
 impl SourceFile {
-    fn new(text: &str, doubt: Option<&'static str>) -> Self {
+    fn new(text: String, doubt: Option<&'static str>) -> Self {
+        let mut bounds = vec![0];
+        bounds.extend(memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+        if bounds.last() != Some(&text.len()) {
+            bounds.push(text.len());
+        }
         Self {
-            lines: text.lines().map(str::to_owned).collect(),
+            text,
+            bounds,
             doubt,
         }
     }
@@ -48,11 +58,12 @@ impl SourceFile {
     /// Lines are numbered from 1.
     pub fn line(&self, number: u32) -> Option<&str> {
         let index = (number as usize).checked_sub(1)?;
-        self.lines.get(index).map(String::as_str)
+        let end = *self.bounds.get(index + 1)?;
+        self.text[self.bounds[index]..end].lines().next()
     }
 
     pub fn last_line(&self) -> u32 {
-        self.lines.len() as u32
+        self.bounds.len() as u32 - 1
     }
 }
 
@@ -111,7 +122,7 @@ impl<'p> Sources<'p> {
     fn load(&self, file: FileId) -> Option<SourceFile> {
         let on_disk = self.read_from_disk(self.profile.files.get(file));
         let Some(stored) = self.profile.inlining.sources.get(&file) else {
-            return Some(SourceFile::new(&on_disk?, None));
+            return Some(SourceFile::new(on_disk?, None));
         };
         let doubt = if stored.stale {
             Some(CHANGED_AFTER_BUILD)
@@ -120,7 +131,7 @@ impl<'p> Sources<'p> {
         } else {
             None
         };
-        Some(SourceFile::new(&stored.text, doubt))
+        Some(SourceFile::new(stored.text.to_string(), doubt))
     }
 
     fn read_from_disk(&self, path: &str) -> Option<String> {
@@ -219,4 +230,19 @@ pub fn read(path: &Path) -> Option<String> {
     let text = String::from_utf8_lossy(&bytes);
     let without_byte_order_mark = text.trim_start_matches('\u{feff}');
     Some(without_byte_order_mark.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_those_of_the_text() {
+        for text in ["", "\n", "a", "a\n\nb\n", "a\r\n\r\nb\r", "a\rb\nc"] {
+            let file = SourceFile::new(text.to_owned(), None);
+            let lines: Vec<_> = (0..9).filter_map(|number| file.line(number)).collect();
+            assert_eq!(lines, text.lines().collect::<Vec<_>>());
+            assert_eq!(file.last_line() as usize, lines.len());
+        }
+    }
 }
