@@ -28,9 +28,12 @@ const BACKGROUND: Color = Color {
 pub fn render(answer: &Answer<Flame>) -> io::Result<String> {
     let flame = &answer.data;
     let mut palette = PaletteMap::default();
+    let mut origins = vec![Origin::Unknown; flame.names.len()];
     for frame in &flame.frames {
-        let name = &flame.names[frame.name];
-        palette.insert(disguise(name), color(frame.origin, name));
+        origins[frame.name] = frame.origin;
+    }
+    for (name, origin) in flame.names.iter().zip(origins) {
+        palette.insert(disguise(name), color(origin, name));
     }
     // The frame under all others has no name.
     palette.insert("", color(Origin::Unknown, ""));
@@ -51,10 +54,10 @@ pub fn render(answer: &Answer<Flame>) -> io::Result<String> {
     options.min_width = 0.0;
     options.hash = true;
 
-    let lines: Vec<String> = folded::lines(flame, disguise).collect();
+    let stacks = folded::spell(flame, disguise);
     let mut svg = Vec::new();
-    flamegraph::from_lines(&mut options, lines.iter().map(String::as_str), &mut svg)?;
-    Ok(String::from_utf8_lossy(&svg).chars().map(reveal).collect())
+    flamegraph::from_lines(&mut options, stacks.lines(), &mut svg)?;
+    String::from_utf8(svg).map(reveal).map_err(io::Error::other)
 }
 
 fn subtitle(answer: &Answer<Flame>) -> String {
@@ -101,13 +104,11 @@ fn disguise_character(character: char) -> char {
     character
 }
 
-fn reveal(character: char) -> char {
+fn reveal(mut svg: String) -> String {
     for (syntax, stand_in) in STAND_INS {
-        if character == stand_in {
-            return syntax;
-        }
+        svg = svg.replace(stand_in, &syntax.to_string());
     }
-    character
+    svg
 }
 
 /// The origin gives the hue, and a hash of the name a shade that tells neighbours apart.

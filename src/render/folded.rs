@@ -4,32 +4,28 @@ use super::printable;
 use crate::query::pictures::flame::Flame;
 
 pub fn render(flame: &Flame) -> String {
-    let mut text = String::new();
     // The format cannot escape its separator, so `[u8; 32]` is written as `[u8, 32]`.
-    for line in lines(flame, |name| printable::line(name).replace(';', ",")) {
-        text.push_str(&line);
-        text.push('\n');
-    }
-    text
+    spell(flame, |name| printable::line(name).replace(';', ","))
 }
 
-/// One line for each frame that has cost of its own. `spell` writes a function's name.
+/// One line for each frame that has cost of its own.
 ///
 /// With a baseline, each line has two costs: before and after.
-pub fn lines(flame: &Flame, spell: impl Fn(&str) -> String) -> impl Iterator<Item = String> {
-    let names: Vec<String> = flame.names.iter().map(|name| spell(name)).collect();
-    let frames = flame.frames.iter().enumerate();
-    let with_cost = frames.filter(|(_, frame)| frame.rest > 0 || frame.rest_before > 0);
-    with_cost.map(move |(index, frame)| {
-        let path: Vec<&str> = flame
-            .path(index)
-            .iter()
-            .map(|&above| names[flame.frames[above].name].as_str())
-            .collect();
-        if flame.has_baseline {
-            format!("{} {} {}", path.join(";"), frame.rest_before, frame.rest)
-        } else {
-            format!("{} {}", path.join(";"), frame.rest)
+pub fn spell(flame: &Flame, spell_name: impl Fn(&str) -> String) -> String {
+    let names: Vec<String> = flame.names.iter().map(|name| spell_name(name)).collect();
+    let mut text = String::new();
+    for (index, frame) in flame.frames.iter().enumerate() {
+        if frame.rest <= 0 && frame.rest_before <= 0 {
+            continue;
         }
-    })
+        for above in flame.path(index) {
+            text += &names[flame.frames[above].name];
+            text.push(if above == index { ' ' } else { ';' });
+        }
+        if flame.has_baseline {
+            text += &format!("{} ", frame.rest_before);
+        }
+        text += &format!("{}\n", frame.rest);
+    }
+    text
 }
