@@ -9,9 +9,16 @@ fn is_unprintable(character: char) -> bool {
         || matches!(character, '\u{fffe}' | '\u{ffff}')
 }
 
+/// Settles nearly all text without decoding it.
+fn is_printable_ascii(text: &str) -> bool {
+    // A loop that cannot stop early takes many bytes at a time.
+    let bytes = text.bytes();
+    bytes.fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+}
+
 /// One line of harmless text: tabs become spaces, and the rest is spelled as in Rust source.
 pub fn line(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    if is_printable_ascii(text) || !text.contains(is_unprintable) {
         return text.into();
     }
     let mut clean = String::new();
@@ -27,7 +34,7 @@ pub fn line(text: &str) -> Cow<'_, str> {
 
 /// JSON escapes only the first 32 control characters; this escapes the others, losing nothing.
 pub fn json(json: String) -> String {
-    if !json.contains(needs_json_escape) {
+    if is_printable_ascii(&json) || !json.contains(needs_json_escape) {
         return json;
     }
     let mut escaped = String::with_capacity(json.len());

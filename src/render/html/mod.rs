@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::ser::Formatter;
+use serde_json::ser::{CompactFormatter, Formatter};
 
 use super::printable;
 use crate::layout::page::PageData;
@@ -41,7 +41,7 @@ impl Formatter for ScriptSafe {
     fn write_i64<W: ?Sized + Write>(&mut self, writer: &mut W, value: i64) -> io::Result<()> {
         // JavaScript rounds larger numbers, so they are written as strings.
         if value.unsigned_abs() < 1 << 53 {
-            write!(writer, "{value}")
+            CompactFormatter.write_i64(writer, value)
         } else {
             write!(writer, "\"{value}\"")
         }
@@ -53,7 +53,7 @@ impl Formatter for ScriptSafe {
         fragment: &str,
     ) -> io::Result<()> {
         // A name that holds `</script>` would end the element that the data is in.
-        writer.write_all(fragment.replace('<', "\\u003c").as_bytes())
+        writer.write_all(printable::json(fragment.replace('<', "\\u003c")).as_bytes())
     }
 }
 
@@ -61,7 +61,7 @@ pub fn render(page: &PageData) -> io::Result<String> {
     let mut json = Vec::new();
     let mut serializer = serde_json::Serializer::with_formatter(&mut json, ScriptSafe);
     page.serialize(&mut serializer)?;
-    let data = printable::json(String::from_utf8_lossy(&json).into_owned());
+    let data = String::from_utf8(json).map_err(io::Error::other)?;
 
     // The data goes in last, so that nothing in it is taken for a placeholder.
     Ok(TEMPLATE
