@@ -72,11 +72,19 @@ impl Args {
                 self.input
                     .open_baseline(self.baseline.as_deref(), Detail::Functions, &sources)?;
             let inputs = self.input.resolve()?;
-            if !options.without_source {
-                let store = self.input.runs.lookup().store;
-                sources.confine_to = Some(trusted_folders(&inputs, &sources.roots, &store)?);
-            }
-            let new = input::open(&inputs, Detail::Instructions, &sources)?;
+            let store = self.input.runs.lookup().store;
+            // Cargo takes longer to name the workspace than a usual profile takes to read.
+            let (new, trusted) = rayon::join(
+                || input::open(&inputs, Detail::Instructions, &sources),
+                || {
+                    if options.without_source {
+                        return Ok(Vec::new());
+                    }
+                    trusted_folders(&inputs, &sources.roots, &store)
+                },
+            );
+            sources.confine_to = Some(trusted?);
+            let new = new?.with_sources(sources);
 
             let answer = page::query(&new, old.as_ref(), &options)?;
             Ok((
