@@ -105,7 +105,7 @@ fn shorten(text: &str) -> String {
 }
 
 pub fn explained<'a>(page: &'a Page) -> Vec<Explained<'a>> {
-    let lines = page.users_lines.explained.iter();
+    let lines = page.source.users_lines.explained.iter();
     lines.map(|line| explained_line(page, line)).collect()
 }
 

@@ -141,11 +141,12 @@ impl<'a> PageData<'a> {
                 })
                 .collect(),
             hot_lines: page
+                .source
                 .hot_lines
                 .iter()
                 .map(|line| hot_line(page, line))
                 .collect(),
-            files: lines::source_files(page, &page.users_lines.files),
+            files: lines::source_files(page, &page.source.users_lines.files),
             explained: lines::explained(page),
             flames: page.flames.iter().map(|each| flame(page, each)).collect(),
             diff: page.changes.as_ref().map(ChangesData::new),
@@ -233,8 +234,8 @@ fn left_out(page: &Page) -> Vec<String> {
             separated(function_count as u64)
         ));
     }
-    if page.unlisted_functions > 0 {
-        let functions = counted(page.unlisted_functions, "cheaper function");
+    if page.source.unlisted_functions > 0 {
+        let functions = counted(page.source.unlisted_functions, "cheaper function");
         sentences.push(format!("The source of {functions}."));
     }
     if page.options.without_source {
@@ -258,7 +259,7 @@ fn function<'a>(page: &'a Page, function: &PageFunction, key: String) -> Functio
         calls: costs.calls,
         estimated: costs.has_estimate(),
         sites: call_sites(page, function),
-        listings: lines::source_files(page, &function.listings),
+        listings: lines::source_files(page, page.source.listings(function.function)),
     }
 }
 
@@ -301,7 +302,7 @@ fn hot_line<'a>(page: &'a Page, line: &'a Group) -> HotLine<'a> {
         file: page.analysis.paths.short(place.file),
         line: place.line,
         label: line.key.label(page.analysis),
-        text: page.line_texts.get(&place),
+        text: page.source.line_texts.get(&place),
         costs: list(page, &line.figures.own),
         estimated: line.figures.own.estimated,
     }

@@ -2,38 +2,33 @@
 
 pub mod changes;
 pub mod lines;
+mod source;
 
 use std::cmp::{Ordering, Reverse};
 
-use foldhash::HashMap;
 use indexmap::IndexSet;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use crate::analysis::attribution::Attribution;
 use crate::analysis::call_sites::{self, CallSite, CallSiteRow};
-use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
+use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping};
 use crate::analysis::stacks::{Expansion, Stacks};
-use crate::analysis::{Analysis, CallCosts, Figure, FunctionId, Place};
+use crate::analysis::{Analysis, CallCosts, Figure, FunctionId};
 use crate::profile::Measure;
 use crate::query::measures::Measures;
 use crate::query::options::{Cut, EventChoice};
 use crate::query::ranked::{Ranked, Ranking, Weight};
-use crate::query::source::functions as function_sources;
-use crate::query::source::listing::Listing;
-use crate::query::top::{hot_lines, inlining_hint};
+use crate::query::top::inlining_hint;
 use crate::query::{Answer, QueryError, warnings};
 use crate::session::Session;
-use crate::source::finder::Sources;
 use changes::Changes;
-use lines::UsersLines;
+use source::PageSource;
 
 // These keep the page of a profile as large as rustc's under 10 MB.
 const MOST_FUNCTIONS: usize = 2000;
 const MOST_CALL_SITES: usize = 40;
-const MOST_LISTINGS: usize = 300;
 const MOST_FLAME_FRAMES: usize = 6000;
 const FLAME_RESOLUTION: i64 = 1500;
-const HOT_LINES_FOR_EACH_EVENT: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct PageOptions {
@@ -51,12 +46,8 @@ pub struct Page<'a> {
     pub included: IndexSet<FunctionId>,
     /// One for each of the included functions.
     pub functions: Vec<PageFunction>,
-    /// How many functions have source that there was no room for.
-    pub unlisted_functions: usize,
     pub crates: Vec<Group>,
-    pub hot_lines: Vec<Group>,
-    pub line_texts: HashMap<Place, String>,
-    pub users_lines: UsersLines,
+    pub source: PageSource,
     /// One for each measure: how to find the lines that this profile cannot show.
     pub hints: Vec<Option<String>>,
     /// One for each measure.
@@ -68,7 +59,6 @@ pub struct PageFunction {
     pub function: FunctionId,
     pub costs: GroupCosts,
     pub call_sites: Ranked<CallSite, CallCosts>,
-    pub listings: Vec<Listing>,
 }
 
 pub struct PageFlame {
@@ -92,14 +82,12 @@ pub fn query<'a>(
 ) -> Result<Answer<Page<'a>>, QueryError> {
     let analysis = session.analysis();
     let measures = Measures::new(session.profile(), &options.events)?;
-    let flames: Vec<PageFlame> = measures
-        .all
-        .par_iter()
-        .map(|measure| flame(analysis, measure))
-        .collect();
-
     let count = options.most_functions.unwrap_or(MOST_FUNCTIONS);
-    let mut included = costliest_functions(analysis, &measures, count);
+    let all = measures.all.par_iter();
+    let (flames, mut included): (Vec<PageFlame>, _) = rayon::join(
+        || all.map(|measure| flame(analysis, measure)).collect(),
+        || costliest_functions(analysis, &measures, count),
+    );
     included.extend(
         flames
             .iter()
@@ -107,74 +95,48 @@ pub fn query<'a>(
             .map(|frame| frame.function),
     );
 
-    let mut page = Page {
-        analysis,
-        options,
-        functions: describe_functions(analysis, &measures, &included),
-        included,
-        unlisted_functions: 0,
-        crates: groups::all(
-            analysis,
-            Grouping {
+    let files = session.sources();
+    let ((functions, crates, hints), source) = rayon::join(
+        || {
+            let by_crate = Grouping {
                 by: By::Crate,
                 ..Grouping::default()
-            },
-        ),
-        hot_lines: Vec::new(),
-        users_lines: UsersLines::default(),
-        hints: inlining_hint::for_events(analysis, &measures.all),
-        line_texts: HashMap::default(),
-        measures,
-        flames,
-        changes: None,
-    };
-    if hot_lines::can_be_found(analysis) {
-        page.hot_lines = hot_lines::find(analysis, &page.measures.all, HOT_LINES_FOR_EACH_EVENT);
-    }
+            };
+            (
+                describe_functions(analysis, &measures, &included),
+                groups::all(analysis, by_crate),
+                inlining_hint::for_events(analysis, &measures.all),
+            )
+        },
+        || {
+            let files = (!options.without_source).then_some(&files);
+            PageSource::new(analysis, files, &measures, &included)
+        },
+    );
 
+    let mut changes = None;
     let mut warnings = warnings::about(session.profile());
     if let Some(baseline) = baseline {
-        let answer = changes::query(baseline, session, &page.measures)?;
-        page.changes = Some(answer.data);
+        let answer = changes::query(baseline, session, &measures)?;
+        changes = Some(answer.data);
         warnings = answer.warnings;
     }
     if !options.without_source {
-        let files = session.sources();
-        page.add_source(&files);
         warnings.extend(warnings::about_sources(analysis, &files));
     }
+    let page = Page {
+        analysis,
+        options,
+        measures,
+        included,
+        functions,
+        crates,
+        source,
+        hints,
+        flames,
+        changes,
+    };
     Ok(Answer::new(page, warnings))
-}
-
-impl Page<'_> {
-    fn add_source(&mut self, files: &Sources) {
-        self.line_texts = hot_lines::texts(files, &self.hot_lines);
-        if !self.hot_lines.is_empty() {
-            self.users_lines =
-                UsersLines::new(self.analysis, files, &self.measures, &self.hot_lines);
-        }
-
-        let mut listed = Vec::new();
-        for function in &mut self.functions {
-            if files
-                .get(self.analysis.place(function.function).file)
-                .is_some()
-            {
-                listed.push(function);
-            }
-        }
-        self.unlisted_functions = listed.len().saturating_sub(MOST_LISTINGS);
-        listed.truncate(MOST_LISTINGS);
-
-        let keys = listed
-            .iter()
-            .map(|function| Key::Function(function.function))
-            .collect();
-        let sources = function_sources::separate(self.analysis, files, &self.measures, keys);
-        for (function, source) in listed.into_iter().zip(sources) {
-            function.listings = source.listings;
-        }
-    }
 }
 
 fn costliest_functions(
@@ -271,7 +233,6 @@ fn describe_functions(
             function,
             costs: GroupCosts::of_function(analysis, function),
             call_sites: Ranked::new(call_sites::of(analysis, &attribution, function), ranking),
-            listings: Vec::new(),
         });
     }
     functions

@@ -1,0 +1,64 @@
+//! The hot lines of the page, and the source text that it has room for.
+
+use foldhash::HashMap;
+use indexmap::IndexSet;
+
+use super::lines::UsersLines;
+use crate::analysis::groups::{Group, Key};
+use crate::analysis::{Analysis, FunctionId, Place};
+use crate::query::measures::Measures;
+use crate::query::source::functions as function_sources;
+use crate::query::source::listing::Listing;
+use crate::query::top::hot_lines;
+use crate::source::finder::Sources;
+
+const MOST_LISTINGS: usize = 300;
+const HOT_LINES_FOR_EACH_EVENT: usize = 8;
+
+#[derive(Default)]
+pub struct PageSource {
+    pub hot_lines: Vec<Group>,
+    pub line_texts: HashMap<Place, String>,
+    pub users_lines: UsersLines,
+    listings: HashMap<FunctionId, Vec<Listing>>,
+    /// How many functions have source that there was no room for.
+    pub unlisted_functions: usize,
+}
+
+impl PageSource {
+    /// Without `files`, it has only the hot lines. The first of the `functions` are listed.
+    pub fn new(
+        analysis: &Analysis,
+        files: Option<&Sources>,
+        measures: &Measures,
+        functions: &IndexSet<FunctionId>,
+    ) -> Self {
+        let mut source = Self::default();
+        if hot_lines::can_be_found(analysis) {
+            source.hot_lines = hot_lines::find(analysis, &measures.all, HOT_LINES_FOR_EACH_EVENT);
+        }
+        let Some(files) = files else {
+            return source;
+        };
+        source.line_texts = hot_lines::texts(files, &source.hot_lines);
+        if !source.hot_lines.is_empty() {
+            source.users_lines = UsersLines::new(analysis, files, measures, &source.hot_lines);
+        }
+
+        let mut listed: Vec<FunctionId> = functions.iter().copied().collect();
+        listed.retain(|&function| files.get(analysis.place(function).file).is_some());
+        source.unlisted_functions = listed.len().saturating_sub(MOST_LISTINGS);
+        listed.truncate(MOST_LISTINGS);
+
+        let keys = listed.iter().copied().map(Key::Function).collect();
+        let found = function_sources::separate(analysis, files, measures, keys);
+        for (function, found) in listed.into_iter().zip(found) {
+            source.listings.insert(function, found.listings);
+        }
+        source
+    }
+
+    pub fn listings(&self, function: FunctionId) -> &[Listing] {
+        self.listings.get(&function).map_or(&[], Vec::as_slice)
+    }
+}
