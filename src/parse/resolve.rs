@@ -135,7 +135,7 @@ impl<'a> Resolver<'a> {
             scan::scan(block, self.state, options, batch);
         }
         for records in batch.records.chunks(PREFETCHED_RECORDS) {
-            self.prefetch(records);
+            self.prefetch(records, &batch.names);
             for (line, record) in records {
                 if let Err(problem) = self.apply(record, block, batch) {
                     return Err(problem.on_line(self.lines + u64::from(*line)));
@@ -152,16 +152,19 @@ impl<'a> Resolver<'a> {
 
     /// A large profile's tables do not fit the CPU's cache, and each call leads to another part of
     /// them. In a loop as short as this, the CPU waits for many of those parts at once.
-    fn prefetch(&self, records: &[(u32, Record)]) {
+    fn prefetch(&self, records: &[(u32, Record)], names: &str) {
+        let mut spelled_out = Vec::new();
         for (_, record) in records {
-            if let Record::Name {
-                key, id: Some(id), ..
-            } = *record
+            if let Record::Name { key, id, text, .. } = *record
                 && key.names_function()
             {
-                self.names.prefetch(id, self.builder);
+                match id {
+                    Some(id) => self.names.prefetch(id, self.builder),
+                    None => spelled_out.push(text.of_text(names)),
+                }
             }
         }
+        self.builder.prefetch_symbols(&spelled_out);
     }
 
     /// Ends the file, and returns what it says about its run. `last_line` is what followed its

@@ -60,6 +60,14 @@ impl<I: Id> Strings<I> {
         Ok(id)
     }
 
+    /// The id that `name` most likely has. Only hashes are compared, so it can be another name's.
+    #[inline]
+    pub fn likely_id(&self, name: &str) -> Option<I> {
+        let hash = self.hasher.hash_one(name);
+        let entry = self.lookup.find(hash, |entry| entry.hash == hash)?;
+        Some(entry.id)
+    }
+
     pub fn get(&self, id: I) -> &str {
         &self.text[self.bounds[id.index()]..self.bounds[id.index() + 1]]
     }

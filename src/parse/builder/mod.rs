@@ -143,6 +143,23 @@ impl Builder {
         black_box(self.budget.bytes_of_call(node));
     }
 
+    /// Does the same for functions that are named without an id. Each step needs what the one
+    /// before it fetched, so each has a loop of its own.
+    pub fn prefetch_symbols(&self, names: &[&str]) {
+        let symbols: Vec<_> = names
+            .iter()
+            .filter_map(|name| self.symbols.likely_id(name))
+            .collect();
+        for &symbol in &symbols {
+            black_box(self.symbols.get(symbol));
+        }
+        for symbol in symbols {
+            if let Some(node) = self.nodes.first_of(symbol) {
+                self.prefetch(node);
+            }
+        }
+    }
+
     pub fn known_frame(&self, frame: FrameId) -> Frame {
         self.frames[frame.index()]
     }
