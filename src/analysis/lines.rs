@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::attribution::{Attribution, Code};
 use super::call_sites::{self, Calls};
+use super::nested_calls::inner_callers;
 use super::{Analysis, CallCosts, Costs, FunctionId, Place};
 use crate::profile::{Branch, Site};
 
@@ -15,9 +16,6 @@ use crate::profile::{Branch, Site};
 pub struct LineCall {
     pub figures: CallCosts,
     pub is_recursive: bool,
-    /// The caller's component in the call graph. Callers have higher numbers than their callees.
-    caller_component: usize,
-    callee_component: usize,
 }
 
 /// How often a conditional jump ran, and how often it jumped.
@@ -31,45 +29,30 @@ pub struct BranchCounts {
 pub struct LineCosts {
     pub own: Costs,
     pub calls: BTreeMap<FunctionId, LineCall>,
+    /// The cost of the calls, without those that may run inside another of them. It is an estimate
+    /// if one was left out or is recursive.
+    pub callees: Costs,
     /// By the jump's address and the line that it jumps to.
     pub branches: BTreeMap<(u64, u32), BranchCounts>,
 }
 
 impl LineCosts {
-    /// The calls that cannot lie inside another call of this line.
-    ///
-    /// In `v.sort_by(|a, b| compare(a, b))`, the line calls both `sort_by` and `compare`, but the
-    /// cost of `sort_by` holds that of `compare`. Such a call is made by a function that lies below
-    /// one of the line's callees in the call graph.
-    pub fn outer_calls(&self) -> impl Iterator<Item = &LineCall> {
-        let onward = self.calls.values().filter(|call| !call.is_recursive);
-        let highest_callee = onward.map(|call| call.callee_component).max();
-        self.calls
-            .values()
-            .filter(move |call| Some(call.caller_component) > highest_callee)
-    }
-
-    /// The cost of the line's calls. It is an estimate if one of them was left out or is recursive.
-    pub fn callees(&self, analysis: &Analysis) -> Costs {
-        let mut sum = Costs::default();
-        for call in self.outer_calls() {
-            sum += &call.figures.inclusive;
+    fn set_calls(&mut self, analysis: &Analysis, all_calls: &[Calls]) {
+        let inner_callers = inner_callers(analysis, all_calls);
+        let mut outer = CallCosts::default();
+        for calls in all_calls {
+            let edge = calls.edge;
+            let call = self.calls.entry(edge.callee).or_insert_with(|| LineCall {
+                is_recursive: edge.is_recursive(),
+                ..LineCall::default()
+            });
+            calls.add_to(analysis, &mut call.figures);
+            if !inner_callers.contains(&edge.caller) {
+                calls.add_to(analysis, &mut outer);
+            }
         }
-        sum.estimated |= self.outer_calls().count() < self.calls.len();
-        sum.cap_at_run(&analysis.profile);
-        sum
-    }
-
-    fn add_calls(&mut self, analysis: &Analysis, calls: &Calls) {
-        let edge = calls.edge;
-        let component = &analysis.graph.cycles.of;
-        let call = self.calls.entry(edge.callee).or_insert_with(|| LineCall {
-            is_recursive: edge.is_recursive(),
-            callee_component: component[edge.callee],
-            ..LineCall::default()
-        });
-        call.caller_component = call.caller_component.max(component[edge.caller]);
-        calls.add_to(analysis, &mut call.figures);
+        self.callees = outer.inclusive;
+        self.callees.estimated |= !inner_callers.is_empty();
     }
 
     fn add_branch(&mut self, site: &Site, branch: &Branch) {
@@ -113,8 +96,12 @@ pub fn collect(
         line_of_site.push(Some(entry.index()));
         entry.or_default().own.add_row(costs);
     }
+    let mut calls_by_line: IndexMap<usize, Vec<Calls>, RandomState> = IndexMap::default();
     for (line, calls) in call_sites::by_caller(analysis, |edge| line_of_site[edge.site]) {
-        lines[line].add_calls(analysis, &calls);
+        calls_by_line.entry(line).or_default().push(calls);
+    }
+    for (line, calls) in calls_by_line {
+        lines[line].set_calls(analysis, &calls);
     }
     for branch in &profile.branches {
         if let Some(line) = line_of_site[branch.site] {

@@ -30,6 +30,7 @@ pub mod growth;
 mod labels;
 pub mod lines;
 mod location;
+mod nested_calls;
 mod node_costs;
 mod ownership;
 pub mod pattern;
@@ -70,6 +71,7 @@ pub struct Analysis {
     costs: FunctionCosts,
     sites_by_function: OnceLock<Lists>,
     edges_by_caller: OnceLock<Lists>,
+    callees_by_caller: OnceLock<Lists<FunctionId>>,
     origins: OnceLock<Vec<Origin>>,
     labels: Labels,
     places: Vec<OnceLock<Place>>,
@@ -98,6 +100,7 @@ impl Analysis {
             graph,
             sites_by_function: OnceLock::new(),
             edges_by_caller: OnceLock::new(),
+            callees_by_caller: OnceLock::new(),
             origins: OnceLock::new(),
             node_costs: OnceLock::new(),
             flow_graph: OnceLock::new(),

@@ -2,6 +2,7 @@
 
 mod chains;
 pub mod generated;
+mod shared_lines;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -222,25 +223,4 @@ fn a_cycle_of_a_hundred_thousand_members_is_one_unit() {
     let sizes: Vec<usize> = cycles.iter().map(|cycle| cycle.key.members.len()).collect();
     assert_eq!(sizes, [100_000]);
     assert_eq!(cost_in_stacks(&analysis, &ir), 100_001);
-}
-
-#[test]
-fn a_cheap_caller_does_not_lower_what_others_call_from_the_same_line() {
-    let through_drop = |name: &str, cost: i64| {
-        format!(
-            "fn={name}\n7 1\ncfn=drop\ncalls=1 1\n7 {cost}\n\
-             fn=drop\ncfn={name}'2\ncalls=1 9\n1 {cost}\n\
-             fn={name}'2\n9 {cost}\n"
-        )
-    };
-    for callers in [[("big", 900), ("small", 10)], [("small", 10), ("big", 900)]] {
-        let calls = callers.map(|(name, cost)| through_drop(name, cost));
-        let text = format!("events: Ir\nfl=a.rs\n{}", calls.concat());
-        let (analysis, ir) = analyse(parse("run", text.as_bytes(), Detail::Lines).unwrap());
-
-        let attribution = attribution::Attribution::as_recorded(&analysis);
-        let lines = lines::collect(&analysis, &attribution, 1, |_, _| Some(0)).remove(0);
-        let (_, line) = lines.iter().find(|(place, _)| place.line == 7).unwrap();
-        assert_eq!(line.callees(&analysis).of(&ir), Figure::new(910, true));
-    }
 }

@@ -38,7 +38,7 @@ impl LineChanges {
 
         let mut by_place: BTreeMap<Place, Change> = BTreeMap::new();
         for (&place, line) in new_lines {
-            by_place.entry(place).or_default().new = Some(with_callees(new, line));
+            by_place.entry(place).or_default().new = Some(with_callees(line));
         }
 
         let edits = Edits::new(old, new);
@@ -59,7 +59,7 @@ impl LineChanges {
                 }
             };
             let before = by_place.entry(now).or_default().old.get_or_insert_default();
-            *before += &with_callees(old, line);
+            *before += &with_callees(line);
         }
         Ok(Self {
             events,
@@ -88,8 +88,8 @@ impl LineChanges {
     }
 }
 
-fn with_callees(analysis: &Analysis, line: &LineCosts) -> Costs {
-    let mut costs = line.callees(analysis);
+fn with_callees(line: &LineCosts) -> Costs {
+    let mut costs = line.callees.clone();
     costs += &line.own;
     costs
 }

@@ -77,11 +77,8 @@ impl<'a> Lister<'a> {
 
     /// How much a line matters: its own cost and that of its callees, whatever their signs.
     pub fn weight(&self, line: &LineCosts) -> i128 {
-        let mut weight = i128::from(self.measures.sort_value(&line.own)).abs();
-        for call in line.outer_calls() {
-            weight += i128::from(self.measures.sort_value(&call.figures.inclusive)).abs();
-        }
-        weight
+        let size = |costs| i128::from(self.measures.sort_value(costs)).abs();
+        size(&line.own) + size(&line.callees)
     }
 
     /// Lists the `wanted` places with their context. The costliest file comes first.
@@ -180,7 +177,7 @@ impl<'a> Lister<'a> {
             callees: if calls.is_empty() {
                 None
             } else {
-                Some(costs.callees(self.analysis))
+                Some(costs.callees.clone())
             },
             calls,
             branches,
