@@ -151,6 +151,7 @@ impl Builder {
             .filter_map(|name| self.symbols.likely_id(name))
             .collect();
         for &symbol in &symbols {
+            // Slicing a text reads the bytes at its ends.
             black_box(self.symbols.get(symbol));
         }
         for symbol in symbols {
