@@ -94,7 +94,7 @@ impl Question<'_> {
     ) -> Result<Document, QueryError> {
         let mut events = self.events();
         // A column for each of a dozen counters would leave no room for the names.
-        if !session.profile().kind().is_dhat() {
+        if !session.profile().capabilities().counts_amounts {
             events.show.extend(events.sort.clone());
         }
         let options = TopOptions {

@@ -55,7 +55,7 @@ impl<'a> HeadJson<'a> {
 
 /// A number of calls, unless the profile does not count them.
 pub fn calls(analysis: &Analysis, figures: &CallCosts) -> Option<i64> {
-    let is_counted = !analysis.profile.kind().is_dhat();
+    let is_counted = analysis.profile.capabilities().counts_calls;
     is_counted.then_some(figures.calls.value)
 }
 

@@ -356,7 +356,7 @@ fn shorten_cache_shape(shape: &str) -> Option<String> {
 
 /// Combines what a file's headers say with what was recorded about its run, which wins.
 pub fn overlay(file: Recording, mut recorded: Recording) -> Recording {
-    if file.kind.is_dhat() {
+    if file.kind.capabilities().whole_stacks {
         recorded.kind = file.kind;
         recorded.recursion_levels = true;
     }

@@ -146,7 +146,7 @@ impl Events {
         let mut known: Vec<&str> = self.names.iter().map(String::as_str).collect();
         known.retain(|name| !self.kind.is_remark(name));
         let recorded_count = known.len();
-        if self.kind.is_instructions() {
+        if self.kind.capabilities().counts_instructions {
             known.extend(formulas::derived_events(self).map(|event| event.name));
         }
         let Some(name) = find_in_any_case(&known, wanted) else {
@@ -164,7 +164,7 @@ impl Events {
     }
 
     fn unknown_event(&self, name: &str, known: &[&str]) -> EventError {
-        let remedy = if self.kind.is_dhat() {
+        let remedy = if !self.kind.capabilities().counts_instructions {
             ""
         } else if needs_cache_sim(name) {
             ". Record with `--cache-sim` to count it"

@@ -47,7 +47,8 @@ impl Kind {
 
     pub fn unit_of(self, event: &str) -> Unit {
         use dhat_event::{BYTES, LEAKED, PEAK, READ, WRITTEN};
-        if self.is_dhat() && [BYTES, PEAK, LEAKED, READ, WRITTEN].contains(&event) {
+        let is_size = [BYTES, PEAK, LEAKED, READ, WRITTEN].contains(&event);
+        if is_size && self.capabilities().counts_amounts {
             Unit::Bytes
         } else {
             Unit::Count

@@ -3,6 +3,7 @@
 //! Cost is spent at [`Site`]s, each in one [`Node`] of the call graph, and [`Call`]s lead from a
 //! site to a node. Row `i` of a cost matrix belongs to site or call `i`, column `j` to event `j`.
 
+mod capabilities;
 mod chain;
 pub mod comparable;
 mod detail;
@@ -19,6 +20,7 @@ mod strings;
 
 use ndarray::{Array1, Array2};
 
+pub use capabilities::Capabilities;
 pub use chain::Chain;
 pub use detail::{Detail, Reading};
 pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim, needs_dhat};
@@ -135,14 +137,17 @@ impl Profile {
         self.events.kind
     }
 
-    /// DHAT knows who calls whom, but not how often.
+    pub fn capabilities(&self) -> Capabilities {
+        self.kind().capabilities()
+    }
+
     pub fn has_call_counts(&self) -> bool {
-        self.has_calls() && !self.kind().is_dhat()
+        self.has_calls() && self.capabilities().counts_calls
     }
 
     /// Whether a cost in std's inlined code can be charged to the user's line that caused it.
     pub fn sees_through_inlining(&self) -> bool {
-        self.kind().is_dhat() || self.has_frames()
+        self.capabilities().whole_stacks || self.has_frames()
     }
 
     /// Whether costs can be traced through inlining. That takes a run that we recorded, read at

@@ -91,7 +91,7 @@ fn require_calls(profile: &Profile, what: &'static str) -> Result<(), QueryError
 }
 
 fn require_call_counts(profile: &Profile, what: &'static str) -> Result<(), QueryError> {
-    if profile.kind().is_dhat() {
+    if !profile.capabilities().counts_calls {
         return Err(QueryError::NoCallCounts(what));
     }
     require_calls(profile, what)

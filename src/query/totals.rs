@@ -91,8 +91,8 @@ pub enum Remark<'a> {
 
 /// The totals, in sections that are not empty. Every recorded event is in at least one total.
 pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
-    if profile.kind().is_dhat() {
-        return vec![of_dhat(profile)];
+    if profile.capabilities().counts_amounts {
+        return vec![of_amounts(profile)];
     }
     let mut sections = Vec::new();
     let mut covered: Vec<&str> = Vec::new();
@@ -131,7 +131,7 @@ pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
 }
 
 /// The figures with which DHAT's own log ends.
-fn of_dhat(profile: &Profile) -> Vec<RunTotal<'static>> {
+fn of_amounts(profile: &Profile) -> Vec<RunTotal<'static>> {
     let mut totals = Vec::new();
     for event in profile.events.recorded() {
         let label = match (profile.kind(), event.name.as_str()) {

@@ -16,12 +16,12 @@ pub fn about(profile: &Profile) -> Vec<String> {
         .iter()
         .map(|warning| warning.message.clone())
         .collect();
-    if profile.is_empty() && profile.kind().is_dhat() {
-        warnings.push("nothing was collected: every count is zero".to_owned());
-    } else if profile.is_empty() {
-        let message = "nothing was collected: every count is zero. \
-                       A `--toggle-collect` that matches no function does this";
-        warnings.push(message.to_owned());
+    if profile.is_empty() {
+        let mut message = "nothing was collected: every count is zero".to_owned();
+        if profile.capabilities().counts_instructions {
+            message += ". A `--toggle-collect` that matches no function does this";
+        }
+        warnings.push(message);
     }
     warnings
 }
@@ -148,7 +148,7 @@ pub fn calls_caveat(profile: &Profile) -> Option<String> {
 
 /// Why some code cannot be shown or counted by instruction. It completes a sentence.
 pub fn why_no_machine_code(profile: &Profile) -> String {
-    if profile.kind().is_dhat() {
+    if !profile.capabilities().counts_instructions {
         return "DHAT counts no instructions".to_owned();
     }
     let mut codes = profile.instructions.codes.iter();

@@ -225,7 +225,7 @@ impl Writer<'_> {
     /// Where several nodes have one symbol, all but the first get a number beyond the symbols'.
     fn spell_function(&mut self, node: NodeId) -> String {
         let Node { symbol, chain, .. } = self.profile.nodes[node];
-        if self.profile.kind().is_dhat() {
+        if self.profile.capabilities().whole_stacks {
             return self.spell_with_stack(node);
         }
         let mut number = symbol.index() + 1;
@@ -240,7 +240,8 @@ impl Writer<'_> {
         }
     }
 
-    /// Each of DHAT's nodes is one stack. A mark in place of a chain of callers keeps them apart.
+    /// Where each node is a whole stack, a reader would merge the nodes that share a name. So each
+    /// gets its number as a suffix, in the place where callgrind writes a chain of callers.
     fn spell_with_stack(&mut self, node: NodeId) -> String {
         let number = node.index() + 1;
         if !self.symbols.defined_numbers.insert(number) {

@@ -125,7 +125,7 @@ fn explained_line<'a>(page: &'a Page, line: &ExplainedLine) -> Explained<'a> {
     });
 
     let mut facts = Vec::from_iter(explain::facts_in_words(line.breakdown.facts));
-    if line.assembly.is_empty() && analysis.profile.kind().is_instructions() {
+    if line.assembly.is_empty() && analysis.profile.capabilities().counts_instructions {
         let reason = warnings::why_no_machine_code(&analysis.profile);
         facts.push(format!("Assembly is not available, since {reason}."));
     }

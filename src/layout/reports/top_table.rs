@@ -31,8 +31,8 @@ pub fn groups(top: &Top) -> Table {
             top.measures.sort.name
         ));
         add_every_counter(top, &mut table);
-    } else if top.analysis.profile.kind().is_dhat() && top.measures.chosen.is_empty() {
-        add_dhat_costs(top, &mut table);
+    } else if top.analysis.profile.capabilities().counts_amounts && top.measures.chosen.is_empty() {
+        add_amounts(top, &mut table);
         add_inclusive_cost_and_calls(top, &mut table);
         add_remarks_on_blocks(top, &mut table);
     } else {
@@ -143,7 +143,7 @@ fn add_self_costs(top: &Top, table: &mut Builder) {
 }
 
 /// People get the event that ranks, the bytes, blocks and peak, and leaks where there are any.
-fn add_dhat_costs(top: &Top, table: &mut Builder) {
+fn add_amounts(top: &Top, table: &mut Builder) {
     let measures = &top.measures;
     add_self_cost(top, table, &measures.sort, "Share");
     for measure in measures
@@ -305,7 +305,7 @@ fn add_subject(top: &Top, table: &mut Builder, by: By) {
             .column("Line", of_key(&rest, |key| line_cell(top, key)))
             .only_for(Reader::Person);
         // The heap's columns leave room for the function or for the source, but not for both.
-        if top.line_texts.is_empty() || !analysis.profile.kind().is_dhat() {
+        if top.line_texts.is_empty() || !analysis.profile.capabilities().counts_amounts {
             table
                 .column("Function", of_key(&empty, |key| name_cell(analysis, key)))
                 .only_for(Reader::Person);
@@ -361,7 +361,10 @@ fn of_key(rest: &Cell, cell: impl Fn(&Key) -> Cell) -> impl Fn(&GroupEntry) -> C
 fn line_cell(top: &Top, key: &Key) -> Cell {
     let analysis = top.analysis;
     // Where there is no column of functions, nothing else would say what this row is.
-    if *key == Key::NotMine && !top.line_texts.is_empty() && analysis.profile.kind().is_dhat() {
+    if *key == Key::NotMine
+        && !top.line_texts.is_empty()
+        && analysis.profile.capabilities().counts_amounts
+    {
         return Cell::Code(key.label(analysis).into_owned(), Tone::Faint);
     }
     Cell::location(analysis.location(key.place(analysis)))

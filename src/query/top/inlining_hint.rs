@@ -23,7 +23,7 @@ pub fn find(top: &Top) -> Option<String> {
 /// The hint for each of the measures, if it needs one.
 pub fn for_events(analysis: &Analysis, measures: &[Measure]) -> Vec<Option<String>> {
     let profile = &analysis.profile;
-    if !profile.inlining.frames.is_empty() || profile.kind().is_dhat() {
+    if !profile.inlining.frames.is_empty() || profile.capabilities().whole_stacks {
         return vec![None; measures.len()];
     }
     let hidden = hidden_costs(analysis);

@@ -80,10 +80,10 @@ impl TopOptions {
         require_counts_for(self.order, profile)
     }
 
-    /// What to show of a profile if the user has chosen no rows. For the heap, it is their lines.
+    /// What to show if the user has chosen no rows. With whole stacks, it is the user's own lines.
     pub fn by_default_for(&self, session: &Session) -> Self {
         let mut options = self.clone();
-        if session.profile().kind().is_dhat() && session.analysis().has_users_files() {
+        if session.profile().capabilities().whole_stacks && session.analysis().has_users_files() {
             options.grouping.by = By::Line;
             options.grouping.mine = true;
         }

@@ -40,7 +40,7 @@ fn resolve(
         object: executable.path.to_string_lossy().into_owned(),
         ..DebugInfo::default()
     };
-    if profile.kind().is_dhat() {
+    if profile.capabilities().whole_stacks {
         process::add_frames(&mut debug, &mut resolver, symbols, profile);
     } else {
         let instructions = instructions_in(&debug.object, profile);
