@@ -228,11 +228,7 @@ impl Frame {
         } else {
             (EDGE, palette.frame(self.origin))
         };
-        let label = match usize::from(area.width - 1) {
-            0..=2 => String::new(),
-            room @ 3..=8 => fit::code(self.label.rsplit("::").next().unwrap_or_default(), room),
-            room => fit::name(&self.label, room),
-        };
+        let label = fit::frame_label(&self.label, usize::from(area.width - 1));
         format!("{edge}{label}").render(area, buffer);
         buffer.set_style(area, style);
     }

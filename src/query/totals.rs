@@ -6,28 +6,27 @@ use crate::profile::{Kind, Profile, dhat_event};
 /// A total that valgrind's own log has too. It is given if the profile has all its events.
 struct Definition {
     label: &'static str,
-    events: &'static [&'static str],
+    /// The events to sum. Of several choices, the first that the profile has is taken.
+    choices: &'static [&'static [&'static str]],
     /// The events that its rate is a share of. Empty if it has no rate.
     rate_of: &'static [&'static str],
     /// What those events count, where the line above does not say so already.
     rate_noun: Option<&'static str>,
 }
 
-const fn sum(label: &'static str, events: &'static [&'static str]) -> Definition {
-    rated(label, events, &[], None)
-}
-
-const fn rated(
-    label: &'static str,
-    events: &'static [&'static str],
-    rate_of: &'static [&'static str],
-    rate_noun: Option<&'static str>,
-) -> Definition {
+const fn sum(label: &'static str, choices: &'static [&'static [&'static str]]) -> Definition {
     Definition {
         label,
-        events,
-        rate_of,
-        rate_noun,
+        choices,
+        rate_of: &[],
+        rate_noun: None,
+    }
+}
+
+impl Definition {
+    const fn rated(mut self, events: &'static [&'static str], noun: Option<&'static str>) -> Self {
+        (self.rate_of, self.rate_noun) = (events, noun);
+        self
     }
 }
 
@@ -38,35 +37,18 @@ const BRANCHES: &[&str] = &["Bc", "Bi"];
 /// Old versions of valgrind call the last level of the cache `2`, and not `L`.
 const SECTIONS: [&[Definition]; 3] = [
     &[
-        sum("Instructions", FETCHES),
-        sum("Memory Accesses", &["Ir", "Dr", "Dw"]),
+        sum("Instructions", &[FETCHES]),
+        sum("Memory Accesses", &[&["Ir", "Dr", "Dw"]]),
     ],
     &[
-        rated(
-            "L1 I-Cache Misses",
-            &["I1mr"],
-            FETCHES,
-            Some("instruction fetches"),
-        ),
-        rated("LL I-Cache Misses", &["ILmr"], FETCHES, None),
-        rated("LL I-Cache Misses", &["I2mr"], FETCHES, None),
-        rated(
-            "L1 D-Cache Misses",
-            &["D1mr", "D1mw"],
-            DATA,
-            Some("data accesses"),
-        ),
-        rated("LL D-Cache Misses", &["DLmr", "DLmw"], DATA, None),
-        rated("LL D-Cache Misses", &["D2mr", "D2mw"], DATA, None),
+        sum("L1 I-Cache Misses", &[&["I1mr"]]).rated(FETCHES, Some("instruction fetches")),
+        sum("LL I-Cache Misses", &[&["ILmr"], &["I2mr"]]).rated(FETCHES, None),
+        sum("L1 D-Cache Misses", &[&["D1mr", "D1mw"]]).rated(DATA, Some("data accesses")),
+        sum("LL D-Cache Misses", &[&["DLmr", "DLmw"], &["D2mr", "D2mw"]]).rated(DATA, None),
     ],
     &[
-        sum("Branches", BRANCHES),
-        rated(
-            "Branch Mispredictions",
-            &["Bcm", "Bim"],
-            BRANCHES,
-            Some("branches"),
-        ),
+        sum("Branches", &[BRANCHES]),
+        sum("Branch Mispredictions", &[&["Bcm", "Bim"]]).rated(BRANCHES, Some("branches")),
     ],
 ];
 
@@ -97,14 +79,9 @@ pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
     let mut sections = Vec::new();
     let mut covered: Vec<&str> = Vec::new();
     for definitions in SECTIONS {
-        let mut section: Vec<RunTotal> = Vec::new();
+        let mut section = Vec::new();
         for definition in definitions {
-            let is_given = section
-                .iter()
-                .any(|total| total.label.ends_with(definition.label));
-            if !is_given && let Some(total) = evaluate(profile, definition, &mut covered) {
-                section.push(total);
-            }
+            section.extend(evaluate(profile, definition, &mut covered));
         }
         sections.push(section);
     }
@@ -157,8 +134,9 @@ fn evaluate(
     definition: &Definition,
     covered: &mut Vec<&str>,
 ) -> Option<RunTotal<'static>> {
-    let value = sum_of(profile, definition.events)?;
-    covered.extend(definition.events);
+    let mut choices = definition.choices.iter();
+    let (events, value) = choices.find_map(|&events| Some((events, sum_of(profile, events)?)))?;
+    covered.extend(events);
 
     let mut remark = Remark::None;
     if !definition.rate_of.is_empty() {

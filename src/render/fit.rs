@@ -28,6 +28,15 @@ pub fn name(text: &str, room: usize) -> String {
     }
 }
 
+/// Shortens a name for a frame of a flame graph, which may have room for only a few letters.
+pub fn frame_label(text: &str, room: usize) -> String {
+    match room {
+        0..=2 => String::new(),
+        3..=8 => code(text.rsplit("::").next().unwrap_or_default(), room),
+        _ => name(text, room),
+    }
+}
+
 /// A name of C++ without its parameters and what follows them.
 fn without_parameters(name: &str) -> &str {
     for (offset, byte) in outside_brackets(name.as_bytes()) {
