@@ -7,7 +7,7 @@ use ratatui::widgets::Widget;
 use super::keys::Motion;
 use super::palette::Palette;
 use crate::layout::{Block, Document, Link, Table};
-use crate::render::text::{self, Line, Part};
+use crate::render::text::{self, Line, LineRole};
 
 /// It stands in the margin, for terminals and readers that show no highlight.
 const CURSOR: &str = "▸";
@@ -128,7 +128,7 @@ impl List {
             let width = usize::from(area.width.saturating_sub(MARGIN));
             self.lines = text::lines(&self.document, Some(width));
             self.line_of_row = (0..self.lines.len())
-                .filter(|&index| self.lines[index].part == Part::Row)
+                .filter(|&index| self.lines[index].role == LineRole::Row)
                 .collect();
         }
         // A new screen starts at its top, even if warnings push the first row out of sight.
@@ -162,7 +162,7 @@ impl List {
         let above = &self.lines[..index];
         above
             .iter()
-            .rposition(|line| line.part == Part::Titles)
+            .rposition(|line| line.role == LineRole::Titles)
             .unwrap_or(index)
     }
 }

@@ -14,13 +14,13 @@ use crate::profile::{Chain, DeclarationId, FileId, Node, NodeId, ObjectId, Symbo
 pub struct Names {
     objects: IdTable<ObjectId>,
     files: IdTable<FileId>,
-    functions: IdTable<Function>,
+    functions: IdTable<FunctionName>,
     current: Current,
 }
 
 /// What a function's compression id stands for.
 #[derive(Clone, Copy)]
-struct Function {
+struct FunctionName {
     symbol: SymbolId,
     chain: Option<Chain>,
     /// In callgrind's own files, an id stands for a whole node and not only for its name. This is
@@ -32,7 +32,7 @@ struct Function {
 #[derive(Clone, Copy)]
 struct FunctionLine {
     id: Option<u64>,
-    function: Function,
+    function: FunctionName,
 }
 
 /// The names that are in effect.
@@ -153,7 +153,7 @@ impl Names {
     ) -> Result<FunctionLine, Problem> {
         let function = self.functions.expand(name, |text| {
             let symbol = builder.budget.intern(&mut builder.symbols, text)?;
-            Ok(Function {
+            Ok(FunctionName {
                 symbol,
                 chain: name.chain,
                 node: None,
@@ -259,7 +259,7 @@ impl Names {
         &mut self,
         id: Option<u64>,
         producer: Producer,
-    ) -> Option<&mut Function> {
+    ) -> Option<&mut FunctionName> {
         if producer != Producer::Callgrind {
             return None;
         }

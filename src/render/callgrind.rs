@@ -271,20 +271,20 @@ impl Writer<'_> {
     }
 }
 
-struct Part<'a> {
+struct ThreadPart<'a> {
     /// This is 0 if the part does not name its thread.
     thread: u32,
     sites: &'a [SiteId],
 }
 
 /// `sites` must be sorted by thread.
-fn split_by_thread<'a>(profile: &Profile, sites: &'a [SiteId]) -> Vec<Part<'a>> {
+fn split_by_thread<'a>(profile: &Profile, sites: &'a [SiteId]) -> Vec<ThreadPart<'a>> {
     if profile.provenance.threads.len() <= 1 || sites.is_empty() {
-        return vec![Part { thread: 0, sites }];
+        return vec![ThreadPart { thread: 0, sites }];
     }
     sites
         .chunk_by(|&one, &next| profile.sites[one].thread == profile.sites[next].thread)
-        .map(|sites| Part {
+        .map(|sites| ThreadPart {
             thread: profile.sites[sites[0]].thread,
             sites,
         })

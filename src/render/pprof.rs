@@ -27,7 +27,7 @@ struct Pprof {
     #[prost(message, repeated, tag = "4")]
     locations: Vec<Location>,
     #[prost(message, repeated, tag = "5")]
-    functions: Vec<Function>,
+    functions: Vec<PprofFunction>,
     #[prost(string, repeated, tag = "6")]
     strings: Vec<String>,
     #[prost(int64, repeated, tag = "13")]
@@ -70,7 +70,7 @@ struct Line {
 }
 
 #[derive(Message)]
-struct Function {
+struct PprofFunction {
     #[prost(uint64, tag = "1")]
     id: u64,
     #[prost(int64, tag = "2")]
@@ -186,7 +186,7 @@ impl Writer {
             } else {
                 0
             };
-            let function = Function {
+            let function = PprofFunction {
                 id: id_of(index),
                 name: self.string(analysis.functions.name(function)),
                 file: self.string(analysis.paths.known(file).unwrap_or_default()),

@@ -18,7 +18,7 @@ struct Profile {
     #[prost(message, repeated, tag = "4")]
     location: Vec<Location>,
     #[prost(message, repeated, tag = "5")]
-    function: Vec<Function>,
+    function: Vec<DecodedFunction>,
     #[prost(string, repeated, tag = "6")]
     string_table: Vec<String>,
 }
@@ -54,7 +54,7 @@ struct Line {
 }
 
 #[derive(Message)]
-struct Function {
+struct DecodedFunction {
     #[prost(uint64, tag = "1")]
     id: u64,
     #[prost(int64, tag = "2")]

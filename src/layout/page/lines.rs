@@ -43,14 +43,14 @@ pub struct Explained<'a> {
     line: u32,
     costs: Vec<i64>,
     estimated: bool,
-    parts: Vec<Part<'a>>,
+    parts: Vec<PartData<'a>>,
     /// Sentences: the facts, and what cannot be shown.
     facts: Vec<String>,
     assembly: Vec<Body<'a>>,
 }
 
 #[derive(Serialize)]
-struct Part<'a> {
+struct PartData<'a> {
     label: Cow<'a, str>,
     /// One for each event.
     how: Vec<String>,
@@ -112,7 +112,7 @@ pub fn explained<'a>(page: &'a Page) -> Vec<Explained<'a>> {
 fn explained_line<'a>(page: &'a Page, line: &ExplainedLine) -> Explained<'a> {
     let analysis = page.analysis;
     let subject = Subject::Line(line.place);
-    let parts = line.breakdown.parts.iter().map(|row| Part {
+    let parts = line.breakdown.parts.iter().map(|row| PartData {
         label: explain::part_label(analysis, subject, row.key),
         how: page
             .measures

@@ -38,7 +38,7 @@ pub struct PageData<'a> {
     left_out: Vec<String>,
     /// With those that are not on the page.
     function_count: usize,
-    functions: Vec<Function<'a>>,
+    functions: Vec<FunctionData<'a>>,
     crates: Vec<(Cow<'a, str>, Vec<i64>)>,
     hot_lines: Vec<HotLine<'a>>,
     files: Vec<SourceFile<'a>>,
@@ -58,7 +58,7 @@ struct Event<'a> {
 }
 
 #[derive(Serialize)]
-struct Function<'a> {
+struct FunctionData<'a> {
     /// What links call it. It stays the same when the page is written anew.
     key: String,
     name: Cow<'a, str>,
@@ -244,10 +244,10 @@ fn left_out(page: &Page) -> Vec<String> {
     sentences
 }
 
-fn function<'a>(page: &'a Page, function: &PageFunction, key: String) -> Function<'a> {
+fn function<'a>(page: &'a Page, function: &PageFunction, key: String) -> FunctionData<'a> {
     let subject = Subject::of_function(page.analysis, function.function);
     let costs = &function.costs;
-    Function {
+    FunctionData {
         place: subject.place_text(),
         key,
         name: subject.name,

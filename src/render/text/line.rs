@@ -6,12 +6,12 @@ use crate::layout::Tone;
 
 pub struct Line {
     pub spans: Vec<Span>,
-    pub part: Part,
+    pub role: LineRole,
 }
 
-/// What part of its document a line is.
+/// What a line is there for in its document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
+pub enum LineRole {
     Prose,
     /// The titles of a table's columns.
     Titles,

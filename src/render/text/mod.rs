@@ -5,7 +5,7 @@ mod table;
 
 use unicode_width::UnicodeWidthStr;
 
-pub use line::{Ink, Line, Part};
+pub use line::{Ink, Line, LineRole};
 
 use super::cell::spell;
 use super::{Style, fit, printable};
@@ -84,7 +84,7 @@ impl Writer {
         match block {
             Block::Heading(text) => {
                 self.paint(&printable::line(text), Ink::Bold(Tone::Plain));
-                self.end_line(Part::Prose);
+                self.end_line(LineRole::Prose);
             }
             Block::Prose(text) => self.prose(text, Ink::PLAIN),
             Block::Note(text) => self.prose(text, Ink::Normal(Tone::Faint)),
@@ -111,7 +111,7 @@ impl Writer {
         };
         for line in lines {
             self.paint(&line, ink);
-            self.end_line(Part::Prose);
+            self.end_line(LineRole::Prose);
         }
     }
 
@@ -123,7 +123,7 @@ impl Writer {
             let label = if index == 0 { label } else { "" };
             self.paint(&format!("{label:indent$}"), Ink::Normal(Tone::Faint));
             self.paint(&fit::name(&printable::line(name), room), Ink::PLAIN);
-            self.end_line(Part::Prose);
+            self.end_line(LineRole::Prose);
         }
     }
 
@@ -141,7 +141,7 @@ impl Writer {
 
         for (index, paragraph) in paragraphs.iter().enumerate() {
             if index > 0 {
-                self.end_line(Part::Prose);
+                self.end_line(LineRole::Prose);
             }
             for total in paragraph {
                 let label = printable::line(&total.label);
@@ -154,7 +154,7 @@ impl Writer {
                     &fit::code(&printable::line(&total.remark), remark_room),
                     Ink::PLAIN,
                 );
-                self.end_line(Part::Prose);
+                self.end_line(LineRole::Prose);
             }
         }
     }
@@ -180,7 +180,7 @@ impl Writer {
     }
 
     /// Ends the line, without the padding that its last cells left.
-    fn end_line(&mut self, part: Part) {
+    fn end_line(&mut self, role: LineRole) {
         let mut spans = std::mem::take(&mut self.spans);
         while let Some(last) = spans.last_mut() {
             last.text.truncate(last.text.trim_end_matches(' ').len());
@@ -189,12 +189,12 @@ impl Writer {
             }
             spans.pop();
         }
-        self.lines.push(Line { spans, part });
+        self.lines.push(Line { spans, role });
     }
 
     fn end_paragraph(&mut self) {
         if self.lines.last().is_none_or(|line| !line.spans.is_empty()) {
-            self.end_line(Part::Prose);
+            self.end_line(LineRole::Prose);
         }
     }
 }

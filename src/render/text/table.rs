@@ -5,7 +5,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::line::{Ink, Part, Span};
+use super::line::{Ink, LineRole, Span};
 use super::{GAP, NARROWEST_NAME, Writer};
 use crate::layout::{Cell, Reader, Table, Tone};
 use crate::render::cell::spell;
@@ -31,12 +31,12 @@ pub fn write(writer: &mut Writer, table: &Table) {
         let title = Span::new(column.title.clone(), Ink::Title);
         write_cell(writer, column, &[title]);
     }
-    writer.end_line(Part::Titles);
+    writer.end_line(LineRole::Titles);
     for row in &table.rows {
         for column in &columns {
             write_cell(writer, column, &spans(&row[column.index], column.width));
         }
-        writer.end_line(Part::Row);
+        writer.end_line(LineRole::Row);
     }
 }
 
