@@ -24,7 +24,7 @@ pub struct Browser {
     first_event: Option<String>,
     /// Keys go into the filter.
     pub is_typing: bool,
-    /// It takes the footer's place until the next key.
+    /// A message that is shown in place of the footer until the next key is pressed.
     pub message: Option<String>,
     /// Where the tabs were last drawn.
     pub tab_areas: Vec<Rect>,

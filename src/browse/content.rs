@@ -201,7 +201,8 @@ impl Question<'_> {
         }
     }
 
-    /// What is typed is plain text, since half of a regular expression is seldom one.
+    /// The filter is plain text, because a regular expression is often invalid while it is being
+    /// typed.
     fn filter(&self) -> NameFilter {
         if self.choices.filter.is_empty() {
             return NameFilter::default();
@@ -218,7 +219,7 @@ fn list(document: Document) -> Pane {
     Pane::List(List::new(document))
 }
 
-/// The header has the total, and the rows need the room.
+/// Drops the totals to make room for rows. The line above the pane shows the total already.
 fn without_totals(mut document: Document) -> Document {
     document
         .blocks

@@ -64,7 +64,8 @@ fn draw_tabs(explorer: &Explorer, area: Rect, palette: Palette, buffer: &mut Buf
     areas
 }
 
-/// Such as `1,200 Ir`, `self`, `mine`. What is cut first where there is no room comes last.
+/// Such as `1,200 Ir`, `self` and `mine`. The least important come last, since a narrow terminal
+/// cuts the end off.
 fn describe_choices(explorer: &mut Explorer) -> Vec<String> {
     let has_estimate = explorer.pane().has_estimate();
     let visit = explorer.visit();

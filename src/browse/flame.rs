@@ -38,7 +38,7 @@ struct Frame {
     label: String,
     origin: Origin,
     depth: usize,
-    /// The cost to its left.
+    /// Where its left edge is, as the cost of all that lies to the left of it.
     start: i64,
     cost: Figure,
     figures: String,

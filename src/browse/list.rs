@@ -9,7 +9,7 @@ use super::palette::Palette;
 use crate::layout::{Block, Document, Link, Table};
 use crate::render::text::{self, Line, LineRole};
 
-/// It stands in the margin, for terminals and readers that show no highlight.
+/// Marks the selected row in the margin, for terminals and screen readers that show no highlight.
 const CURSOR: &str = "▸";
 const MARGIN: u16 = 1;
 

@@ -41,7 +41,7 @@ impl Palette {
         }
     }
 
-    /// It is laid over a row, and takes the row's colours away.
+    /// The style of the selected row, which replaces the row's own colours.
     pub fn selection() -> Style {
         Style::reset().reversed()
     }

@@ -117,7 +117,7 @@ fn obey(signal: i32) {
     let _stdout = io::stdout().lock();
     let was_taken = leave();
     if signal == SIGINT && !was_taken {
-        // It was meant for the editor.
+        // The editor has the terminal, so this key press was meant for it.
         return;
     }
     let _ = emulate_default_handler(signal);

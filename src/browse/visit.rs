@@ -33,13 +33,13 @@ impl Visit {
         }
     }
 
-    /// Has the question asked again, and the cursor put on the first row.
+    /// Drops the pane, so that it is made anew with the cursor on its first row.
     pub fn restart(&mut self) {
         self.pane = None;
         self.remembered = None;
     }
 
-    /// Has the question asked again, and the cursor stay on its row.
+    /// Drops the pane, so that it is made anew with the cursor on the same row.
     pub fn refresh(&mut self) {
         if let Some(pane) = self.pane.take() {
             self.remembered = pane.link();

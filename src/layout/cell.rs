@@ -41,7 +41,8 @@ pub enum Cell {
     },
     /// In place of a growth of zero.
     Unchanged,
-    /// `lead` draws a tree, and `remark` is an object or a mark.
+    /// `lead` goes before the name and draws the branches of a tree. `remark` follows it, and names
+    /// a shared library or marks recursion.
     Name {
         lead: String,
         /// Programs get the name, and people the label.

@@ -94,7 +94,8 @@ impl FrameIndex {
         self.at_address(address)
     }
 
-    /// For DHAT's addresses, which are those of the whole process.
+    /// Like [`Self::at`], for DHAT's addresses. Those count from the start of the process's memory,
+    /// and so need no object.
     pub fn at_address(&self, address: u64) -> Option<FrameId> {
         let after = self
             .addresses

@@ -165,7 +165,8 @@ impl Parser {
     }
 
     fn read_dhat(&mut self, input: impl Read) -> Result<FileInfo, Problem> {
-        // Even the default report is by line. Nothing was read before, unless it is DHAT's too.
+        // The default report of a DHAT file is by line, so lines are always kept. The detail can be
+        // changed only before the first file, and DHAT's files are never summed with others.
         if self.files.is_empty() {
             self.builder.detail = self.builder.detail.max(Detail::Lines);
         }

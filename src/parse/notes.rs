@@ -29,7 +29,8 @@ pub const CALLED_CLOSURE: &str = "#>";
 pub struct Details {
     pub recording: Recording,
     pub debug: DebugInfo,
-    /// How many parts follow, if more than one. A cut between two would not show otherwise.
+    /// How many parts follow, if more than one. Without it, a file that was cut between two parts
+    /// would look whole.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parts: Option<usize>,
 }

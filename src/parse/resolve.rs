@@ -15,7 +15,8 @@ use super::record::{Batch, Name, Position, Record};
 use super::scan::{self, Layout, Options, Pending, State, Summing};
 use crate::profile::{Detail, FrameId, Instruction, Site, SiteId};
 
-/// What this many records need stays in the fastest cache until it is used.
+/// Records are prefetched this many at a time. With more, the first ones' data would be pushed out
+/// of the CPU's fastest cache before it is used.
 const PREFETCHED_RECORDS: usize = 256;
 
 /// What a thread assumes in order to scan a block before the earlier ones are resolved.
@@ -43,7 +44,8 @@ pub struct Resolver<'a> {
     frames: Cow<'a, FrameIndex>,
     /// The inline frame of the next costs. An export names it, in place of giving addresses.
     named_frame: Option<FrameId>,
-    /// This cannot change within a file, since each address counts from the one before.
+    /// Whether addresses are read. An address is written relative to the one before, so this cannot
+    /// be turned on in the middle of a file.
     needs_addresses: bool,
     /// The true state of the scanner after the blocks so far.
     state: State,

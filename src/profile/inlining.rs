@@ -19,7 +19,7 @@ pub struct Declaration {
     pub kind: ClosureKind,
 }
 
-/// What a function is whose symbol calls it a closure.
+/// Symbols call `async` blocks and the bodies of `async fn`s closures too. This tells them apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ClosureKind {

@@ -11,9 +11,10 @@ use super::SiteId;
 /// The part of an executable that ran. It is stored: see `docs/store.md` before changing it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct MachineCode {
-    /// On any but [`Self::X86_64`], all else is empty.
+    /// Unless this is [`Self::X86_64`], the other fields are empty.
     pub architecture: String,
-    /// Of all the executable's code. Where two runs agree on it, an address is the same instruction.
+    /// A checksum of all the executable's code. If two runs have the same one, an address means the
+    /// same instruction in both.
     pub checksum: u32,
     /// The functions that ran, sorted by address.
     pub functions: Vec<Range<u64>>,

@@ -8,7 +8,9 @@ use ndarray::{Array2, ArrayView1};
 /// A matrix of zeros, most rows of which are about to be added to.
 pub fn zero_sums(rows: usize, events: usize) -> Array2<i64> {
     let mut sums = Array2::zeros((rows, events));
-    // A fresh page that is read before it is written faults twice, and an addition reads first.
+    // Writing the zeros now saves page faults. An addition reads before it writes, and a fresh page
+    // of memory would then fault once for each. `black_box` keeps the compiler from dropping the
+    // write.
     sums.fill(black_box(0));
     sums
 }

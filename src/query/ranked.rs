@@ -9,7 +9,7 @@ use crate::analysis::Row;
 /// Unless the user sets a threshold, this many rows are shown however small they are.
 const FEWEST_ROWS: usize = 5;
 
-/// What a row is ranked by. A negative weight, such as a saving in a diff, ranks by its size.
+/// What a row is ranked by. The sign is ignored, so that a large saving in a diff ranks high too.
 #[derive(Clone, Copy, Debug)]
 pub struct Weight {
     /// The threshold applies to this.

@@ -115,13 +115,13 @@ impl Plot {
         sizes
     }
 
-    /// It has a margin, so that no point lies on the frame.
+    /// The sizes with a margin on each side, so that no point lies on the frame.
     pub fn x_range(&self) -> Range<f64> {
         let sizes = self.sizes();
         sizes[0] / 1.15..sizes[sizes.len() - 1] * 1.15
     }
 
-    /// It runs from one power of ten to another.
+    /// The costs, widened to whole powers of ten.
     fn y_range(&self) -> Range<f64> {
         let least = self.points().map(|(_, cost)| cost).min().unwrap_or(1) as f64 / 1.05;
         let most = self.points().map(|(_, cost)| cost).max().unwrap_or(1) as f64 * 1.05;

@@ -9,7 +9,7 @@ fn is_unprintable(character: char) -> bool {
         || matches!(character, '\u{fffe}' | '\u{ffff}')
 }
 
-/// Settles nearly all text without decoding it.
+/// A fast test that nearly all text passes, which saves decoding it as UTF-8.
 fn is_printable_ascii(text: &str) -> bool {
     // A loop that cannot stop early takes many bytes at a time.
     let bytes = text.bytes();

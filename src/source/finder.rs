@@ -151,7 +151,8 @@ impl<'p> Sources<'p> {
         let mut candidates = Vec::new();
 
         for tail in tails(&tidied) {
-            // Cut shorter, a library's `lib.rs` or `mod.rs` would be mistaken for the user's.
+            // With less of its path than this, a library's `lib.rs` or `mod.rs` could match a file
+            // of the user's.
             if origin != Origin::User && tail.len() < short.len() {
                 break;
             }

@@ -17,7 +17,7 @@ use crate::profile::{ClosureKind, Declaration};
 const TYPE_PREFIXES: [&str; 5] = ["&mut ", "&", "*const ", "*mut ", "dyn "];
 const LEGACY_VTABLE_SHIM: &str = "{{vtable.shim}}";
 
-/// What a label spells out beyond the least.
+/// What a label includes beyond its shortest form, to tell it from the labels of other functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spelling {
     /// `<Token as Debug>::fmt`, and not `Token::fmt`.
@@ -193,7 +193,8 @@ fn push_segment(segments: &mut Vec<String>, segment: &str, spelling: Spelling) {
         segments.push(name.to_owned());
     }
 
-    // Both manglings say what is dropped, and that is all there is to say about a drop.
+    // `drop_in_place` always keeps its argument, since only the dropped type tells its instances
+    // apart.
     if let Some(last) = segments.last_mut()
         && (spelling.with_arguments || last == "drop_in_place")
     {

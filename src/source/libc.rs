@@ -3,7 +3,8 @@
 //! A program that calls `memcpy` runs `__memcpy_avx_unaligned_erms`, or whichever variant suits the
 //! CPU. The symbol `memcpy` is only the loader's own copy, or the code that picks the variant.
 
-/// What glibc puts before a name for its own use. A longer prefix comes before its beginnings.
+/// What glibc puts before a name for its own use. The first that matches is taken, so longer ones
+/// come first.
 const PREFIXES: [&str; 5] = ["__GI___libc_", "__GI___", "__GI_", "__libc_", "__"];
 
 /// What follows the name of a routine that was tuned for one kind of CPU.

@@ -59,7 +59,8 @@ fn total<'a>(edges: impl IntoIterator<Item = &'a Edge>) -> i64 {
 #[derive(Clone, Default)]
 struct Entered {
     calls: Option<i64>,
-    /// The nodes that its stack reaches, provided that no other stack does.
+    /// The nodes that the frame stands for. `None` if another stack reaches one of them too, since
+    /// their calls then cannot be assigned to this stack.
     own_nodes: Option<HashSet<NodeId>>,
 }
 

@@ -32,7 +32,7 @@ pub fn expand(flow: &Flow, measure: &Measure, mut options: Expansion) -> Stacks 
     }
 }
 
-/// Also returns how many bytes the stacks take, or at least took when it gave up.
+/// Also returns how many bytes it takes to spell the stacks out. It stops counting at the limit.
 fn expand_once(flow: &Flow, measure: &Measure, options: Expansion) -> (Stacks, usize) {
     let mut expander = Expander {
         analysis: flow.analysis,
@@ -183,7 +183,7 @@ impl Expander<'_> {
     /// Makes a frame under `parent` for each function that enough of `leaving` reaches.
     fn add_frames(&mut self, parent: Option<usize>) -> Range<usize> {
         let functions = &self.analysis.functions;
-        // A root has no parent to stay with.
+        // A root is kept however small it is, since it has no caller that could take its cost.
         let floor = if parent.is_some() {
             self.options.floor.max(1)
         } else {

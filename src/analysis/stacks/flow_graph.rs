@@ -9,7 +9,7 @@ use crate::analysis::propagation::Propagation;
 use crate::profile::{Id, NodeId};
 
 pub struct FlowGraph {
-    /// It has no buckets, so all cost rises to the roots.
+    /// No call is set to catch cost on its way up, so all cost reaches the roots.
     pub propagation: Propagation,
     to_callees: OnceLock<Steps>,
     to_callers: OnceLock<Steps>,
@@ -19,14 +19,14 @@ pub struct FlowGraph {
 pub struct Steps {
     /// Those that leave the node's component.
     pub out: Lists<Step>,
-    /// The far ends of the others: the node itself, or members of its cycle.
+    /// Where the other edges lead: back to the node itself, or to another member of its cycle.
     pub inside: Lists<NodeId>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Step {
     pub edge: usize,
-    /// The far end.
+    /// The node that the edge leads to, in the direction of the walk.
     pub node: NodeId,
 }
 

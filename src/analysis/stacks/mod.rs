@@ -55,7 +55,7 @@ pub enum Start<'a> {
 pub struct Expansion<'a> {
     pub direction: Direction,
     pub start: Start<'a>,
-    /// A frame that costs less stays with its parent.
+    /// A callee that costs less than this gets no frame, and its cost is shown as its caller's.
     pub floor: i64,
     /// Do not go on below a function that is already on the stack.
     pub cut_recursion: bool,
@@ -90,9 +90,9 @@ pub struct StackFrame {
     pub depth: usize,
     /// Costliest first.
     pub children: SmallVec<[usize; 2]>,
-    /// With all that is under it.
+    /// The cost of this frame and of all frames under it.
     pub cost: Figure,
-    /// What no child holds, be it spent here or cut off.
+    /// The cost that is in no child: the function's self cost, and the callees that got no frame.
     pub rest: i64,
     /// The part of `rest` that is the function's self cost.
     pub own: i64,
@@ -114,7 +114,7 @@ impl Stacks {
         expand::expand(&Flow::new(analysis, measure), measure, expansion)
     }
 
-    /// Also gives the [`exact_share`], in less time than the two take apart.
+    /// Also gives the [`exact_share`]. Both need the same flow, which is then made only once.
     pub fn with_exact_share(
         analysis: &Analysis,
         measure: &Measure,

@@ -30,11 +30,12 @@ pub struct Position {
 
 /// How the flow at a position divides.
 pub struct Split {
-    /// What ends here: self cost going down, and cost as a root going up.
+    /// The flow that goes no further. On the way to callees that is the node's self cost, and on
+    /// the way to callers it is the cost that no caller accounts for.
     pub ending: i64,
-    /// Only those that some of the flow goes on to.
+    /// The next positions, without those that get none of the flow.
     pub successors: SmallVec<[Successor; 4]>,
-    /// The amounts are those that were recorded for the whole flow through the node.
+    /// Every successor's amount is the recorded cost of a call, and none is an estimate.
     pub is_exact: bool,
     pub calls_itself: bool,
 }

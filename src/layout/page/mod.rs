@@ -36,7 +36,7 @@ pub struct PageData<'a> {
     has_calls: bool,
     has_call_counts: bool,
     left_out: Vec<String>,
-    /// With those that are not on the page.
+    /// How many functions the profile has, including those that are not on the page.
     function_count: usize,
     functions: Vec<FunctionData<'a>>,
     crates: Vec<(Cow<'a, str>, Vec<i64>)>,

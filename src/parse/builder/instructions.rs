@@ -9,7 +9,7 @@ use crate::parse::error::Problem;
 use crate::parse::limits;
 use crate::profile::{Instruction, InstructionCall, Instructions, MachineCode};
 
-/// By event. A later file may bring more events, so missing ones at the end are zero.
+/// A cost for each event. A later file may bring more events, so missing ones at the end are zero.
 type Sums = SmallVec<[i64; 1]>;
 
 #[derive(Default)]

@@ -41,7 +41,8 @@ pub struct Builder {
     pub declarations: IndexSet<Declaration, RandomState>,
     pub std_functions: IndexSet<String, RandomState>,
     frames: IndexSet<Frame, RandomState>,
-    /// Its own lists of these three stay empty until the sets above are moved in.
+    /// Its declarations, std functions and frames are empty until `finish` moves in the three sets
+    /// above.
     pub inlining: Inlining,
     pub command: Option<String>,
     pub threads: BTreeSet<u32>,
@@ -124,7 +125,7 @@ impl Builder {
         Ok(id)
     }
 
-    /// Adds a node that stands for one stack, and so is no other, whatever its name.
+    /// Adds a node even if an equal one exists, for profiles in which each node is one whole stack.
     pub fn new_node(&mut self, node: Node) -> Result<NodeId, Problem> {
         self.charge_names(node)?;
         Ok(self.nodes.push(node))

@@ -21,7 +21,8 @@ type Spelling = (SymbolId, Option<Chain>);
 pub struct Nodes {
     nodes: Vec<Node>,
     is_defined: Vec<bool>,
-    /// The first node of each symbol. Without chains few have a second, and need no hashing.
+    /// The first node of each symbol. Unless chains of callers were recorded, most symbols have
+    /// only this one, which is then found without hashing.
     first_of_symbol: Vec<Option<NodeId>>,
     /// The other nodes, each with its hash, so that the table can grow without visiting them.
     later_nodes: HashTable<(u32, NodeId)>,
@@ -164,7 +165,7 @@ impl Nodes {
     }
 }
 
-/// The table reads both the highest and the lowest bits of a hash.
+/// Repeats a short hash, because hashbrown uses both the highest and the lowest bits of 64.
 fn widen(hash: u32) -> u64 {
     (u64::from(hash) << 32) | u64::from(hash)
 }

@@ -7,8 +7,9 @@
 //! | Valgrind, without debug info | `0x48417B4: malloc (in /usr/lib/libc.so.6)` |
 //! | The dhat crate | `0x55d0c8: app::grow (app/src/main.rs:2:5)` |
 //!
-//! Everything else tells whose a file is by its path. So a path that was shortened gets back a
-//! start that says so, as far as the names of its functions tell.
+//! The rest of the program tells from a file's path whether it is std's, a dependency's or the
+//! user's. DHAT may have cut the telling folders off. They are then guessed from the function's
+//! crate, and put back in front of the path.
 
 use std::borrow::Cow;
 
@@ -113,7 +114,8 @@ fn restore_glibc_path(entry: &mut Entry) {
     }
 }
 
-/// `hashbrown` is std's here, since std's own maps are far more common than the crate.
+/// Counts `hashbrown` as std, because a frame of it far more often comes from std's `HashMap` than
+/// from a dependency on the crate.
 fn is_std(krate: &str) -> bool {
     is_std_crate(krate) || krate == "hashbrown"
 }

@@ -26,7 +26,8 @@ use tree::Tree;
 /// Nobody sets the limit on a stack's depth lower than this.
 const LEAST_DEPTH_LIMIT: usize = 4;
 
-/// With `overview_of`, each stack ends at its first line of the user's, whose roots those are.
+/// `overview_of` holds the folders of the user's code. If it is set, each stack is read only as far
+/// as its innermost line in those folders, which is all that the default report needs.
 pub fn read(
     input: impl Read,
     builder: &mut Builder,
@@ -86,7 +87,8 @@ pub fn read(
     Ok(info)
 }
 
-/// The file does not say what the limit was. If any stack reached it, it is the greatest depth.
+/// Guesses the depth at which DHAT cut stacks off, which the file does not state. If any stack was
+/// cut, it is among the deepest.
 fn depth_limit(file: &File, frames: &Frames) -> Result<Option<usize>, Problem> {
     let mut deepest = 0;
     let mut unwound = Unwound::default();

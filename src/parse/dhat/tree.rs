@@ -34,9 +34,9 @@ pub struct Tree {
     /// A step comes after its caller.
     steps: Vec<Step>,
     activations: Vec<Activation>,
-    /// By the caller and the line.
+    /// Finds a step, given the step that calls it and its line.
     step_at: HashMap<(u32, u32), u32>,
-    /// By the caller and the function.
+    /// Finds an activation, given the step that calls it and its function.
     activation_at: HashMap<(u32, u32), u32>,
     /// The self cost of each step, one row after the other.
     costs: Vec<i64>,

@@ -20,7 +20,7 @@ pub struct FlameOptions {
     /// The default is the first event.
     pub event: Option<String>,
     pub fineness: Fineness,
-    /// A frame that it drops leaves its cost with its parent.
+    /// The cost of a frame that the filter drops is shown as its caller's.
     pub filter: NameFilter,
     /// Drop all frames but the user's.
     pub mine: bool,
@@ -61,7 +61,7 @@ pub struct FlameFrame {
     pub name: usize,
     pub origin: Origin,
     pub parent: Option<usize>,
-    /// What no child holds.
+    /// The cost that is in none of its children.
     pub rest: i64,
     /// The same in the baseline.
     pub rest_before: i64,
@@ -196,7 +196,8 @@ impl Merger<'_> {
             return None;
         }
         let text = analysis.functions.name(function);
-        // Only between two builds does an address say nothing.
+        // A function without a symbol is named by its address. That name is of use within one
+        // profile, but does not match between two builds.
         if self.options.for_programs || (is_address(text) && !self.has_baseline) {
             return Some(self.plain_name(text));
         }

@@ -332,7 +332,8 @@ fn select_costliest(
     selection
 }
 
-/// What is small now but quadratic is what a sweep is there to find.
+/// Adds rows that are under the threshold but grow faster than the input, since they will be the
+/// costly ones at a larger size.
 fn add_fast_growers(selection: &mut Selection<Named, Curves>, filter: &NameFilter) {
     let mut growers: Vec<SweepRow> = selection
         .rest

@@ -10,7 +10,8 @@ use crate::analysis::{Analysis, Place};
 use crate::profile::Measure;
 use crate::source::finder::Sources;
 
-/// Without inline frames, the lines that valgrind recorded would mislead.
+/// Without inline frames, inlined library code cannot be charged to the user's line, so the lines
+/// that really cost most would look cheap.
 pub fn can_be_found(analysis: &Analysis) -> bool {
     analysis.profile.sees_through_inlining() && analysis.has_users_files()
 }

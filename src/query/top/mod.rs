@@ -111,7 +111,8 @@ pub struct Top<'a> {
     pub sources: Vec<FunctionSource>,
     /// For a run with `--stacks`: the percentage of the sort event that has a complete stack.
     pub complete_stacks: Option<f64>,
-    /// Set if the call counts are in doubt but do not rank. If they do, this is a warning.
+    /// Why the call counts may be too high. If the rows are ranked by calls, this is `None`, and a
+    /// warning says it.
     pub calls_caveat: Option<String>,
 }
 
@@ -141,7 +142,8 @@ pub fn query<'a>(
         top.sources = function_sources::merged(analysis, &files, &top.measures, keys);
     }
 
-    // Finding the share takes longer than all the rest, so a file from elsewhere does not wait.
+    // Finding the share takes longer than the rest of the report, so it is given only for our own
+    // runs.
     let meta = &profile.provenance.recording.meta;
     if meta.contains_key(meta_key::OPTIONS) && analysis.functions.has_stacks {
         top.complete_stacks = stacks::exact_share(analysis, event);

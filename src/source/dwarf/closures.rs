@@ -34,7 +34,7 @@ pub fn find(
         else {
             continue;
         };
-        // A shim with anything else in it is not just that closure.
+        // A shim stands for a closure only if that closure is all that was inlined into it.
         if !is_closure(&resolver.declaration(inlined).name)
             || *held.get_or_insert(inlined) != inlined
         {

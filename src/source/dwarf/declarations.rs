@@ -129,7 +129,8 @@ impl<'d, 'a> Declarations<'d, 'a> {
     }
 }
 
-/// The symbols of all three kinds say "closure". Only the entry's own name tells them apart.
+/// Tells a closure from an `async` block and an `async fn`. Their symbols all say "closure", but
+/// the names of their DWARF entries differ.
 fn closure_kind<'a>(
     unit: UnitRef<Reader<'a>>,
     entry: &DebuggingInformationEntry<Reader<'a>>,

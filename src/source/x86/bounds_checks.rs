@@ -15,7 +15,8 @@ const PANICS: [&str; 5] = [
     "slice_end_index_len_fail",
     "slice_index_order_fail",
 ];
-/// The way to a panic only loads its arguments, so it is no longer than this.
+/// The code between a failed check and its panic only loads the arguments, so it is at most this
+/// long.
 const MOST_INSTRUCTIONS: usize = 24;
 
 /// The addresses of those functions, and of the slots in the GOT that point to them.

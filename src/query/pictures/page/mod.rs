@@ -1,4 +1,5 @@
-//! What the HTML page holds. It has no profile to go back to, so all is chosen beforehand.
+//! Chooses what the HTML page holds. The page cannot query the profile later, so all that it can
+//! show is picked here.
 
 pub mod changes;
 pub mod lines;
