@@ -41,13 +41,10 @@
 mod analysis;
 mod api;
 mod browse;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod checks;
 mod cli;
-#[cfg(any(test, fuzzing))]
-#[doc(hidden)]
-pub mod every_tuning;
-#[cfg(any(test, fuzzing))]
-#[doc(hidden)]
-pub mod every_view;
 mod layout;
 mod notation;
 mod parse;
@@ -59,8 +56,6 @@ mod render;
 mod session;
 mod source;
 mod store;
-#[cfg(test)]
-mod view_tests;
 
 pub use analysis::Figure;
 pub use analysis::groups::By;

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use cargo_profiler::every_view::render_all;
+use cargo_profiler::checks::every_view::render_all;
 
 /// The views of one function are rendered for this many, which keeps each input quick.
 const FUNCTIONS: usize = 3;

@@ -3,5 +3,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    cargo_profiler::every_tuning::assert_same_in_blocks(bytes);
+    cargo_profiler::checks::every_tuning::assert_same_in_blocks(bytes);
 });

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use proptest::prelude::*;
 
 use crate::analysis::tests::generated::{producers, runs};
-use crate::every_view::render_all;
+use crate::checks::every_view::render_all;
 use crate::parse::tests::seeded;
 use crate::profile::Detail;
 use crate::session::{Input, Session};
