@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::attribution::Attribution;
 use super::breakdown::Part;
-use super::call_sites::add_part_of_call;
 use super::graph::Lists;
+use super::overlap::add_calls;
 use super::{Analysis, CallCosts, Costs, Edge, FunctionId, Place};
 use crate::profile::{Id, Site};
 use crate::source::x86;
@@ -116,12 +116,8 @@ impl<'a> Assembly<'a> {
             let listed = instructions.list[index];
             let calls = self.calls(index);
             let target = instruction.as_ref().and_then(x86::branch_target);
-            let operand = match self.callee_names(&calls) {
-                Some(names) => Some(names),
-                None => target
-                    .and_then(|target| label_at(&targets, target))
-                    .map(label_name),
-            };
+            let target_label = target.and_then(|target| label_at(&targets, target));
+            let operand = self.callee_names(&calls).or(target_label.map(label_name));
             let place = attribution.anyones_code(site).place;
             lines.push(Disassembled {
                 address: listed.address,
@@ -164,7 +160,7 @@ impl<'a> Assembly<'a> {
                 continue;
             };
             let sum = calls.entry(edge.callee).or_default();
-            add_part_of_call(
+            add_calls(
                 self.analysis,
                 sum,
                 edge,

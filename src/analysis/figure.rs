@@ -4,7 +4,7 @@
 //! view has to keep track of it.
 
 use std::fmt;
-use std::ops::AddAssign;
+use std::ops::{AddAssign, SubAssign};
 
 use ndarray::ArrayView1;
 use smallvec::SmallVec;
@@ -123,10 +123,7 @@ impl Costs {
 
     /// Raises each event to what `least` has.
     pub fn raise_to(&mut self, least: &Self) {
-        self.make_room(least.values.len());
-        for (value, &least) in self.values.iter_mut().zip(&least.values) {
-            *value = least.max(*value);
-        }
+        self.combine(least, i64::max);
     }
 
     /// Lowers each event to what `most` has. A negative cost, as `cg_diff` writes, bounds nothing.
@@ -146,6 +143,13 @@ impl Costs {
         }
     }
 
+    fn combine(&mut self, other: &Self, operation: fn(i64, i64) -> i64) {
+        self.make_room(other.values.len());
+        for (value, &other) in self.values.iter_mut().zip(&other.values) {
+            *value = operation(*value, other);
+        }
+    }
+
     fn view(&self) -> ArrayView1<'_, i64> {
         ArrayView1::from(self.values.as_slice())
     }
@@ -160,6 +164,13 @@ impl Costs {
 impl AddAssign<&Self> for Costs {
     fn add_assign(&mut self, other: &Self) {
         self.add_row(other.view());
+        self.estimated = self.estimated || other.estimated;
+    }
+}
+
+impl SubAssign<&Self> for Costs {
+    fn sub_assign(&mut self, other: &Self) {
+        self.combine(other, i64::saturating_sub);
         self.estimated = self.estimated || other.estimated;
     }
 }

@@ -6,17 +6,11 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::attribution::{Attribution, Code};
-use super::call_sites::{self, Calls};
-use super::nested_calls::inner_callers;
-use super::{Analysis, CallCosts, Costs, FunctionId, Place};
+use super::call_sites::{self, CallsTo};
+use super::graph::Lists;
+use super::overlap::SiteSets;
+use super::{Analysis, Costs, FunctionId, Place};
 use crate::profile::{Branch, Site};
-
-/// The calls from one line to one function.
-#[derive(Default)]
-pub struct LineCall {
-    pub figures: CallCosts,
-    pub is_recursive: bool,
-}
 
 /// How often a conditional jump ran, and how often it jumped.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,33 +22,14 @@ pub struct BranchCounts {
 #[derive(Default)]
 pub struct LineCosts {
     pub own: Costs,
-    pub calls: BTreeMap<FunctionId, LineCall>,
-    /// The cost of the calls, without those that may run inside another of them. It is an estimate
-    /// if one was left out or is recursive.
+    pub calls: BTreeMap<FunctionId, CallsTo>,
+    /// What the calls add to `own`. Code of this line that runs inside them is not counted again.
     pub callees: Costs,
     /// By the jump's address and the line that it jumps to.
     pub branches: BTreeMap<(u64, u32), BranchCounts>,
 }
 
 impl LineCosts {
-    fn set_calls(&mut self, analysis: &Analysis, all_calls: &[Calls]) {
-        let inner_callers = inner_callers(analysis, all_calls);
-        let mut outer = CallCosts::default();
-        for calls in all_calls {
-            let edge = calls.edge;
-            let call = self.calls.entry(edge.callee).or_insert_with(|| LineCall {
-                is_recursive: edge.is_recursive(),
-                ..LineCall::default()
-            });
-            calls.add_to(analysis, &mut call.figures);
-            if !inner_callers.contains(&edge.caller) {
-                calls.add_to(analysis, &mut outer);
-            }
-        }
-        self.callees = outer.inclusive;
-        self.callees.estimated |= !inner_callers.is_empty();
-    }
-
     fn add_branch(&mut self, site: &Site, branch: &Branch) {
         let counts = self
             .branches
@@ -96,12 +71,16 @@ pub fn collect(
         line_of_site.push(Some(entry.index()));
         entry.or_default().own.add_row(costs);
     }
-    let mut calls_by_line: IndexMap<usize, Vec<Calls>, RandomState> = IndexMap::default();
-    for (line, calls) in call_sites::by_caller(analysis, |edge| line_of_site[edge.site]) {
-        calls_by_line.entry(line).or_default().push(calls);
+    let calls = call_sites::by_callee(analysis, analysis.edges(), |edge| line_of_site[edge.site]);
+    for ((line, callee), calls) in calls {
+        lines[line].calls.insert(callee, calls);
     }
-    for (line, calls) in calls_by_line {
-        lines[line].set_calls(analysis, &calls);
+    let sites_by_line = Lists::new(lines.len(), line_of_site.iter().copied());
+    let site_sets = SiteSets::new(analysis, lines.len());
+    for (index, line) in lines.values_mut().enumerate() {
+        if !line.calls.is_empty() {
+            line.callees = site_sets.callees_cost(sites_by_line.of(index));
+        }
     }
     for branch in &profile.branches {
         if let Some(line) = line_of_site[branch.site] {

@@ -8,7 +8,8 @@
 //! - [`breakdown`] and [`assembly`] say what the cost of a line is made of.
 //! - [`cycles`] treats recursion as units, and [`growth`] fits cost against the size of the input.
 //!
-//! Where cost must be divided among callers, all of them use `propagation`.
+//! All of them use `propagation` to divide a cost among callers, and `overlap` to count a cost once
+//! under recursion or inlining.
 
 pub mod allocations;
 mod apportion;
@@ -30,8 +31,8 @@ pub mod growth;
 mod labels;
 pub mod lines;
 mod location;
-mod nested_calls;
 mod node_costs;
+mod overlap;
 mod ownership;
 pub mod pattern;
 mod propagation;
@@ -43,6 +44,8 @@ pub mod tests;
 use std::sync::{Arc, OnceLock};
 use std::{panic, thread};
 
+use ndarray::Array2;
+
 pub use edges::Edge;
 pub use figure::{CallCosts, Costs, Figure, Row};
 pub use functions::{FunctionId, NameId, Siblings};
@@ -52,7 +55,6 @@ pub use selector::{Choice, Selector};
 use crate::profile::{Id, ObjectId, Profile, Site};
 use crate::source::paths::{Origin, Owned, Paths, file_name, is_library};
 use edges::CallGraph;
-use function_costs::FunctionCosts;
 use functions::Functions;
 use graph::Lists;
 use labels::Labels;
@@ -68,10 +70,12 @@ pub struct Analysis {
     pub paths: Paths,
     siblings: Siblings,
     graph: CallGraph,
-    costs: FunctionCosts,
+    self_costs: Array2<i64>,
+    inclusive_costs: OnceLock<Array2<i64>>,
+    cycle_costs: OnceLock<Array2<i64>>,
+    call_counts: OnceLock<Vec<i64>>,
     sites_by_function: OnceLock<Lists>,
     edges_by_caller: OnceLock<Lists>,
-    callees_by_caller: OnceLock<Lists<FunctionId>>,
     origins: OnceLock<Vec<Origin>>,
     labels: Labels,
     places: Vec<OnceLock<Place>>,
@@ -82,15 +86,15 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(profile: Arc<Profile>, owned: &Owned, siblings: Siblings) -> Self {
         let functions = Functions::new(&profile, siblings);
-        let (graph, (costs, labels, paths)) = side_by_side(
+        let (graph, (self_costs, labels, paths)) = side_by_side(
             || CallGraph::new(&profile, &functions),
             || {
-                let costs = FunctionCosts::new(&profile, &functions);
+                let costs = function_costs::self_costs(&profile, &functions);
                 (costs, Labels::new(&functions), Paths::new(&profile, owned))
             },
         );
         Self {
-            costs,
+            self_costs,
             paths,
             labels,
             profile,
@@ -98,9 +102,11 @@ impl Analysis {
             functions,
             siblings,
             graph,
+            inclusive_costs: OnceLock::new(),
+            cycle_costs: OnceLock::new(),
+            call_counts: OnceLock::new(),
             sites_by_function: OnceLock::new(),
             edges_by_caller: OnceLock::new(),
-            callees_by_caller: OnceLock::new(),
             origins: OnceLock::new(),
             node_costs: OnceLock::new(),
             flow_graph: OnceLock::new(),

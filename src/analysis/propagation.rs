@@ -23,7 +23,7 @@ pub struct Propagation {
     incoming: Lists<Link>,
 }
 
-/// An edge that an amount can rise through. It holds all that each event's pass needs of it.
+/// An edge that an amount can rise through. It copies what a pass needs, to save looking it up.
 #[derive(Clone, Copy, Default)]
 pub struct Link {
     /// Its index among the analysis's edges.
@@ -76,6 +76,20 @@ impl Propagation {
 
     pub fn calls_into(&self, component: usize) -> &[Link] {
         self.incoming.of(component)
+    }
+
+    /// Each call into a component with its weight. `None` stands for the part of the component's
+    /// cost that no call accounts for, if there is any.
+    pub fn ways_into(
+        &self,
+        weights: &Weights,
+        component: usize,
+    ) -> impl Iterator<Item = (Option<&Link>, i64)> {
+        let links = self.calls_into(component).iter().map(Some);
+        let by_link = &weights.by_link[self.incoming.range(component)];
+        let as_root = weights.as_root[component];
+        let calls = links.zip(by_link.iter().copied());
+        calls.chain((as_root > 0).then_some((None, as_root)))
     }
 
     /// Weighs by the recorded event in the given column.

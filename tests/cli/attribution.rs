@@ -244,7 +244,7 @@ fn a_closures_calls_are_not_added_to_the_call_that_runs_it() {
             &rows(&report)[0]["callees"]["Ir"],
             &rows(&report)[0]["estimated"]
         ),
-        (&json!(11), &json!(true))
+        (&json!(10), &json!(false))
     );
 }
 

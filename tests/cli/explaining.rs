@@ -242,3 +242,84 @@ fn stacks_are_the_default_and_a_kept_file_has_none() {
     assert_eq!(plain["warnings"], json!([]));
     assert_eq!(profiler.json("report")["complete_stacks"], Value::Null);
 }
+
+const INLINED_INSIDE_ITSELF: &str = "\
+use std::hint::black_box;
+
+#[inline(always)]
+fn count_then(steps: u32, next: fn()) {
+    for step in 0..black_box(steps) {
+        black_box(step);
+    }
+    black_box(next)();
+    black_box(steps);
+}
+
+#[inline(never)]
+fn inner() {
+    count_then(500_000, || ());
+}
+
+#[inline(never)]
+fn outer() {
+    count_then(1000, inner);
+}
+
+fn main() {
+    outer();
+    black_box(0);
+}
+";
+
+#[test]
+fn an_inlined_function_that_runs_inside_itself_counts_once() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    let manifest = "[package]\nname = \"nested\"\nedition = \"2021\"\n[workspace]\n";
+    profiler
+        .write("nested/Cargo.toml", manifest)
+        .write("nested/src/main.rs", INLINED_INSIDE_ITSELF);
+    for stacks in ["", "--no-stacks"] {
+        profiler.json(&format!(
+            "callgrind --release --manifest-path $T/nested/Cargo.toml {stacks}"
+        ));
+        let report = profiler.json("report --mine --inclusive --threshold 0");
+        let inclusive = |name| row(&report, name)["inclusive"]["Ir"].as_i64().unwrap();
+        let cost = inclusive("nested::count_then");
+        assert!(inclusive("nested::inner") < cost && cost <= inclusive("nested::outer"));
+
+        let explained = explain(&profiler, "nested::count_then");
+        assert_eq!(explained["cost"], cost);
+        assert_eq!(explained["estimated"], false);
+
+        for (most, code) in [(cost, 0), (cost - 1, 3)] {
+            let limit = format!("--limit Ir={most}@nested::count_then");
+            profiler
+                .run(&format!("diff latest latest {limit}"))
+                .exits(code);
+        }
+    }
+}
+
+#[test]
+fn a_closure_on_the_line_that_calls_it_is_not_among_the_lines_callees() {
+    let Some(profiler) = Profiler::in_demo() else {
+        return;
+    };
+    profiler.json("callgrind --release -- 3000");
+    let number = line_of(WORDS, "iterator chain");
+    let annotated = profiler.json("annotate --file words.rs");
+    let line = rows(&annotated)
+        .iter()
+        .find(|row| row["line"] == number)
+        .unwrap();
+    assert_ne!(line["calls"], json!([]));
+
+    let with_callees =
+        line["self"]["Ir"].as_i64().unwrap() + line["callees"]["Ir"].as_i64().unwrap();
+    assert_eq!(
+        explain(&profiler, &format!("{WORDS}:{number}"))["cost"],
+        with_callees
+    );
+}

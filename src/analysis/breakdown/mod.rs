@@ -15,11 +15,11 @@ use indexmap::{IndexMap, IndexSet};
 pub use facts::{Facts, InstructionCounts};
 pub use part::Part;
 
-use super::apportion::apportion;
 use super::attribution::Attribution;
 use super::call_sites;
+use super::overlap::{self, SiteSets};
 use super::{
-    Analysis, CallCosts, Costs, Edge, Figure, FunctionId, NameId, Place, Row, allocations, charges,
+    Analysis, CallCosts, Costs, Edge, FunctionId, NameId, Place, Row, allocations, charges,
 };
 use crate::profile::{Id, Site};
 
@@ -53,7 +53,7 @@ impl AddAssign<&Self> for PartCosts {
     }
 }
 
-/// Which of some subjects each site is in.
+/// Several subjects can be broken down at once. This says which subject and part each site is in.
 struct Members {
     subject_count: usize,
     of_site: Vec<Option<Member>>,
@@ -76,22 +76,21 @@ pub fn of(analysis: &Analysis, subject: Subject) -> Breakdown {
             let members = Members::of_function(analysis, name, analysis.place(function), |site| {
                 analysis.function_at(site) == function
             });
-            let mut parts = members.inclusive_parts(analysis);
-            count_recursion_once(analysis, function, &mut parts);
-            members.finish_function(analysis, parts)
+            members.explain_function(analysis, analysis.inclusive_cost(function), Some(function))
         }
         Subject::Inlined(name) => {
             let members = Members::of_function(analysis, name, Place::default(), |site| {
                 let mut frames = analysis.profile.inlining.stack(site.frame);
                 frames.any(|frame| functions.declared_name(frame.function) == name)
             });
-            let parts = members.inclusive_parts(analysis);
-            members.finish_function(analysis, parts)
+            let sites: Vec<usize> = members.sites().collect();
+            let whole = SiteSets::new(analysis, 1).inclusive_cost(&sites);
+            members.explain_function(analysis, whole, None)
         }
     }
 }
 
-/// One for each of `places`, which must be distinct. Many take little longer than one.
+/// Breaks down each of the `places`, which must be distinct. They share the passes over the profile.
 pub fn of_lines(analysis: &Analysis, places: &[Place]) -> Vec<Breakdown> {
     let attribution = Attribution::to_users_lines(analysis);
     let subjects: HashMap<Place, usize> = places.iter().copied().zip(0..).collect();
@@ -163,11 +162,15 @@ impl Members {
         }
     }
 
+    fn sites(&self) -> impl Iterator<Item = usize> {
+        (0..self.of_site.len()).filter(|&site| self.of_site[site].is_some())
+    }
+
     fn subject_of(&self, edge: &Edge) -> Option<usize> {
         Some(self.of_site[edge.site.index()]?.subject)
     }
 
-    /// The parts of each subject. What a call led to is not yet in its cost.
+    /// The parts of each subject. Calls are listed, but add nothing to a part's `cost` yet.
     fn parts(&self, analysis: &Analysis) -> Vec<Parts> {
         let mut parts = vec![Parts::new(); self.subject_count];
         for (member, costs) in self.of_site.iter().zip(analysis.profile.site_costs.rows()) {
@@ -175,29 +178,53 @@ impl Members {
                 parts[subject].entry(part).or_default().cost.add_row(costs);
             }
         }
-        for (subject, calls) in call_sites::by_caller(analysis, |edge| self.subject_of(edge)) {
-            let part = Part::Call(calls.edge.callee);
-            let part = parts[subject].entry(part).or_default();
-            calls.add_to(analysis, part.call.get_or_insert_default());
+        let calls = call_sites::by_callee(analysis, analysis.edges(), |edge| self.subject_of(edge));
+        for ((subject, callee), calls) in calls {
+            parts[subject].entry(Part::Call(callee)).or_default().call = Some(calls.figures);
         }
         parts
     }
 
-    /// The parts of the one subject, where a call costs all that it led to.
-    fn inclusive_parts(&self, analysis: &Analysis) -> Parts {
+    /// Divides `whole`, the inclusive cost of the one subject, into parts. `itself` is the subject,
+    /// if that is a function which was called.
+    fn explain_function(
+        &self,
+        analysis: &Analysis,
+        whole: Costs,
+        itself: Option<FunctionId>,
+    ) -> Breakdown {
+        let hosts = self
+            .sites()
+            .map(|site| analysis.function_at(&analysis.profile.sites[site]));
+        let leads_back = overlap::leading_to(analysis, hosts);
+
+        // The other parts cover every occurrence of the subject, inner ones too. So the calls that
+        // can lead back to it get only what is left: the work of the functions in between.
         let mut parts = self.parts(analysis).swap_remove(0);
-        for PartCosts { cost, call } in parts.values_mut() {
-            if let Some(call) = call {
+        let mut left = whole.clone();
+        let mut overlapping = Vec::new();
+        for (&part, PartCosts { cost, call }) in &mut parts {
+            if let (Part::Call(callee), Some(call)) = (part, call) {
+                if Some(callee) == itself {
+                    continue;
+                }
                 *cost += &call.inclusive;
+                if leads_back[callee] {
+                    overlapping.push(cost);
+                    continue;
+                }
             }
+            left -= cost;
         }
-        parts
-    }
+        overlap::divide_among_calls(analysis, &left, &mut overlapping);
 
-    fn finish_function(&self, analysis: &Analysis, parts: Parts) -> Breakdown {
         let buckets = analysis.edges().iter().map(|edge| self.subject_of(edge));
-        self.finish(analysis, vec![parts], buckets.collect())
-            .swap_remove(0)
+        let mut breakdown = self
+            .finish(analysis, vec![parts], buckets.collect())
+            .swap_remove(0);
+        // How the cost divides among the calls can be a guess where their sum is not.
+        breakdown.cost.estimated = whole.estimated;
+        breakdown
     }
 
     /// `buckets` says which subject causes the allocations under each edge.
@@ -247,40 +274,4 @@ fn join_instances(analysis: &Analysis, parts: Parts) -> Vec<Row<Part, PartCosts>
         }
     }
     rows
-}
-
-/// The other parts hold every level of a recursion. So the calls that lead back to the function
-/// share only what is left of its inclusive cost: the work of the cycle's other members.
-fn count_recursion_once(analysis: &Analysis, function: FunctionId, parts: &mut Parts) {
-    let cycle = &analysis.graph.cycles.of;
-    let mut others = Costs::default();
-    let mut recursive = Vec::new();
-    for (&part, figures) in parts {
-        match part {
-            Part::Call(callee) if callee == function => figures.cost = Costs::default(),
-            Part::Call(callee) if cycle[callee] == cycle[function] => recursive.push(figures),
-            _ => others += &figures.cost,
-        }
-    }
-
-    let inclusive = analysis.inclusive_cost(function);
-    let is_guess = inclusive.estimated || recursive.len() > 1;
-    let mut shares = vec![Costs::default(); recursive.len()];
-    for (column, event) in analysis.profile.events.recorded().iter().enumerate() {
-        let left = inclusive
-            .of(event)
-            .value
-            .saturating_sub(others.of(event).value)
-            .max(0);
-        let weights: Vec<i64> = recursive
-            .iter()
-            .map(|call| call.cost.of(event).value.max(1))
-            .collect();
-        for (costs, share) in shares.iter_mut().zip(apportion(left, &weights)) {
-            costs.add_to_event(column, Figure::new(share, is_guess));
-        }
-    }
-    for (call, share) in recursive.into_iter().zip(shares) {
-        call.cost = share;
-    }
 }

@@ -6,23 +6,22 @@
 
 pub mod callers;
 mod grouper;
-mod inclusive;
 mod inlined;
 mod key;
 pub mod nesting;
 mod siblings;
 pub mod stable;
-mod whole_stacks;
 
 use std::ops::AddAssign;
 
 pub use key::{By, Key};
 
 use super::attribution::Attribution;
+use super::graph::Lists;
+use super::overlap::SiteSets;
 use super::{Analysis, Costs, FunctionId, Row, charges};
 use crate::profile::{Detail, Id};
 use grouper::{Grouper, Lines};
-use inclusive::Membership;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Grouping {
@@ -48,7 +47,7 @@ impl Grouping {
         self.by == By::Function && !self.mine
     }
 
-    /// A line of the user's belongs to one function, and to the closures in it.
+    /// With `--mine` a line is one row, even if it is shared by a function and its closures.
     fn lines(self) -> Lines {
         if self.mine {
             Lines::Whole
@@ -173,8 +172,9 @@ enum Assigned {
 struct Assignment {
     keys: Vec<Key>,
     of_site: Vec<Assigned>,
-    /// For inclusive cost: a site is also in the group of every line that it was inlined at.
-    memberships: Vec<Membership>,
+    /// Pairs of a group and a site, for inclusive cost. A site is in its own group, and in the group
+    /// of every line that it was inlined at.
+    memberships: Vec<(usize, usize)>,
 }
 
 impl Assignment {
@@ -200,9 +200,12 @@ impl Assignment {
             }
             of_site.push(Assigned::Group(grouper.group(site, code)));
             if grouping.inclusive {
+                let first = memberships.len();
                 for code in attribution.inline_stack(site) {
-                    let group = grouper.group(site, code);
-                    memberships.push(Membership { site: index, group });
+                    let membership = (grouper.group(site, code), index);
+                    if !memberships[first..].contains(&membership) {
+                        memberships.push(membership);
+                    }
                 }
             }
         }
@@ -228,10 +231,9 @@ impl Assignment {
             }
         }
 
-        let has_calls = analysis.profile.has_calls();
         let mut inclusive = Vec::new();
-        if grouping.inclusive && has_calls {
-            inclusive = inclusive::of_groups(analysis, self.memberships, &own);
+        if grouping.inclusive && analysis.profile.has_calls() {
+            inclusive = self.inclusive_costs(analysis, &own);
         }
         let mut inclusive = inclusive.into_iter();
 
@@ -251,6 +253,27 @@ impl Assignment {
             groups.push(Row { key, figures });
         }
         groups
+    }
+
+    /// The inclusive cost of each group, given its self cost.
+    fn inclusive_costs(&self, analysis: &Analysis, own: &[Costs]) -> Vec<Costs> {
+        let sites_by_group = Lists::of_pairs(own.len(), self.memberships.iter().copied());
+        let site_sets = SiteSets::new(analysis, own.len());
+        let mut inclusive = Vec::with_capacity(own.len());
+        for (group, (key, own)) in self.keys.iter().zip(own).enumerate() {
+            // No call leaves a thread, and `NotMine` has no sites that could make one.
+            if matches!(key, Key::Thread(_) | Key::NotMine) {
+                inclusive.push(own.clone());
+                continue;
+            }
+            let mut costs = site_sets.inclusive_cost(sites_by_group.of(group));
+            if costs.estimated {
+                // With `--mine`, the self cost includes what was charged to the group.
+                costs.raise_to(own);
+            }
+            inclusive.push(costs);
+        }
+        inclusive
     }
 
     /// Adds the cost of the sites that are in no group to the groups whose calls led there. Returns

@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// The cost of the calls on line 7.
+/// What the calls on line 7 add to its self cost.
 fn callees_of_shared_line(functions: &[&str]) -> Figure {
     let text = format!("events: Ir\nfl=a.rs\n{}", functions.concat());
     let (analysis, ir) = analyse(parse("run", text.as_bytes(), Detail::Lines).unwrap());
@@ -30,14 +30,8 @@ fn a_cheap_caller_does_not_lower_what_others_call() {
         )
     };
     let (big, small) = (&through_drop("big", 900), &through_drop("small", 10));
-    assert_eq!(
-        callees_of_shared_line(&[big, small]),
-        Figure::new(910, true)
-    );
-    assert_eq!(
-        callees_of_shared_line(&[small, big]),
-        Figure::new(910, true)
-    );
+    assert_eq!(callees_of_shared_line(&[big, small]), Figure::exact(910));
+    assert_eq!(callees_of_shared_line(&[small, big]), Figure::exact(910));
 }
 
 #[test]
@@ -63,11 +57,12 @@ fn a_function_called_both_beside_and_inside_another_call_counts_once() {
         &call("closure", 7, "compare", 100),
         &leaf("compare", 105),
     ];
-    assert_eq!(callees_of_shared_line(&functions), Figure::new(107, true));
+    // The closure's one instruction is in the line's self cost.
+    assert_eq!(callees_of_shared_line(&functions), Figure::exact(106));
 }
 
 #[test]
-fn a_call_too_far_inside_another_to_be_found_is_still_left_out() {
+fn a_call_far_inside_another_counts_once() {
     const DEPTH: i64 = 5000;
     let mut text = call("main", 7, "f0", 101 + DEPTH);
     for level in 0..DEPTH {
@@ -77,6 +72,22 @@ fn a_call_too_far_inside_another_to_be_found_is_still_left_out() {
     text += &call(&format!("f{DEPTH}"), 7, "compare", 100);
     assert_eq!(
         callees_of_shared_line(&[&text, &leaf("compare", 100)]),
-        Figure::new(101 + DEPTH, true)
+        Figure::exact(100 + DEPTH)
+    );
+}
+
+#[test]
+fn a_function_that_runs_both_inside_and_outside_the_line_is_divided_by_its_callers() {
+    // A quarter of `host`, and so of its 80 on the line, runs outside `main`'s call on the line.
+    let functions: [&str; 4] = [
+        &call("main", 7, "host", 75),
+        &call("main", 8, "host", 25),
+        &(leaf("host", 20) + &call("host", 7, "work", 79)),
+        &leaf("work", 79),
+    ];
+    let (with_callees, own) = (1 + 75 + 20, 2);
+    assert_eq!(
+        callees_of_shared_line(&functions),
+        Figure::new(with_callees - own, true)
     );
 }

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::diff::Pair;
+use crate::analysis::call_sites::CallsTo;
 use crate::analysis::lines::BranchCounts;
-use crate::analysis::{Analysis, Costs, Place};
+use crate::analysis::{Analysis, Costs, FunctionId, Place};
 use crate::layout::json::{self, CostsJson};
 use crate::layout::table::more_rows;
 use crate::layout::{Cell, Reader, Role, Table, Tone};
@@ -12,7 +13,7 @@ use crate::notation::{percent, separated};
 use crate::profile::Measure;
 use crate::query::measures::Measures;
 use crate::query::source::changes::LineChanges;
-use crate::query::source::listing::{ListedCall, ListedLine, Listing};
+use crate::query::source::listing::{ListedLine, Listing};
 
 const MOST_CALLS_A_LINE: usize = 3;
 const MOST_BRANCHES_A_LINE: usize = 2;
@@ -50,9 +51,9 @@ struct BranchJson {
 
 impl<'a> LineJson<'a> {
     pub fn new(analysis: &'a Analysis, measures: &'a Measures, line: &'a ListedLine) -> Self {
-        let calls = line.calls.iter().map(|call| CallJson {
-            name: analysis.functions.name(call.callee),
-            label: analysis.label(call.callee),
+        let calls = line.calls.iter().map(|(callee, call)| CallJson {
+            name: analysis.functions.name(*callee),
+            label: analysis.label(*callee),
             calls: json::calls(analysis, &call.figures),
             inclusive: CostsJson::new(measures, &call.figures.inclusive),
             recursive: call.is_recursive,
@@ -216,14 +217,19 @@ fn remarks(analysis: &Analysis, measures: &Measures, line: &ListedLine) -> Vec<S
     let calls = line
         .calls
         .iter()
-        .map(|call| call_remark(analysis, measures, call));
+        .map(|(callee, call)| call_remark(analysis, measures, *callee, call));
     let branches = line.branches.iter().map(branch_remark);
     let mut remarks = first_few(calls, MOST_CALLS_A_LINE);
     remarks.extend(first_few(branches, MOST_BRANCHES_A_LINE));
     remarks
 }
 
-fn call_remark(analysis: &Analysis, measures: &Measures, call: &ListedCall) -> String {
+fn call_remark(
+    analysis: &Analysis,
+    measures: &Measures,
+    callee: FunctionId,
+    call: &CallsTo,
+) -> String {
     let cost = if call.is_recursive {
         "recursive".to_owned()
     } else {
@@ -232,7 +238,7 @@ fn call_remark(analysis: &Analysis, measures: &Measures, call: &ListedCall) -> S
             .of(&measures.sort)
             .with_event(&measures.sort)
     };
-    let callee = analysis.label(call.callee);
+    let callee = analysis.label(callee);
     if analysis.profile.has_call_counts() {
         format!("→ {}× ({cost}) {callee}", call.figures.calls)
     } else {

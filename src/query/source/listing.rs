@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::analysis::call_sites::CallsTo;
 use crate::analysis::lines::{self, BranchCounts, LineCosts, Lines};
-use crate::analysis::{Analysis, CallCosts, Costs, FunctionId, Place};
+use crate::analysis::{Analysis, Costs, FunctionId, Place};
 use crate::profile::FileId;
 use crate::query::measures::Measures;
 use crate::query::ranked::Omitted;
@@ -29,7 +30,7 @@ pub struct ListedLine {
     /// `None` for a line that calls nothing.
     pub callees: Option<Costs>,
     /// Costliest first.
-    pub calls: Vec<ListedCall>,
+    pub calls: Vec<(FunctionId, CallsTo)>,
     /// The one that ran most often comes first.
     pub branches: Vec<BranchCounts>,
     /// It has code, in a function that ran, and that code did not.
@@ -42,12 +43,6 @@ impl ListedLine {
             .as_ref()
             .is_some_and(|callees| callees.estimated)
     }
-}
-
-pub struct ListedCall {
-    pub callee: FunctionId,
-    pub figures: CallCosts,
-    pub is_recursive: bool,
 }
 
 pub struct Lister<'a> {
@@ -155,18 +150,10 @@ impl<'a> Lister<'a> {
     }
 
     fn line_with_costs(&self, costs: &LineCosts) -> ListedLine {
-        let mut calls = Vec::new();
-        for (&callee, call) in &costs.calls {
-            let figures = call.figures.clone();
-            calls.push(ListedCall {
-                callee,
-                figures,
-                is_recursive: call.is_recursive,
-            });
-        }
-        calls.sort_by_key(|call| {
+        let mut calls = Vec::from_iter(costs.calls.clone());
+        calls.sort_by_key(|(callee, call)| {
             let cost = self.measures.sort_value(&call.figures.inclusive);
-            (Reverse(cost), self.analysis.functions.name(call.callee))
+            (Reverse(cost), self.analysis.functions.name(*callee))
         });
 
         let mut branches: Vec<BranchCounts> = costs.branches.values().copied().collect();
@@ -174,11 +161,7 @@ impl<'a> Lister<'a> {
 
         ListedLine {
             own: Some(costs.own.clone()),
-            callees: if calls.is_empty() {
-                None
-            } else {
-                Some(costs.callees.clone())
-            },
+            callees: (!calls.is_empty()).then(|| costs.callees.clone()),
             calls,
             branches,
             ..ListedLine::default()
