@@ -11,7 +11,10 @@ use crate::profile::{Detail, Reading};
 use crate::render;
 
 fn by_callgrind(run: &Run, has_levels: bool) -> String {
-    let text = format!("creator: callgrind-3.27.1\n{}", run.write(Producer::Stacks));
+    let text = format!(
+        "creator: callgrind-3.27.1\n{}",
+        run.write(Producer::Stacks).0
+    );
     if has_levels {
         return text;
     }

@@ -10,33 +10,41 @@ use std::fmt::Write;
 use proptest::prelude::*;
 
 use super::groups::callers::{self, CallerGrouping};
-use super::groups::{By, Grouping, Key};
+use super::groups::{By, Grouping};
 use super::stacks::{Direction, Expansion, Stacks, ancestry};
 use super::*;
 use crate::parse::parse;
 use crate::parse::tests::seeded;
 use crate::profile::{Detail, Measure};
-use generated::{Producer, Run, is_users, producers, runs};
+use generated::{Level, Producer, Run, is_users, producers, runs};
 
 fn analyse(profile: Profile) -> (Analysis, Measure) {
     let measure = profile.events.column(0);
     (Analysis::of(profile), measure)
 }
 
-fn innermost_users<'a>(stack: &[&'a str]) -> &'a str {
-    stack.iter().rfind(|name| is_users(name)).unwrap()
+/// The row of `--mine` that is charged for a stack.
+fn innermost_users(levels: &[Level]) -> &'static str {
+    let level = levels.iter().rfind(|level| is_users(level.name));
+    level.map_or("(not caused by your code)", |level| level.name)
+}
+
+/// Chains of callers do not say which of the functions that were inlined into one made a call.
+pub fn knows_users_functions(run: &Run, producer: Producer) -> bool {
+    producer == Producer::WholeStacks || (producer == Producer::Stacks && !run.has_frames)
 }
 
 /// By the function of the user's that causes them: the calls to `callee`, and their cost.
 fn true_callers(run: &Run, callee: &str) -> BTreeMap<&'static str, (i64, i64)> {
+    let is_callee = |level: &Level| level.name == callee && !level.is_inlined;
     let mut truth: BTreeMap<&str, (i64, i64)> = BTreeMap::new();
-    for activation in &run.0 {
-        let (&function, callers) = activation.stack.split_last().unwrap();
-        if function == callee {
+    for activation in &run.activations {
+        let (innermost, callers) = activation.levels.split_last().unwrap();
+        if is_callee(innermost) {
             truth.entry(innermost_users(callers)).or_default().0 += 1;
         }
-        if let Some(outermost) = activation.stack.iter().position(|&frame| frame == callee) {
-            let cause = innermost_users(&activation.stack[..outermost]);
+        if let Some(outermost) = activation.levels.iter().position(is_callee) {
+            let cause = innermost_users(&activation.levels[..outermost]);
             truth.entry(cause).or_default().1 += activation.self_cost;
         }
     }
@@ -46,8 +54,12 @@ fn true_callers(run: &Run, callee: &str) -> BTreeMap<&'static str, (i64, i64)> {
 /// How often a stack was entered. It is innermost first, and direct recursion is one frame of it.
 fn true_calls(run: &Run, wanted: &[&str]) -> i64 {
     let mut calls = 0;
-    for activation in &run.0 {
-        let mut stack = activation.stack.clone();
+    for activation in run
+        .activations
+        .iter()
+        .filter(|each| !each.levels.last().unwrap().is_inlined)
+    {
+        let mut stack = activation.stack();
         stack.reverse();
         let is_direct_recursion = stack.get(1) == stack.first();
         stack.dedup();
@@ -66,10 +78,13 @@ proptest! {
         let stacks = Stacks::new(&analysis, &ir, expansion);
         let all = vec![true; stacks.frames.len()];
         let counts = stacks::calls::count(&analysis, &stacks, expansion, &all);
-        for (frame, count) in counts.into_iter().enumerate().skip(1) {
+        for (frame, count) in counts.into_iter().enumerate() {
+            if stacks.frames[frame].parent.is_none() {
+                continue;
+            }
             let names = ancestry(&stacks.frames, Some(frame)).map(|function| analysis.functions.name(function));
             let truth = true_calls(&run, &names.collect::<Vec<_>>());
-            prop_assert!(count.is_some() || producer != Producer::Stacks);
+            prop_assert!(count.is_some() || !producer.keeps_stacks());
             prop_assert!(count.is_none_or(|count| count == truth), "{count:?} for {truth}");
         }
     }
@@ -80,7 +95,7 @@ proptest! {
         for function in analysis.functions.ids() {
             let name = analysis.functions.name(function);
             let inclusive = analysis.inclusive_cost(function).of(&ir);
-            let truth = run.cost_where(|stack| stack.contains(&name));
+            let truth = run.cost_where(|each| each.stack().contains(&name));
             prop_assert!(inclusive.value <= analysis.profile.total(&ir));
             prop_assert!(!inclusive.estimated || producer == Producer::Plain);
             prop_assert!(inclusive.estimated || inclusive.value == truth);
@@ -104,8 +119,8 @@ proptest! {
             let mut path: Vec<&str> =
                 ancestry(&stacks.frames, Some(index)).map(|function| analysis.functions.name(function)).collect();
             path.reverse();
-            let truth = run.cost_where(|stack| {
-                let mut stack = stack.to_vec();
+            let truth = run.cost_where(|each| {
+                let mut stack = each.stack();
                 stack.dedup();
                 if goes_up {
                     stack.reverse();
@@ -114,32 +129,15 @@ proptest! {
             });
             prop_assert!(frame.rest >= 0);
             prop_assert!(frame.cost.estimated || frame.cost.value == truth, "{path:?}");
-            prop_assert!(!frame.cost.estimated || producer != Producer::Stacks, "{path:?}");
+            prop_assert!(!frame.cost.estimated || !producer.keeps_stacks(), "{path:?}");
         }
-    }
-
-    #[test]
-    fn mine_charges_the_innermost_frame_of_the_users(run in runs(), producer in producers()) {
-        let (analysis, ir) = analyse(run.record(producer));
-        let mut sum = 0;
-        for group in groups::all(&analysis, Grouping { mine: true, ..Grouping::default() }) {
-            let name = group.key.name(&analysis);
-            let own = group.figures.own.of(&ir);
-            let truth = run.cost_where(|stack| innermost_users(stack) == name);
-            prop_assert_ne!(&group.key, &Key::NotMine);
-            prop_assert!(own.estimated || own.value == truth, "{name}");
-            prop_assert!(!own.estimated || producer != Producer::Stacks);
-            sum += own.value;
-        }
-        prop_assert_eq!(sum, analysis.profile.total(&ir));
     }
 
     #[test]
     fn callers_through_wrappers_are_true_or_marked(run in runs(), producer in producers()) {
         let (analysis, ir) = analyse(run.record(producer));
         let grouping = CallerGrouping { mine: true, ..CallerGrouping::default() };
-        // The first function is `main`, which nothing calls.
-        for callee in analysis.functions.ids().skip(1) {
+        for callee in analysis.functions.ids().filter(|&id| analysis.calls_to(id) > 0) {
             let truth = true_callers(&run, analysis.functions.name(callee));
             let mut calls = 0;
             for caller in callers::of(&analysis, &[callee], &grouping) {
@@ -147,7 +145,7 @@ proptest! {
                 let cost = caller.figures.inclusive.of(&ir);
                 let found = (caller.figures.calls.value, cost.value);
                 prop_assert!(cost.estimated || truth.get(name.as_ref()) == Some(&found), "{name}");
-                prop_assert!(!cost.estimated || producer != Producer::Stacks);
+                prop_assert!(!cost.estimated || !knows_users_functions(&run, producer));
                 calls += caller.figures.calls.value;
             }
             prop_assert_eq!(calls, analysis.calls_to(callee));
@@ -165,20 +163,6 @@ proptest! {
                 sum += group.figures.own.of(&ir).value;
             }
             prop_assert_eq!(sum, total);
-        }
-    }
-
-    #[test]
-    fn a_modules_inclusive_cost_is_true_or_marked(run in runs(), producer in producers()) {
-        let (analysis, ir) = analyse(run.record(producer));
-        let modules = Grouping { by: By::Module, mine: false, inclusive: true };
-        for group in groups::all(&analysis, modules) {
-            let module = group.key.name(&analysis);
-            let inclusive = group.figures.cost(true).of(&ir);
-            let truth = run.cost_where(|stack| {
-                stack.iter().any(|name| name.rsplit_once("::").unwrap().0 == module)
-            });
-            prop_assert!(inclusive.estimated || inclusive.value == truth, "{module}");
         }
     }
 }

@@ -1,22 +1,22 @@
 //! Every view gives the same cost for the same thing.
 //!
 //! The figures are taken from what users get: each report's JSON, the page's data and the exports.
-//! `report` is the reference, which `analysis::tests` holds against the truth.
+//! `report` is the reference, which `truth` holds against the truth.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::analysis::FunctionId;
+use super::{EVERYTHING, json, rows};
 use crate::analysis::breakdown::Subject;
 use crate::analysis::groups::{By, Grouping};
+use crate::analysis::{FunctionId, Place};
 use crate::layout::page::PageData;
-use crate::layout::{self, Layout};
 use crate::parse::parse;
 use crate::profile::Detail;
 use crate::query::callers::{self, CallersOptions};
 use crate::query::explain::{self, ExplainOptions};
-use crate::query::options::Cut;
+use crate::query::function;
 use crate::query::pictures::Fineness;
 use crate::query::pictures::call_graph::{self, CallGraphOptions};
 use crate::query::pictures::flame::{self, FlameOptions};
@@ -25,14 +25,8 @@ use crate::query::pictures::samples;
 use crate::query::source::annotate::{self, AnnotateOptions};
 use crate::query::top::{self, TopOptions};
 use crate::query::tree::{self, TreeOptions, TreeStart};
-use crate::query::{Answer, QueryError, function};
 use crate::render;
 use crate::session::Session;
-
-const EVERYTHING: Cut = Cut {
-    threshold: Some(0.0),
-    most_rows: None,
-};
 
 /// The views of one function take a pass over the profile, so only this many are checked.
 const MOST_FUNCTIONS: usize = 150;
@@ -45,6 +39,7 @@ pub fn check(session: &Session) {
     };
     views.groups_sum_to_the_total();
     views.annotate_agrees();
+    views.users_lines_agree();
     views.page_agrees();
     views.call_graph_agrees();
     views.export_agrees();
@@ -62,14 +57,6 @@ pub fn check(session: &Session) {
     if !has_negative_costs && views.total() > 0 {
         views.stacks_agree();
     }
-}
-
-fn json(answer: Result<Answer<impl Layout>, QueryError>) -> Value {
-    serde_json::to_value(layout::json(&answer.unwrap())).unwrap()
-}
-
-fn rows(report: &Value) -> &[Value] {
-    report["rows"].as_array().unwrap()
 }
 
 fn report(session: &Session, by: By) -> Value {
@@ -143,12 +130,60 @@ impl Views<'_> {
         };
         let lines = self.self_costs(&json(annotate::query(self.session, None, &options)), place);
         assert_eq!(lines.values().sum::<i64>(), self.total());
-        // With inline frames, `annotate` moves inlined code to the user's lines.
         if !self.session.profile().has_frames() {
-            assert_eq!(
-                lines,
-                self.self_costs(&report(self.session, By::Line), place)
+            let by_line = report(self.session, By::Line);
+            assert_eq!(lines, self.self_costs(&by_line, place));
+        }
+    }
+
+    /// `annotate`, the page and `explain` all move inlined code to the user's lines.
+    fn users_lines_agree(&self) {
+        let options = AnnotateOptions {
+            cut: EVERYTHING,
+            mine: true,
+            ..AnnotateOptions::default()
+        };
+        let annotated = json(annotate::query(self.session, None, &options));
+        let options = PageOptions::default();
+        let page = page::query(self.session, None, &options).unwrap().data;
+        let (analysis, event) = (page.analysis, &page.measures.sort);
+        let users_lines = &page.source.users_lines;
+        let place_of = |at: Place| format!("{}:{}", analysis.paths.short(at.file), at.line);
+
+        for line in users_lines.files.iter().flat_map(|file| &file.lines) {
+            let Some(own) = line.own.as_ref().filter(|own| !own.is_zero()) else {
+                continue;
+            };
+            let callees = line.callees.clone().unwrap_or_default();
+            let mut same_line = rows(&annotated)
+                .iter()
+                .filter(|row| place(row) == place_of(line.place));
+            let is_annotated = same_line.any(|row| {
+                self.cost(row, "self") == own.of(event).value
+                    && self.cost(row, "callees") == callees.of(event).value
+            });
+            assert!(
+                is_annotated || !line.place.has_line(),
+                "{}",
+                place_of(line.place)
             );
+        }
+
+        let options = TopOptions {
+            cut: EVERYTHING,
+            grouping: Grouping {
+                by: By::Line,
+                mine: true,
+                inclusive: false,
+            },
+            ..TopOptions::default()
+        };
+        let charged = self.self_costs(&json(top::query(self.session, &options)), place);
+        for line in &users_lines.explained {
+            let cost = line.breakdown.cost.of(event);
+            if !cost.estimated {
+                assert_eq!(cost.value, charged[&place_of(line.place)]);
+            }
         }
     }
 
@@ -231,22 +266,40 @@ impl Views<'_> {
         let namesakes = rows(&self.report)
             .iter()
             .filter(|row| row["name"] == function["name"]);
-        if namesakes.count() > 1 || self.session.profile().has_frames() {
+        // `annotate --function` also takes in the function's namesakes and its inlined copies.
+        if namesakes.count() > 1 || self.has_inlined_copies(&name(function)) {
             return;
         }
         let options = AnnotateOptions {
             function: Some(name(function)),
             ..AnnotateOptions::default()
         };
-        let mut annotated = Vec::new();
-        for line in rows(&json(annotate::query(self.session, None, &options))) {
-            for call in line["calls"].as_array().into_iter().flatten() {
-                annotated.push((place(line) + &name(call), self.cost(call, "inclusive")));
-            }
+        let annotated = json(annotate::query(self.session, None, &options));
+        // Where the user's line is unknown, `function` shows the line of the inlined code instead.
+        let has_lines = rows(&annotated).iter().all(|line| !line["line"].is_null());
+        let knows_lines = has_lines || !self.session.profile().has_frames();
+        let entry = |line: &Value, call: &Value| {
+            let place = if knows_lines {
+                place(line)
+            } else {
+                String::new()
+            };
+            (place + &name(call), self.cost(call, "inclusive"))
+        };
+
+        let mut calls = Vec::new();
+        for line in rows(&annotated) {
+            let of_line = line["calls"].as_array().into_iter().flatten();
+            calls.extend(of_line.map(|call| entry(line, call)));
         }
-        let sites = rows(function).iter();
-        let sites = sites.map(|site| (place(site) + &name(site), self.cost(site, "inclusive")));
-        assert_eq!(sum_by_name(annotated), sum_by_name(sites));
+        let sites = rows(function).iter().map(|site| entry(site, site));
+        assert_eq!(sum_by_name(calls), sum_by_name(sites));
+    }
+
+    fn has_inlined_copies(&self, name: &str) -> bool {
+        let inlining = &self.session.profile().inlining;
+        let mut inlined = inlining.frames.iter().filter(|frame| frame.outer.is_some());
+        inlined.any(|frame| inlining.declarations[frame.function].name == name)
     }
 
     fn explanation_agrees(&self, function: FunctionId) {
@@ -258,6 +311,7 @@ impl Views<'_> {
         ));
         let inclusive = self.session.analysis().inclusive_cost(function);
         let expected = inclusive.of(&self.session.profile().events.column(0));
+        assert_eq!(explained["estimated"], expected.estimated);
         // Valgrind's own call costs can exceed the whole run by an instruction or two.
         if !expected.estimated && expected.value != self.total() {
             assert_eq!(explained["cost"], expected.value, "{explained:#}");

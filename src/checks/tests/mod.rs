@@ -1,17 +1,35 @@
 //! Tests that take all the views together.
 
 mod agreement;
+mod truth;
 
 use std::fs;
 use std::path::PathBuf;
 
 use proptest::prelude::*;
+use serde_json::Value;
 
 use crate::analysis::tests::generated::{producers, runs};
 use crate::checks::every_view::render_all;
+use crate::layout::{self, Layout};
 use crate::parse::tests::seeded;
 use crate::profile::Detail;
+use crate::query::options::Cut;
+use crate::query::{Answer, QueryError};
 use crate::session::{Input, Session};
+
+const EVERYTHING: Cut = Cut {
+    threshold: Some(0.0),
+    most_rows: None,
+};
+
+fn json(answer: Result<Answer<impl Layout>, QueryError>) -> Value {
+    serde_json::to_value(layout::json(&answer.unwrap())).unwrap()
+}
+
+fn rows(report: &Value) -> &[Value] {
+    report["rows"].as_array().unwrap()
+}
 
 /// Every sample profile that can be read.
 fn samples() -> Vec<PathBuf> {
@@ -64,5 +82,10 @@ proptest! {
     #[test]
     fn the_views_of_a_generated_run_agree(run in runs(), producer in producers()) {
         agreement::check(&Session::new(run.record(producer)));
+    }
+
+    #[test]
+    fn the_views_of_a_generated_run_are_true_or_marked(run in runs(), producer in producers()) {
+        truth::check(&run, producer);
     }
 }
