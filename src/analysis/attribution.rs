@@ -31,10 +31,10 @@ pub struct Attribution<'a> {
 struct UsersCode {
     /// For each function that is the user's, the file that declares it.
     file_of_function: Vec<Option<FileId>>,
-    /// Whether a line of the user's counts when it lies in someone else's function, and no inline
-    /// frame says which function of the user's it came from.
+    /// Without inline frames, a line of the user's can turn up in someone else's function, such as
+    /// a closure in `sort`. This says whether such a line counts as the user's code.
     takes_stray_lines: bool,
-    /// Other people's inlined functions that keep their own lines, as the user's do.
+    /// Other people's inlined functions whose lines are wanted, and so are treated as the user's.
     guests: HashSet<NameId>,
 }
 
@@ -96,10 +96,8 @@ impl<'a> Attribution<'a> {
 
     /// The innermost code at a site. `None` if the user's code is wanted and has no part in it.
     pub fn code(&self, site: &Site) -> Option<Code> {
-        match self.users_frames(site).next() {
-            Some(code) => Some(code),
-            None => self.without_frames(site),
-        }
+        let innermost = self.users_frames(site).next();
+        innermost.or_else(|| self.without_frames(site))
     }
 
     /// Like [`Self::code`], with other people's code too. Std that was inlined into it is folded
@@ -133,11 +131,7 @@ impl<'a> Attribution<'a> {
 
     /// The inline frames at a site that are the user's, innermost first.
     fn users_frames(&self, site: &Site) -> impl Iterator<Item = Code> {
-        let innermost = if self.users.is_some() {
-            site.frame
-        } else {
-            None
-        };
+        let innermost = site.frame.filter(|_| self.users.is_some());
         let frames = self.analysis.profile.inlining.stack(innermost);
         frames
             .filter(|frame| self.is_users(frame) || self.is_guest(frame))
@@ -167,7 +161,8 @@ impl<'a> Attribution<'a> {
         let mut code = self.recorded(site);
         code.place = Place::new(frame.file, frame.line);
         let declaration = &self.analysis.profile.inlining.declarations[frame.function];
-        // The compiler gives some of std's code a line of the user's, which keeps the host's name.
+        // The compiler gives some of std's inlined code a line of the user's. Such a line should
+        // be named after the host, and not after std's function.
         if frame.outer.is_some() && !self.is_declared_in_std(frame) {
             code.name = self.analysis.functions.declared_name(frame.function);
             code.inlined_from = Some(Place::new(declaration.file, declaration.line));

@@ -60,11 +60,8 @@ pub fn find(analysis: &Analysis) -> Vec<Cycle> {
     let component = &analysis.graph.cycles.of;
 
     let mut cycles: BTreeMap<usize, Cycle> = BTreeMap::new();
-    for edge in analysis
-        .edges()
-        .iter()
-        .filter(|edge| proves_recursion(analysis, edge))
-    {
+    let edges = analysis.edges().iter();
+    for edge in edges.filter(|edge| proves_recursion(analysis, edge)) {
         cycles.entry(component[edge.caller]).or_insert_with(|| Row {
             key: Members::default(),
             figures: CycleCosts {
@@ -130,13 +127,10 @@ pub struct CallerChains<'a> {
 impl<'a> CallerChains<'a> {
     pub fn new(analysis: &'a Analysis, measure: &Measure) -> Self {
         let components = &analysis.graph.cycles;
-        let entered = analysis.edges().iter().map(|edge| {
-            if edge.is_recursive() {
-                None
-            } else {
-                Some(components.of[edge.callee])
-            }
-        });
+        let entered = analysis
+            .edges()
+            .iter()
+            .map(|edge| (!edge.is_recursive()).then(|| components.of[edge.callee]));
         let incoming = Lists::new(components.len(), entered);
         let costliest_caller = (0..components.len())
             .map(|component| costliest_caller(analysis, measure, incoming.of(component)))

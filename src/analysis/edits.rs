@@ -12,7 +12,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::{Analysis, Place};
 use crate::profile::FileId;
 
-/// An edited line is still the same line from this likeness on.
+/// An edited line counts as the same line if the two texts are more alike than this, from 0 to 1.
 const LEAST_LIKENESS: f64 = 0.6;
 /// Likeness takes quadratic time, so an edited line is looked for among this many.
 const MOST_CANDIDATES: usize = 50;
@@ -27,7 +27,7 @@ pub enum Followed {
 }
 
 pub struct Edits {
-    /// By the old run's file: the new run's, and the new number of each line.
+    /// For each file of the old run: its id in the new run, and the new number of each line.
     files: HashMap<FileId, (FileId, Vec<Option<u32>>)>,
 }
 
@@ -96,7 +96,8 @@ fn new_numbers(old: &str, new: &str) -> Vec<Option<u32>> {
         }
     }
 
-    // The compiler puts some instructions that have no line on the first, whatever is there.
+    // The compiler puts some instructions on line 1 for lack of a better line. Their cost stays on
+    // line 1, wherever the text of that line has gone.
     if !new.is_empty() && old.first().is_some_and(|&first| holds_no_code(first)) {
         pairing.partner[0] = Some(0);
     }

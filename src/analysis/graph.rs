@@ -62,10 +62,6 @@ impl<T: Clone + Default> Lists<T> {
     pub fn all(&self) -> &[T] {
         &self.items
     }
-
-    fn key_count(&self) -> usize {
-        self.starts.len() - 1
-    }
 }
 
 /// The strongly connected components of a graph: each is one cycle, or one vertex outside any.
@@ -98,7 +94,7 @@ impl Components {
     }
 
     pub fn len(&self) -> usize {
-        self.members.key_count()
+        self.members.starts.len() - 1
     }
 
     pub fn members(&self, component: usize) -> &[usize] {

@@ -53,7 +53,7 @@ impl Analysis {
         self.labels.made[name].get().map_or(text, |label| label)
     }
 
-    /// Threads that make the same label at once come to the same text, so either's will do.
+    /// Two threads may make the same label at once. Their texts are equal, so the first is kept.
     fn keep_label(&self, name: NameId, label: String) {
         self.labels.made[name].get_or_init(|| label.into());
     }
@@ -107,7 +107,8 @@ impl Analysis {
         }
     }
 
-    /// Only the manglings tell these apart, as when a program and its std are built differently.
+    /// Labels names that no spelling tells apart, by falling back on the whole name. This happens
+    /// when a program and its std use different manglings for one function.
     fn label_alike(&self, label: &str, names: &[NameId]) {
         for &name in names {
             let text = match self.functions.closure(name) {
@@ -118,7 +119,8 @@ impl Analysis {
         }
     }
 
-    /// A shim is shown as the closure that it holds, and named too if that closure has other rows.
+    /// A shim is labelled as the closure that it holds. If that closure has other rows too, the
+    /// shim's own name is added to tell them apart.
     fn shim_label(&self, shim: NameId) -> String {
         let closure = self.functions.shown_as(shim);
         let label = self.label_of(closure);

@@ -29,11 +29,7 @@ impl Place {
     }
 
     pub fn known_line(self) -> Option<u32> {
-        if self.has_line() {
-            Some(self.line)
-        } else {
-            None
-        }
+        self.has_line().then_some(self.line)
     }
 }
 

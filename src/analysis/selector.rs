@@ -115,21 +115,10 @@ impl Selector {
     }
 
     fn is_in_scope(&self, analysis: &Analysis, function: FunctionId) -> bool {
-        let object = analysis
-            .profile
-            .objects
-            .get(analysis.functions.get(function).object);
-        if self
-            .object
-            .as_ref()
-            .is_some_and(|wanted| !object.contains(wanted))
-        {
-            return false;
-        }
-        match &self.file {
-            Some(wanted) => analysis.is_file(analysis.place(function).file, wanted),
-            None => true,
-        }
+        let object = analysis.functions.get(function).object;
+        let has_object = |wanted: &String| analysis.profile.objects.get(object).contains(wanted);
+        let has_file = |wanted: &String| analysis.is_file(analysis.place(function).file, wanted);
+        self.object.as_ref().is_none_or(has_object) && self.file.as_ref().is_none_or(has_file)
     }
 
     /// The error for a pattern that names a function which exists only inlined.

@@ -12,7 +12,7 @@ use crate::analysis::{Analysis, Choice, Figure, FunctionId, Selector};
 use crate::profile::Measure;
 use crate::session::Session;
 
-/// An event that does not rank is followed down to one part in this many of its total.
+/// For the events that the tree is not sorted by, frames under the total divided by this are skipped.
 const OTHER_EVENT_RESOLUTION: i64 = 100_000;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -169,7 +169,7 @@ fn cost_from(analysis: &Analysis, start: Start, measure: &Measure) -> i64 {
 /// The least that a frame must cost.
 fn floor(cut: Cut, whole: i64) -> i64 {
     match (cut.threshold, cut.most_rows) {
-        // Expanding every stack would take long, so it stops where no list of that length reaches.
+        // Expanding every stack takes long, and a frame this small will hardly be among the rows.
         (None, Some(rows)) => whole / 1000 / rows.clamp(1, 1 << 40) as i64,
         _ => cut.floor(whole) as i64,
     }
@@ -271,11 +271,7 @@ impl Shown<'_> {
                 is_hottest: next.is_hottest,
                 is_last_child: next.is_last_child,
             });
-            let hottest = if next.is_hottest {
-                frame.children.first().copied()
-            } else {
-                None
-            };
+            let hottest = frame.children.first().copied().filter(|_| next.is_hottest);
             self.push_siblings(&mut pending, &frame.children, hottest);
         }
         rows

@@ -9,7 +9,7 @@ use crate::source::x86;
 pub struct Facts {
     /// `None` unless the profile has the machine code of all of the subject.
     pub instructions: Option<InstructionCounts>,
-    /// With those that its calls caused. `None` if the profile has no calls, or too many.
+    /// Includes those inside the subject's calls. `None` unless the profile's call counts are exact.
     pub allocations: Option<Figure>,
 }
 
@@ -22,7 +22,7 @@ pub struct InstructionCounts {
     pub atomics: i64,
 }
 
-/// One for each subject.
+/// The counts for each subject, or `None` for one with instructions that could not be decoded.
 pub fn count_instructions(
     analysis: &Analysis,
     members: &Members,

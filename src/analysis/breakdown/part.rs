@@ -19,7 +19,7 @@ pub enum Part {
 }
 
 impl Part {
-    /// The part that a site is of the line at `place`.
+    /// Which part of the line at `place` a site belongs to.
     pub fn of_line(analysis: &Analysis, site: &Site, place: Place) -> Self {
         let part = Self::under(analysis, site, place.file, |frame| {
             Place::new(frame.file, frame.line) == place
@@ -27,7 +27,7 @@ impl Part {
         let host = analysis.function_at(site);
         match part {
             Some(part) => part,
-            // This is what a shim adds to each call of its closure.
+            // A shim's own instructions are the overhead of calling the closure that it holds.
             None if analysis
                 .functions
                 .held_closure(analysis.functions.get(host).name)
@@ -39,7 +39,7 @@ impl Part {
         }
     }
 
-    /// The part that a site is of a function, which is declared in `file`.
+    /// Which part of a function a site belongs to. The function is declared in `file`.
     pub fn of_function(analysis: &Analysis, site: &Site, name: NameId, file: FileId) -> Self {
         let is_shim = analysis.functions.held_closure(name).is_some();
         let name = analysis.functions.shown_as(name);
@@ -50,8 +50,8 @@ impl Part {
         .unwrap_or(Self::Own)
     }
 
-    /// What was inlined right into the innermost frame that `is_subject`. `None` if there are
-    /// frames, and that is none of them.
+    /// Finds the site's innermost frame that `is_subject`, and returns what was inlined directly
+    /// into it. `None` if the site has frames but the subject is not among them.
     fn under(
         analysis: &Analysis,
         site: &Site,

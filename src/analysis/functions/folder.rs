@@ -149,7 +149,7 @@ impl<'p> Folder<'p> {
         FunctionId::new(index)
     }
 
-    /// If `text` is borrowed and a `symbol` is given, it must be the start of that.
+    /// A borrowed `text` must be the start of `symbol`, if that is given, since only its length is kept.
     fn intern(
         &mut self,
         text: Cow<'p, str>,
@@ -173,7 +173,7 @@ impl<'p> Folder<'p> {
 
 type OnlyClosures<'a> = HashMap<&'a str, DeclarationId>;
 
-/// A closure that has no siblings is known by its name alone.
+/// The closures that share their name with no other, so that the name is enough to find them.
 fn only_closure_of_each_name(profile: &Profile) -> OnlyClosures<'_> {
     let mut by_name: HashMap<&str, Option<DeclarationId>> = HashMap::new();
     for (index, declaration) in profile.inlining.declarations.iter().enumerate() {

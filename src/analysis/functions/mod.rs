@@ -55,7 +55,7 @@ pub struct Functions {
     pub of_node: Vec<FunctionId>,
     /// For each node, whether it stands for activations inside another one of its function.
     is_nested: Vec<bool>,
-    /// For each function, whether valgrind took it for several.
+    /// For each function, whether it joins what valgrind saw as several different functions.
     is_merged: Vec<bool>,
     /// The name of each declaration in the debug info.
     declared_names: Vec<NameId>,
@@ -83,8 +83,8 @@ impl Functions {
         functions
     }
 
-    /// When a closure calls its sibling, valgrind sees recursion, and starts a new level. So where
-    /// siblings have levels, nothing says which of them are true.
+    /// Sibling closures share a name, so valgrind takes a call from one to another for recursion.
+    /// Their recursion levels therefore cannot be trusted, and are dropped.
     fn forget_levels_among_siblings(&mut self) {
         let mut names_by_text: HashMap<&str, usize> = HashMap::new();
         let called: HashSet<NameId> = self.list.iter().map(|function| function.name).collect();

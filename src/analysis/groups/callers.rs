@@ -58,7 +58,7 @@ pub fn of(analysis: &Analysis, callees: &[FunctionId], grouping: &CallerGrouping
     for (key, mut figures) in calls.keys.into_iter().zip(figures) {
         figures.inclusive.lower_to(&whole);
         figures.inclusive.cap_at_run(&analysis.profile);
-        // A row is marked as a whole.
+        // A report has one mark for a row, so the count and the cost share it.
         figures.calls.estimated |= figures.inclusive.estimated;
         figures.inclusive.estimated = figures.calls.estimated;
         if figures.calls.value != 0 || !figures.inclusive.is_zero() {
@@ -95,8 +95,9 @@ impl Callees {
         }
     }
 
-    /// The cost that a call brings in. When `realloc` calls `malloc`, that is in `realloc`'s
-    /// already. With another function between the two, there is no telling how much of it is.
+    /// What a call adds to the cost of all the members. If `realloc` and `malloc` are both members,
+    /// a call from one to the other adds nothing. A call from a function that `realloc` only may
+    /// have led to is an estimate.
     fn entering(&self, edge: &Edge, cost: Figure) -> Figure {
         if !edge.enters_callee || self.members.contains(&edge.caller) {
             return Figure::exact(0);

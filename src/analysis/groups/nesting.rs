@@ -8,7 +8,6 @@ use super::{By, Key};
 use crate::analysis::attribution::Attribution;
 use crate::analysis::{Analysis, FunctionId};
 
-#[derive(Default)]
 pub struct Nesting {
     /// A function of the user's, and one that was inlined into it.
     pub inlined: Vec<(Key, Key)>,
@@ -40,14 +39,13 @@ pub fn find(analysis: &Analysis) -> Nesting {
     }
 
     let keys = grouper.into_keys();
-    let mut nesting = Nesting::default();
-    for (outer, inner) in inlined {
-        nesting
-            .inlined
-            .push((keys[outer].clone(), keys[inner].clone()));
+    let key = |group: usize| keys[group].clone();
+    let inlined = inlined
+        .into_iter()
+        .map(|(outer, inner)| (key(outer), key(inner)));
+    let hosted = hosted.into_iter().map(|(host, inner)| (host, key(inner)));
+    Nesting {
+        inlined: inlined.collect(),
+        hosted: hosted.collect(),
     }
-    for (host, inner) in hosted {
-        nesting.hosted.push((host, keys[inner].clone()));
-    }
-    nesting
 }

@@ -18,7 +18,8 @@ struct Closure {
     place: Place,
 }
 
-/// The closures that share a function's name and the name of the closure that it is or holds.
+/// Closures that only their lines tell apart. The key is the function's name and the closure's
+/// name, which differ only for a shim that holds a closure.
 type Families = HashMap<[String; 2], Vec<Closure>>;
 
 impl SiblingTags {
@@ -87,8 +88,8 @@ fn families(analysis: &Analysis, renames: &[Rename]) -> Families {
 
 /// For each old closure, the index of the new one that it has become.
 ///
-/// A closure follows its line's text. Those that are left over pair in order if the two sides have
-/// as many, and else by the number of their line.
+/// Closures are first paired by the text of their lines. If the same number is then left on both
+/// sides, those are paired in order. Otherwise they are paired by line number.
 fn partners(old: &[Closure], new: &[Closure], edits: &Edits) -> Vec<Option<usize>> {
     let mut free: Vec<usize> = (0..new.len()).collect();
     let mut partners = vec![None; old.len()];

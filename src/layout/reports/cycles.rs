@@ -172,7 +172,7 @@ fn cycle_table(cycles: &Cycles, number: usize, cycle: &Cycle) -> Table {
         })
         .key("Recursive calls/entry");
 
-    // People find these above and below the table.
+    // These columns are for programs. Text reports have them above and below the table.
     let members = names(cycles, &cycle.key.members).join(" | ");
     table
         .column("Kind", |_| Cell::text(Some(kind)))

@@ -1,11 +1,10 @@
 //! `tree`: one row for each frame, drawn as branches.
 
-use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::analysis::Figure;
 use crate::analysis::groups::Key;
-use crate::analysis::{Figure, FunctionId};
 use crate::layout::json::HeadJson;
 use crate::layout::subject::library;
 use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Subject, Table, totals};
@@ -13,7 +12,7 @@ use crate::notation::{counted, percent};
 use crate::profile::Measure;
 use crate::query::tree::{Tree, TreeRow};
 
-/// An estimate of this share of the run is worth the advice to record stacks.
+/// If an estimate is at least this share of the run, the report advises recording stacks.
 const NOTABLE_PERCENT: f64 = 5.0;
 
 #[derive(Serialize)]
@@ -81,18 +80,13 @@ impl Layout for Tree<'_> {
 }
 
 fn rows_json<'a>(tree: &'a Tree) -> Vec<RowJson<'a>> {
-    // A function can be in thousands of rows, and finding its place is slow without debug info.
-    let mut subjects: HashMap<FunctionId, Subject> = HashMap::default();
     let mut rows = Vec::with_capacity(tree.rows.len());
     for row in &tree.rows {
-        let subject = subjects
-            .entry(row.function)
-            .or_insert_with(|| Subject::of_function(tree.analysis, row.function));
         let events = tree.events.iter().map(|event| event.name.as_str());
         let costs = row.costs.iter().map(|cost| cost.map(|cost| cost.value));
         rows.push(RowJson {
             depth: row.depth,
-            subject: subject.clone(),
+            subject: Subject::of_function(tree.analysis, row.function),
             inclusive: events.zip(costs).collect(),
             calls: row.calls,
             estimated: row.has_estimate(),
@@ -210,10 +204,7 @@ fn lines<'a>(tree: &'a Tree) -> Vec<Line<'a>> {
 }
 
 fn name_cell(tree: &Tree, row: &TreeRow, lead: String) -> Cell {
-    let mut remarks = Vec::new();
-    if let Some(library) = library(tree.analysis, &Key::Function(row.function)) {
-        remarks.push(library);
-    }
+    let mut remarks = Vec::from_iter(library(tree.analysis, &Key::Function(row.function)));
     if row.is_recursive {
         remarks.push("↻");
     }

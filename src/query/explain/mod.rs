@@ -34,7 +34,7 @@ pub struct Explanation<'a> {
     pub cost: Costs,
     /// Costliest first. With the rest, they sum to `cost`.
     pub parts: Selection<Part, PartCosts>,
-    /// Whether the user asked for the rest to be left out. If not, programs get it too.
+    /// Whether the user asked for fewer rows. If not, the JSON lists the small parts too.
     pub is_cut: bool,
     pub facts: Facts,
 }

@@ -103,10 +103,7 @@ pub fn query<'a>(
         warnings.extend(warnings::about_attribution(analysis));
     }
     warnings.extend(warnings::about_sources(analysis, &files));
-    for listing in listings
-        .iter()
-        .filter(|listing| has_cost_past_its_end(listing))
-    {
+    for listing in listings.iter().filter(|each| has_cost_past_its_end(each)) {
         warnings.push(format!(
             "{} has cost past its end, so it has probably changed since the run; record again",
             analysis.paths.short(listing.file)
@@ -138,13 +135,13 @@ fn costliest_lines(
         cut,
         whole: measures.sort_total().into(),
         weigh: |row: &Row<Place, &LineCosts>| {
-            // Elsewhere, callees would put the runtime's call of `main` first, which says nothing.
+            // Other people's lines rank by self cost. With callees, the runtime's call of `main`
+            // would always come first.
             let is_users = analysis.paths.is_users(row.key.file);
             if is_users || options.inclusive || options.is_narrowed() {
-                Some(Weight::new(lister.weight(row.figures)))
-            } else {
-                Some(Weight::new(measures.sort_value(&row.figures.own)))
+                return Some(Weight::new(lister.weight(row.figures)));
             }
+            Some(Weight::new(measures.sort_value(&row.figures.own)))
         },
         break_tie: |one: &Place, other: &Place| {
             let by_file = analysis

@@ -14,7 +14,7 @@ use crate::query::{Answer, QueryError, warnings};
 use crate::session::Session;
 use crate::source::finder::Sources;
 
-/// A row that stands for fewer cold instructions would save too little.
+/// Fewer cold instructions in a row than this are shown, since folding them saves little room.
 const SHORTEST_FOLD: usize = 3;
 
 pub struct Disassembly<'a> {
@@ -222,7 +222,8 @@ impl Lister<'_> {
 
     /// For each instruction, whether it gets a row of its own.
     fn choose(&self, instructions: &[Disassembled], in_scope: &[bool]) -> Vec<bool> {
-        // Few instructions miss the cache, and they make no sense without the loop around them.
+        // Instructions that run often are shown whatever the event. The few that miss the cache
+        // would make no sense without the loop around them.
         let executions = self.analysis.profile.events.column(0);
         let cut = Cut {
             threshold: self.threshold,

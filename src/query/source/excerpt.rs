@@ -11,11 +11,11 @@ use crate::query::top::hot_lines;
 use crate::session::Session;
 use crate::source::finder::SourceFile;
 
-/// Keeps what it has read and summed of one profile, since the question comes with every key.
+/// Caches the files and line costs of one profile, since `browse` asks again at every key press.
 #[derive(Default)]
 pub struct Excerpts {
     files: HashMap<FileId, Option<Arc<SourceFile>>>,
-    /// By whether libraries are charged to the user's lines.
+    /// The cost of each line, with `--mine` under `true` and without it under `false`.
     costs: HashMap<bool, HashMap<Place, Costs>>,
 }
 

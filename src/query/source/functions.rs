@@ -192,11 +192,7 @@ impl<'a> Builder<'a> {
             sources.push(FunctionSource {
                 function: function.clone(),
                 listings: self.lister.list(&lines[index], &wanted[index]),
-                listed_under: if owner == index {
-                    None
-                } else {
-                    Some(self.functions[owner].clone())
-                },
+                listed_under: (owner != index).then(|| self.functions[owner].clone()),
             });
         }
         sources

@@ -45,11 +45,7 @@ impl<'a> Scope<'a> {
 
     pub fn lines(&self) -> Lines {
         let mut sets = lines::collect(self.analysis, &self.attribution, 1, |site, code| {
-            if self.contains(site, code) {
-                Some(0)
-            } else {
-                None
-            }
+            self.contains(site, code).then_some(0)
         });
         sets.swap_remove(0)
     }
