@@ -56,6 +56,7 @@ mod render;
 mod session;
 mod source;
 mod store;
+mod workflow;
 
 pub use analysis::Figure;
 pub use analysis::groups::By;

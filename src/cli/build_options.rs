@@ -14,10 +14,10 @@ pub struct BuildArgs {
     pub package: Vec<String>,
     /// Build with optimisations
     #[arg(short, long, conflicts_with = "profile")]
-    pub release: bool,
+    release: bool,
     /// Build with this cargo profile
     #[arg(long, value_name = "NAME")]
-    pub profile: Option<String>,
+    profile: Option<String>,
     /// Features to turn on
     #[arg(short = 'F', long, value_name = "LIST")]
     features: Vec<String>,
@@ -46,15 +46,11 @@ pub struct BuildArgs {
 
 impl BuildArgs {
     pub fn target(&self, kind: Kind) -> Target {
-        let profile = if self.release {
-            Some("release".to_owned())
-        } else {
-            self.profile.clone()
-        };
         Target {
             kind,
             package: self.package.last().cloned(),
-            profile,
+            release: self.release,
+            profile: self.profile.clone(),
             features: self.features.clone(),
             all_features: self.all_features,
             no_default_features: self.no_default_features,

@@ -6,11 +6,9 @@ use super::output::Printer;
 use super::{Outcome, message};
 use crate::analysis::groups::stable::Rename;
 use crate::layout::Layout;
-use crate::profile::Detail;
-use crate::query::compare::gate;
+use crate::query::Answer;
+use crate::query::compare::gate::{Gate, Judgement};
 use crate::query::compare::limit::Limit;
-use crate::query::{Answer, QueryError};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compare")]
@@ -25,29 +23,10 @@ pub struct GateArgs {
 }
 
 impl GateArgs {
-    /// The coarsest reading of a profile that serves the limits, and a report that needs `least`.
-    pub fn detail(&self, least: Detail) -> Detail {
-        self.limits.iter().map(Limit::detail).fold(least, Ord::max)
-    }
-
-    /// Prints an answer with the verdict. A gate that cannot be checked fails after the report.
-    pub fn print_with_verdict(
-        &self,
-        printer: &Printer,
-        mut answer: Answer<impl Layout>,
-        old: Option<&Session>,
-        new: &Session,
-    ) -> Result<Outcome> {
-        if self.limits.is_empty() {
-            return printer.print(&answer);
-        }
-        match gate::check(&self.limits, old, new, &self.renames) {
-            Ok(verdict) => {
-                answer.violations = Some(verdict.violations);
-                answer.warnings.extend(verdict.warnings);
-                printer.print(&answer)
-            }
-            Err(error) => print_unchecked(printer, &mut answer, &error),
+    pub fn into_gate(self) -> Gate {
+        Gate {
+            limits: self.limits,
+            renames: self.renames,
         }
     }
 
@@ -60,15 +39,25 @@ impl GateArgs {
     }
 }
 
-/// Prints an answer whose limits cannot be checked, and then why.
-pub fn print_unchecked(
+/// Prints an answer with the verdict. A gate that cannot be checked fails after the report.
+pub fn print_judged(
     printer: &Printer,
-    answer: &mut Answer<impl Layout>,
-    error: &QueryError,
+    mut answer: Answer<impl Layout>,
+    judgement: Option<Judgement>,
 ) -> Result<Outcome> {
-    let warning = "the gate failed, because its limits could not be checked";
-    answer.warnings.push(warning.to_owned());
-    printer.print(answer)?;
-    message::error(&error.to_string());
-    Ok(Outcome::Error)
+    match judgement {
+        None => {}
+        Some(Ok(verdict)) => {
+            answer.violations = Some(verdict.violations);
+            answer.warnings.extend(verdict.warnings);
+        }
+        Some(Err(error)) => {
+            let warning = "the gate failed, because its limits could not be checked";
+            answer.warnings.push(warning.to_owned());
+            printer.print(&answer)?;
+            message::error(&error.to_string());
+            return Ok(Outcome::Error);
+        }
+    }
+    printer.print(&answer)
 }

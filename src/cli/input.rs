@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{message, progress};
+use super::message;
+use super::progress::Terminal;
 use crate::profile::{Detail, Reading};
 use crate::session::{Input, Lookup, Session, SourceOptions, StoreChoice};
 use crate::store::Condition;
+use crate::workflow;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Saved runs")]
@@ -128,8 +130,5 @@ pub fn open(
     reading: impl Into<Reading>,
     sources: &SourceOptions,
 ) -> Result<Session> {
-    let bar = progress::reading();
-    bar.set_length(inputs.iter().map(Input::size).sum());
-    let session = Session::open(inputs, reading, |file| Box::new(bar.wrap_read(file)))?;
-    Ok(session.with_sources(sources.clone()))
+    workflow::open(inputs, reading.into(), sources, &Terminal)
 }

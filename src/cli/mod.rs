@@ -10,7 +10,6 @@ mod output;
 mod output_file;
 mod progress;
 mod run_options;
-mod saving;
 mod view;
 
 use std::ffi::OsString;
@@ -127,6 +126,7 @@ fn exit_code(error: &anyhow::Error) -> u8 {
         return WRONG_USAGE;
     }
     match error.downcast_ref() {
+        Some(error) if RecordError::is_wrong_usage(error) => WRONG_USAGE,
         Some(RecordError::Interrupted) => Outcome::ProgramFailed as u8,
         _ => Outcome::Error as u8,
     }

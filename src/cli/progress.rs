@@ -10,6 +10,10 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use super::message;
 use crate::platform;
 use crate::record::Relay;
+use crate::record::bench::OnDone;
+use crate::render::printable;
+use crate::session::Reader;
+use crate::workflow::Progress;
 
 const READING: &str = "{prefix:>12.cyan.bold} [{bar:30}] {bytes} of {total_bytes}";
 const BENCHMARKS: &str = "{prefix:>12.cyan.bold} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}";
@@ -17,6 +21,45 @@ const RUNNING: &str = "{prefix:>12.cyan.bold} {spinner} {elapsed} {wide_msg}";
 /// Reading that takes less than this gets no bar.
 const READING_DELAY: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
+
+/// Shows the progress of a job on standard error.
+pub struct Terminal;
+
+impl Progress for Terminal {
+    fn status(&self, verb: &str, text: &str) {
+        message::status(verb, text);
+    }
+
+    fn warning(&self, text: &str) {
+        message::warning(text);
+    }
+
+    fn hint(&self, text: &str) {
+        message::hint(text);
+    }
+
+    fn while_running<T>(&self, what: String, run: impl FnOnce(Option<Relay>) -> T) -> T {
+        let running = Running::start(what);
+        run(running.relay())
+    }
+
+    fn while_measuring<T>(&self, count: usize, measure: impl FnOnce(&OnDone) -> T) -> T {
+        let bar = benchmarks(count);
+        measure(&|name, failure| {
+            if let Some(output) = failure {
+                bar.suspend(|| message::error(format!("`{name}` failed\n{output}").trim_end()));
+            }
+            bar.set_message(printable::line(name).into_owned());
+            bar.inc(1);
+        })
+    }
+
+    fn while_reading<T>(&self, bytes: u64, read: impl FnOnce(&dyn Fn(Reader) -> Reader) -> T) -> T {
+        let bar = reading();
+        bar.set_length(bytes);
+        read(&|file| Box::new(bar.wrap_read(file)))
+    }
+}
 
 fn style(template: &str) -> ProgressStyle {
     let style = ProgressStyle::with_template(template).expect("a valid template");
@@ -30,7 +73,7 @@ fn hidden_bar(template: &str) -> ProgressBar {
 }
 
 /// A bar of bytes, which appears only if reading turns out to be slow.
-pub fn reading() -> ProgressBar {
+fn reading() -> ProgressBar {
     let bar = hidden_bar(READING).with_prefix("Reading");
     if !io::stderr().is_terminal() {
         return bar;
@@ -50,7 +93,7 @@ pub fn reading() -> ProgressBar {
 }
 
 /// One bar for all the benchmarks of a suite.
-pub fn benchmarks(count: usize) -> ProgressBar {
+fn benchmarks(count: usize) -> ProgressBar {
     let bar = hidden_bar(BENCHMARKS).with_prefix("Measuring");
     bar.set_length(count as u64);
     if io::stderr().is_terminal() {

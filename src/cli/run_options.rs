@@ -7,16 +7,15 @@ use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::build_options::BuildArgs;
-use super::input::StoreArgs;
 use super::options::ReportArgs;
 use super::{Usage, message};
 use crate::profile::{meta_key, needs_branch_sim, needs_cache_sim};
 use crate::record::sweep::Variable;
 use crate::record::{
-    Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Recorder, Settings, Stacks, Target,
-    Tool, UNASKED_STACK_DEPTH, Valgrind,
+    Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Settings, Stacks, Target, Tool,
+    UNASKED_STACK_DEPTH, Valgrind,
 };
-use crate::store::Store;
+use crate::workflow::Runnable;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]
@@ -219,8 +218,8 @@ impl RunArgs {
             ("--test", matches!(target.kind, Kind::Test(_))),
             ("--bench", matches!(target.kind, Kind::Bench(_))),
             ("--package", target.package.is_some()),
-            ("--release", self.target.build.release),
-            ("--profile", self.target.build.profile.is_some()),
+            ("--release", target.release),
+            ("--profile", target.profile.is_some()),
             ("--features", !target.features.is_empty()),
             ("--cache-sim", self.cache_sim),
             ("--only", self.only.is_some()),
@@ -301,30 +300,8 @@ impl RunArgs {
         }
     }
 
-    /// Finds valgrind, and only then builds.
-    pub fn prepare(&self, settings: Settings, store: &StoreArgs) -> Result<(Recorder, Store)> {
+    pub fn runnable(&self, settings: Settings) -> Result<Runnable> {
         let valgrind = Valgrind::find(self.valgrind.as_deref())?;
-        let target = self.target();
-        let project = Project::find(target.manifest.as_deref());
-        let store = store.choice().for_project(project.as_ref().ok())?;
-        let recorder = match Recorder::prepare(valgrind, settings, &target, project) {
-            Err(error) if error.is_wrong_usage() => return Err(Usage(error.to_string()).into()),
-            prepared => prepared?,
-        };
-
-        if self.target.build.profile.is_some() && !recorder.is_built() {
-            message::warning(
-                "`--profile` does not apply, since `--bin` names a finished executable",
-            );
-        }
-        if self.with_harness && !recorder.is_test() {
-            message::warning("`--with-harness` does not apply, since the target is not a test");
-        }
-        if recorder.is_unoptimised() {
-            message::hint(
-                "this build is unoptimised; add `--release` to profile the code that you ship",
-            );
-        }
-        Ok((recorder, store))
+        Ok(Runnable { valgrind, settings })
     }
 }

@@ -1,18 +1,19 @@
 //! The report that `report`, `callgrind` and `cachegrind` print: a table, or a diff with a
 //! baseline.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::gate::GateArgs;
+use super::gate::{self, GateArgs};
 use super::options::{IncludeArgs, ReportArgs};
 use super::output::{OutputArgs, Printer};
-use super::{Outcome, Usage, input, message};
-use crate::profile::Detail;
+use super::{Outcome, Usage, message};
+use crate::profile::{Detail, Reading};
 use crate::query::compare::diff::{self, DiffOptions};
+use crate::query::compare::gate::{Gate, Judgement};
 use crate::query::top::{self, TopOptions, inlining_hint};
-use crate::session::{Input, Session, SourceOptions};
+use crate::session::{Session, SourceOptions};
 
 #[derive(clap::Args)]
 pub struct ViewArgs {
@@ -41,33 +42,28 @@ pub struct ViewArgs {
 }
 
 impl ViewArgs {
-    /// Makes the report a diff, as `--baseline` does.
-    pub fn compare_with(&mut self, baseline: &str) {
-        self.baseline = Some(baseline.into());
-    }
-
     /// Checks all that can be checked before there is a profile, since a recording takes long.
-    pub fn into_view(mut self) -> Result<View<PathBuf>> {
+    ///
+    /// With `is_diff`, the command has a baseline that `--baseline` does not name.
+    pub fn into_view(mut self, is_diff: bool) -> Result<View> {
         let has_default_rows =
             self.report.has_default_rows() && self.within.is_none() && !self.source;
-        let question = match self.baseline.take() {
-            Some(baseline) => {
-                Question::Diff(baseline, self.report.take_diff_options(&self.gate.renames)?)
+        let question = if is_diff || self.baseline.is_some() {
+            Question::Diff(self.report.take_diff_options(&self.gate.renames)?)
+        } else {
+            self.gate.refuse_growth_limits("`--baseline OLD`")?;
+            if !self.gate.renames.is_empty() && self.gate.limits.is_empty() {
+                message::ignored("--rename", "a report without `--baseline` or `--limit`");
             }
-            None => {
-                self.gate.refuse_growth_limits("`--baseline OLD`")?;
-                if !self.gate.renames.is_empty() && self.gate.limits.is_empty() {
-                    message::ignored("--rename", "a report without `--baseline` or `--limit`");
-                }
-                Question::Top(self.take_top_options()?)
-            }
+            Question::Top(self.take_top_options()?)
         };
         Ok(View {
             question,
             has_default_rows,
             printer: self.output.open()?,
             sources: self.include.add_to(self.report.source_options()),
-            gate: self.gate,
+            baseline: self.baseline,
+            gate: self.gate.into_gate(),
         })
     }
 
@@ -86,27 +82,28 @@ impl ViewArgs {
     }
 }
 
-/// A report that waits for its profile. The baseline `B` is a name at first, and then a session.
-pub struct View<B> {
-    question: Question<B>,
+/// A report that waits for its profile.
+pub struct View {
+    question: Question,
     /// No option says what a row stands for.
     has_default_rows: bool,
     printer: Printer,
     pub sources: SourceOptions,
-    gate: GateArgs,
+    pub baseline: Option<PathBuf>,
+    pub gate: Gate,
 }
 
-enum Question<B> {
+enum Question {
     Top(TopOptions),
-    Diff(B, DiffOptions),
+    Diff(DiffOptions),
 }
 
-impl<B> View<B> {
+impl View {
     /// The event that `--sort` names.
     pub fn event(&self) -> Option<String> {
         match &self.question {
             Question::Top(options) => options.events.sort.clone(),
-            Question::Diff(_, options) => options.events.sort.clone(),
+            Question::Diff(options) => options.events.sort.clone(),
         }
     }
 
@@ -117,87 +114,49 @@ impl<B> View<B> {
                 Detail::Overview
             }
             Question::Top(options) => options.detail(),
-            Question::Diff(_, options) => options.grouping.detail(),
+            Question::Diff(options) => options.grouping.detail(),
         })
     }
-}
 
-impl View<PathBuf> {
-    /// Reads the baseline, if there is one. `resolve` says what its name stands for.
-    pub fn open_baseline(
-        self,
-        resolve: impl FnOnce(&Path) -> Result<Vec<Input>>,
-    ) -> Result<View<Session>> {
-        let detail = self.detail();
-        let Self {
-            question,
-            has_default_rows,
-            printer,
-            sources,
-            gate,
-        } = self;
-        let question = match question {
-            Question::Top(options) => Question::Top(options),
-            Question::Diff(name, options) => {
-                Question::Diff(input::open(&resolve(&name)?, detail, &sources)?, options)
-            }
-        };
-        Ok(View {
-            question,
-            has_default_rows,
-            printer,
-            sources,
-            gate,
-        })
-    }
-}
-
-impl View<Session> {
-    /// The name of the saved run that a limit is checked against, if there is one.
-    pub fn gated_by(&self) -> Option<&str> {
-        match &self.question {
-            Question::Diff(baseline, _) if !self.gate.limits.is_empty() => {
-                baseline.saved_run()?.run.record.name.as_deref()
-            }
-            _ => None,
-        }
-    }
-
-    pub fn print(&self, inputs: &[Input]) -> Result<Outcome> {
+    /// How to read the profile that is reported on.
+    pub fn reading(&self, is_saved_run: bool) -> Reading {
         let mut detail = self.detail();
         // The report of a saved run ends with its hottest lines.
-        if detail > Detail::Overview && inputs.iter().any(Input::is_run) {
+        if detail > Detail::Overview && is_saved_run {
             detail = Detail::Lines;
         }
-        let reading = match &self.question {
+        match &self.question {
             Question::Top(options) if !options.needs_chains() && self.gate.limits.is_empty() => {
                 detail.without_chains()
             }
             _ => detail.into(),
-        };
-        let session = input::open(inputs, reading, &self.sources)?;
-        match &self.question {
-            Question::Diff(baseline, options) => {
-                let answer = diff::query(baseline, &session, options)?;
-                self.gate
-                    .print_with_verdict(&self.printer, answer, Some(baseline), &session)
-            }
-            Question::Top(options) => {
-                let options = if self.has_default_rows {
-                    options.by_default_for(&session)
-                } else {
-                    options.clone()
-                };
-                let answer = top::query(&session, &options)?;
-                let hint = inlining_hint::find(&answer.data);
-                let outcome =
-                    self.gate
-                        .print_with_verdict(&self.printer, answer, None, &session)?;
-                if let Some(hint) = hint {
-                    message::hint(&hint);
-                }
-                Ok(outcome)
-            }
         }
+    }
+
+    pub fn print(
+        &self,
+        old: Option<&Session>,
+        new: &Session,
+        judgement: Option<Judgement>,
+    ) -> Result<Outcome> {
+        let options = match &self.question {
+            Question::Top(options) if self.has_default_rows => options.by_default_for(new),
+            Question::Top(options) => options.clone(),
+            Question::Diff(options) => {
+                let old = old.context("a diff needs a baseline")?;
+                return gate::print_judged(
+                    &self.printer,
+                    diff::query(old, new, options)?,
+                    judgement,
+                );
+            }
+        };
+        let answer = top::query(new, &options)?;
+        let hint = inlining_hint::find(&answer.data);
+        let outcome = gate::print_judged(&self.printer, answer, judgement)?;
+        if let Some(hint) = hint {
+            message::hint(&hint);
+        }
+        Ok(outcome)
     }
 }

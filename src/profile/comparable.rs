@@ -1,10 +1,206 @@
-//! What makes two runs comparable. `previous`, the status line, `diff` and the gate all ask here.
+//! All that can move a run's counts, apart from the code.
+//!
+//! `previous`, the warnings of a diff, the gate and the reuse of a saved suite all compare these.
+//! Saved runs and exports hold them as metadata, and only this file knows how they are spelled there.
 
 use std::fmt;
 
-use super::{Recording, meta_key};
+use super::{Kind, Recording, meta_key};
 
-/// Something that is recorded with each run, and that can move its counts.
+/// A field is `None` where the run does not say, as a file from another producer does not.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Circumstances {
+    pub kind: Kind,
+    pub tool: Option<String>,
+    pub toolchain: Option<String>,
+    /// The optimisation level, and the flags from the environment.
+    pub build_settings: Option<String>,
+    pub valgrind: Option<String>,
+    pub cache: Option<String>,
+    pub arguments: Option<String>,
+    /// What a suite has in place of arguments: the targets and filters that chose its benchmarks.
+    pub selection: Option<String>,
+    pub target: Option<String>,
+    pub profile: Option<String>,
+    pub features: Option<String>,
+    pub options: Option<Vec<RunOption>>,
+    /// The variables that `--env` set, each with a checksum in place of its value.
+    pub variables: Option<String>,
+    /// The part of the program that was counted. It is empty for the whole.
+    pub part: Option<String>,
+    pub deterministic: Option<bool>,
+    pub cpu: Option<String>,
+}
+
+/// An option that says how a program is measured. It displays as the user would type it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RunOption {
+    Stacks(u32),
+    Jumps,
+    SeparateThreads,
+    Only(String),
+    Deterministic,
+    /// Any other, such as `cache-sim`. All of these change what is counted.
+    Counting(String),
+}
+
+impl RunOption {
+    fn read(text: &str) -> Self {
+        match (text, text.split_once('=')) {
+            ("jumps", _) => Self::Jumps,
+            ("separate-threads", _) => Self::SeparateThreads,
+            ("deterministic", _) => Self::Deterministic,
+            (_, Some(("only", pattern))) => Self::Only(pattern.to_owned()),
+            (_, Some(("stacks", depth))) => Self::Stacks(depth.parse().unwrap_or_default()),
+            _ => Self::Counting(text.to_owned()),
+        }
+    }
+
+    /// A value can have spaces in it, so the list is split where an option starts.
+    fn read_all(text: &str) -> Vec<Self> {
+        let text = format!(" {text}");
+        text.split(" --").skip(1).map(Self::read).collect()
+    }
+
+    fn spell_all<'a>(options: impl IntoIterator<Item = &'a Self>) -> String {
+        let words: Vec<String> = options.into_iter().map(Self::to_string).collect();
+        words.join(" ")
+    }
+}
+
+impl fmt::Display for RunOption {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Stacks(depth) => write!(f, "--stacks={depth}"),
+            Self::Jumps => f.write_str("--jumps"),
+            Self::SeparateThreads => f.write_str("--separate-threads"),
+            Self::Only(pattern) => write!(f, "--only={pattern}"),
+            Self::Deterministic => f.write_str("--deterministic"),
+            Self::Counting(option) => write!(f, "--{option}"),
+        }
+    }
+}
+
+impl Circumstances {
+    pub fn of(recording: &Recording) -> Self {
+        let meta = |key: &str| recording.meta.get(key).cloned();
+        Self {
+            kind: recording.kind,
+            tool: meta(meta_key::TOOL),
+            toolchain: meta(meta_key::RUSTC),
+            build_settings: recording.build_settings.clone(),
+            valgrind: meta(meta_key::VALGRIND),
+            cache: meta(meta_key::CACHE),
+            arguments: meta(meta_key::ARGS),
+            selection: None,
+            target: meta(meta_key::TARGET),
+            profile: meta(meta_key::PROFILE),
+            features: meta(meta_key::FEATURES),
+            options: meta(meta_key::OPTIONS).map(|text| RunOption::read_all(&text)),
+            variables: recording.variables.clone(),
+            part: meta(meta_key::ONLY),
+            deterministic: meta(meta_key::DETERMINISTIC).and_then(|text| text.parse().ok()),
+            cpu: meta(meta_key::CPU),
+        }
+    }
+
+    pub fn of_suite(recording: &Recording) -> Self {
+        let mut circumstances = Self::of(recording);
+        circumstances.selection = circumstances.arguments.take();
+        circumstances
+    }
+
+    /// The reverse of [`Self::of`] and [`Self::of_suite`].
+    pub fn write_into(self, recording: &mut Recording) {
+        recording.kind = self.kind;
+        recording.build_settings = self.build_settings;
+        recording.variables = self.variables;
+        let options = self.options.as_ref().map(RunOption::spell_all);
+        let deterministic = self.deterministic.map(|is_set| is_set.to_string());
+        for (key, value) in [
+            (meta_key::TOOL, self.tool),
+            (meta_key::RUSTC, self.toolchain),
+            (meta_key::VALGRIND, self.valgrind),
+            (meta_key::CACHE, self.cache),
+            (meta_key::ARGS, self.selection.or(self.arguments)),
+            (meta_key::TARGET, self.target),
+            (meta_key::PROFILE, self.profile),
+            (meta_key::FEATURES, self.features),
+            (meta_key::OPTIONS, options),
+            (meta_key::ONLY, self.part),
+            (meta_key::DETERMINISTIC, deterministic),
+            (meta_key::CPU, self.cpu),
+        ] {
+            if let Some(value) = value {
+                recording.meta.insert(key.to_owned(), value);
+            }
+        }
+    }
+
+    /// How a later run differs. What only one of the two records is not held against it.
+    pub fn differences(&self, new: &Self) -> Vec<Difference> {
+        let mut differences = Vec::new();
+        for ((factor, old), (_, new)) in self.factors().into_iter().zip(new.factors()) {
+            if let (Some(old), Some(new)) = (old, new)
+                && old != new
+            {
+                differences.push(Difference { factor, old, new });
+            }
+        }
+        differences
+    }
+
+    /// Whether two runs did the same work, measured in the same way.
+    pub fn is_comparable_with(&self, new: &Self) -> bool {
+        let differences = self.differences(new);
+        differences.iter().all(|each| each.factor.is_tolerated())
+    }
+
+    fn factors(&self) -> [(Factor, Option<String>); 15] {
+        let deterministic = self.deterministic.map(|is_set| is_set.to_string());
+        [
+            (Factor::Tool, self.tool.clone()),
+            (Factor::Toolchain, self.toolchain.clone()),
+            (Factor::BuildSettings, self.build_settings.clone()),
+            (Factor::Valgrind, self.valgrind.clone()),
+            (Factor::Cache, self.cache.clone()),
+            (Factor::Arguments, self.arguments.clone()),
+            (Factor::Selection, self.selection.clone()),
+            (Factor::Target, self.target.clone()),
+            (Factor::Profile, self.profile.clone()),
+            (Factor::Features, self.features.clone()),
+            (Factor::Options, self.options_that_move_counts()),
+            (Factor::Variables, self.variables.clone()),
+            (Factor::Part, self.part.clone()),
+            (Factor::Deterministic, deterministic),
+            (Factor::Cpu, self.cpu.clone()),
+        ]
+    }
+
+    /// Leaves out the options that only record more detail, and those that are a factor of their own.
+    fn options_that_move_counts(&self) -> Option<String> {
+        let is_part = self.part.as_ref().is_some_and(|part| !part.is_empty());
+        let kept = self.options.as_ref()?.iter().filter(|option| match option {
+            RunOption::Counting(_) => true,
+            // With a part, it decides which threads count.
+            RunOption::SeparateThreads => is_part,
+            _ => false,
+        });
+        Some(RunOption::spell_all(kept))
+    }
+}
+
+pub fn differences(old: &Recording, new: &Recording) -> Vec<Difference> {
+    Circumstances::of(old).differences(&Circumstances::of(new))
+}
+
+/// One way in which two runs are unlike. It displays as a warning.
+pub struct Difference {
+    factor: Factor,
+    old: String,
+    new: String,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Factor {
     Tool,
@@ -13,6 +209,7 @@ enum Factor {
     Valgrind,
     Cache,
     Arguments,
+    Selection,
     Target,
     Profile,
     Features,
@@ -24,42 +221,13 @@ enum Factor {
 }
 
 impl Factor {
-    const ALL: [Self; 14] = [
-        Self::Tool,
-        Self::Toolchain,
-        Self::BuildSettings,
-        Self::Valgrind,
-        Self::Cache,
-        Self::Arguments,
-        Self::Target,
-        Self::Profile,
-        Self::Features,
-        Self::Options,
-        Self::Variables,
-        Self::Part,
-        Self::Deterministic,
-        Self::Cpu,
-    ];
-
-    /// `None` if the run does not say, as a file from elsewhere does not.
-    fn value(self, run: &Recording) -> Option<String> {
-        let key = match self {
-            Self::Options => return options_that_move_counts(run),
-            Self::Variables => return run.variables.clone(),
-            Self::BuildSettings => return run.build_settings.clone(),
-            Self::Tool => meta_key::TOOL,
-            Self::Toolchain => meta_key::RUSTC,
-            Self::Valgrind => meta_key::VALGRIND,
-            Self::Cache => meta_key::CACHE,
-            Self::Arguments => meta_key::ARGS,
-            Self::Target => meta_key::TARGET,
-            Self::Profile => meta_key::PROFILE,
-            Self::Features => meta_key::FEATURES,
-            Self::Part => meta_key::ONLY,
-            Self::Deterministic => meta_key::DETERMINISTIC,
-            Self::Cpu => meta_key::CPU,
-        };
-        run.meta.get(key).cloned()
+    /// The effect of another toolchain, build setting or CPU may be just what the user asks for.
+    /// And a benchmark's count does not depend on which others were selected with it.
+    fn is_tolerated(self) -> bool {
+        matches!(
+            self,
+            Self::Toolchain | Self::BuildSettings | Self::Cpu | Self::Selection
+        )
     }
 
     fn description(self) -> &'static str {
@@ -70,6 +238,7 @@ impl Factor {
             Self::Valgrind => "valgrind",
             Self::Cache => "cache shape",
             Self::Arguments => "arguments",
+            Self::Selection => "filters and targets",
             Self::Target => "target",
             Self::Profile => "cargo profile",
             Self::Features => "features",
@@ -80,56 +249,6 @@ impl Factor {
             Self::Cpu => "CPU, by which glibc picks its routines",
         }
     }
-}
-
-/// Leaves out the options that only record more detail, and those that are a factor of their own.
-fn options_that_move_counts(run: &Recording) -> Option<String> {
-    let options = format!(" {}", run.meta.get(meta_key::OPTIONS)?);
-    let mut kept = Vec::new();
-    // An option's value can have spaces in it.
-    for option in options.split(" --").skip(1) {
-        match option.split('=').next() {
-            Some("stacks" | "jumps" | "only" | "deterministic") => {}
-            // With a part, it decides which threads count.
-            Some("separate-threads") if !run.is_part() => {}
-            _ => kept.push(format!("--{option}")),
-        }
-    }
-    Some(kept.join(" "))
-}
-
-/// Whether two runs did the same work, measured in the same way.
-///
-/// Another toolchain, build setting or CPU does not make them unlike, since its effect may be what
-/// is asked for.
-pub fn are_comparable(old: &Recording, new: &Recording) -> bool {
-    differences(old, new).iter().all(|difference| {
-        matches!(
-            difference.factor,
-            Factor::Toolchain | Factor::BuildSettings | Factor::Cpu
-        )
-    })
-}
-
-/// One way in which two runs are unlike. It displays as a warning.
-pub struct Difference {
-    factor: Factor,
-    old: String,
-    new: String,
-}
-
-/// How two runs differ. What only one of them records is not held against it.
-pub fn differences(old: &Recording, new: &Recording) -> Vec<Difference> {
-    let mut differences = Vec::new();
-    for factor in Factor::ALL {
-        if let Some(old) = factor.value(old)
-            && let Some(new) = factor.value(new)
-            && old != new
-        {
-            differences.push(Difference { factor, old, new });
-        }
-    }
-    differences
 }
 
 impl fmt::Display for Difference {
@@ -156,23 +275,27 @@ fn quoted(value: &str) -> String {
 mod tests {
     use super::*;
 
-    fn run(key: &str, value: &str) -> Recording {
+    fn recording(key: &str, value: &str) -> Recording {
         Recording {
             meta: [(key.to_owned(), value.to_owned())].into(),
             ..Recording::default()
         }
     }
 
+    fn run(key: &str, value: &str) -> Circumstances {
+        Circumstances::of(&recording(key, value))
+    }
+
     #[test]
     fn only_the_options_that_move_counts_make_runs_unlike() {
         let plain = run(meta_key::OPTIONS, "");
         let detailed = run(meta_key::OPTIONS, "--separate-threads --jumps --stacks=16");
-        assert!(differences(&plain, &detailed).is_empty());
+        assert!(plain.differences(&detailed).is_empty());
 
         let other = run(meta_key::OPTIONS, "--jumps --valgrind-arg=--fn-skip=a b");
-        assert!(!are_comparable(&plain, &other));
+        assert!(!plain.is_comparable_with(&other));
         assert_eq!(
-            differences(&plain, &other)[0].to_string(),
+            plain.differences(&other)[0].to_string(),
             "the two runs differ in run options: none before, `--valgrind-arg=--fn-skip=a b` after"
         );
     }
@@ -180,7 +303,23 @@ mod tests {
     #[test]
     fn another_toolchain_is_named_but_still_comparable() {
         let (old, new) = (run(meta_key::RUSTC, "1.94"), run(meta_key::RUSTC, "1.95"));
-        assert_eq!(differences(&old, &new).len(), 1);
-        assert!(are_comparable(&old, &new));
+        assert_eq!(old.differences(&new).len(), 1);
+        assert!(old.is_comparable_with(&new));
+    }
+
+    #[test]
+    fn other_arguments_make_programs_unlike_but_not_suites() {
+        let [old, new] = ["", "two"].map(|text| recording(meta_key::ARGS, text));
+        assert!(!Circumstances::of(&old).is_comparable_with(&Circumstances::of(&new)));
+        assert!(Circumstances::of_suite(&old).is_comparable_with(&Circumstances::of_suite(&new)));
+    }
+
+    #[test]
+    fn what_is_read_is_written_back_unchanged() {
+        let options = "--cache-sim --jumps --deterministic --stacks=4 --only=<A as B>::f";
+        let stored = recording(meta_key::OPTIONS, options);
+        let mut written = Recording::default();
+        Circumstances::of(&stored).write_into(&mut written);
+        assert_eq!(written, stored);
     }
 }

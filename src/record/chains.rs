@@ -6,13 +6,17 @@ use std::path::Path;
 
 use bstr::io::BufReadExt;
 
+use super::Settings;
 use crate::parse::decompressed;
 use crate::source::symbol::Symbol;
 use crate::store::Run;
 
 /// What `--keep` leaves: the files of all threads and processes, one after the other. Other tools
 /// take each chain of callers for a function of its own.
-pub fn kept_file(run: &Run, drops_callers: bool) -> io::Result<Vec<u8>> {
+pub fn kept_file(run: &Run, settings: &Settings) -> io::Result<Vec<u8>> {
+    // Only a program that cargo built has a cargo profile.
+    let is_built = run.record.circumstances().profile.is_some();
+    let drops_callers = settings.records_stacks_unasked(is_built);
     let mut bytes = Vec::new();
     for name in &run.record.files {
         let mut file = decompressed(File::open(run.folder.join(name))?)?;

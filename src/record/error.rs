@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use super::NoProject;
 use crate::analysis::pattern::{Lines, PatternError};
 use crate::parse::ParseError;
 use crate::store::StoreError;
@@ -22,10 +23,8 @@ pub enum RecordError {
     )]
     BadValgrind { path: PathBuf, cause: String },
 
-    #[error(
-        "{0}\nRun this in a cargo project, or name an executable with `--bin ./path/to/program`"
-    )]
-    NoProject(String),
+    #[error(transparent)]
+    NoProject(#[from] NoProject),
 
     #[error("{0}; give `--profile` the name of a profile in the workspace's Cargo.toml")]
     BadProfile(String),
@@ -49,6 +48,9 @@ pub enum RecordError {
          the two"
     )]
     NothingToBuild(&'static str),
+
+    #[error("`--against` builds another commit, so it needs a cargo target")]
+    NoOtherCommit,
 
     #[error("cannot {action}: {cause}")]
     Io { action: String, cause: io::Error },
@@ -97,6 +99,9 @@ pub enum RecordError {
     #[error("nothing was collected: {0}")]
     NothingCollected(String),
 
+    #[error("{0}")]
+    BenchmarkFailed(String),
+
     #[error("{reason}{log}")]
     NoProfile { reason: String, log: Lines },
 
@@ -130,6 +135,7 @@ impl RecordError {
         matches!(
             self,
             Self::NothingToBuild(_)
+                | Self::NoOtherCommit
                 | Self::Pattern(PatternError::Invalid(..) | PatternError::TooLarge)
         )
     }

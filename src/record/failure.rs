@@ -8,7 +8,6 @@ use crate::profile::{Warning, WarningKind};
 
 const QUOTED_LOG_LINES: usize = 8;
 const PANIC_STATUS: i32 = 101;
-const PARTIAL: &str = "this report covers only what ran until then";
 
 /// `0`, `101`, `SIGSEGV` or `interrupted`.
 pub fn status(exit: &Exit) -> String {
@@ -18,44 +17,54 @@ pub fn status(exit: &Exit) -> String {
     fatal_signal(exit.status).unwrap_or_else(|| exit.status.code().unwrap_or(-1).to_string())
 }
 
-/// Explains a run that left a profile. `None` if the program succeeded.
-pub fn warning(exit: &Exit, log: &str) -> Option<Warning> {
-    let message = if let Some(signal) = exit.interruption {
-        format!(
-            "the run was interrupted ({}); {PARTIAL}",
-            signal_name(signal)
-        )
-    } else if exit.status.success() {
-        return None;
-    } else {
-        describe_failure(exit, log)
-    };
-    Some(Warning {
-        kind: WarningKind::Failed,
-        message,
-    })
+/// Why a run that left a profile did not succeed.
+pub struct Failure {
+    pub cause: String,
+    advice: Option<&'static str>,
 }
 
-fn describe_failure(exit: &Exit, log: &str) -> String {
-    if mentions(log, &["unhandled instruction", "unrecognised instruction"]) {
-        return format!(
+impl Failure {
+    /// `None` if the program succeeded.
+    pub fn of(exit: &Exit, log: &str) -> Option<Self> {
+        let mut advice = None;
+        let cause = if let Some(signal) = exit.interruption {
+            format!("the run was interrupted ({})", signal_name(signal))
+        } else if exit.status.success() {
+            return None;
+        } else if mentions(log, &["unhandled instruction", "unrecognised instruction"]) {
+            advice = Some("Build without `target-cpu=native`, or with `-C target-cpu=x86-64-v3`");
             "the program failed (SIGILL) on an instruction that valgrind does not know, such as \
-             one of AVX-512; {PARTIAL}. Build without `target-cpu=native`, or with \
-             `-C target-cpu=x86-64-v3`"
+             one of AVX-512"
+                .to_owned()
+        } else if mentions(log, &["stack overflow in thread #1:"]) {
+            advice = Some(
+                "If it needs more, raise `ulimit -s`, or add \
+                 `--valgrind-arg=--main-stacksize=BYTES`",
+            );
+            "the program failed: its main thread ran out of stack".to_owned()
+        } else if let Some(signal) = fatal_signal(exit.status) {
+            format!("the program failed: it was killed by {signal}")
+        } else {
+            match exit.status.code().unwrap_or(-1) {
+                PANIC_STATUS => "the program failed: it panicked (exit status 101)".to_owned(),
+                code => format!("the program failed with exit status {code}"),
+            }
+        };
+        Some(Self { cause, advice })
+    }
+
+    pub fn into_warning(self) -> Warning {
+        let mut message = format!(
+            "{}; this report covers only what ran until then",
+            self.cause
         );
-    }
-    if mentions(log, &["stack overflow in thread #1:"]) {
-        return format!(
-            "the program failed: its main thread ran out of stack; {PARTIAL}. If it needs more, \
-             raise `ulimit -s`, or add `--valgrind-arg=--main-stacksize=BYTES`"
-        );
-    }
-    if let Some(signal) = fatal_signal(exit.status) {
-        return format!("the program failed: it was killed by {signal}; {PARTIAL}");
-    }
-    match exit.status.code().unwrap_or(-1) {
-        PANIC_STATUS => format!("the program failed: it panicked (exit status 101); {PARTIAL}"),
-        code => format!("the program failed with exit status {code}; {PARTIAL}"),
+        if let Some(advice) = self.advice {
+            message += &format!(". {advice}");
+        }
+        Warning {
+            kind: WarningKind::Failed,
+            message,
+        }
     }
 }
 

@@ -8,9 +8,9 @@ use std::{env, io};
 use serde::{Deserialize, Serialize};
 
 use super::error::cannot;
-use super::{Project, RecordError, Target, cargo};
+use super::{NoProject, Project, RecordError, Target, cargo};
 use crate::platform;
-use crate::profile::{Meta, meta_key};
+use crate::store::TargetName;
 
 /// All that starting a process takes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,8 +40,7 @@ impl Process {
 /// A target that has been built or found, and how to start it.
 pub struct Launch {
     pub process: Process,
-    /// The target, and how it was built.
-    pub meta: Meta,
+    pub target: TargetName,
     /// `None` for a finished executable.
     pub build: Option<Build>,
     pub is_unoptimised: bool,
@@ -53,6 +52,9 @@ pub struct Launch {
 pub struct Build {
     /// The derived cargo profile, which also names the build's folder.
     pub profile: String,
+    /// The profile that it is derived from.
+    pub base_profile: String,
+    pub features: Vec<String>,
     /// How it was compiled, as far as cargo and the environment tell.
     pub settings: String,
     pub package: String,
@@ -67,10 +69,10 @@ impl Launch {
     /// Builds the target, unless it is a finished executable.
     pub fn prepare(
         target: &Target,
-        project: Result<Project, RecordError>,
+        project: Result<&Project, NoProject>,
     ) -> Result<Self, RecordError> {
-        let Some(path) = target.executable(project.as_ref().ok()) else {
-            return cargo::build(target, &project?);
+        let Some(path) = target.executable(project.clone().ok()) else {
+            return cargo::build(target, project?);
         };
         if let Some(option) = target.build_option() {
             return Err(RecordError::NothingToBuild(option));
@@ -80,10 +82,10 @@ impl Launch {
         }
 
         let name = path.file_name().unwrap_or_default();
-        let name = name.to_string_lossy().into_owned();
+        let target = TargetName::new(None, &name.to_string_lossy());
         Ok(Self {
             process: Process::here(vec![path.into()]).map_err(cannot("find the current folder"))?,
-            meta: Meta::from([(meta_key::TARGET.to_owned(), name)]),
+            target,
             build: None,
             is_unoptimised: false,
             is_test: false,

@@ -30,10 +30,12 @@ mod valgrind;
 pub use cargo::{DESCRIBE_COMMAND, compiler_command, describe_launch, is_started_by_build};
 pub use error::RecordError;
 pub use interrupts::Interrupts;
-pub use project::Project;
-pub use recorder::{Invocation, Recorded, Recorder};
-pub use revision::{Checkout, Revision};
-pub use settings::{Cache, DEFAULT_STACK_DEPTH, Settings, Stacks, Tool, UNASKED_STACK_DEPTH};
+pub use project::{NoProject, Project};
+pub use recorder::{Invocation, Recorder};
+pub use revision::Revision;
+pub use settings::{
+    Cache, DEFAULT_STACK_DEPTH, INSTRUCTIONS, Settings, Stacks, Tool, UNASKED_STACK_DEPTH,
+};
 pub use stdin::Stdin;
 pub use supervise::{Relay, TETHER_COMMAND};
 pub use target::{Kind, Selection, Target};

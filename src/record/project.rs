@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, MetadataCommand, PackageId};
 
-use super::RecordError;
+/// It holds cargo's complaint.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}\nRun this in a cargo project, or name an executable with `--bin ./path/to/program`")]
+pub struct NoProject(pub String);
 
+#[derive(Clone)]
 pub struct Project {
     /// Its packages are the workspace's members, without their dependencies.
     metadata: Metadata,
 }
 
 impl Project {
-    pub fn find(manifest: Option<&Path>) -> Result<Self, RecordError> {
+    pub fn find(manifest: Option<&Path>) -> Result<Self, NoProject> {
         let mut command = MetadataCommand::new();
         if let Some(manifest) = manifest {
             command.manifest_path(manifest);
@@ -25,7 +29,7 @@ impl Project {
             }
             Err(error) => format!("cannot run cargo: {error}"),
         };
-        Err(RecordError::NoProject(reason))
+        Err(NoProject(reason))
     }
 
     pub fn root(&self) -> &Path {
@@ -70,7 +74,7 @@ impl Project {
             .collect()
     }
 
-    pub fn has_several_packages(&self) -> bool {
+    pub(super) fn has_several_packages(&self) -> bool {
         self.metadata.packages.len() > 1
     }
 

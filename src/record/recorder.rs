@@ -9,20 +9,22 @@ use tempfile::TempDir;
 
 use super::environment::Environment;
 use super::error::cannot;
+use super::failure::Failure;
 use super::launch::Launch;
 use super::run::{Finished, Run};
 use super::scope::{Program, Scope, Timer};
 use super::supervise::{Exit, Supervisor};
 use super::{
-    Checkout, Interrupts, Project, RecordError, Relay, Settings, Stacks, Stdin, Target, Tool,
-    Valgrind, allocator, cargo, chains, debug_info, failure, metadata, neutral, outputs, roots,
+    Interrupts, NoProject, Project, RecordError, Relay, Settings, Stdin, Target, Tool, Valgrind,
+    allocator, chains, debug_info, failure, metadata, neutral, outputs, roots,
 };
 use crate::parse::Parser;
 use crate::platform;
+use crate::profile::comparable::Circumstances;
 use crate::profile::{DebugInfo, Detail, Kind, Meta, Profile, Recording, Warning, meta_key};
 use crate::source::dwarf::Symbolizer;
 use crate::source::executable::Executable;
-use crate::store::{Record, Staging, Store};
+use crate::store::{Record, Staged, Store, TargetName};
 
 /// What may differ between runs of one build.
 #[derive(Clone, Default)]
@@ -37,13 +39,8 @@ pub struct Invocation {
     pub skips_memory_map: bool,
     /// It runs one of libtest's tests or benchmarks, which is to stay on the main thread.
     pub on_main_thread: bool,
-}
-
-/// A finished run, for [`Store::commit`].
-pub struct Recorded {
-    pub staging: Staging,
-    pub record: Record,
-    pub debug: DebugInfo,
+    /// The name of the benchmark that it runs. A benchmark that fails gives an error, and no run.
+    pub benchmark: Option<String>,
 }
 
 pub struct Recorder {
@@ -53,7 +50,8 @@ pub struct Recorder {
     executable: Arc<Executable>,
     symbolizer: Symbolizer,
     scope: Scope,
-    /// What all runs have in common.
+    /// These two hold what all runs have in common.
+    circumstances: Circumstances,
     recording: Recording,
     /// Holds the program, if that runs from neutral paths.
     _neutral_folder: Option<TempDir>,
@@ -65,11 +63,11 @@ impl Recorder {
         valgrind: Valgrind,
         settings: Settings,
         target: &Target,
-        project: Result<Project, RecordError>,
+        project: Result<&Project, NoProject>,
     ) -> Result<Self, RecordError> {
-        let root = project.as_ref().ok().map(|found| found.root().to_owned());
+        let root = project.clone().ok().map(Project::root);
         let launch = Launch::prepare(target, project)?;
-        Self::new(valgrind, settings, launch, root.as_deref())
+        Self::new(valgrind, settings, launch, root)
     }
 
     /// `root` is that of the workspace, if there is one.
@@ -96,31 +94,26 @@ impl Recorder {
         }
         let scope = Scope::new(&settings, &launch, &executable)?;
 
-        let mut meta = metadata::checkout(root.unwrap_or(Path::new(".")));
-        meta.extend(launch.meta.clone());
-        if launch.build.is_some()
-            && let Some(version) = executable.rustc_version()
-        {
-            meta.insert(meta_key::RUSTC.to_owned(), version);
-        }
-        for (key, value) in [
-            (meta_key::TOOL, settings.tool.name().to_owned()),
-            (meta_key::VALGRIND, valgrind.version.clone()),
-            (meta_key::OPTIONS, settings.summary()),
-            (meta_key::DETERMINISTIC, settings.deterministic.to_string()),
-            (meta_key::CPU, platform::cpu_model()),
-        ] {
-            meta.insert(key.to_owned(), value);
-        }
-
-        let recording = Recording {
-            kind: if settings.tool == Tool::Dhat {
-                Kind::Heap
-            } else {
-                Kind::Instructions
+        let build = launch.build.as_ref();
+        let circumstances = Circumstances {
+            kind: match settings.tool {
+                Tool::Dhat => Kind::Heap,
+                Tool::Callgrind | Tool::Cachegrind => Kind::Instructions,
             },
-            meta,
-            build_settings: launch.build.as_ref().map(|build| build.settings.clone()),
+            tool: Some(settings.tool.name().to_owned()),
+            toolchain: build.and_then(|_| executable.rustc_version()),
+            build_settings: build.map(|build| build.settings.clone()),
+            valgrind: Some(valgrind.version.clone()),
+            target: Some(launch.target.to_string()),
+            profile: build.map(|build| build.base_profile.clone()),
+            features: build.map(|build| build.features.join(",")),
+            options: Some(settings.run_options()),
+            deterministic: Some(settings.deterministic),
+            cpu: Some(platform::cpu_model()),
+            ..Circumstances::default()
+        };
+        let recording = Recording {
+            meta: metadata::checkout(root.unwrap_or(Path::new("."))),
             roots: root.map(roots::spellings).unwrap_or_default(),
             recursion_levels: settings.tool == Tool::Callgrind
                 && !settings.passes("--separate-recs"),
@@ -135,35 +128,33 @@ impl Recorder {
             launch,
             executable,
             scope,
+            circumstances,
             recording,
             _neutral_folder: neutral_folder,
         })
-    }
-
-    /// Builds another commit's program, to be run in the same way.
-    pub fn for_checkout(&self, checkout: &Checkout) -> Result<Self, RecordError> {
-        let launch = cargo::build(&checkout.target, &checkout.project)?;
-        let root = Some(checkout.project.root());
-        Self::new(self.valgrind.clone(), self.settings.clone(), launch, root)
     }
 
     pub fn tool(&self) -> Tool {
         self.settings.tool
     }
 
-    pub fn target(&self) -> &str {
-        let target = self.recording.meta.get(meta_key::TARGET);
-        target.map_or("", String::as_str)
+    pub fn target(&self) -> &TargetName {
+        &self.launch.target
     }
 
     /// What is known about a run before it is made.
-    pub fn plan(&self, invocation: &Invocation) -> Recording {
+    pub fn circumstances(&self, invocation: &Invocation) -> Circumstances {
+        Circumstances {
+            arguments: Some(metadata::join_arguments(&invocation.arguments)),
+            part: Some(self.scope.for_run(invocation).name().to_owned()),
+            variables: Some(metadata::fingerprint(&invocation.environment)),
+            ..self.circumstances.clone()
+        }
+    }
+
+    pub(super) fn new_recording(&self, circumstances: Circumstances) -> Recording {
         let mut recording = self.recording.clone();
-        let arguments = metadata::join_arguments(&invocation.arguments);
-        recording.meta.insert(meta_key::ARGS.to_owned(), arguments);
-        let part = self.scope.for_run(invocation).name().to_owned();
-        recording.meta.insert(meta_key::ONLY.to_owned(), part);
-        recording.variables = Some(metadata::fingerprint(&invocation.environment));
+        circumstances.write_into(&mut recording);
         recording
     }
 
@@ -176,12 +167,8 @@ impl Recorder {
         self.launch.build.is_some()
     }
 
-    /// Whether stacks are recorded only because that is the default.
     pub fn records_stacks_unasked(&self) -> bool {
-        let settings = &self.settings;
-        settings.stacks == Stacks::Default
-            && settings.stack_depth(self.is_built()).is_some()
-            && !settings.passes("--separate-callers")
+        self.settings.records_stacks_unasked(self.is_built())
     }
 
     /// Whether cargo built the target as a test or a benchmark.
@@ -208,24 +195,20 @@ impl Recorder {
         store: &Store,
         interrupts: &Interrupts,
         relay: Option<Relay>,
-    ) -> Result<Recorded, RecordError> {
+    ) -> Result<Staged, RecordError> {
         let staging = store.stage()?;
         let supervisor = Supervisor { interrupts, relay };
-        let (record, debug) = self.record_in(staging.path(), invocation, supervisor)?;
-        Ok(Recorded {
-            staging,
-            record,
-            debug,
-        })
+        let record = self.record_in(staging.path(), invocation, supervisor)?;
+        Ok(Staged { staging, record })
     }
 
-    /// Runs the program once, and leaves valgrind's files in `folder`.
+    /// Runs the program once, and saves the run's files in `folder`.
     pub(super) fn record_in(
         &self,
         folder: &Path,
         invocation: &Invocation,
         supervisor: Supervisor,
-    ) -> Result<(Record, DebugInfo), RecordError> {
+    ) -> Result<Record, RecordError> {
         let folder = std::path::absolute(folder).map_err(cannot("find the current folder"))?;
         let scope = self.scope.for_run(invocation);
         let mut variables = scope.variables();
@@ -250,7 +233,8 @@ impl Recorder {
         };
         let finished = run.make(&scope)?;
 
-        let mut recording = self.plan(invocation);
+        let mut recording = self.new_recording(self.circumstances(invocation));
+        recording.benchmark.clone_from(&invocation.benchmark);
         let mut files = self.keep_files(&finished, &folder, &mut recording)?;
         let profile = Arc::new(self.read_within_limits(&folder, &files, &mut recording)?);
         self.add_warnings(&finished, &profile, &mut recording)?;
@@ -274,7 +258,9 @@ impl Recorder {
         let totals = events
             .map(|event| (event.name.clone(), profile.total(&event)))
             .collect();
-        Ok((Record::new(files, totals, recording), debug))
+        let record = Record::new(files, totals, recording);
+        record.save_in(&folder, &debug)?;
+        Ok(record)
     }
 
     /// Puts the profiles that count into `folder`, and returns their names.
@@ -332,8 +318,11 @@ impl Recorder {
         profile: &Profile,
         recording: &mut Recording,
     ) -> Result<(), RecordError> {
-        match failure::warning(&finished.exit, &finished.outputs.launched.messages()) {
-            Some(warning) => recording.warnings.insert(0, warning),
+        match Failure::of(&finished.exit, &finished.outputs.launched.messages()) {
+            Some(failure) if recording.benchmark.is_some() => {
+                return Err(RecordError::BenchmarkFailed(failure.cause));
+            }
+            Some(failure) => recording.warnings.insert(0, failure.into_warning()),
             None => finished.scope.check(&self.settings, profile)?,
         }
         recording.warnings.extend(finished.scope.warnings(profile));

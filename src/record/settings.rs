@@ -1,5 +1,9 @@
 //! How to measure, and valgrind's options for it. Its defaults vary by version, so all are stated.
 
+use crate::profile::comparable::RunOption;
+
+/// The event that callgrind and cachegrind always count.
+pub const INSTRUCTIONS: &str = "Ir";
 /// The depth of a bare `--stacks`, and of benchmarks. It reaches `main` from most optimised code.
 pub const DEFAULT_STACK_DEPTH: u32 = 16;
 /// The depth where nobody asked for stacks. Chains through mutual recursion multiply with every
@@ -70,6 +74,17 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn for_benchmarks() -> Self {
+        Self {
+            // Without stacks, a change in one line would spill over to others that call the same
+            // code.
+            stacks: Stacks::Depth(DEFAULT_STACK_DEPTH),
+            deterministic: true,
+            neutral_paths: true,
+            ..Self::default()
+        }
+    }
+
     /// How many callers to record for each function. `is_built` says that cargo built the program.
     pub(super) fn stack_depth(&self, is_built: bool) -> Option<u32> {
         match self.stacks {
@@ -79,6 +94,13 @@ impl Settings {
             }
             Stacks::Default | Stacks::Off => None,
         }
+    }
+
+    /// Whether stacks are recorded only because that is the default.
+    pub fn records_stacks_unasked(&self, is_built: bool) -> bool {
+        self.stacks == Stacks::Default
+            && self.stack_depth(is_built).is_some()
+            && !self.passes("--separate-callers")
     }
 
     /// The options that decide what is counted. A later one overrules an earlier one.
@@ -122,36 +144,35 @@ impl Settings {
         options
     }
 
-    /// These settings as the user would type them.
-    pub(super) fn summary(&self) -> String {
+    /// The options that a user would give for these settings.
+    pub(super) fn run_options(&self) -> Vec<RunOption> {
+        let counting = |name: &str| RunOption::Counting(name.to_owned());
         let cache_sim = self.cache_sim && self.tool == Tool::Callgrind;
         let flags = [
-            ("--cache-sim", cache_sim),
-            ("--branch-sim", self.branch_sim),
-            ("--cache=host", self.cache == Cache::Host),
-            ("--trace-children", self.trace_children),
-            ("--separate-threads", self.separate_threads),
-            ("--jumps", self.jumps),
-            ("--with-harness", self.with_harness),
-            ("--deterministic", self.deterministic),
+            (counting("cache-sim"), cache_sim),
+            (counting("branch-sim"), self.branch_sim),
+            (counting("cache=host"), self.cache == Cache::Host),
+            (counting("trace-children"), self.trace_children),
+            (RunOption::SeparateThreads, self.separate_threads),
+            (RunOption::Jumps, self.jumps),
+            (counting("with-harness"), self.with_harness),
+            (RunOption::Deterministic, self.deterministic),
         ];
 
-        let mut words = Vec::new();
+        let mut options = Vec::new();
         for (flag, is_set) in flags {
             if is_set {
-                words.push(flag.to_owned());
+                options.push(flag);
             }
         }
         if let Stacks::Depth(depth) = self.stacks {
-            words.push(format!("--stacks={depth}"));
+            options.push(RunOption::Stacks(depth));
         }
-        if let Some(pattern) = &self.only {
-            words.push(format!("--only={pattern}"));
-        }
+        options.extend(self.only.clone().map(RunOption::Only));
         for option in &self.extra {
-            words.push(format!("--valgrind-arg={option}"));
+            options.push(counting(&format!("valgrind-arg={option}")));
         }
-        words.join(" ")
+        options
     }
 
     /// Whether the user passes this option to valgrind themselves.

@@ -39,6 +39,18 @@ impl Selection {
         self.lib || !self.benches.is_empty() || !self.tests.is_empty()
     }
 
+    /// Spells out the member that the current folder implies, which keeps its suites apart from
+    /// those of the other members.
+    pub fn name_implied_package(&mut self, project: &Project) {
+        if let [only] = project.default_packages()[..]
+            && self.packages.is_empty()
+            && !self.workspace
+            && project.has_several_packages()
+        {
+            self.packages.push(only.to_owned());
+        }
+    }
+
     /// Whether cargo would take this member.
     pub(super) fn has_package(&self, package: &str, project: &Project) -> bool {
         if self.packages.is_empty() {
@@ -76,6 +88,7 @@ pub(super) fn matches_glob(glob: &str, name: &str) -> bool {
 pub struct Target {
     pub kind: Kind,
     pub package: Option<String>,
+    pub release: bool,
     pub profile: Option<String>,
     pub features: Vec<String>,
     pub all_features: bool,
@@ -91,7 +104,7 @@ pub struct Target {
 
 impl Target {
     /// The finished executable that `--bin` names, if it does not name a target.
-    pub(super) fn executable(&self, project: Option<&Project>) -> Option<PathBuf> {
+    pub fn executable(&self, project: Option<&Project>) -> Option<PathBuf> {
         let Kind::Bin(bin) = &self.kind else {
             return None;
         };
@@ -127,6 +140,9 @@ impl Target {
 
     /// The cargo profile that is asked for, or else cargo's own for the kind of target.
     pub(super) fn base_profile(&self) -> &str {
+        if self.release {
+            return "release";
+        }
         self.profile.as_deref().unwrap_or(match self.kind {
             Kind::Default | Kind::Bin(_) | Kind::Example(_) => "dev",
             Kind::Test(_) | Kind::Lib | Kind::UnitTest(_) => "test",

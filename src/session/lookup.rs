@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Input, OpenError, suite};
 use crate::profile::Warning;
-use crate::record::{Project, RecordError};
-use crate::store::{Condition, Found, LATEST, PREVIOUS, Run, Runs, Store};
+use crate::record::{NoProject, Project};
+use crate::store::{Choice, Condition, Found, LATEST, PREVIOUS, Run, Runs, Store};
 
 /// What decides where runs are saved.
 #[derive(Clone, Debug, Default)]
@@ -24,9 +24,7 @@ impl StoreChoice {
     pub fn project(&self) -> Result<Option<Project>, OpenError> {
         match Project::find(self.manifest.as_deref()) {
             Ok(project) => Ok(Some(project)),
-            Err(RecordError::NoProject(reason)) if self.manifest.is_some() => {
-                Err(OpenError::NoProject(reason))
-            }
+            Err(NoProject(reason)) if self.manifest.is_some() => Err(OpenError::NoProject(reason)),
             Err(_) => Ok(None),
         }
     }
@@ -126,7 +124,7 @@ impl Lookup {
     pub fn run(&self, name: &str) -> Result<Input, OpenError> {
         let mut runs = self.runs()?;
         if let Some((suite, index)) = Run::parse_benchmark_id(name) {
-            return Ok(runs.find(&suite.to_string())?.run.benchmark(index)?.into());
+            return Ok(runs.find(&suite.to_string())?.benchmark(index)?.into());
         }
         // Whoever names a benchmark means the latest suite, even if other runs have followed it.
         let is_by_age = name == LATEST || name == PREVIOUS;
@@ -156,7 +154,7 @@ impl Lookup {
         let mut inputs = Vec::new();
         for run in runs {
             inputs.push(self.pick_benchmark(Input::from(Found {
-                is_latest: true,
+                choice: Choice::Latest,
                 warnings: warnings.clone(),
                 ..run.into()
             }))?);

@@ -19,7 +19,7 @@ use crate::parse::{ParseError, Parser};
 use crate::profile::{Profile, Reading, Warning, WarningKind, dhat_event};
 use crate::source::finder::{Search, Sources};
 use crate::source::paths::Owned;
-use crate::store::{Found, StoreError};
+use crate::store::{Choice, Found, Record, StoreError};
 use summand::Summand;
 
 #[derive(Debug, thiserror::Error)]
@@ -191,22 +191,20 @@ impl Session {
 
     /// Whether it is whichever saved run was the newest, and not one that the user named.
     pub fn is_latest(&self) -> bool {
-        self.first_run().is_some_and(|found| found.is_latest)
+        self.first_run()
+            .is_some_and(|found| found.choice == Choice::Latest)
     }
 
-    fn first_run(&self) -> Option<&Found> {
+    pub fn first_run(&self) -> Option<&Found> {
         match &self.summands.first()?.input {
             Input::Run(found) => Some(found),
             _ => None,
         }
     }
 
-    /// The saved run that this is, unless it is a file or a sum.
-    pub fn saved_run(&self) -> Option<&Found> {
-        if self.summands.len() > 1 {
-            return None;
-        }
-        self.first_run()
+    /// The record of the suite that this is, or is a benchmark of.
+    pub fn suite(&self) -> Option<&Record> {
+        self.first_run()?.suite.as_deref()
     }
 
     fn roots(&self) -> &[String] {

@@ -33,10 +33,7 @@ pub fn pick(input: Input, pattern: &str) -> Result<Input, OpenError> {
             list: list(suite, found.into_iter()),
         });
     };
-    Ok(Input::from(Found {
-        run: suite.run.benchmark(index)?,
-        ..Found::clone(suite)
-    }))
+    Ok(suite.benchmark(index)?.into())
 }
 
 fn list(suite: &Found, indexes: impl ExactSizeIterator<Item = usize>) -> Lines {
@@ -85,9 +82,8 @@ fn benchmarks_of(suite: &Found) -> Result<Vec<Input>, OpenError> {
     let mut inputs = Vec::new();
     for index in indexes {
         inputs.push(Input::from(Found {
-            is_latest: suite.is_latest,
             warnings: std::mem::take(&mut warnings),
-            ..suite.run.benchmark(index)?.into()
+            ..suite.benchmark(index)?
         }));
     }
     Ok(inputs)

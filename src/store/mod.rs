@@ -9,6 +9,7 @@ mod query;
 mod retention;
 mod run;
 mod suite;
+mod target_name;
 
 use std::fs::{self, File};
 use std::io;
@@ -18,13 +19,13 @@ use tempfile::TempDir;
 
 pub use condition::Condition;
 pub use name::{LATEST, PREVIOUS, RunName};
-pub use query::{Found, Runs};
+pub use query::{Choice, Found, Runs};
 pub use run::{Record, Run};
-pub use suite::{Benchmark, Harness};
+pub use suite::{Benchmark, Harness, Origin};
+pub use target_name::TargetName;
 
 use crate::parse::ParseError;
 use crate::platform;
-use crate::profile::DebugInfo;
 
 const RUNS: &str = "runs";
 const STAGING: &str = "staging";
@@ -91,6 +92,12 @@ pub struct Staging {
     _lock: File,
 }
 
+/// A run or a suite that has been measured, and is not saved yet.
+pub struct Staged {
+    pub staging: Staging,
+    pub record: Record,
+}
+
 impl Staging {
     fn new_in(parent: &Path) -> io::Result<Self> {
         let folder = tempfile::Builder::new()
@@ -123,17 +130,14 @@ impl Store {
     }
 
     /// Makes a staged run the latest, and removes the runs that are no longer kept.
-    pub fn commit(
-        &self,
-        staging: Staging,
-        record: Record,
-        debug: &DebugInfo,
-    ) -> Result<Run, StoreError> {
-        record.save_in(staging.path(), debug)?;
-        self.publish(staging, record)
-    }
-
-    fn publish(&self, mut staging: Staging, record: Record) -> Result<Run, StoreError> {
+    pub fn commit(&self, staged: Staged) -> Result<Run, StoreError> {
+        let Staged {
+            mut staging,
+            record,
+        } = staged;
+        record
+            .write(staging.path())
+            .map_err(|error| StoreError::io(staging.path(), error))?;
         let id = self.move_to_next_id(staging.path())?;
         // The old path is free again, and may come to be another process's.
         staging.folder.disable_cleanup(true);

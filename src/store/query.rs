@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::name::{LATEST, PREVIOUS};
-use super::{Condition, Run, Store, StoreError};
-use crate::profile::comparable::are_comparable;
-use crate::profile::{Recording, Warning, meta_key};
+use super::{Condition, Record, Run, Store, StoreError};
+use crate::profile::Warning;
+use crate::profile::comparable::Circumstances;
 
 /// The runs of a store that meet some conditions.
 pub struct Runs {
@@ -24,22 +25,42 @@ pub struct Runs {
 #[derive(Clone, Debug)]
 pub struct Found {
     pub run: Run,
-    /// The user did not name it, but asked for whichever run is the newest.
-    pub is_latest: bool,
-    /// It is `previous` only because no earlier run is comparable.
-    pub is_last_resort: bool,
+    pub choice: Choice,
+    /// The record of its suite, if the run is a benchmark's.
+    pub suite: Option<Arc<Record>>,
     /// What the user should know about how it was picked.
     pub warnings: Vec<Warning>,
+}
+
+/// How a run was picked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    /// By its name, its id, its folder or its commit.
+    Named,
+    Latest,
+    Previous,
 }
 
 impl From<Run> for Found {
     fn from(run: Run) -> Self {
         Self {
             run,
-            is_latest: false,
-            is_last_resort: false,
+            choice: Choice::Named,
+            suite: None,
             warnings: Vec::new(),
         }
+    }
+}
+
+impl Found {
+    /// One benchmark of a suite, which counts as picked in the same way.
+    pub fn benchmark(&self, index: usize) -> Result<Self, StoreError> {
+        Ok(Self {
+            run: self.run.benchmark(index)?,
+            choice: self.choice,
+            suite: Some(Arc::new(self.run.record.clone())),
+            warnings: self.warnings.clone(),
+        })
     }
 }
 
@@ -85,12 +106,12 @@ impl Runs {
     pub fn find(self, wanted: &str) -> Result<Found, StoreError> {
         match wanted {
             LATEST => Ok(Found {
-                is_latest: true,
+                choice: Choice::Latest,
                 ..self.take_latest()?.0.into()
             }),
             PREVIOUS => {
                 let (latest, earlier) = self.take_latest()?;
-                earlier.previous_for(&latest.record.recording)
+                earlier.previous_for(&latest.record.circumstances())
             }
             _ => Ok(self.by_name_or_id(wanted)?.into()),
         }
@@ -129,29 +150,23 @@ impl Runs {
         Err(not_found)
     }
 
-    /// What `previous` means for a run that is newer than all of these: the last successful run
-    /// that is comparable, or else the last one of the same target.
-    pub fn previous_for(&self, newer: &Recording) -> Result<Found, StoreError> {
-        let target = newer.meta.get(meta_key::TARGET);
+    /// What `previous` means for a run that is newer than all of these: the last good run that is
+    /// comparable, or else the last one of the same target.
+    pub fn previous_for(&self, newer: &Circumstances) -> Result<Found, StoreError> {
         let mut candidates = Vec::new();
-        for run in self.runs.iter().rev() {
+        for run in &self.runs {
             // If a run that failed its gate became the baseline, a retry would pass.
             let is_good = run.succeeded() && !run.record.failed_gate;
-            let is_same_kind = run.record.recording.kind == newer.kind;
-            if is_good
-                && is_same_kind
-                && target.is_some()
-                && run.meta().get(meta_key::TARGET) == target
-            {
-                candidates.push(run);
+            let older = run.record.circumstances();
+            let has_same_target = newer.target.is_some() && older.target == newer.target;
+            if is_good && has_same_target && older.kind == newer.kind {
+                let is_comparable = older.is_comparable_with(newer);
+                let is_twin = is_comparable && older.selection == newer.selection;
+                candidates.push(((is_twin, is_comparable, run.id), run));
             }
         }
-        let comparable = candidates
-            .iter()
-            .find(|run| are_comparable(&run.record.recording, newer));
-        let &run = comparable
-            .or(candidates.first())
-            .ok_or(StoreError::NoPrevious)?;
+        let best = candidates.into_iter().max_by_key(|&(rank, _)| rank);
+        let (_, run) = best.ok_or(StoreError::NoPrevious)?;
 
         let mut warnings = Vec::new();
         for (id, error) in &self.unreadable {
@@ -162,7 +177,7 @@ impl Runs {
         }
         Ok(Found {
             warnings,
-            is_last_resort: comparable.is_none(),
+            choice: Choice::Previous,
             ..run.clone().into()
         })
     }

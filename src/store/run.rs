@@ -12,9 +12,10 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Benchmark, StoreError};
+use super::{Benchmark, Origin, StoreError};
 use crate::parse::Parser;
 use crate::platform;
+use crate::profile::comparable::Circumstances;
 use crate::profile::{DebugInfo, Detail, Meta, Recording};
 
 const RUN_VERSION: u64 = 1;
@@ -46,9 +47,9 @@ pub struct Record {
     /// Only a suite has these, and it has no files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub benchmarks: Vec<Benchmark>,
-    /// For a suite of an unchanged checkout: the commit, and all else that decided its counts.
+    /// Only a suite of an unchanged checkout has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reusable_for: Option<String>,
+    pub origin: Option<Origin>,
 }
 
 impl Record {
@@ -67,7 +68,7 @@ impl Record {
             recording,
             failed_gate: false,
             benchmarks: Vec::new(),
-            reusable_for: None,
+            origin: None,
         }
     }
 
@@ -99,6 +100,17 @@ impl Record {
             File::open(folder.join(file))?.sync_all()?;
         }
         Ok(())
+    }
+
+    pub fn is_suite(&self) -> bool {
+        !self.benchmarks.is_empty()
+    }
+
+    pub fn circumstances(&self) -> Circumstances {
+        if self.is_suite() {
+            return Circumstances::of_suite(&self.recording);
+        }
+        Circumstances::of(&self.recording)
     }
 
     /// Whether the run is sound enough to pass a gate, or to be a baseline.
@@ -188,6 +200,15 @@ impl Run {
     pub fn open(id: u64, folder: PathBuf) -> Result<Self, StoreError> {
         let record = Record::read(&folder)?;
         Ok(Self { id, folder, record })
+    }
+
+    /// Such as ``run 7 as `before` ``.
+    pub fn describe(&self) -> String {
+        let noun = if self.is_suite() { "suite" } else { "run" };
+        match &self.record.name {
+            Some(name) => format!("{noun} {} as `{name}`", self.id),
+            None => format!("{noun} {}", self.id),
+        }
     }
 
     pub fn meta(&self) -> &Meta {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Record, Run, Staging, Store, StoreError};
+use super::{Run, Staging, StoreError, TargetName};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,8 +36,8 @@ impl Harness {
 pub struct Benchmark {
     /// As its harness lists it.
     pub name: String,
-    /// Such as `bench:parse`. A name is unique only within its target.
-    pub target: String,
+    /// A name is unique only within its target.
+    pub target: TargetName,
     pub package: String,
     /// `None` for one that is not known, whose program was measured whole.
     pub harness: Option<Harness>,
@@ -51,13 +51,22 @@ impl Benchmark {
     pub fn is_same(&self, other: &Self) -> bool {
         self.name == other.name
             && self.package == other.package
-            && self.kind_and_target() == other.kind_and_target()
+            && self.target.kind == other.target.kind
+            && self.target.name == other.target.name
     }
+}
 
-    fn kind_and_target(&self) -> (Option<&str>, Option<&str>) {
-        let mut parts = self.target.split([':', '/']);
-        (parts.next(), parts.next_back())
-    }
+/// What a suite was built from. With its circumstances, this says whether it can stand in for a
+/// new measurement of its commit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    pub commit: String,
+    /// The version of this program that measured it.
+    pub profiler: String,
+    /// The packages that cargo takes unless it is told others.
+    pub packages: Vec<String>,
+    /// A checksum of the files that another commit's build takes from the user's checkout.
+    pub borrowed_files: u32,
 }
 
 fn benchmark_folder(suite: &Path, index: usize) -> PathBuf {
@@ -73,19 +82,9 @@ impl Staging {
     }
 }
 
-impl Store {
-    /// Makes a staged suite the latest run.
-    pub fn commit_suite(&self, staging: Staging, record: Record) -> Result<Run, StoreError> {
-        record
-            .write(staging.path())
-            .map_err(|error| StoreError::io(staging.path(), error))?;
-        self.publish(staging, record)
-    }
-}
-
 impl Run {
     pub fn is_suite(&self) -> bool {
-        !self.record.benchmarks.is_empty()
+        self.record.is_suite()
     }
 
     /// The run of a suite's benchmark, by its index.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::cli::Outcome;
-use crate::cli::gate::GateArgs;
+use crate::cli::gate::{self, GateArgs};
 use crate::cli::input::{self, LookupArgs};
 use crate::cli::options::ReportArgs;
 use crate::cli::output::OutputArgs;
@@ -38,16 +38,16 @@ pub struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
         let printer = self.output.open()?;
-        let options = self.report.take_diff_options(&self.gate.renames)?;
+        let gate = self.gate.into_gate();
+        let options = self.report.take_diff_options(&gate.renames)?;
 
         let lookup = self.runs.lookup();
-        let detail = self.gate.detail(options.grouping.detail());
+        let detail = gate.detail(options.grouping.detail());
         let sources = self.report.source_options();
         let old = input::open(&lookup.resolve(&self.old)?, detail, &sources)?;
         let new = input::open(&lookup.resolve(&self.new)?, detail, &sources)?;
 
         let answer = diff::query(&old, &new, &options)?;
-        self.gate
-            .print_with_verdict(&printer, answer, Some(&old), &new)
+        gate::print_judged(&printer, answer, gate.check(Some(&old), &new))
     }
 }

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use crate::cli::Outcome;
-use crate::cli::input::InputArgs;
+use crate::cli::input::{self, InputArgs};
 use crate::cli::view::ViewArgs;
+use crate::session::Input;
 
 /// Show totals and the costliest rows
 #[derive(clap::Args)]
@@ -23,12 +24,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let lookup = self.input.runs.lookup();
-        let view = self
-            .view
-            .into_view()?
-            .open_baseline(|name| Ok(lookup.resolve(name)?))?;
+        let view = self.view.into_view(false)?;
+        let baseline = view.baseline.as_deref();
+        let old = self
+            .input
+            .open_baseline(baseline, view.detail(), &view.sources)?;
 
-        view.print(&self.input.resolve()?)
+        let inputs = self.input.resolve()?;
+        let reading = view.reading(inputs.iter().any(Input::is_run));
+        let new = input::open(&inputs, reading, &view.sources)?;
+        view.print(old.as_ref(), &new, view.gate.check(old.as_ref(), &new))
     }
 }

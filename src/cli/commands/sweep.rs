@@ -9,7 +9,7 @@ use crate::cli::input::{self, RunsArgs};
 use crate::cli::options::ReportArgs;
 use crate::cli::output::OutputArgs;
 use crate::cli::output_file::OutputFile;
-use crate::cli::progress::Running;
+use crate::cli::progress::{Running, Terminal};
 use crate::cli::run_options::{RunArgs, parse_variable};
 use crate::cli::{Outcome, Usage, message};
 use crate::profile::needs_dhat;
@@ -19,6 +19,7 @@ use crate::record::{Interrupts, Settings, Tool};
 use crate::render::gnuplot;
 use crate::render::plot::Plot;
 use crate::store::Run;
+use crate::workflow::Job;
 
 /// Show how each function's cost grows with the size of the input
 #[derive(clap::Args)]
@@ -166,12 +167,14 @@ impl Args {
     fn record(&self, param: &Variable, settings: Settings) -> Result<Swept> {
         let steps = plan(param, self.series.as_ref(), &self.run.invocation())
             .map_err(|error| Usage(error.to_string()))?;
-        let (recorder, store) = self.run.prepare(settings, &self.runs.store)?;
+        let runnable = self.run.runnable(settings)?;
+        let job = Job::new(self.run.target(), &self.runs.store.choice(), Terminal)?;
+        let recorder = runnable.build_own(&job.own, &Terminal)?;
         let interrupts = Interrupts::catch()?;
         let running = Running::start(format!("0 of {} runs done", steps.len()));
         let runner = Runner {
             recorder: &recorder,
-            store: &store,
+            store: &job.store,
             interrupts: &interrupts,
             relay: running.relay(),
             parallel: self.parallel,

@@ -6,11 +6,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::diff::{self, Pair, RowJson as CauseJson};
+use crate::analysis::Figure;
 use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Table, Tone};
 use crate::notation::{Unit, counted, percent};
 use crate::query::bench::{BenchmarkList, BenchmarkRow, Side, Suite};
 use crate::query::compare::diff::Diff;
-use crate::store::{Benchmark, Harness};
+use crate::store::{Benchmark, Harness, TargetName};
 
 #[derive(Serialize)]
 struct SuiteJson<'a> {
@@ -22,7 +23,7 @@ struct SuiteJson<'a> {
 #[derive(Serialize)]
 struct NameJson<'a> {
     name: &'a str,
-    target: &'a str,
+    target: &'a TargetName,
     harness: Option<Harness>,
 }
 
@@ -55,27 +56,27 @@ impl<'a> RowJson<'a> {
             name: NameJson::new(row.benchmark),
             run: row.new.is_some().then_some(&row.run),
             totals: row.new.as_ref().map(totals_json),
-            allocations: allocations(&row.new),
+            allocations: allocations(&row.new).map(|count| count.value),
             old: row.old.as_ref().map(totals_json),
-            old_allocations: allocations(&row.old),
+            old_allocations: allocations(&row.old).map(|count| count.value),
             causes: row.causes.as_ref().map_or(Vec::new(), diff::changes_json),
             error: row.benchmark.error.as_deref(),
         }
     }
 }
 
-fn totals_json<'a>(side: &'a Side) -> IndexMap<&'a str, i64> {
+fn totals_json(side: &Side) -> IndexMap<&str, i64> {
     let totals = side.totals.iter();
     totals
-        .map(|(measure, total)| (measure.name.as_str(), *total))
+        .map(|(measure, total)| (measure.name.as_str(), total.value))
         .collect()
 }
 
-fn allocations(side: &Option<Side>) -> Option<i64> {
+fn allocations(side: &Option<Side>) -> Option<Figure> {
     side.as_ref()?.allocations
 }
 
-fn total(side: &Option<Side>, event: &str) -> Option<i64> {
+fn total(side: &Option<Side>, event: &str) -> Option<Figure> {
     side.as_ref()?.total(event)
 }
 
@@ -96,7 +97,8 @@ impl Layout for Suite<'_> {
         let mut lines: Vec<Line> = self.rows.iter().map(Line::Measured).collect();
         lines.extend(self.removed.iter().copied().map(Line::Removed));
         let mut by_importance: Vec<usize> = (0..lines.len()).collect();
-        by_importance.sort_by_key(|&index| Reverse(lines[index].importance()));
+        let event = self.shown_events()[0];
+        by_importance.sort_by_key(|&index| Reverse(lines[index].importance(event)));
 
         let mut table = table(self, &lines);
         table.most_important.clone_from(&by_importance);
@@ -132,6 +134,8 @@ fn headline(suite: &Suite) -> String {
     parts.join(", ")
 }
 
+type BeforeAndAfter = (Option<Figure>, Option<Figure>);
+
 #[derive(Clone, Copy)]
 enum Line<'a> {
     Measured(&'a BenchmarkRow<'a>),
@@ -146,8 +150,7 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// A figure before and after.
-    fn figures(self, of: impl Fn(&Option<Side>) -> Option<i64>) -> (Option<i64>, Option<i64>) {
+    fn figures(self, of: impl Fn(&Option<Side>) -> Option<Figure>) -> BeforeAndAfter {
         match self {
             Self::Measured(row) => (of(&row.old), of(&row.new)),
             Self::Removed(_) => (None, None),
@@ -155,15 +158,16 @@ impl<'a> Line<'a> {
     }
 
     /// Failures and breaches come first, then changes by their size, then what came or went.
-    fn importance(self) -> (bool, i64, bool) {
+    fn importance(self, event: &str) -> (bool, i64, bool) {
         let needs_action = match self {
             Self::Measured(row) => row.new.is_none() || !row.breaches.is_empty(),
             Self::Removed(_) => false,
         };
-        let (Some(old), Some(new)) = self.figures(|side| total(side, "Ir")) else {
+        let (Some(old), Some(new)) = self.figures(|side| total(side, event)) else {
             return (needs_action, 0, true);
         };
-        let change = percent(i128::from(new) - i128::from(old), old).unwrap_or(0.0);
+        let growth = i128::from(new.value) - i128::from(old.value);
+        let change = percent(growth, old.value).unwrap_or(0.0);
         (needs_action, (change.abs() * 1e6).ceil() as i64, false)
     }
 
@@ -199,20 +203,20 @@ fn table(suite: &Suite, lines: &[Line]) -> Table {
     });
     for event in suite.shown_events() {
         let figures = |line: &Line| line.figures(|side| total(side, event));
-        table.column(event, |line| Cell::exact(figures(line).1));
+        table.column(event, |line| Cell::count(figures(line).1));
         if suite.has_baseline {
             table
                 .column("Change", |line| growth(figures(line)))
                 .only_for(Reader::Person);
             table
                 .column(format!("{event} before"), |line| {
-                    Cell::exact(figures(line).0)
+                    Cell::count(figures(line).0)
                 })
                 .only_for(Reader::Program);
         }
     }
     table.column("Allocations", |line| {
-        Cell::exact(line.figures(allocations).1)
+        Cell::count(line.figures(allocations).1)
     });
     if lines
         .iter()
@@ -225,7 +229,7 @@ fn table(suite: &Suite, lines: &[Line]) -> Table {
     if suite.has_baseline {
         table
             .column("Allocations before", |line| {
-                Cell::exact(line.figures(allocations).0)
+                Cell::count(line.figures(allocations).0)
             })
             .only_for(Reader::Program);
     }
@@ -246,25 +250,25 @@ fn table(suite: &Suite, lines: &[Line]) -> Table {
     table.finish()
 }
 
-fn growth(figures: (Option<i64>, Option<i64>)) -> Cell {
+fn growth(figures: BeforeAndAfter) -> Cell {
     match figures {
         (Some(old), Some(new)) if old == new => Cell::Unchanged,
-        (old @ Some(_), new @ Some(_)) => Cell::Growth {
-            old,
-            new,
-            estimated: false,
+        (Some(old), Some(new)) => Cell::Growth {
+            old: Some(old.value),
+            new: Some(new.value),
+            estimated: old.estimated || new.estimated,
         },
         _ => Cell::Empty,
     }
 }
 
-fn change(figures: (Option<i64>, Option<i64>)) -> Cell {
+fn change(figures: BeforeAndAfter) -> Cell {
     match figures {
         (Some(old), Some(new)) if old != new => Cell::Change {
-            old,
-            new,
+            old: old.value,
+            new: new.value,
             unit: Unit::Count,
-            estimated: false,
+            estimated: old.estimated || new.estimated,
         },
         _ => Cell::Empty,
     }
@@ -275,7 +279,8 @@ fn name_cell(benchmark: &Benchmark, lines: &[Line]) -> Cell {
     let mut others = lines.iter().map(|line| line.benchmark());
     let has_namesake =
         others.any(|other| other.name == benchmark.name && !other.is_same(benchmark));
-    Cell::name(&benchmark.name, has_namesake.then_some(&benchmark.target))
+    let target = has_namesake.then(|| benchmark.target.to_string());
+    Cell::name(&benchmark.name, target.as_deref())
 }
 
 fn causes_table(name: &str, causes: &Diff) -> Table {

@@ -8,14 +8,14 @@ use crate::analysis::pattern::{is_named, matching};
 use crate::query::QueryError;
 use crate::session::Session;
 
-pub type Function = Row<String, Change>;
+pub type FunctionChange = Row<String, Change>;
 
 /// What a pattern is held against.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Naming {
+pub enum MatchBy {
     /// A name stands for all the closures that share it.
-    Names,
-    Labels,
+    Name,
+    Label,
 }
 
 /// Every function of either side. The costs are inclusive if both sides have calls.
@@ -23,17 +23,17 @@ pub fn costs(
     old: Option<&Session>,
     new: &Session,
     renames: &[Rename],
-    naming: Naming,
-) -> Vec<Function> {
+    by: MatchBy,
+) -> Vec<FunctionChange> {
     let baseline = old.unwrap_or(new);
     let sides = [baseline.profile(), new.profile()];
     let shared = Shared {
         has_calls: sides.iter().all(|profile| profile.has_calls()),
         has_frames: sides.iter().all(|profile| profile.has_frames()),
     };
-    let (old_analysis, new_analysis) = match naming {
-        Naming::Names => (baseline.analysis_by_name(), new.analysis_by_name()),
-        Naming::Labels => new.analyses_since(baseline),
+    let (old_analysis, new_analysis) = match by {
+        MatchBy::Name => (baseline.analysis_by_name(), new.analysis_by_name()),
+        MatchBy::Label => new.analyses_since(baseline),
     };
     let (old_side, new_side) = Side::pair(old_analysis, new_analysis, renames);
 
@@ -41,11 +41,11 @@ pub fn costs(
     let new_costs = costs_of_side(&new_side, shared);
     let mut functions = Vec::new();
     for Row { key, figures } in pair_by_name(old_costs.unwrap_or_default(), new_costs) {
-        let key = match naming {
-            Naming::Names => key.name,
-            Naming::Labels => key.label,
+        let key = match by {
+            MatchBy::Name => key.name,
+            MatchBy::Label => key.label,
         };
-        functions.push(Function { key, figures });
+        functions.push(FunctionChange { key, figures });
     }
     functions.sort_by(|one, other| one.key.cmp(&other.key));
     functions
@@ -76,13 +76,13 @@ fn costs_of_side(side: &Side, shared: Shared) -> CostsByName {
 
 pub struct Matches<'a> {
     /// All of them are in the new run, and there is at least one.
-    pub functions: Vec<&'a Function>,
+    pub functions: Vec<&'a FunctionChange>,
     /// The names that match only in the baseline, though the pattern does not spell them out.
     pub gone: Vec<&'a str>,
 }
 
 /// Reads `pattern` once for both sides, so that it cannot come to mean other functions.
-pub fn find<'a>(pattern: &str, functions: &'a [Function]) -> Result<Matches<'a>, QueryError> {
+pub fn find<'a>(pattern: &str, functions: &'a [FunctionChange]) -> Result<Matches<'a>, QueryError> {
     let mut found = read(pattern, functions)?;
     // A name means what it meant in the baseline, even if a namesake has appeared since.
     if found
@@ -112,13 +112,16 @@ pub fn find<'a>(pattern: &str, functions: &'a [Function]) -> Result<Matches<'a>,
     Ok(matches)
 }
 
-fn read<'a>(pattern: &str, functions: &'a [Function]) -> Result<Vec<&'a Function>, QueryError> {
+fn read<'a>(
+    pattern: &str,
+    functions: &'a [FunctionChange],
+) -> Result<Vec<&'a FunctionChange>, QueryError> {
     let names: Vec<&str> = functions.iter().map(|row| row.key.as_str()).collect();
     let indexes = matching(pattern, &names, "function")?;
     Ok(indexes.into_iter().map(|index| &functions[index]).collect())
 }
 
-fn is_old_and_named(function: &Function, pattern: &str) -> bool {
+fn is_old_and_named(function: &FunctionChange, pattern: &str) -> bool {
     function.figures.old.is_some() && is_named(&function.key, pattern)
 }
 

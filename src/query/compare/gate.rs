@@ -3,127 +3,127 @@
 use foldhash::HashSet;
 use indexmap::IndexMap;
 
+use super::case::{Case, CaseName, cannot_check};
 use super::diff::{Change, SharedEvent};
-use super::functions::{self, Function, Naming};
+use super::functions::{self, FunctionChange, MatchBy};
 use super::limit::{ALLOCATIONS, Limit};
 use super::verdict::{Cost, Verdict};
 use crate::analysis::allocations;
 use crate::analysis::groups::stable::Rename;
 use crate::notation::counted;
-use crate::profile::{CUT_STACK, Detail, Profile};
-use crate::query::{QueryError, require_same_kind, warnings};
+use crate::profile::{CUT_STACK, Detail};
+use crate::query::{QueryError, require_call_counts, warnings};
 use crate::session::Session;
 use crate::session::workloads::{self, Pairing, Workload};
 
-/// One run that a limit is checked on, with its baseline.
-#[derive(Clone, Copy)]
-pub struct Case<'a> {
-    /// A workload's or a benchmark's.
-    pub name: Option<&'a str>,
-    pub old: Option<&'a Session>,
-    pub new: &'a Session,
+/// The gate's verdict, or why there can be none.
+pub type Judgement = Result<Verdict, QueryError>;
+
+/// The limits of a command, and how the names of its two sides are matched.
+#[derive(Clone, Default)]
+pub struct Gate {
+    pub limits: Vec<Limit>,
+    pub renames: Vec<Rename>,
 }
 
+impl Gate {
+    /// The coarsest reading of a profile that serves the limits, and a report that needs `least`.
+    pub fn detail(&self, least: Detail) -> Detail {
+        self.limits.iter().map(Limit::detail).fold(least, Ord::max)
+    }
+
+    /// `None` if there are no limits.
+    pub fn check(&self, old: Option<&Session>, new: &Session) -> Option<Judgement> {
+        (!self.limits.is_empty()).then(|| check(&self.limits, old, new, &self.renames))
+    }
+}
+
+/// A limit, and all that it is checked on.
+pub struct Trial<'a> {
+    pub limit: &'a Limit,
+    pub cases: Vec<Case<'a>>,
+}
+
+/// Every verdict comes from here, whether on a diff, a run or a suite.
+pub fn judge(trials: &[Trial], renames: &[Rename]) -> Judgement {
+    let mut verdict = Verdict::default();
+    for Trial { limit, cases } in trials {
+        let Some(first) = cases.first() else {
+            continue;
+        };
+        // A file may record an event of that name itself.
+        if limit.is_on_allocations() && first.run().profile().measure(&limit.event).is_err() {
+            verdict.judge(limit, ALLOCATIONS, allocation_counts(limit, cases)?);
+            continue;
+        }
+
+        let cases = cases.iter().map(|&case| Measured::new(limit, case));
+        let cases = cases.collect::<Result<Vec<Measured>, QueryError>>()?;
+        let mut costs_by = |pattern, by| function_costs(pattern, &cases, renames, by, &mut verdict);
+        let costs = match &limit.pattern {
+            None => cases.iter().map(Measured::total).collect(),
+            Some(pattern) => match costs_by(pattern, MatchBy::Name) {
+                Err(QueryError::Pattern(_)) => costs_by(pattern, MatchBy::Label)?,
+                by_name => by_name?,
+            },
+        };
+        verdict.judge(limit, cases[0].event.name(), costs);
+    }
+    Ok(verdict)
+}
+
+/// Judges a profile, which may be the sum of several workloads.
 pub fn check(
     limits: &[Limit],
     old: Option<&Session>,
     new: &Session,
     renames: &[Rename],
-) -> Result<Verdict, QueryError> {
-    if let Some(old) = old {
-        require_same_kind(old, new)?;
-        require_complete(old.profile(), "the baseline")?;
-    }
-    require_complete(new.profile(), "the run")?;
-
-    let mut workloads = None;
-    if let Some(limit) = limits.iter().find(|limit| limit.needs_baseline()) {
-        workloads = open_workloads(require_baseline(limit, old, new)?, new)?;
-    }
-
-    let mut verdict = Verdict::default();
+) -> Judgement {
+    let mut trials = Vec::new();
     for limit in limits {
-        // Growth is checked for each workload, and a ceiling for their sum.
-        let cases = match &workloads {
-            Some(workloads) if limit.needs_baseline() => {
-                workloads.iter().map(Opened::case).collect()
-            }
-            _ => vec![Case {
-                name: None,
-                old,
-                new,
-            }],
-        };
-        check_cases(limit, &cases, renames, &mut verdict)?;
+        let cases = vec![Case::checked(limit, CaseName::Whole, old, new)?];
+        trials.push(Trial { limit, cases });
     }
-    Ok(verdict)
-}
 
-pub fn cannot_check(reason: impl Into<String>) -> QueryError {
-    QueryError::Unchecked(reason.into())
-}
-
-pub fn require_complete(profile: &Profile, which: &str) -> Result<(), QueryError> {
-    let warnings = &profile.provenance.recording.warnings;
-    if let Some(warning) = warnings.iter().find(|warning| warning.fails_gate()) {
-        return Err(cannot_check(format!("in {which}, {}", warning.message)));
-    }
-    if profile.is_empty() {
-        return Err(cannot_check(format!("{which} is empty; record it again")));
-    }
-    Ok(())
-}
-
-fn require_baseline<'a>(
-    limit: &Limit,
-    old: Option<&'a Session>,
-    new: &Session,
-) -> Result<&'a Session, QueryError> {
-    let Some(old) = old else {
-        return Err(cannot_check(format!(
-            "`{limit}` limits growth, which needs a baseline"
-        )));
+    // Growth is checked for each workload, and a ceiling for their sum.
+    let workloads = match old {
+        Some(old) if limits.iter().any(Limit::needs_baseline) => open_workloads(old, new)?,
+        _ => None,
     };
-    if old.is_same_run(new) && (old.is_latest() || new.is_latest()) {
-        return Err(cannot_check(
-            "the baseline is the latest run, so nothing newer was saved; record the change first",
-        ));
+    for trial in &mut trials {
+        if let Some(workloads) = &workloads
+            && trial.limit.needs_baseline()
+        {
+            let cases = workloads.iter().map(|each| each.case(trial.limit));
+            trial.cases = cases.collect::<Result<_, _>>()?;
+        }
     }
-    if let Some(found) = old.saved_run().filter(|found| found.is_last_resort) {
-        return Err(cannot_check(format!(
-            "no earlier run is comparable; to check against run {0} all the same, name it as `{0}`",
-            found.run.id
-        )));
-    }
-    Ok(old)
+    judge(&trials, renames)
 }
 
 /// A workload that both sides have.
-struct Opened {
+struct OpenWorkload {
     name: String,
     old: Session,
     new: Session,
 }
 
-impl Opened {
-    fn case(&self) -> Case<'_> {
-        Case {
-            name: Some(&self.name),
-            old: Some(&self.old),
-            new: &self.new,
-        }
+impl OpenWorkload {
+    fn case(&self, limit: &Limit) -> Result<Case<'_>, QueryError> {
+        let name = CaseName::Workload(&self.name);
+        Case::checked(limit, name, Some(&self.old), &self.new)
     }
 }
 
 /// `None` where the two sides are compared as wholes.
-fn open_workloads(old: &Session, new: &Session) -> Result<Option<Vec<Opened>>, QueryError> {
+fn open_workloads(old: &Session, new: &Session) -> Result<Option<Vec<OpenWorkload>>, QueryError> {
     let Pairing::Each(pairs) = workloads::pair(old, new) else {
         return Ok(None);
     };
     let mut opened = Vec::new();
     for pair in pairs {
         match (&pair.old, &pair.new) {
-            (Some(old), Some(new)) => opened.push(Opened {
+            (Some(old), Some(new)) => opened.push(OpenWorkload {
                 old: open(old)?,
                 new: open(new)?,
                 name: pair.name,
@@ -155,37 +155,7 @@ fn open(workload: &Workload) -> Result<Session, QueryError> {
     })
 }
 
-/// Adds what one limit finds in some cases to `verdict`, and returns the case of each breach.
-pub fn check_cases(
-    limit: &Limit,
-    cases: &[Case],
-    renames: &[Rename],
-    verdict: &mut Verdict,
-) -> Result<Vec<usize>, QueryError> {
-    let Some(first) = cases.first() else {
-        return Ok(Vec::new());
-    };
-    // A file may record an event of that name itself.
-    if limit.is_on_allocations() && first.new.profile().measure(&limit.event).is_err() {
-        return Ok(verdict.judge(limit, ALLOCATIONS, allocation_counts(limit, cases)?));
-    }
-
-    let cases = cases.iter().enumerate();
-    let cases = cases.map(|(index, &case)| Measured::new(limit, index, case));
-    let cases = cases.collect::<Result<Vec<Measured>, QueryError>>()?;
-    let costs = match &limit.pattern {
-        None => cases.iter().map(Measured::total).collect(),
-        Some(pattern) => match function_costs(pattern, &cases, renames, Naming::Names, verdict) {
-            Err(QueryError::Pattern(_)) => {
-                function_costs(pattern, &cases, renames, Naming::Labels, verdict)?
-            }
-            by_name => by_name?,
-        },
-    };
-    Ok(verdict.judge(limit, cases[0].event.name(), costs))
-}
-
-fn allocation_counts(limit: &Limit, cases: &[Case]) -> Result<Vec<Cost>, QueryError> {
+fn allocation_counts<'a>(limit: &Limit, cases: &[Case<'a>]) -> Result<Vec<Cost<'a>>, QueryError> {
     if limit.pattern.is_some() {
         return Err(cannot_check(format!(
             "allocations are counted for a whole run, so `{limit}` cannot have a pattern; \
@@ -193,14 +163,13 @@ fn allocation_counts(limit: &Limit, cases: &[Case]) -> Result<Vec<Cost>, QueryEr
         )));
     }
     let mut costs = Vec::new();
-    for (index, case) in cases.iter().enumerate() {
-        let old = case.old.filter(|_| limit.needs_baseline());
+    for case in cases {
+        let old = case.baseline().filter(|_| limit.needs_baseline());
         costs.push(Cost {
-            case: index,
-            workload: case.name.map(str::to_owned),
-            name: None,
+            case: case.name(),
+            function: None,
             old: old.map(exact_allocations).transpose()?,
-            new: exact_allocations(case.new)?,
+            new: exact_allocations(case.run())?,
             estimated: false,
         });
     }
@@ -208,52 +177,40 @@ fn allocation_counts(limit: &Limit, cases: &[Case]) -> Result<Vec<Cost>, QueryEr
 }
 
 fn exact_allocations(session: &Session) -> Result<i64, QueryError> {
+    const WHAT: &str = "a limit on allocations";
     if let Some(caveat) = warnings::calls_caveat(session.profile()) {
         return Err(cannot_check(caveat));
     }
-    if session.profile().kind().is_dhat() {
-        return Err(QueryError::NoCallCounts("a limit on allocations"));
-    }
-    allocations::count(session.analysis()).ok_or(QueryError::NoCalls("a limit on allocations"))
+    require_call_counts(session.profile(), WHAT)?;
+    allocations::count(session.analysis()).ok_or(QueryError::NoCalls(WHAT))
 }
 
 /// A case, and the limit's event as each of its sides records it.
 struct Measured<'a> {
-    index: usize,
     case: Case<'a>,
     event: SharedEvent,
 }
 
 impl<'a> Measured<'a> {
-    fn new(limit: &Limit, index: usize, mut case: Case<'a>) -> Result<Self, QueryError> {
-        // A ceiling can be checked without a baseline that lacks the event.
-        if !limit.needs_baseline()
-            && case
-                .old
-                .is_some_and(|old| old.profile().measure(&limit.event).is_err())
-        {
-            case.old = None;
-        }
-        let measure = case.new.profile().measure(&limit.event)?;
-        let event = SharedEvent::new(case.old.unwrap_or(case.new).profile(), measure)?;
-        Ok(Self { index, case, event })
+    fn new(limit: &Limit, case: Case<'a>) -> Result<Self, QueryError> {
+        let measure = case.run().profile().measure(&limit.event)?;
+        let old = case.baseline().unwrap_or(case.run());
+        let event = SharedEvent::new(old.profile(), measure)?;
+        Ok(Self { case, event })
     }
 
-    fn total(&self) -> Cost {
-        let Case { old, new, .. } = self.case;
-        self.cost_of(
-            None,
-            &Change::of_totals(old.unwrap_or(new).profile(), new.profile()),
-        )
+    fn total(&self) -> Cost<'a> {
+        let new = self.case.run();
+        let old = self.case.baseline().unwrap_or(new);
+        self.cost_of(None, &Change::of_totals(old.profile(), new.profile()))
     }
 
-    fn cost_of(&self, function: Option<&str>, change: &Change) -> Cost {
+    fn cost_of(&self, function: Option<&str>, change: &Change) -> Cost<'a> {
         let old = change.before(&self.event).unwrap_or_default();
         Cost {
-            case: self.index,
-            workload: self.case.name.map(str::to_owned),
-            name: function.map(str::to_owned),
-            old: self.case.old.is_some().then_some(old.value),
+            case: self.case.name(),
+            function: function.map(str::to_owned),
+            old: self.case.baseline().map(|_| old.value),
             new: change.after(&self.event).unwrap_or_default().value,
             estimated: change.has_estimate(),
         }
@@ -261,31 +218,31 @@ impl<'a> Measured<'a> {
 }
 
 /// The pattern is read once, on the functions of all the cases together.
-fn function_costs(
+fn function_costs<'a>(
     pattern: &str,
-    cases: &[Measured],
+    cases: &[Measured<'a>],
     renames: &[Rename],
-    naming: Naming,
+    by: MatchBy,
     verdict: &mut Verdict,
-) -> Result<Vec<Cost>, QueryError> {
+) -> Result<Vec<Cost<'a>>, QueryError> {
     let mut by_case = Vec::new();
     let mut sums: IndexMap<String, Change> = IndexMap::new();
     for Measured { case, .. } in cases {
-        let mut sides = case.old.into_iter().chain([case.new]);
+        let mut sides = case.baseline().into_iter().chain([case.run()]);
         if sides.any(|side| side.profile().symbols.iter().any(|name| name == CUT_STACK)) {
             return Err(cannot_check(
                 "some stacks were cut short, so a function's cost may be too low",
             ));
         }
-        let functions = functions::costs(case.old, case.new, renames, naming);
+        let functions = functions::costs(case.baseline(), case.run(), renames, by);
         for function in &functions {
             *sums.entry(function.key.clone()).or_default() += &function.figures;
         }
         by_case.push(functions);
     }
-    let all: Vec<Function> = sums
+    let all: Vec<FunctionChange> = sums
         .into_iter()
-        .map(|(key, figures)| Function { key, figures })
+        .map(|(key, figures)| FunctionChange { key, figures })
         .collect();
     let matches = functions::find(pattern, &all)?;
 
@@ -295,7 +252,7 @@ fn function_costs(
             counted(matches.gone.len(), "function")
         ));
     }
-    let mut baselines = cases.iter().filter_map(|measured| measured.case.old);
+    let mut baselines = cases.iter().filter_map(|measured| measured.case.baseline());
     if baselines.any(|old| !old.profile().sees_through_inlining())
         && let Some(fresh) = matches
             .functions

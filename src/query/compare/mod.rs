@@ -1,5 +1,6 @@
 //! The queries that hold a run against a baseline or a limit.
 
+pub mod case;
 pub mod diff;
 mod functions;
 pub mod gate;

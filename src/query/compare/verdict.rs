@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
+use super::case::CaseName;
 use super::limit::{Bound, Limit};
 use crate::analysis::Figure;
 use crate::notation::{separated, signed_percent};
@@ -25,16 +26,16 @@ pub struct Violation {
     pub new: i64,
     pub estimated: bool,
     pub message: String,
+    /// What the report calls its workload or benchmark.
+    #[serde(skip)]
+    pub label: Option<String>,
 }
 
 /// One cost that a limit applies to.
-pub struct Cost {
-    /// The index of its case, among those that the limit is checked on.
-    pub case: usize,
-    /// The name of that case, if there are several.
-    pub workload: Option<String>,
-    /// A function, or `None` for the total.
-    pub name: Option<String>,
+pub struct Cost<'a> {
+    pub case: CaseName<'a>,
+    /// `None` for the total.
+    pub function: Option<String>,
     /// `None` without a baseline.
     pub old: Option<i64>,
     pub new: i64,
@@ -49,9 +50,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Returns the case of each breach that it adds.
-    pub fn judge(&mut self, limit: &Limit, event: &str, mut costs: Vec<Cost>) -> Vec<usize> {
-        let mut cases = Vec::new();
+    pub(super) fn judge(&mut self, limit: &Limit, event: &str, mut costs: Vec<Cost>) {
         costs.sort_by_key(|cost| Reverse(cost.size(limit.bound)));
         for cost in costs {
             let subject = cost.subject(event);
@@ -61,13 +60,18 @@ impl Verdict {
                 ));
             }
             if let Some(breach) = cost.describe_breach(limit) {
-                cases.push(cost.case);
+                let (workload, benchmark) = match cost.case {
+                    CaseName::Whole => (None, None),
+                    CaseName::Workload(name) => (Some(name.to_owned()), None),
+                    CaseName::Benchmark { name, .. } => (None, Some(name.to_owned())),
+                };
                 self.violations.push(Violation {
-                    benchmark: None,
                     limit: limit.to_string(),
                     event: event.to_owned(),
-                    workload: cost.workload,
-                    name: cost.name,
+                    workload,
+                    benchmark,
+                    label: cost.case.label().map(str::to_owned),
+                    name: cost.function,
                     old: cost.old,
                     new: cost.new,
                     estimated: cost.estimated,
@@ -75,18 +79,17 @@ impl Verdict {
                 });
             }
         }
-        cases
     }
 
     /// Adds `warning`, unless another limit gave the same one.
-    pub fn warn(&mut self, warning: String) {
+    pub(super) fn warn(&mut self, warning: String) {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }
 }
 
-impl Cost {
+impl Cost<'_> {
     /// The amount that `bound` is about.
     fn size(&self, bound: Bound) -> i128 {
         match bound {
@@ -96,12 +99,12 @@ impl Cost {
     }
 
     fn subject(&self, event: &str) -> String {
-        let cost = match &self.name {
+        let cost = match &self.function {
             Some(name) => format!("{event} of {name}"),
             None => format!("total {event}"),
         };
-        match &self.workload {
-            Some(workload) => format!("{workload}: {cost}"),
+        match self.case.label() {
+            Some(label) => format!("{label}: {cost}"),
             None => cost,
         }
     }

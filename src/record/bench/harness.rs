@@ -145,7 +145,7 @@ impl Lister<'_> {
             Err(error) => error.to_string(),
         };
         Err(RecordError::CannotList {
-            target: self.recorder.target().to_owned(),
+            target: self.recorder.target().to_string(),
             cause,
         })
     }

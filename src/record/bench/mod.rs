@@ -12,4 +12,4 @@ mod runner;
 
 pub use manifest::{Manifest, Table};
 pub use plan::{Plan, Request};
-pub use runner::{Measured, Runner};
+pub use runner::{OnDone, Runner};

@@ -9,7 +9,7 @@ use crate::analysis::pattern::nearest;
 use crate::record::RecordError;
 use crate::record::target::matches_glob;
 
-impl Plan<'_> {
+impl Plan {
     /// Fails on a name that should have been found, and warns of one that may be elsewhere.
     pub fn check_names(&self, manifest: &Manifest) -> Result<Vec<String>, RecordError> {
         let mut warnings = Vec::new();
@@ -70,7 +70,7 @@ impl Plan<'_> {
                         .iter()
                         .any(|glob| matches_glob(glob, &bench.name))
                 });
-            if !has_all_benches || !selection.has_package(&package.name, self.project) {
+            if !has_all_benches || !selection.has_package(&package.name, &self.project) {
                 return false;
             }
         }

@@ -1,17 +1,20 @@
 //! Builds a project's benchmarks, and lists them.
 
+use std::num::NonZero;
+
 use super::harness::{self, Listed, Lister};
 use super::manifest::{Manifest, Table, Workload};
-use crate::profile::meta_key;
+use crate::profile::Meta;
 use crate::record::launch::Launch;
 use crate::record::target::matches_glob;
 use crate::record::{
     Invocation, Kind, Project, RecordError, Recorder, Selection, Settings, Stdin, Target, Valgrind,
     cargo,
 };
-use crate::store::{Benchmark, Harness};
+use crate::store::{Benchmark, Harness, TargetName};
 
 /// What the user asks to measure, in whichever checkout.
+#[derive(Clone)]
 pub struct Request {
     pub valgrind: Valgrind,
     pub settings: Settings,
@@ -19,6 +22,10 @@ pub struct Request {
     pub filter: Option<String>,
     /// For every benchmark.
     pub environment: Vec<(String, String)>,
+    /// To be noted with the suite of the user's own checkout.
+    pub meta: Meta,
+    /// How many benchmarks run at once.
+    pub jobs: NonZero<usize>,
 }
 
 impl Request {
@@ -37,10 +44,10 @@ impl Request {
     }
 }
 
-pub struct Plan<'a> {
-    pub(super) request: &'a Request,
-    pub(super) project: &'a Project,
-    pub(super) target: &'a Target,
+pub struct Plan {
+    pub(super) request: Request,
+    pub(super) project: Project,
+    pub(super) target: Target,
     /// One for each executable.
     pub(super) recorders: Vec<Recorder>,
     pub(super) steps: Vec<Step>,
@@ -55,12 +62,12 @@ pub(super) struct Step {
     pub invocation: Invocation,
 }
 
-impl<'a> Plan<'a> {
+impl Plan {
     /// `target` says how to build. Its kind is ignored.
     pub fn build(
-        request: &'a Request,
-        project: &'a Project,
-        target: &'a Target,
+        request: &Request,
+        project: &Project,
+        target: &Target,
         manifest: &Manifest,
     ) -> Result<Self, RecordError> {
         let mut plan = Self::empty(request, project, target);
@@ -71,9 +78,9 @@ impl<'a> Plan<'a> {
 
     /// Like [`Self::build`], but a named target that the project does not have yet is no error.
     pub fn build_baseline(
-        request: &'a Request,
-        project: &'a Project,
-        target: &'a Target,
+        request: &Request,
+        project: &Project,
+        target: &Target,
         manifest: &Manifest,
     ) -> Result<Self, RecordError> {
         let mut selection = request.selection.clone();
@@ -86,6 +93,7 @@ impl<'a> Plan<'a> {
         }
 
         let mut plan = Self::empty(request, project, target);
+        plan.request.meta.clear();
         if selection.names_targets() == request.selection.names_targets() {
             plan.add_targets(selection)?;
         }
@@ -93,11 +101,11 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    fn empty(request: &'a Request, project: &'a Project, target: &'a Target) -> Self {
+    fn empty(request: &Request, project: &Project, target: &Target) -> Self {
         Self {
-            request,
-            project,
-            target,
+            request: request.clone(),
+            project: project.clone(),
+            target: target.clone(),
             recorders: Vec::new(),
             steps: Vec::new(),
             unmeasured_tests: Vec::new(),
@@ -113,7 +121,7 @@ impl<'a> Plan<'a> {
             kind: Kind::Suite(selection),
             ..self.target.clone()
         };
-        for mut launch in cargo::build_all(&target, self.project)? {
+        for mut launch in cargo::build_all(&target, &self.project)? {
             // Cargo adds `--bench`, and each harness needs other arguments to run just once.
             launch.process.command.truncate(1);
             let recorder = self.recorder(launch)?;
@@ -175,7 +183,7 @@ impl<'a> Plan<'a> {
     /// The workspace's own table always counts.
     pub(super) fn takes_package_of(&self, table: &Table) -> bool {
         let package = table.package.as_ref();
-        package.is_none_or(|package| self.request.selection.has_package(package, self.project))
+        package.is_none_or(|package| self.request.selection.has_package(package, &self.project))
     }
 
     fn add_workload(
@@ -209,11 +217,10 @@ impl<'a> Plan<'a> {
             profile: self.target.profile.clone().or(Some("bench".to_owned())),
             ..self.target.clone()
         };
-        let mut launch = cargo::build(&target, self.project)?;
+        let mut launch = cargo::build(&target, &self.project)?;
         launch.process.command[0] = launch.process.program().into();
         launch.process.folder = table.folder().into();
-        let described = format!("bin:{}", workload.bin);
-        launch.meta.insert(meta_key::TARGET.to_owned(), described);
+        launch.target = TargetName::new(Some("bin"), &workload.bin);
 
         let name = name.to_owned();
         let recorder = self.recorder(launch)?;
@@ -246,7 +253,7 @@ impl<'a> Plan<'a> {
     fn recorder(&self, launch: Launch) -> Result<Recorder, RecordError> {
         let Request {
             valgrind, settings, ..
-        } = self.request;
+        } = &self.request;
         Recorder::new(
             valgrind.clone(),
             settings.clone(),
@@ -268,10 +275,11 @@ impl<'a> Plan<'a> {
             invocation
                 .environment
                 .extend(self.request.environment.iter().cloned());
+            invocation.benchmark = Some(name.clone());
             self.steps.push(Step {
                 benchmark: Benchmark {
                     name,
-                    target: recorder.target().to_owned(),
+                    target: recorder.target().clone(),
                     package: build.map(|build| build.package.clone()).unwrap_or_default(),
                     harness,
                     error: None,

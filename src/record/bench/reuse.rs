@@ -2,36 +2,13 @@
 
 use std::{env, fs};
 
-use super::Request;
-use crate::platform;
+use crate::record::Project;
 use crate::record::revision::git;
-use crate::record::{Project, Target, cargo, metadata};
-
-impl Request {
-    /// All that decides a suite's counts, apart from the commit. `project` is the user's own.
-    pub fn circumstances(&self, project: &Project, target: &Target) -> String {
-        let parts = [
-            env!("CARGO_PKG_VERSION").to_owned(),
-            cargo::ask_rustc("--version"),
-            self.valgrind.version.clone(),
-            platform::cpu_model(),
-            self.settings.summary(),
-            self.summary(),
-            project.default_packages().join(" "),
-            target.profile.clone().unwrap_or_default(),
-            target.triple.clone().unwrap_or_default(),
-            target.feature_flags().join(" "),
-            metadata::build_variables().join(" "),
-            metadata::fingerprint(&self.environment),
-            checksum_of_borrowed_files(project),
-        ];
-        parts.join("; ")
-    }
-}
+use crate::store::Origin;
 
 /// Another commit is built with the user's own cargo configuration, and with their lock file unless
 /// git tracks that.
-fn checksum_of_borrowed_files(project: &Project) -> String {
+fn checksum_of_borrowed_files(project: &Project) -> u32 {
     let mut files: Vec<_> =
         cargo_config2::Walk::new(&env::current_dir().unwrap_or_default()).collect();
     if git(
@@ -46,10 +23,21 @@ fn checksum_of_borrowed_files(project: &Project) -> String {
     for file in files {
         checksum.update(&fs::read(file).unwrap_or_default());
     }
-    format!("{:08x}", checksum.finalize())
+    checksum.finalize()
 }
 
 impl Project {
+    /// What a suite of `commit` is built from, when it is measured for this project.
+    pub fn origin(&self, commit: &str) -> Origin {
+        let packages = self.default_packages().into_iter();
+        Origin {
+            commit: commit.to_owned(),
+            profiler: env!("CARGO_PKG_VERSION").to_owned(),
+            packages: packages.map(str::to_owned).collect(),
+            borrowed_files: checksum_of_borrowed_files(self),
+        }
+    }
+
     /// The commit, if the checkout has no change and no new file that could add a benchmark.
     pub fn pristine_commit(&self) -> Option<String> {
         let changes = git(self.root(), ["status", "--porcelain"]).ok()?;

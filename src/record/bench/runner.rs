@@ -1,43 +1,38 @@
 //! Measures the benchmarks of a plan side by side, and puts their runs together as a suite.
 
 use std::io;
-use std::num::NonZero;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexMap;
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
 use super::plan::{Plan, Step};
-use crate::profile::{Meta, Recording, Warning, WarningKind, meta_key};
+use crate::profile::comparable::Circumstances;
+use crate::profile::{Recording, Warning, WarningKind, meta_key};
 use crate::record::error::cannot;
 use crate::record::supervise::Supervisor;
 use crate::record::{Interrupts, Invocation, RecordError};
-use crate::store::{Record, Staging, Store};
+use crate::store::{Record, Staged, Staging, Store};
 
 /// What the list of runs shows as a suite's target.
 const SUITE: &str = "suite";
 /// How much of the end of a failed benchmark's output is shown.
 const OUTPUT_BYTES: usize = 4000;
 
+/// Called as each benchmark ends, with its name, and with its output if it failed.
+pub type OnDone<'a> = dyn Fn(&str, Option<&str>) + Sync + 'a;
+
 pub struct Runner<'a> {
     pub store: &'a Store,
     pub interrupts: &'a Interrupts,
-    pub jobs: NonZero<usize>,
-    /// Called as each benchmark ends, with its name, and with its output if it failed.
-    pub on_done: &'a (dyn Fn(&str, Option<&str>) + Sync),
-}
-
-/// A finished suite, for [`Store::commit_suite`].
-pub struct Measured {
-    pub staging: Staging,
-    pub record: Record,
+    pub on_done: &'a OnDone<'a>,
 }
 
 impl Runner<'_> {
-    pub fn run(&self, plan: &Plan) -> Result<Measured, RecordError> {
+    pub fn run(&self, plan: &Plan) -> Result<Staged, RecordError> {
         let staging = self.store.stage()?;
         let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.jobs.get().min(plan.steps.len()).max(1))
+            .num_threads(plan.request.jobs.get().min(plan.steps.len()).max(1))
             .build()
             .map_err(io::Error::other)
             .map_err(cannot("start the threads that run benchmarks"))?;
@@ -51,7 +46,7 @@ impl Runner<'_> {
             return Err(RecordError::Interrupted);
         }
         let record = suite_record(plan, results);
-        Ok(Measured { staging, record })
+        Ok(Staged { staging, record })
     }
 
     /// A benchmark that fails is an error in words, and stops no other.
@@ -101,36 +96,25 @@ fn record(
     let folder = staging
         .add_benchmark(index)
         .map_err(|error| error.to_string())?;
-    let (mut record, debug) = plan.recorders[step.recorder]
+    let record = plan.recorders[step.recorder]
         .record_in(&folder, &step.invocation, supervisor)
         .map_err(|error| match error {
             RecordError::NothingCollected(cause) => cause,
             error => error.to_string().replace('\n', " "),
         })?;
-
-    if let Some(warning) = record
-        .recording
-        .warnings
-        .iter()
-        .find(|warning| warning.fails_gate())
-    {
-        // What follows the cause is about a report, and a failed benchmark gets none.
-        let message = &warning.message;
-        return Err(message
-            .split("; this report")
-            .next()
-            .unwrap_or(message)
-            .to_owned());
+    let mut warnings = record.recording.warnings.iter();
+    match warnings.find(|warning| warning.fails_gate()) {
+        Some(warning) => Err(warning.message.clone()),
+        None => Ok(record),
     }
-    record.recording.benchmark = Some(step.benchmark.name.clone());
-    record
-        .save_in(&folder, &debug)
-        .map_err(|error| error.to_string())?;
-    Ok(record)
 }
 
 fn suite_record(plan: &Plan, results: Vec<Result<Record, String>>) -> Record {
-    let mut recording = plan.recording();
+    let mut recording = match plan.recorders.first() {
+        Some(recorder) => recorder.new_recording(plan.circumstances()),
+        None => Recording::default(),
+    };
+    recording.meta.extend(plan.request.meta.clone());
     let mut totals: IndexMap<String, i64> = IndexMap::new();
     let mut benchmarks = Vec::new();
     for (step, result) in plan.steps.iter().zip(results) {
@@ -163,26 +147,22 @@ fn suite_record(plan: &Plan, results: Vec<Result<Record, String>>) -> Record {
     Record::of_suite(benchmarks, totals, recording)
 }
 
-impl Plan<'_> {
+impl Plan {
     /// What is known about the suite before it is measured: what all of its runs have in common.
-    pub fn recording(&self) -> Recording {
+    pub fn circumstances(&self) -> Circumstances {
         let invocation = Invocation {
             environment: self.request.environment.clone(),
             ..Invocation::default()
         };
-        let mut recording = match self.recorders.first() {
-            Some(recorder) => recorder.plan(&invocation),
-            None => Recording::default(),
-        };
-        recording.meta.extend(Meta::from([
-            (meta_key::TARGET.to_owned(), SUITE.to_owned()),
-            (meta_key::ARGS.to_owned(), self.request.summary()),
-            (
-                meta_key::FEATURES.to_owned(),
-                self.target.feature_flags().join(" "),
-            ),
-            (meta_key::ONLY.to_owned(), String::new()),
-        ]));
-        recording
+        let first = self.recorders.first();
+        let shared = first.map(|recorder| recorder.circumstances(&invocation));
+        Circumstances {
+            target: Some(SUITE.to_owned()),
+            arguments: None,
+            selection: Some(self.request.summary()),
+            features: Some(self.target.feature_flags().join(" ")),
+            part: Some(String::new()),
+            ..shared.unwrap_or_default()
+        }
     }
 }

@@ -16,7 +16,7 @@ use cargo_metadata::{Artifact, Message};
 use super::error::cannot;
 use super::launch::{Build, Launch, Process};
 use super::{Project, RecordError, Target, metadata};
-use crate::profile::{Meta, meta_key};
+use crate::store::TargetName;
 pub use compiler::compiler_command;
 pub use runner::{DESCRIBE_COMMAND, describe_launch};
 
@@ -54,18 +54,15 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
     for mut process in messages.launches.iter().cloned() {
         restore_variables(&mut process, &cargo);
         let artifact = messages.artifact_of(&process)?;
-        let meta = Meta::from([
-            (meta_key::TARGET.into(), describe(artifact, project)),
-            (meta_key::PROFILE.into(), target.base_profile().to_owned()),
-            (meta_key::FEATURES.into(), artifact.features.join(",")),
-        ]);
         launches.push(Launch {
             process,
-            meta,
+            target: describe(artifact, project),
             is_unoptimised: artifact.profile.opt_level == "0",
             is_test: artifact.profile.test,
             build: Some(Build {
                 profile: profile.clone(),
+                base_profile: target.base_profile().to_owned(),
+                features: artifact.features.clone(),
                 settings: settings(artifact, target),
                 package: project.package_name(&artifact.package_id).to_owned(),
                 cargo_target: artifact.target.clone(),
@@ -208,14 +205,13 @@ fn settings(artifact: &Artifact, target: &Target) -> String {
     words.join(" ")
 }
 
-/// `app` for a binary, and `test:api` or `example:server/demo` for the others.
-fn describe(artifact: &Artifact, project: &Project) -> String {
+fn describe(artifact: &Artifact, project: &Project) -> TargetName {
     let target = &artifact.target;
     let name = &target.name;
     let kind = if target.is_bin() && artifact.profile.test {
         "unit-test"
     } else if target.is_bin() {
-        return name.clone();
+        return TargetName::new(None, name);
     } else if target.is_example() {
         "example"
     } else if target.is_test() {
@@ -223,10 +219,10 @@ fn describe(artifact: &Artifact, project: &Project) -> String {
     } else if target.is_bench() {
         "bench"
     } else {
-        return format!("lib:{name}");
+        return TargetName::new(Some("lib"), name);
     };
-    match project.qualifier(&artifact.package_id) {
-        Some(package) => format!("{kind}:{package}/{name}"),
-        None => format!("{kind}:{name}"),
+    TargetName {
+        package: project.qualifier(&artifact.package_id).map(str::to_owned),
+        ..TargetName::new(Some(kind), name)
     }
 }

@@ -83,9 +83,7 @@ impl Runner<'_> {
         let time = &recorded.record.time;
         let id = sweep_id.get_or_init(|| format!("{time}-{}", std::process::id()));
         recorded.record.sweep = Some(id.clone());
-        Ok(self
-            .store
-            .commit(recorded.staging, recorded.record, &recorded.debug)?)
+        Ok(self.store.commit(recorded)?)
     }
 }
 

@@ -1,11 +1,11 @@
-//! `--save`: when a run gets its name.
+//! `--save`: when a run gets its name, and what its record says of the gate.
 
 use anyhow::Result;
 
-use super::{Outcome, message};
+use super::{Judgement, Progress};
 use crate::store::{Record, Run, RunName, Store};
 
-/// What is left to do about a run's name, once its report has been printed.
+/// What is left to do about a run's name, once it has been judged.
 pub enum Naming {
     Done,
     /// The run failed.
@@ -29,23 +29,32 @@ impl Naming {
         }
     }
 
-    pub fn finish(self, store: &Store, mut run: Run, outcome: Outcome) -> Result<()> {
+    pub fn finish(
+        self,
+        run: &mut Run,
+        judgement: Option<&Judgement>,
+        store: &Store,
+        progress: &impl Progress,
+    ) -> Result<()> {
         let id = run.id;
-        if outcome == Outcome::LimitExceeded {
+        let is_past_limit =
+            matches!(judgement, Some(Ok(verdict)) if !verdict.violations.is_empty());
+        let has_passed = !is_past_limit && !matches!(judgement, Some(Err(_)));
+        if is_past_limit {
             run.record.failed_gate = true;
-            store.update(&run)?;
+            store.update(run)?;
         }
         match self {
             Self::Done => {}
             Self::Refused(RunName(name)) => {
-                message::warning(&format!("the run failed, so it was not named `{name}`"));
+                progress.warning(&format!("the run failed, so it was not named `{name}`"));
             }
-            Self::AfterGate(RunName(name)) if outcome == Outcome::Success => {
+            Self::AfterGate(RunName(name)) if has_passed => {
                 run.record.name = Some(name.clone());
-                store.update(&run)?;
-                message::status("Named", &format!("run {id} `{name}`"));
+                store.update(run)?;
+                progress.status("Named", &format!("run {id} `{name}`"));
             }
-            Self::AfterGate(RunName(name)) => message::warning(&format!(
+            Self::AfterGate(RunName(name)) => progress.warning(&format!(
                 "run {id} failed its gate, so `{name}` is still the baseline; \
                  to accept the change, save again without `--baseline`"
             )),

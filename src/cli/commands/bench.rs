@@ -1,0 +1,178 @@
+//! `bench`: exact counts and a gate for the benchmarks that a project has.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::thread;
+
+use anyhow::Result;
+
+use super::browse;
+use crate::browse::Opened;
+use crate::cli::Outcome;
+use crate::cli::build_options::BuildArgs;
+use crate::cli::gate::{self, GateArgs};
+use crate::cli::input::StoreArgs;
+use crate::cli::output::OutputArgs;
+use crate::cli::progress::Terminal;
+use crate::cli::run_options::{meta_pair, pair};
+use crate::query::bench;
+use crate::record::bench::Request;
+use crate::record::{Kind, Selection, Settings, Target, Valgrind};
+use crate::session::SourceOptions;
+use crate::store::RunName;
+use crate::workflow::{Baseline, Job, Suite};
+
+/// Count one iteration of each benchmark, and check what changed
+#[derive(clap::Args)]
+#[command(mut_arg("jobs", describe_jobs))]
+#[command(after_help = "\
+It takes criterion, divan and libtest benchmarks as they are. Limits and whole programs can be \
+stated in Cargo.toml:
+  [package.metadata.profiler]
+  limits = [\"Ir=2%\"]
+  benchmarks.\"parse/large\".limits = [\"Ir=1%\", \"allocations=0%\"]
+  workloads.big-file = { bin = \"app\", args = [\"big.txt\"], stdin = \"words.txt\" }
+
+Examples:
+  cargo profiler bench --against origin/main --limit Ir=2%
+  cargo profiler bench parse --save before
+  cargo profiler annotate --benchmark parse/large --baseline before")]
+pub struct Args {
+    /// Only the benchmarks whose names match, as for `cargo bench`
+    filter: Option<String>,
+    /// List the benchmarks, and run none
+    #[arg(long, conflicts_with_all = ["save", "baseline", "against", "limits"])]
+    list: bool,
+    /// Only this benchmark target
+    #[arg(long, value_name = "NAME", help_heading = "Target")]
+    bench: Vec<String>,
+    /// The tests and benchmarks of this integration test
+    #[arg(long, value_name = "NAME", help_heading = "Target")]
+    test: Vec<String>,
+    /// The tests and benchmarks in the library
+    #[arg(long, help_heading = "Target")]
+    lib: bool,
+    /// Every package of the workspace
+    #[arg(long, conflicts_with = "package", help_heading = "Target")]
+    workspace: bool,
+    #[command(flatten)]
+    build: BuildArgs,
+    /// Also count cache misses
+    #[arg(long, help_heading = "Run")]
+    cache_sim: bool,
+    /// Count the processes that a benchmark starts
+    #[arg(long, help_heading = "Run")]
+    trace_children: bool,
+    /// Set a variable for the benchmarks, which get no others of yours
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair, help_heading = "Run")]
+    env: Vec<(String, String)>,
+    /// Note this with the saved suite
+    #[arg(long, value_name = "KEY=VALUE", value_parser = meta_pair, help_heading = "Run")]
+    meta: Vec<(String, String)>,
+    /// The valgrind to use [default: from PATH]
+    #[arg(long, value_name = "PATH", help_heading = "Run")]
+    valgrind: Option<PathBuf>,
+    /// Show what changed since this saved suite
+    #[arg(long, value_name = "NAME", help_heading = "Compare")]
+    baseline: Option<PathBuf>,
+    /// Measure this git revision too, and show what changed since
+    #[arg(
+        long,
+        value_name = "REV",
+        conflicts_with = "baseline",
+        help_heading = "Compare"
+    )]
+    against: Option<String>,
+    #[command(flatten)]
+    gate: GateArgs,
+    /// Name the suite, and keep it until it is deleted
+    #[arg(long, value_name = "NAME", help_heading = "Saved runs")]
+    save: Option<RunName>,
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// Explore the suite afterwards
+    #[arg(long, conflicts_with = "list", help_heading = "Output")]
+    browse: bool,
+}
+
+fn describe_jobs(option: clap::Arg) -> clap::Arg {
+    option.help("How many benchmarks to run at once [default: all cores]")
+}
+
+impl Args {
+    pub fn run(mut self) -> Result<Outcome> {
+        if self.browse {
+            browse::require_terminal()?;
+            self.output.skip_pager();
+        }
+        let printer = self.output.open()?;
+        // The selection holds the packages, since there may be several.
+        let target = Target {
+            package: None,
+            ..self.build.target(Kind::Default)
+        };
+        let baseline = Baseline::from_flags(self.baseline.take(), self.against.take());
+        if baseline.is_none() {
+            self.gate
+                .refuse_growth_limits("`--against REV` or `--baseline NAME`")?;
+        }
+        let request = self.request()?;
+        let gate = self.gate.into_gate();
+        let job = Job::new(target, &self.store.choice(), Terminal)?;
+        let suite = Suite::new(request, &gate, baseline.is_some(), &job.own)?;
+        if self.list {
+            return printer.print(&bench::list(job.list(&suite)?.iter()));
+        }
+
+        let done = job.run(&suite, baseline.as_ref(), self.save)?;
+        let mut answer = bench::query(&done.new, done.old.as_ref(), &gate.renames)?;
+        if let Some(Ok(verdict)) = &done.judgement {
+            answer.data.mark_breaches(verdict);
+        }
+        let mut outcome = gate::print_judged(&printer, answer, done.judgement)?;
+        // A benchmark that failed decides the exit code, whatever the gate says of the others.
+        if !done.run.succeeded() {
+            outcome = Outcome::ProgramFailed;
+        }
+        if self.browse {
+            let suites = Opened::suite(done.new, done.old, SourceOptions::default());
+            browse::show(suites, None)?;
+        }
+        Ok(outcome)
+    }
+
+    fn request(&self) -> Result<Request> {
+        Ok(Request {
+            valgrind: Valgrind::find(self.valgrind.as_deref())?,
+            settings: Settings {
+                cache_sim: self.cache_sim,
+                trace_children: self.trace_children,
+                ..Settings::for_benchmarks()
+            },
+            selection: Selection {
+                benches: self.bench.clone(),
+                tests: self.test.clone(),
+                lib: self.lib,
+                packages: self.build.package.clone(),
+                workspace: self.workspace,
+            },
+            filter: self.filter.clone(),
+            environment: self.env.clone(),
+            meta: self.meta.iter().cloned().collect(),
+            jobs: self.jobs(),
+        })
+    }
+
+    /// As in cargo, a negative number leaves that many cores free.
+    fn jobs(&self) -> NonZero<usize> {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let jobs = match self.build.jobs.as_deref().map(str::parse::<isize>) {
+            Some(Ok(jobs @ 1..)) => jobs.unsigned_abs(),
+            Some(Ok(free)) => cores.saturating_add_signed(free),
+            _ => cores,
+        };
+        NonZero::new(jobs).unwrap_or(NonZero::<usize>::MIN)
+    }
+}

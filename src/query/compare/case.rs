@@ -1,0 +1,127 @@
+//! What a limit may be checked on. The gate takes nothing else, and the only way to make one checks
+//! that both runs are whole and that the baseline is a fair one.
+
+use super::limit::Limit;
+use crate::profile::Profile;
+use crate::profile::comparable::Circumstances;
+use crate::query::{QueryError, require_same_kind};
+use crate::session::Session;
+use crate::store::Choice;
+
+/// Which part of a report a case is.
+#[derive(Clone, Copy)]
+pub enum CaseName<'a> {
+    Whole,
+    Workload(&'a str),
+    /// `label` tells it from a benchmark of the same name in another target.
+    Benchmark {
+        name: &'a str,
+        label: &'a str,
+    },
+}
+
+impl<'a> CaseName<'a> {
+    pub fn label(self) -> Option<&'a str> {
+        match self {
+            Self::Whole => None,
+            Self::Workload(label) | Self::Benchmark { label, .. } => Some(label),
+        }
+    }
+}
+
+/// One run, with its baseline if it has one.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    name: CaseName<'a>,
+    old: Option<&'a Session>,
+    new: &'a Session,
+}
+
+impl<'a> Case<'a> {
+    pub fn checked(
+        limit: &Limit,
+        name: CaseName<'a>,
+        mut old: Option<&'a Session>,
+        new: &'a Session,
+    ) -> Result<Self, QueryError> {
+        let which = |side: &str| match name.label() {
+            Some(label) => format!("`{label}`"),
+            None => side.to_owned(),
+        };
+        if let Some(old) = old {
+            require_same_kind(old, new)?;
+            require_complete(old.profile(), &which("the baseline"))?;
+        }
+        require_complete(new.profile(), &which("the run"))?;
+
+        if limit.needs_baseline() {
+            let old = old.ok_or_else(|| {
+                cannot_check(format!("`{limit}` limits growth, which needs a baseline"))
+            })?;
+            require_fair_baseline(old, new)?;
+        } else if !limit.is_on_allocations() {
+            // A ceiling can be checked without a baseline that lacks the event.
+            old = old.filter(|old| old.profile().measure(&limit.event).is_ok());
+        }
+        Ok(Self { name, old, new })
+    }
+
+    pub fn name(&self) -> CaseName<'a> {
+        self.name
+    }
+
+    pub fn baseline(&self) -> Option<&'a Session> {
+        self.old
+    }
+
+    pub fn run(&self) -> &'a Session {
+        self.new
+    }
+}
+
+pub fn cannot_check(reason: impl Into<String>) -> QueryError {
+    QueryError::Unchecked(reason.into())
+}
+
+fn require_complete(profile: &Profile, which: &str) -> Result<(), QueryError> {
+    let warnings = &profile.provenance.recording.warnings;
+    if let Some(warning) = warnings.iter().find(|warning| warning.fails_gate()) {
+        return Err(cannot_check(format!("in {which}, {}", warning.message)));
+    }
+    if profile.is_empty() {
+        return Err(cannot_check(format!("{which} is empty; record it again")));
+    }
+    Ok(())
+}
+
+/// A baseline that the user names is theirs to choose, and the report says how it differs. One
+/// that was picked by its age must be comparable.
+fn require_fair_baseline(old: &Session, new: &Session) -> Result<(), QueryError> {
+    if old.is_same_run(new) && (old.is_latest() || new.is_latest()) {
+        return Err(cannot_check(
+            "the baseline is the latest run, so nothing newer was saved; record the change first",
+        ));
+    }
+    let Some(found) = old.first_run() else {
+        return Ok(());
+    };
+    let problem = match found.choice {
+        Choice::Named => return Ok(()),
+        _ if are_comparable(old, new) => return Ok(()),
+        Choice::Latest => "the latest run is not comparable",
+        Choice::Previous => "no earlier run is comparable",
+    };
+    Err(cannot_check(format!(
+        "{problem}; to check against run {0} all the same, name it as `{0}`",
+        found.run.id
+    )))
+}
+
+/// Benchmarks are as comparable as their suites. Their own arguments are the harness's business.
+fn are_comparable(old: &Session, new: &Session) -> bool {
+    if let (Some(old), Some(new)) = (old.suite(), new.suite()) {
+        return old.circumstances().is_comparable_with(&new.circumstances());
+    }
+    let [old, new] = [old, new].map(|side| Circumstances::of(&side.profile().provenance.recording));
+    old.is_comparable_with(&new)
+}

@@ -1,0 +1,133 @@
+//! Finds what a measurement is compared with: a saved run, a file, or another commit.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::{Job, Progress, Side, Subject, Workspace};
+use crate::profile::comparable::Circumstances;
+use crate::record::{Interrupts, RecordError, Revision};
+use crate::session::{Input, Lookup};
+use crate::store::{Origin, PREVIOUS, Run};
+
+/// A baseline, as the user names it.
+pub enum Baseline {
+    /// Anything that a PROFILE can be.
+    Saved(PathBuf),
+    Commit(String),
+}
+
+impl Baseline {
+    /// From `--baseline` and `--against`, of which at most one is given.
+    pub fn from_flags(saved: Option<PathBuf>, commit: Option<String>) -> Option<Self> {
+        saved.map(Self::Saved).or(commit.map(Self::Commit))
+    }
+}
+
+/// A baseline, as far as it can be found before the build.
+pub(super) enum Source {
+    Saved(Vec<Input>),
+    /// The run before the one that is about to be made. Which that is depends on the build.
+    Previous,
+    Commit(Revision),
+}
+
+impl<P: Progress> Job<P> {
+    pub(super) fn locate(&self, baseline: &Baseline) -> Result<Source> {
+        match baseline {
+            Baseline::Saved(name) if name == PREVIOUS && Lookup::is_run_name(name) => {
+                Ok(Source::Previous)
+            }
+            Baseline::Saved(name) => {
+                let lookup = Lookup::in_store(Some(self.store.folder.clone()));
+                Ok(Source::Saved(lookup.resolve(name)?))
+            }
+            Baseline::Commit(name) => {
+                let project = self.own.project();
+                if self.own.target.executable(project.clone().ok()).is_some() {
+                    return Err(RecordError::NoOtherCommit.into());
+                }
+                Ok(Source::Commit(Revision::find(name, project?)?))
+            }
+        }
+    }
+
+    /// `built` is the user's own build, which the baseline is to be like.
+    pub(super) fn fetch<S: Subject>(
+        &self,
+        source: Source,
+        subject: &S,
+        built: &S::Built,
+        interrupts: &Interrupts,
+    ) -> Result<Vec<Input>> {
+        let circumstances = subject.circumstances(built);
+        let input = match source {
+            Source::Saved(inputs) => return Ok(inputs),
+            Source::Previous => self.store.runs(&[])?.previous_for(&circumstances)?.into(),
+            Source::Commit(revision) => self
+                .run_of(&revision, subject, &circumstances, interrupts)?
+                .into(),
+        };
+        Ok(vec![input])
+    }
+
+    /// The saved run of another commit, which is measured unless it has been before.
+    fn run_of<S: Subject>(
+        &self,
+        revision: &Revision,
+        subject: &S,
+        circumstances: &Circumstances,
+        interrupts: &Interrupts,
+    ) -> Result<Run> {
+        let project = self.own.project()?;
+        let origin = S::IS_REUSABLE.then(|| project.origin(&revision.commit));
+        if let Some(origin) = &origin
+            && let Some(run) = self.reusable(origin, circumstances)?
+        {
+            let text = format!("{} {} for {revision}", S::NOUN, run.id);
+            self.progress.status("Reusing", &text);
+            return Ok(run);
+        }
+
+        self.progress
+            .status("Comparing", &format!("with {revision}"));
+        let at_revision = || format!("at {revision}");
+        let checkout = revision.check_out(project, &self.own.target, interrupts)?;
+        let workspace = Workspace {
+            project: Ok(checkout.project.clone()),
+            target: checkout.target.clone(),
+        };
+        let built = interrupts
+            .abortable(|| subject.build(&workspace, Side::Old, &self.progress))
+            .with_context(at_revision)?;
+        let mut staged = subject
+            .measure(&built, &self.store, interrupts, &self.progress)
+            .with_context(at_revision)?;
+        if interrupts.signal().is_some() {
+            return Err(RecordError::Interrupted.into());
+        }
+
+        staged.record.origin = origin;
+        let run = self.store.commit(staged)?;
+        let text = format!("{} {} of {revision}", S::NOUN, run.id);
+        self.progress.status("Saved", &text);
+        Ok(run)
+    }
+
+    fn reusable(&self, origin: &Origin, circumstances: &Circumstances) -> Result<Option<Run>> {
+        let mut newest_first = self.store.runs(&[])?.runs.into_iter().rev();
+        Ok(newest_first.find(|run| {
+            run.succeeded()
+                && run.record.origin.as_ref() == Some(origin)
+                && run.record.circumstances() == *circumstances
+        }))
+    }
+}
+
+/// The name of the saved run that a baseline is, if it has one.
+pub(super) fn name_of(baseline: &[Input]) -> Option<String> {
+    match baseline {
+        [Input::Run(found)] => found.run.record.name.clone(),
+        _ => None,
+    }
+}

@@ -1,0 +1,189 @@
+//! The jobs: build, check a commit out, measure, save, find a baseline, and judge.
+//!
+//! A [`Job`] has these steps once. What differs between a [`Program`] and a [`Suite`] is behind
+//! [`Subject`]. Nothing here prints: a job reports through [`Progress`], and returns data.
+
+mod baseline;
+mod naming;
+mod program;
+mod suite;
+
+use anyhow::Result;
+
+pub use baseline::Baseline;
+pub use program::{Program, Runnable};
+pub use suite::Suite;
+
+use crate::profile::Reading;
+use crate::profile::comparable::Circumstances;
+use crate::query::compare::gate::Judgement;
+use crate::record::bench::OnDone;
+use crate::record::{Interrupts, NoProject, Project, Relay, Target};
+use crate::session::{Input, Reader, Session, SourceOptions, StoreChoice};
+use crate::store::{Run, RunName, Staged, Store};
+use naming::Naming;
+
+/// How a job tells the user what it is doing.
+pub trait Progress {
+    /// A line such as cargo's `Compiling app`.
+    fn status(&self, verb: &str, text: &str);
+    fn warning(&self, text: &str);
+    fn hint(&self, text: &str);
+    /// `run` is told where the program's output must go, if not to standard error.
+    fn while_running<T>(&self, what: String, run: impl FnOnce(Option<Relay>) -> T) -> T;
+    fn while_measuring<T>(&self, benchmarks: usize, measure: impl FnOnce(&OnDone) -> T) -> T;
+    /// `read` is given a wrapper for each of its files.
+    fn while_reading<T>(&self, bytes: u64, read: impl FnOnce(&dyn Fn(Reader) -> Reader) -> T) -> T;
+}
+
+/// Which side of a comparison is being built or read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Old,
+    New,
+}
+
+/// What a job measures.
+pub trait Subject {
+    /// A build that is ready to be measured.
+    type Built;
+    /// A saved measurement, read back to be judged and shown.
+    type Opened;
+
+    /// What messages call a saved measurement.
+    const NOUN: &str;
+    /// Whether the commit and the circumstances decide all counts. They do not for a program that
+    /// reads the user's input.
+    const IS_REUSABLE: bool;
+
+    fn build(
+        &self,
+        checkout: &Workspace,
+        side: Side,
+        progress: &impl Progress,
+    ) -> Result<Self::Built>;
+
+    fn circumstances(&self, built: &Self::Built) -> Circumstances;
+
+    fn measure(
+        &self,
+        built: &Self::Built,
+        store: &Store,
+        interrupts: &Interrupts,
+        progress: &impl Progress,
+    ) -> Result<Staged>;
+
+    /// Tells the user of a measurement that has just been saved.
+    fn announce(&self, built: &Self::Built, run: &Run, store: &Store, progress: &impl Progress);
+
+    fn open(&self, inputs: &[Input], side: Side, progress: &impl Progress) -> Result<Self::Opened>;
+
+    fn has_limits(&self) -> bool;
+
+    /// `None` if there is nothing to check.
+    fn judge(&self, old: Option<&Self::Opened>, new: &Self::Opened) -> Option<Judgement>;
+}
+
+/// Where to build, and what: in the user's own files, or in those of another commit.
+pub struct Workspace {
+    /// A finished executable can be profiled without one.
+    project: Result<Project, NoProject>,
+    target: Target,
+}
+
+impl Workspace {
+    pub fn project(&self) -> Result<&Project, NoProject> {
+        self.project.as_ref().map_err(NoProject::clone)
+    }
+}
+
+pub struct Job<P> {
+    pub own: Workspace,
+    pub store: Store,
+    progress: P,
+}
+
+/// A measurement that has been saved and judged.
+pub struct Finished<T> {
+    pub run: Run,
+    pub old: Option<T>,
+    pub new: T,
+    pub judgement: Option<Judgement>,
+}
+
+impl<P: Progress> Job<P> {
+    pub fn new(target: Target, store: &StoreChoice, progress: P) -> Result<Self> {
+        let project = Project::find(target.manifest.as_deref());
+        Ok(Self {
+            store: store.for_project(project.as_ref().ok())?,
+            own: Workspace { project, target },
+            progress,
+        })
+    }
+
+    /// Measures `subject` in the user's checkout, saves that under `name`, and judges it.
+    pub fn run<S: Subject>(
+        &self,
+        subject: &S,
+        baseline: Option<&Baseline>,
+        name: Option<RunName>,
+    ) -> Result<Finished<S::Opened>> {
+        // All that can be refused is refused before the long wait for the build.
+        let source = baseline.map(|baseline| self.locate(baseline)).transpose()?;
+        let commit_before_build = self.pristine_commit::<S>();
+
+        // A signal must not end this process while it has folders to remove.
+        let interrupts = Interrupts::catch()?;
+        let built = interrupts.abortable(|| subject.build(&self.own, Side::New, &self.progress))?;
+
+        // The baseline is read first. One that cannot be read should not cost the time of a run,
+        // and saving the new run may remove it from the store.
+        let mut old = None;
+        let mut gated_by = None;
+        if let Some(source) = source {
+            let inputs = self.fetch(source, subject, &built, &interrupts)?;
+            old = Some(subject.open(&inputs, Side::Old, &self.progress)?);
+            gated_by = baseline::name_of(&inputs).filter(|_| subject.has_limits());
+        }
+
+        let mut staged = subject.measure(&built, &self.store, &interrupts, &self.progress)?;
+        // The user may have edited a file or switched branches in the meantime.
+        if let Some(commit) = commit_before_build
+            && self.pristine_commit::<S>().as_ref() == Some(&commit)
+        {
+            staged.record.origin = Some(self.own.project()?.origin(&commit));
+        }
+        let naming = Naming::begin(name, &mut staged.record, gated_by.as_deref());
+        let mut run = self.store.commit(staged)?;
+        subject.announce(&built, &run, &self.store, &self.progress);
+        drop(built);
+        drop(interrupts);
+
+        let new = subject.open(&[run.clone().into()], Side::New, &self.progress)?;
+        let judgement = subject.judge(old.as_ref(), &new);
+        naming.finish(&mut run, judgement.as_ref(), &self.store, &self.progress)?;
+        Ok(Finished {
+            run,
+            old,
+            new,
+            judgement,
+        })
+    }
+
+    fn pristine_commit<S: Subject>(&self) -> Option<String> {
+        let project = self.own.project().ok().filter(|_| S::IS_REUSABLE)?;
+        project.pristine_commit()
+    }
+}
+
+/// Reads and sums some profiles.
+pub fn open(
+    inputs: &[Input],
+    reading: Reading,
+    sources: &SourceOptions,
+    progress: &impl Progress,
+) -> Result<Session> {
+    let bytes = inputs.iter().map(Input::size).sum();
+    let session = progress.while_reading(bytes, |watch| Session::open(inputs, reading, watch))?;
+    Ok(session.with_sources(sources.clone()))
+}

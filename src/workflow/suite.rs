@@ -1,0 +1,193 @@
+//! A project's benchmarks, as the subject of a job.
+
+use anyhow::{Result, bail};
+
+use super::{Job, Judgement, Progress, Side, Subject, Workspace};
+use crate::analysis::groups::stable::Rename;
+use crate::notation::counted;
+use crate::profile::comparable::Circumstances;
+use crate::profile::{needs_branch_sim, needs_cache_sim};
+use crate::query::bench::OpenSuite;
+use crate::query::bench::limits::SuiteLimits;
+use crate::query::compare::gate::Gate;
+use crate::query::compare::limit::Limit;
+use crate::record::bench::{Manifest, Plan, Request, Runner};
+use crate::record::{INSTRUCTIONS, Interrupts};
+use crate::session::Input;
+use crate::store::{Benchmark, Choice, Run, Staged, Store};
+
+pub struct Suite {
+    request: Request,
+    /// The user's own.
+    manifest: Manifest,
+    limits: SuiteLimits,
+    uses_manifests_limits: bool,
+    renames: Vec<Rename>,
+}
+
+impl Suite {
+    /// The manifest's limits hold if there is a baseline, and `gate` has none.
+    pub fn new(
+        mut request: Request,
+        gate: &Gate,
+        has_baseline: bool,
+        own: &Workspace,
+    ) -> Result<Self> {
+        let project = own.project()?;
+        request.selection.name_implied_package(project);
+        let manifest = Manifest::read(project)?;
+        // The manifest's limits are read in any case, so that a mistake shows before it matters.
+        let mut limits = SuiteLimits::from_manifest(&manifest)?;
+        let uses_manifests_limits = has_baseline && gate.limits.is_empty();
+        if !uses_manifests_limits {
+            limits = SuiteLimits::for_all(gate.limits.clone());
+        }
+
+        for limit in limits.all() {
+            require_countable(limit)?;
+            request.settings.cache_sim |= needs_cache_sim(&limit.event);
+            request.settings.branch_sim |= needs_branch_sim(&limit.event);
+        }
+        Ok(Self {
+            request,
+            manifest,
+            limits,
+            uses_manifests_limits,
+            renames: gate.renames.clone(),
+        })
+    }
+
+    fn plan_own(&self, own: &Workspace) -> Result<Plan> {
+        Ok(Plan::build(
+            &self.request,
+            own.project()?,
+            &own.target,
+            &self.manifest,
+        )?)
+    }
+
+    fn build_own(&self, own: &Workspace, progress: &impl Progress) -> Result<Plan> {
+        let plan = self.plan_own(own)?;
+        match (plan.benchmarks().len(), &self.request.filter) {
+            (0, Some(filter)) => {
+                bail!("no benchmark matches `{filter}`; `cargo profiler bench --list` shows them")
+            }
+            (0, None) => bail!(
+                "there are no benchmarks; measure tests with `--lib` or `--test NAME`, or add a \
+                 workload as `--help` shows"
+            ),
+            _ => {}
+        }
+        if self.uses_manifests_limits {
+            for warning in plan.check_names(&self.manifest)? {
+                progress.warning(&warning);
+            }
+        }
+        Ok(plan)
+    }
+
+    fn build_baseline(&self, checkout: &Workspace, progress: &impl Progress) -> Result<Plan> {
+        let project = checkout.project()?;
+        // A mistake that was committed must not stop the change that mends it.
+        let manifest = Manifest::read(project).unwrap_or_else(|error| {
+            progress.warning(&format!("the baseline gets no workloads, because {error}"));
+            Manifest::default()
+        });
+        let plan = Plan::build_baseline(&self.request, project, &checkout.target, &manifest)?;
+        if plan.benchmarks().len() == 0 {
+            bail!("none of these benchmarks exists, so nothing can be compared");
+        }
+        Ok(plan)
+    }
+}
+
+fn require_countable(limit: &Limit) -> Result<()> {
+    let event = &limit.event;
+    if event.eq_ignore_ascii_case(INSTRUCTIONS)
+        || limit.is_on_allocations()
+        || needs_cache_sim(event)
+        || needs_branch_sim(event)
+    {
+        return Ok(());
+    }
+    bail!(
+        "the limit `{limit}` is on no known event; use `{INSTRUCTIONS}`, `allocations`, or a cache \
+         event such as `L1m` or `CEst`"
+    )
+}
+
+impl<P: Progress> Job<P> {
+    /// Builds the suite, and runs none of it.
+    pub fn list(&self, suite: &Suite) -> Result<Vec<Benchmark>> {
+        let interrupts = Interrupts::catch()?;
+        let plan = interrupts.abortable(|| suite.plan_own(&self.own))?;
+        Ok(plan.benchmarks().cloned().collect())
+    }
+}
+
+impl Subject for Suite {
+    type Built = Plan;
+    type Opened = OpenSuite;
+
+    const NOUN: &'static str = "suite";
+    const IS_REUSABLE: bool = true;
+
+    fn build(&self, checkout: &Workspace, side: Side, progress: &impl Progress) -> Result<Plan> {
+        match side {
+            Side::Old => self.build_baseline(checkout, progress),
+            Side::New => self.build_own(checkout, progress),
+        }
+    }
+
+    fn circumstances(&self, plan: &Plan) -> Circumstances {
+        plan.circumstances()
+    }
+
+    fn measure(
+        &self,
+        plan: &Plan,
+        store: &Store,
+        interrupts: &Interrupts,
+        progress: &impl Progress,
+    ) -> Result<Staged> {
+        let count = plan.benchmarks().len();
+        progress.status("Profiling", &counted(count, "benchmark"));
+        progress.while_measuring(count, |on_done| {
+            let runner = Runner {
+                store,
+                interrupts,
+                on_done,
+            };
+            Ok(runner.run(plan)?)
+        })
+    }
+
+    fn announce(&self, _: &Plan, run: &Run, _: &Store, progress: &impl Progress) {
+        let text = format!("{}; views take `--benchmark NAME`", run.describe());
+        progress.status("Saved", &text);
+    }
+
+    fn open(&self, inputs: &[Input], _: Side, progress: &impl Progress) -> Result<OpenSuite> {
+        let found = match inputs {
+            [Input::Run(found)] if found.run.is_suite() => found,
+            _ => {
+                bail!("the baseline is no suite; save one with `cargo profiler bench --save NAME`")
+            }
+        };
+        if found.choice == Choice::Previous {
+            for warning in &found.warnings {
+                progress.warning(&warning.message);
+            }
+            progress.status("Comparing", &format!("with suite {}", found.run.id));
+        }
+        Ok(OpenSuite::open(*found.clone())?)
+    }
+
+    fn has_limits(&self) -> bool {
+        self.limits.all().next().is_some()
+    }
+
+    fn judge(&self, old: Option<&OpenSuite>, new: &OpenSuite) -> Option<Judgement> {
+        Some(new.check(old, &self.limits, &self.renames))
+    }
+}
