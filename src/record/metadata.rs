@@ -115,3 +115,32 @@ fn parse_declaration(line: &str) -> Option<(&str, &str)> {
     }
     Some((key, value.trim()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fingerprint_of(variables: &[(&str, &str)]) -> String {
+        let owned = variables
+            .iter()
+            .map(|&(key, value)| (key.into(), value.into()));
+        fingerprint(&owned.collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_fingerprint_follows_the_last_value_of_each_variable_and_hides_it() {
+        let plain = fingerprint_of(&[("A", "secret"), ("B", "2")]);
+        assert_eq!(
+            plain,
+            fingerprint_of(&[("B", "1"), ("A", "secret"), ("B", "2")])
+        );
+        assert_ne!(plain, fingerprint_of(&[("A", "secret"), ("B", "3")]));
+        assert!(!plain.contains("secret"));
+    }
+
+    #[test]
+    fn a_program_cannot_declare_a_built_in_key() {
+        assert_eq!(parse_declaration(" rows = 5 "), Some(("rows", "5")));
+        assert_eq!(parse_declaration("status=0"), None);
+    }
+}

@@ -85,3 +85,15 @@ fn mirror(build: &Path, program: &Path, new_build: &Path) -> io::Result<PathBuf>
     File::open(&to)?.set_modified(fs::metadata(program)?.modified()?)?;
     Ok(to)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_folders_at_the_start_of_a_path_are_replaced() {
+        let list = OsStr::new("/app/deps:/apple:/usr/app:/app");
+        let replaced = replace_folder(list, Path::new("/app"), Path::new("/new"));
+        assert_eq!(replaced, "/new/deps:/apple:/usr/app:/new");
+    }
+}

@@ -179,3 +179,21 @@ fn keep_process(
     }
     Ok(names)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_are_sorted_by_process_and_the_last_dump_says_that_it_ended() {
+        let folder = tempfile::TempDir::new().unwrap();
+        for name in ["7", "7.10-02", "7.2", "8.1"] {
+            fs::write(folder.path().join(format!("callgrind.out.{name}")), "x").unwrap();
+        }
+        let outputs = Outputs::read(folder.path(), Tool::Callgrind, 7).unwrap();
+        let dumps = outputs.launched.dumps.iter();
+        let order: Vec<_> = dumps.map(|dump| (dump.number, dump.thread)).collect();
+        assert_eq!(order, [(Some(2), None), (Some(10), Some(2)), (None, None)]);
+        assert!(outputs.launched.is_complete() && !outputs.children[0].is_complete());
+    }
+}

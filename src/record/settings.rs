@@ -184,3 +184,36 @@ impl Settings {
 fn switch(name: &str, is_on: bool) -> String {
     format!("--{name}={}", if is_on { "yes" } else { "no" })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stacks_are_recorded_unasked_only_for_what_cargo_built() {
+        let settings = Settings::default();
+        assert!(
+            settings
+                .options(true)
+                .contains(&"--separate-callers=12".to_owned())
+        );
+        assert!(settings.records_stacks_unasked(true) && !settings.records_stacks_unasked(false));
+    }
+
+    #[test]
+    fn the_users_options_come_last_and_the_caches_shape_before_its_switch() {
+        let settings = Settings {
+            extra: vec!["--dump-instr=no".to_owned()],
+            ..Settings::default()
+        };
+        let options = settings.options(false);
+        let place = |start: &str| {
+            options
+                .iter()
+                .rposition(|each| each.starts_with(start))
+                .unwrap()
+        };
+        assert!(place("--LL=") < place("--cache-sim=no"));
+        assert_eq!(place("--dump-instr=no"), options.len() - 1);
+    }
+}

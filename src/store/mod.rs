@@ -10,6 +10,8 @@ mod retention;
 mod run;
 mod suite;
 mod target_name;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, File};
 use std::io;

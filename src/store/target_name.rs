@@ -57,3 +57,19 @@ impl From<String> for TargetName {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_name_is_taken_apart_and_written_back_unchanged() {
+        for stored in ["app", "test:api", "example:server/demo"] {
+            assert_eq!(TargetName::from(stored.to_owned()).to_string(), stored);
+        }
+        let target = TargetName::from("example:server/demo".to_owned());
+        assert_eq!(target.kind.as_deref(), Some("example"));
+        assert_eq!(target.package.as_deref(), Some("server"));
+        assert_eq!(target.name, "demo");
+    }
+}

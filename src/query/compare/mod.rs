@@ -6,4 +6,6 @@ mod functions;
 pub mod gate;
 pub mod limit;
 mod lines;
+#[cfg(test)]
+mod tests;
 pub mod verdict;

@@ -180,3 +180,42 @@ fn outermost_pairs(readings: &[&Reading]) -> Option<Vec<Stretch>> {
     }
     open.is_empty().then_some(stretches)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const START: &str = "<WallTime as criterion::measurement::Measurement>::start";
+    const END: &str = "<WallTime as criterion::measurement::Measurement>::end";
+    const CUSTOM: &str = "criterion::bencher::Bencher<M>::iter_custom";
+
+    /// One reading for each dump. A `+` before the reader marks an `elapsed`.
+    fn readings(readers: &[&str]) -> Vec<Reading> {
+        let reading = |(dump, reader): (usize, &&str)| Reading {
+            dump,
+            is_elapsed: reader.starts_with('+'),
+            readers: vec![reader.trim_start_matches('+').to_owned()],
+            is_users: reader.contains("app::"),
+        };
+        readers.iter().enumerate().map(reading).collect()
+    }
+
+    #[test]
+    fn the_benchmarks_own_readings_do_not_end_the_region() {
+        let readings = readings(&["app::setup", START, "app::work", "+app::work", END]);
+        assert_eq!(harness_stretch(Timer::Criterion, &readings), Some(2..=4));
+    }
+
+    #[test]
+    fn two_regions_are_none() {
+        let readings = readings(&[START, END, START, END]);
+        assert_eq!(harness_stretch(Timer::Criterion, &readings), None);
+    }
+
+    #[test]
+    fn a_custom_closure_counts_what_its_last_reader_times() {
+        let (now, elapsed) = ("app::bench", "+app::bench");
+        let readings = readings(&[CUSTOM, now, "app::work", elapsed, now, elapsed, CUSTOM]);
+        assert_eq!(custom_stretches(&readings, &mut Vec::new()), [2..=3, 5..=5]);
+    }
+}
