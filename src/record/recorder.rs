@@ -7,16 +7,18 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::environment::Environment;
+use super::build::launch::Launch;
 use super::error::cannot;
-use super::failure::Failure;
-use super::launch::Launch;
-use super::run::{Finished, Run};
+use super::notes::{allocator, debug_info, metadata, roots};
+use super::process::environment::Environment;
+use super::process::neutral;
+use super::process::run::{Finished, Run};
+use super::process::supervise::{Exit, Supervisor};
 use super::scope::{Program, Scope, Timer};
-use super::supervise::{Exit, Supervisor};
+use super::tool::failure::Failure;
+use super::tool::{chains, failure, outputs};
 use super::{
     Interrupts, NoProject, Project, RecordError, Relay, Settings, Stdin, Target, Tool, Valgrind,
-    allocator, chains, debug_info, failure, metadata, neutral, outputs, roots,
 };
 use crate::parse::Parser;
 use crate::platform;

@@ -13,7 +13,7 @@ use crate::cli::run_options::RunArgs;
 use crate::cli::view::ViewArgs;
 use crate::cli::{Outcome, message};
 use crate::profile::meta_key;
-use crate::record::{Stdin, Tool, chains};
+use crate::record::{Stdin, Tool, kept_file};
 use crate::store::{Run, RunName};
 use crate::workflow::{Baseline, Job, Program};
 
@@ -92,7 +92,7 @@ impl Args {
         let done = job.run(&program, baseline.as_ref(), self.save)?;
 
         if let Some(file) = kept {
-            let bytes = chains::kept_file(&done.run, &program.runnable.settings);
+            let bytes = kept_file(&done.run, &program.runnable.settings);
             file.write(&bytes.context("cannot read the saved run")?)?;
         }
         let printed = view.print(done.old.as_ref(), &done.new, done.judgement);

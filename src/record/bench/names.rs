@@ -7,7 +7,7 @@ use super::manifest::{Manifest, Table};
 use super::plan::Plan;
 use crate::analysis::pattern::nearest;
 use crate::record::RecordError;
-use crate::record::target::matches_glob;
+use crate::record::build::target::matches_glob;
 
 impl Plan {
     /// Fails on a name that should have been found, and warns of one that may be elsewhere.

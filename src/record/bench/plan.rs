@@ -5,11 +5,11 @@ use std::num::NonZero;
 use super::harness::{self, Listed, Lister};
 use super::manifest::{Manifest, Table, Workload};
 use crate::profile::Meta;
-use crate::record::launch::Launch;
-use crate::record::target::matches_glob;
+use crate::record::build::cargo;
+use crate::record::build::launch::Launch;
+use crate::record::build::target::matches_glob;
 use crate::record::{
     Invocation, Kind, Project, RecordError, Recorder, Selection, Settings, Stdin, Target, Valgrind,
-    cargo,
 };
 use crate::store::{Benchmark, Harness, TargetName};
 

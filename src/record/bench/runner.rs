@@ -10,7 +10,7 @@ use super::plan::{Plan, Step};
 use crate::profile::comparable::Circumstances;
 use crate::profile::{Recording, Warning, WarningKind, meta_key};
 use crate::record::error::cannot;
-use crate::record::supervise::Supervisor;
+use crate::record::process::supervise::Supervisor;
 use crate::record::{Interrupts, Invocation, RecordError};
 use crate::store::{Record, Staged, Staging, Store};
 

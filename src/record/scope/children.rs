@@ -2,7 +2,7 @@
 
 use super::incomplete;
 use crate::profile::Warning;
-use crate::record::outputs::{Counted, Outputs};
+use crate::record::tool::outputs::{Counted, Outputs};
 
 /// Counts all that each child did, if children were traced.
 pub fn count_whole<'a>(outputs: &'a Outputs, are_traced: bool, counted: &mut Counted<'a>) {

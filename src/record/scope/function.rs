@@ -12,7 +12,7 @@ use crate::source::symbol::outside_brackets;
 const MOST_LISTED: usize = 10;
 
 #[derive(Clone)]
-pub struct Function {
+pub struct OnlyFunction {
     pub name: String,
     /// The names of any functions that were merged with it. Valgrind knows merged functions by just
     /// one of their names.
@@ -23,7 +23,7 @@ pub struct Function {
     pub instances: usize,
 }
 
-impl Function {
+impl OnlyFunction {
     pub fn find(pattern: &str, executable: &Executable) -> Result<Self, RecordError> {
         let all = executable.functions();
         let names: BTreeSet<&str> = all

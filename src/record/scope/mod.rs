@@ -10,13 +10,14 @@ mod toggle;
 
 use std::io;
 
-use super::launch::Launch;
-use super::outputs::{Counted, Outputs};
-use super::{Invocation, RecordError, Settings, Tool, dumps};
+use super::build::launch::Launch;
+use super::tool::dumps;
+use super::tool::outputs::{Counted, Outputs};
+use super::{Invocation, RecordError, Settings, Tool};
 use crate::profile::{Profile, Warning, WarningKind};
 use crate::source::debug_file;
 use crate::source::executable::Executable;
-use function::Function;
+use function::OnlyFunction;
 pub use readings::Program;
 pub use timed::Timer;
 pub use toggle::DumpLimit;
@@ -33,12 +34,12 @@ const SKIP_MEMORY_MAP: [&str; 2] = [
 
 /// The piece of a program that is measured.
 #[derive(Clone)]
-enum Part {
-    Function(Function),
+enum MeasuredPart {
+    Function(OnlyFunction),
     TestBodies,
 }
 
-impl Part {
+impl MeasuredPart {
     pub fn name(&self) -> &str {
         match self {
             Self::Function(function) => &function.name,
@@ -69,9 +70,9 @@ enum Method {
     /// Everything counts.
     Whole,
     /// The run is cut into dumps, as `region` explains.
-    Cut(Part),
+    Cut(MeasuredPart),
     /// Counting is switched on and off, as `toggle` explains.
-    Toggle(Function),
+    Toggle(OnlyFunction),
     /// The run is cut at readings of the clock, as `timed` explains.
     Timed(Timer),
 }
@@ -99,9 +100,11 @@ impl Scope {
             // A stripped program's symbols are in its separate debug file.
             let separate = debug_file::read(executable);
             let symbols = separate.as_ref().unwrap_or(executable);
-            Method::Cut(Part::Function(Function::find(pattern, symbols)?))
+            Method::Cut(MeasuredPart::Function(OnlyFunction::find(
+                pattern, symbols,
+            )?))
         } else if skips_harness {
-            Method::Cut(Part::TestBodies)
+            Method::Cut(MeasuredPart::TestBodies)
         } else {
             Method::Whole
         };
@@ -129,10 +132,12 @@ impl Scope {
     }
 
     /// The function of `--only`.
-    pub fn function(&self) -> Option<&Function> {
+    pub fn function(&self) -> Option<&OnlyFunction> {
         match &self.method {
-            Method::Cut(Part::Function(function)) | Method::Toggle(function) => Some(function),
-            Method::Cut(Part::TestBodies) | Method::Whole | Method::Timed(_) => None,
+            Method::Cut(MeasuredPart::Function(function)) | Method::Toggle(function) => {
+                Some(function)
+            }
+            Method::Cut(MeasuredPart::TestBodies) | Method::Whole | Method::Timed(_) => None,
         }
     }
 
@@ -147,7 +152,7 @@ impl Scope {
     }
 
     /// The same scope, measured by a toggle.
-    pub fn with_toggle(&self, function: &Function) -> Self {
+    pub fn with_toggle(&self, function: &OnlyFunction) -> Self {
         Self {
             method: Method::Toggle(function.clone()),
             has_libtest: self.has_libtest,
@@ -175,7 +180,8 @@ impl Scope {
                 let mut options = dumps::cut_options(&part.patterns(), &part.patterns());
                 // This keeps libtest's waiting thread out. But valgrind reuses thread numbers, so
                 // with tests side by side, it would mix up a test's threads with the harness's.
-                if matches!(part, Part::TestBodies) && !asks_for_parallel_tests(invocation) {
+                if matches!(part, MeasuredPart::TestBodies) && !asks_for_parallel_tests(invocation)
+                {
                     options.push("--separate-threads=yes".to_owned());
                 }
                 options
@@ -207,7 +213,7 @@ impl Scope {
     /// What the reader must know about how `profile` was measured.
     pub fn warnings(&self, profile: &Profile) -> Vec<Warning> {
         let mut warnings = Vec::new();
-        if let Some(notice) = self.function().and_then(Function::merge_notice) {
+        if let Some(notice) = self.function().and_then(OnlyFunction::merge_notice) {
             warnings.push(notice);
         }
         if let Method::Toggle(function) = &self.method {

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 
 use crate::parse::parse;
 use crate::profile::{CallInstruction, Detail, NodeId, Profile, UNKNOWN};
-use crate::record::dumps::Dump;
+use crate::record::tool::dumps::Dump;
 use crate::source::dwarf::{SourceFunction, Symbolizer};
 use crate::source::executable::Executable;
 use crate::source::paths::{Origin, classify};
@@ -22,7 +22,7 @@ pub const CLOCK_PATTERN: &str = "*clock_gettime*";
 
 /// One reading of an `Instant`.
 #[derive(Clone, Debug)]
-pub struct Reading {
+pub struct ClockReading {
     /// The index of the dump that it ended.
     pub dump: usize,
     /// It was `Instant::elapsed`, and not `Instant::now`.
@@ -42,7 +42,7 @@ pub struct Program<'a> {
     pub roots: &'a [String],
 }
 
-pub fn find(dumps: &[Dump], program: Program) -> io::Result<Vec<Reading>> {
+pub fn find(dumps: &[Dump], program: Program) -> io::Result<Vec<ClockReading>> {
     let mut finder = Finder {
         program,
         functions_at: HashMap::default(),
@@ -75,7 +75,7 @@ impl Finder<'_> {
         profile: &Profile,
         call: &CallInstruction,
         dump: usize,
-    ) -> Option<Reading> {
+    ) -> Option<ClockReading> {
         let callee = name_of(profile, call.callee);
         if !reads_the_clock(&callee) {
             return None;
@@ -95,7 +95,7 @@ impl Finder<'_> {
             return None;
         }
         let readers = &callers[first_reader..];
-        Some(Reading {
+        Some(ClockReading {
             dump,
             is_elapsed: way.iter().any(|name| name.ends_with("::elapsed")),
             readers: readers

@@ -18,11 +18,11 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use super::{Part, children, incomplete};
+use super::{MeasuredPart, children, incomplete};
 use crate::notation::separated;
 use crate::profile::Warning;
-use crate::record::dumps::{self, Dump, Trigger};
-use crate::record::outputs::{Counted, Outputs, ProcessFiles};
+use crate::record::tool::dumps::{self, Dump, Trigger};
+use crate::record::tool::outputs::{Counted, Outputs, ProcessFiles};
 
 const MAIN_THREAD: u32 = 1;
 /// Threads that have done their work take fewer instructions than this to end.
@@ -41,7 +41,7 @@ pub struct Division<'a> {
 }
 
 impl<'a> Division<'a> {
-    pub(super) fn new(part: &Part, process: &'a ProcessFiles) -> io::Result<Self> {
+    pub(super) fn new(part: &MeasuredPart, process: &'a ProcessFiles) -> io::Result<Self> {
         let mut division = Self::default();
         for dump in &process.dumps {
             let depth = division.open.get(&dump.thread).copied().unwrap_or(0);
@@ -80,7 +80,7 @@ impl<'a> Division<'a> {
     }
 
     /// What is wrong with the figures of a function, if the run's threads were told apart.
-    fn separate_threads_warning(&self, part: &Part, has_libtest: bool) -> Option<Warning> {
+    fn separate_threads_warning(&self, part: &MeasuredPart, has_libtest: bool) -> Option<Warning> {
         if self.open.is_empty() || self.open.contains_key(&None) {
             return None;
         }
@@ -106,7 +106,7 @@ impl<'a> Division<'a> {
 
 /// Picks the dumps in which `part` was active, and the children that it started.
 pub(super) fn count<'a>(
-    part: &Part,
+    part: &MeasuredPart,
     outputs: &'a Outputs,
     has_libtest: bool,
     children_are_traced: bool,
@@ -123,13 +123,13 @@ pub(super) fn count<'a>(
             part.name()
         )));
     }
-    if let Part::Function(_) = part
+    if let MeasuredPart::Function(_) = part
         && let Some(warning) = division.separate_threads_warning(part, has_libtest)
     {
         counted.warnings.push(warning);
     }
 
-    if let Part::Function(function) = part
+    if let MeasuredPart::Function(function) = part
         && dumps::start_a_thread(&division.inside)?
         && let Some(warning) = later_work_warning(&function.name, &division)?
     {
@@ -160,7 +160,7 @@ fn later_work_warning(name: &str, division: &Division) -> io::Result<Option<Warn
 /// Valgrind does not say when a child was started. So if any was started inside the part, all
 /// count.
 fn count_children<'a>(
-    part: &Part,
+    part: &MeasuredPart,
     outputs: &'a Outputs,
     launched: &Division,
     are_traced: bool,

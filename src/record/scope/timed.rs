@@ -15,10 +15,10 @@ use std::io;
 use std::ops::RangeInclusive;
 
 use super::children;
-use super::readings::{self, Program, Reading};
+use super::readings::{self, ClockReading, Program};
 use crate::profile::Warning;
-use crate::record::dumps;
-use crate::record::outputs::{Counted, Outputs};
+use crate::record::tool::dumps;
+use crate::record::tool::outputs::{Counted, Outputs};
 
 pub const NOT_FOUND: &str = "the timed region was not found; a benchmark must call one `iter` or \
      `bench` method once, and be timed with `std::time::Instant`. In `iter_custom`, each \
@@ -46,7 +46,7 @@ pub fn valgrind_options() -> Vec<String> {
 }
 
 impl Timer {
-    fn mark(self, reading: &Reading) -> Option<Mark> {
+    fn mark(self, reading: &ClockReading) -> Option<Mark> {
         let reader = &reading.readers[0];
         let is_own = match self {
             Self::Criterion => reader.contains("::measurement::Measurement"),
@@ -69,7 +69,7 @@ impl Timer {
     }
 }
 
-fn mark_by_method(reading: &Reading) -> Mark {
+fn mark_by_method(reading: &ClockReading) -> Mark {
     if reading.is_elapsed {
         Mark::End
     } else {
@@ -80,7 +80,7 @@ fn mark_by_method(reading: &Reading) -> Mark {
 /// The dumps between two readings, by index.
 type Stretch = RangeInclusive<usize>;
 
-fn between(start: &Reading, end: &Reading) -> Stretch {
+fn between(start: &ClockReading, end: &ClockReading) -> Stretch {
     start.dump + 1..=end.dump
 }
 
@@ -113,8 +113,8 @@ pub(super) fn count<'a>(
 }
 
 /// `None` unless the harness timed exactly one stretch.
-fn harness_stretch(timer: Timer, readings: &[Reading]) -> Option<Stretch> {
-    let marked: Vec<(Mark, &Reading)> = readings
+fn harness_stretch(timer: Timer, readings: &[ClockReading]) -> Option<Stretch> {
+    let marked: Vec<(Mark, &ClockReading)> = readings
         .iter()
         .filter_map(|reading| Some((timer.mark(reading)?, reading)))
         .collect();
@@ -125,8 +125,8 @@ fn harness_stretch(timer: Timer, readings: &[Reading]) -> Option<Stretch> {
 }
 
 /// What the closure of an `iter_custom` times.
-fn custom_stretches(readings: &[Reading], warnings: &mut Vec<Warning>) -> Vec<Stretch> {
-    let outer: Vec<&Reading> = readings
+fn custom_stretches(readings: &[ClockReading], warnings: &mut Vec<Warning>) -> Vec<Stretch> {
+    let outer: Vec<&ClockReading> = readings
         .iter()
         .filter(|reading| is_iter_custom(reading))
         .collect();
@@ -134,7 +134,7 @@ fn custom_stretches(readings: &[Reading], warnings: &mut Vec<Warning>) -> Vec<St
         return Vec::new();
     };
     let closure = between(start, end);
-    let inner: Vec<&Reading> = readings
+    let inner: Vec<&ClockReading> = readings
         .iter()
         .filter(|reading| reading.is_users && closure.contains(&reading.dump))
         .collect();
@@ -148,7 +148,7 @@ fn custom_stretches(readings: &[Reading], warnings: &mut Vec<Warning>) -> Vec<St
         return vec![closure];
     };
     let keeper = &last.readers[0];
-    let own: Vec<&Reading> = inner
+    let own: Vec<&ClockReading> = inner
         .iter()
         .copied()
         .filter(|reading| reading.readers[0] == *keeper)
@@ -159,13 +159,13 @@ fn custom_stretches(readings: &[Reading], warnings: &mut Vec<Warning>) -> Vec<St
     }
 }
 
-fn is_iter_custom(reading: &Reading) -> bool {
+fn is_iter_custom(reading: &ClockReading) -> bool {
     let reader = &reading.readers[0];
     reader.contains("criterion::bencher::") && reader.contains("iter_custom")
 }
 
 /// Pairs each `now` with an `elapsed`, as brackets pair. `None` if they do not balance.
-fn outermost_pairs(readings: &[&Reading]) -> Option<Vec<Stretch>> {
+fn outermost_pairs(readings: &[&ClockReading]) -> Option<Vec<Stretch>> {
     let mut stretches = Vec::new();
     let mut open = Vec::new();
     for &reading in readings {
@@ -190,8 +190,8 @@ mod tests {
     const CUSTOM: &str = "criterion::bencher::Bencher<M>::iter_custom";
 
     /// One reading for each dump. A `+` before the reader marks an `elapsed`.
-    fn readings(readers: &[&str]) -> Vec<Reading> {
-        let reading = |(dump, reader): (usize, &&str)| Reading {
+    fn readings(readers: &[&str]) -> Vec<ClockReading> {
+        let reading = |(dump, reader): (usize, &&str)| ClockReading {
             dump,
             is_elapsed: reader.starts_with('+'),
             readers: vec![reader.trim_start_matches('+').to_owned()],

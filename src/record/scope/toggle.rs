@@ -13,11 +13,11 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use super::region::Division;
-use super::{Function, Part, incomplete};
+use super::{MeasuredPart, OnlyFunction, incomplete};
 use crate::profile::{Profile, Warning};
 use crate::record::Tool;
-use crate::record::dumps;
-use crate::record::outputs::Outputs;
+use crate::record::tool::dumps;
+use crate::record::tool::outputs::Outputs;
 use crate::source::symbol::Symbol;
 
 /// A call makes two dumps.
@@ -32,14 +32,14 @@ const REMEDY: &str = "Give `--only` a caller that runs less often";
 
 /// Watches the folder of a run that is being cut.
 pub struct DumpLimit<'a> {
-    function: &'a Function,
+    function: &'a OnlyFunction,
     folder: &'a Path,
     limit: usize,
     next_check: Instant,
 }
 
 impl<'a> DumpLimit<'a> {
-    pub fn new(function: &'a Function, folder: &'a Path) -> Self {
+    pub fn new(function: &'a OnlyFunction, folder: &'a Path) -> Self {
         Self {
             function,
             folder,
@@ -64,13 +64,13 @@ impl<'a> DumpLimit<'a> {
 
     fn toggle_loses_work(&self, process_id: u32) -> io::Result<bool> {
         let outputs = Outputs::read(self.folder, Tool::Callgrind, process_id)?;
-        let part = Part::Function(self.function.clone());
+        let part = MeasuredPart::Function(self.function.clone());
         let division = Division::new(&part, &outputs.launched)?;
         Ok(self.function.instances > 1 && division.has_overlap)
     }
 }
 
-pub fn options(function: &Function) -> Vec<String> {
+pub fn options(function: &OnlyFunction) -> Vec<String> {
     // Only separate threads show which ones the toggle missed.
     let mut options = vec!["--separate-threads=yes".to_owned()];
     for name in function.patterns() {
@@ -79,7 +79,7 @@ pub fn options(function: &Function) -> Vec<String> {
     options
 }
 
-pub fn warnings(function: &Function, profile: &Profile, has_libtest: bool) -> Vec<Warning> {
+pub fn warnings(function: &OnlyFunction, profile: &Profile, has_libtest: bool) -> Vec<Warning> {
     let name = &function.name;
     let mut warnings = vec![Warning::notice(format!(
         "`{name}` is entered too often to be followed call by call, so the program was stopped \

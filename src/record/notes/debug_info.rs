@@ -12,7 +12,7 @@ use crate::source::executable::Executable;
 use crate::source::finder;
 use crate::source::paths::{Origin, classify};
 
-use super::{Settings, Tool};
+use crate::record::{Settings, Tool};
 
 /// Traces the addresses that ran to their inline frames. Where it cannot, `recording` says why.
 pub fn resolve(

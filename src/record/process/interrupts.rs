@@ -8,8 +8,8 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
 
-use super::RecordError;
 use crate::platform;
+use crate::record::RecordError;
 
 const CAUGHT_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
 
@@ -78,7 +78,7 @@ impl Interrupts {
     }
 
     /// How many signals have arrived.
-    pub(super) fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.count.load(Ordering::SeqCst)
     }
 }

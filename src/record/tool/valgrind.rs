@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{RecordError, Tool};
 use crate::platform;
+use crate::record::{RecordError, Tool};
 
 /// Memcheck's options in `VALGRIND_OPTS` or a `.valgrindrc` would stop the profiling tools.
 const IGNORE_USER_DEFAULTS: &str = "--command-line-only=yes";
@@ -20,7 +20,7 @@ const LARGEST_STACK_BYTES: u64 = 1 << 30;
 #[derive(Clone)]
 pub struct Valgrind {
     path: PathBuf,
-    pub(super) version: String,
+    pub version: String,
 }
 
 impl Valgrind {
@@ -40,7 +40,7 @@ impl Valgrind {
     }
 
     /// The command up to the program's name. Every process writes its own files into `folder`.
-    pub(super) fn command(&self, tool: Tool, options: &[String], folder: &Path) -> Vec<OsString> {
+    pub fn command(&self, tool: Tool, options: &[String], folder: &Path) -> Vec<OsString> {
         let tool = tool.name();
         let mut command: Vec<OsString> = vec![
             self.path.clone().into(),

@@ -44,24 +44,24 @@ impl Project {
         self.target_folder().join("profiler")
     }
 
-    pub(super) fn has_binary(&self, name: &str) -> bool {
+    pub fn has_binary(&self, name: &str) -> bool {
         self.targets()
             .any(|target| target.is_bin() && target.name == name)
     }
 
     /// As they are spelled in function names.
-    pub(super) fn member_crates(&self) -> BTreeSet<String> {
+    pub fn member_crates(&self) -> BTreeSet<String> {
         self.targets()
             .map(|target| target.name.replace('-', "_"))
             .collect()
     }
 
-    pub(super) fn targets(&self) -> impl Iterator<Item = &cargo_metadata::Target> {
+    pub fn targets(&self) -> impl Iterator<Item = &cargo_metadata::Target> {
         let members = &self.metadata.packages;
         members.iter().flat_map(|member| &member.targets)
     }
 
-    pub(super) fn metadata(&self) -> &Metadata {
+    pub fn metadata(&self) -> &Metadata {
         &self.metadata
     }
 
@@ -74,12 +74,12 @@ impl Project {
             .collect()
     }
 
-    pub(super) fn has_several_packages(&self) -> bool {
+    pub fn has_several_packages(&self) -> bool {
         self.metadata.packages.len() > 1
     }
 
     /// Empty for a package that is no member.
-    pub(super) fn package_name(&self, id: &PackageId) -> &str {
+    pub fn package_name(&self, id: &PackageId) -> &str {
         let mut members = self.metadata.packages.iter();
         members
             .find(|member| member.id == *id)
@@ -87,7 +87,7 @@ impl Project {
     }
 
     /// The name of a member, where the workspace has several to tell apart.
-    pub(super) fn qualifier(&self, id: &PackageId) -> Option<&str> {
+    pub fn qualifier(&self, id: &PackageId) -> Option<&str> {
         let members = &self.metadata.packages;
         if members.len() == 1 {
             return None;

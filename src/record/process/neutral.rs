@@ -18,7 +18,7 @@ use std::{env, io};
 
 use tempfile::TempDir;
 
-use super::launch::Process;
+use crate::record::build::launch::Process;
 
 /// The compiler's own files, of which a build has thousands and a program needs none.
 const BY_PRODUCTS: [&str; 4] = ["rlib", "rmeta", "d", "o"];

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::Project;
 use crate::platform;
+use crate::record::Project;
 
 #[derive(Clone, Debug, Default)]
 pub enum Kind {
@@ -52,7 +52,7 @@ impl Selection {
     }
 
     /// Whether cargo would take this member.
-    pub(super) fn has_package(&self, package: &str, project: &Project) -> bool {
+    pub fn has_package(&self, package: &str, project: &Project) -> bool {
         if self.packages.is_empty() {
             return self.workspace || project.default_packages().contains(&package);
         }
@@ -64,7 +64,7 @@ impl Selection {
     }
 
     /// As cargo takes it.
-    pub(super) fn arguments(&self) -> Vec<String> {
+    pub fn arguments(&self) -> Vec<String> {
         let mut arguments = Vec::new();
         arguments.extend(self.benches.iter().map(|name| format!("--bench={name}")));
         arguments.extend(self.tests.iter().map(|name| format!("--test={name}")));
@@ -80,7 +80,7 @@ impl Selection {
 }
 
 /// Cargo takes `*` and `?` in the names of packages and targets.
-pub(super) fn matches_glob(glob: &str, name: &str) -> bool {
+pub fn matches_glob(glob: &str, name: &str) -> bool {
     glob::Pattern::new(glob).is_ok_and(|pattern| pattern.matches(name))
 }
 
@@ -126,7 +126,7 @@ impl Target {
     }
 
     /// The first option that only a build can honour. `--release` passes, as it did in 0.2.
-    pub(super) fn build_option(&self) -> Option<&'static str> {
+    pub fn build_option(&self) -> Option<&'static str> {
         if self.package.is_some() {
             Some("-p")
         } else if !self.feature_flags().is_empty() {
@@ -139,7 +139,7 @@ impl Target {
     }
 
     /// The cargo profile that is asked for, or else cargo's own for the kind of target.
-    pub(super) fn base_profile(&self) -> &str {
+    pub fn base_profile(&self) -> &str {
         if self.release {
             return "release";
         }
@@ -151,7 +151,7 @@ impl Target {
     }
 
     /// Adds the arguments that make `cargo` run the target, apart from its profile.
-    pub(super) fn add_arguments(&self, cargo: &mut Command) {
+    pub fn add_arguments(&self, cargo: &mut Command) {
         match &self.kind {
             Kind::Default => cargo.arg("run"),
             Kind::Bin(name) => cargo.args(["run", "--bin"]).arg(name),
@@ -186,7 +186,7 @@ impl Target {
         }
     }
 
-    pub(super) fn feature_flags(&self) -> Vec<String> {
+    pub fn feature_flags(&self) -> Vec<String> {
         let features: Vec<&str> = self
             .features
             .iter()

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::Tool;
 use super::dumps::{self, Dump};
 use crate::profile::Warning;
+use crate::record::Tool;
 
 const LOG: &str = "valgrind.log";
 

@@ -25,7 +25,7 @@ impl Stdin {
     }
 
     /// `None` if the input was used before, and cannot be repeated.
-    pub(super) fn open(&self) -> io::Result<Option<Stdio>> {
+    pub fn open(&self) -> io::Result<Option<Stdio>> {
         let shared = match self {
             Self::Inherited => return Ok(Some(Stdio::inherit())),
             Self::Empty => return Ok(Some(Stdio::null())),
@@ -42,7 +42,7 @@ impl Stdin {
     }
 
     /// Must be called often while the program runs, and once after it has ended.
-    pub(super) fn feed(&self) -> io::Result<()> {
+    pub fn feed(&self) -> io::Result<()> {
         let Self::Replayed(shared) = self else {
             return Ok(());
         };

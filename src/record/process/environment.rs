@@ -7,10 +7,10 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
-use super::RecordError;
-use super::error::cannot;
-use super::launch::{Build, Launch};
 use crate::parse::REPLACED_ALLOCATORS;
+use crate::record::RecordError;
+use crate::record::build::launch::{Build, Launch};
+use crate::record::error::cannot;
 
 type Variables = BTreeMap<OsString, OsString>;
 

@@ -13,9 +13,10 @@ use std::process::{Command, Stdio};
 
 use cargo_metadata::{Artifact, Message};
 
-use super::error::cannot;
 use super::launch::{Build, Launch, Process};
-use super::{Project, RecordError, Target, metadata};
+use crate::record::error::cannot;
+use crate::record::notes::metadata;
+use crate::record::{Project, RecordError, Target};
 use crate::store::TargetName;
 pub use compiler::compiler_command;
 pub use runner::{DESCRIBE_COMMAND, describe_launch};

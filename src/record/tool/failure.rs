@@ -1,10 +1,10 @@
 //! Explains a run that went wrong. A profile itself never shows that the program failed.
 
-use super::RecordError;
-use super::supervise::Exit;
 use crate::analysis::pattern::Lines;
 use crate::platform::{fatal_signal, signal_name};
 use crate::profile::{Warning, WarningKind};
+use crate::record::RecordError;
+use crate::record::process::supervise::Exit;
 
 const QUOTED_LOG_LINES: usize = 8;
 const PANIC_STATUS: i32 = 101;

@@ -7,9 +7,10 @@ use std::{env, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::error::cannot;
-use super::{NoProject, Project, RecordError, Target, cargo};
+use super::cargo;
 use crate::platform;
+use crate::record::error::cannot;
+use crate::record::{NoProject, Project, RecordError, Target};
 use crate::store::TargetName;
 
 /// All that starting a process takes.

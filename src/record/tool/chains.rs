@@ -6,8 +6,8 @@ use std::path::Path;
 
 use bstr::io::BufReadExt;
 
-use super::Settings;
 use crate::parse::decompressed;
+use crate::record::Settings;
 use crate::source::symbol::Symbol;
 use crate::store::Run;
 

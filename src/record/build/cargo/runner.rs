@@ -10,7 +10,7 @@ use std::process::Command;
 
 use super::ask_rustc;
 use crate::platform;
-use crate::record::launch::Process;
+use crate::record::build::launch::Process;
 
 /// The first argument that this program gets as the runner. Cargo shows it in its `Running` line,
 /// where it reads as the usual separator.

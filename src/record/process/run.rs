@@ -6,12 +6,12 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use super::environment::Environment;
-use super::error::cannot;
-use super::launch::Process;
-use super::outputs::Outputs;
-use super::scope::{DumpLimit, Scope};
 use super::supervise::{Exit, Supervisor};
-use super::{Invocation, RecordError, Settings, Stdin, Valgrind};
+use crate::record::build::launch::Process;
+use crate::record::error::cannot;
+use crate::record::scope::{DumpLimit, Scope};
+use crate::record::tool::outputs::Outputs;
+use crate::record::{Invocation, RecordError, Settings, Stdin, Valgrind};
 
 /// A run that is about to be made.
 pub struct Run<'a> {

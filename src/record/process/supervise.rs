@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGKILL, SIGTERM};
 
-use super::Interrupts;
-use super::launch::Process;
 use crate::platform;
+use crate::record::Interrupts;
+use crate::record::build::launch::Process;
 
 /// The hidden subcommand that ties valgrind's life to this process, and then becomes valgrind.
 pub const TETHER_COMMAND: &str = "tether";

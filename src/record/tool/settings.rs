@@ -86,7 +86,7 @@ impl Settings {
     }
 
     /// How many callers to record for each function. `is_built` says that cargo built the program.
-    pub(super) fn stack_depth(&self, is_built: bool) -> Option<u32> {
+    pub fn stack_depth(&self, is_built: bool) -> Option<u32> {
         match self.stacks {
             Stacks::Depth(depth) => Some(depth),
             Stacks::Default if is_built && self.tool == Tool::Callgrind => {
@@ -104,7 +104,7 @@ impl Settings {
     }
 
     /// The options that decide what is counted. A later one overrules an earlier one.
-    pub(super) fn options(&self, is_built: bool) -> Vec<String> {
+    pub fn options(&self, is_built: bool) -> Vec<String> {
         let mut options = Vec::new();
         if self.tool == Tool::Dhat {
             options.extend(WHOLE_STACKS.map(str::to_owned));
@@ -145,7 +145,7 @@ impl Settings {
     }
 
     /// The options that a user would give for these settings.
-    pub(super) fn run_options(&self) -> Vec<RunOption> {
+    pub fn run_options(&self) -> Vec<RunOption> {
         let counting = |name: &str| RunOption::Counting(name.to_owned());
         let cache_sim = self.cache_sim && self.tool == Tool::Callgrind;
         let flags = [
@@ -176,7 +176,7 @@ impl Settings {
     }
 
     /// Whether the user passes this option to valgrind themselves.
-    pub(super) fn passes(&self, option: &str) -> bool {
+    pub fn passes(&self, option: &str) -> bool {
         self.extra.iter().any(|extra| extra.starts_with(option))
     }
 }

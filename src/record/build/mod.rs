@@ -1,0 +1,6 @@
+//! What the user asked to profile, and how cargo builds and starts it.
+
+pub mod cargo;
+pub mod launch;
+pub mod project;
+pub mod target;

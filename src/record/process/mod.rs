@@ -1,0 +1,8 @@
+//! Starts valgrind's process, gives it its environment and input, and sees it to its end.
+
+pub mod environment;
+pub mod interrupts;
+pub mod neutral;
+pub mod run;
+pub mod stdin;
+pub mod supervise;
