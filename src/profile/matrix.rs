@@ -6,7 +6,7 @@ use std::iter::zip;
 use ndarray::{Array2, ArrayView1};
 
 /// A matrix of zeros, most rows of which are about to be added to.
-pub fn zero_sums(rows: usize, events: usize) -> Array2<i64> {
+fn zero_sums(rows: usize, events: usize) -> Array2<i64> {
     let mut sums = Array2::zeros((rows, events));
     // Writing the zeros now saves page faults. An addition reads before it writes, and a fresh page
     // of memory would then fault once for each. `black_box` keeps the compiler from dropping the

@@ -31,7 +31,7 @@ pub use ids::{
 pub use inlining::{ClosureKind, DebugInfo, Declaration, Frame, Inlining, SourceText};
 pub use instructions::{Instruction, InstructionCall, Instructions, MachineCode};
 pub use kind::{Kind, dhat_event};
-pub use matrix::{add_costs, add_row, scatter_add, zero_sums};
+pub use matrix::{add_costs, add_row, scatter_add};
 pub use provenance::{Meta, Provenance, Recording, Warning, WarningKind, meta_key};
 pub use strings::{Strings, UNKNOWN};
 

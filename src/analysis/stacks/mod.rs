@@ -9,7 +9,6 @@ mod exact;
 mod expand;
 mod flow;
 mod flow_graph;
-mod line_budgets;
 pub mod lines;
 mod runtime;
 mod walk;
