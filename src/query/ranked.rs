@@ -125,6 +125,28 @@ impl<K, F> Selection<K, F> {
     }
 }
 
+/// The `count` heaviest items, for a list that does not sum up the rest. `weigh` and `break_tie` are
+/// those of a [`Ranking`].
+pub fn heaviest<K>(
+    items: impl IntoIterator<Item = K>,
+    count: usize,
+    weigh: impl Fn(&K) -> Option<Weight>,
+    break_tie: impl Fn(&K, &K) -> Ordering,
+) -> Vec<K> {
+    let ranking = Ranking {
+        cut: Cut {
+            threshold: Some(0.0),
+            most_rows: Some(count),
+        },
+        whole: 0,
+        weigh: |row: &Row<K, ()>| weigh(&row.key),
+        break_tie,
+    };
+    let rows = items.into_iter().map(|key| Row { key, figures: () });
+    let shown = Selection::new(rows.collect(), ranking).shown;
+    shown.into_iter().map(|row| row.key).collect()
+}
+
 /// A row's weight and its index.
 type Candidate = (Weight, usize);
 
@@ -231,6 +253,13 @@ mod tests {
             rank(&[1, 1, 1, 1, 1, 1, 900], None, None),
             (vec![6, 5, 4, 3, 2], 2, 2)
         );
+    }
+
+    #[test]
+    fn the_heaviest_items_leave_out_the_filtered_ones_and_break_ties() {
+        let weigh = |word: &&str| (*word != "hidden").then(|| Weight::new(word.len() as i64));
+        let words = ["b", "hidden", "dd", "cc", "a"];
+        assert_eq!(heaviest(words, 3, weigh, Ord::cmp), ["cc", "dd", "a"]);
     }
 
     #[test]

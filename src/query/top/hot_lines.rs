@@ -1,13 +1,12 @@
 //! The costliest lines of the user's code, with the library code that they call.
 
-use std::cmp::Reverse;
-
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use crate::analysis::groups::{self, By, Group, Grouping, Key};
 use crate::analysis::{Analysis, Place};
 use crate::profile::Measure;
+use crate::query::ranked::{Weight, heaviest};
 use crate::source::finder::Sources;
 
 /// Without inline frames, inlined library code cannot be charged to the user's line, so the lines
@@ -30,18 +29,16 @@ pub fn find(analysis: &Analysis, measures: &[Measure], count: usize) -> Vec<Grou
         },
     );
 
+    let place = |&line: &usize| lines[line].key.place(analysis);
+    let location = |line: &usize| analysis.location(place(line));
     let mut hottest = IndexSet::new();
     for measure in measures {
-        let mut candidates = Vec::new();
-        for (index, line) in lines.iter().enumerate() {
-            let place = line.key.place(analysis);
-            let cost = line.figures.own.of(measure).value;
-            if place.has_line() && cost > 0 {
-                candidates.push((Reverse(cost), analysis.location(place), index));
-            }
-        }
-        candidates.sort_unstable();
-        hottest.extend(candidates.into_iter().take(count).map(|(.., index)| index));
+        let weigh = |line: &usize| {
+            let cost = lines[*line].figures.own.of(measure).value;
+            (place(line).has_line() && cost > 0).then(|| Weight::new(cost))
+        };
+        let by_location = |one: &usize, other: &usize| location(one).cmp(&location(other));
+        hottest.extend(heaviest(0..lines.len(), count, weigh, by_location));
     }
     hottest
         .into_iter()

@@ -1,11 +1,11 @@
 //! What the page holds of a diff: the largest changes in each event, by self and inclusive cost.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::analysis::Row;
 use crate::query::compare::diff::{self, Change, Changed, Diff, DiffOptions, SharedEvent};
 use crate::query::measures::Measures;
+use crate::query::ranked::{Weight, heaviest};
 use crate::query::{Answer, QueryError};
 use crate::session::Session;
 use crate::source::paths::file_name;
@@ -68,13 +68,12 @@ fn keep_largest(diff: Diff, events: &[Option<SharedEvent>]) -> ChangedRows {
     let mut kept = BTreeSet::new();
     let mut counts = Vec::new();
     for event in events {
-        let mut changed = Vec::new();
-        if let Some(event) = event {
-            changed.extend((0..rows.len()).filter(|&row| rows[row].figures.growth(event) != 0));
-            changed.sort_by_cached_key(|&row| Reverse(rows[row].figures.growth(event).abs()));
-        }
-        counts.push(changed.len());
-        kept.extend(changed.into_iter().take(MOST_CHANGES));
+        let weigh = |&row: &usize| {
+            let growth = rows[row].figures.growth(event.as_ref()?);
+            (growth != 0).then(|| Weight::new(growth))
+        };
+        counts.push((0..rows.len()).filter(|row| weigh(row).is_some()).count());
+        kept.extend(heaviest(0..rows.len(), MOST_CHANGES, weigh, usize::cmp));
     }
     ChangedRows {
         rows: kept.into_iter().map(|row| rows[row].clone()).collect(),

@@ -1,7 +1,5 @@
 //! What the page holds of the user's lines: their files, and why the costliest cost so much.
 
-use std::cmp::Reverse;
-
 use indexmap::IndexSet;
 
 use crate::analysis::assembly::Assembly;
@@ -10,6 +8,7 @@ use crate::analysis::breakdown::{self, Breakdown};
 use crate::analysis::groups::Group;
 use crate::analysis::{Analysis, Place, lines};
 use crate::query::measures::Measures;
+use crate::query::ranked::{Weight, heaviest};
 use crate::query::source::assembly::{self, BodyListing};
 use crate::query::source::listing::{Lister, Listing};
 use crate::query::top::hot_lines;
@@ -71,9 +70,8 @@ fn list_files(
     });
     let lines = sets.swap_remove(0);
     let lister = Lister::new(analysis, files, measures, CONTEXT);
-    let mut wanted: Vec<Place> = lines.keys().copied().collect();
-    wanted.sort_by_cached_key(|place| Reverse(lister.weight(&lines[place])));
-    wanted.truncate(MOST_LISTED_LINES);
+    let weigh = |place: &Place| Some(Weight::new(lister.weight(&lines[place])));
+    let mut wanted = heaviest(lines.keys().copied(), MOST_LISTED_LINES, weigh, Place::cmp);
     wanted.extend(explained);
     lister.list(&lines, &wanted)
 }

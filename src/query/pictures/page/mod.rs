@@ -5,7 +5,7 @@ pub mod changes;
 pub mod lines;
 mod source;
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 
 use indexmap::IndexSet;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
@@ -18,7 +18,7 @@ use crate::analysis::{Analysis, CallCosts, Figure, FunctionId};
 use crate::profile::Measure;
 use crate::query::measures::Measures;
 use crate::query::options::{Cut, EventChoice};
-use crate::query::ranked::{Ranked, Ranking, Weight};
+use crate::query::ranked::{Ranked, Ranking, Weight, heaviest};
 use crate::query::top::inlining_hint;
 use crate::query::{Answer, QueryError, warnings};
 use crate::session::Session;
@@ -145,14 +145,13 @@ fn costliest_functions(
     measures: &Measures,
     count: usize,
 ) -> IndexSet<FunctionId> {
-    let mut functions: Vec<FunctionId> = analysis.functions.ids().collect();
-    functions.sort_by_cached_key(|&function| {
-        (
-            Reverse(importance(analysis, measures, function)),
-            analysis.functions.name(function),
-        )
-    });
-    functions.into_iter().take(count).collect()
+    let functions = &analysis.functions;
+    IndexSet::from_iter(heaviest(
+        functions.ids(),
+        count,
+        |&function| Some(Weight::new(importance(analysis, measures, function))),
+        |&one, &other| functions.name(one).cmp(functions.name(other)),
+    ))
 }
 
 /// A function's largest share of any event, since the reader can switch to any. Self cost counts
