@@ -12,7 +12,7 @@ use super::visit::Pane;
 use crate::analysis::FunctionId;
 use crate::analysis::breakdown::Subject;
 use crate::analysis::groups::callers::CallerGrouping;
-use crate::analysis::groups::stable;
+use crate::analysis::groups::{self, By, Group, Grouping, Key, stable};
 use crate::layout::{self, Block, Document, Link, Role};
 use crate::query::bench::{self, OpenSuite};
 use crate::query::callers::CallersOptions;
@@ -20,7 +20,7 @@ use crate::query::compare::diff::{self, Diff, DiffOptions};
 use crate::query::explain::{self, ExplainOptions};
 use crate::query::options::{Cut, EventChoice, NameFilter};
 use crate::query::source::assembly;
-use crate::query::top::{self, GroupCache, TopOptions, inlining_hint};
+use crate::query::top::{self, TopOptions, inlining_hint};
 use crate::query::tree::{self, TreeOptions};
 use crate::query::{QueryError, function};
 use crate::session::Session;
@@ -34,6 +34,9 @@ const STACKS: Cut = Cut {
     threshold: Some(0.1),
     most_rows: Some(2000),
 };
+
+/// The groups of one profile, which are ranked again at every letter of a filter.
+pub type GroupCache = HashMap<Grouping, Vec<Group>>;
 
 /// All that decides what a screen shows.
 pub struct Question<'a> {
@@ -80,7 +83,7 @@ impl Question<'_> {
                 changes.select_first_link();
                 return Ok(Pane::List(changes));
             }
-            (Screen::Within(name), _) => self.groups(session, Some(name), cache)?,
+            (Screen::Within(key), _) => self.groups(session, Some(key), cache)?,
             _ => self.groups(session, None, cache)?,
         };
         Ok(list(document))
@@ -89,9 +92,10 @@ impl Question<'_> {
     fn groups(
         &self,
         session: &Session,
-        within: Option<&String>,
+        within: Option<&Key>,
         cache: &mut GroupCache,
     ) -> Result<Document, QueryError> {
+        let (analysis, grouping) = (session.analysis(), self.choices.grouping);
         let mut events = self.events();
         // A column for each of a dozen counters would leave no room for the names.
         if !session.profile().capabilities().counts_amounts {
@@ -101,11 +105,24 @@ impl Question<'_> {
             events,
             cut: LIST,
             filter: self.filter(),
-            grouping: self.choices.grouping,
-            within: within.cloned(),
+            grouping,
+            within: within.map(|key| key.name(analysis).into_owned()),
             ..TopOptions::default()
         };
-        let answer = top::rows(session, &options, cache)?;
+        let answer = match within {
+            Some(container) => top::rows(session, &options, || {
+                let functions = Grouping {
+                    by: By::Function,
+                    ..grouping
+                };
+                let is_wanted = |key: &Key| key == container;
+                Ok(groups::within(analysis, functions, grouping.by, is_wanted))
+            })?,
+            None => top::rows(session, &options, || {
+                let cached = cache.entry(grouping);
+                Ok(cached.or_insert_with(|| groups::all(analysis, grouping)))
+            })?,
+        };
         let mut document = without_totals(layout::document(&answer));
         if matches!(self.screen, Screen::Lines)
             && let Some(hint) = inlining_hint::find(&answer.data)

@@ -1,6 +1,6 @@
 //! Where the user is in one profile or suite: its tabs, the screens gone to in each, and the event.
 
-use super::content::Question;
+use super::content::{GroupCache, Question};
 use super::opened::{Compared, Opened};
 use super::screen::Screen;
 use super::visit::{Pane, Visit};
@@ -8,7 +8,7 @@ use crate::analysis::groups::{By, Grouping};
 use crate::layout::Link;
 use crate::profile::{EventError, Measure};
 use crate::query::source::excerpt::Excerpts;
-use crate::query::top::{GroupCache, hot_lines};
+use crate::query::top::hot_lines;
 use crate::session::Session;
 
 pub struct Explorer {

@@ -13,8 +13,8 @@ pub enum Screen {
     Lines,
     /// Functions, or whatever else the grouping says.
     Groups,
-    /// The functions of the crate, module, type, file or object that has this name.
-    Within(String),
+    /// The functions of one crate, module, type, file or object.
+    Within(Key),
     Function(FunctionId),
     Explanation(Subject),
     Tree,
@@ -79,7 +79,7 @@ impl Screen {
             Link::Group(Key::Function(_) | Key::Inlined { .. } | Key::Cycle { .. })
             | Link::Call { .. }
             | Link::Inlined(_) => Self::of_function(link, analysis),
-            Link::Group(container) => Some(Self::Within(container.name(analysis).into_owned())),
+            Link::Group(container) => Some(Self::Within(container.clone())),
         }
     }
 

@@ -116,18 +116,17 @@ pub struct Top<'a> {
     pub calls_caveat: Option<String>,
 }
 
-/// Keeps the groups of one profile, for whoever ranks them again and again.
-#[derive(Default)]
-pub struct GroupCache(HashMap<Grouping, Vec<Group>>);
-
 /// The rows, and all that a report says around them.
 pub fn query<'a>(
     session: &'a Session,
     options: &'a TopOptions,
 ) -> Result<Answer<Top<'a>>, QueryError> {
-    let mut answer = rows(session, options, &mut GroupCache::default())?;
-    let top = &mut answer.data;
     let (analysis, profile) = (session.analysis(), session.profile());
+    let mut answer = rows(session, options, || match &options.within {
+        Some(pattern) => within::groups(analysis, options, pattern),
+        None => Ok(groups::all(analysis, options.grouping)),
+    })?;
+    let top = &mut answer.data;
     let event = &top.measures.sort;
 
     if options.is_overview() && hot_lines::can_be_found(analysis) {
@@ -155,11 +154,12 @@ pub fn query<'a>(
     Ok(answer)
 }
 
-/// The rows alone, without source or hottest lines.
-pub fn rows<'a>(
+/// The rows alone, without source or hottest lines. The caller finds the groups to rank, so that
+/// the browser can keep them from one key to the next. Plain functions are ranked without that.
+pub fn rows<'a, G: AsRef<[Group]>>(
     session: &'a Session,
     options: &'a TopOptions,
-    cache: &mut GroupCache,
+    find_groups: impl FnOnce() -> Result<G, QueryError>,
 ) -> Result<Answer<Top<'a>>, QueryError> {
     let analysis = session.analysis();
     let profile = session.profile();
@@ -167,15 +167,12 @@ pub fn rows<'a>(
     options.check_calls(profile)?;
     options.check()?;
 
-    let within;
-    let candidates = if let Some(pattern) = &options.within {
-        within = within::groups(analysis, options, pattern)?;
-        Candidates::Groups(&within)
-    } else if options.grouping.is_by_function() {
+    let groups;
+    let candidates = if options.within.is_none() && options.grouping.is_by_function() {
         Candidates::Functions(analysis)
     } else {
-        let groups = cache.0.entry(options.grouping);
-        Candidates::Groups(groups.or_insert_with(|| groups::all(analysis, options.grouping)))
+        groups = find_groups()?;
+        Candidates::Groups(groups.as_ref())
     };
     let top = Top {
         analysis,
