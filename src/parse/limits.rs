@@ -8,8 +8,7 @@
 use super::error::Problem;
 
 pub const LINE_BYTES: usize = 16 << 20;
-/// Inline frames around one instruction.
-pub const INLINE_DEPTH: usize = 1000;
+pub const INLINE_DEPTH: usize = crate::profile::Frame::MOST_NESTED;
 /// Valgrind writes at most about 25.
 pub const MAX_EVENTS: usize = 128;
 

@@ -50,6 +50,11 @@ pub struct Frame {
     pub std_function: Option<StdFunctionId>,
 }
 
+impl Frame {
+    /// How many inline frames there may be around one instruction.
+    pub const MOST_NESTED: usize = 1000;
+}
+
 /// One of the user's source files as it was when the program ran.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SourceText {

@@ -10,7 +10,6 @@ use indexmap::IndexSet;
 
 use super::declarations::{Declarations, Place};
 use super::sections::{Loader, Reader};
-use crate::parse::limits::INLINE_DEPTH;
 use crate::profile::{
     DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, StdFunctionId, UNKNOWN,
 };
@@ -122,7 +121,7 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
         let Ok(mut found) = self.loader.complete(self.context.find_frames(address)) else {
             return frames;
         };
-        while frames.len() < INLINE_DEPTH
+        while frames.len() < Frame::MOST_NESTED
             && let Ok(Some(frame)) = found.next()
         {
             frames.push(frame);
