@@ -21,7 +21,7 @@ pub struct Blocks {
 impl Blocks {
     /// `None` for a profile that counts no blocks.
     pub fn of(profile: &Profile, costs: &Costs) -> Option<Self> {
-        if !profile.kind().is_dhat() {
+        if !profile.capabilities().counts_amounts {
             return None;
         }
         let value = |event| Some(costs.of(&profile.events.named(event)?).value);

@@ -71,7 +71,11 @@ impl Views<'_> {
     fn each_format(&mut self, answer: Result<Answer<impl Layout>, QueryError>) {
         let answer = match answer {
             Err(QueryError::NoCalls(_)) if !self.session.profile().has_calls() => return,
-            Err(QueryError::NoCallCounts(_)) if self.session.profile().kind().is_dhat() => return,
+            Err(QueryError::NoCallCounts(_))
+                if !self.session.profile().capabilities().counts_calls =>
+            {
+                return;
+            }
             answer => answer.expect("the view applies to this profile"),
         };
         for format in [Format::Text, Format::Json, Format::Csv, Format::Markdown] {

@@ -40,11 +40,6 @@ impl Kind {
         *self == Self::Instructions
     }
 
-    /// DHAT's costs come with whole stacks, and with no counts of calls.
-    pub fn is_dhat(self) -> bool {
-        !self.is_instructions()
-    }
-
     pub fn unit_of(self, event: &str) -> Unit {
         use dhat_event::{BYTES, LEAKED, PEAK, READ, WRITTEN};
         let is_size = [BYTES, PEAK, LEAKED, READ, WRITTEN].contains(&event);

@@ -222,7 +222,9 @@ fn doubts(summands: &[Summand], sum: &Profile) -> Vec<Warning> {
     for summand in summands {
         warnings.extend(summand.warnings(sum));
     }
-    if summands.len() > 1 && sum.events.position(dhat_event::PEAK).is_some() && sum.kind().is_dhat()
+    if summands.len() > 1
+        && sum.events.position(dhat_event::PEAK).is_some()
+        && sum.capabilities().counts_amounts
     {
         warnings.push(Warning::notice(
             "`Peak` is the sum of each profile's own peak",

@@ -16,7 +16,7 @@ use super::{Benchmark, Origin, StoreError};
 use crate::parse::Parser;
 use crate::platform;
 use crate::profile::comparable::Circumstances;
-use crate::profile::{DebugInfo, Detail, Meta, Recording};
+use crate::profile::{DebugInfo, Detail, Kind, Meta, Recording};
 
 const RUN_VERSION: u64 = 1;
 /// A release that knows no suites would take one for a damaged run.
@@ -55,10 +55,9 @@ pub struct Record {
 impl Record {
     pub fn new(files: Vec<String>, totals: IndexMap<String, i64>, recording: Recording) -> Self {
         Self {
-            version: if recording.kind.is_dhat() {
-                DHAT_VERSION
-            } else {
-                RUN_VERSION
+            version: match recording.kind {
+                Kind::Instructions => RUN_VERSION,
+                Kind::Heap | Kind::Copies | Kind::AdHoc => DHAT_VERSION,
             },
             name: None,
             sweep: None,

@@ -76,7 +76,7 @@ impl Functions {
         let mut functions = folder.finish();
         if siblings == Siblings::Apart
             && profile.tells_closures_apart()
-            && !profile.kind().is_dhat()
+            && !profile.capabilities().whole_stacks
         {
             functions.forget_levels_among_siblings();
         }
