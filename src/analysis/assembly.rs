@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::attribution::Attribution;
-use super::breakdown::Part;
+use super::breakdown::CostPart;
 use super::graph::Lists;
 use super::overlap::add_calls;
 use super::{Analysis, CallCosts, Costs, Edge, FunctionId, Place};
@@ -26,7 +26,7 @@ pub struct Disassembled {
     pub text: String,
     pub place: Place,
     /// What the line inlined to get this instruction.
-    pub inlined: Option<Part>,
+    pub inlined: Option<CostPart>,
     pub own: Costs,
     /// `None` unless it called something.
     pub callees: Option<Costs>,
@@ -127,7 +127,7 @@ impl<'a> Assembly<'a> {
                     None => "(not an instruction)".to_owned(),
                 },
                 place,
-                inlined: Some(Part::of_line(self.analysis, site, place))
+                inlined: Some(CostPart::of_line(self.analysis, site, place))
                     .filter(|part| part.is_inlined()),
                 own,
                 callees: sum_of_calls(&calls),

@@ -45,7 +45,7 @@ impl LineCosts {
     }
 }
 
-pub type Lines = BTreeMap<Place, LineCosts>;
+pub type CostsByLine = BTreeMap<Place, LineCosts>;
 
 /// Sums the profile by line, into `set_count` separate sets of lines.
 ///
@@ -55,7 +55,7 @@ pub fn collect(
     attribution: &Attribution,
     set_count: usize,
     set_of: impl Fn(&Site, Code) -> Option<usize>,
-) -> Vec<Lines> {
+) -> Vec<CostsByLine> {
     let profile = &analysis.profile;
     // Sites far outnumber lines, and a hash finds a line faster than the sorted map would.
     let mut lines: IndexMap<(usize, Place), LineCosts, RandomState> = IndexMap::default();
@@ -88,7 +88,9 @@ pub fn collect(
         }
     }
 
-    let mut sets: Vec<Lines> = std::iter::repeat_with(Lines::new).take(set_count).collect();
+    let mut sets: Vec<CostsByLine> = std::iter::repeat_with(CostsByLine::new)
+        .take(set_count)
+        .collect();
     for ((set, place), costs) in lines {
         sets[set].insert(place, costs);
     }

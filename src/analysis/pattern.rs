@@ -48,15 +48,15 @@ pub enum PatternError {
     Several {
         pattern: String,
         count: usize,
-        list: Lines,
+        list: IndentedList,
     },
 }
 
 /// Names in a message, each on a line of its own.
 #[derive(Debug)]
-pub struct Lines(pub Vec<String>);
+pub struct IndentedList(pub Vec<String>);
 
-impl fmt::Display for Lines {
+impl fmt::Display for IndentedList {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for line in &self.0 {
             // A line break inside a name must not pass for one of the message's.
@@ -69,7 +69,7 @@ impl fmt::Display for Lines {
 /// What to try after a pattern has matched nothing.
 #[derive(Debug)]
 pub struct Advice {
-    nearest: Lines,
+    nearest: IndentedList,
 }
 
 impl fmt::Display for Advice {
@@ -191,7 +191,7 @@ pub fn no_match(pattern: &str, names: &[&str], noun: &'static str) -> PatternErr
 }
 
 /// The few names that are most like `wanted`, the likest first.
-pub fn nearest(wanted: &str, names: &[&str]) -> Lines {
+pub fn nearest(wanted: &str, names: &[&str]) -> IndentedList {
     let wanted = wanted.to_lowercase();
     let mut candidates = Vec::new();
     for &name in names {
@@ -203,7 +203,7 @@ pub fn nearest(wanted: &str, names: &[&str]) -> Lines {
     candidates.sort_unstable();
     candidates.dedup();
     candidates.truncate(MOST_SUGGESTIONS);
-    Lines(
+    IndentedList(
         candidates
             .into_iter()
             .map(|(.., name)| name.to_owned())

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::pattern::{Lines, PatternError, is_named, matching_either, named_either};
+use super::pattern::{IndentedList, PatternError, is_named, matching_either, named_either};
 use super::{Analysis, FunctionId, NameId};
 use crate::profile::{DeclarationId, FileId, Id};
 use crate::source::libc;
@@ -155,7 +155,7 @@ impl Selector {
         PatternError::Several {
             pattern: self.pattern.clone(),
             count: found.len(),
-            list: Lines(list),
+            list: IndentedList(list),
         }
     }
 }

@@ -5,7 +5,7 @@
 
 mod capabilities;
 mod chain;
-pub mod comparable;
+mod circumstances;
 mod detail;
 mod events;
 mod formulas;
@@ -22,6 +22,7 @@ use ndarray::{Array1, Array2};
 
 pub use capabilities::Capabilities;
 pub use chain::Chain;
+pub use circumstances::{Circumstances, RunOption};
 pub use detail::{Detail, Reading};
 pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim, needs_dhat};
 pub(crate) use ids::id;

@@ -12,7 +12,7 @@ use crate::analysis::groups::GroupCosts;
 use crate::analysis::{Analysis, CallCosts, FunctionId};
 use crate::session::Session;
 
-pub struct Function<'a> {
+pub struct FunctionReport<'a> {
     pub analysis: &'a Analysis,
     pub measures: Measures,
     pub function: FunctionId,
@@ -27,13 +27,13 @@ pub fn query<'a>(
     session: &'a Session,
     function: FunctionId,
     options: &'a CallersOptions,
-) -> Result<Answer<Function<'a>>, QueryError> {
+) -> Result<Answer<FunctionReport<'a>>, QueryError> {
     let analysis = session.analysis();
     let measures = Measures::new(session.profile(), &options.events)?;
 
     let mut call_sites = rank_call_sites(analysis, function, options, &measures);
     gather_by_line(&mut call_sites.rows);
-    let answer = Function {
+    let answer = FunctionReport {
         analysis,
         measures,
         function,

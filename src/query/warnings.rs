@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::top::hot_lines;
 use crate::analysis::Analysis;
-use crate::profile::{MachineCode, Profile, Recording, comparable, meta_key};
+use crate::profile::{Circumstances, MachineCode, Profile, Recording, meta_key};
 use crate::session::Session;
 use crate::session::workloads::{self, Pair, Pairing};
 use crate::source::finder::Sources;
@@ -63,7 +63,7 @@ pub fn about_pair(old: &Session, new: &Session) -> Vec<String> {
 }
 
 pub fn about_differences(old: &Recording, new: &Recording) -> Vec<String> {
-    let differences = comparable::differences(old, new);
+    let differences = Circumstances::of(old).differences(&Circumstances::of(new));
     differences.iter().map(ToString::to_string).collect()
 }
 

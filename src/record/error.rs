@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::NoProject;
-use crate::analysis::pattern::{Lines, PatternError};
+use crate::analysis::pattern::{IndentedList, PatternError};
 use crate::parse::ParseError;
 use crate::store::StoreError;
 
@@ -72,13 +72,16 @@ pub enum RecordError {
          identical one has no symbol; mark it `#[inline(never)]`{}",
         suggest(nearest)
     )]
-    NoSuchFunction { pattern: String, nearest: Lines },
+    NoSuchFunction {
+        pattern: String,
+        nearest: IndentedList,
+    },
 
     #[error("`--only` takes one function, and {count} match `{pattern}`; give a full name:{list}")]
     SeveralFunctions {
         pattern: String,
         count: usize,
-        list: Lines,
+        list: IndentedList,
     },
 
     #[error(transparent)]
@@ -103,7 +106,7 @@ pub enum RecordError {
     BenchmarkFailed(String),
 
     #[error("{reason}{log}")]
-    NoProfile { reason: String, log: Lines },
+    NoProfile { reason: String, log: IndentedList },
 
     #[error(
         "`--deterministic` needs a library that is built only for Linux with glibc; run without it"
@@ -141,7 +144,7 @@ impl RecordError {
     }
 }
 
-fn suggest(nearest: &Lines) -> String {
+fn suggest(nearest: &IndentedList) -> String {
     if nearest.0.is_empty() {
         return String::new();
     }

@@ -22,8 +22,9 @@ use super::{
 };
 use crate::parse::Parser;
 use crate::platform;
-use crate::profile::comparable::Circumstances;
-use crate::profile::{DebugInfo, Detail, Kind, Meta, Profile, Recording, Warning, meta_key};
+use crate::profile::{
+    Circumstances, DebugInfo, Detail, Kind, Meta, Profile, Recording, Warning, meta_key,
+};
 use crate::source::dwarf::Symbolizer;
 use crate::source::executable::Executable;
 use crate::store::{Record, Staged, Store, TargetName};

@@ -13,7 +13,7 @@ use std::{fmt, io};
 pub use input::{Input, Reader};
 pub use lookup::{Lookup, StoreChoice};
 
-use crate::analysis::pattern::Lines;
+use crate::analysis::pattern::IndentedList;
 use crate::analysis::{Analysis, Siblings};
 use crate::parse::{ParseError, Parser};
 use crate::profile::{Profile, Reading, Warning, WarningKind, dhat_event};
@@ -35,7 +35,7 @@ pub enum OpenError {
     #[error("`--benchmark` needs a suite, and this run is none; `cargo profiler bench` saves one")]
     NoSuite,
     #[error("{problem}:{list}")]
-    WhichBenchmark { problem: String, list: Lines },
+    WhichBenchmark { problem: String, list: IndentedList },
     #[error(transparent)]
     Parse(#[from] ParseError),
     #[error(transparent)]

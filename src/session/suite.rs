@@ -1,7 +1,7 @@
 //! A suite as a PROFILE: one of its benchmarks, or the sum of them all.
 
 use super::{Input, OpenError};
-use crate::analysis::pattern::{Lines, matching};
+use crate::analysis::pattern::{IndentedList, matching};
 use crate::notation::counted;
 use crate::profile::Warning;
 use crate::store::Found;
@@ -36,7 +36,7 @@ pub fn pick(input: Input, pattern: &str) -> Result<Input, OpenError> {
     Ok(suite.benchmark(index)?.into())
 }
 
-fn list(suite: &Found, indexes: impl ExactSizeIterator<Item = usize>) -> Lines {
+fn list(suite: &Found, indexes: impl ExactSizeIterator<Item = usize>) -> IndentedList {
     let more = indexes.len().saturating_sub(MOST_LISTED);
     let mut lines = Vec::new();
     for index in indexes.take(MOST_LISTED) {
@@ -47,7 +47,7 @@ fn list(suite: &Found, indexes: impl ExactSizeIterator<Item = usize>) -> Lines {
     if more > 0 {
         lines.push(format!("and {more} more"));
     }
-    Lines(lines)
+    IndentedList(lines)
 }
 
 /// Puts the runs of its benchmarks in the place of each suite.

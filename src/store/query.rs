@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use super::name::{LATEST, PREVIOUS};
 use super::{Condition, Record, Run, Store, StoreError};
-use crate::profile::Warning;
-use crate::profile::comparable::Circumstances;
+use crate::profile::{Circumstances, Warning};
 
 /// The runs of a store that meet some conditions.
 pub struct Runs {

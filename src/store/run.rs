@@ -15,8 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::{Benchmark, Origin, StoreError};
 use crate::parse::Parser;
 use crate::platform;
-use crate::profile::comparable::Circumstances;
-use crate::profile::{DebugInfo, Detail, Kind, Meta, Recording};
+use crate::profile::{Circumstances, DebugInfo, Detail, Kind, Meta, Recording};
 
 const RUN_VERSION: u64 = 1;
 /// A release that knows no suites would take one for a damaged run.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::{Job, Progress, Side, Subject, Workspace};
-use crate::profile::comparable::Circumstances;
+use crate::profile::Circumstances;
 use crate::record::{Interrupts, RecordError, Revision};
 use crate::session::{Input, Lookup};
 use crate::store::{Origin, PREVIOUS, Run};

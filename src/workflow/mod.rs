@@ -14,8 +14,7 @@ pub use baseline::Baseline;
 pub use program::{Program, Runnable};
 pub use suite::Suite;
 
-use crate::profile::Reading;
-use crate::profile::comparable::Circumstances;
+use crate::profile::{Circumstances, Reading};
 use crate::query::compare::gate::Judgement;
 use crate::record::bench::OnDone;
 use crate::record::{Interrupts, NoProject, Project, Relay, Target};

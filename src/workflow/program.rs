@@ -4,8 +4,7 @@ use anyhow::Result;
 
 use super::{Judgement, Progress, Side, Subject, Workspace};
 use crate::notation::{separated, signed_percent};
-use crate::profile::comparable::Circumstances;
-use crate::profile::{Detail, Reading};
+use crate::profile::{Circumstances, Detail, Reading};
 use crate::query::compare::gate::Gate;
 use crate::record::{Interrupts, Invocation, RecordError, Recorder, Settings, Valgrind};
 use crate::session::{Input, Session, SourceOptions};

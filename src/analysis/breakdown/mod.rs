@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 pub use facts::{Facts, InstructionCounts};
-pub use part::Part;
+pub use part::CostPart;
 
 use super::attribution::Attribution;
 use super::call_sites;
@@ -35,7 +35,7 @@ pub enum Subject {
 
 pub struct Breakdown {
     pub cost: Costs,
-    pub parts: Vec<Row<Part, PartCosts>>,
+    pub parts: Vec<Row<CostPart, PartCosts>>,
     pub facts: Facts,
 }
 
@@ -62,10 +62,10 @@ struct Members {
 #[derive(Clone, Copy)]
 struct Member {
     subject: usize,
-    part: Part,
+    part: CostPart,
 }
 
-type Parts = BTreeMap<Part, PartCosts>;
+type Parts = BTreeMap<CostPart, PartCosts>;
 
 pub fn of(analysis: &Analysis, subject: Subject) -> Breakdown {
     let functions = &analysis.functions;
@@ -105,7 +105,7 @@ pub fn of_lines(analysis: &Analysis, places: &[Place]) -> Vec<Breakdown> {
         members.of_site.push(place.and_then(|place| {
             Some(Member {
                 subject: *subjects.get(&place)?,
-                part: Part::of_line(analysis, site, place),
+                part: CostPart::of_line(analysis, site, place),
             })
         }));
     }
@@ -131,7 +131,10 @@ pub fn of_lines(analysis: &Analysis, places: &[Place]) -> Vec<Breakdown> {
     let by_call = charges::to_callers(analysis, &call_buckets, calls.len(), is_charged);
     for (call, charged) in calls.into_iter().zip(by_call) {
         if let Some((subject, callee)) = call {
-            parts[subject].entry(Part::Call(callee)).or_default().cost += &charged;
+            parts[subject]
+                .entry(CostPart::Call(callee))
+                .or_default()
+                .cost += &charged;
         }
     }
 
@@ -153,7 +156,7 @@ impl Members {
         let of_site = analysis.profile.sites.iter().map(|site| {
             contains(site).then(|| Member {
                 subject: 0,
-                part: Part::of_function(analysis, site, name, declared.file),
+                part: CostPart::of_function(analysis, site, name, declared.file),
             })
         });
         Self {
@@ -180,7 +183,10 @@ impl Members {
         }
         let calls = call_sites::by_callee(analysis, analysis.edges(), |edge| self.subject_of(edge));
         for ((subject, callee), calls) in calls {
-            parts[subject].entry(Part::Call(callee)).or_default().call = Some(calls.figures);
+            parts[subject]
+                .entry(CostPart::Call(callee))
+                .or_default()
+                .call = Some(calls.figures);
         }
         parts
     }
@@ -204,7 +210,7 @@ impl Members {
         let mut left = whole.clone();
         let mut overlapping = Vec::new();
         for (&part, PartCosts { cost, call }) in &mut parts {
-            if let (Part::Call(callee), Some(call)) = (part, call) {
+            if let (CostPart::Call(callee), Some(call)) = (part, call) {
                 if Some(callee) == itself {
                     continue;
                 }
@@ -260,12 +266,12 @@ impl Members {
 }
 
 /// The instances of an inlined generic are one part, as they are one call in the source.
-fn join_instances(analysis: &Analysis, parts: Parts) -> Vec<Row<Part, PartCosts>> {
+fn join_instances(analysis: &Analysis, parts: Parts) -> Vec<Row<CostPart, PartCosts>> {
     let mut rows = Vec::new();
     let mut row_of_label = IndexMap::new();
     for (key, figures) in parts {
         let mut row = rows.len();
-        if matches!(key, Part::Inlined(_) | Part::InlinedStd(_)) {
+        if matches!(key, CostPart::Inlined(_) | CostPart::InlinedStd(_)) {
             row = *row_of_label.entry(key.label(analysis)).or_insert(row);
         }
         match rows.get_mut(row) {

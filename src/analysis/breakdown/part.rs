@@ -8,7 +8,7 @@ use crate::source::label;
 use crate::source::paths::Origin;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Part {
+pub enum CostPart {
     Own,
     /// An inlined function of the user's or of a dependency.
     Inlined(NameId),
@@ -18,7 +18,7 @@ pub enum Part {
     Call(FunctionId),
 }
 
-impl Part {
+impl CostPart {
     /// Which part of the line at `place` a site belongs to.
     pub fn of_line(analysis: &Analysis, site: &Site, place: Place) -> Self {
         let part = Self::under(analysis, site, place.file, |frame| {

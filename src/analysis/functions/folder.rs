@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashMapExt};
 use indexmap::IndexSet;
 
-use super::{Function, FunctionId, Functions, Name, NameId, Siblings, Text};
+use super::{FunctionId, FunctionIdentity, Functions, Name, NameId, Siblings, Text};
 use crate::profile::{DeclarationId, FileId, Id, Node, NodeId, Profile, SymbolId};
 use crate::source::symbol::{Symbol, is_closure, normalise};
 
@@ -17,7 +17,7 @@ pub struct Folder<'p> {
     only_closures: OnlyClosures<'p>,
     functions: Functions,
     names: IndexSet<(Cow<'p, str>, Option<DeclarationId>), RandomState>,
-    list: IndexSet<Function, RandomState>,
+    list: IndexSet<FunctionIdentity, RandomState>,
     /// The first node of each function.
     first_nodes: Vec<NodeId>,
     /// For each symbol, the latest node whose name was worked out, and whether it names callers.
@@ -132,7 +132,7 @@ impl<'p> Folder<'p> {
             node.file
         };
         let name = self.intern(text, closure, Some(node.symbol));
-        let (index, is_new) = self.list.insert_full(Function {
+        let (index, is_new) = self.list.insert_full(FunctionIdentity {
             name,
             object: node.object,
             file,

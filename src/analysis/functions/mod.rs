@@ -20,7 +20,7 @@ id!(
 );
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Function {
+pub struct FunctionIdentity {
     pub name: NameId,
     pub object: ObjectId,
     /// Tells equal bare names apart, such as C's static functions. Unknown for a name with `::`.
@@ -50,7 +50,7 @@ pub enum Siblings {
 pub struct Functions {
     profile: Arc<Profile>,
     names: Vec<Name>,
-    list: Vec<Function>,
+    list: Vec<FunctionIdentity>,
     /// The function of each node.
     pub of_node: Vec<FunctionId>,
     /// For each node, whether it stands for activations inside another one of its function.
@@ -111,7 +111,7 @@ impl Functions {
         (0..self.len()).map(FunctionId::new)
     }
 
-    pub fn get(&self, function: FunctionId) -> Function {
+    pub fn get(&self, function: FunctionId) -> FunctionIdentity {
         self.list[function.index()]
     }
 

@@ -9,7 +9,7 @@ use crate::profile::{ObjectId, Site};
 
 /// What to do with a line whose code is in several functions.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lines {
+pub enum SharedLines {
     /// One group for each function. A line of std's is inlined into many that have nothing in
     /// common.
     ByFunction,
@@ -20,7 +20,7 @@ pub enum Lines {
 pub struct Grouper<'a> {
     analysis: &'a Analysis,
     by: By,
-    lines: Lines,
+    lines: SharedLines,
     /// The key of each group.
     keys: Vec<Key>,
     group_of_key: HashMap<Key, usize>,
@@ -35,7 +35,7 @@ pub struct Grouper<'a> {
 }
 
 impl<'a> Grouper<'a> {
-    pub fn new(analysis: &'a Analysis, by: By, lines: Lines) -> Self {
+    pub fn new(analysis: &'a Analysis, by: By, lines: SharedLines) -> Self {
         let mut function_named = HashMap::default();
         if !analysis.profile.inlining.frames.is_empty() {
             for id in analysis.functions.ids() {
@@ -98,9 +98,9 @@ impl<'a> Grouper<'a> {
         let functions = &self.analysis.functions;
         let object = functions.get(code.host).object;
         let owner = match self.lines {
-            Lines::ByFunction => Some((code.name, object)),
-            Lines::Whole if code.place.has_line() => None,
-            Lines::Whole => Some((code.name, ObjectId::UNKNOWN)),
+            SharedLines::ByFunction => Some((code.name, object)),
+            SharedLines::Whole if code.place.has_line() => None,
+            SharedLines::Whole => Some((code.name, ObjectId::UNKNOWN)),
         };
         let group = *self
             .group_of_line

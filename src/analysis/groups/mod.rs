@@ -21,7 +21,7 @@ use super::graph::Lists;
 use super::overlap::SiteSets;
 use super::{Analysis, Costs, FunctionId, Row, charges};
 use crate::profile::{Detail, Id};
-use grouper::{Grouper, Lines};
+use grouper::{Grouper, SharedLines};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Grouping {
@@ -48,11 +48,11 @@ impl Grouping {
     }
 
     /// With `--mine` a line is one row, even if it is shared by a function and its closures.
-    fn lines(self) -> Lines {
+    fn lines(self) -> SharedLines {
         if self.mine {
-            Lines::Whole
+            SharedLines::Whole
         } else {
-            Lines::ByFunction
+            SharedLines::ByFunction
         }
     }
 
@@ -118,7 +118,7 @@ pub fn all(analysis: &Analysis, grouping: Grouping) -> Vec<Group> {
     all_with(analysis, grouping, grouping.lines())
 }
 
-fn all_with(analysis: &Analysis, grouping: Grouping, lines: Lines) -> Vec<Group> {
+fn all_with(analysis: &Analysis, grouping: Grouping, lines: SharedLines) -> Vec<Group> {
     if grouping.is_by_function() {
         let functions = analysis.functions.ids().map(|function| Row {
             key: Key::Function(function),
@@ -181,7 +181,7 @@ impl Assignment {
     fn new(
         analysis: &Analysis,
         grouping: Grouping,
-        lines: Lines,
+        lines: SharedLines,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Self {
         let attribution = grouping.attribution(analysis);

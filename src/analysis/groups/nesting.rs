@@ -3,7 +3,7 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::grouper::{Grouper, Lines};
+use super::grouper::{Grouper, SharedLines};
 use super::{By, Key};
 use crate::analysis::attribution::Attribution;
 use crate::analysis::{Analysis, FunctionId};
@@ -17,7 +17,7 @@ pub struct Nesting {
 
 pub fn find(analysis: &Analysis) -> Nesting {
     let attribution = Attribution::to_users_functions(analysis);
-    let mut grouper = Grouper::new(analysis, By::Function, Lines::Whole);
+    let mut grouper = Grouper::new(analysis, By::Function, SharedLines::Whole);
     let mut inlined: IndexSet<(usize, usize), RandomState> = IndexSet::default();
     let mut hosted: IndexSet<(FunctionId, usize), RandomState> = IndexSet::default();
     for site in &analysis.profile.sites {

@@ -13,7 +13,7 @@ use indexmap::map::Entry;
 use regex::Regex;
 
 use super::siblings::SiblingTags;
-use super::{Group, Grouping, Key, Lines, inlined};
+use super::{Group, Grouping, Key, SharedLines, inlined};
 use crate::analysis::pattern::{PatternError, regex};
 use crate::analysis::{Analysis, Costs, NameId, Place};
 use crate::profile::ObjectId;
@@ -40,7 +40,7 @@ pub type CostsByName = IndexMap<StableName, Labelled<Costs>, RandomState>;
 
 /// Every group. A line goes by its place alone, since the functions that inline it come and go.
 pub fn groups(analysis: &Analysis, grouping: Grouping) -> Vec<Group> {
-    super::all_with(analysis, grouping, Lines::Whole)
+    super::all_with(analysis, grouping, SharedLines::Whole)
 }
 
 /// One of the profiles that are compared, and how its groups are named.

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use crate::analysis::breakdown::{Facts, InstructionCounts, Part, PartCosts, Subject as Explained};
+use crate::analysis::breakdown::{
+    CostPart, Facts, InstructionCounts, PartCosts, Subject as Explained,
+};
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, Figure};
 use crate::layout::json::{self, HeadJson};
@@ -144,11 +146,11 @@ fn row_json<'a>(explanation: &'a Explanation, row: &PartRow) -> RowJson<'a> {
     }
 }
 
-fn kind(part: Part) -> &'static str {
+fn kind(part: CostPart) -> &'static str {
     match part {
-        Part::Own => "own",
-        Part::Inlined(_) | Part::InlinedStd(_) | Part::InlinedFrom(_) => "inlined",
-        Part::Call(_) => "call",
+        CostPart::Own => "own",
+        CostPart::Inlined(_) | CostPart::InlinedStd(_) | CostPart::InlinedFrom(_) => "inlined",
+        CostPart::Call(_) => "call",
     }
 }
 
@@ -159,7 +161,7 @@ fn own_code(subject: Explained) -> &'static str {
     }
 }
 
-pub fn part_label(analysis: &Analysis, subject: Explained, part: Part) -> Cow<'_, str> {
+pub fn part_label(analysis: &Analysis, subject: Explained, part: CostPart) -> Cow<'_, str> {
     part.label(analysis).unwrap_or(own_code(subject).into())
 }
 
@@ -171,9 +173,9 @@ pub fn how_it_runs(
     event: &Measure,
 ) -> String {
     let (callee, call) = match (row.key, &row.figures.call) {
-        (Part::Call(callee), Some(call)) => (callee, call),
-        (Part::Call(_), None) => return "entering and leaving it".to_owned(),
-        (Part::Own, _) => return String::new(),
+        (CostPart::Call(callee), Some(call)) => (callee, call),
+        (CostPart::Call(_), None) => return "entering and leaving it".to_owned(),
+        (CostPart::Own, _) => return String::new(),
         _ => return "inlined".to_owned(),
     };
     let Some(calls) = json::calls(analysis, call) else {
@@ -225,9 +227,9 @@ fn table(explanation: &Explanation) -> Table {
 
     let mut table = Table::of(&entries);
     table.link(|entry| match entry.row?.key {
-        Part::Call(callee) => Some(Link::function(callee)),
-        Part::Inlined(name) => Some(Link::Inlined(name)),
-        Part::Own | Part::InlinedStd(_) | Part::InlinedFrom(_) => None,
+        CostPart::Call(callee) => Some(Link::function(callee)),
+        CostPart::Inlined(name) => Some(Link::Inlined(name)),
+        CostPart::Own | CostPart::InlinedStd(_) | CostPart::InlinedFrom(_) => None,
     });
     for measure in measures.shown() {
         let whole = explanation.cost.of(measure).value;
@@ -267,10 +269,10 @@ fn table(explanation: &Explanation) -> Table {
     table.finish()
 }
 
-fn part_cell(analysis: &Analysis, subject: Explained, part: Part) -> Cell {
+fn part_cell(analysis: &Analysis, subject: Explained, part: CostPart) -> Cell {
     let name = part.name(analysis).unwrap_or(own_code(subject));
     let library = match part {
-        Part::Call(callee) => library(analysis, &Key::Function(callee)),
+        CostPart::Call(callee) => library(analysis, &Key::Function(callee)),
         _ => None,
     };
     Cell::labelled(name, &part_label(analysis, subject, part), library)

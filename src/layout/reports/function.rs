@@ -12,7 +12,7 @@ use crate::layout::table::{entries, more_rows};
 use crate::layout::{Block, Cell, Document, Layout, Link, Reader, Role, Subject, Table, Total};
 use crate::notation::{decimal, percent};
 use crate::profile::Measure;
-use crate::query::function::Function;
+use crate::query::function::FunctionReport;
 
 #[derive(Serialize)]
 struct FunctionJson<'a> {
@@ -40,7 +40,7 @@ struct CallSiteJson<'a> {
     recursive: bool,
 }
 
-impl Layout for Function<'_> {
+impl Layout for FunctionReport<'_> {
     const NAME: &'static str = "function";
 
     fn json(&self) -> impl Serialize {
@@ -91,7 +91,7 @@ impl Layout for Function<'_> {
     }
 }
 
-fn call_site_json<'a>(function: &'a Function, row: &'a CallSiteRow) -> CallSiteJson<'a> {
+fn call_site_json<'a>(function: &'a FunctionReport, row: &'a CallSiteRow) -> CallSiteJson<'a> {
     let mut subject = Subject::of_function(function.analysis, row.key.callee);
     subject.location = function.analysis.location(row.key.place);
     CallSiteJson {
@@ -109,8 +109,8 @@ fn whereabouts(subject: &Subject) -> String {
     }
 }
 
-fn figures(function: &Function) -> Vec<Total> {
-    let Function {
+fn figures(function: &FunctionReport) -> Vec<Total> {
+    let FunctionReport {
         measures, costs, ..
     } = function;
     // Without calls there is little else to show, so every event gets a line.
@@ -138,7 +138,7 @@ fn figures(function: &Function) -> Vec<Total> {
     lines
 }
 
-fn cost_line(function: &Function, kind: &str, costs: &Costs, measure: &Measure) -> Total {
+fn cost_line(function: &FunctionReport, kind: &str, costs: &Costs, measure: &Measure) -> Total {
     let cost = costs.of(measure);
     let mut remarks = Vec::new();
     if let Some(share) = percent(cost.value, function.measures.total(measure)) {
@@ -157,8 +157,8 @@ fn cost_line(function: &Function, kind: &str, costs: &Costs, measure: &Measure) 
     }
 }
 
-fn call_sites_table(function: &Function) -> Table {
-    let Function {
+fn call_sites_table(function: &FunctionReport) -> Table {
+    let FunctionReport {
         analysis,
         measures,
         call_sites,

@@ -2,8 +2,7 @@
 //! that both runs are whole and that the baseline is a fair one.
 
 use super::limit::Limit;
-use crate::profile::Profile;
-use crate::profile::comparable::Circumstances;
+use crate::profile::{Circumstances, Profile};
 use crate::query::{QueryError, require_same_kind};
 use crate::session::Session;
 use crate::store::Choice;

@@ -8,7 +8,7 @@ use super::measures::Measures;
 use super::options::{Cut, EventChoice};
 use super::ranked::{Omitted, Ranking, Selection, Weight};
 use super::{Answer, QueryError, warnings};
-use crate::analysis::breakdown::{self, Breakdown, Facts, Part, PartCosts, Subject};
+use crate::analysis::breakdown::{self, Breakdown, CostPart, Facts, PartCosts, Subject};
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, Costs, NameId, Place, Row};
 use crate::profile::{DeclarationId, Id, Measure, ObjectId};
@@ -21,7 +21,7 @@ pub struct ExplainOptions {
     pub cut: Cut,
 }
 
-pub type PartRow = Row<Part, PartCosts>;
+pub type PartRow = Row<CostPart, PartCosts>;
 
 pub struct Explanation<'a> {
     pub analysis: &'a Analysis,
@@ -33,7 +33,7 @@ pub struct Explanation<'a> {
     pub source: Option<String>,
     pub cost: Costs,
     /// Costliest first. With the rest, they sum to `cost`.
-    pub parts: Selection<Part, PartCosts>,
+    pub parts: Selection<CostPart, PartCosts>,
     /// Whether the user asked for fewer rows. If not, the JSON lists the small parts too.
     pub is_cut: bool,
     pub facts: Facts,
@@ -91,7 +91,7 @@ pub fn rank(
     whole: &Costs,
     event: &Measure,
     cut: Cut,
-) -> Selection<Part, PartCosts> {
+) -> Selection<CostPart, PartCosts> {
     parts.retain(|row| row.figures.call.is_some() || !row.figures.cost.is_zero());
     let ranking = Ranking {
         cut,
@@ -107,7 +107,7 @@ pub fn rank(
                 row.figures.cost.of(event).value.max(in_all.unwrap_or(0)),
             ))
         },
-        break_tie: |one: &Part, other: &Part| one.name(analysis).cmp(&other.name(analysis)),
+        break_tie: |one: &CostPart, other: &CostPart| one.name(analysis).cmp(&other.name(analysis)),
     };
     let mut selection = Selection::new(parts, ranking);
     for rows in [&mut selection.shown, &mut selection.rest] {

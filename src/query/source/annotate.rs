@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::changes::LineChanges;
 use super::listing::{Lister, Listing};
 use super::scope::Scope;
-use crate::analysis::lines::{LineCosts, Lines};
+use crate::analysis::lines::{CostsByLine, LineCosts};
 use crate::analysis::{Analysis, Costs, Place, Row};
 use crate::profile::FileId;
 use crate::query::measures::Measures;
@@ -81,7 +81,7 @@ pub fn query<'a>(
         warnings = warnings::about_pair(baseline, session);
         let (old, _) = session.analyses_since(baseline);
         // A function or file that the baseline lacks is new, and so are all of its lines.
-        let old_lines = Scope::new(old, options).map_or(Lines::new(), |scope| scope.lines());
+        let old_lines = Scope::new(old, options).map_or(CostsByLine::new(), |scope| scope.lines());
         let found = LineChanges::new((old, &old_lines), (analysis, &lines), &measures)?;
         wanted.extend(found.largest(options.cut, measures.sort_total(), |place| {
             options.is_narrowed() || analysis.paths.is_users(place.file)
@@ -124,7 +124,7 @@ fn costliest_lines(
     analysis: &Analysis,
     lister: &Lister,
     measures: &Measures,
-    lines: &Lines,
+    lines: &CostsByLine,
     options: &AnnotateOptions,
 ) -> Vec<Place> {
     let mut cut = options.cut;
@@ -163,14 +163,14 @@ fn costliest_lines(
 }
 
 /// Whether there are lines with cost both above and below a place, in its file.
-fn is_between_costs(lines: &Lines, place: Place) -> bool {
+fn is_between_costs(lines: &CostsByLine, place: Place) -> bool {
     let mut above =
         lines.range(Place::new(place.file, 1)..=Place::new(place.file, place.line.max(1)));
     let mut below = lines.range(place..=Place::new(place.file, u32::MAX));
     above.next().is_some() && below.next().is_some()
 }
 
-fn sum_lines(lines: &Lines, is_summed: impl Fn(Place) -> bool) -> Omitted<Costs> {
+fn sum_lines(lines: &CostsByLine, is_summed: impl Fn(Place) -> bool) -> Omitted<Costs> {
     let summed = lines.iter().filter(|(place, _)| is_summed(**place));
     Omitted::sum(summed.map(|(_, line)| &line.own))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::analysis::edits::{Edits, Followed};
-use crate::analysis::lines::{LineCosts, Lines};
+use crate::analysis::lines::{CostsByLine, LineCosts};
 use crate::analysis::{Analysis, Costs, Place, Row};
 use crate::profile::FileId;
 use crate::query::QueryError;
@@ -25,8 +25,8 @@ pub struct LineChanges {
 
 impl LineChanges {
     pub fn new(
-        (old, old_lines): (&Analysis, &Lines),
-        (new, new_lines): (&Analysis, &Lines),
+        (old, old_lines): (&Analysis, &CostsByLine),
+        (new, new_lines): (&Analysis, &CostsByLine),
         measures: &Measures,
     ) -> Result<Self, QueryError> {
         let mut events = vec![SharedEvent::new(&old.profile, measures.sort.clone())?];

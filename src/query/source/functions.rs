@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::listing::{Lister, Listing};
 use crate::analysis::attribution::{Attribution, Code};
 use crate::analysis::groups::Key;
-use crate::analysis::lines::{self, Lines};
+use crate::analysis::lines::{self, CostsByLine};
 use crate::analysis::{Analysis, Costs, FunctionId, NameId, Place};
 use crate::query::measures::Measures;
 use crate::source::finder::Sources;
@@ -115,14 +115,14 @@ impl<'a> Builder<'a> {
     }
 
     /// The lines of each owner.
-    fn lines(&self, owners: &[usize]) -> Vec<Lines> {
+    fn lines(&self, owners: &[usize]) -> Vec<CostsByLine> {
         lines::collect(self.analysis, &self.attribution, owners.len(), |_, code| {
             Some(owners[self.function_of(code)?])
         })
     }
 
     /// For each function, its costly lines and the line that declares it.
-    fn wanted_places(&self, lines: &[Lines]) -> Vec<Vec<Place>> {
+    fn wanted_places(&self, lines: &[CostsByLine]) -> Vec<Vec<Place>> {
         let mut wanted = Vec::new();
         for (function, lines) in self.functions.iter().zip(lines) {
             let whole: i128 = lines.values().map(|line| self.lister.weight(line)).sum();
@@ -183,7 +183,7 @@ impl<'a> Builder<'a> {
     fn finish(
         &self,
         owners: &[usize],
-        lines: &[Lines],
+        lines: &[CostsByLine],
         wanted: &[Vec<Place>],
     ) -> Vec<FunctionSource> {
         let mut sources = Vec::new();

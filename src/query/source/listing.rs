@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::call_sites::CallsTo;
-use crate::analysis::lines::{self, BranchCounts, LineCosts, Lines};
+use crate::analysis::lines::{self, BranchCounts, CostsByLine, LineCosts};
 use crate::analysis::{Analysis, Costs, FunctionId, Place};
 use crate::profile::FileId;
 use crate::query::measures::Measures;
@@ -77,7 +77,7 @@ impl<'a> Lister<'a> {
     }
 
     /// Lists the `wanted` places with their context. The costliest file comes first.
-    pub fn list(&self, lines: &Lines, wanted: &[Place]) -> Vec<Listing> {
+    pub fn list(&self, lines: &CostsByLine, wanted: &[Place]) -> Vec<Listing> {
         let mut wanted_by_file: BTreeMap<FileId, BTreeSet<u32>> = BTreeMap::new();
         for place in wanted {
             wanted_by_file
@@ -97,12 +97,12 @@ impl<'a> Lister<'a> {
         listings
     }
 
-    fn cost_of_file(&self, lines: &Lines, file: FileId) -> i128 {
+    fn cost_of_file(&self, lines: &CostsByLine, file: FileId) -> i128 {
         let costs = in_file(lines, file).map(|(_, line)| self.measures.sort_value(&line.own));
         costs.map(i128::from).sum()
     }
 
-    fn list_file(&self, lines: &Lines, file: FileId, wanted: &BTreeSet<u32>) -> Listing {
+    fn list_file(&self, lines: &CostsByLine, file: FileId, wanted: &BTreeSet<u32>) -> Listing {
         let source = self.files.get(file);
         let last_line = source.as_ref().map_or(0, |source| source.last_line());
         let mut shown = self.with_context(wanted, last_line);
@@ -169,6 +169,6 @@ impl<'a> Lister<'a> {
     }
 }
 
-fn in_file(lines: &Lines, file: FileId) -> impl Iterator<Item = (&Place, &LineCosts)> {
+fn in_file(lines: &CostsByLine, file: FileId) -> impl Iterator<Item = (&Place, &LineCosts)> {
     lines.range(Place::new(file, 0)..=Place::new(file, u32::MAX))
 }

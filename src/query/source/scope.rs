@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::annotate::AnnotateOptions;
 use crate::analysis::attribution::{Attribution, Code};
-use crate::analysis::lines::{self, Lines};
+use crate::analysis::lines::{self, CostsByLine};
 use crate::analysis::pattern::{is_named, matching_either, named_either, no_match};
 use crate::analysis::{Analysis, NameId};
 use crate::profile::{DeclarationId, FileId, Id, Site};
@@ -43,7 +43,7 @@ impl<'a> Scope<'a> {
         Ok(scope)
     }
 
-    pub fn lines(&self) -> Lines {
+    pub fn lines(&self) -> CostsByLine {
         let mut sets = lines::collect(self.analysis, &self.attribution, 1, |site, code| {
             self.contains(site, code).then_some(0)
         });

@@ -7,8 +7,7 @@ use indexmap::IndexMap;
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
 use super::plan::{Plan, Step};
-use crate::profile::comparable::Circumstances;
-use crate::profile::{Recording, Warning, WarningKind, meta_key};
+use crate::profile::{Circumstances, Recording, Warning, WarningKind, meta_key};
 use crate::record::error::cannot;
 use crate::record::process::supervise::Supervisor;
 use crate::record::{Interrupts, Invocation, RecordError};

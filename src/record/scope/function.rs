@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::pattern::{Lines, PatternError, is_named, matching, nearest};
+use crate::analysis::pattern::{IndentedList, PatternError, is_named, matching, nearest};
 use crate::profile::Warning;
 use crate::record::RecordError;
 use crate::source::executable::Executable;
@@ -146,7 +146,7 @@ fn choose(pattern: &str, names: &[&str], executable: &Executable) -> Result<Stri
     Err(RecordError::SeveralFunctions {
         pattern: pattern.to_owned(),
         count: found.len(),
-        list: Lines(listed.map(|&index| names[index].to_owned()).collect()),
+        list: IndentedList(listed.map(|&index| names[index].to_owned()).collect()),
     })
 }
 

@@ -1,6 +1,6 @@
 //! Explains a run that went wrong. A profile itself never shows that the program failed.
 
-use crate::analysis::pattern::Lines;
+use crate::analysis::pattern::IndentedList;
 use crate::platform::{fatal_signal, signal_name};
 use crate::profile::{Warning, WarningKind};
 use crate::record::RecordError;
@@ -133,7 +133,7 @@ fn error(reason: &str) -> RecordError {
 fn error_quoting(reason: &str, log: &str) -> RecordError {
     RecordError::NoProfile {
         reason: reason.to_owned(),
-        log: Lines(complaint(log)),
+        log: IndentedList(complaint(log)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! How to measure, and valgrind's options for it. Its defaults vary by version, so all are stated.
 
-use crate::profile::comparable::RunOption;
+use crate::profile::RunOption;
 
 /// The event that callgrind and cachegrind always count.
 pub const INSTRUCTIONS: &str = "Ir";

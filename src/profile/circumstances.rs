@@ -190,10 +190,6 @@ impl Circumstances {
     }
 }
 
-pub fn differences(old: &Recording, new: &Recording) -> Vec<Difference> {
-    Circumstances::of(old).differences(&Circumstances::of(new))
-}
-
 /// One way in which two runs are unlike. It displays as a warning.
 pub struct Difference {
     factor: Factor,
