@@ -4,39 +4,23 @@
 //!
 //! - [`groups`] sums cost by function, line, crate and so on, and charges it to the user's code.
 //! - [`stacks`] expands the call graph into a tree of stacks.
-//! - [`lines`] and [`call_sites`] say what each line of a function costs and calls.
-//! - [`breakdown`] and [`assembly`] say what the cost of a line is made of.
-//! - [`cycles`] treats recursion as units, and [`growth`] fits cost against the size of the input.
+//! - [`calls`] says what each call costs, and treats recursion as units.
+//! - [`code`] says what each line and instruction costs, and [`breakdown`] what that is made of.
+//! - [`heap`] counts allocations, and [`growth`] fits cost against the size of the input.
 //!
-//! All of them use `propagation` to divide a cost among callers, and `overlap` to count a cost once
-//! under recursion or inlining.
+//! All of them use [`calls::propagation`] to divide a cost among callers, and `overlap` to count a
+//! cost once under recursion or inlining.
 
-pub mod allocations;
-mod apportion;
-pub mod assembly;
-pub mod attribution;
-pub mod blocks;
 pub mod breakdown;
-pub mod call_sites;
-mod charges;
-pub mod cycles;
-mod edges;
-pub mod edits;
+pub mod calls;
+pub mod code;
 mod figure;
-mod function_costs;
 mod functions;
-mod graph;
 pub mod groups;
 pub mod growth;
-mod labels;
-pub mod lines;
-mod location;
-mod node_costs;
+pub mod heap;
 mod overlap;
-mod ownership;
-pub mod pattern;
-mod propagation;
-mod selector;
+pub mod select;
 pub mod stacks;
 #[cfg(test)]
 pub mod tests;
@@ -46,19 +30,19 @@ use std::{panic, thread};
 
 use ndarray::Array2;
 
-pub use edges::Edge;
+pub use calls::edges::Edge;
+pub use code::location::{Location, Place};
 pub use figure::{CallCosts, Costs, Figure, Row};
 pub use functions::{FunctionId, NameId, Siblings};
-pub use location::{Location, Place};
-pub use selector::{Choice, Selector};
+pub use select::selector::{Choice, Selector};
 
 use crate::profile::{Id, ObjectId, Profile, Site};
 use crate::source::paths::{Origin, Owned, Paths, file_name, is_library};
-use edges::CallGraph;
+use calls::edges::CallGraph;
+use calls::graph::Lists;
+use calls::node_costs::NodeCosts;
 use functions::Functions;
-use graph::Lists;
-use labels::Labels;
-use node_costs::NodeCosts;
+use functions::labels::Labels;
 use stacks::FlowGraph;
 
 /// A profile folded into functions and the calls between them.
@@ -89,7 +73,7 @@ impl Analysis {
         let (graph, (self_costs, labels, paths)) = side_by_side(
             || CallGraph::new(&profile, &functions),
             || {
-                let costs = function_costs::self_costs(&profile, &functions);
+                let costs = functions::function_costs::self_costs(&profile, &functions);
                 (costs, Labels::new(&functions), Paths::new(&profile, owned))
             },
         );

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::Error;
 use crate::analysis::groups::Grouping;
-use crate::analysis::pattern::regex;
+use crate::analysis::select::pattern::regex;
 use crate::query::QueryError;
 use crate::query::compare::diff::DiffOptions;
 use crate::query::options::{Cut, EventChoice, NameFilter, Order};

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::analysis::pattern::PatternError;
+use crate::analysis::select::pattern::PatternError;
 use crate::query::QueryError;
 use crate::record::{RecordError, Tool};
 use commands::{

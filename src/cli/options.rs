@@ -14,7 +14,7 @@ use crate::analysis::Selector;
 use crate::analysis::groups::callers::CallerGrouping;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::groups::{By, Grouping};
-use crate::analysis::pattern::regex;
+use crate::analysis::select::pattern::regex;
 use crate::query::callers::CallersOptions;
 use crate::query::compare::diff::DiffOptions;
 use crate::query::options::{Cut, EventChoice, NameFilter, Order};

@@ -6,7 +6,7 @@ use super::measures::Measures;
 use super::options::{Cut, EventChoice, NameFilter, Order};
 use super::ranked::{Ranked, Ranking, Weight};
 use super::{Answer, QueryError, require_call_counts, warnings};
-use crate::analysis::cycles::{self, CallerChains, Cycle, CycleCosts, CycleKind, Members};
+use crate::analysis::calls::cycles::{self, CallerChains, Cycle, CycleCosts, CycleKind, Members};
 use crate::analysis::{Analysis, Costs, FunctionId};
 use crate::session::Session;
 

@@ -23,7 +23,7 @@ pub mod totals;
 pub mod tree;
 pub mod warnings;
 
-use crate::analysis::pattern::PatternError;
+use crate::analysis::select::pattern::PatternError;
 use crate::profile::{EventError, Profile};
 use crate::session::Session;
 use compare::verdict::Violation;

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::NoProject;
-use crate::analysis::pattern::{IndentedList, PatternError};
+use crate::analysis::select::pattern::{IndentedList, PatternError};
 use crate::parse::ParseError;
 use crate::store::StoreError;
 

@@ -13,7 +13,7 @@ use std::{fmt, io};
 pub use input::{Input, Reader};
 pub use lookup::{Lookup, StoreChoice};
 
-use crate::analysis::pattern::IndentedList;
+use crate::analysis::select::pattern::IndentedList;
 use crate::analysis::{Analysis, Siblings};
 use crate::parse::{ParseError, Parser};
 use crate::profile::{Profile, Reading, Warning, WarningKind, dhat_event};

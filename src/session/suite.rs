@@ -1,7 +1,7 @@
 //! A suite as a PROFILE: one of its benchmarks, or the sum of them all.
 
 use super::{Input, OpenError};
-use crate::analysis::pattern::{IndentedList, matching};
+use crate::analysis::select::pattern::{IndentedList, matching};
 use crate::notation::counted;
 use crate::profile::Warning;
 use crate::store::Found;

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::Run;
-use crate::analysis::pattern::{PatternError, regex};
+use crate::analysis::select::pattern::{PatternError, regex};
 
 /// One `--where`: `KEY=VALUE`, `KEY!=VALUE` or `KEY~REGEX`.
 #[derive(Clone, Debug)]

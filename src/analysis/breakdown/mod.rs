@@ -15,12 +15,12 @@ use indexmap::{IndexMap, IndexSet};
 pub use facts::{Facts, InstructionCounts};
 pub use part::CostPart;
 
-use super::attribution::Attribution;
-use super::call_sites;
+use super::calls::call_sites;
+use super::calls::charges;
+use super::code::attribution::Attribution;
+use super::heap::allocations;
 use super::overlap::{self, SiteSets};
-use super::{
-    Analysis, CallCosts, Costs, Edge, FunctionId, NameId, Place, Row, allocations, charges,
-};
+use super::{Analysis, CallCosts, Costs, Edge, FunctionId, NameId, Place, Row};
 use crate::profile::{Id, Site};
 
 /// What is broken down.

@@ -5,6 +5,9 @@
 //! Sibling closures go the other way: they share a name, and stay apart by their declarations.
 
 mod folder;
+pub mod function_costs;
+pub mod labels;
+pub mod ownership;
 
 use std::sync::Arc;
 

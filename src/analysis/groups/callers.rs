@@ -5,8 +5,8 @@ use regex::Regex;
 
 use super::grouper::Grouper;
 use super::{By, Grouping, Key};
-use crate::analysis::attribution::Attribution;
-use crate::analysis::propagation::{Propagation, Weights};
+use crate::analysis::calls::propagation::{Propagation, Weights};
+use crate::analysis::code::attribution::Attribution;
 use crate::analysis::{Analysis, CallCosts, Costs, Edge, Figure, FunctionId, NameId, Row};
 
 /// What counts as a caller.

@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use super::{By, Key};
-use crate::analysis::attribution::Code;
-use crate::analysis::{Analysis, FunctionId, NameId, Place, cycles};
+use crate::analysis::calls::cycles;
+use crate::analysis::code::attribution::Code;
+use crate::analysis::{Analysis, FunctionId, NameId, Place};
 use crate::profile::{ObjectId, Site};
 
 /// What to do with a line whose code is in several functions.

@@ -16,10 +16,11 @@ use std::ops::AddAssign;
 
 pub use key::{By, Key};
 
-use super::attribution::Attribution;
-use super::graph::Lists;
+use super::calls::charges;
+use super::calls::graph::Lists;
+use super::code::attribution::Attribution;
 use super::overlap::SiteSets;
-use super::{Analysis, Costs, FunctionId, Row, charges};
+use super::{Analysis, Costs, FunctionId, Row};
 use crate::profile::{Detail, Id};
 use grouper::{Grouper, SharedLines};
 

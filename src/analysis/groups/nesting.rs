@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use super::grouper::{Grouper, SharedLines};
 use super::{By, Key};
-use crate::analysis::attribution::Attribution;
+use crate::analysis::code::attribution::Attribution;
 use crate::analysis::{Analysis, FunctionId};
 
 pub struct Nesting {

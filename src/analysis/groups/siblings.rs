@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use super::stable::{Rename, renamed};
-use crate::analysis::edits::{Edits, Followed};
+use crate::analysis::code::edits::{Edits, Followed};
 use crate::analysis::{Analysis, NameId, Place};
 
 #[derive(Default)]

@@ -14,7 +14,7 @@ use regex::Regex;
 
 use super::siblings::SiblingTags;
 use super::{Group, Grouping, Key, SharedLines, inlined};
-use crate::analysis::pattern::{PatternError, regex};
+use crate::analysis::select::pattern::{PatternError, regex};
 use crate::analysis::{Analysis, Costs, NameId, Place};
 use crate::profile::ObjectId;
 use crate::source::label;

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView1;
 
-use crate::analysis::apportion::apportion;
+use crate::analysis::calls::apportion::apportion;
 use crate::analysis::{Analysis, CallCosts, Costs, Edge, Figure, FunctionId};
 use crate::profile::Id;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ndarray::ArrayView1;
 
-use crate::analysis::propagation::{Propagation, Weights};
+use crate::analysis::calls::propagation::{Propagation, Weights};
 use crate::analysis::{Analysis, Costs};
 use crate::profile::NodeId;
 

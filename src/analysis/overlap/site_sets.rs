@@ -7,7 +7,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::search::{Outside, Search};
-use crate::analysis::graph::Lists;
+use crate::analysis::calls::graph::Lists;
 use crate::analysis::{Analysis, Costs, FunctionId};
 use crate::profile::{Id, NodeId};
 

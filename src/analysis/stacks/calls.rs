@@ -8,7 +8,7 @@
 use foldhash::HashSet;
 
 use super::{Direction, Expansion, Stacks, Start};
-use crate::analysis::graph::Lists;
+use crate::analysis::calls::graph::Lists;
 use crate::analysis::{Analysis, Edge, FunctionId};
 use crate::profile::{Id, NodeId};
 

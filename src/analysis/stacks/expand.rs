@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::flow::Flow;
 use super::walk::{Neighbour, Position, Split, Walk};
 use super::{Direction, Expansion, Runtime, StackFrame, Stacks, Start, ancestry};
-use crate::analysis::apportion::{Parts, apportion, wide_sum};
+use crate::analysis::calls::apportion::{Parts, apportion, wide_sum};
 use crate::analysis::{Analysis, Figure, FunctionId};
 use crate::profile::{Id, Measure, NodeId};
 

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use super::Direction;
 use crate::analysis::Analysis;
-use crate::analysis::graph::Lists;
-use crate::analysis::propagation::Propagation;
+use crate::analysis::calls::graph::Lists;
+use crate::analysis::calls::propagation::Propagation;
 use crate::profile::{Id, NodeId};
 
 pub struct FlowGraph {

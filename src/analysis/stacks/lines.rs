@@ -10,8 +10,8 @@ use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Stacks;
-use crate::analysis::apportion::{Parts, apportion};
-use crate::analysis::attribution::Attribution;
+use crate::analysis::calls::apportion::{Parts, apportion};
+use crate::analysis::code::attribution::Attribution;
 use crate::analysis::{Analysis, Costs, FunctionId, Place};
 use crate::profile::{Id, Measure, id};
 

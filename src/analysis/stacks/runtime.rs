@@ -1,7 +1,7 @@
 //! Finds the loader's and the runtime's frames, which a call tree starts below.
 
 use super::{Direction, Expansion, StackFrame, Stacks};
-use crate::analysis::graph::Lists;
+use crate::analysis::calls::graph::Lists;
 use crate::analysis::{Analysis, FunctionId};
 use crate::profile::{Id, Measure, NodeId};
 

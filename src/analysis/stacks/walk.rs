@@ -13,7 +13,7 @@ use super::Direction;
 use super::flow::Flow;
 use super::flow_graph::{FlowGraph, Steps};
 use crate::analysis::Figure;
-use crate::analysis::graph::Components;
+use crate::analysis::calls::graph::Components;
 use crate::profile::{Id, NodeId};
 
 /// A node as a flow reaches it. Positions sort in the order in which a flow passes them.

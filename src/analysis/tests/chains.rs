@@ -3,8 +3,9 @@
 use proptest::prelude::*;
 
 use super::generated::{Producer, Run, runs};
-use crate::analysis::attribution::Attribution;
-use crate::analysis::{Analysis, call_sites, stacks};
+use crate::analysis::calls::call_sites;
+use crate::analysis::code::attribution::Attribution;
+use crate::analysis::{Analysis, stacks};
 use crate::parse::parse;
 use crate::parse::tests::seeded;
 use crate::profile::{Detail, Reading};

@@ -203,7 +203,7 @@ fn a_chain_of_a_million_calls_needs_no_deep_stack() {
 #[test]
 fn a_cycle_of_a_hundred_thousand_members_is_one_unit() {
     let (analysis, ir) = analyse(chain(100_001, true));
-    let cycles = cycles::find(&analysis);
+    let cycles = calls::cycles::find(&analysis);
     let sizes: Vec<usize> = cycles.iter().map(|cycle| cycle.key.members.len()).collect();
     assert_eq!(sizes, [100_000]);
     assert_eq!(cost_in_stacks(&analysis, &ir), 100_001);

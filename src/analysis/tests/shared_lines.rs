@@ -1,6 +1,7 @@
 //! What a line calls when several functions hold it, as with inlined code and closures.
 
 use super::*;
+use crate::analysis::code::{attribution, lines};
 
 /// What the calls on line 7 add to its self cost.
 fn callees_of_shared_line(functions: &[&str]) -> Figure {

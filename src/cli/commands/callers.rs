@@ -3,7 +3,7 @@
 use anyhow::Result;
 use regex::Regex;
 
-use crate::analysis::pattern::regex;
+use crate::analysis::select::pattern::regex;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::options::{NamesakeArgs, ReportArgs};

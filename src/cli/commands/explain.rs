@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::analysis::groups::By;
-use crate::analysis::pattern::is_named;
+use crate::analysis::select::pattern::is_named;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::options::{IncludeArgs, NamesakeArgs, ReportArgs};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use crate::analysis::assembly::{Disassembled, label_name};
+use crate::analysis::code::assembly::{Disassembled, label_name};
 use crate::analysis::{Analysis, Costs, Place};
 use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
 use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Subject, Table, Tone, totals};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::analysis::cycles::{Cycle, CycleKind};
+use crate::analysis::calls::cycles::{Cycle, CycleKind};
 use crate::analysis::{Figure, FunctionId};
 use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
 use crate::layout::table::more_rows;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::callers::{self, CallCostsJson, CallerJson, OmittedCallsJson};
-use crate::analysis::call_sites::{CallSite, CallSiteRow};
+use crate::analysis::calls::call_sites::{CallSite, CallSiteRow};
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, Costs};
 use crate::layout::json::{CostsJson, HeadJson};

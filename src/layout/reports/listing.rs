@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::diff::Pair;
-use crate::analysis::call_sites::CallsTo;
-use crate::analysis::lines::BranchCounts;
+use crate::analysis::calls::call_sites::CallsTo;
+use crate::analysis::code::lines::BranchCounts;
 use crate::analysis::{Analysis, Costs, FunctionId, Place};
 use crate::layout::json::{self, CostsJson};
 use crate::layout::table::more_rows;

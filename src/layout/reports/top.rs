@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::function_source::{self, FunctionSourceJson};
 use super::top_table;
-use crate::analysis::blocks::Blocks;
 use crate::analysis::groups::{By, Group, Key};
+use crate::analysis::heap::blocks::Blocks;
 use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
 use crate::layout::{Document, Layout, Subject, totals};
 use crate::query::top::Top;

@@ -2,8 +2,8 @@
 
 use super::top::line_text;
 use crate::analysis::Figure;
-use crate::analysis::blocks::Blocks;
 use crate::analysis::groups::{By, GroupCosts, Key};
+use crate::analysis::heap::blocks::Blocks;
 use crate::layout::subject::{column_title, name_cell};
 use crate::layout::table::{Entry, TableBuilder, entries, more_rows};
 use crate::layout::{Cell, Link, Reader, Role, Table, Tone};

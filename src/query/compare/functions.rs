@@ -4,7 +4,7 @@ use super::diff::{Change, pair_by_name};
 use crate::analysis::Row;
 use crate::analysis::groups::Grouping;
 use crate::analysis::groups::stable::{CostsByName, Rename, Side};
-use crate::analysis::pattern::{is_named, matching};
+use crate::analysis::select::pattern::{is_named, matching};
 use crate::query::QueryError;
 use crate::session::Session;
 

@@ -5,7 +5,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::diff::{Change, Changed};
-use crate::analysis::edits::{Edits, Followed};
+use crate::analysis::code::edits::{Edits, Followed};
 use crate::analysis::groups::stable::{self, Rename};
 use crate::analysis::groups::{Group, Grouping, Key};
 use crate::analysis::{Analysis, Costs, Place, Row};

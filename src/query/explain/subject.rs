@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::attribution::{Attribution, Code};
 use crate::analysis::breakdown::Subject;
+use crate::analysis::code::attribution::{Attribution, Code};
 use crate::analysis::groups::Key;
-use crate::analysis::pattern::PatternError;
+use crate::analysis::select::pattern::PatternError;
 use crate::analysis::{Analysis, NameId, Place, Selector};
 use crate::profile::{FileId, Id, Measure, ObjectId};
 use crate::query::QueryError;

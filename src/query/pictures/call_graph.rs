@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::analysis::call_sites::add_call;
+use crate::analysis::calls::call_sites::add_call;
 use crate::analysis::groups::callers::{self, CallerGrouping};
 use crate::analysis::groups::{self, By, Group, Grouping, Key, nesting};
 use crate::analysis::{Analysis, CallCosts, Figure, FunctionId};

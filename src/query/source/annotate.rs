@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::changes::LineChanges;
 use super::listing::{Lister, Listing};
 use super::scope::Scope;
-use crate::analysis::lines::{CostsByLine, LineCosts};
+use crate::analysis::code::lines::{CostsByLine, LineCosts};
 use crate::analysis::{Analysis, Costs, Place, Row};
 use crate::profile::FileId;
 use crate::query::measures::Measures;

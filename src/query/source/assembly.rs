@@ -2,9 +2,9 @@
 
 use super::annotate::AnnotateOptions;
 use super::scope::Scope;
-use crate::analysis::assembly::{Assembly, Body, Disassembled};
-use crate::analysis::attribution::Attribution;
 use crate::analysis::breakdown::Subject;
+use crate::analysis::code::assembly::{Assembly, Body, Disassembled};
+use crate::analysis::code::attribution::Attribution;
 use crate::analysis::{Analysis, Costs, FunctionId, Place, Row};
 use crate::profile::{Measure, Site};
 use crate::query::measures::Measures;

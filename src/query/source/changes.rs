@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::analysis::edits::{Edits, Followed};
-use crate::analysis::lines::{CostsByLine, LineCosts};
+use crate::analysis::code::edits::{Edits, Followed};
+use crate::analysis::code::lines::{CostsByLine, LineCosts};
 use crate::analysis::{Analysis, Costs, Place, Row};
 use crate::profile::FileId;
 use crate::query::QueryError;

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::listing::{Lister, Listing};
-use crate::analysis::attribution::{Attribution, Code};
+use crate::analysis::code::attribution::{Attribution, Code};
+use crate::analysis::code::lines::{self, CostsByLine};
 use crate::analysis::groups::Key;
-use crate::analysis::lines::{self, CostsByLine};
 use crate::analysis::{Analysis, Costs, FunctionId, NameId, Place};
 use crate::query::measures::Measures;
 use crate::source::finder::Sources;

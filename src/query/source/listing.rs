@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::call_sites::CallsTo;
-use crate::analysis::lines::{self, BranchCounts, CostsByLine, LineCosts};
+use crate::analysis::calls::call_sites::CallsTo;
+use crate::analysis::code::lines::{self, BranchCounts, CostsByLine, LineCosts};
 use crate::analysis::{Analysis, Costs, FunctionId, Place};
 use crate::profile::FileId;
 use crate::query::measures::Measures;

@@ -3,9 +3,9 @@
 use foldhash::HashSet;
 
 use super::annotate::AnnotateOptions;
-use crate::analysis::attribution::{Attribution, Code};
-use crate::analysis::lines::{self, CostsByLine};
-use crate::analysis::pattern::{is_named, matching_either, named_either, no_match};
+use crate::analysis::code::attribution::{Attribution, Code};
+use crate::analysis::code::lines::{self, CostsByLine};
+use crate::analysis::select::pattern::{is_named, matching_either, named_either, no_match};
 use crate::analysis::{Analysis, NameId};
 use crate::profile::{DeclarationId, FileId, Id, Site};
 use crate::query::QueryError;

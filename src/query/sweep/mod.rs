@@ -16,7 +16,7 @@ use super::{Answer, QueryError, require_calls, warnings};
 use crate::analysis::groups::Grouping;
 use crate::analysis::groups::stable::{Labelled, Side, StableName};
 use crate::analysis::growth::{self, Fit};
-use crate::analysis::pattern::matching_either;
+use crate::analysis::select::pattern::matching_either;
 use crate::analysis::{Costs, Figure, Row};
 use crate::profile::Kind;
 use crate::session::Session;

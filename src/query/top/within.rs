@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::TopOptions;
 use crate::analysis::Analysis;
 use crate::analysis::groups::{self, By, Group, Grouping, Key};
-use crate::analysis::pattern::matching_either;
+use crate::analysis::select::pattern::matching_either;
 use crate::query::QueryError;
 
 /// The kinds of group that a pattern is tried on. If it matches several kinds, the first wins.

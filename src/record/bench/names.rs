@@ -5,7 +5,7 @@
 
 use super::manifest::{Manifest, Table};
 use super::plan::Plan;
-use crate::analysis::pattern::nearest;
+use crate::analysis::select::pattern::nearest;
 use crate::record::RecordError;
 use crate::record::build::target::matches_glob;
 

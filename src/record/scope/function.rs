@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::pattern::{IndentedList, PatternError, is_named, matching, nearest};
+use crate::analysis::select::pattern::{IndentedList, PatternError, is_named, matching, nearest};
 use crate::profile::Warning;
 use crate::record::RecordError;
 use crate::source::executable::Executable;

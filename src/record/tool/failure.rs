@@ -1,6 +1,6 @@
 //! Explains a run that went wrong. A profile itself never shows that the program failed.
 
-use crate::analysis::pattern::IndentedList;
+use crate::analysis::select::pattern::IndentedList;
 use crate::platform::{fatal_signal, signal_name};
 use crate::profile::{Warning, WarningKind};
 use crate::record::RecordError;

@@ -2,11 +2,12 @@
 
 use indexmap::IndexSet;
 
-use crate::analysis::assembly::Assembly;
-use crate::analysis::attribution::Attribution;
 use crate::analysis::breakdown::{self, Breakdown};
+use crate::analysis::code::assembly::Assembly;
+use crate::analysis::code::attribution::Attribution;
+use crate::analysis::code::lines;
 use crate::analysis::groups::Group;
-use crate::analysis::{Analysis, Place, lines};
+use crate::analysis::{Analysis, Place};
 use crate::query::measures::Measures;
 use crate::query::ranked::{Weight, heaviest};
 use crate::query::source::assembly::{self, BodyListing};

@@ -10,8 +10,8 @@ use std::cmp::Ordering;
 use indexmap::IndexSet;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
-use crate::analysis::attribution::Attribution;
-use crate::analysis::call_sites::{self, CallSite, CallSiteRow};
+use crate::analysis::calls::call_sites::{self, CallSite, CallSiteRow};
+use crate::analysis::code::attribution::Attribution;
 use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping};
 use crate::analysis::stacks::{Expansion, Stacks};
 use crate::analysis::{Analysis, CallCosts, Figure, FunctionId};

@@ -10,8 +10,8 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::graph::Lists;
-use super::{Analysis, FunctionId, Functions, NameId};
+use crate::analysis::calls::graph::Lists;
+use crate::analysis::{Analysis, FunctionId, Functions, NameId};
 use crate::profile::Id;
 use crate::source::label::{self, Spelling};
 use crate::source::rust_path::is_rust_name;

@@ -6,7 +6,7 @@
 
 use foldhash::HashSet;
 
-use super::{Analysis, FunctionId, NameId, Place};
+use crate::analysis::{Analysis, FunctionId, NameId, Place};
 use crate::profile::{FileId, Frame, Site};
 use crate::source::paths::Origin;
 use crate::source::symbol::is_allocator_shim;

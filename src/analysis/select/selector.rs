@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::pattern::{IndentedList, PatternError, is_named, matching_either, named_either};
-use super::{Analysis, FunctionId, NameId};
+use crate::analysis::{Analysis, FunctionId, NameId};
 use crate::profile::{DeclarationId, FileId, Id};
 use crate::source::libc;
 

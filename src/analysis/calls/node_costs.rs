@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::Analysis;
+use crate::analysis::Analysis;
 use crate::profile::{Id, Profile, scatter_add};
 
 pub struct NodeCosts {
@@ -30,7 +30,7 @@ impl NodeCosts {
 }
 
 impl Analysis {
-    pub(super) fn node_costs(&self) -> &NodeCosts {
+    pub fn node_costs(&self) -> &NodeCosts {
         self.node_costs
             .get_or_init(|| NodeCosts::new(&self.profile))
     }

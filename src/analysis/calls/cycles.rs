@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use super::graph::Lists;
-use super::{Analysis, Costs, Edge, FunctionId, Row};
+use crate::analysis::{Analysis, Costs, Edge, FunctionId, Row};
 use crate::profile::Measure;
 
 /// How many callers to name on the way into a cycle.

@@ -2,8 +2,8 @@
 
 use ndarray::Array2;
 
-use super::functions::{FunctionId, Functions};
-use super::{Analysis, Costs};
+use super::{FunctionId, Functions};
+use crate::analysis::{Analysis, Costs};
 use crate::profile::{Id, Profile, scatter_add};
 
 /// One row a function, and one column an event.

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::attribution::Attribution;
-use super::breakdown::CostPart;
-use super::graph::Lists;
-use super::overlap::add_calls;
-use super::{Analysis, CallCosts, Costs, Edge, FunctionId, Place};
+use crate::analysis::breakdown::CostPart;
+use crate::analysis::calls::graph::Lists;
+use crate::analysis::overlap::add_calls;
+use crate::analysis::{Analysis, CallCosts, Costs, Edge, FunctionId, Place};
 use crate::profile::{Id, Site};
 use crate::source::x86;
 

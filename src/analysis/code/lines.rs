@@ -6,10 +6,10 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::attribution::{Attribution, Code};
-use super::call_sites::{self, CallsTo};
-use super::graph::Lists;
-use super::overlap::SiteSets;
-use super::{Analysis, Costs, FunctionId, Place};
+use crate::analysis::calls::call_sites::{self, CallsTo};
+use crate::analysis::calls::graph::Lists;
+use crate::analysis::overlap::SiteSets;
+use crate::analysis::{Analysis, Costs, FunctionId, Place};
 use crate::profile::{Branch, Site};
 
 /// How often a conditional jump ran, and how often it jumped.

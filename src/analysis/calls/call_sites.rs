@@ -5,8 +5,8 @@ use std::hash::Hash;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::attribution::Attribution;
-use super::{Analysis, CallCosts, Edge, FunctionId, Place, Row, overlap};
+use crate::analysis::code::attribution::Attribution;
+use crate::analysis::{Analysis, CallCosts, Edge, FunctionId, Place, Row, overlap};
 
 /// A line, and one function that it calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

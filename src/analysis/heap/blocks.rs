@@ -1,6 +1,6 @@
 //! What DHAT's figures say about the blocks of a line, or of any other group.
 
-use super::{Costs, Figure};
+use crate::analysis::{Costs, Figure};
 use crate::notation::Unit;
 use crate::profile::{Profile, dhat_event};
 

@@ -9,8 +9,8 @@
 //! | `f → f'2` | recursive | is true, but overlaps `f`'s self cost and other calls |
 //! | `f'2 → f'2` | recursive and reentrant | repeats that of the call above, once for each level |
 
-use super::functions::{FunctionId, Functions};
 use super::graph::Components;
+use crate::analysis::functions::{FunctionId, Functions};
 use crate::profile::{Call, Id, NodeId, Profile, SiteId};
 
 /// A call with both ends looked up.

@@ -3,7 +3,7 @@
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::propagation::Propagation;
-use super::{Analysis, Costs, Figure};
+use crate::analysis::{Analysis, Costs, Figure};
 use crate::profile::{Id, NodeId, scatter_add};
 
 /// Passes the cost of the sites that `is_charged` up the call graph, to the first edge that has a

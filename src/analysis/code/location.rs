@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Analysis;
+use crate::analysis::Analysis;
 use crate::profile::{FileId, Site, UNKNOWN};
 
 /// A line of a source file.

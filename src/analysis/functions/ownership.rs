@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Analysis, FunctionId, Place};
+use crate::analysis::{Analysis, FunctionId, Place};
 use crate::profile::{FileId, ObjectId, Site};
 use crate::source::paths::{Origin, file_name, is_system_object, package_crate};
 use crate::source::rust_path::{RustPath, is_std_crate};

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::{Analysis, Place};
+use crate::analysis::{Analysis, Place};
 use crate::profile::FileId;
 
 /// An edited line counts as the same line if the two texts are more alike than this, from 0 to 1.

@@ -13,7 +13,7 @@ use ndarray::ArrayView1;
 
 use super::apportion::{apportion, wide_sum};
 use super::graph::{Components, Lists};
-use super::{Analysis, Edge, Figure};
+use crate::analysis::{Analysis, Edge, Figure};
 use crate::profile::{Id, NodeId};
 
 pub struct Propagation {

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::propagation::Propagation;
-use super::{Analysis, Figure, FunctionId};
+use crate::analysis::calls::propagation::Propagation;
+use crate::analysis::{Analysis, Figure, FunctionId};
 
 /// Rust's shims and its `GlobalAlloc` methods, and the C functions of libc, jemalloc and mimalloc.
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {

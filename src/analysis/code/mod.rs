@@ -1,0 +1,7 @@
+//! Cost by place in the source and by instruction, and how lines move when a file is edited.
+
+pub mod assembly;
+pub mod attribution;
+pub mod edits;
+pub mod lines;
+pub mod location;

@@ -1,0 +1,4 @@
+//! What a profile says about allocations and their blocks.
+
+pub mod allocations;
+pub mod blocks;
