@@ -18,7 +18,7 @@ pub fn add_calls(
     if !edge.is_reentrant() {
         sum.inclusive.add_row(costs);
     }
-    if edge.is_recursive() && analysis.profile.kind().is_instructions() {
+    if edge.is_recursive() && !analysis.profile.capabilities().whole_stacks {
         // Without recursion levels, the inner calls are in the sum and can push it past the truth.
         sum.inclusive
             .lower_to(&analysis.inclusive_cost(edge.caller));
