@@ -18,9 +18,8 @@ pub enum Cell {
     Count(Figure),
     /// `bare` drops the percent sign, where a caption already says it.
     Share {
-        part: i64,
+        part: Figure,
         whole: i64,
-        estimated: bool,
         bare: bool,
     },
     Decimal {
@@ -68,17 +67,11 @@ impl Cell {
     }
 
     pub fn share(part: impl Into<Option<Figure>>, whole: i64) -> Self {
-        match part.into() {
-            Some(Figure {
-                value, estimated, ..
-            }) => Self::Share {
-                part: value,
-                whole,
-                estimated,
-                bare: false,
-            },
-            None => Self::Empty,
-        }
+        part.into().map_or(Self::Empty, |part| Self::Share {
+            part,
+            whole,
+            bare: false,
+        })
     }
 
     /// Empty if there is nothing to divide by.
@@ -113,10 +106,14 @@ impl Cell {
     }
 
     pub fn text(text: Option<impl ToString>) -> Self {
-        match text {
-            Some(text) => Self::Text(text.to_string(), Tone::Plain),
-            None => Self::Empty,
-        }
+        text.map_or(Self::Empty, |text| {
+            Self::Text(text.to_string(), Tone::Plain)
+        })
+    }
+
+    /// A line of source, if there is one.
+    pub fn source(text: Option<&str>) -> Self {
+        text.map_or(Self::Empty, |text| Self::Code(text.to_owned(), Tone::Plain))
     }
 
     pub fn faint(text: impl Into<String>) -> Self {
@@ -125,9 +122,8 @@ impl Cell {
 
     pub fn is_estimate(&self) -> bool {
         match *self {
-            Self::Count(Figure { estimated, .. })
-            | Self::Share { estimated, .. }
-            | Self::Decimal { estimated, .. }
+            Self::Count(figure) | Self::Share { part: figure, .. } => figure.estimated,
+            Self::Decimal { estimated, .. }
             | Self::Change { estimated, .. }
             | Self::Growth { estimated, .. } => estimated,
             _ => false,

@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use crate::analysis::{Analysis, CallCosts, Costs};
+
 use crate::profile::Measure;
 use crate::query::measures::Measures;
 
@@ -42,12 +43,9 @@ pub struct HeadJson<'a> {
 
 impl<'a> HeadJson<'a> {
     pub fn new(measures: &'a Measures) -> Self {
+        let events = measures.recorded().iter();
         Self {
-            events: measures
-                .recorded()
-                .iter()
-                .map(|measure| measure.name.as_str())
-                .collect(),
+            events: events.map(|measure| measure.name.as_str()).collect(),
             totals: CostsJson::new(measures, &measures.totals),
         }
     }

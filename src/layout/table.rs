@@ -1,7 +1,7 @@
 //! A table, and the way to fill one: a column at a time, from a list of items.
 
 use super::{Cell, Link};
-use crate::analysis::Figure;
+use crate::analysis::{Figure, Row};
 use crate::notation::counted;
 use crate::profile::Measure;
 use crate::query::ranked::Ranked;
@@ -63,12 +63,9 @@ impl Table {
 
     /// The indexes of the columns that `reader` gets.
     pub fn visible(&self, reader: Reader) -> Vec<usize> {
+        let is_visible = |column: &Column| column.only_for.is_none_or(|only| only == reader);
         (0..self.columns.len())
-            .filter(|&column| {
-                self.columns[column]
-                    .only_for
-                    .is_none_or(|only| only == reader)
-            })
+            .filter(|&index| is_visible(&self.columns[index]))
             .collect()
     }
 }
@@ -106,6 +103,19 @@ impl<T> TableBuilder<'_, T> {
             only_for: None,
             is_optional: false,
         })
+    }
+
+    pub fn for_people(&mut self, title: impl Into<String>, cell: impl Fn(&T) -> Cell) {
+        self.column(title, cell).only_for(Reader::Person);
+    }
+
+    pub fn for_programs(&mut self, title: impl Into<String>, cell: impl Fn(&T) -> Cell) {
+        self.column(title, cell).only_for(Reader::Program);
+    }
+
+    /// Adds a column that programs know by another title, `key`.
+    pub fn keyed(&mut self, title: &str, key: &str, cell: impl Fn(&T) -> Cell) -> &mut Column {
+        self.column(title, cell).key(key)
     }
 
     pub fn link(&mut self, link: impl Fn(&T) -> Option<Link>) {
@@ -147,15 +157,18 @@ pub struct Entry<'a, K, F> {
     pub figures: &'a F,
 }
 
-/// The rows, and then the sum of the omitted ones if there are any.
-pub fn entries<K, F>(ranked: &Ranked<K, F>) -> Vec<Entry<'_, K, F>> {
-    let mut entries = Vec::with_capacity(ranked.rows.len() + 1);
-    for row in &ranked.rows {
-        entries.push(Entry {
+impl<'a, K, F> From<&'a Row<K, F>> for Entry<'a, K, F> {
+    fn from(row: &'a Row<K, F>) -> Self {
+        Self {
             key: Some(&row.key),
             figures: &row.figures,
-        });
+        }
     }
+}
+
+/// The rows, and then the sum of the omitted ones if there are any.
+pub fn entries<K, F>(ranked: &Ranked<K, F>) -> Vec<Entry<'_, K, F>> {
+    let mut entries: Vec<_> = ranked.rows.iter().map(Entry::from).collect();
     if ranked.omitted.rows > 0 {
         entries.push(Entry {
             key: None,

@@ -37,14 +37,10 @@ fn remark(remark: &Remark) -> String {
     match *remark {
         Remark::None => String::new(),
         Remark::Description(text) => text.to_owned(),
-        Remark::Rate {
-            hundredths,
-            noun: None,
-        } => rate(hundredths),
-        Remark::Rate {
-            hundredths,
-            noun: Some(noun),
-        } => format!("{} of {noun}", rate(hundredths)),
+        Remark::Rate { hundredths, noun } => match noun {
+            Some(noun) => format!("{} of {noun}", rate(hundredths)),
+            None => rate(hundredths),
+        },
     }
 }
 
@@ -53,9 +49,6 @@ fn rate(hundredths: Option<i128>) -> String {
         return "-".to_owned();
     };
     let sign = if hundredths < 0 { "-" } else { "" };
-    format!(
-        "{sign}{}.{:02}%",
-        hundredths.abs() / 100,
-        hundredths.abs() % 100
-    )
+    let size = hundredths.abs();
+    format!("{sign}{}.{:02}%", size / 100, size % 100)
 }

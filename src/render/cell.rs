@@ -13,10 +13,8 @@ pub fn spell(cell: &Cell) -> (String, Tone) {
         Cell::Count(figure) => (figure.unit.spell(figure.value), Tone::Plain),
         Cell::Decimal { value, .. } => (decimal(value), Tone::Plain),
         Cell::LineNumber(line) => (line.to_string(), Tone::Faint),
-        Cell::Share {
-            part, whole, bare, ..
-        } => {
-            let Some(share) = percent(part, whole) else {
+        Cell::Share { part, whole, bare } => {
+            let Some(share) = percent(part.value, whole) else {
                 return ("-".to_owned(), Tone::Faint);
             };
             let unit = if bare { "" } else { "%" };

@@ -37,14 +37,12 @@ struct Sides {
 
 impl<'a> ChangesData<'a> {
     pub fn new(changes: &'a Changes) -> Self {
+        let rows = |changed| rows(changes, changed);
         Self {
             baseline: &changes.baseline,
             totals: sides(changes, &changes.totals),
-            own: rows(changes, &changes.own),
-            inclusive: changes
-                .inclusive
-                .as_ref()
-                .map(|changed| rows(changes, changed)),
+            own: rows(&changes.own),
+            inclusive: changes.inclusive.as_ref().map(rows),
         }
     }
 }

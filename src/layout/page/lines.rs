@@ -77,15 +77,14 @@ struct AssemblyRow {
 }
 
 pub fn source_files<'a>(page: &'a Page, listings: &[Listing]) -> Vec<SourceFile<'a>> {
-    let files = listings.iter().map(|listing| SourceFile {
-        file: page.analysis.paths.short(listing.file),
-        found: listing.is_found,
-        lines: listing
-            .lines
-            .iter()
-            .map(|line| source_line(page, line))
-            .collect(),
-        rest: list(page, &listing.omitted.sum),
+    let files = listings.iter().map(|listing| {
+        let lines = listing.lines.iter().map(|line| source_line(page, line));
+        SourceFile {
+            file: page.analysis.paths.short(listing.file),
+            found: listing.is_found,
+            lines: lines.collect(),
+            rest: list(page, &listing.omitted.sum),
+        }
     });
     files.collect()
 }
@@ -129,6 +128,7 @@ fn explained_line<'a>(page: &'a Page, line: &ExplainedLine) -> Explained<'a> {
         let reason = warnings::why_no_machine_code(&analysis.profile);
         facts.push(format!("Assembly is not available, since {reason}."));
     }
+    let assembly = line.assembly.iter().map(|listing| body(page, listing));
     Explained {
         file: analysis.paths.short(line.place.file),
         line: line.place.line,
@@ -136,30 +136,23 @@ fn explained_line<'a>(page: &'a Page, line: &ExplainedLine) -> Explained<'a> {
         estimated: line.breakdown.cost.estimated,
         parts: parts.collect(),
         facts,
-        assembly: line
-            .assembly
-            .iter()
-            .map(|listing| body(page, listing))
-            .collect(),
+        assembly: assembly.collect(),
     }
 }
 
 fn body<'a>(page: &'a Page, listing: &BodyListing) -> Body<'a> {
-    let rows = listing
-        .entries
-        .iter()
-        .take(MOST_ASSEMBLY_ROWS)
-        .map(|entry| {
-            let spelled = assembly::spell(page.analysis, entry);
-            AssemblyRow {
-                code: shorten(&spelled.code),
-                remark: spelled.remark,
-                instruction: spelled.tone == Tone::Plain,
-                own: spelled.own.map(|costs| list(page, costs)),
-                callees: spelled.callees.map(|costs| list(page, costs)),
-                estimated: spelled.callees.is_some_and(|costs| costs.estimated),
-            }
-        });
+    let entries = listing.entries.iter().take(MOST_ASSEMBLY_ROWS);
+    let rows = entries.map(|entry| {
+        let spelled = assembly::spell(page.analysis, entry);
+        AssemblyRow {
+            code: shorten(&spelled.code),
+            remark: spelled.remark,
+            instruction: spelled.tone == Tone::Plain,
+            own: spelled.own.map(|costs| list(page, costs)),
+            callees: spelled.callees.map(|costs| list(page, costs)),
+            estimated: spelled.callees.is_some_and(|costs| costs.estimated),
+        }
+    });
     Body {
         label: page.analysis.label(listing.function),
         rows: rows.collect(),

@@ -9,10 +9,10 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::table::more_rows;
+use super::table::{Entry, entries, more_rows};
 use super::{Subject, json, totals};
+use crate::analysis::Costs;
 use crate::analysis::groups::Group;
-use crate::analysis::{CallCosts, Costs};
 use crate::notation::{Unit, counted, separated};
 use crate::profile::{Meta, Profile, meta_key};
 use crate::query::pictures::page::{Page, PageFlame, PageFunction};
@@ -108,14 +108,16 @@ impl<'a> PageData<'a> {
         let page = &answer.data;
         let profile = &page.analysis.profile;
         let measures = &page.measures;
+        let sort = measures.all.iter().position(|each| *each == measures.sort);
+        let crates = page.crates.iter().map(|group| {
+            let name = group.key.name(page.analysis);
+            (name, list(page, &group.figures.own))
+        });
+        let hot_lines = page.source.hot_lines.iter();
         Self {
             title: title(profile),
             events: events(page),
-            sort: measures
-                .all
-                .iter()
-                .position(|measure| *measure == measures.sort)
-                .unwrap_or(0),
+            sort: sort.unwrap_or(0),
             totals: list(page, &measures.totals),
             headline: headline(profile),
             meta: &profile.provenance.recording.meta,
@@ -124,28 +126,9 @@ impl<'a> PageData<'a> {
             has_call_counts: profile.has_call_counts(),
             left_out: left_out(page),
             function_count: page.analysis.functions.len(),
-            functions: page
-                .functions
-                .iter()
-                .zip(function_keys(page))
-                .map(|(each, key)| function(page, each, key))
-                .collect(),
-            crates: page
-                .crates
-                .iter()
-                .map(|group| {
-                    (
-                        group.key.name(page.analysis),
-                        list(page, &group.figures.own),
-                    )
-                })
-                .collect(),
-            hot_lines: page
-                .source
-                .hot_lines
-                .iter()
-                .map(|line| hot_line(page, line))
-                .collect(),
+            functions: functions(page),
+            crates: crates.collect(),
+            hot_lines: hot_lines.map(|line| hot_line(page, line)).collect(),
             files: lines::source_files(page, &page.source.users_lines.files),
             explained: lines::explained(page),
             flames: page.flames.iter().map(|each| flame(page, each)).collect(),
@@ -163,46 +146,39 @@ fn list(page: &Page, costs: &Costs) -> Vec<i64> {
 }
 
 fn events<'a>(page: &'a Page) -> Vec<Event<'a>> {
-    let events = page
-        .measures
-        .all
-        .iter()
-        .zip(&page.hints)
-        .map(|(measure, hint)| Event {
-            name: &measure.name,
-            meaning: page.analysis.profile.events.describe(&measure.name),
-            is_bytes: measure.unit == Unit::Bytes,
-            hint: hint.as_deref(),
-        });
+    let events = page.measures.all.iter().zip(&page.hints);
+    let events = events.map(|(measure, hint)| Event {
+        name: &measure.name,
+        meaning: page.analysis.profile.events.describe(&measure.name),
+        is_bytes: measure.unit == Unit::Bytes,
+        hint: hint.as_deref(),
+    });
     events.collect()
 }
 
-/// Each function's name. Namesakes are numbered by their object and place, and not by their cost.
-fn function_keys(page: &Page) -> Vec<String> {
+/// A function's key is its name. Namesakes are numbered by their object and place, not by cost.
+fn functions<'a>(page: &'a Page) -> Vec<FunctionData<'a>> {
     let analysis = page.analysis;
     let mut namesakes: HashMap<&str, Vec<_>> = HashMap::default();
     for function in analysis.functions.ids() {
-        namesakes
-            .entry(analysis.functions.name(function))
-            .or_default()
-            .push(function);
-    }
-    let mut keys = Vec::with_capacity(page.functions.len());
-    for &PageFunction { function, .. } in &page.functions {
         let name = analysis.functions.name(function);
+        namesakes.entry(name).or_default().push(function);
+    }
+    let mut functions = Vec::with_capacity(page.functions.len());
+    for each in &page.functions {
+        let name = analysis.functions.name(each.function);
         let mut siblings = namesakes[name].clone();
         siblings.sort_by_cached_key(|&sibling| {
             let subject = Subject::of_function(analysis, sibling);
             (subject.object, subject.location)
         });
-        keys.push(
-            match siblings.iter().position(|&sibling| sibling == function) {
-                Some(index @ 1..) => format!("{name}~{}", index + 1),
-                _ => name.to_owned(),
-            },
-        );
+        let key = match siblings.iter().position(|&other| other == each.function) {
+            Some(index @ 1..) => format!("{name}~{}", index + 1),
+            _ => name.to_owned(),
+        };
+        functions.push(function(page, each, key));
     }
-    keys
+    functions
 }
 
 fn title(profile: &Profile) -> &str {
@@ -264,36 +240,19 @@ fn function<'a>(page: &'a Page, function: &PageFunction, key: String) -> Functio
 }
 
 fn call_sites(page: &Page, function: &PageFunction) -> Vec<CallSite> {
-    let mut sites = Vec::new();
-    for row in &function.call_sites.rows {
-        let place = page.analysis.location(row.key.place).to_string();
-        let callee = page.included.get_index_of(&row.key.callee);
-        sites.push(CallSite {
-            recursive: row.key.is_recursive,
-            ..call_site(page, place, callee, &row.figures)
-        });
-    }
-    let omitted = &function.call_sites.omitted;
-    if omitted.rows > 0 {
-        sites.push(call_site(
-            page,
-            more_rows(omitted.rows, "call site"),
-            None,
-            &omitted.sum,
-        ));
-    }
-    sites
-}
-
-fn call_site(page: &Page, place: String, callee: Option<usize>, figures: &CallCosts) -> CallSite {
-    CallSite {
-        place,
-        callee,
+    let sites = entries(&function.call_sites).into_iter();
+    let sites = sites.map(|Entry { key, figures }| CallSite {
+        place: match key {
+            Some(site) => page.analysis.location(site.place).to_string(),
+            None => more_rows(function.call_sites.omitted.rows, "call site"),
+        },
+        callee: key.and_then(|site| page.included.get_index_of(&site.callee)),
         calls: json::calls(page.analysis, figures),
         costs: list(page, &figures.inclusive),
-        recursive: false,
+        recursive: key.is_some_and(|site| site.is_recursive),
         estimated: figures.inclusive.estimated,
-    }
+    });
+    sites.collect()
 }
 
 fn hot_line<'a>(page: &'a Page, line: &'a Group) -> HotLine<'a> {

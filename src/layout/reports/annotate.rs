@@ -52,26 +52,19 @@ impl Layout for Annotated<'_> {
             analysis, measures, ..
         } = self;
         totals::lay_out(&analysis.profile, document);
+        let has_calls = analysis.profile.has_calls();
+        let changes = self.changes.as_ref();
         for each in &self.listings {
-            document.table(listing::table(
-                analysis,
-                measures,
-                each,
-                analysis.profile.has_calls(),
-                self.changes.as_ref(),
-            ));
+            document.table(listing::table(analysis, measures, each, has_calls, changes));
         }
 
-        if let Some(changes) = &self.changes {
+        if let Some(changes) = changes {
             document.note("A change is that of the line with its callees.");
             if changes.gone.rows > 0 {
+                let cost = changes.gone.sum.of(&changes.events[0].old);
                 document.note(format!(
                     "{} were on {} that the baseline alone has.",
-                    changes
-                        .gone
-                        .sum
-                        .of(&changes.events[0].old)
-                        .with_event(&measures.sort),
+                    cost.with_event(&measures.sort),
                     counted(changes.gone.rows, "line")
                 ));
             }

@@ -52,13 +52,10 @@ impl Layout for Disassembly<'_> {
     const NAME: &'static str = "assembly";
 
     fn json(&self) -> impl Serialize {
+        let rows = self.listings.iter().map(|listing| body_json(self, listing));
         DisassemblyJson {
             head: HeadJson::new(&self.measures),
-            rows: self
-                .listings
-                .iter()
-                .map(|listing| body_json(self, listing))
-                .collect(),
+            rows: rows.collect(),
             omitted: OmittedJson::new(&self.measures, self.omitted.rows, &self.omitted.sum),
         }
     }
@@ -91,6 +88,7 @@ fn body_json<'a>(disassembly: &'a Disassembly, listing: &'a BodyListing) -> Body
         let Entry::Instruction(instruction) = entry else {
             continue;
         };
+        let callees = instruction.callees.as_ref();
         instructions.push(InstructionJson {
             address: instruction.address,
             label: instruction.label.map(label_name),
@@ -100,10 +98,7 @@ fn body_json<'a>(disassembly: &'a Disassembly, listing: &'a BodyListing) -> Body
             inlined: instruction.inlined.and_then(|part| part.label(analysis)),
             own: CostsJson::new(measures, &instruction.own),
             callees: CostsJson::optional(measures, &instruction.callees),
-            estimated: instruction
-                .callees
-                .as_ref()
-                .is_some_and(|costs| costs.estimated),
+            estimated: callees.is_some_and(|costs| costs.estimated),
         });
     }
     BodyJson {
@@ -136,11 +131,8 @@ pub fn spell<'a>(analysis: &Analysis, entry: &'a Entry) -> Spelled<'a> {
     match entry {
         Entry::Source(place, text) => {
             let file = file_name(analysis.paths.short(place.file));
-            spelled.code = format!(
-                "{file}:{}  {}",
-                place.line,
-                text.as_deref().unwrap_or_default()
-            );
+            let text = text.as_deref().unwrap_or_default();
+            spelled.code = format!("{file}:{}  {text}", place.line);
             spelled.place = Some(*place);
             spelled.tone = Tone::Warm;
         }
@@ -194,25 +186,18 @@ fn describe_fold(fold: &Fold) -> String {
 
 pub fn table(analysis: &Analysis, measures: &Measures, listing: &BodyListing) -> Table {
     let subject = Subject::of_function(analysis, listing.function);
-    let rows: Vec<Spelled> = listing
-        .entries
-        .iter()
-        .map(|entry| spell(analysis, entry))
-        .collect();
+    let entries = listing.entries.iter();
+    let rows: Vec<Spelled> = entries.map(|entry| spell(analysis, entry)).collect();
     let mut table = Table::of(&rows);
     table.link(|row| row.place.map(Link::Line));
-    table
-        .column("Function", |_| Cell::text(Some(&subject.name)))
-        .only_for(Reader::Program);
+    table.for_programs("Function", |_| Cell::text(Some(&subject.name)));
     for measure in measures.shown() {
         table.cost_and_share(measure, measures.total(measure), "Self", |row| {
             row.own.map(|costs| costs.of(measure))
         });
-        let callees = table
-            .column("Callees", |row| {
-                Cell::count(row.callees.map(|costs| costs.of(measure)))
-            })
-            .key(format!("Callees {}", measure.name));
+        let callees = table.keyed("Callees", &format!("Callees {}", measure.name), |row| {
+            Cell::count(row.callees.map(|costs| costs.of(measure)))
+        });
         if rows.iter().all(|row| row.callees.is_none()) {
             callees.only_for(Reader::Program);
         }

@@ -148,11 +148,9 @@ pub fn table(callers: &Callers) -> Table {
 
     if analysis.profile.has_call_counts() {
         table.column("Calls", |entry| Cell::count(entry.figures.calls));
-        table
-            .column("Of calls", |entry| {
-                Cell::share(entry.figures.calls, callers.total_calls)
-            })
-            .key("Calls %");
+        table.keyed("Of calls", "Calls %", |entry| {
+            Cell::share(entry.figures.calls, callers.total_calls)
+        });
     }
     for measure in measures.shown() {
         table.cost_and_share(measure, measures.total(measure), "Of run", |entry| {
@@ -160,10 +158,8 @@ pub fn table(callers: &Callers) -> Table {
         });
         if options.order.per_call {
             table.column(format!("{}/call", measure.name), |entry| {
-                Cell::ratio(
-                    entry.figures.inclusive.of(measure),
-                    entry.figures.calls.value,
-                )
+                let CallCosts { inclusive, calls } = entry.figures;
+                Cell::ratio(inclusive.of(measure), calls.value)
             });
         }
     }

@@ -6,7 +6,7 @@ use crate::analysis::calls::cycles::{Cycle, CycleKind};
 use crate::analysis::{Figure, FunctionId};
 use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
 use crate::layout::table::more_rows;
-use crate::layout::{Block, Cell, Document, Layout, Reader, Role, Table, totals};
+use crate::layout::{Block, Cell, Document, Layout, Role, Table, totals};
 use crate::query::cycles::Cycles;
 
 const MOST_MEMBERS: usize = 8;
@@ -51,15 +51,11 @@ impl Layout for Cycles<'_> {
             cycles: total.cycles,
             own: CostsJson::new(&self.measures, &total.own),
         });
+        let rows = self.cycles.rows.iter().map(|cycle| cycle_json(self, cycle));
         let omitted = &self.cycles.omitted;
         CyclesJson {
             head: HeadJson::new(&self.measures),
-            rows: self
-                .cycles
-                .rows
-                .iter()
-                .map(|cycle| cycle_json(self, cycle))
-                .collect(),
+            rows: rows.collect(),
             omitted: OmittedJson::new(&self.measures, omitted.rows, &omitted.sum.own),
             summary: summary.collect(),
         }
@@ -148,38 +144,30 @@ fn cycle_table(cycles: &Cycles, number: usize, cycle: &Cycle) -> Table {
         table.column(format!("Self {name}"), |costs| {
             Cell::count(costs.own.of(measure))
         });
-        table
-            .column(format!("Incl. {name}"), |costs| {
-                Cell::count(costs.inclusive.of(measure))
-            })
-            .key(format!("Inclusive {name}"));
-        table
-            .column("Incl.", |costs| {
-                Cell::share(costs.inclusive.of(measure), total)
-            })
-            .key(format!("Inclusive {name} %"));
+        table.keyed(
+            &format!("Incl. {name}"),
+            &format!("Inclusive {name}"),
+            |costs| Cell::count(costs.inclusive.of(measure)),
+        );
+        table.keyed("Incl.", &format!("Inclusive {name} %"), |costs| {
+            Cell::share(costs.inclusive.of(measure), total)
+        });
         table.column(format!("{name}/entry"), |costs| {
             Cell::ratio(costs.inclusive.of(measure), costs.entries)
         });
     }
     table.column("Entries", |costs| Cell::exact(costs.entries));
-    table
-        .column("Recursive", |costs| Cell::exact(costs.recursive_calls))
-        .key("Recursive calls");
-    table
-        .column("Per entry", |costs| {
-            Cell::ratio(Figure::exact(costs.recursive_calls), costs.entries)
-        })
-        .key("Recursive calls/entry");
+    table.keyed("Recursive", "Recursive calls", |costs| {
+        Cell::exact(costs.recursive_calls)
+    });
+    table.keyed("Per entry", "Recursive calls/entry", |costs| {
+        Cell::ratio(Figure::exact(costs.recursive_calls), costs.entries)
+    });
 
     // These columns are for programs. Text reports have them above and below the table.
     let members = names(cycles, &cycle.key.members).join(" | ");
-    table
-        .column("Kind", |_| Cell::text(Some(kind)))
-        .only_for(Reader::Program);
-    table
-        .column("Members", |_| Cell::text(Some(&members)))
-        .only_for(Reader::Program);
+    table.for_programs("Kind", |_| Cell::text(Some(kind)));
+    table.for_programs("Members", |_| Cell::text(Some(&members)));
     table.finish_as(Role::Main, format!("Cycle {number}: {kind}"))
 }
 

@@ -7,7 +7,7 @@ use crate::analysis::Figure;
 use crate::analysis::groups::By;
 use crate::layout::subject::column_title;
 use crate::layout::table::{TableBuilder, entries, more_rows};
-use crate::layout::{Cell, Document, Layout, Reader, Role, Table, Tone};
+use crate::layout::{Cell, Document, Layout, Reader, Role, Table};
 use crate::notation::Unit;
 use crate::query::compare::diff::{Change, Changed, Diff, SharedEvent};
 
@@ -50,15 +50,13 @@ pub struct ChangeJson<'a> {
 
 impl<'a> ChangeJson<'a> {
     pub fn new(events: &'a [SharedEvent], change: &Change) -> Self {
+        let side = |cost: fn(&Change, &SharedEvent) -> Option<Figure>| {
+            let count = |event: &'a SharedEvent| Some((event.name(), cost(change, event)?.value));
+            events.iter().map(count).collect()
+        };
         Self {
-            old: events
-                .iter()
-                .map(|event| Some((event.name(), change.before(event)?.value)))
-                .collect(),
-            new: events
-                .iter()
-                .map(|event| Some((event.name(), change.after(event)?.value)))
-                .collect(),
+            old: side(Change::before),
+            new: side(Change::after),
         }
     }
 }
@@ -67,19 +65,15 @@ impl Layout for Diff {
     const NAME: &'static str = "diff";
 
     fn json(&self) -> impl Serialize {
+        let recorded = &self.events[..self.recorded_count];
+        let workloads = self.workloads.iter();
+        let workloads = workloads.map(|row| RowJson::new(self, &row.key, &row.figures));
         DiffJson {
-            events: self.events[..self.recorded_count]
-                .iter()
-                .map(SharedEvent::name)
-                .collect(),
+            events: recorded.iter().map(SharedEvent::name).collect(),
             totals: ChangeJson::new(&self.events, &self.totals),
             by: self.grouping.by,
             rows: changes_json(self),
-            workloads: self
-                .workloads
-                .iter()
-                .map(|row| RowJson::new(self, &row.key, &row.figures))
-                .collect(),
+            workloads: workloads.collect(),
             omitted: OmittedJson {
                 rows: self.changes.omitted.rows,
                 change: ChangeJson::new(&self.events, &self.changes.omitted.sum),
@@ -188,10 +182,7 @@ pub fn name_cell(key: &Changed) -> Cell {
 }
 
 pub fn source_cell(key: &Changed) -> Cell {
-    match &key.source {
-        Some(text) => Cell::Code(text.clone(), Tone::Plain),
-        None => Cell::Empty,
-    }
+    Cell::source(key.source.as_deref())
 }
 
 /// One event's cost before and after. Both are marked if either is an estimate.
@@ -256,12 +247,10 @@ fn add_change_columns<T>(
 ) {
     table.column(title(event, "Before"), |item| pair(item).before());
     table.column(title(event, "After"), |item| pair(item).after());
-    table
-        .column("Change", |item| pair(item).change())
-        .key(title(event, "Change"));
-    table
-        .column("%", |item| pair(item).growth())
-        .key(title(event, "Change %"));
+    table.keyed("Change", &title(event, "Change"), |item| {
+        pair(item).change()
+    });
+    table.keyed("%", &title(event, "Change %"), |item| pair(item).growth());
 }
 
 fn title(event: Option<&str>, word: &str) -> String {

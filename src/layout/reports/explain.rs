@@ -4,15 +4,13 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use crate::analysis::breakdown::{
-    CostPart, Facts, InstructionCounts, PartCosts, Subject as Explained,
-};
+use crate::analysis::breakdown::{CostPart, Facts, InstructionCounts, Subject as Explained};
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, Figure};
 use crate::layout::json::{self, HeadJson};
 use crate::layout::subject::library;
 use crate::layout::table::more_rows;
-use crate::layout::{Block, Cell, Document, Layout, Link, Reader, Subject, Table, Tone};
+use crate::layout::{Block, Cell, Document, Layout, Link, Subject, Table, Tone};
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
 use crate::query::explain::{Explanation, PartRow};
@@ -104,11 +102,8 @@ impl Layout for Explanation<'_> {
         if let Some(sentences) = facts_in_words(self.facts) {
             document.push(Block::Prose(sentences));
         }
-        let has_calls = self
-            .parts
-            .shown
-            .iter()
-            .any(|row| row.figures.call.is_some());
+        let shown = &self.parts.shown;
+        let has_calls = shown.iter().any(|row| row.figures.call.is_some());
         if has_calls && self.facts.instructions.is_some() {
             document.note("Only allocations are counted inside the calls too.");
         }
@@ -199,73 +194,43 @@ pub fn how_it_runs(
     }
 }
 
-/// A row of the table. Without a part, it is the sum of those that are left out.
-struct Entry<'a> {
-    row: Option<&'a PartRow>,
-    figures: &'a PartCosts,
-}
-
 fn table(explanation: &Explanation) -> Table {
     let Explanation {
         analysis, subject, ..
     } = *explanation;
     let measures = &explanation.measures;
     let rest = explanation.sum_of_rest();
-    let mut entries = Vec::new();
-    for row in &explanation.parts.shown {
-        entries.push(Entry {
-            row: Some(row),
-            figures: &row.figures,
-        });
-    }
+    // `None` is the sum of the parts that are left out.
+    let mut rows: Vec<Option<&PartRow>> = explanation.parts.shown.iter().map(Some).collect();
     if rest.rows > 0 {
-        entries.push(Entry {
-            row: None,
-            figures: &rest.sum,
-        });
+        rows.push(None);
     }
 
-    let mut table = Table::of(&entries);
-    table.link(|entry| match entry.row?.key {
+    let mut table = Table::of(&rows);
+    table.link(|&row| match row?.key {
         CostPart::Call(callee) => Some(Link::function(callee)),
         CostPart::Inlined(name) => Some(Link::Inlined(name)),
         CostPart::Own | CostPart::InlinedStd(_) | CostPart::InlinedFrom(_) => None,
     });
     for measure in measures.shown() {
         let whole = explanation.cost.of(measure).value;
-        table.cost_and_share(measure, whole, "Share", |entry| {
-            entry.figures.cost.of(measure)
+        table.cost_and_share(measure, whole, "Share", |row| {
+            row.map_or(&rest.sum, |row| &row.figures).cost.of(measure)
         });
     }
-    table.column("Part", |entry| match entry.row {
+    table.column("Part", |row| match row {
         Some(row) => part_cell(analysis, subject, row.key),
         None => Cell::faint(more_rows(rest.rows, "part")),
     });
-    table
-        .column("", |entry| match entry.row {
-            Some(row) => Cell::Code(
-                how_it_runs(analysis, subject, row, &measures.sort),
-                Tone::Faint,
-            ),
-            None => Cell::Empty,
-        })
-        .only_for(Reader::Person);
-    table
-        .column("Kind", |entry| {
-            Cell::text(entry.row.map(|row| kind(row.key)))
-        })
-        .only_for(Reader::Program);
-    table
-        .column("Calls", |entry| {
-            Cell::exact(
-                entry
-                    .figures
-                    .call
-                    .as_ref()
-                    .and_then(|call| json::calls(analysis, call)),
-            )
-        })
-        .only_for(Reader::Program);
+    table.for_people("", |row| {
+        let how = row.map(|row| how_it_runs(analysis, subject, row, &measures.sort));
+        how.map_or(Cell::Empty, |how| Cell::Code(how, Tone::Faint))
+    });
+    table.for_programs("Kind", |row| Cell::text(row.map(|row| kind(row.key))));
+    table.for_programs("Calls", |row| {
+        let call = row.map_or(&rest.sum, |row| &row.figures).call.as_ref();
+        Cell::exact(call.and_then(|call| json::calls(analysis, call)))
+    });
     table.finish()
 }
 
@@ -298,14 +263,10 @@ pub fn facts_in_words(facts: Facts) -> Option<String> {
     counts.extend(facts.allocations.map(|count| (count, "allocation")));
     counts.sort_by_key(|&(count, _)| count == Figure::exact(0));
 
-    let sentences = counts.into_iter().map(|(count, noun)| match count {
-        Figure {
-            value,
-            estimated: true,
-            ..
-        } => format!("~{}, by estimate.", counted(value, noun)),
-        Figure { value: 0, .. } => format!("No {noun}s."),
-        Figure { value, .. } => format!("{}.", counted(value, noun)),
+    let sentences = counts.into_iter().map(|(count, noun)| match count.value {
+        value if count.estimated => format!("~{}, by estimate.", counted(value, noun)),
+        0 => format!("No {noun}s."),
+        value => format!("{}.", counted(value, noun)),
     });
     let sentences: Vec<String> = sentences.collect();
     (!sentences.is_empty()).then(|| sentences.join(" "))

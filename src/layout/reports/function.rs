@@ -9,7 +9,7 @@ use crate::analysis::{Analysis, Costs};
 use crate::layout::json::{CostsJson, HeadJson};
 use crate::layout::subject::name_cell;
 use crate::layout::table::{entries, more_rows};
-use crate::layout::{Block, Cell, Document, Layout, Link, Reader, Role, Subject, Table, Total};
+use crate::layout::{Block, Cell, Document, Layout, Link, Role, Subject, Table, Total};
 use crate::notation::{decimal, percent};
 use crate::profile::Measure;
 use crate::query::function::FunctionReport;
@@ -45,6 +45,7 @@ impl Layout for FunctionReport<'_> {
 
     fn json(&self) -> impl Serialize {
         let measures = &self.measures;
+        let sites = self.call_sites.rows.iter();
         FunctionJson {
             head: HeadJson::new(measures),
             subject: Subject::of_function(self.analysis, self.function),
@@ -53,12 +54,7 @@ impl Layout for FunctionReport<'_> {
             calls: self.costs.calls,
             estimated: self.costs.has_estimate(),
             callers: callers::rows_json(&self.callers),
-            rows: self
-                .call_sites
-                .rows
-                .iter()
-                .map(|row| call_site_json(self, row))
-                .collect(),
+            rows: sites.map(|row| call_site_json(self, row)).collect(),
             omitted: OmittedCallsJson::new(self.analysis, measures, &self.call_sites.omitted),
         }
     }
@@ -145,10 +141,8 @@ fn cost_line(function: &FunctionReport, kind: &str, costs: &Costs, measure: &Mea
         remarks.push(format!("{share:5.1}%"));
     }
     if let Some(calls @ 1..) = function.costs.calls {
-        remarks.push(format!(
-            "{} a call",
-            decimal(cost.value as f64 / calls as f64)
-        ));
+        let per_call = decimal(cost.value as f64 / calls as f64);
+        remarks.push(format!("{per_call} a call"));
     }
     Total {
         label: format!("{kind} {}", measure.name),
@@ -180,17 +174,16 @@ fn call_sites_table(function: &FunctionReport) -> Table {
             entry.figures.inclusive.of(measure)
         });
     }
-    table
-        .column("Line", |&(index, entry)| {
-            if repeats_line(analysis, &call_sites.rows, index) {
-                return Cell::faint("  and");
-            }
-            line_cell(analysis, entry.key)
-        })
-        .only_for(Reader::Person);
-    table
-        .column("Line", |(_, entry)| line_cell(analysis, entry.key))
-        .only_for(Reader::Program);
+    let line_cell = |site: &CallSite| Cell::location(analysis.location(site.place));
+    table.for_people("Line", |&(index, entry)| {
+        if repeats_line(analysis, &call_sites.rows, index) {
+            return Cell::faint("  and");
+        }
+        entry.key.map_or(Cell::Empty, line_cell)
+    });
+    table.for_programs("Line", |(_, entry)| {
+        entry.key.map_or(Cell::Empty, line_cell)
+    });
     table.column("Callee", |(_, entry)| match entry.key {
         Some(site) => callee_cell(analysis, site),
         None => Cell::faint(more_rows(call_sites.omitted.rows, "call site")),
@@ -204,13 +197,6 @@ fn repeats_line(analysis: &Analysis, rows: &[CallSiteRow], index: usize) -> bool
         return false;
     }
     analysis.location(rows[index - 1].key.place) == analysis.location(rows[index].key.place)
-}
-
-fn line_cell(analysis: &Analysis, site: Option<&CallSite>) -> Cell {
-    match site {
-        Some(site) => Cell::location(analysis.location(site.place)),
-        None => Cell::Empty,
-    }
 }
 
 fn callee_cell(analysis: &Analysis, site: &CallSite) -> Cell {

@@ -42,21 +42,14 @@ impl<'a> FunctionSourceJson<'a> {
                 .collect(),
             omitted: OmittedJson::new(measures, listing.omitted.rows, &listing.omitted.sum),
         });
-        let Subject {
-            name,
-            label,
-            location,
-            ..
-        } = Subject::new(analysis, &source.function);
+        let subject = Subject::new(analysis, &source.function);
+        let owner = source.listed_under.as_ref();
         Self {
-            name,
-            label,
-            location,
+            name: subject.name,
+            label: subject.label,
+            location: subject.location,
             listings: listings.collect(),
-            listed_under: source
-                .listed_under
-                .as_ref()
-                .map(|owner| owner.name(analysis)),
+            listed_under: owner.map(|owner| owner.name(analysis)),
         }
     }
 }
@@ -96,12 +89,10 @@ pub fn lay_out(
             .iter()
             .map(|each| analysis.paths.short(each.file))
             .collect();
+        let cost = source.cost_without_source().of(&measures.sort);
         document.note(format!(
             "{} more in source that was not found: {}",
-            source
-                .cost_without_source()
-                .of(&measures.sort)
-                .with_event(&measures.sort),
+            cost.with_event(&measures.sort),
             files.join(", ")
         ));
     }

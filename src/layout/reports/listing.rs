@@ -8,7 +8,7 @@ use crate::analysis::code::lines::BranchCounts;
 use crate::analysis::{Analysis, Costs, FunctionId, Place};
 use crate::layout::json::{self, CostsJson};
 use crate::layout::table::more_rows;
-use crate::layout::{Cell, Reader, Role, Table, Tone};
+use crate::layout::{Cell, Role, Table, Tone};
 use crate::notation::{percent, separated};
 use crate::profile::Measure;
 use crate::query::measures::Measures;
@@ -110,24 +110,20 @@ pub fn table(
     let entries = entries(analysis, measures, listing);
     let mut table = Table::of(&entries);
 
-    table
-        .column("File", |_| Cell::text(Some(file)))
-        .only_for(Reader::Program);
+    table.for_programs("File", |_| Cell::text(Some(file)));
     for measure in measures.shown() {
         table.cost_and_share(measure, measures.total(measure), "Self", |entry| {
             entry.own.map(|costs| costs.of(measure))
         });
         if with_callees {
-            table
-                .column("Callees", |entry| {
-                    Cell::count(entry.callees.map(|costs| costs.of(measure)))
-                })
-                .key(format!("Callees {}", measure.name));
+            table.keyed("Callees", &format!("Callees {}", measure.name), |entry| {
+                Cell::count(entry.callees.map(|costs| costs.of(measure)))
+            });
         }
         if let Some(changes) = changes {
-            table
-                .column("Change", |entry| change_cell(changes, measure, entry.place))
-                .key(format!("{} change", measure.name));
+            table.keyed("Change", &format!("{} change", measure.name), |entry| {
+                change_cell(changes, measure, entry.place)
+            });
         }
     }
     table.column("Line", |entry| {
@@ -214,29 +210,19 @@ fn indentation(text: &str) -> &str {
 }
 
 fn remarks(analysis: &Analysis, measures: &Measures, line: &ListedLine) -> Vec<String> {
-    let calls = line
-        .calls
-        .iter()
-        .map(|(callee, call)| call_remark(analysis, measures, *callee, call));
+    let calls = line.calls.iter();
+    let calls = calls.map(|(callee, call)| call_remark(analysis, &measures.sort, *callee, call));
     let branches = line.branches.iter().map(branch_remark);
     let mut remarks = first_few(calls, MOST_CALLS_A_LINE);
     remarks.extend(first_few(branches, MOST_BRANCHES_A_LINE));
     remarks
 }
 
-fn call_remark(
-    analysis: &Analysis,
-    measures: &Measures,
-    callee: FunctionId,
-    call: &CallsTo,
-) -> String {
+fn call_remark(analysis: &Analysis, event: &Measure, callee: FunctionId, call: &CallsTo) -> String {
     let cost = if call.is_recursive {
         "recursive".to_owned()
     } else {
-        call.figures
-            .inclusive
-            .of(&measures.sort)
-            .with_event(&measures.sort)
+        call.figures.inclusive.of(event).with_event(event)
     };
     let callee = analysis.label(callee);
     if analysis.profile.has_call_counts() {
@@ -247,11 +233,8 @@ fn call_remark(
 }
 
 fn branch_remark(branch: &BranchCounts) -> String {
-    format!(
-        "↳ branch taken {} of {} times",
-        separated(branch.taken),
-        separated(branch.executed)
-    )
+    let (taken, executed) = (separated(branch.taken), separated(branch.executed));
+    format!("↳ branch taken {taken} of {executed} times")
 }
 
 /// Keeps `most` remarks, and says at the end of the last how many more there are.

@@ -54,21 +54,12 @@ fn table(runs: &[Run]) -> Table {
     let mut table = Table::of(runs);
     table.column("Id", |run| Cell::text(Some(run.id)));
     table.column("Name", |run| Cell::text(run.record.name.as_ref()));
-    table
-        .column("Time (UTC)", short_time)
-        .only_for(Reader::Person);
-    table
-        .column("Time", |run| Cell::text(Some(&run.record.time)))
-        .only_for(Reader::Program);
+    table.for_people("Time (UTC)", short_time);
+    table.for_programs("Time", |run| Cell::text(Some(&run.record.time)));
 
-    let events: IndexSet<&String> = runs
-        .iter()
-        .flat_map(|run| run.record.totals.keys())
-        .collect();
-    let first_events: BTreeSet<&String> = runs
-        .iter()
-        .filter_map(|run| run.record.totals.keys().next())
-        .collect();
+    let totals = runs.iter().map(|run| &run.record.totals);
+    let events: IndexSet<&String> = totals.clone().flat_map(IndexMap::keys).collect();
+    let first_events: BTreeSet<&String> = totals.filter_map(|each| each.keys().next()).collect();
     for event in events {
         let column = table.column(event, |run| total(run, event));
         if !first_events.contains(event) {
@@ -76,15 +67,11 @@ fn table(runs: &[Run]) -> Table {
         }
     }
 
-    table
-        .column("Commit", short_commit)
-        .only_for(Reader::Person);
-    table.column("Run", summary).only_for(Reader::Person);
+    table.for_people("Commit", short_commit);
+    table.for_people("Run", summary);
     let keys: BTreeSet<&String> = runs.iter().flat_map(|run| run.meta().keys()).collect();
     for key in keys {
-        table
-            .column(key, |run| Cell::text(run.meta().get(key)))
-            .only_for(Reader::Program);
+        table.for_programs(key, |run| Cell::text(run.meta().get(key)));
     }
     table.finish()
 }
@@ -102,16 +89,11 @@ fn short_time(run: &Run) -> Cell {
 
 /// A `+` says that the run had uncommitted changes.
 fn short_commit(run: &Run) -> Cell {
-    let is_dirty = run
-        .meta()
-        .get(meta_key::DIRTY)
-        .is_some_and(|dirty| dirty == "true");
+    let meta = run.meta();
+    let is_dirty = meta.get(meta_key::DIRTY).is_some_and(|text| text == "true");
     let mark = if is_dirty { "+" } else { "" };
-    Cell::text(
-        run.meta()
-            .get(meta_key::COMMIT)
-            .map(|commit| format!("{commit:.7}{mark}")),
-    )
+    let commit = meta.get(meta_key::COMMIT);
+    Cell::text(commit.map(|commit| format!("{commit:.7}{mark}")))
 }
 
 /// What ran, and what the user noted with it.
@@ -129,11 +111,7 @@ fn summary(run: &Run) -> Cell {
         meta_key::TARGET,
         meta_key::ARGS,
     ] {
-        if let Some(value) = meta.get(key)
-            && !value.is_empty()
-        {
-            words.push(value.clone());
-        }
+        words.extend(meta.get(key).filter(|value| !value.is_empty()).cloned());
     }
     for (key, value) in meta {
         if !meta_key::BUILT_IN.contains(&key.as_str()) {

@@ -6,7 +6,7 @@ use crate::analysis::Figure;
 use crate::analysis::growth::Fit;
 use crate::layout::subject::column_title;
 use crate::layout::table::more_rows;
-use crate::layout::{Cell, Document, Layout, Reader, Role, Table, Tone};
+use crate::layout::{Cell, Document, Layout, Role, Table, Tone};
 use crate::query::sweep::{Curve, Named, Sweep};
 
 /// From this exponent on, growth is shown as alarming.
@@ -57,13 +57,9 @@ pub struct NamedCurve<'a> {
 pub fn named_curves<'a>(sweep: &'a Sweep, with_total: bool) -> Vec<NamedCurve<'a>> {
     let mut curves = Vec::new();
     if with_total {
+        let (name, label) = ("(total)", "(total)");
         for curve in &sweep.total.0 {
-            let name = "(total)";
-            curves.push(NamedCurve {
-                name,
-                label: name,
-                curve,
-            });
+            curves.push(NamedCurve { name, label, curve });
         }
     }
     for row in &sweep.groups.rows {
@@ -88,19 +84,15 @@ impl Layout for Sweep<'_> {
     }
 
     fn lay_out(&self, document: &mut Document) {
-        let mut lines = Vec::new();
+        let mut lines: Vec<Line> = Vec::new();
         for NamedCurve { name, label, curve } in named_curves(self, true) {
-            lines.push(Line {
-                name: Cell::labelled(name, label, None),
-                curve,
-            });
+            let name = Cell::labelled(name, label, None);
+            lines.push(Line { name, curve });
         }
         let rest = more_rows(self.groups.omitted.rows, self.options.grouping.by.noun());
         for curve in &self.groups.omitted.sum.0 {
-            lines.push(Line {
-                name: Cell::faint(&rest),
-                curve,
-            });
+            let name = Cell::faint(&rest);
+            lines.push(Line { name, curve });
         }
         document.table(table(self, &lines));
 
@@ -150,23 +142,17 @@ fn table(sweep: &Sweep, lines: &[Line]) -> Table {
             Cell::count(cost_at(line.curve, size))
         });
     }
-    table
-        .column("Growth", |line| growth_cell(size_name, line.curve.fit))
-        .only_for(Reader::Person);
-    table
-        .column("Exponent", |line| match line.curve.fit {
-            Some(fit) => Cell::Decimal {
-                value: fit.exponent,
-                estimated: false,
-            },
-            None => Cell::Empty,
-        })
-        .only_for(Reader::Program);
-    table
-        .column("Poor fit", |line| {
-            Cell::text(line.curve.fit.map(|fit| fit.is_poor))
-        })
-        .only_for(Reader::Program);
+    table.for_people("Growth", |line| growth_cell(size_name, line.curve.fit));
+    table.for_programs("Exponent", |line| match line.curve.fit {
+        Some(fit) => Cell::Decimal {
+            value: fit.exponent,
+            estimated: false,
+        },
+        None => Cell::Empty,
+    });
+    table.for_programs("Poor fit", |line| {
+        Cell::text(line.curve.fit.map(|fit| fit.is_poor))
+    });
     if lines.iter().any(|line| line.curve.series.is_some()) {
         table.column("Series", |line| Cell::text(line.curve.series.as_ref()));
     }
@@ -188,10 +174,8 @@ fn growth_cell(size_name: &str, fit: Option<Fit>) -> Cell {
         return Cell::Empty;
     };
     // Rounding first and adding zero keeps a slight fall from reading `-0.0`.
-    let mut text = format!(
-        "{size_name}^{:.1}",
-        (fit.exponent * 10.0).round() / 10.0 + 0.0
-    );
+    let exponent = (fit.exponent * 10.0).round() / 10.0 + 0.0;
+    let mut text = format!("{size_name}^{exponent:.1}");
     let mut tone = Tone::Good;
     if fit.is_superlinear {
         text.push_str(" !");

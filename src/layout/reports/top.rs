@@ -56,18 +56,9 @@ impl Layout for Top<'_> {
         TopJson {
             head: HeadJson::new(&self.measures),
             by: self.options.rows_by(),
-            rows: self
-                .groups
-                .rows
-                .iter()
-                .map(|group| row_json(self, group))
-                .collect(),
+            rows: rows_json(self, &self.groups.rows),
             omitted: OmittedJson::new(&self.measures, omitted.rows, &omitted.sum.own),
-            hot_lines: self
-                .hot_lines
-                .iter()
-                .map(|group| row_json(self, group))
-                .collect(),
+            hot_lines: rows_json(self, &self.hot_lines),
             sources: sources
                 .map(|source| FunctionSourceJson::new(self.analysis, &self.measures, source))
                 .collect(),
@@ -114,8 +105,8 @@ fn explain_hint(top: &Top) -> String {
     format!("`{command}` says why the first costs so much.")
 }
 
-fn row_json<'a>(top: &'a Top, group: &'a Group) -> RowJson<'a> {
-    RowJson {
+fn rows_json<'a>(top: &'a Top, groups: &'a [Group]) -> Vec<RowJson<'a>> {
+    let rows = groups.iter().map(|group| RowJson {
         subject: Subject::new(top.analysis, &group.key),
         own: CostsJson::new(&top.measures, &group.figures.own),
         inclusive: CostsJson::optional(&top.measures, &group.figures.inclusive),
@@ -127,7 +118,8 @@ fn row_json<'a>(top: &'a Top, group: &'a Group) -> RowJson<'a> {
             never_read: blocks.never_read,
             short_lived: blocks.short_lived,
         }),
-    }
+    });
+    rows.collect()
 }
 
 pub(super) fn line_text<'a>(top: &'a Top, key: &Key) -> Option<&'a str> {

@@ -48,13 +48,7 @@ pub fn groups(top: &Top) -> Table {
 }
 
 pub fn hot_lines(top: &Top) -> Table {
-    let lines = top.hot_lines.iter();
-    let entries: Vec<GroupEntry> = lines
-        .map(|line| Entry {
-            key: Some(&line.key),
-            figures: &line.figures,
-        })
-        .collect();
+    let entries: Vec<GroupEntry> = top.hot_lines.iter().map(Entry::from).collect();
     let mut table = Table::of(&entries);
     add_self_cost(top, &mut table, &top.measures.sort, "Share");
     add_subject(top, &mut table, By::Line);
@@ -77,18 +71,11 @@ fn add_every_counter(top: &Top, table: &mut Builder) {
     for measure in &top.measures.all {
         add_self_cost_for_programs(top, table, measure);
         let whole = top.measures.total(measure);
-        let share = table.column(&measure.name, |entry| {
-            let Figure {
-                value, estimated, ..
-            } = entry.figures.own.of(measure);
-            Cell::Share {
-                part: value,
-                whole,
-                estimated,
-                bare: true,
-            }
+        table.for_people(&measure.name, |entry| Cell::Share {
+            part: entry.figures.own.of(measure),
+            whole,
+            bare: true,
         });
-        share.only_for(Reader::Person);
     }
 }
 
@@ -108,12 +95,8 @@ fn add_self_cost_for_programs(top: &Top, table: &mut Builder, measure: &Measure)
 
 fn add_self_costs(top: &Top, table: &mut Builder) {
     let measures = &top.measures;
-    let are_called = top.options.rows_by() == By::Function
-        && top
-            .groups
-            .rows
-            .iter()
-            .all(|row| row.figures.calls.is_some());
+    let are_called =
+        top.options.rows_by() == By::Function && row_costs(top).all(|costs| costs.calls.is_some());
     let share_title = if has_inclusive(top) || are_called {
         "Self"
     } else {
@@ -127,15 +110,12 @@ fn add_self_costs(top: &Top, table: &mut Builder) {
     }
 
     // Unless `--show` chose the columns, people get a few other events, and programs get them all.
-    let mut others = measures.recorded().to_vec();
-    others.retain(|measure| *measure != measures.sort);
+    let others = other_events(top);
     for measure in events_at_a_glance(top, &others) {
         let total = measures.total(&measure);
-        table
-            .column(&measure.name, |entry| {
-                Cell::share(entry.figures.own.of(&measure), total)
-            })
-            .only_for(Reader::Person);
+        table.for_people(&measure.name, |entry| {
+            Cell::share(entry.figures.own.of(&measure), total)
+        });
     }
     for measure in &others {
         add_self_cost_for_programs(top, table, measure);
@@ -146,19 +126,10 @@ fn add_self_costs(top: &Top, table: &mut Builder) {
 fn add_amounts(top: &Top, table: &mut Builder) {
     let measures = &top.measures;
     add_self_cost(top, table, &measures.sort, "Share");
-    for measure in measures
-        .recorded()
-        .iter()
-        .filter(|&measure| *measure != measures.sort)
-    {
-        let mut costs = top
-            .groups
-            .rows
-            .iter()
-            .map(|row| row.figures.own.of(measure));
+    for measure in &other_events(top) {
         let is_shown = match measure.name.as_str() {
             dhat_event::READ | dhat_event::WRITTEN => false,
-            dhat_event::LEAKED => costs.any(|cost| cost.value != 0),
+            dhat_event::LEAKED => row_costs(top).any(|costs| costs.own.of(measure).value != 0),
             _ => true,
         };
         if is_shown {
@@ -186,12 +157,9 @@ fn blocks(top: &Top, entry: &GroupEntry) -> Option<Blocks> {
 }
 
 fn add_remarks_on_blocks(top: &Top, table: &mut Builder) {
-    let remarks_of = |costs| Blocks::of(&top.analysis.profile, costs).map(remarks_on_blocks);
-    let mut remarks = top
-        .groups
-        .rows
-        .iter()
-        .filter_map(|row| remarks_of(&row.figures.own));
+    let profile = &top.analysis.profile;
+    let all_blocks = row_costs(top).filter_map(|costs| Blocks::of(profile, &costs.own));
+    let mut remarks = all_blocks.map(remarks_on_blocks);
     if remarks.any(|remark| !remark.is_empty()) {
         table
             .column("Remark", |entry| match blocks(top, entry) {
@@ -236,11 +204,19 @@ fn events_at_a_glance(top: &Top, others: &[Measure]) -> Vec<Measure> {
     misses
 }
 
+/// The recorded events, without the one that ranks.
+fn other_events(top: &Top) -> Vec<Measure> {
+    let mut others = top.measures.recorded().to_vec();
+    others.retain(|measure| *measure != top.measures.sort);
+    others
+}
+
+fn row_costs<'a>(top: &'a Top) -> impl Iterator<Item = &'a GroupCosts> {
+    top.groups.rows.iter().map(|row| &row.figures)
+}
+
 fn has_inclusive(top: &Top) -> bool {
-    top.groups
-        .rows
-        .iter()
-        .any(|row| row.figures.inclusive.is_some())
+    row_costs(top).any(|costs| costs.inclusive.is_some())
 }
 
 fn inclusive_cost(entry: &GroupEntry, measure: &Measure) -> Option<Figure> {
@@ -253,11 +229,11 @@ fn add_inclusive_cost_and_calls(top: &Top, table: &mut Builder) {
     let ranks_by_inclusive = top.options.grouping.inclusive;
 
     if has_inclusive(top) {
-        let count = table
-            .column(format!("Incl. {name}"), |entry| {
-                Cell::count(inclusive_cost(entry, sort))
-            })
-            .key(format!("Inclusive {name}"));
+        let count = table.keyed(
+            &format!("Incl. {name}"),
+            &format!("Inclusive {name}"),
+            |entry| Cell::count(inclusive_cost(entry, sort)),
+        );
         if !ranks_by_inclusive {
             count.only_for(Reader::Program);
         }
@@ -270,18 +246,11 @@ fn add_inclusive_cost_and_calls(top: &Top, table: &mut Builder) {
             format!("Incl. {name}")
         };
         let total = top.measures.sort_total();
-        table
-            .column(title, |entry| {
-                Cell::share(inclusive_cost(entry, sort), total)
-            })
-            .key(format!("Inclusive {name} %"));
+        table.keyed(&title, &format!("Inclusive {name} %"), |entry| {
+            Cell::share(inclusive_cost(entry, sort), total)
+        });
     }
-    if top
-        .groups
-        .rows
-        .iter()
-        .any(|row| row.figures.calls.is_some())
-    {
+    if row_costs(top).any(|costs| costs.calls.is_some()) {
         table.column("Calls", |entry| Cell::exact(entry.figures.calls));
     }
     if top.options.order.per_call {
@@ -297,82 +266,50 @@ fn add_subject(top: &Top, table: &mut Builder, by: By) {
     let analysis = top.analysis;
     let rest = Cell::faint(more_rows(top.groups.omitted.rows, by.noun()));
     let empty = Cell::Empty;
+    let name = |key: &Key| name_cell(analysis, key);
     table.link(|entry| entry.key.cloned().map(Link::Group));
 
     if by == By::Line {
         // People look for the place first, and programs get it in columns of its own.
-        table
-            .column("Line", of_key(&rest, |key| line_cell(top, key)))
-            .only_for(Reader::Person);
-        // The heap's columns leave room for the function or for the source, but not for both.
-        if top.line_texts.is_empty() || !analysis.profile.capabilities().counts_amounts {
-            table
-                .column("Function", of_key(&empty, |key| name_cell(analysis, key)))
-                .only_for(Reader::Person);
+        table.for_people("Line", of_key(&rest, |key| line_cell(top, key)));
+        if has_room_for_functions(top) {
+            table.for_people("Function", of_key(&empty, name));
         }
-        table
-            .column("Function", of_key(&rest, |key| name_cell(analysis, key)))
-            .only_for(Reader::Program);
+        table.for_programs("Function", of_key(&rest, name));
     } else {
-        table.column(
-            column_title(by),
-            of_key(&rest, |key| name_cell(analysis, key)),
-        );
+        table.column(column_title(by), of_key(&rest, name));
     }
 
     if matches!(by, By::Function | By::Line | By::Cycle) {
-        table
-            .column(
-                "File",
-                of_key(&empty, |key| {
-                    Cell::text(analysis.paths.known(key.place(analysis).file))
-                }),
-            )
-            .only_for(Reader::Program);
-        table
-            .column(
-                "Line",
-                of_key(&empty, |key| Cell::text(key.place(analysis).known_line())),
-            )
-            .only_for(Reader::Program);
-        table
-            .column(
-                "Object",
-                of_key(&empty, |key| {
-                    Cell::text(analysis.object_name(key.object(analysis)))
-                }),
-            )
-            .only_for(Reader::Program);
+        let file = |key: &Key| Cell::text(analysis.paths.known(key.place(analysis).file));
+        let line = |key: &Key| Cell::text(key.place(analysis).known_line());
+        let object = |key: &Key| Cell::text(analysis.object_name(key.object(analysis)));
+        table.for_programs("File", of_key(&empty, file));
+        table.for_programs("Line", of_key(&empty, line));
+        table.for_programs("Object", of_key(&empty, object));
     }
 
     if by == By::Line && !top.line_texts.is_empty() {
-        table.column("Source", of_key(&empty, |key| source_cell(top, key)));
+        let source = |key: &Key| Cell::source(line_text(top, key));
+        table.column("Source", of_key(&empty, source));
     }
+}
+
+/// The heap's columns leave room for the function or for the source, but not for both.
+fn has_room_for_functions(top: &Top) -> bool {
+    top.line_texts.is_empty() || !top.analysis.profile.capabilities().counts_amounts
 }
 
 /// A column that has `cell` in each row, and `rest` beside the sum of the omitted rows.
 fn of_key(rest: &Cell, cell: impl Fn(&Key) -> Cell) -> impl Fn(&GroupEntry) -> Cell {
-    move |entry| match entry.key {
-        Some(key) => cell(key),
-        None => rest.clone(),
-    }
+    move |entry| entry.key.map_or_else(|| rest.clone(), &cell)
 }
 
 fn line_cell(top: &Top, key: &Key) -> Cell {
     let analysis = top.analysis;
     // Where there is no column of functions, nothing else would say what this row is.
-    if *key == Key::NotMine
-        && !top.line_texts.is_empty()
-        && analysis.profile.capabilities().counts_amounts
-    {
+    if *key == Key::NotMine && !has_room_for_functions(top) {
         return Cell::Code(key.label(analysis).into_owned(), Tone::Faint);
     }
     Cell::location(analysis.location(key.place(analysis)))
-}
-
-fn source_cell(top: &Top, key: &Key) -> Cell {
-    match line_text(top, key) {
-        Some(text) => Cell::Code(text.to_owned(), Tone::Plain),
-        None => Cell::Empty,
-    }
 }

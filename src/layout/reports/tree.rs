@@ -7,7 +7,7 @@ use crate::analysis::Figure;
 use crate::analysis::groups::Key;
 use crate::layout::json::HeadJson;
 use crate::layout::subject::library;
-use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Subject, Table, totals};
+use crate::layout::{Cell, Document, Layout, Link, Role, Subject, Table, totals};
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
 use crate::query::tree::{Tree, TreeRow};
@@ -41,14 +41,11 @@ impl Layout for Tree<'_> {
 
     fn json(&self) -> impl Serialize {
         let functions = &self.analysis.functions;
+        let skipped = self.skipped.iter().map(|&each| functions.name(each));
         TreeJson {
             head: HeadJson::new(&self.measures),
             rows: rows_json(self),
-            skipped: self
-                .skipped
-                .iter()
-                .map(|&function| functions.name(function))
-                .collect(),
+            skipped: skipped.collect(),
             outside: self.outside,
         }
     }
@@ -109,12 +106,6 @@ struct Line<'a> {
     name: Cell,
 }
 
-impl Line<'_> {
-    fn calls(&self) -> Option<i64> {
-        self.row?.calls
-    }
-}
-
 fn table(tree: &Tree) -> Table {
     let lines = lines(tree);
     let mut table = Table::of(&lines);
@@ -131,7 +122,10 @@ fn table(tree: &Tree) -> Table {
         });
         if tree.options.order.per_call {
             table.column(format!("{}/call", measure.name), |line| {
-                match (cost(tree, line, measure), line.calls()) {
+                match (
+                    cost(tree, line, measure),
+                    line.row.and_then(|row| row.calls),
+                ) {
                     (Some(cost), Some(calls)) => Cell::ratio(cost, calls),
                     _ => Cell::Empty,
                 }
@@ -139,17 +133,15 @@ fn table(tree: &Tree) -> Table {
         }
     }
     if tree.analysis.profile.has_call_counts() {
-        table.column("Calls", |line| Cell::exact(line.calls()));
+        table.column("Calls", |line| {
+            Cell::exact(line.row.and_then(|row| row.calls))
+        });
     }
-    table
-        .column("Depth", |line| Cell::text(line.row.map(|row| row.depth)))
-        .only_for(Reader::Program);
-    table
-        .column("", |line| match line.row {
-            Some(row) if row.is_hottest => Cell::text(Some("*")),
-            _ => Cell::Empty,
-        })
-        .key("Hottest");
+    table.for_programs("Depth", |line| Cell::text(line.row.map(|row| row.depth)));
+    table.keyed("", "Hottest", |line| match line.row {
+        Some(row) if row.is_hottest => Cell::text(Some("*")),
+        _ => Cell::Empty,
+    });
     table.column("Function", |line| line.name.clone());
 
     if tree.options.invert {
