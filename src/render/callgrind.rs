@@ -107,13 +107,13 @@ impl Writer<'_> {
         }
         self.write_event_definitions()?;
 
-        for (number, part) in parts.iter().enumerate() {
-            self.start_part(part.thread)?;
+        for (number, &(thread, sites)) in parts.iter().enumerate() {
+            self.start_part(thread)?;
             // `callgrind_annotate` sums all parts, and takes the last summary for their total.
             if number == 0 {
                 self.write_totals("summary", profile.totals.view())?;
             }
-            self.write_sites(part.sites)?;
+            self.write_sites(sites)?;
         }
         Ok(())
     }
@@ -271,24 +271,15 @@ impl Writer<'_> {
     }
 }
 
-struct ThreadPart<'a> {
-    /// This is 0 if the part does not name its thread.
-    thread: u32,
-    sites: &'a [SiteId],
-}
-
-/// `sites` must be sorted by thread.
-fn split_by_thread<'a>(profile: &Profile, sites: &'a [SiteId]) -> Vec<ThreadPart<'a>> {
+/// Each part's thread and sites. The thread is 0 if the part does not name it. `sites` must be
+/// sorted by thread.
+fn split_by_thread<'a>(profile: &Profile, sites: &'a [SiteId]) -> Vec<(u32, &'a [SiteId])> {
     if profile.provenance.threads.len() <= 1 || sites.is_empty() {
-        return vec![ThreadPart { thread: 0, sites }];
+        return vec![(0, sites)];
     }
-    sites
-        .chunk_by(|&one, &next| profile.sites[one].thread == profile.sites[next].thread)
-        .map(|sites| ThreadPart {
-            thread: profile.sites[sites[0]].thread,
-            sites,
-        })
-        .collect()
+    let thread = |site: SiteId| profile.sites[site].thread;
+    let parts = sites.chunk_by(|&one, &next| thread(one) == thread(next));
+    parts.map(|sites| (thread(sites[0]), sites)).collect()
 }
 
 fn details(profile: &Profile, parts: usize) -> Details {

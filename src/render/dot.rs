@@ -26,10 +26,8 @@ pub fn render(answer: &Answer<CallGraph>) -> String {
         statements.push(format!("n{index} [{}]", node_attributes(graph, node)));
     }
     for ((from, to), arrow) in &graph.arrows {
-        statements.push(format!(
-            "n{from} -> n{to} [{}]",
-            arrow_attributes(graph, arrow)
-        ));
+        let attributes = arrow_attributes(graph, arrow);
+        statements.push(format!("n{from} -> n{to} [{attributes}]"));
     }
     format!("digraph calls {{\n  {};\n}}\n", statements.join(";\n  "))
 }

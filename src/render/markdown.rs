@@ -11,7 +11,10 @@ const EM_SPACE: &str = "\u{2003}";
 const COMMENT_BYTES: usize = 65_000;
 
 pub fn render(document: &Document) -> String {
-    let whole = render_whole(document);
+    let mut blocks = Vec::from_iter(title(document));
+    blocks.extend(document.blocks.iter().map(block));
+    blocks.retain(|text| !text.is_empty());
+    let whole = blocks.join("\n");
     if document.is_comment && whole.len() > COMMENT_BYTES {
         return render_shortened(document);
     }
@@ -52,12 +55,10 @@ fn important_rows(table: &Table, room: usize) -> String {
     let lines: Vec<&str> = whole.split_inclusive('\n').collect();
     let (head, rows) = lines.split_at(lines.len().min(2));
     let mut text = head.concat();
-    for &row in table
-        .most_important
-        .iter()
-        .filter_map(|&index| rows.get(index))
-    {
-        if text.len() + row.len() < room {
+    for &index in &table.most_important {
+        if let Some(row) = rows.get(index)
+            && text.len() + row.len() < room
+        {
             text += row;
         }
     }
@@ -66,14 +67,6 @@ fn important_rows(table: &Table, room: usize) -> String {
 
 fn title(document: &Document) -> Option<String> {
     Some(format!("### {}\n", escape(document.title.as_ref()?)))
-}
-
-fn render_whole(document: &Document) -> String {
-    let mut blocks = Vec::new();
-    blocks.extend(title(document));
-    blocks.extend(document.blocks.iter().map(block));
-    blocks.retain(|text| !text.is_empty());
-    blocks.join("\n")
 }
 
 fn block(block: &Block) -> String {

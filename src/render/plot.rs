@@ -164,25 +164,14 @@ impl Plot {
             let points = curve.points.iter().map(|&(size, cost)| (size, cost as f64));
             chart.draw_series(LineSeries::new(points.clone(), color.stroke_width(2)))?;
             chart.draw_series(points.map(|point| Circle::new(point, 4, color.filled())))?;
-            draw_legend_line(&legend, index, &curve.label, color)?;
+
+            let y = 10 + index as i32 * LEGEND_LINE as i32;
+            let stroke = color.stroke_width(3);
+            legend.draw(&PathElement::new([(88, y), (116, y)], stroke))?;
+            legend.draw(&Text::new(&*curve.label, (126, y - 6), ("sans-serif", 15)))?;
         }
         Ok(root.present()?)
     }
-}
-
-fn draw_legend_line(
-    legend: &Area,
-    index: usize,
-    label: &str,
-    color: RGBColor,
-) -> Result<(), PlotError> {
-    let y = 10 + index as i32 * LEGEND_LINE as i32;
-    legend.draw(&PathElement::new(
-        [(88, y), (116, y)],
-        color.stroke_width(3),
-    ))?;
-    legend.draw(&Text::new(label, (126, y - 6), ("sans-serif", 15)))?;
-    Ok(())
 }
 
 /// Writes `2000000` as `2M`.

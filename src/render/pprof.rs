@@ -84,12 +84,8 @@ struct PprofFunction {
 /// Messages that follow each other read as one, so the samples can be written a batch at a time.
 pub fn render(answer: &Answer<Samples>) -> io::Result<Vec<u8>> {
     let samples = &answer.data;
-    let mut writer = Writer::new();
-    writer.add_header(answer);
-    writer.add_locations(samples);
-
     let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-    let mut encoded = writer.finish().encode_to_vec();
+    let mut encoded = header(answer).encode_to_vec();
     for start in (0..samples.len()).step_by(SAMPLES_IN_BATCH) {
         let batch = start..samples.len().min(start + SAMPLES_IN_BATCH);
         let (written, next) = rayon::join(|| gzip.write_all(&encoded), || encode(samples, batch));
@@ -114,91 +110,61 @@ fn encode(samples: &Samples, batch: Range<usize>) -> Vec<u8> {
     pprof.encode_to_vec()
 }
 
-struct Writer {
-    pprof: Pprof,
-    strings: IndexSet<String, RandomState>,
+/// Everything but the samples.
+fn header(answer: &Answer<Samples>) -> Pprof {
+    // The format wants the empty string first.
+    let mut strings: IndexSet<_, RandomState> = IndexSet::from_iter([String::new()]);
+    let mut string = |text: &str| strings.insert_full(printable::line(text).into_owned()).0 as i64;
+    let mut pprof = Pprof::default();
+
+    let events = answer.data.analysis.profile.events.recorded();
+    for event in &events {
+        pprof.sample_types.push(ValueType {
+            name: string(&event.name),
+            unit: string(match event.unit {
+                Unit::Count => "count",
+                Unit::Bytes => "bytes",
+            }),
+        });
+    }
+    pprof.default_sample_type = string(&events[0].name);
+
+    if let Some(share) = answer.data.exact_share {
+        let comment = format!("{share:.1}% of {} has an exact stack", events[0].name);
+        pprof.comments.push(string(&comment));
+    }
+    for warning in &answer.warnings {
+        pprof.comments.push(string(warning));
+    }
+    add_locations(&mut pprof, &answer.data, string);
+    pprof.strings = strings.into_iter().collect();
+    pprof
 }
 
-impl Writer {
-    fn new() -> Self {
-        // The format wants the empty string first.
-        Self {
-            pprof: Pprof::default(),
-            strings: IndexSet::from_iter([String::new()]),
-        }
+/// `string` gives a text's index in the table of strings.
+fn add_locations(pprof: &mut Pprof, samples: &Samples, mut string: impl FnMut(&str) -> i64) {
+    // A function of pprof's has one file, so ours appears once for each file that it inlines.
+    let mut functions: IndexSet<_, RandomState> = IndexSet::default();
+    for (index, line) in samples.lines.iter().enumerate() {
+        let (function, _) = functions.insert_full((line.function, line.place.file));
+        pprof.locations.push(Location {
+            id: id_of(index),
+            lines: vec![Line {
+                function: id_of(function),
+                line: line.place.line.into(),
+            }],
+        });
     }
 
-    fn string(&mut self, text: &str) -> i64 {
-        self.strings
-            .insert_full(printable::line(text).into_owned())
-            .0 as i64
-    }
-
-    fn add_header(&mut self, answer: &Answer<Samples>) {
-        let events = answer.data.analysis.profile.events.recorded();
-        for event in &events {
-            let sample_type = ValueType {
-                name: self.string(&event.name),
-                unit: self.string(match event.unit {
-                    Unit::Count => "count",
-                    Unit::Bytes => "bytes",
-                }),
-            };
-            self.pprof.sample_types.push(sample_type);
-        }
-        self.pprof.default_sample_type = self.string(&events[0].name);
-
-        if let Some(share) = answer.data.exact_share {
-            self.add_comment(&format!(
-                "{share:.1}% of {} has an exact stack",
-                events[0].name
-            ));
-        }
-        for warning in &answer.warnings {
-            self.add_comment(warning);
-        }
-    }
-
-    fn add_comment(&mut self, text: &str) {
-        let comment = self.string(text);
-        self.pprof.comments.push(comment);
-    }
-
-    fn add_locations(&mut self, samples: &Samples) {
-        // A function of pprof's has one file, so ours appears once for each file that it inlines.
-        let mut functions: IndexSet<_, RandomState> = IndexSet::default();
-        for (index, line) in samples.lines.iter().enumerate() {
-            let (function, _) = functions.insert_full((line.function, line.place.file));
-            self.pprof.locations.push(Location {
-                id: id_of(index),
-                lines: vec![Line {
-                    function: id_of(function),
-                    line: line.place.line.into(),
-                }],
-            });
-        }
-
-        let analysis = samples.analysis;
-        for (index, (function, file)) in functions.into_iter().enumerate() {
-            let declared = analysis.place(function);
-            let start_line = if declared.file == file {
-                declared.line
-            } else {
-                0
-            };
-            let function = PprofFunction {
-                id: id_of(index),
-                name: self.string(analysis.functions.name(function)),
-                file: self.string(analysis.paths.known(file).unwrap_or_default()),
-                start_line: start_line.into(),
-            };
-            self.pprof.functions.push(function);
-        }
-    }
-
-    fn finish(mut self) -> Pprof {
-        self.pprof.strings = self.strings.into_iter().collect();
-        self.pprof
+    let analysis = samples.analysis;
+    for (index, (function, file)) in functions.into_iter().enumerate() {
+        let declared = Some(analysis.place(function)).filter(|place| place.file == file);
+        pprof.functions.push(PprofFunction {
+            id: id_of(index),
+            name: string(analysis.functions.name(function)),
+            file: string(analysis.paths.known(file).unwrap_or_default()),
+            start_line: declared.map_or(0, |place| place.line.into()),
+        });
     }
 }
 

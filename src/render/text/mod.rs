@@ -25,7 +25,10 @@ pub fn render(document: &Document, style: Style) -> String {
 
 /// Names are shortened to fit `width`, if there is one.
 pub fn lines(document: &Document, width: Option<usize>) -> Vec<Line> {
-    let mut writer = Writer::new(width);
+    let mut writer = Writer {
+        width,
+        ..Writer::default()
+    };
     let mut previous = None;
     for block in &document.blocks {
         if let Block::Table(table) = block
@@ -44,7 +47,7 @@ pub fn lines(document: &Document, width: Option<usize>) -> Vec<Line> {
 
 /// A table alone, without colour or cuts.
 pub fn plain_table(table: &Table) -> String {
-    let mut writer = Writer::new(None);
+    let mut writer = Writer::default();
     table::write(&mut writer, table);
     line::join(&writer.lines, false)
 }
@@ -64,6 +67,7 @@ fn belong_together(previous: &Block, block: &Block) -> bool {
     }
 }
 
+#[derive(Default)]
 struct Writer {
     width: Option<usize>,
     lines: Vec<Line>,
@@ -72,14 +76,6 @@ struct Writer {
 }
 
 impl Writer {
-    fn new(width: Option<usize>) -> Self {
-        Self {
-            width,
-            lines: Vec::new(),
-            spans: Vec::new(),
-        }
-    }
-
     fn block(&mut self, block: &Block) {
         match block {
             Block::Heading(text) => {
@@ -150,10 +146,8 @@ impl Writer {
                 self.pad(value_end - label.width() - value.width());
                 self.paint(&value, Ink::PLAIN);
                 self.pad(GAP.len());
-                self.paint(
-                    &fit::code(&printable::line(&total.remark), remark_room),
-                    Ink::PLAIN,
-                );
+                let remark = fit::code(&printable::line(&total.remark), remark_room);
+                self.paint(&remark, Ink::PLAIN);
                 self.end_line(LineRole::Prose);
             }
         }
@@ -161,10 +155,8 @@ impl Writer {
 
     /// How many columns are left on a line once `used` are taken.
     fn room_after(&self, used: usize) -> usize {
-        match self.width {
-            Some(width) => width.saturating_sub(used),
-            None => usize::MAX,
-        }
+        self.width
+            .map_or(usize::MAX, |width| width.saturating_sub(used))
     }
 
     fn paint(&mut self, text: &str, ink: Ink) {
