@@ -11,7 +11,7 @@ use super::explorer::Explorer;
 use super::keys::{self, Action, Motion};
 use super::opened::Opened;
 use super::screen::Screen;
-use super::visit::Pane;
+
 use crate::analysis::Analysis;
 use crate::layout::Link;
 use crate::profile::EventError;
@@ -136,10 +136,8 @@ impl Browser {
             }
             Action::SwitchSource => explorer.shows_source = !explorer.shows_source,
             Action::Filter => {
-                require(
-                    explorer.visit().screen.has_filter(),
-                    "This pane has no filter.",
-                )?;
+                let has_filter = explorer.visit().screen.has_filter();
+                require(has_filter, "This pane has no filter.")?;
                 self.is_typing = true;
             }
             Action::Help if matches!(explorer.visit().screen, Screen::Help) => self.go_back(),
@@ -149,10 +147,11 @@ impl Browser {
     }
 
     fn step(&mut self, motion: Motion) -> Result<(), Refusal> {
-        match (self.explorer.pane(), motion) {
-            (Pane::List(_), Motion::Right) => self.go_in()?,
-            (Pane::List(_), Motion::Left) => self.go_back(),
-            (pane, _) => pane.step(motion),
+        let pane = self.explorer.pane();
+        match motion {
+            Motion::Right if !pane.moves_sideways() => self.go_in()?,
+            Motion::Left if !pane.moves_sideways() => self.go_back(),
+            _ => pane.step(motion),
         }
         Ok(())
     }
@@ -160,9 +159,7 @@ impl Browser {
     fn go_in(&mut self) -> Result<(), Refusal> {
         const DEAD_END: &str = "This row leads nowhere.";
         let pane = self.explorer.pane();
-        if let Pane::Flame(flame) = pane
-            && let Some(zoom) = flame.zoom()
-        {
+        if let Some(zoom) = pane.zoom() {
             self.explorer.go_to(Screen::Flame(zoom));
             return Ok(());
         }

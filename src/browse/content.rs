@@ -47,7 +47,7 @@ pub struct Question<'a> {
 
 impl Question<'_> {
     /// A question that has no answer gets a pane that says why.
-    pub fn answer(&self, opened: &Opened, cache: &mut GroupCache) -> Pane {
+    pub fn answer(&self, opened: &Opened, cache: &mut GroupCache) -> Box<dyn Pane> {
         let pane = match (self.screen, opened) {
             (Screen::Help, _) => Ok(list(keys::help())),
             (_, Opened::Suite(suites, _)) => self.benchmarks(suites).map(list),
@@ -64,13 +64,13 @@ impl Question<'_> {
         &self,
         profiles: &Compared<Session>,
         cache: &mut GroupCache,
-    ) -> Result<Pane, QueryError> {
+    ) -> Result<Box<dyn Pane>, QueryError> {
         let session = &profiles.new;
         let document = match (self.screen, &profiles.old) {
             (Screen::Flame(zoom), _) => {
                 let options = self.tree_options();
                 let flame = Flame::new(tree::query(session, &options)?, zoom);
-                return Ok(Pane::Flame(flame));
+                return Ok(Box::new(flame));
             }
             (Screen::Tree, _) => {
                 let options = self.tree_options();
@@ -81,7 +81,7 @@ impl Question<'_> {
             (Screen::Changes, Some(old)) => {
                 let mut changes = List::new(self.changes(old, session)?);
                 changes.select_first_link();
-                return Ok(Pane::List(changes));
+                return Ok(Box::new(changes));
             }
             (Screen::Within(key), _) => self.groups(session, Some(key), cache)?,
             _ => self.groups(session, None, cache)?,
@@ -144,9 +144,8 @@ impl Question<'_> {
             },
             ..CallersOptions::default()
         };
-        Ok(layout::document(&function::query(
-            session, function, &options,
-        )?))
+        let answer = function::query(session, function, &options)?;
+        Ok(layout::document(&answer))
     }
 
     fn explanation(&self, session: &Session, subject: Subject) -> Result<Document, QueryError> {
@@ -158,11 +157,8 @@ impl Question<'_> {
         let measures = &answer.data.measures;
         let mut document = layout::document(&answer);
         for listing in assembly::of_subject(session, subject, &measures.sort) {
-            document.table(layout::assembly_table(
-                session.analysis(),
-                measures,
-                &listing,
-            ));
+            let table = layout::assembly_table(session.analysis(), measures, &listing);
+            document.table(table);
         }
         Ok(document)
     }
@@ -203,11 +199,9 @@ impl Question<'_> {
     fn benchmarks(&self, suites: &Compared<OpenSuite>) -> Result<Document, QueryError> {
         let mut answer = bench::query(&suites.new, suites.old.as_ref(), &[])?;
         let filter = self.filter();
-        answer.data.rows.retain(|row| filter.keeps(&[&row.label]));
-        answer
-            .data
-            .removed
-            .retain(|gone| filter.keeps(&[&gone.name]));
+        let suite = &mut answer.data;
+        suite.rows.retain(|row| filter.keeps(&[&row.label]));
+        suite.removed.retain(|gone| filter.keeps(&[&gone.name]));
         Ok(layout::document(&answer))
     }
 
@@ -232,8 +226,8 @@ impl Question<'_> {
     }
 }
 
-fn list(document: Document) -> Pane {
-    Pane::List(List::new(document))
+fn list(document: Document) -> Box<dyn Pane> {
+    Box::new(List::new(document))
 }
 
 /// Drops the totals to make room for rows. The line above the pane shows the total already.

@@ -13,6 +13,7 @@ use super::keys;
 use super::list::List;
 use super::palette::Palette;
 use super::screen::Screen;
+use super::visit::Pane;
 use crate::analysis::Figure;
 use crate::layout::{self, Link, Tone};
 use crate::render::text::Ink;
@@ -77,15 +78,10 @@ fn describe_choices(explorer: &mut Explorer) -> Vec<String> {
         let total = Figure::exact(session.profile().total(event)).in_unit(event.unit);
         parts.push(format!("Total {}", total.with_event(event)));
     }
-    if visit.screen.has_inclusive() {
-        parts.push(
-            if grouping.inclusive {
-                "inclusive"
-            } else {
-                "self"
-            }
-            .to_owned(),
-        );
+    match (visit.screen.has_inclusive(), grouping.inclusive) {
+        (true, true) => parts.push("inclusive".to_owned()),
+        (true, false) => parts.push("self".to_owned()),
+        (false, _) => {}
     }
     if !visit.screen.groupings().is_empty() {
         parts.push(format!("by {}", grouping.by.noun()));

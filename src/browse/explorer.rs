@@ -42,13 +42,10 @@ impl Tab {
 
 impl Explorer {
     pub fn new(opened: Opened, event: Option<&str>) -> Result<Self, EventError> {
+        let benchmarks = Tab::new("Benchmarks", Screen::Benchmarks, Grouping::default());
         let mut explorer = Self {
             opened,
-            tabs: vec![Tab::new(
-                "Benchmarks",
-                Screen::Benchmarks,
-                Grouping::default(),
-            )],
+            tabs: vec![benchmarks],
             tab: 0,
             events: Vec::new(),
             event: 0,
@@ -94,9 +91,9 @@ impl Explorer {
     }
 
     /// The current screen's pane. Its query is asked now if it has to be.
-    pub fn pane(&mut self) -> &mut Pane {
+    pub fn pane(&mut self) -> &mut dyn Pane {
         let visit = &mut self.tabs[self.tab].current;
-        visit.pane.get_or_insert_with(|| {
+        let pane = visit.pane.get_or_insert_with(|| {
             let question = Question {
                 screen: &visit.screen,
                 choices: &visit.choices,
@@ -107,7 +104,8 @@ impl Explorer {
                 pane.select(&link);
             }
             pane
-        })
+        });
+        pane.as_mut()
     }
 
     /// What the selected row is about, or else what the whole screen is.

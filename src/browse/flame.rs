@@ -8,6 +8,7 @@ use ratatui::widgets::Widget;
 
 use super::keys::Motion;
 use super::palette::Palette;
+use super::visit::Pane;
 use crate::analysis::{Figure, FunctionId};
 use crate::layout::{Block, Document, Link, Tone};
 use crate::notation::percent;
@@ -19,6 +20,7 @@ use crate::source::paths::Origin;
 const EDGE: char = '▏';
 const CURSOR: char = '▸';
 
+#[derive(Default)]
 pub struct Flame {
     /// Each comes before those under it, and those of one depth go from left to right.
     frames: Vec<Frame>,
@@ -71,101 +73,7 @@ impl Flame {
                 blocks,
                 ..Document::default()
             },
-            selected: 0,
-            area: Rect::default(),
-            first_visible_depth: 0,
-        }
-    }
-
-    pub fn link(&self) -> Option<Link> {
-        Some(Link::function(self.frames.get(self.selected)?.function))
-    }
-
-    pub fn has_estimate(&self) -> bool {
-        self.frames.iter().any(|frame| frame.cost.estimated)
-    }
-
-    pub fn select(&mut self, link: &Link) {
-        let mut frames = self.frames.iter();
-        let found = frames.position(|frame| Link::function(frame.function) == *link);
-        self.selected = found.unwrap_or(0);
-    }
-
-    /// The stack down to the selected frame. `None` if that fills the width from the top already.
-    pub fn zoom(&self) -> Option<Vec<FunctionId>> {
-        let selected = self.frames.get(self.selected)?;
-        if selected.depth == 0 && selected.cost.value >= self.whole {
-            return None;
-        }
-        let mut stack = self.above.clone();
-        for frame in &self.frames[..=self.selected] {
-            stack.truncate(self.above.len() + frame.depth);
-            stack.push(frame.function);
-        }
-        Some(stack)
-    }
-
-    pub fn step(&mut self, motion: Motion) {
-        let Some(selected) = self.frames.get(self.selected) else {
-            return;
-        };
-        let depth = selected.depth;
-        let mut earlier = (0..self.selected).rev();
-        let mut later = self.selected + 1..self.frames.len();
-        let is_beside = |&index: &usize| self.frames[index].depth == depth && self.is_drawn(index);
-        let found = match motion {
-            Motion::Left => earlier.find(is_beside),
-            Motion::Right => later.find(is_beside),
-            Motion::Up | Motion::PageUp => earlier.find(|&index| self.frames[index].depth < depth),
-            Motion::Down | Motion::PageDown | Motion::Last => later
-                .take_while(|&index| self.frames[index].depth > depth)
-                .find(|&index| self.is_drawn(index)),
-            Motion::First => Some(0),
-        };
-        self.selected = found.unwrap_or(self.selected);
-    }
-
-    /// Selects the frame at `position`. Returns whether it was selected already.
-    pub fn click(&mut self, position: Position) -> bool {
-        let mut frames = self.frames.iter();
-        let found = frames.position(|frame| self.area_of(frame).contains(position));
-        found.is_some_and(|index| std::mem::replace(&mut self.selected, index) == index)
-    }
-
-    pub fn draw(&mut self, area: Rect, palette: Palette, buffer: &mut Buffer) {
-        let mut rows = area.rows();
-        let warnings = text::lines(&self.warnings, Some(area.width.into()));
-        for (line, row) in warnings.iter().zip(&mut rows) {
-            palette.line(line).render(row, buffer);
-        }
-        let Some(caption) = rows.next() else { return };
-        let Some(selected) = self.frames.get(self.selected) else {
-            buffer.set_string(
-                caption.x,
-                caption.y,
-                " No frames.",
-                palette.tone(Tone::Faint),
-            );
-            return;
-        };
-        let room = usize::from(area.width).saturating_sub(selected.figures.len() + 3);
-        format!(
-            " {}  {}",
-            selected.figures,
-            fit::name(&selected.label, room)
-        )
-        .render(caption, buffer);
-
-        self.area = Rect {
-            y: caption.bottom(),
-            height: area.bottom() - caption.bottom(),
-            ..area
-        };
-        // One level under the selected frame stays in view.
-        let earliest = (selected.depth + 2).saturating_sub(self.area.height.into());
-        self.first_visible_depth = self.first_visible_depth.max(earliest).min(selected.depth);
-        for (index, frame) in self.frames.iter().enumerate() {
-            frame.draw(self.area_of(frame), index == self.selected, palette, buffer);
+            ..Self::default()
         }
     }
 
@@ -194,6 +102,95 @@ impl Flame {
     fn column_at(&self, cost: i64) -> u16 {
         let fraction = cost.clamp(0, self.whole) as f64 / self.whole as f64;
         (fraction * f64::from(self.area.width)).round() as u16
+    }
+}
+
+impl Pane for Flame {
+    fn link(&self) -> Option<Link> {
+        Some(Link::function(self.frames.get(self.selected)?.function))
+    }
+
+    fn has_estimate(&self) -> bool {
+        self.frames.iter().any(|frame| frame.cost.estimated)
+    }
+
+    fn select(&mut self, link: &Link) {
+        let mut frames = self.frames.iter();
+        let found = frames.position(|frame| Link::function(frame.function) == *link);
+        self.selected = found.unwrap_or(0);
+    }
+
+    fn step(&mut self, motion: Motion) {
+        let Some(selected) = self.frames.get(self.selected) else {
+            return;
+        };
+        let depth = selected.depth;
+        let mut earlier = (0..self.selected).rev();
+        let mut later = self.selected + 1..self.frames.len();
+        let is_beside = |&index: &usize| self.frames[index].depth == depth && self.is_drawn(index);
+        let found = match motion {
+            Motion::Left => earlier.find(is_beside),
+            Motion::Right => later.find(is_beside),
+            Motion::Up | Motion::PageUp => earlier.find(|&index| self.frames[index].depth < depth),
+            Motion::Down | Motion::PageDown | Motion::Last => later
+                .take_while(|&index| self.frames[index].depth > depth)
+                .find(|&index| self.is_drawn(index)),
+            Motion::First => Some(0),
+        };
+        self.selected = found.unwrap_or(self.selected);
+    }
+
+    fn click(&mut self, position: Position) -> bool {
+        let mut frames = self.frames.iter();
+        let found = frames.position(|frame| self.area_of(frame).contains(position));
+        found.is_some_and(|index| std::mem::replace(&mut self.selected, index) == index)
+    }
+
+    fn draw(&mut self, area: Rect, palette: Palette, buffer: &mut Buffer) {
+        let mut rows = area.rows();
+        let warnings = text::lines(&self.warnings, Some(area.width.into()));
+        for (line, row) in warnings.iter().zip(&mut rows) {
+            palette.line(line).render(row, buffer);
+        }
+        let Some(caption) = rows.next() else { return };
+        let Some(selected) = self.frames.get(self.selected) else {
+            let faint = palette.tone(Tone::Faint);
+            buffer.set_string(caption.x, caption.y, " No frames.", faint);
+            return;
+        };
+        let room = usize::from(area.width).saturating_sub(selected.figures.len() + 3);
+        let label = fit::name(&selected.label, room);
+        format!(" {}  {label}", selected.figures).render(caption, buffer);
+
+        self.area = Rect {
+            y: caption.bottom(),
+            height: area.bottom() - caption.bottom(),
+            ..area
+        };
+        // One level under the selected frame stays in view.
+        let earliest = (selected.depth + 2).saturating_sub(self.area.height.into());
+        self.first_visible_depth = self.first_visible_depth.max(earliest).min(selected.depth);
+        for (index, frame) in self.frames.iter().enumerate() {
+            frame.draw(self.area_of(frame), index == self.selected, palette, buffer);
+        }
+    }
+
+    /// The stack down to the selected frame. `None` if that fills the width from the top already.
+    fn zoom(&self) -> Option<Vec<FunctionId>> {
+        let selected = self.frames.get(self.selected)?;
+        if selected.depth == 0 && selected.cost.value >= self.whole {
+            return None;
+        }
+        let mut stack = self.above.clone();
+        for frame in &self.frames[..=self.selected] {
+            stack.truncate(self.above.len() + frame.depth);
+            stack.push(frame.function);
+        }
+        Some(stack)
+    }
+
+    fn moves_sideways(&self) -> bool {
+        true
     }
 }
 

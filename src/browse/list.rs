@@ -6,6 +6,7 @@ use ratatui::widgets::Widget;
 
 use super::keys::Motion;
 use super::palette::Palette;
+use super::visit::Pane;
 use crate::layout::{Block, Document, Link, Table};
 use crate::render::text::{self, Line, LineRole};
 
@@ -13,6 +14,7 @@ use crate::render::text::{self, Line, LineRole};
 const CURSOR: &str = "▸";
 const MARGIN: u16 = 1;
 
+#[derive(Default)]
 pub struct List {
     document: Document,
     /// The link of each row, through all the tables.
@@ -35,91 +37,12 @@ impl List {
         Self {
             document,
             links,
-            selected: 0,
-            lines: Vec::new(),
-            area: Rect::default(),
-            line_of_row: Vec::new(),
-            first_visible: 0,
+            ..Self::default()
         }
-    }
-
-    pub fn link(&self) -> Option<&Link> {
-        self.links.get(self.selected)?.as_ref()
-    }
-
-    pub fn has_estimate(&self) -> bool {
-        self.document.has_estimate()
-    }
-
-    pub fn select(&mut self, link: &Link) {
-        let found = self
-            .links
-            .iter()
-            .position(|each| each.as_ref() == Some(link));
-        self.selected = found.unwrap_or(0);
     }
 
     pub fn select_first_link(&mut self) {
         self.selected = self.links.iter().position(Option::is_some).unwrap_or(0);
-    }
-
-    pub fn step(&mut self, motion: Motion) {
-        let last = self.links.len().saturating_sub(1);
-        let page = usize::from(self.area.height.saturating_sub(2)).max(1);
-        // Past the first and the last row, the text around the tables scrolls into view.
-        match motion {
-            Motion::Up if self.selected == 0 => {
-                self.first_visible = self.first_visible.saturating_sub(1);
-            }
-            Motion::Down if self.selected == last => self.first_visible += 1,
-            _ => {}
-        }
-        let wanted = match motion {
-            Motion::Up => self.selected.saturating_sub(1),
-            Motion::Down => self.selected + 1,
-            Motion::PageUp => self.selected.saturating_sub(page),
-            Motion::PageDown => self.selected + page,
-            Motion::First => 0,
-            Motion::Last => last,
-            Motion::Left | Motion::Right => self.selected,
-        };
-        if wanted.min(last) != self.selected {
-            self.selected = wanted.min(last);
-            self.scroll_to_selection();
-        }
-    }
-
-    /// Selects the row at `position`. Returns whether it was selected already.
-    pub fn click(&mut self, position: Position) -> bool {
-        if !self.area.contains(position) {
-            return false;
-        }
-        let line = self.line_at(usize::from(position.y - self.area.y));
-        let Ok(row) = self.line_of_row.binary_search(&line) else {
-            return false;
-        };
-        std::mem::replace(&mut self.selected, row) == row
-    }
-
-    pub fn draw(&mut self, area: Rect, palette: Palette, buffer: &mut Buffer) {
-        self.fit_into(area);
-        let selected_line = self.line_of_row.get(self.selected).copied();
-        for (offset, row_area) in area.rows().enumerate() {
-            let index = self.line_at(offset);
-            let Some(line) = self.lines.get(index) else {
-                break;
-            };
-            let text_area = Rect {
-                x: row_area.x + MARGIN,
-                width: row_area.width.saturating_sub(MARGIN),
-                ..row_area
-            };
-            palette.line(line).render(text_area, buffer);
-            if Some(index) == selected_line {
-                CURSOR.render(row_area, buffer);
-                buffer.set_style(row_area, Palette::selection());
-            }
-        }
     }
 
     fn fit_into(&mut self, area: Rect) {
@@ -164,6 +87,80 @@ impl List {
             .iter()
             .rposition(|line| line.role == LineRole::Titles)
             .unwrap_or(index)
+    }
+}
+
+impl Pane for List {
+    fn link(&self) -> Option<Link> {
+        self.links.get(self.selected)?.clone()
+    }
+
+    fn has_estimate(&self) -> bool {
+        self.document.has_estimate()
+    }
+
+    fn select(&mut self, link: &Link) {
+        let mut links = self.links.iter();
+        let found = links.position(|each| each.as_ref() == Some(link));
+        self.selected = found.unwrap_or(0);
+    }
+
+    fn step(&mut self, motion: Motion) {
+        let last = self.links.len().saturating_sub(1);
+        let page = usize::from(self.area.height.saturating_sub(2)).max(1);
+        // Past the first and the last row, the text around the tables scrolls into view.
+        match motion {
+            Motion::Up if self.selected == 0 => {
+                self.first_visible = self.first_visible.saturating_sub(1);
+            }
+            Motion::Down if self.selected == last => self.first_visible += 1,
+            _ => {}
+        }
+        let wanted = match motion {
+            Motion::Up => self.selected.saturating_sub(1),
+            Motion::Down => self.selected + 1,
+            Motion::PageUp => self.selected.saturating_sub(page),
+            Motion::PageDown => self.selected + page,
+            Motion::First => 0,
+            Motion::Last => last,
+            Motion::Left | Motion::Right => self.selected,
+        };
+        if wanted.min(last) != self.selected {
+            self.selected = wanted.min(last);
+            self.scroll_to_selection();
+        }
+    }
+
+    fn click(&mut self, position: Position) -> bool {
+        if !self.area.contains(position) {
+            return false;
+        }
+        let line = self.line_at(usize::from(position.y - self.area.y));
+        let Ok(row) = self.line_of_row.binary_search(&line) else {
+            return false;
+        };
+        std::mem::replace(&mut self.selected, row) == row
+    }
+
+    fn draw(&mut self, area: Rect, palette: Palette, buffer: &mut Buffer) {
+        self.fit_into(area);
+        let selected_line = self.line_of_row.get(self.selected).copied();
+        for (offset, row_area) in area.rows().enumerate() {
+            let index = self.line_at(offset);
+            let Some(line) = self.lines.get(index) else {
+                break;
+            };
+            let text_area = Rect {
+                x: row_area.x + MARGIN,
+                width: row_area.width.saturating_sub(MARGIN),
+                ..row_area
+            };
+            palette.line(line).render(text_area, buffer);
+            if Some(index) == selected_line {
+                CURSOR.render(row_area, buffer);
+                buffer.set_style(row_area, Palette::selection());
+            }
+        }
     }
 }
 

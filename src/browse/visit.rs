@@ -3,11 +3,11 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use super::flame::Flame;
 use super::keys::Motion;
-use super::list::List;
+
 use super::palette::Palette;
 use super::screen::{Choices, Screen};
+use crate::analysis::FunctionId;
 use crate::analysis::groups::Grouping;
 use crate::layout::Link;
 
@@ -15,7 +15,7 @@ pub struct Visit {
     pub screen: Screen,
     pub choices: Choices,
     /// `None` until it is needed, and again when a choice has changed.
-    pub pane: Option<Pane>,
+    pub pane: Option<Box<dyn Pane>>,
     /// The row to select in the next pane.
     pub remembered: Option<Link>,
 }
@@ -47,52 +47,29 @@ impl Visit {
     }
 }
 
-pub enum Pane {
-    List(List),
-    Flame(Flame),
-}
+/// What a screen shows, with a cursor on it.
+pub trait Pane {
+    /// What is under the cursor.
+    fn link(&self) -> Option<Link>;
 
-impl Pane {
-    pub fn link(&self) -> Option<Link> {
-        match self {
-            Self::List(list) => list.link().cloned(),
-            Self::Flame(flame) => flame.link(),
-        }
-    }
+    fn has_estimate(&self) -> bool;
 
-    pub fn has_estimate(&self) -> bool {
-        match self {
-            Self::List(list) => list.has_estimate(),
-            Self::Flame(flame) => flame.has_estimate(),
-        }
-    }
+    fn select(&mut self, link: &Link);
 
-    pub fn select(&mut self, link: &Link) {
-        match self {
-            Self::List(list) => list.select(link),
-            Self::Flame(flame) => flame.select(link),
-        }
-    }
-
-    pub fn step(&mut self, motion: Motion) {
-        match self {
-            Self::List(list) => list.step(motion),
-            Self::Flame(flame) => flame.step(motion),
-        }
-    }
+    fn step(&mut self, motion: Motion);
 
     /// Selects what is at `position`. Returns whether it was selected already.
-    pub fn click(&mut self, position: Position) -> bool {
-        match self {
-            Self::List(list) => list.click(position),
-            Self::Flame(flame) => flame.click(position),
-        }
+    fn click(&mut self, position: Position) -> bool;
+
+    fn draw(&mut self, area: Rect, palette: Palette, buffer: &mut Buffer);
+
+    /// Otherwise right goes into a row, and left goes back.
+    fn moves_sideways(&self) -> bool {
+        false
     }
 
-    pub fn draw(&mut self, area: Rect, palette: Palette, buffer: &mut Buffer) {
-        match self {
-            Self::List(list) => list.draw(area, palette, buffer),
-            Self::Flame(flame) => flame.draw(area, palette, buffer),
-        }
+    /// The stack to zoom in to, where going in does that and does not follow the link.
+    fn zoom(&self) -> Option<Vec<FunctionId>> {
+        None
     }
 }
