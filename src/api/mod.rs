@@ -68,12 +68,9 @@ impl Profile {
     ///
     /// As for [`Profile::open`].
     pub fn read(name: &str, input: impl Read + Send) -> Result<Self, Error> {
-        match parse(name, input, Detail::Lines) {
-            Ok(profile) => Ok(Self {
-                session: Session::new(profile),
-            }),
-            Err(error) => Err(Error::from_open(error.into())),
-        }
+        let profile = parse(name, input, Detail::Lines);
+        let session = Session::new(profile.map_err(|error| Error::from_open(error.into()))?);
+        Ok(Self { session })
     }
 
     /// The total of a recorded or derived event, such as `Ir` or `L1m`, if the profile has it.
@@ -134,11 +131,8 @@ impl Profile {
         if verdict.violations.is_empty() {
             return Ok(());
         }
-        let breaches: Vec<String> = verdict
-            .violations
-            .into_iter()
-            .map(|violation| violation.message)
-            .collect();
+        let violations = verdict.violations.into_iter();
+        let breaches: Vec<String> = violations.map(|violation| violation.message).collect();
         Err(Error::new(ErrorKind::LimitExceeded, breaches.join("\n")))
     }
 }

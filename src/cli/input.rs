@@ -116,11 +116,8 @@ impl InputArgs {
         let Some(baseline) = baseline else {
             return Ok(None);
         };
-        Ok(Some(open(
-            &self.runs.lookup().resolve(baseline)?,
-            detail,
-            sources,
-        )?))
+        let inputs = self.runs.lookup().resolve(baseline)?;
+        open(&inputs, detail, sources).map(Some)
     }
 }
 

@@ -219,12 +219,9 @@ impl ReportArgs {
     }
 
     pub fn take_order(&mut self) -> Order {
+        let calls = self.common.sort.take_if(|sort| Order::is_calls(sort));
         Order {
-            by_calls: self
-                .common
-                .sort
-                .take_if(|sort| Order::is_calls(sort))
-                .is_some(),
+            by_calls: calls.is_some(),
             per_call: take(&mut self.per_call),
         }
     }

@@ -79,13 +79,9 @@ impl OutputArgs {
     /// Checks the destination, so that a bad path is refused before the slow work.
     pub fn open(&self) -> Result<Printer> {
         color::set_up(self.color);
-        let file = match &self.output {
-            Some(path) if path != "-" => Some(OutputFile::check(path)?),
-            _ => None,
-        };
         Ok(Printer {
             args: self.clone(),
-            file,
+            file: OutputFile::check_unless_stdout(self.output.as_deref())?,
         })
     }
 }
@@ -124,26 +120,21 @@ impl Printer {
         }
     }
 
-    fn is_text(&self) -> bool {
-        matches!(self.args.format, FormatArg::Text)
-    }
-
     fn style(&self) -> Style {
-        let width = match (self.args.width, self.terminal_size()) {
-            (Some(width), _) => Some(width.get()),
-            (None, Some((Width(width), _))) => Some(width),
-            (None, None) => None,
-        };
+        let format = Format::from(self.args.format);
+        let terminal_width = self.terminal_size().map(|(Width(width), _)| width);
+        let width = self.args.width.map(NonZero::get).or(terminal_width);
         Style {
-            format: self.args.format.into(),
-            color: self.is_text() && self.has_color(),
+            format,
+            color: format == Format::Text && self.has_color(),
             width: width.map(usize::from),
         }
     }
 
     fn has_color(&self) -> bool {
         match self.file {
-            Some(_) => color::in_file(self.args.color),
+            // The variables are set for a whole session or CI job, and say nothing about one file.
+            Some(_) => self.args.color == ColorChoice::Always,
             None => color::on_stdout(),
         }
     }

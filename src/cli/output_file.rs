@@ -26,6 +26,13 @@ impl OutputFile {
         Ok(file)
     }
 
+    /// `None` stands for standard output, which `-` or no path at all asks for.
+    pub fn check_unless_stdout(path: Option<&Path>) -> Result<Option<Self>> {
+        path.filter(|&path| path != "-")
+            .map(Self::check)
+            .transpose()
+    }
+
     /// Tries all that writing will need, without touching a file that is already there.
     fn probe(&self, as_typed: &Path) -> io::Result<()> {
         let existing = fs::symlink_metadata(&self.path).ok();
@@ -152,10 +159,7 @@ impl FileArgs {
 
     /// Checks the path, and only then does the work of `make`, which gives content and warnings.
     pub fn write(&self, make: impl FnOnce() -> Result<(Vec<u8>, Vec<String>)>) -> Result<Outcome> {
-        let file = match &self.output {
-            Some(path) if path != "-" => Some(OutputFile::check(path)?),
-            _ => None,
-        };
+        let file = OutputFile::check_unless_stdout(self.output.as_deref())?;
         let (bytes, warnings) = make()?;
         for warning in &warnings {
             message::warning(warning);

@@ -44,7 +44,12 @@ impl Progress for Terminal {
     }
 
     fn while_measuring<T>(&self, count: usize, measure: impl FnOnce(&OnDone) -> T) -> T {
-        let bar = benchmarks(count);
+        let bar = hidden_bar(BENCHMARKS).with_prefix("Measuring");
+        bar.set_length(count as u64);
+        if io::stderr().is_terminal() {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+            bar.enable_steady_tick(TICK);
+        }
         measure(&|name, failure| {
             if let Some(output) = failure {
                 bar.suspend(|| message::error(format!("`{name}` failed\n{output}").trim_end()));
@@ -89,17 +94,6 @@ fn reading() -> ProgressBar {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
     });
-    bar
-}
-
-/// One bar for all the benchmarks of a suite.
-fn benchmarks(count: usize) -> ProgressBar {
-    let bar = hidden_bar(BENCHMARKS).with_prefix("Measuring");
-    bar.set_length(count as u64);
-    if io::stderr().is_terminal() {
-        bar.set_draw_target(ProgressDrawTarget::stderr());
-        bar.enable_steady_tick(TICK);
-    }
     bar
 }
 

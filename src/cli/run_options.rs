@@ -236,15 +236,27 @@ impl RunArgs {
 
     /// The report may call for more to be recorded than the options do.
     pub fn settings(&self, tool: Tool, report: &ReportArgs) -> Result<Settings, Usage> {
+        let callgrind_only = first_given(&[
+            ("--stacks", self.stacks.is_some()),
+            ("--jumps", self.jumps),
+            ("--only", self.only.is_some()),
+            ("--separate-threads", self.separate_threads),
+        ]);
+        let simulation = first_given(&[
+            ("--cache-sim", self.cache_sim),
+            ("--branch-sim", self.branch_sim),
+            ("--cache", self.cache == Cache::Host),
+            ("--no-stacks", self.no_stacks),
+        ]);
         if tool == Tool::Cachegrind
-            && let Some(option) = self.callgrind_only_option()
+            && let Some(option) = callgrind_only
         {
             return Err(Usage(format!(
                 "cachegrind cannot do `{option}`; use `cargo profiler callgrind --cache-sim`"
             )));
         }
         if tool == Tool::Dhat
-            && let Some(option) = self.callgrind_only_option().or(self.simulation_option())
+            && let Some(option) = callgrind_only.or(simulation)
         {
             return Err(Usage(format!(
                 "`{option}` does not apply to the heap, which DHAT measures; drop it, or use \
@@ -273,35 +285,13 @@ impl RunArgs {
         })
     }
 
-    fn simulation_option(&self) -> Option<&'static str> {
-        let options = [
-            ("--cache-sim", self.cache_sim),
-            ("--branch-sim", self.branch_sim),
-            ("--cache", self.cache == Cache::Host),
-            ("--no-stacks", self.no_stacks),
-        ];
-        options
-            .into_iter()
-            .find(|&(_, is_given)| is_given)
-            .map(|(option, _)| option)
-    }
-
-    fn callgrind_only_option(&self) -> Option<&'static str> {
-        if self.stacks.is_some() {
-            Some("--stacks")
-        } else if self.jumps {
-            Some("--jumps")
-        } else if self.only.is_some() {
-            Some("--only")
-        } else if self.separate_threads {
-            Some("--separate-threads")
-        } else {
-            None
-        }
-    }
-
     pub fn runnable(&self, settings: Settings) -> Result<Runnable> {
         let valgrind = Valgrind::find(self.valgrind.as_deref())?;
         Ok(Runnable { valgrind, settings })
     }
+}
+
+fn first_given(options: &[(&'static str, bool)]) -> Option<&'static str> {
+    let &(option, _) = options.iter().find(|&&(_, is_given)| is_given)?;
+    Some(option)
 }

@@ -46,16 +46,12 @@ impl Args {
             message::ignored("--sort calls", "`browse`");
         }
         let lookup = self.input.runs.lookup();
-        let old = self
-            .baseline
-            .map(|name| lookup.resolve(&name))
-            .transpose()?;
+        let old = self.baseline.map(|name| lookup.resolve(&name));
+        let old = old.transpose()?;
         let sources = self.include.add_to(self.root.source_options());
 
-        show(
-            open(&self.input.resolve()?, old.as_deref(), sources)?,
-            self.sort,
-        )?;
+        let opened = open(&self.input.resolve()?, old.as_deref(), sources)?;
+        show(opened, self.sort)?;
         Ok(Outcome::Success)
     }
 }
@@ -77,10 +73,8 @@ fn open(new: &[Input], old: Option<&[Input]>, sources: SourceOptions) -> Result<
     let Some(suite) = as_suite(new) else {
         let old = old.map(|old| input::open(old, Opened::BASELINE_DETAIL, &sources));
         let old = old.transpose()?;
-        return Ok(Opened::profile(
-            input::open(new, Opened::DETAIL, &sources)?,
-            old,
-        ));
+        let new = input::open(new, Opened::DETAIL, &sources)?;
+        return Ok(Opened::profile(new, old));
     };
     let old = match old.map(as_suite) {
         None => None,

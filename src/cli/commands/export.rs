@@ -43,91 +43,76 @@ pub struct Args {
     file: FileArgs,
 }
 
-/// A format, with the options that it has a use for.
-enum Export {
-    Folded(FlameOptions),
-    Pprof(Fineness),
-    Dot(CallGraphOptions),
-    Callgrind,
-}
+/// A file's content, and the warnings that go with it.
+type Rendered = Result<(Vec<u8>, Vec<String>)>;
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let export = match self.to {
-            FormatArg::Folded => Export::Folded(FlameOptions {
-                for_programs: true,
-                ..self.common.take_flame_options(Fineness::FOLDED)
+        match self.to {
+            FormatArg::Folded => {
+                let mut options = self.common.take_flame_options(Fineness::FOLDED);
+                options.for_programs = true;
+                self.write("folded", Detail::Functions, |session| {
+                    folded_stacks(session, &options)
+                })
+            }
+            FormatArg::Pprof if !self.file.is_given() => {
+                let advice =
+                    "pprof's format is binary; name a file with `-o`, or insist with `-o -`";
+                Err(Usage(advice.to_owned()).into())
+            }
+            FormatArg::Pprof => {
+                let fineness = self.common.take_fineness(Fineness::SAMPLES);
+                self.write("pprof", Detail::Lines, |session| {
+                    let answer = samples::query(session, fineness);
+                    Ok((pprof::render(&answer)?, answer.warnings))
+                })
+            }
+            FormatArg::Dot => {
+                let options = CallGraphOptions {
+                    event: self.common.take_event(),
+                    cut: self.common.take_cut(),
+                    filter: self.common.take_filter(),
+                    mine: self.common.take_mine(),
+                };
+                let detail = if options.mine {
+                    Detail::Lines
+                } else {
+                    Detail::Functions
+                };
+                self.write("dot", detail, |session| {
+                    let answer = call_graph::query(session, &options)?;
+                    Ok((dot::render(&answer).into_bytes(), answer.warnings))
+                })
+            }
+            FormatArg::Callgrind => self.write("callgrind", Detail::Lines, |session| {
+                let text = callgrind::render(session.profile());
+                Ok((text.into_bytes(), warnings::about(session.profile())))
             }),
-            FormatArg::Pprof => Export::Pprof(self.common.take_fineness(Fineness::SAMPLES)),
-            FormatArg::Dot => Export::Dot(CallGraphOptions {
-                event: self.common.take_event(),
-                cut: self.common.take_cut(),
-                filter: self.common.take_filter(),
-                mine: self.common.take_mine(),
-            }),
-            FormatArg::Callgrind => Export::Callgrind,
-        };
-        if matches!(export, Export::Pprof(_)) && !self.file.is_given() {
-            let advice = "pprof's format is binary; name a file with `-o`, or insist with `-o -`";
-            return Err(Usage(advice.to_owned()).into());
         }
-        self.common
-            .warn_untaken(&format!("`export --to {}`", export.name()));
-        self.file.write(|| {
-            let session = self
-                .input
-                .open(export.detail(), &self.common.source_options())?;
-            export.render(&session)
-        })
+    }
+
+    /// Call it once the format has taken the options that it has a use for.
+    fn write(
+        &self,
+        format: &str,
+        detail: Detail,
+        render: impl FnOnce(&Session) -> Rendered,
+    ) -> Result<Outcome> {
+        self.common.warn_untaken(&format!("`export --to {format}`"));
+        let sources = self.common.source_options();
+        self.file
+            .write(|| render(&self.input.open(detail, &sources)?))
     }
 }
 
-impl Export {
-    fn name(&self) -> &'static str {
-        match self {
-            Self::Folded(_) => "folded",
-            Self::Pprof(_) => "pprof",
-            Self::Dot(_) => "dot",
-            Self::Callgrind => "callgrind",
-        }
+fn folded_stacks(session: &Session, options: &FlameOptions) -> Rendered {
+    let mut answer = flame::query(session, None, options)?;
+    // The format itself has no place to mark an estimate.
+    if let Some(share @ ..100.0) = answer.data.exact_share {
+        answer.warnings.push(format!(
+            "{share:.1}% of the cost has an exact stack; the rest is an estimate"
+        ));
     }
-
-    fn detail(&self) -> Detail {
-        match self {
-            Self::Callgrind | Self::Pprof(_) => Detail::Lines,
-            Self::Dot(options) if options.mine => Detail::Lines,
-            Self::Folded(_) | Self::Dot(_) => Detail::Functions,
-        }
-    }
-
-    /// The file's content, and the warnings that go with it.
-    fn render(&self, session: &Session) -> Result<(Vec<u8>, Vec<String>)> {
-        match self {
-            Self::Callgrind => {
-                let profile = session.profile();
-                Ok((
-                    callgrind::render(profile).into_bytes(),
-                    warnings::about(profile),
-                ))
-            }
-            Self::Pprof(fineness) => {
-                let answer = samples::query(session, *fineness);
-                Ok((pprof::render(&answer)?, answer.warnings))
-            }
-            Self::Dot(options) => {
-                let answer = call_graph::query(session, options)?;
-                Ok((dot::render(&answer).into_bytes(), answer.warnings))
-            }
-            Self::Folded(options) => {
-                let mut answer = flame::query(session, None, options)?;
-                // The format itself has no place to mark an estimate.
-                if let Some(share @ ..100.0) = answer.data.exact_share {
-                    answer.warnings.push(format!(
-                        "{share:.1}% of the cost has an exact stack; the rest is an estimate"
-                    ));
-                }
-                Ok((folded::render(&answer.data).into_bytes(), answer.warnings))
-            }
-        }
-    }
+    Ok((folded::render(&answer.data).into_bytes(), answer.warnings))
 }

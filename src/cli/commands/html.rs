@@ -87,10 +87,8 @@ impl Args {
             let new = new?.with_sources(sources);
 
             let answer = page::query(&new, old.as_ref(), &options)?;
-            Ok((
-                html::render(&PageData::new(&answer))?.into_bytes(),
-                answer.warnings,
-            ))
+            let html = html::render(&PageData::new(&answer))?;
+            Ok((html.into_bytes(), answer.warnings))
         })
     }
 }

@@ -95,21 +95,17 @@ impl Args {
                 .warn_untaken("`sweep --from-runs`, which picks runs by `--where`");
         }
 
-        let Swept {
-            runs,
-            failures: mut warnings,
-        } = match &self.param {
-            Some(param) => self.record(param, settings)?,
-            None => Swept {
-                runs: self
-                    .runs
-                    .lookup(self.run.manifest())
-                    .runs()?
-                    .at_least_one()?,
-                failures: Vec::new(),
-            },
+        let (runs, mut warnings) = match &self.param {
+            Some(param) => {
+                let swept = self.record(param, settings)?;
+                (swept.runs, swept.failures)
+            }
+            None => {
+                let lookup = self.runs.lookup(self.run.manifest());
+                (lookup.runs()?.at_least_one()?, Vec::new())
+            }
         };
-        let has_failures = !warnings.is_empty();
+        let failed = (!warnings.is_empty()).then_some(Outcome::ProgramFailed);
         let samples = self.take_samples(runs, &options, &mut warnings)?;
 
         let mut answer = match sweep::query(&samples, &options) {
@@ -120,11 +116,7 @@ impl Args {
                     message::warning(warning);
                 }
                 message::error(&error.to_string());
-                return Ok(if has_failures {
-                    Outcome::ProgramFailed
-                } else {
-                    Outcome::Error
-                });
+                return Ok(failed.unwrap_or(Outcome::Error));
             }
         };
         answer.warnings.splice(..0, warnings);
@@ -136,11 +128,7 @@ impl Args {
         if let Some(file) = script_file {
             file.deliver(gnuplot::render(&Plot::new(&answer.data)?).as_bytes(), false)?;
         }
-        Ok(if has_failures {
-            Outcome::ProgramFailed
-        } else {
-            Outcome::Success
-        })
+        Ok(failed.unwrap_or(Outcome::Success))
     }
 
     fn take_options(&mut self) -> Result<SweepOptions, Usage> {

@@ -44,8 +44,3 @@ pub fn on_stdout() -> bool {
     let is_refused = anstyle_query::no_color() || anstyle_query::clicolor() == Some(false);
     !is_refused && platform::pipes_to_color_pager()
 }
-
-/// The variables are set for a whole session or CI job, and say nothing about one file.
-pub fn in_file(flag: clap::ColorChoice) -> bool {
-    flag == clap::ColorChoice::Always
-}
