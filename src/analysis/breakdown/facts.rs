@@ -1,5 +1,7 @@
 //! Counts how often some kinds of instruction ran. `source/x86` says what each kind is.
 
+use std::iter::zip;
+
 use super::Members;
 use crate::analysis::{Analysis, Figure};
 use crate::profile::Id;
@@ -35,21 +37,13 @@ pub fn count_instructions(
     };
 
     let mut unaccounted = vec![0; members.subject_count];
-    for (member, &count) in members
-        .of_site
-        .iter()
-        .zip(profile.site_costs.column(executions))
-    {
+    for (member, &count) in zip(&members.of_site, profile.site_costs.column(executions)) {
         if let Some(member) = member {
             unaccounted[member.subject] += count;
         }
     }
     let mut counts = vec![InstructionCounts::default(); members.subject_count];
-    for (listed, &count) in instructions
-        .list
-        .iter()
-        .zip(instructions.costs.column(executions))
-    {
+    for (listed, &count) in zip(&instructions.list, instructions.costs.column(executions)) {
         let code = &instructions.codes[listed.code];
         if let Some(member) = members.of_site[listed.site.index()]
             && let Some(bytes) = code.bytes_at(listed.address)
@@ -63,8 +57,7 @@ pub fn count_instructions(
             counts.atomics += count * i64::from(x86::is_atomic(&instruction));
         }
     }
-    let counts = counts.into_iter().zip(unaccounted);
-    counts
+    zip(counts, unaccounted)
         .map(|(counts, unaccounted)| (unaccounted == 0).then_some(counts))
         .collect()
 }

@@ -25,16 +25,12 @@ impl CostPart {
             Place::new(frame.file, frame.line) == place
         });
         let host = analysis.function_at(site);
+        let functions = &analysis.functions;
+        // A shim's own instructions are the overhead of calling the closure that it holds.
+        let is_shim = || functions.held_closure(functions.get(host).name).is_some();
         match part {
             Some(part) => part,
-            // A shim's own instructions are the overhead of calling the closure that it holds.
-            None if analysis
-                .functions
-                .held_closure(analysis.functions.get(host).name)
-                .is_some() =>
-            {
-                Self::Call(host)
-            }
+            None if is_shim() => Self::Call(host),
             None => Self::Own,
         }
     }

@@ -70,7 +70,7 @@ pub fn by_callee<'a, G: Copy + Hash + Eq>(
                 .entry((group, edge.callee, edge.caller))
                 .or_default();
             add_call(analysis, &mut calls.figures, edge);
-            calls.is_recursive = edge.is_recursive();
+            calls.is_recursive = edge.is_recursive;
         }
     }
 

@@ -79,7 +79,7 @@ pub fn find(analysis: &Analysis) -> Vec<Cycle> {
             continue;
         };
         received_by_node[edge.to] += edge.count;
-        if edge.is_recursive() {
+        if edge.is_recursive {
             cycle.figures.recursive_calls += edge.count;
             made_by_node[edge.from] += edge.count;
         } else {
@@ -114,7 +114,7 @@ fn proves_recursion(analysis: &Analysis, edge: &Edge) -> bool {
     let functions = &analysis.functions;
     let may_nest =
         !functions.has_recursion_levels() || functions.is_nested(edge.to) || edge.from == edge.to;
-    edge.is_recursive() && may_nest
+    edge.is_recursive && may_nest
 }
 
 /// Finds the costliest chain of callers that leads into a cycle.
@@ -130,7 +130,7 @@ impl<'a> CallerChains<'a> {
         let entered = analysis
             .edges()
             .iter()
-            .map(|edge| (!edge.is_recursive()).then(|| components.of[edge.callee]));
+            .map(|edge| (!edge.is_recursive).then(|| components.of[edge.callee]));
         let incoming = Lists::new(components.len(), entered);
         let costliest_caller = (0..components.len())
             .map(|component| costliest_caller(analysis, measure, incoming.of(component)))

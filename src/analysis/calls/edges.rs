@@ -24,23 +24,13 @@ pub struct Edge {
     pub caller: FunctionId,
     pub callee: FunctionId,
     pub count: i64,
-    is_recursive: bool,
-    is_reentrant: bool,
+    /// The call can lead back to its caller, so that its cost overlaps the caller's own.
+    pub is_recursive: bool,
+    /// The call runs inside another recursive call, whose cost includes this one's.
+    pub is_reentrant: bool,
     /// It starts an outermost activation of the callee. The costs of these calls sum to the
     /// callee's inclusive cost.
     pub enters_callee: bool,
-}
-
-impl Edge {
-    /// Whether the call can lead back to its caller, so that its cost overlaps the caller's own.
-    pub fn is_recursive(&self) -> bool {
-        self.is_recursive
-    }
-
-    /// Whether the call runs inside another recursive call, whose cost includes this one's.
-    pub fn is_reentrant(&self) -> bool {
-        self.is_reentrant
-    }
 }
 
 pub struct CallGraph {

@@ -1,6 +1,9 @@
-//! The two graph structures that the analyses share: adjacency lists and condensed cycles.
+//! What the analyses share of graphs: adjacency lists, reachability and condensed cycles.
 
+use std::hash::Hash;
 use std::ops::Range;
+
+use foldhash::HashSet;
 
 /// Items grouped by a key: for instance, the indexes of edges by their caller.
 ///
@@ -62,6 +65,19 @@ impl<T: Clone + Default> Lists<T> {
     pub fn all(&self) -> &[T] {
         &self.items
     }
+}
+
+/// The vertices that one or more steps lead to from the `starts`.
+pub fn reached_from<V: Copy + Eq + Hash, I: Iterator<Item = V>>(
+    starts: &HashSet<V>,
+    steps_from: impl Fn(V) -> I,
+) -> HashSet<V> {
+    let mut reached = HashSet::default();
+    let mut pending: Vec<V> = starts.iter().copied().collect();
+    while let Some(vertex) = pending.pop() {
+        pending.extend(steps_from(vertex).filter(|&next| reached.insert(next)));
+    }
+    reached
 }
 
 /// The strongly connected components of a graph: each is one cycle, or one vertex outside any.

@@ -13,7 +13,7 @@ use ndarray::ArrayView1;
 
 use super::apportion::{apportion, wide_sum};
 use super::graph::{Components, Lists};
-use crate::analysis::{Analysis, Edge, Figure};
+use crate::analysis::{Analysis, Figure};
 use crate::profile::{Id, NodeId};
 
 pub struct Propagation {
@@ -57,7 +57,10 @@ impl Propagation {
     /// Takes a bucket, or none, for each of the analysis's edges.
     pub fn new(analysis: &Analysis, buckets: &[Option<usize>]) -> Self {
         let edges = analysis.edges().iter().zip(buckets.iter().copied());
-        let components = condense(analysis, edges.clone());
+        // Nothing passes an edge that has a bucket, so such an edge closes no cycle.
+        let open_edges = edges.clone().filter(|(_, bucket)| bucket.is_none());
+        let ends = open_edges.map(|(edge, _)| (edge.from.index(), edge.to.index()));
+        let components = Components::new(analysis.profile.nodes.len(), ends);
         let links = edges.enumerate().filter_map(|(index, (edge, bucket))| {
             let (caller, callee) = (components.of[edge.from], components.of[edge.to]);
             let link = Link {
@@ -236,15 +239,4 @@ impl Propagation {
         }
         destinations
     }
-}
-
-/// Nothing passes an edge that has a bucket, so such an edge closes no cycle.
-fn condense<'a>(
-    analysis: &Analysis,
-    edges: impl Iterator<Item = (&'a Edge, Option<usize>)> + Clone,
-) -> Components {
-    let open_edges = edges
-        .filter(|(_, bucket)| bucket.is_none())
-        .map(|(edge, _)| (edge.from.index(), edge.to.index()));
-    Components::new(analysis.profile.nodes.len(), open_edges)
 }

@@ -55,25 +55,18 @@ impl<'p> Folder<'p> {
     pub fn add_node(&mut self, id: NodeId) {
         let node = self.node(id);
         // With stacks, thousands of nodes differ only in their chain, and naming one is slow.
-        let (function, is_nested, names_callers) = match self.latest[node.symbol] {
-            Some((twin, names_callers)) if self.node(twin) == node => {
-                let functions = &self.functions;
-                (
-                    functions.of_node[twin],
-                    functions.is_nested[twin],
-                    names_callers,
-                )
-            }
-            _ => {
-                let symbol = self.split(node.symbol);
-                self.latest[node.symbol] = Some((id, symbol.has_callers));
-                (
-                    self.function(id, symbol.name),
-                    symbol.is_nested,
-                    symbol.has_callers,
-                )
-            }
-        };
+        let (function, is_nested, names_callers);
+        if let Some((twin, has_callers)) = self.latest[node.symbol]
+            && self.node(twin) == node
+        {
+            function = self.functions.of_node[twin];
+            (is_nested, names_callers) = (self.functions.is_nested[twin], has_callers);
+        } else {
+            let symbol = self.split(node.symbol);
+            self.latest[node.symbol] = Some((id, symbol.has_callers));
+            function = self.function(id, symbol.name);
+            (is_nested, names_callers) = (symbol.is_nested, symbol.has_callers);
+        }
         self.functions.of_node.push(function);
         self.functions.is_nested.push(is_nested);
         self.functions.has_recursion_levels |= is_nested;

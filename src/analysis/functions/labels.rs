@@ -147,11 +147,8 @@ impl Labels {
         let mut family_of = Vec::with_capacity(functions.len());
         for name in functions.name_ids() {
             let next = numbers.len();
-            family_of.push(
-                *numbers
-                    .entry(last_word(functions.text(name)))
-                    .or_insert(next),
-            );
+            let family = numbers.entry(last_word(functions.text(name)));
+            family_of.push(*family.or_insert(next));
         }
         Self {
             made: vec![OnceLock::new(); family_of.len()],

@@ -34,6 +34,15 @@ pub struct Grouping {
 }
 
 impl Grouping {
+    /// For self cost only.
+    pub fn new(by: By, mine: bool) -> Self {
+        Self {
+            by,
+            mine,
+            inclusive: false,
+        }
+    }
+
     /// The coarsest reading of a profile that can be grouped this way.
     pub fn detail(self) -> Detail {
         if self.mine || self.by == By::Line {
@@ -79,17 +88,14 @@ pub struct GroupCosts {
 
 impl GroupCosts {
     pub fn of_function(analysis: &Analysis, function: FunctionId) -> Self {
-        let mut costs = Self {
+        let profile = &analysis.profile;
+        let inclusive = || analysis.inclusive_cost(function);
+        let calls = || analysis.calls_to(function);
+        Self {
             own: analysis.self_cost(function),
-            ..Self::default()
-        };
-        if analysis.profile.has_calls() {
-            costs.inclusive = Some(analysis.inclusive_cost(function));
+            inclusive: profile.has_calls().then(inclusive),
+            calls: profile.has_call_counts().then(calls),
         }
-        if analysis.profile.has_call_counts() {
-            costs.calls = Some(analysis.calls_to(function));
-        }
-        costs
     }
 
     /// The inclusive cost if that is wanted and known, and else the self cost.
@@ -139,21 +145,16 @@ pub fn within(
     container: By,
     is_wanted: impl Fn(&Key) -> bool,
 ) -> Vec<Group> {
-    let containers = Grouping {
-        by: container,
-        mine: grouping.mine,
-        inclusive: false,
-    };
+    let containers = Grouping::new(container, grouping.mine);
     let lines = grouping.lines();
     let containers = Assignment::new(analysis, containers, lines, |_| true);
     let is_wanted: Vec<bool> = containers.keys.iter().map(is_wanted).collect();
 
-    let assignment = Assignment::new(
-        analysis,
-        grouping,
-        lines,
-        |site| matches!(containers.of_site[site], Assigned::Group(container) if is_wanted[container]),
-    );
+    let is_inside = |site: usize| match containers.of_site[site] {
+        Assigned::Group(container) => is_wanted[container],
+        Assigned::Unwanted | Assigned::ToCaller => false,
+    };
+    let assignment = Assignment::new(analysis, grouping, lines, is_inside);
     let mut groups = assignment.sum(analysis, grouping);
     groups.retain(|group| group.key != Key::NotMine);
     groups

@@ -76,12 +76,8 @@ impl<'a> Side<'a> {
         let mut sums = CostsByName::default();
         for group in groups(self.analysis, grouping) {
             let costs = group.figures.cost(grouping.inclusive);
-            self.add(
-                &mut sums,
-                self.name_of_group(&group.key),
-                costs,
-                grouping.inclusive,
-            );
+            let name = self.name_of_group(&group.key);
+            self.add(&mut sums, name, costs, grouping.inclusive);
         }
         sums
     }
@@ -146,7 +142,7 @@ impl<'a> Side<'a> {
 
     pub fn name_of_function(&self, function: NameId) -> Labelled<StableName> {
         let text = self.analysis.functions.text(function);
-        let name = renamed(without_address(text), self.renames);
+        let name = renamed(&without_address(text.into()), self.renames);
         let label = if name == text {
             self.analysis.label_of(function).to_owned()
         } else {
@@ -161,8 +157,12 @@ impl<'a> Side<'a> {
 }
 
 /// An address differs from build to build.
-fn without_address(name: &str) -> &str {
-    if is_address(name) { NO_SYMBOL } else { name }
+fn without_address(name: Cow<str>) -> Cow<str> {
+    if is_address(&name) {
+        NO_SYMBOL.into()
+    } else {
+        name
+    }
 }
 
 pub fn name<'a>(analysis: &'a Analysis, key: &'a Key) -> Cow<'a, str> {
@@ -171,14 +171,7 @@ pub fn name<'a>(analysis: &'a Analysis, key: &'a Key) -> Cow<'a, str> {
         Key::Object(object) if object != ObjectId::UNKNOWN && !analysis.is_library(object) => {
             "(executable)".into()
         }
-        _ => {
-            let name = key.name(analysis);
-            if is_address(&name) {
-                NO_SYMBOL.into()
-            } else {
-                name
-            }
-        }
+        _ => without_address(key.name(analysis)),
     }
 }
 
@@ -189,7 +182,10 @@ pub fn line_name(analysis: &Analysis, place: Place) -> String {
 pub fn renamed(name: &str, renames: &[Rename]) -> String {
     let mut name = name.to_owned();
     for rename in renames {
-        name = rename.apply(&name).into_owned();
+        let replaced = rename
+            .pattern
+            .replacen(&name, rename.most, &rename.replacement);
+        name = replaced.into_owned();
     }
     name
 }
@@ -199,17 +195,8 @@ pub fn renamed(name: &str, renames: &[Rename]) -> String {
 pub struct Rename {
     pattern: Regex,
     replacement: String,
-    replaces_all: bool,
-}
-
-impl Rename {
-    fn apply<'a>(&self, name: &'a str) -> Cow<'a, str> {
-        if self.replaces_all {
-            self.pattern.replace_all(name, &self.replacement)
-        } else {
-            self.pattern.replace(name, &self.replacement)
-        }
-    }
+    /// How many matches to replace, where 0 means all.
+    most: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -240,7 +227,7 @@ impl FromStr for Rename {
         Ok(Self {
             pattern: regex(&pattern.replace('\0', &regex::escape(delimiter)))?,
             replacement: replacement.replace('\0', delimiter),
-            replaces_all: flags == "g",
+            most: if flags == "g" { 0 } else { 1 },
         })
     }
 }

@@ -1,8 +1,10 @@
 //! The cost of calls that can lead back to the code that made them.
 
+use foldhash::HashSet;
 use ndarray::ArrayView1;
 
 use crate::analysis::calls::apportion::apportion;
+use crate::analysis::calls::graph::reached_from;
 use crate::analysis::{Analysis, CallCosts, Costs, Edge, Figure, FunctionId};
 use crate::profile::Id;
 
@@ -15,16 +17,36 @@ pub fn add_calls(
     costs: ArrayView1<i64>,
 ) {
     sum.calls.value += count;
-    if !edge.is_reentrant() {
+    if !edge.is_reentrant {
         sum.inclusive.add_row(costs);
     }
-    if edge.is_recursive() && !analysis.profile.capabilities().whole_stacks {
+    if edge.is_recursive && !analysis.profile.capabilities().whole_stacks {
         // Without recursion levels, the inner calls are in the sum and can push it past the truth.
         sum.inclusive
             .lower_to(&analysis.inclusive_cost(edge.caller));
         sum.inclusive.estimated = true;
     }
     sum.inclusive.cap_at_run(&analysis.profile);
+}
+
+/// Says what a call to one of the `members` adds to the cost of them all. If `realloc` and `malloc`
+/// are both members, a call from one to the other adds nothing. A call from a function that
+/// `realloc` only may have led to is an estimate.
+pub fn cost_of_entering(
+    analysis: &Analysis,
+    members: &HashSet<FunctionId>,
+) -> impl Fn(&Edge, Figure) -> Figure {
+    let callees = |function| analysis.edges_from(function).map(|edge| edge.callee);
+    let mut below = HashSet::default();
+    if members.len() > 1 {
+        below = reached_from(members, callees);
+    }
+    move |edge, cost| {
+        if !edge.enters_callee || members.contains(&edge.caller) {
+            return Figure::exact(0);
+        }
+        cost.marked(below.contains(&edge.caller))
+    }
 }
 
 /// For each function, whether it is one of the `targets` or can lead to one.

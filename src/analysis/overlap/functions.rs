@@ -80,7 +80,7 @@ fn sum_cycles(analysis: &Analysis) -> Array2<i64> {
         }
     }
     for edge in analysis.edges() {
-        if analysis.is_in_cycle(edge.caller) && !edge.is_recursive() {
+        if analysis.is_in_cycle(edge.caller) && !edge.is_recursive {
             let costs = analysis.profile.call_costs.row(edge.row);
             add_row(&mut sums, cycles.of[edge.caller], costs);
         }

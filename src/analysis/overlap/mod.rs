@@ -11,12 +11,12 @@
 //! |---|---|
 //! | A function that was called, or a cycle of them | `functions` |
 //! | Any set of sites: a line, a module, the inlined copies of a function | `site_sets` |
-//! | Some of a function's calls | `calls` |
+//! | Some of a function's calls, or the calls to several functions | `calls` |
 
 mod calls;
 mod functions;
 mod search;
 mod site_sets;
 
-pub use calls::{add_calls, divide_among_calls, leading_to};
+pub use calls::{add_calls, cost_of_entering, divide_among_calls, leading_to};
 pub use site_sets::SiteSets;

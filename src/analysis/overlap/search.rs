@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ndarray::ArrayView1;
 
 use crate::analysis::calls::propagation::{Propagation, Weights};
+use crate::analysis::stacks::FlowGraph;
 use crate::analysis::{Analysis, Costs};
 use crate::profile::NodeId;
 
@@ -45,8 +46,8 @@ type Shares = BTreeMap<usize, Outside>;
 pub struct Search<'a> {
     analysis: &'a Analysis,
     steps_per_search: usize,
-    /// The call graph of the nodes, with each cycle as one component. Most searches end without it.
-    graph: OnceCell<(Propagation, Weights)>,
+    /// Most searches end without the graph, and so without its weights.
+    weights: OnceCell<Weights>,
 }
 
 impl<'a> Search<'a> {
@@ -54,7 +55,7 @@ impl<'a> Search<'a> {
         Self {
             analysis,
             steps_per_search: SHARED_STEPS / search_count.max(1),
-            graph: OnceCell::new(),
+            weights: OnceCell::new(),
         }
     }
 
@@ -105,7 +106,7 @@ impl<'a> Search<'a> {
         let mut pending = Vec::from_iter(starts.iter().copied());
         while let Some(component) = pending.pop() {
             if component <= highest && found.insert(component) {
-                let links = self.graph().0.calls_into(component);
+                let links = self.graph().calls_into(component);
                 steps_left = steps_left.checked_sub(links.len())?;
                 pending.extend(links.iter().map(|link| link.caller));
             }
@@ -124,7 +125,9 @@ impl<'a> Search<'a> {
 
     /// Combines all the ways into a component, given the shares of its callers.
     fn share_on_entry(&self, component: usize, calls: &[usize], known: &Shares) -> Outside {
-        let (graph, weights) = self.graph();
+        let graph = self.graph();
+        let weigh = || graph.weigh_by_event(self.analysis, 0);
+        let weights = self.weights.get_or_init(weigh);
         let (mut outside, mut whole) = (0.0, 0.0);
         let mut first = None;
         let mut all_agree = true;
@@ -151,14 +154,11 @@ impl<'a> Search<'a> {
     }
 
     fn component(&self, node: NodeId) -> usize {
-        self.graph().0.components.of[node]
+        self.graph().components.of[node]
     }
 
-    fn graph(&self) -> &(Propagation, Weights) {
-        self.graph.get_or_init(|| {
-            let graph = Propagation::new(self.analysis, &vec![None; self.analysis.edges().len()]);
-            let weights = graph.weigh_by_event(self.analysis, 0);
-            (graph, weights)
-        })
+    /// The call graph of the nodes, with each cycle as one component.
+    fn graph(&self) -> &Propagation {
+        &FlowGraph::of(self.analysis).propagation
     }
 }

@@ -65,7 +65,7 @@ impl<'a> SiteSets<'a> {
             let edge = &self.analysis.edges()[edge];
             let share = outside(edge.from);
             // A reentrant call holds the same work once for each level, which no share can undo.
-            if share == Outside::All || !edge.is_reentrant() {
+            if share == Outside::All || !edge.is_reentrant {
                 share.add_share(&mut sum, profile.call_costs.row(edge.row));
             }
         }

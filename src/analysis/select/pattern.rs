@@ -35,11 +35,11 @@ pub enum PatternError {
         shlex::try_quote(name).unwrap_or_default()
     )]
     Inlined { name: String },
-    #[error("no {noun} matches `{pattern}`; {advice}")]
+    #[error("no {noun} matches `{pattern}`; {}", advice(nearest))]
     NoMatch {
         noun: &'static str,
         pattern: String,
-        advice: Advice,
+        nearest: IndentedList,
     },
     #[error(
         "{count} functions match `{pattern}`; \
@@ -67,22 +67,11 @@ impl fmt::Display for IndentedList {
 }
 
 /// What to try after a pattern has matched nothing.
-#[derive(Debug)]
-pub struct Advice {
-    nearest: IndentedList,
-}
-
-impl fmt::Display for Advice {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.nearest.0.is_empty() {
-            write!(
-                f,
-                "`cargo profiler report --threshold 0` lists what there is"
-            )
-        } else {
-            write!(f, "the nearest names are:{}", self.nearest)
-        }
+fn advice(nearest: &IndentedList) -> String {
+    if nearest.0.is_empty() {
+        return "`cargo profiler report --threshold 0` lists what there is".to_owned();
     }
+    format!("the nearest names are:{nearest}")
 }
 
 pub fn regex(pattern: &str) -> Result<Regex, PatternError> {
@@ -184,9 +173,7 @@ pub fn no_match(pattern: &str, names: &[&str], noun: &'static str) -> PatternErr
     PatternError::NoMatch {
         noun,
         pattern: pattern.to_owned(),
-        advice: Advice {
-            nearest: nearest(pattern, names),
-        },
+        nearest: nearest(pattern, names),
     }
 }
 

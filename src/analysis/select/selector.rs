@@ -39,14 +39,8 @@ impl Selector {
             .ids()
             .filter(|&function| self.is_in_scope(analysis, function))
             .collect();
-        let names: Vec<&str> = scope
-            .iter()
-            .map(|&function| functions.name(function))
-            .collect();
-        let labels: Vec<&str> = scope
-            .iter()
-            .map(|&function| analysis.label(function))
-            .collect();
+        let texts = |&function: &FunctionId| (functions.name(function), analysis.label(function));
+        let (names, labels): (Vec<&str>, Vec<&str>) = scope.iter().map(texts).unzip();
 
         let mut indexes = BTreeSet::new();
         if is_list_of_names(&self.pattern) {
@@ -57,9 +51,12 @@ impl Selector {
         if indexes.is_empty() {
             // As a regular expression, the name of an inlined `parse` would match `parse_args`.
             if named_either(&self.pattern, &names, &labels).is_empty()
-                && let Some(error) = self.inlined_error(analysis)
+                && self.object.is_none()
+                && self.file.is_none()
+                && let Some(inlined) = self.inlined(analysis)
             {
-                return Err(error);
+                let name = analysis.label_of(inlined).to_owned();
+                return Err(PatternError::Inlined { name });
             }
             indexes.extend(matching_either(&self.pattern, &names, &labels, "function")?);
         }
@@ -76,41 +73,28 @@ impl Selector {
     /// The one function that matches, or the costliest of those that go by one name.
     pub fn one(&self, analysis: &Analysis) -> Result<Choice, PatternError> {
         let found = self.all(analysis)?;
-        let function = found[0];
-        if found.len() == 1 {
-            return Ok(Choice {
-                function,
-                warning: None,
-            });
-        }
-
-        if are_siblings(analysis, &found) {
-            let warning = format!(
-                "`{}` stands for {} functions, and this is the costliest; name another by its \
-                 label, such as `{}`",
-                self.pattern,
-                found.len(),
-                analysis.label(found[1])
-            );
-            return Ok(Choice {
-                function,
-                warning: Some(warning),
-            });
-        }
-
         let names = found.iter().map(|&each| analysis.functions.name(each));
-        let others = names.filter(|name| !libc::is_variant(name, &self.pattern));
-        if others.count() > 1 {
+        let no_variants = names.filter(|name| !libc::is_variant(name, &self.pattern));
+        let (pattern, count) = (&self.pattern, found.len());
+        let warning = if count == 1 {
+            None
+        } else if are_siblings(analysis, &found) {
+            Some(format!(
+                "`{pattern}` stands for {count} functions, and this is the costliest; name another \
+                 by its label, such as `{}`",
+                analysis.label(found[1])
+            ))
+        } else if no_variants.count() <= 1 {
+            Some(format!(
+                "`{pattern}` has {count} variants, and this is the costliest; `callers` takes \
+                 them all"
+            ))
+        } else {
             return Err(self.several_error(analysis, &found));
-        }
-        let warning = format!(
-            "`{}` has {} variants, and this is the costliest; `callers` takes them all",
-            self.pattern,
-            found.len()
-        );
+        };
         Ok(Choice {
-            function,
-            warning: Some(warning),
+            function: found[0],
+            warning,
         })
     }
 
@@ -119,17 +103,6 @@ impl Selector {
         let has_object = |wanted: &String| analysis.profile.objects.get(object).contains(wanted);
         let has_file = |wanted: &String| analysis.is_file(analysis.place(function).file, wanted);
         self.object.as_ref().is_none_or(has_object) && self.file.as_ref().is_none_or(has_file)
-    }
-
-    /// The error for a pattern that names a function which exists only inlined.
-    fn inlined_error(&self, analysis: &Analysis) -> Option<PatternError> {
-        if self.object.is_some() || self.file.is_some() {
-            return None;
-        }
-        let inlined = self.inlined(analysis)?;
-        Some(PatternError::Inlined {
-            name: analysis.label_of(inlined).to_owned(),
-        })
     }
 
     /// The first function in the debug info that the pattern spells out.

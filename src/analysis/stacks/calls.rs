@@ -8,7 +8,7 @@
 use foldhash::HashSet;
 
 use super::{Direction, Expansion, Stacks, Start};
-use crate::analysis::calls::graph::Lists;
+use crate::analysis::calls::graph::{Lists, reached_from};
 use crate::analysis::{Analysis, Edge, FunctionId};
 use crate::profile::{Id, NodeId};
 
@@ -21,9 +21,6 @@ pub fn count(
     expansion: Expansion,
     is_wanted: &[bool],
 ) -> Vec<Option<i64>> {
-    let Expansion {
-        direction, start, ..
-    } = expansion;
     if !analysis.profile.has_call_counts() {
         return vec![None; stacks.frames.len()];
     }
@@ -34,14 +31,14 @@ pub fn count(
             continue;
         }
         let function = frame.function;
-        entered[index] = match (direction, frame.parent) {
+        entered[index] = match (expansion.direction, frame.parent) {
             (Direction::ToCallers, None) => Entered::by(analysis.calls_to(function)),
             (Direction::ToCallers, Some(parent)) if frame.depth == 1 => {
                 graph.between(function, stacks.frames[parent].function)
             }
             // Further up, nothing says which of a function's calls went on to the root.
             (Direction::ToCallers, Some(_)) => Entered::default(),
-            (Direction::ToCallees, None) => graph.start(function, start),
+            (Direction::ToCallees, None) => graph.start(function, expansion.start),
             (Direction::ToCallees, Some(parent)) => match &entered[parent].own_nodes {
                 Some(callers) => graph.step(callers, function),
                 None => Entered::default(),
@@ -83,21 +80,15 @@ struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     fn new(analysis: &'a Analysis, expansion: Expansion<'a>) -> Self {
-        let functions = analysis.functions.of_node.iter();
-        let edges = analysis.edges().iter();
-        let node_count = analysis.profile.nodes.len();
+        let functions = analysis.functions.of_node.iter().map(|id| Some(id.index()));
+        let sources = analysis.edges().iter().map(|edge| Some(edge.from.index()));
+        let targets = analysis.edges().iter().map(|edge| Some(edge.to.index()));
         Self {
             analysis,
             expansion,
-            nodes_by_function: Lists::new(
-                analysis.functions.len(),
-                functions.map(|function| Some(function.index())),
-            ),
-            edges_by_source: Lists::new(
-                node_count,
-                edges.clone().map(|edge| Some(edge.from.index())),
-            ),
-            edges_by_target: Lists::new(node_count, edges.map(|edge| Some(edge.to.index()))),
+            nodes_by_function: Lists::new(analysis.functions.len(), functions),
+            edges_by_source: Lists::new(analysis.profile.nodes.len(), sources),
+            edges_by_target: Lists::new(analysis.profile.nodes.len(), targets),
         }
     }
 
@@ -114,7 +105,7 @@ impl<'a> Graph<'a> {
     fn start(&self, function: FunctionId, start: Start) -> Entered {
         let starts_here = |edge: &Edge| match start {
             Start::Everywhere => false,
-            Start::Function(_) => !edge.is_recursive(),
+            Start::Function(_) => !edge.is_recursive,
             Start::Below(runtime) => runtime.contains(edge.from) && !runtime.contains(edge.to),
         };
         let mut calls = 0;
@@ -155,7 +146,13 @@ impl<'a> Graph<'a> {
 
     fn step(&self, callers: &HashSet<NodeId>, callee: FunctionId) -> Entered {
         let mut callers = callers.clone();
-        let shims = self.shims_under(&callers);
+        // These nodes are folded into the frame of the callers.
+        let shims = reached_from(&callers, |node| {
+            let folded = self
+                .leaving(node)
+                .filter(|edge| self.is_folded(edge.callee));
+            folded.map(|edge| edge.to)
+        });
         let mut leaving_shims = shims.iter().flat_map(|&shim| self.leaving(shim));
         if leaving_shims.any(|edge| edge.callee == callee) {
             let Some(shims) = self.exclusive(shims, |edge| callers.contains(&edge.from)) else {
@@ -173,20 +170,6 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// The nodes that are folded into the frame of `callers`.
-    fn shims_under(&self, callers: &HashSet<NodeId>) -> HashSet<NodeId> {
-        let mut shims = HashSet::default();
-        let mut pending: Vec<NodeId> = callers.iter().copied().collect();
-        while let Some(node) = pending.pop() {
-            for edge in self.leaving(node) {
-                if self.is_folded(edge.callee) && shims.insert(edge.to) {
-                    pending.push(edge.to);
-                }
-            }
-        }
-        shims
-    }
-
     /// Adds the nodes that direct recursion leads to. Gives `None` if any of them is also entered
     /// by a call that is not `on_stack`.
     fn exclusive(
@@ -194,14 +177,10 @@ impl<'a> Graph<'a> {
         mut nodes: HashSet<NodeId>,
         on_stack: impl Fn(&Edge) -> bool,
     ) -> Option<HashSet<NodeId>> {
-        let mut pending: Vec<NodeId> = nodes.iter().copied().collect();
-        while let Some(node) = pending.pop() {
-            for edge in self.leaving(node) {
-                if edge.callee == edge.caller && nodes.insert(edge.to) {
-                    pending.push(edge.to);
-                }
-            }
-        }
+        nodes.extend(reached_from(&nodes, |node| {
+            let to_itself = self.leaving(node).filter(|edge| edge.callee == edge.caller);
+            to_itself.map(|edge| edge.to)
+        }));
         let is_exclusive = nodes
             .iter()
             .flat_map(|&node| self.entering(node))

@@ -16,7 +16,7 @@ pub fn exact_share(analysis: &Analysis, measure: &Measure) -> Option<f64> {
 }
 
 pub(super) fn of_flow(flow: &Flow) -> Option<f64> {
-    let exact = exact_cost(flow.analysis, flow);
+    let exact = exact_cost(flow);
     let total: i64 = flow.own.iter().sum();
     let share = percent(exact, total)?;
     // Rounding must never turn the share into a claim that everything is exact.
@@ -28,10 +28,16 @@ pub(super) fn of_flow(flow: &Flow) -> Option<f64> {
 }
 
 /// The self cost of the nodes whose flow can be divided among stacks in only one way.
-fn exact_cost(analysis: &Analysis, flow: &Flow) -> i64 {
+fn exact_cost(flow: &Flow) -> i64 {
+    let analysis = flow.analysis;
     let propagation = &FlowGraph::of(analysis).propagation;
     let components = &propagation.components;
-    let mut numbers = StackNumbers(HashMap::with_capacity(components.len()));
+    // Stacks are numbered as they are met, so that two can be compared without spelling them out.
+    let mut numbers = HashMap::with_capacity(components.len());
+    let mut number = |parent: Option<StackId>, function: FunctionId| {
+        let next = StackId::new(numbers.len());
+        *numbers.entry((parent, function)).or_insert(next)
+    };
     // The one stack that leads to each component, where there is only one, and its last function.
     let mut sole_stack: Vec<Option<(StackId, FunctionId)>> = vec![None; components.len()];
     let mut has_callees = vec![false; components.len()];
@@ -55,14 +61,14 @@ fn exact_cost(analysis: &Analysis, flow: &Flow) -> i64 {
         let function = analysis.functions.of_node[node];
         stacks.clear();
         if flow.as_root[node] > 0 {
-            stacks.push(numbers.of(None, function));
+            stacks.push(number(None, function));
         }
         for (above, caller) in calls.filter_map(|link| sole_stack[link.caller]) {
             if caller == function {
                 // Direct recursion is one frame.
                 stacks.push(above);
             } else {
-                stacks.push(numbers.of(Some(above), function));
+                stacks.push(number(Some(above), function));
             }
         }
 
@@ -83,14 +89,4 @@ fn exact_cost(analysis: &Analysis, flow: &Flow) -> i64 {
         }
     }
     exact
-}
-
-/// Numbers stacks as they are met, so that two can be compared without spelling them out.
-struct StackNumbers(HashMap<(Option<StackId>, FunctionId), StackId>);
-
-impl StackNumbers {
-    fn of(&mut self, parent: Option<StackId>, function: FunctionId) -> StackId {
-        let next = StackId::new(self.0.len());
-        *self.0.entry((parent, function)).or_insert(next)
-    }
 }

@@ -7,9 +7,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::flow::Flow;
-use super::walk::{Neighbour, Position, Split, Walk};
+use super::walk::{Position, Walk};
 use super::{Direction, Expansion, Runtime, StackFrame, Stacks, Start, ancestry};
-use crate::analysis::calls::apportion::{Parts, apportion, wide_sum};
+use crate::analysis::calls::apportion::{apportion, wide_sum};
 use crate::analysis::{Analysis, Figure, FunctionId};
 use crate::profile::{Id, Measure, NodeId};
 
@@ -139,10 +139,10 @@ impl Expander<'_> {
 
     /// Starts stacks at the calls that leave the runtime from `node`.
     fn start_at_callees(&mut self, node: NodeId, runtime: &Runtime) {
-        let callees: Vec<Neighbour> = self.walk.neighbours(node).collect();
-        for callee in callees {
-            if !runtime.contains(callee.node) && callee.amount.value > 0 {
-                self.start(callee.node, callee.amount);
+        let callees: Vec<(NodeId, Figure)> = self.walk.neighbours(node).collect();
+        for (callee, amount) in callees {
+            if !runtime.contains(callee) && amount.value > 0 {
+                self.start(callee, amount);
             }
         }
     }
@@ -268,14 +268,20 @@ impl Expander<'_> {
     /// Divides the `amount` that is at one position within `frame`.
     fn follow(&mut self, frame: usize, position: Position, amount: Figure) {
         let split = self.walk.split(position);
-        let shares = Shares::new(&split, amount);
+        let mut weights = split.amounts;
+        weights.push(split.ending);
+        let parts = apportion(amount.value, &weights);
+        let is_whole = wide_sum(&weights) == i128::from(amount.value);
+        // If all of the flow goes on to one place, any part of it does so too.
+        let has_one_successor =
+            split.ending == 0 && split.successors.chunk_by(Position::eq).count() == 1;
+        let is_exact = split.is_exact && !amount.estimated && (is_whole || has_one_successor);
         self.frames[frame].is_recursive |= split.calls_itself;
-        self.frames[frame].own += shares.parts[split.successors.len()];
+        self.frames[frame].own += parts[split.successors.len()];
 
-        for (successor, &part) in split.successors.iter().zip(&shares.parts) {
-            let position = successor.position;
+        for (&position, &part) in split.successors.iter().zip(&parts) {
             let function = self.function_of(position.node);
-            let amount = Figure::new(part, shares.estimated);
+            let amount = Figure::new(part, !is_exact);
             // Direct recursion is one frame, so the flow goes on within this one.
             let is_recursion = function == self.frames[frame].function;
             self.frames[frame].is_recursive |= is_recursion;
@@ -290,33 +296,4 @@ impl Expander<'_> {
             }
         }
     }
-}
-
-/// How the amount that one stack brings to a node divides among the node's successors.
-struct Shares {
-    /// One for each successor, and then the part that ends at the node.
-    parts: Parts,
-    estimated: bool,
-}
-
-impl Shares {
-    fn new(split: &Split, amount: Figure) -> Self {
-        let mut weights: Parts = split.successors.iter().map(|next| next.amount).collect();
-        weights.push(split.ending);
-
-        let is_exact = split.is_exact && !amount.estimated;
-        let is_whole = is_exact && wide_sum(&weights) == i128::from(amount.value);
-        Self {
-            parts: apportion(amount.value, &weights),
-            estimated: !(is_whole || (is_exact && has_one_successor(split))),
-        }
-    }
-}
-
-/// Whether all of the flow goes on to one place. Any part of it then does so too.
-fn has_one_successor(split: &Split) -> bool {
-    let Some((first, others)) = split.successors.split_first() else {
-        return false;
-    };
-    split.ending == 0 && others.iter().all(|next| next.position == first.position)
 }

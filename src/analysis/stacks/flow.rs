@@ -30,7 +30,11 @@ impl<'a> Flow<'a> {
     pub fn new(analysis: &'a Analysis, measure: &Measure) -> Self {
         let (graph, (node_costs, call_costs)) = rayon::join(
             || FlowGraph::of(analysis),
-            || costs_of_nodes_and_calls(analysis, measure),
+            || {
+                let calls = analysis.profile.call_costs.rows().into_iter();
+                let call_costs: Array1<i64> = calls.map(|row| measure.of(row)).collect();
+                (measure.of_rows(&analysis.node_costs().own), call_costs)
+            },
         );
         let propagation = &graph.propagation;
         let own: Vec<i64> = node_costs.iter().map(|&cost| cost.max(0)).collect();
@@ -54,14 +58,6 @@ impl<'a> Flow<'a> {
             own,
         }
     }
-}
-
-fn costs_of_nodes_and_calls(analysis: &Analysis, measure: &Measure) -> (Array1<i64>, Array1<i64>) {
-    let call_rows = analysis.profile.call_costs.rows().into_iter();
-    (
-        measure.of_rows(&analysis.node_costs().own),
-        call_rows.map(|row| measure.of(row)).collect(),
-    )
 }
 
 /// Gives the cost that stayed in each component to the node at which its stacks start. In a cycle,

@@ -78,10 +78,7 @@ fn pass_through<'a>(
     let child = &frames[*frame.children.first()?];
     let passed = i128::from(child.cost.value) * 100;
     let is_nearly_all = passed >= i128::from(frame.cost.value) * PASSES_THROUGH_PERCENT;
-    if is_nearly_all && may_be_runtime(analysis, frame.function) {
-        return Some(child);
-    }
-    None
+    (is_nearly_all && may_be_runtime(analysis, frame.function)).then_some(child)
 }
 
 fn may_be_runtime(analysis: &Analysis, function: FunctionId) -> bool {
@@ -97,18 +94,14 @@ fn may_be_runtime(analysis: &Analysis, function: FunctionId) -> bool {
 
 /// Marks every node that can be reached from a marked one.
 fn reachable(analysis: &Analysis, mut is_marked: Vec<bool>, direction: Direction) -> Vec<bool> {
-    let edges = analysis.edges();
-    let near_ends = edges
-        .iter()
-        .map(|edge| Some(direction.ends(edge).0.index()));
-    let onward = Lists::new(is_marked.len(), near_ends);
+    let ends = analysis.edges().iter().map(|edge| direction.ends(edge));
+    let onward = Lists::of_pairs(is_marked.len(), ends.map(|(near, far)| (near.index(), far)));
 
     let mut pending: Vec<usize> = (0..is_marked.len())
         .filter(|&node| is_marked[node])
         .collect();
     while let Some(node) = pending.pop() {
-        for &edge in onward.of(node) {
-            let (_, next) = direction.ends(&edges[edge]);
+        for &next in onward.of(node) {
             if !is_marked[next] {
                 is_marked[next] = true;
                 pending.push(next.index());

@@ -13,6 +13,7 @@ use super::Direction;
 use super::flow::Flow;
 use super::flow_graph::{FlowGraph, Steps};
 use crate::analysis::Figure;
+use crate::analysis::calls::apportion::Parts;
 use crate::analysis::calls::graph::Components;
 use crate::profile::{Id, NodeId};
 
@@ -34,24 +35,16 @@ pub struct Split {
     /// the way to callers it is the cost that no caller accounts for.
     pub ending: i64,
     /// The next positions, without those that get none of the flow.
-    pub successors: SmallVec<[Successor; 4]>,
+    pub successors: SmallVec<[Position; 4]>,
+    /// The flow to each of them.
+    pub amounts: Parts,
     /// Every successor's amount is the recorded cost of a call, and none is an estimate.
     pub is_exact: bool,
     pub calls_itself: bool,
 }
 
-pub struct Successor {
-    pub position: Position,
-    pub amount: i64,
-}
-
-/// The far end of an edge, in the direction of the flow.
-pub struct Neighbour {
-    pub node: NodeId,
-    pub amount: Figure,
-}
-
 /// A member of a cycle, in the breadth-first tree from one entry.
+#[derive(Default)]
 struct CycleMember {
     node: NodeId,
     /// All that ends or leaves the cycle here or further along.
@@ -63,8 +56,7 @@ impl CycleMember {
     fn new(node: NodeId) -> Self {
         Self {
             node,
-            amount: 0,
-            children: 0..0,
+            ..Self::default()
         }
     }
 }
@@ -110,13 +102,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Nothing flows along the edges inside a cycle, so these are only the ones outside it.
-    pub fn neighbours(&self, node: NodeId) -> impl Iterator<Item = Neighbour> {
-        let steps = self.steps.out.of(node.index());
-        steps.iter().map(|step| Neighbour {
-            node: step.node,
-            amount: self.flow.by_edge[step.edge],
-        })
+    /// The far end of each edge from `node`, and the flow to there. Nothing flows along the edges
+    /// inside a cycle, so these are only the ones outside it.
+    pub fn neighbours(&self, node: NodeId) -> impl Iterator<Item = (NodeId, Figure)> {
+        let steps = self.steps.out.of(node.index()).iter();
+        steps.map(|step| (step.node, self.flow.by_edge[step.edge]))
     }
 
     pub fn split(&mut self, position: Position) -> Split {
@@ -126,17 +116,16 @@ impl<'a> Walk<'a> {
         let mut split = Split {
             ending: self.ending(node),
             successors: SmallVec::new(),
+            amounts: Parts::new(),
             is_exact: !is_in_cycle,
             calls_itself: inside.contains(&node),
         };
 
-        for Neighbour { node, amount } in self.neighbours(node) {
+        for (node, amount) in self.neighbours(node) {
             split.is_exact &= !amount.estimated;
             if amount.value > 0 {
-                split.successors.push(Successor {
-                    position: self.enter(node),
-                    amount: amount.value,
-                });
+                split.successors.push(self.enter(node));
+                split.amounts.push(amount.value);
             }
         }
         self.count_work(node);
@@ -151,7 +140,8 @@ impl<'a> Walk<'a> {
                     ..position
                 };
                 if amount > 0 {
-                    split.successors.push(Successor { position, amount });
+                    split.successors.push(position);
+                    split.amounts.push(amount);
                 }
             }
         }
@@ -191,7 +181,7 @@ impl<'a> Walk<'a> {
                     tree.push(CycleMember::new(member));
                 }
             }
-            let leaving: i64 = self.neighbours(node).map(|next| next.amount.value).sum();
+            let leaving: i64 = self.neighbours(node).map(|(_, amount)| amount.value).sum();
             tree[parent].amount = self.ending(node) + leaving;
             tree[parent].children = first_child..tree.len();
             self.count_work(node);

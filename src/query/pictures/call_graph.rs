@@ -115,7 +115,7 @@ fn direct_arrows(analysis: &Analysis, node_of: &HashMap<&Key, usize>) -> Arrows 
         ) else {
             continue;
         };
-        let empty = if edge.is_recursive() {
+        let empty = if edge.is_recursive {
             Arrow::RecursiveCalls(Figure::default())
         } else {
             Arrow::Calls(CallCosts::default())
