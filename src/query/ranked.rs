@@ -83,13 +83,8 @@ impl<K, F> Selection<K, F> {
         rows: Vec<Row<K, F>>,
         ranking: Ranking<impl Fn(&Row<K, F>) -> Option<Weight>, impl Fn(&K, &K) -> Ordering>,
     ) -> Self {
-        let Ranking {
-            cut,
-            whole,
-            weigh,
-            break_tie,
-        } = ranking;
-        let floor = cut.floor(whole);
+        let (cut, weigh, break_tie) = (ranking.cut, ranking.weigh, ranking.break_tie);
+        let floor = cut.floor(ranking.whole);
         let mut large = Vec::new();
         let mut small = Vec::new();
         for (index, row) in rows.iter().enumerate() {

@@ -245,55 +245,41 @@ struct Shown<'a> {
     calls: Vec<Option<i64>>,
 }
 
-/// A frame that waits for its turn in [`Shown::list`].
-struct Pending {
-    frame: usize,
-    is_hottest: bool,
-    is_last_child: bool,
-}
-
 impl Shown<'_> {
     /// Lists the frames depth first. It does not recurse, since the input chooses the depth.
     fn list(&self, roots: &[usize]) -> Vec<TreeRow> {
         let mut rows = Vec::new();
-        let mut pending = Vec::new();
         let hottest_root = roots.iter().copied().find(|&root| self.is_shown[root]);
-        self.push_siblings(&mut pending, roots, hottest_root);
-
-        while let Some(next) = pending.pop() {
-            let frame = &self.stacks.frames[next.frame];
-            rows.push(TreeRow {
-                function: frame.function,
-                depth: frame.depth,
-                costs: vec![Some(frame.cost)],
-                calls: self.calls[next.frame],
-                is_recursive: frame.is_recursive,
-                is_hottest: next.is_hottest,
-                is_last_child: next.is_last_child,
-            });
-            let hottest = frame.children.first().copied().filter(|_| next.is_hottest);
-            self.push_siblings(&mut pending, &frame.children, hottest);
+        let mut pending = self.siblings(roots, hottest_root);
+        while let Some((frame, row)) = pending.pop() {
+            let children = &self.stacks.frames[frame].children;
+            let hottest = children.first().copied().filter(|_| row.is_hottest);
+            pending.extend(self.siblings(children, hottest));
+            rows.push(row);
         }
         rows
     }
 
-    /// Pushes the last sibling first, so that they are popped in order.
-    fn push_siblings(
-        &self,
-        pending: &mut Vec<Pending>,
-        siblings: &[usize],
-        hottest: Option<usize>,
-    ) {
+    /// The frames to show with their rows. The last comes first, so that they are popped in order.
+    fn siblings(&self, siblings: &[usize], hottest: Option<usize>) -> Vec<(usize, TreeRow)> {
         let mut shown = siblings.to_vec();
         shown.retain(|&frame| self.is_shown[frame]);
         shown.sort_by(|&one, &other| self.weight(one).heavier_first(self.weight(other)));
-        for (from_end, &frame) in shown.iter().rev().enumerate() {
-            pending.push(Pending {
-                frame,
-                is_hottest: Some(frame) == hottest,
-                is_last_child: from_end == 0,
-            });
+        let mut rows = Vec::new();
+        for index in shown.into_iter().rev() {
+            let frame = &self.stacks.frames[index];
+            let row = TreeRow {
+                function: frame.function,
+                depth: frame.depth,
+                costs: vec![Some(frame.cost)],
+                calls: self.calls[index],
+                is_recursive: frame.is_recursive,
+                is_hottest: Some(index) == hottest,
+                is_last_child: rows.is_empty(),
+            };
+            rows.push((index, row));
         }
+        rows
     }
 
     fn weight(&self, frame: usize) -> Weight {

@@ -70,13 +70,8 @@ impl Excerpts {
 }
 
 fn costs_of_lines(analysis: &Analysis, mine: bool) -> HashMap<Place, Costs> {
-    let grouping = Grouping {
-        by: By::Line,
-        mine,
-        inclusive: false,
-    };
     let mut costs: HashMap<Place, Costs> = HashMap::default();
-    for group in stable::groups(analysis, grouping) {
+    for group in stable::groups(analysis, Grouping::new(By::Line, mine)) {
         if let Key::Line { place, .. } = group.key {
             *costs.entry(place).or_default() += &group.figures.own;
         }

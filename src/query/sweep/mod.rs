@@ -79,14 +79,8 @@ impl Sample {
         let measure = profile.measure_or_first(options.event.as_deref())?;
         let mut costs = IndexMap::default();
         for (name, group) in Side::alone(session.analysis(), &[]).costs_by_name(options.grouping) {
-            let value = group.value.of(&measure);
-            costs.insert(
-                name,
-                Labelled {
-                    label: group.label,
-                    value,
-                },
-            );
+            let (label, value) = (group.label, group.value.of(&measure));
+            costs.insert(name, Labelled { label, value });
         }
         Ok(Self {
             size,
@@ -116,17 +110,12 @@ pub struct Point {
 
 impl Curve {
     fn new(samples: &[&Sample], cost: impl Fn(&Sample) -> Figure) -> Self {
-        let points: Vec<Point> = samples
-            .iter()
-            .map(|sample| Point {
-                size: sample.size,
-                cost: cost(sample),
-            })
-            .collect();
-        let pairs: Vec<(f64, i64)> = points
-            .iter()
-            .map(|point| (point.size, point.cost.value))
-            .collect();
+        let (mut points, mut pairs) = (Vec::new(), Vec::new());
+        for sample in samples {
+            let (size, cost) = (sample.size, cost(sample));
+            points.push(Point { size, cost });
+            pairs.push((size, cost.value));
+        }
         Self {
             series: samples[0].series.clone(),
             points,
@@ -180,14 +169,10 @@ impl Curves {
 impl AddAssign<&Self> for Curves {
     fn add_assign(&mut self, other: &Self) {
         if self.0.is_empty() {
-            self.0 = other
-                .0
-                .iter()
-                .map(|curve| Curve {
-                    fit: None,
-                    ..curve.clone()
-                })
-                .collect();
+            self.0.clone_from(&other.0);
+            for curve in &mut self.0 {
+                curve.fit = None;
+            }
             return;
         }
         for (sum, curve) in self.0.iter_mut().zip(&other.0) {
@@ -317,11 +302,8 @@ fn select_costliest(
         cut,
         whole: peak.into(),
         weigh: |row: &SweepRow| {
-            if row.key.passes(filter) {
-                Some(Weight::new(row.figures.peak()))
-            } else {
-                None
-            }
+            let is_allowed = row.key.passes(filter);
+            is_allowed.then(|| Weight::new(row.figures.peak()))
         },
         break_tie: Named::cmp,
     };

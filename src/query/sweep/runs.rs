@@ -38,15 +38,9 @@ pub fn pick(
             continue;
         };
         let series = series.and_then(|series| run.meta().get(&series.key).cloned());
-        if newest
-            .insert(
-                (size.to_bits(), series.clone()),
-                PickedRun { run, size, series },
-            )
-            .is_some()
-        {
-            repeated += 1;
-        }
+        let key = (size.to_bits(), series.clone());
+        let older = newest.insert(key, PickedRun { run, size, series });
+        repeated += usize::from(older.is_some());
     }
 
     if unusable > 0 {

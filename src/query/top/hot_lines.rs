@@ -20,14 +20,7 @@ pub fn find(analysis: &Analysis, measures: &[Measure], count: usize) -> Vec<Grou
     if !analysis.has_users_files() {
         return Vec::new();
     }
-    let lines = groups::all(
-        analysis,
-        Grouping {
-            by: By::Line,
-            mine: true,
-            inclusive: false,
-        },
-    );
+    let lines = groups::all(analysis, Grouping::new(By::Line, true));
 
     let place = |&line: &usize| lines[line].key.place(analysis);
     let location = |line: &usize| analysis.location(place(line));

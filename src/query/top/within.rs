@@ -1,7 +1,5 @@
 //! `--within`: the part of a profile that lies in one crate, module, type, file or object.
 
-use std::borrow::Cow;
-
 use foldhash::HashSet;
 
 use super::TopOptions;
@@ -26,26 +24,20 @@ pub fn groups(
     };
     let mut containers: Vec<(By, Key)> = Vec::new();
     for by in kinds {
-        let grouping = Grouping {
-            by,
-            mine: options.grouping.mine,
-            inclusive: false,
-        };
+        let grouping = Grouping::new(by, options.grouping.mine);
         for group in groups::all(analysis, grouping) {
             containers.push((by, group.key));
         }
     }
 
-    let names: Vec<Cow<str>> = containers
-        .iter()
-        .map(|(_, key)| key.name(analysis))
+    let keys = containers.iter().map(|(_, key)| key);
+    let texts: Vec<_> = keys
+        .map(|key| (key.name(analysis), key.label(analysis)))
         .collect();
-    let names: Vec<&str> = names.iter().map(Cow::as_ref).collect();
-    let labels: Vec<Cow<str>> = containers
+    let (names, labels): (Vec<&str>, Vec<&str>) = texts
         .iter()
-        .map(|(_, key)| key.label(analysis))
-        .collect();
-    let labels: Vec<&str> = labels.iter().map(Cow::as_ref).collect();
+        .map(|(name, label)| (&**name, &**label))
+        .unzip();
     let found = matching_either(pattern, &names, &labels, noun)?;
 
     let (kind, _) = containers[found[0]];

@@ -52,51 +52,32 @@ impl UsersLines {
             .collect();
         let places: Vec<Place> = places.into_iter().collect();
         let attribution = Attribution::to_users_lines(analysis);
+        let mut sets = lines::collect(analysis, &attribution, 1, |site, _| {
+            attribution.code(site).map(|_| 0)
+        });
+        let lines = sets.swap_remove(0);
+        let lister = Lister::new(analysis, files, measures, CONTEXT);
+        let weigh = |place: &Place| Some(Weight::new(lister.weight(&lines[place])));
+        let mut wanted = heaviest(lines.keys().copied(), MOST_LISTED_LINES, weigh, Place::cmp);
+        wanted.extend(&places);
+
+        let assembly_lister = assembly::Lister {
+            analysis,
+            assembly: &Assembly::new(analysis),
+            attribution: &attribution,
+            files,
+            event: &measures.sort,
+            threshold: None,
+        };
+        let breakdowns = places.iter().zip(breakdown::of_lines(analysis, &places));
+        let explained = breakdowns.map(|(&place, breakdown)| ExplainedLine {
+            place,
+            breakdown,
+            assembly: assembly_lister.list_line(place),
+        });
         Self {
-            files: list_files(analysis, &attribution, files, measures, &places),
-            explained: explain(analysis, &attribution, files, measures, &places),
+            files: lister.list(&lines, &wanted),
+            explained: explained.collect(),
         }
     }
-}
-
-fn list_files(
-    analysis: &Analysis,
-    attribution: &Attribution,
-    files: &Sources,
-    measures: &Measures,
-    explained: &[Place],
-) -> Vec<Listing> {
-    let mut sets = lines::collect(analysis, attribution, 1, |site, _| {
-        attribution.code(site).map(|_| 0)
-    });
-    let lines = sets.swap_remove(0);
-    let lister = Lister::new(analysis, files, measures, CONTEXT);
-    let weigh = |place: &Place| Some(Weight::new(lister.weight(&lines[place])));
-    let mut wanted = heaviest(lines.keys().copied(), MOST_LISTED_LINES, weigh, Place::cmp);
-    wanted.extend(explained);
-    lister.list(&lines, &wanted)
-}
-
-fn explain(
-    analysis: &Analysis,
-    attribution: &Attribution,
-    files: &Sources,
-    measures: &Measures,
-    places: &[Place],
-) -> Vec<ExplainedLine> {
-    let lister = assembly::Lister {
-        analysis,
-        assembly: &Assembly::new(analysis),
-        attribution,
-        files,
-        event: &measures.sort,
-        threshold: None,
-    };
-    let breakdowns = places.iter().zip(breakdown::of_lines(analysis, places));
-    let explained = breakdowns.map(|(&place, breakdown)| ExplainedLine {
-        place,
-        breakdown,
-        assembly: lister.list_line(place),
-    });
-    explained.collect()
 }

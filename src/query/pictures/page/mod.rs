@@ -99,13 +99,9 @@ pub fn query<'a>(
     let files = session.sources();
     let ((functions, crates, hints), source) = rayon::join(
         || {
-            let by_crate = Grouping {
-                by: By::Crate,
-                ..Grouping::default()
-            };
             (
                 describe_functions(analysis, &measures, &included),
-                groups::all(analysis, by_crate),
+                groups::all(analysis, Grouping::new(By::Crate, false)),
                 inlining_hint::for_events(analysis, &measures.all),
             )
         },
