@@ -4,15 +4,14 @@
 //! sum of several runs, so each of those numbers is translated to the profile's own id. Every
 //! number is checked on the way, since the stored file may be damaged.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ops::Range;
 
 use super::builder::Builder;
 use super::error::Problem;
 use super::limits;
 use crate::profile::{
-    DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, ObjectId, SourceText,
-    StdFunctionId,
+    DebugInfo, DeclarationId, FileId, Frame, FrameId, Id, ObjectId, StdFunctionId,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -38,12 +37,16 @@ impl FrameIndex {
             files.push(builder.budget.intern(&mut builder.files, path)?);
         }
         let stored = debug.inlining;
-        let declarations = import_declarations(stored.declarations, &files, builder)?;
+        let mut declarations = Vec::new();
+        for mut declaration in stored.declarations {
+            declaration.file = translate(&files, declaration.file)?;
+            let (index, _) = builder.declarations.insert_full(declaration);
+            declarations.push(DeclarationId::new(index));
+        }
         let mut std_functions = Vec::new();
         for name in stored.std_functions {
-            std_functions.push(StdFunctionId::new(
-                builder.std_functions.insert_full(name).0,
-            ));
+            let (index, _) = builder.std_functions.insert_full(name);
+            std_functions.push(StdFunctionId::new(index));
         }
         let frames = import_frames(
             &stored.frames,
@@ -60,7 +63,15 @@ impl FrameIndex {
             let file = translate(&files, file)?;
             builder.inlining.code_lines.insert((file, line));
         }
-        import_sources(stored.sources, &files, builder)?;
+        for (file, source) in stored.sources {
+            match builder.inlining.sources.entry(translate(&files, file)?) {
+                // If runs of different versions are being summed, no one text fits all their lines.
+                Entry::Occupied(mut known) => known.get_mut().stale |= *known.get() != source,
+                Entry::Vacant(entry) => {
+                    entry.insert(source);
+                }
+            }
+        }
 
         let mut addresses = debug.addresses;
         for (_, frame) in &mut addresses {
@@ -137,20 +148,6 @@ impl FrameIndex {
     }
 }
 
-fn import_declarations(
-    stored: Vec<Declaration>,
-    files: &[FileId],
-    builder: &mut Builder,
-) -> Result<Vec<DeclarationId>, Problem> {
-    let mut ids = Vec::new();
-    for mut declaration in stored {
-        declaration.file = translate(files, declaration.file)?;
-        let (index, _) = builder.declarations.insert_full(declaration);
-        ids.push(DeclarationId::new(index));
-    }
-    Ok(ids)
-}
-
 /// An outer frame must come before the frames inside it, which also rules out cycles.
 fn import_frames(
     stored: &[Frame],
@@ -183,26 +180,6 @@ fn import_frames(
         depths.push(depth);
     }
     Ok(ids)
-}
-
-fn import_sources(
-    stored: BTreeMap<FileId, SourceText>,
-    files: &[FileId],
-    builder: &mut Builder,
-) -> Result<(), Problem> {
-    let sources = &mut builder.inlining.sources;
-    for (file, source) in stored {
-        let file = translate(files, file)?;
-        match sources.get_mut(&file) {
-            // Runs of different versions are being summed, so no one text fits all their lines.
-            Some(known) if *known != source => known.stale = true,
-            Some(_) => {}
-            None => {
-                sources.insert(file, source);
-            }
-        }
-    }
-    Ok(())
 }
 
 fn translate<T: Copy>(table: &[T], stored: impl Id) -> Result<T, Problem> {

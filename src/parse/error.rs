@@ -118,10 +118,6 @@ impl Problem {
             problem: self,
         }
     }
-
-    pub fn in_file(self, name: &str) -> ParseError {
-        Fault::from(self).in_file(name)
-    }
 }
 
 /// The start of `text`, short enough to quote in a message.

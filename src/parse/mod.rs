@@ -116,7 +116,7 @@ impl Parser {
         debug: DebugInfo,
     ) -> Result<(), ParseError> {
         self.frames = FrameIndex::import(debug, &mut self.builder)
-            .map_err(|problem| problem.in_file(name))?;
+            .map_err(|problem| Fault::from(problem).in_file(name))?;
         self.run = Some(recording);
         Ok(())
     }
@@ -128,24 +128,28 @@ impl Parser {
 
     /// Adds one file, plain or gzipped. Messages call it `name`.
     pub fn read(&mut self, name: &str, input: impl Read + Send) -> Result<(), ParseError> {
-        let input = decompressed(input).map_err(|error| Problem::Io(error).in_file(name))?;
-        let mut input = BufReader::new(input);
-        let start = input
-            .fill_buf()
-            .map_err(|error| Problem::Io(error).in_file(name))?;
-        let info = if dhat::is_start_of_json(start) {
-            self.read_dhat(input).map_err(Fault::from)
+        let info = self.read_file(input).map_err(|fault| fault.in_file(name))?;
+        self.files.push(FileRead {
+            name: name.to_owned(),
+            info,
+        });
+        Ok(())
+    }
+
+    fn read_file(&mut self, input: impl Read + Send) -> Result<FileInfo, Fault> {
+        let mut input = BufReader::new(decompressed(input).map_err(Problem::Io)?);
+        let mut info = if dhat::is_start_of_json(input.fill_buf().map_err(Problem::Io)?) {
+            self.read_dhat(input)?
         } else {
             let resolver = Resolver::new(&mut self.builder, &self.frames);
-            pipeline::run(input, resolver, self.tuning)
+            pipeline::run(input, resolver, self.tuning)?
         };
-        let mut info = info.map_err(|fault| fault.in_file(name))?;
+
         if let Some(run) = &self.run {
             info.recording = header::overlay(info.recording, run.clone());
         }
         if info.recording.literal_names {
-            let outcome = self.builder.budget.set_literal_names();
-            outcome.map_err(|problem| problem.in_file(name))?;
+            self.builder.budget.set_literal_names()?;
         }
         if let Some(first) = self.files.first()
             && first.info.recording.kind != info.recording.kind
@@ -155,13 +159,9 @@ impl Parser {
                 other: first.name.clone(),
                 other_kind: first.info.recording.kind,
             };
-            return Err(problem.in_file(name));
+            return Err(problem.into());
         }
-        self.files.push(FileRead {
-            name: name.to_owned(),
-            info,
-        });
-        Ok(())
+        Ok(info)
     }
 
     fn read_dhat(&mut self, input: impl Read) -> Result<FileInfo, Problem> {

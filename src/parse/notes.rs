@@ -39,8 +39,7 @@ pub struct Details {
 pub enum Note {
     DebugInfo(Box<DebugInfo>),
     /// The id is an index into the frames of the last [`Note::DebugInfo`].
-    Frame(FrameId),
-    NoFrame,
+    Frame(Option<FrameId>),
     /// These ids are indexes into its declarations.
     Closure(DeclarationId),
     CalledClosure(DeclarationId),
@@ -72,10 +71,8 @@ impl Notes {
             return Ok(None);
         }
         if let Some(digits) = comment.strip_prefix(FRAME.as_bytes()) {
-            if digits.is_empty() {
-                return Ok(Some(Note::NoFrame));
-            }
-            return Ok(Some(Note::Frame(id(digits, comment)?)));
+            let frame = (!digits.is_empty()).then(|| id(digits, comment));
+            return Ok(Some(Note::Frame(frame.transpose()?)));
         }
         if let Some(digits) = comment.strip_prefix(CLOSURE.as_bytes()) {
             return Ok(Some(Note::Closure(id(digits, comment)?)));

@@ -301,8 +301,8 @@ impl<'a> Resolver<'a> {
             Some(Note::DebugInfo(debug)) => {
                 self.frames = Cow::Owned(FrameIndex::import(*debug, self.builder)?);
             }
-            Some(Note::Frame(stored)) => self.named_frame = Some(self.frames.imported(stored)?),
-            Some(Note::NoFrame) => self.named_frame = None,
+            Some(Note::Frame(Some(id))) => self.named_frame = Some(self.frames.imported(id)?),
+            Some(Note::Frame(None)) => self.named_frame = None,
             Some(Note::Closure(stored)) => {
                 self.names
                     .set_closure(self.frames.imported_declaration(stored)?);

@@ -1,11 +1,12 @@
 //! How much of a file a command needs to have read.
 
 /// How finely to keep positions. Coarser is faster and smaller.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
     /// Only what the default report needs: the functions of a file without their chains, the lines
     /// of a saved run, and DHAT's stacks as far as the user's code.
     Overview,
+    #[default]
     Functions,
     Lines,
     /// Lines, and the conditional jumps on them.

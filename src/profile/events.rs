@@ -147,7 +147,7 @@ impl Events {
         known.retain(|name| !self.kind.is_remark(name));
         let recorded_count = known.len();
         if self.kind.capabilities().counts_instructions {
-            known.extend(formulas::derived_events(self).map(|event| event.name));
+            known.extend(formulas::derived_events(self).map(|(name, _)| name));
         }
         let Some(name) = find_in_any_case(&known, wanted) else {
             return Err(self.unknown_event(wanted, &known));

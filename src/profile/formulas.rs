@@ -13,37 +13,19 @@ use regex::Regex;
 
 use super::{EventError, Events};
 
-#[derive(Clone, Copy)]
-pub struct DerivedEvent<'a> {
-    pub name: &'a str,
-    formula: &'a str,
-}
-
-struct BuiltIn {
-    event: DerivedEvent<'static>,
-    /// The event is offered only if this one was recorded.
-    requires: &'static str,
-}
-
-/// The derived events that KCachegrind knows without being told.
-const BUILT_IN: [BuiltIn; 5] = [
-    built_in("L1m", "I1mr + D1mr + D1mw", "D1mr"),
-    built_in("L2m", "I2mr + D2mr + D2mw", "D2mr"),
-    built_in("LLm", "ILmr + DLmr + DLmw", "DLmr"),
-    built_in("Bm", "Bcm + Bim", "Bcm"),
-    built_in(
+/// The derived events that KCachegrind knows without being told: the name, the formula, and the
+/// event that must have been recorded for it to be offered.
+const BUILT_IN: [(&str, &str, &str); 5] = [
+    ("L1m", "I1mr + D1mr + D1mw", "D1mr"),
+    ("L2m", "I2mr + D2mr + D2mw", "D2mr"),
+    ("LLm", "ILmr + DLmr + DLmw", "DLmr"),
+    ("Bm", "Bcm + Bim", "Bcm"),
+    (
         "CEst",
         "Ir + 10 Bm + 10 L1m + 20 Ge + 100 L2m + 100 LLm",
         "Ir",
     ),
 ];
-
-const fn built_in(name: &'static str, formula: &'static str, requires: &'static str) -> BuiltIn {
-    BuiltIn {
-        event: DerivedEvent { name, formula },
-        requires,
-    }
-}
 
 /// Matches the first term of a formula, as in `- 10 * Ir`, and captures its sign, its factor and
 /// its event. All but the event may be left out.
@@ -52,17 +34,16 @@ static TERM: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
-/// The derived events of a profile. Its own come first, so that they win over built-in ones.
-pub fn derived_events(events: &Events) -> impl Iterator<Item = DerivedEvent<'_>> {
-    let own = events
-        .formulas
-        .iter()
-        .map(|(name, formula)| DerivedEvent { name, formula });
+/// The name and formula of each derived event. A profile's own come first, so that they win over
+/// built-in ones.
+pub fn derived_events(events: &Events) -> impl Iterator<Item = (&str, &str)> {
+    let own = events.formulas.iter();
     let built_in = BUILT_IN
-        .iter()
-        .filter(|built_in| events.position(built_in.requires).is_some())
-        .map(|built_in| built_in.event);
-    own.chain(built_in)
+        .into_iter()
+        .filter(|(.., required)| events.position(required).is_some())
+        .map(|(name, formula, _)| (name, formula));
+    own.map(|(name, formula)| (name.as_str(), formula.as_str()))
+        .chain(built_in)
 }
 
 /// How much each recorded event counts towards the event called `name`.
@@ -92,31 +73,30 @@ impl<'a> Expander<'a> {
         if let Some(weights) = self.finished.get(name) {
             return Ok(weights.clone());
         }
-        let Some(event) = derived_events(self.events).find(|event| event.name == name) else {
+        let Some((_, formula)) = derived_events(self.events).find(|&(known, _)| known == name)
+        else {
             return Ok(Array1::zeros(self.events.len()));
         };
         if !self.started.insert(name) {
             return Err(EventError::Circular(name.to_owned()));
         }
-        let weights = self.expand(event)?;
+        let weights = self.expand(name, formula)?;
         self.finished.insert(name, weights.clone());
         Ok(weights)
     }
 
-    fn expand(&mut self, event: DerivedEvent<'a>) -> Result<Array1<i64>, EventError> {
+    fn expand(&mut self, name: &str, formula: &'a str) -> Result<Array1<i64>, EventError> {
+        let overflow = || EventError::Overflow(name.to_owned());
         let mut sums = Array1::zeros(self.events.len());
-        let mut rest = event.formula;
+        let mut rest = formula;
         while !rest.is_empty() {
             let Some(captures) = TERM.captures(rest) else {
-                return Err(EventError::Malformed(event.name.to_owned()));
+                return Err(EventError::Malformed(name.to_owned()));
             };
             let (term, [sign, digits, term_event]) = captures.extract();
-            let Some(factor) = parse_factor(sign, digits) else {
-                return Err(EventError::Overflow(event.name.to_owned()));
-            };
+            let factor = parse_factor(sign, digits).ok_or_else(overflow)?;
             let weights = self.weights(term_event)?;
-            sums = add_multiple(sums, &weights, factor)
-                .ok_or_else(|| EventError::Overflow(event.name.to_owned()))?;
+            sums = add_multiple(sums, &weights, factor).ok_or_else(overflow)?;
             rest = &rest[term.len()..];
         }
         Ok(sums)

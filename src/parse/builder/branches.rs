@@ -11,24 +11,12 @@ use crate::profile::{Branch, FrameId, Id, Site, SiteId};
 
 #[derive(Default)]
 pub struct Branches {
-    counts: IndexMap<BranchKey, Counts, RandomState>,
+    /// By the site, the address and the line that is jumped to.
+    branches: IndexMap<(SiteId, u64, u32), Branch, RandomState>,
     /// How often each instruction ran, by its inline frame and address. Callgrind counts a jump's
     /// executions only in the basic blocks where it was taken at least once, so its figure can be
     /// too low. The instruction count of the jump's address is not.
     executions: HashMap<(FrameId, u64), i64>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct BranchKey {
-    site: SiteId,
-    address: u64,
-    target_line: u32,
-}
-
-#[derive(Default)]
-struct Counts {
-    taken: i64,
-    executed: i64,
 }
 
 impl Branches {
@@ -38,15 +26,17 @@ impl Branches {
         address: u64,
         jump: ConditionalJump,
     ) -> Result<(), Problem> {
-        let key = BranchKey {
+        let entry = self.branches.entry((site, address, jump.target_line));
+        let branch = entry.or_insert(Branch {
             site,
             address,
             target_line: jump.target_line,
-        };
-        let counts = self.counts.entry(key).or_default();
-        counts.taken = counts.taken.saturating_add(jump.taken);
-        counts.executed = counts.executed.saturating_add(jump.executed);
-        limits::BRANCHES.check(self.counts.len())
+            taken: 0,
+            executed: 0,
+        });
+        branch.taken = branch.taken.saturating_add(jump.taken);
+        branch.executed = branch.executed.saturating_add(jump.executed);
+        limits::BRANCHES.check(self.branches.len())
     }
 
     pub fn add_executions(
@@ -60,21 +50,13 @@ impl Branches {
     }
 
     pub fn finish(self, sites: &[Site]) -> Vec<Branch> {
-        let mut branches = Vec::with_capacity(self.counts.len());
-        for (key, counts) in self.counts {
-            let mut executed = counts.executed;
-            if let Some(frame) = sites[key.site.index()].frame
-                && let Some(&instructions) = self.executions.get(&(frame, key.address))
+        let mut branches: Vec<Branch> = self.branches.into_values().collect();
+        for branch in &mut branches {
+            if let Some(frame) = sites[branch.site.index()].frame
+                && let Some(&instructions) = self.executions.get(&(frame, branch.address))
             {
-                executed = executed.max(instructions);
+                branch.executed = branch.executed.max(instructions);
             }
-            branches.push(Branch {
-                site: key.site,
-                address: key.address,
-                target_line: key.target_line,
-                taken: counts.taken,
-                executed,
-            });
         }
         branches
     }

@@ -20,7 +20,11 @@ impl Builder {
         let mut columns = Vec::new();
         for name in names {
             limits::EVENT_NAME_BYTES.check(name.len())?;
-            columns.push(self.column_for(name));
+            // An event that was not seen before gets a new column.
+            columns.push(self.events.position(name).unwrap_or_else(|| {
+                self.events.names.push(name.to_owned());
+                self.events.len() - 1
+            }));
         }
         let width = self.events.len();
         limits::EVENTS.check(width)?;
@@ -37,15 +41,6 @@ impl Builder {
         self.sites.widen(width)?;
         self.calls.widen(width)?;
         Ok(columns)
-    }
-
-    /// An event that was not seen before gets a new column.
-    fn column_for(&mut self, name: &str) -> usize {
-        if let Some(column) = self.events.position(name) {
-            return column;
-        }
-        self.events.names.push(name.to_owned());
-        self.events.len() - 1
     }
 
     /// Takes the value of an `event:` line, which is `NAME [= FORMULA] [: DESCRIPTION]`.

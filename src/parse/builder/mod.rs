@@ -26,6 +26,7 @@ use instructions::InstructionTable;
 use nodes::Nodes;
 use rows::Rows;
 
+#[derive(Default)]
 pub struct Builder {
     pub detail: Detail,
     /// Whether the nodes of one function stay apart by their callers.
@@ -50,7 +51,8 @@ pub struct Builder {
     /// At [`Detail::Functions`] the keys of `sites` all have line 0, so that a function's lines
     /// share a row. The first known line of each row is kept here.
     first_lines: Vec<u32>,
-    calls: Rows<CallKey>,
+    /// By the site and the callee.
+    calls: Rows<(SiteId, NodeId)>,
     /// The number of calls for each row of `calls`.
     call_counts: Vec<i64>,
     /// The sum of `call_counts`, which is kept to see that it does not overflow.
@@ -66,41 +68,12 @@ pub struct Builder {
     notices: Recording,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct CallKey {
-    site: SiteId,
-    callee: NodeId,
-}
-
 impl Builder {
     pub fn new(reading: Reading) -> Self {
         Self {
             detail: reading.detail.max(Detail::Functions),
             keeps_chains: reading.keeps_chains,
-            budget: Budget::default(),
-            events: Events::default(),
-            objects: Strings::default(),
-            files: Strings::default(),
-            symbols: Strings::default(),
-            nodes: Nodes::default(),
-            branches: Branches::default(),
-            instructions: InstructionTable::default(),
-            declarations: IndexSet::default(),
-            std_functions: IndexSet::default(),
-            frames: IndexSet::default(),
-            inlining: Inlining::default(),
-            command: None,
-            threads: BTreeSet::new(),
-            sites: Rows::new(),
-            first_lines: Vec::new(),
-            calls: Rows::new(),
-            call_counts: Vec::new(),
-            total_calls: 0,
-            magnitudes: Vec::new(),
-            totals: Vec::new(),
-            addresses: IndexSet::default(),
-            call_instructions: Vec::new(),
-            notices: Recording::default(),
+            ..Self::default()
         }
     }
 
@@ -279,7 +252,7 @@ impl Builder {
         };
         self.total_calls = total_calls;
 
-        let row = self.calls.find_or_add(CallKey { site, callee })?;
+        let row = self.calls.find_or_add((site, callee))?;
         if row == self.call_counts.len() {
             self.budget.add_call(callee)?;
             self.call_counts.push(0);
@@ -308,6 +281,12 @@ impl Builder {
             site.line = line;
         }
         let (call_keys, call_costs) = self.calls.finish();
+        let calls = call_keys.into_iter().zip(self.call_counts);
+        let calls = calls.map(|((site, callee), count)| Call {
+            site,
+            callee: new_ids[callee],
+            count,
+        });
         let addresses = self.addresses.into_iter();
         for call in &mut self.call_instructions {
             (call.caller, call.callee) = (new_ids[call.caller], new_ids[call.callee]);
@@ -323,7 +302,7 @@ impl Builder {
             sites,
             totals: Array1::from(self.totals),
             site_costs,
-            calls: finish_calls(call_keys, self.call_counts, &new_ids),
+            calls: calls.collect(),
             call_costs,
             magnitudes: Array1::from(self.magnitudes),
             addresses: addresses
@@ -354,15 +333,4 @@ impl Builder {
             threads: self.threads.iter().copied().collect(),
         }
     }
-}
-
-fn finish_calls(keys: Vec<CallKey>, counts: Vec<i64>, new_ids: &[NodeId]) -> Vec<Call> {
-    keys.into_iter()
-        .zip(counts)
-        .map(|(key, count)| Call {
-            site: key.site,
-            callee: new_ids[key.callee.index()],
-            count,
-        })
-        .collect()
 }

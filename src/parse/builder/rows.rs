@@ -45,8 +45,8 @@ enum Visits {
     Several,
 }
 
-impl<K: Copy + Eq + Hash> Rows<K> {
-    pub fn new() -> Self {
+impl<K> Default for Rows<K> {
+    fn default() -> Self {
         Self {
             keys: Vec::new(),
             width: 0,
@@ -58,7 +58,9 @@ impl<K: Copy + Eq + Hash> Rows<K> {
             large_table: HashMap::default(),
         }
     }
+}
 
+impl<K: Copy + Eq + Hash> Rows<K> {
     /// Says that the keys from now on belong to `node`.
     pub fn enter(&mut self, node: NodeId) -> Result<(), Problem> {
         self.end_first_visit();

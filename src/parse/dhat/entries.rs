@@ -53,14 +53,19 @@ pub fn parse(texts: &[String]) -> Entries<'_> {
 }
 
 impl<'a> Entry<'a> {
-    fn parse(text: &'a str) -> Self {
-        let mut entry = Self {
+    /// A frame of which nothing else is known.
+    pub fn named(name: &'a str) -> Self {
+        Self {
             address: 0,
-            name: text,
+            name,
             path: UNKNOWN.into(),
             line: 0,
             object: UNKNOWN,
-        };
+        }
+    }
+
+    fn parse(text: &'a str) -> Self {
+        let mut entry = Self::named(text);
         if let Some((address, rest)) = text.split_once(": ")
             && let Some(digits) = address.strip_prefix("0x")
             && let Ok(address) = u64::from_str_radix(digits, 16)

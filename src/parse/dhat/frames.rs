@@ -86,16 +86,6 @@ pub struct Unwound {
     pub reaches_root: bool,
 }
 
-/// A frame before its names are interned.
-struct Spelled<'a> {
-    name: &'a str,
-    path: &'a str,
-    line: u32,
-    object: &'a str,
-    address: u64,
-    closure: Option<DeclarationId>,
-}
-
 impl<'a> Frames<'a> {
     pub fn new(
         entries: &[Entry],
@@ -114,18 +104,15 @@ impl<'a> Frames<'a> {
             .iter()
             .any(|entry| entry.name.starts_with("std::rt::lang_start"));
         for entry in entries {
-            let spelled = Spelled {
+            let spelled = Entry {
                 name: &normalise(entry.name),
-                path: &entry.path,
-                line: entry.line,
-                object: entry.object,
-                address: entry.address,
-                closure: None,
+                path: entry.path.as_ref().into(),
+                ..*entry
             };
             let mut known = Known {
                 address: entry.address,
                 is_root: is_root(spelled.name, entry.object),
-                frame: frames.intern(&spelled, builder)?,
+                frame: frames.intern(&spelled, None, builder)?,
                 resolved: frames.resolve(entry.address, index, builder)?,
             };
             // The compiler writes a `main` of its own, which only starts the runtime.
@@ -148,23 +135,27 @@ impl<'a> Frames<'a> {
         while let Some(frame) = next.map(|id| builder.known_frame(id)) {
             let name = builder.declarations[frame.function.index()].name.clone();
             let path = builder.files.get(frame.file).to_owned();
-            let spelled = Spelled {
-                closure: is_closure(&name).then_some(frame.function),
-                name: &name,
-                path: &path,
+            let spelled = Entry {
+                path: path.into(),
                 line: frame.line,
-                object: UNKNOWN,
                 address,
+                ..Entry::named(&name)
             };
-            resolved.push(self.intern(&spelled, builder)?);
+            let closure = is_closure(&name).then_some(frame.function);
+            resolved.push(self.intern(&spelled, closure, builder)?);
             next = frame.outer;
         }
         Ok(resolved)
     }
 
-    fn intern(&mut self, spelled: &Spelled, builder: &mut Builder) -> Result<Frame, Problem> {
+    fn intern(
+        &mut self,
+        spelled: &Entry,
+        closure: Option<DeclarationId>,
+        builder: &mut Builder,
+    ) -> Result<Frame, Problem> {
         let budget = &mut builder.budget;
-        let file = budget.intern(&mut builder.files, spelled.path)?;
+        let file = budget.intern(&mut builder.files, &spelled.path)?;
         let function = Node {
             object: budget.intern(&mut builder.objects, spelled.object)?,
             // Only bare names need their file to be told apart.
@@ -175,7 +166,7 @@ impl<'a> Frames<'a> {
             },
             symbol: budget.intern(&mut builder.symbols, spelled.name)?,
             chain: None,
-            closure: spelled.closure,
+            closure,
         };
         let line = Line {
             function: self.functions.insert_full(function).0 as u32,
@@ -196,15 +187,7 @@ impl<'a> Frames<'a> {
 
     /// The frame above the stacks that were cut short.
     pub fn cut_marker(&mut self, builder: &mut Builder) -> Result<Frame, Problem> {
-        let spelled = Spelled {
-            name: CUT_STACK,
-            path: UNKNOWN,
-            line: 0,
-            object: UNKNOWN,
-            address: 0,
-            closure: None,
-        };
-        self.intern(&spelled, builder)
+        self.intern(&Entry::named(CUT_STACK), None, builder)
     }
 
     /// Takes indexes into the file's table, innermost first.
@@ -261,12 +244,8 @@ impl<'a> Frames<'a> {
         };
         let function = &self.known[last as usize];
         if !function.resolved.is_empty() {
-            frames.extend(
-                function
-                    .resolved
-                    .iter()
-                    .filter(|frame| !frame.is_closure_shim),
-            );
+            let resolved = function.resolved.iter();
+            frames.extend(resolved.filter(|frame| !frame.is_closure_shim));
             return;
         }
         let inlined = inlined
@@ -292,10 +271,10 @@ fn drop_allocator(frames: &mut Vec<Frame>) {
     frames.drain(..start.min(frames.len().saturating_sub(1)));
 }
 
-fn role(frame: &Spelled, roots: &[String]) -> Role {
+fn role(frame: &Entry, roots: &[String]) -> Role {
     let object = file_name(frame.object);
     let is_preloaded = object.starts_with("vgpreload_") || object == REPLACED_ALLOCATORS;
-    let is_replacement = file_name(frame.path).starts_with("vg_replace_");
+    let is_replacement = file_name(&frame.path).starts_with("vg_replace_");
     if is_preloaded
         || is_replacement
         || is_allocator_shim(frame.name)
@@ -303,7 +282,7 @@ fn role(frame: &Spelled, roots: &[String]) -> Role {
     {
         return Role::Allocator;
     }
-    match classify(frame.path, roots).0 {
+    match classify(&frame.path, roots).0 {
         Origin::Std | Origin::System => Role::Library,
         Origin::User if frame.line > 0 => Role::Users,
         Origin::Unknown if is_system_object(frame.object) || has_std_name(frame.name) => {

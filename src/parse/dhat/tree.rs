@@ -29,6 +29,7 @@ struct Activation {
     is_nested: bool,
 }
 
+#[derive(Default)]
 pub struct Tree {
     event_count: usize,
     /// A step comes after its caller.
@@ -49,13 +50,7 @@ impl Tree {
     pub fn new(event_count: usize) -> Self {
         Self {
             event_count,
-            steps: Vec::new(),
-            activations: Vec::new(),
-            step_at: HashMap::default(),
-            activation_at: HashMap::default(),
-            costs: Vec::new(),
-            last_seen: Vec::new(),
-            stack_count: 0,
+            ..Self::default()
         }
     }
 
@@ -141,23 +136,14 @@ impl Tree {
                     thread: 0,
                     frame: None,
                 })?;
-                builder.add_cost(
-                    site,
-                    line.address,
-                    columns,
-                    self.row(&self.costs, step as usize),
-                )?;
+                let own = self.row(&self.costs, step as usize);
+                builder.add_cost(site, line.address, columns, own)?;
                 while let Some(callee) =
                     calls.next_if(|&callee| self.activations[callee].caller == step)
                 {
                     // No view shows this count. Other tools need one above zero in an export.
-                    builder.add_call(
-                        site,
-                        nodes[callee],
-                        1,
-                        columns,
-                        self.row(&inclusive, callee),
-                    )?;
+                    let costs = self.row(&inclusive, callee);
+                    builder.add_call(site, nodes[callee], 1, columns, costs)?;
                 }
             }
         }
