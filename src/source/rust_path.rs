@@ -160,20 +160,16 @@ fn type_path(mut text: &str) -> Vec<&str> {
 fn segments(path: &str) -> Vec<&str> {
     let mut segments = Vec::new();
     for part in split_path(path) {
-        push_segment(&mut segments, part);
+        match part.find('<') {
+            // `<Type as Trait>` and `<impl Type>` are segments in their own right.
+            Some(0) if segments.is_empty() || part.starts_with("<impl ") => segments.push(part),
+            // These are the arguments of the segment before, as in `parse::<u8>`.
+            Some(0) => {}
+            Some(arguments) => segments.push(&part[..arguments]),
+            None => segments.push(part),
+        }
     }
     segments
-}
-
-fn push_segment<'a>(segments: &mut Vec<&'a str>, part: &'a str) {
-    match part.find('<') {
-        // `<Type as Trait>` and `<impl Type>` are segments in their own right.
-        Some(0) if segments.is_empty() || part.starts_with("<impl ") => segments.push(part),
-        // These are the arguments of the segment before, as in `parse::<u8>`.
-        Some(0) => {}
-        Some(arguments) => segments.push(&part[..arguments]),
-        None => segments.push(part),
-    }
 }
 
 #[cfg(test)]

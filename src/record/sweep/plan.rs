@@ -41,11 +41,7 @@ pub enum PlanError {
 /// Reads a size. It must be above zero, because growth is fitted on logarithmic axes.
 pub fn parse_size(text: &str) -> Option<f64> {
     let size = text.replace('_', "").parse().ok()?;
-    if (1e-100..1e100).contains(&size) {
-        Some(size)
-    } else {
-        None
-    }
+    (1e-100..1e100).contains(&size).then_some(size)
 }
 
 /// Lists the runs: every size of the first variant, then every size of the next.
@@ -93,15 +89,13 @@ fn check_sizes(sizes: &Variable) -> Result<(), PlanError> {
 
 fn check_is_used(key: &str, template: &Invocation) -> Result<(), PlanError> {
     let placeholder = placeholder(key);
-    for argument in &template.arguments {
-        if argument.to_string_lossy().contains(&placeholder) {
-            return Ok(());
-        }
-    }
-    for (_, value) in &template.environment {
-        if value.contains(&placeholder) {
-            return Ok(());
-        }
+    let arguments = template.arguments.iter().map(|text| text.to_string_lossy());
+    let values = template.environment.iter().map(|(_, value)| value.into());
+    if arguments
+        .chain(values)
+        .any(|text| text.contains(&placeholder))
+    {
+        return Ok(());
     }
     Err(PlanError::Unused(placeholder))
 }

@@ -110,22 +110,12 @@ impl<'d, 'a> Declarations<'d, 'a> {
 
     fn skeleton(&mut self, id: DwoId) -> Option<Rc<Unit<Reader<'a>>>> {
         if self.skeletons.is_none() {
-            self.skeletons = Some(self.index_skeletons());
+            let indexes = 0..self.headers.len();
+            let ids = indexes.filter_map(|index| Some((self.unit(index)?.dwo_id?, index)));
+            self.skeletons = Some(ids.collect());
         }
         let index = *self.skeletons.as_ref()?.get(&id)?;
         self.unit(index)
-    }
-
-    fn index_skeletons(&mut self) -> HashMap<DwoId, usize> {
-        let mut skeletons = HashMap::default();
-        for index in 0..self.headers.len() {
-            if let Some(unit) = self.unit(index)
-                && let Some(id) = unit.dwo_id
-            {
-                skeletons.insert(id, index);
-            }
-        }
-        skeletons
     }
 }
 

@@ -11,7 +11,6 @@ mod process;
 mod sections;
 mod symbolizer;
 
-use std::collections::btree_map::Entry;
 use std::ops::Range;
 
 use super::executable::Executable;
@@ -142,15 +141,9 @@ fn add_frames(
 
 fn declare(inlining: &mut Inlining, resolver: &Resolver, symbol: &str, function: DeclarationId) {
     let name = normalise(Symbol::split(symbol).name).into_owned();
-    match inlining.declared.entry(name) {
-        Entry::Vacant(entry) => {
-            entry.insert(function);
-        }
-        // Where namesakes are not told apart, the first in the source stands for them all.
-        Entry::Occupied(mut entry) => {
-            if resolver.declaration(function).line < resolver.declaration(*entry.get()).line {
-                entry.insert(function);
-            }
-        }
+    let known = inlining.declared.entry(name).or_insert(function);
+    // Where namesakes are not told apart, the first in the source stands for them all.
+    if resolver.declaration(function).line < resolver.declaration(*known).line {
+        *known = function;
     }
 }

@@ -47,24 +47,11 @@ pub fn spell(instruction: &Instruction, target: Option<&str>) -> String {
 /// Whether it divides integers or floats. The remainder of integers takes the same instruction.
 pub fn is_division(instruction: &Instruction) -> bool {
     use Mnemonic::*;
-    matches!(
-        instruction.mnemonic(),
-        Div | Idiv
-            | Divss
-            | Divsd
-            | Divps
-            | Divpd
-            | Vdivss
-            | Vdivsd
-            | Vdivps
-            | Vdivpd
-            | Fdiv
-            | Fdivp
-            | Fdivr
-            | Fdivrp
-            | Fidiv
-            | Fidivr
-    )
+    let divisions = [
+        Div, Idiv, Divss, Divsd, Divps, Divpd, Vdivss, Vdivsd, Vdivps, Vdivpd, Fdiv, Fdivp, Fdivr,
+        Fdivrp, Fidiv, Fidivr,
+    ];
+    divisions.contains(&instruction.mnemonic())
 }
 
 /// Whether it locks memory or is a fence. An atomic load, or a store that is not `SeqCst`, is an
@@ -94,24 +81,11 @@ pub fn is_vector(instruction: &Instruction) -> bool {
 
 fn is_register_copy(instruction: &Instruction) -> bool {
     use Mnemonic::*;
-    let is_move = matches!(
-        instruction.mnemonic(),
-        Movaps
-            | Movapd
-            | Movdqa
-            | Movd
-            | Movq
-            | Movss
-            | Movsd
-            | Vmovaps
-            | Vmovapd
-            | Vmovdqa
-            | Vmovd
-            | Vmovq
-            | Vmovss
-            | Vmovsd
-    );
-    is_move && !has_memory_operand(instruction)
+    let moves = [
+        Movaps, Movapd, Movdqa, Movd, Movq, Movss, Movsd, Vmovaps, Vmovapd, Vmovdqa, Vmovd, Vmovq,
+        Vmovss, Vmovsd,
+    ];
+    moves.contains(&instruction.mnemonic()) && !has_memory_operand(instruction)
 }
 
 fn clears_register(instruction: &Instruction) -> bool {
