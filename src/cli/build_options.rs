@@ -57,7 +57,7 @@ impl BuildArgs {
             triple: self.target.clone(),
             manifest: self.manifest_path.clone(),
             jobs: self.jobs.clone(),
-            target_folder: None,
+            other_commit: None,
             locked: self.locked,
             offline: self.offline,
         }

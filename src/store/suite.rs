@@ -4,6 +4,7 @@
 //! is a numbered folder inside it. So one rename saves a suite whole, and names, ids and retention
 //! treat it as one run.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -65,8 +66,10 @@ pub struct Origin {
     pub profiler: String,
     /// The packages that cargo takes unless it is told others.
     pub packages: Vec<String>,
-    /// A checksum of the files that another commit's build takes from the user's checkout.
-    pub borrowed_files: u32,
+    /// The names of the variables that the build read.
+    pub variables: BTreeSet<String>,
+    /// Of their values, and of the files that the build took from outside the commit.
+    pub checksum: u64,
 }
 
 fn benchmark_folder(suite: &Path, index: usize) -> PathBuf {

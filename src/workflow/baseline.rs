@@ -80,9 +80,8 @@ impl<P: Progress> Job<P> {
         interrupts: &Interrupts,
     ) -> Result<Run> {
         let project = self.own.project()?;
-        let origin = S::IS_REUSABLE.then(|| project.origin(&revision.commit));
-        if let Some(origin) = &origin
-            && let Some(run) = self.reusable(origin, circumstances)?
+        if S::IS_REUSABLE
+            && let Some(run) = self.reusable(&revision.commit, circumstances)?
         {
             let text = format!("{} {} for {revision}", S::NOUN, run.id);
             self.progress.status("Reusing", &text);
@@ -107,19 +106,26 @@ impl<P: Progress> Job<P> {
             return Err(RecordError::Interrupted.into());
         }
 
-        staged.record.origin = origin;
+        if S::IS_REUSABLE {
+            staged.record.origin =
+                self.origin(&revision.commit, subject.inputs(&built), &workspace)?;
+        }
         let run = self.store.commit(staged)?;
         let text = format!("{} {} of {revision}", S::NOUN, run.id);
         self.progress.status("Saved", &text);
         Ok(run)
     }
 
-    fn reusable(&self, origin: &Origin, circumstances: &Circumstances) -> Result<Option<Run>> {
+    fn reusable(&self, commit: &str, circumstances: &Circumstances) -> Result<Option<Run>> {
+        let project = self.own.project()?;
+        let has_same_inputs = |origin: &Origin| {
+            origin.commit == commit && *origin == project.origin(commit, origin.variables.clone())
+        };
         let mut newest_first = self.store.runs(&[])?.runs.into_iter().rev();
         Ok(newest_first.find(|run| {
             run.succeeded()
-                && run.record.origin.as_ref() == Some(origin)
                 && run.record.circumstances() == *circumstances
+                && run.record.origin.as_ref().is_some_and(has_same_inputs)
         }))
     }
 }

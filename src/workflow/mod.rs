@@ -17,9 +17,9 @@ pub use suite::Suite;
 use crate::profile::{Circumstances, Reading};
 use crate::query::compare::gate::Judgement;
 use crate::record::bench::OnDone;
-use crate::record::{Interrupts, NoProject, Project, Relay, Target};
+use crate::record::{Inputs, Interrupts, NoProject, Project, Relay, Target};
 use crate::session::{Input, Reader, Session, SourceOptions, StoreChoice};
-use crate::store::{Run, RunName, Staged, Store};
+use crate::store::{Origin, Run, RunName, Staged, Store};
 use naming::Naming;
 
 /// How a job tells the user what it is doing.
@@ -63,6 +63,11 @@ pub trait Subject {
     ) -> Result<Self::Built>;
 
     fn circumstances(&self, built: &Self::Built) -> Circumstances;
+
+    /// What the build read. It is asked only of a subject that is reusable.
+    fn inputs(&self, _: &Self::Built) -> Inputs {
+        Inputs::default()
+    }
 
     fn measure(
         &self,
@@ -150,7 +155,7 @@ impl<P: Progress> Job<P> {
         if let Some(commit) = commit_before_build
             && self.pristine_commit::<S>().as_ref() == Some(&commit)
         {
-            staged.record.origin = Some(self.own.project()?.origin(&commit));
+            staged.record.origin = self.origin(&commit, subject.inputs(&built), &self.own)?;
         }
         let naming = Naming::begin(name, &mut staged.record, gated_by.as_deref());
         let mut run = self.store.commit(staged)?;
@@ -167,6 +172,14 @@ impl<P: Progress> Job<P> {
             new,
             judgement,
         })
+    }
+
+    /// `None` if the build read a file that is no part of the commit.
+    fn origin(&self, commit: &str, inputs: Inputs, checkout: &Workspace) -> Result<Option<Origin>> {
+        if !checkout.project()?.has_committed(&inputs.files) {
+            return Ok(None);
+        }
+        Ok(Some(self.own.project()?.origin(commit, inputs.variables)))
     }
 
     fn pristine_commit<S: Subject>(&self) -> Option<String> {

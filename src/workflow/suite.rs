@@ -11,7 +11,7 @@ use crate::query::bench::limits::SuiteLimits;
 use crate::query::compare::gate::Gate;
 use crate::query::compare::limit::Limit;
 use crate::record::bench::{Manifest, Plan, Request, Runner};
-use crate::record::{INSTRUCTIONS, Interrupts};
+use crate::record::{INSTRUCTIONS, Inputs, Interrupts};
 use crate::session::Input;
 use crate::store::{Benchmark, Choice, Run, Staged, Store};
 
@@ -140,6 +140,10 @@ impl Subject for Suite {
 
     fn circumstances(&self, plan: &Plan) -> Circumstances {
         plan.circumstances()
+    }
+
+    fn inputs(&self, plan: &Plan) -> Inputs {
+        plan.inputs()
     }
 
     fn measure(

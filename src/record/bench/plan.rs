@@ -1,10 +1,12 @@
 //! Builds a project's benchmarks, and lists them.
 
 use std::num::NonZero;
+use std::sync::Arc;
 
 use super::harness::{self, Listed, Lister};
 use super::manifest::{Manifest, Table, Workload};
 use crate::profile::Meta;
+use crate::record::Inputs;
 use crate::record::build::cargo;
 use crate::record::build::launch::Launch;
 use crate::record::build::target::matches_glob;
@@ -114,6 +116,20 @@ impl Plan {
 
     pub fn benchmarks(&self) -> impl ExactSizeIterator<Item = &Benchmark> {
         self.steps.iter().map(|step| &step.benchmark)
+    }
+
+    pub fn inputs(&self) -> Inputs {
+        let launches = self.recorders.iter().map(Recorder::launch);
+        let builds = launches.filter_map(|launch| launch.build.as_ref());
+        let mut traces: Vec<_> = builds.map(|build| &build.traces).collect();
+        // One build makes all the benchmark targets.
+        traces.dedup_by(|one, other| Arc::ptr_eq(one, other));
+
+        let mut inputs = Inputs::default();
+        for traces in traces {
+            traces.add_to(&mut inputs);
+        }
+        inputs
     }
 
     fn add_targets(&mut self, selection: Selection) -> Result<(), RecordError> {

@@ -1,52 +1,58 @@
-//! Says when a suite that was measured before can stand in for a new measurement of a commit.
+//! Says what a suite was built from, so that it can stand in for a new measurement of its commit.
 
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
 use std::{env, fs};
 
+use xxhash_rust::xxh3::Xxh3;
+
 use crate::record::Project;
-use crate::record::revision::git;
+use crate::record::git::git;
 use crate::store::Origin;
 
-/// Another commit is built with the user's own cargo configuration, and with their lock file unless
-/// git tracks that.
-fn checksum_of_borrowed_files(project: &Project) -> u32 {
-    let mut files: Vec<_> =
-        cargo_config2::Walk::new(&env::current_dir().unwrap_or_default()).collect();
-    if git(
-        project.root(),
-        ["ls-files", "--error-unmatch", "Cargo.lock"],
-    )
-    .is_err()
-    {
-        files.push(project.root().join("Cargo.lock"));
-    }
-    let mut checksum = crc32fast::Hasher::new();
-    for file in files {
-        checksum.update(&fs::read(file).unwrap_or_default());
-    }
-    checksum.finalize()
-}
+/// How the names start of the variables that cargo and rustc read for every build.
+const FOR_EVERY_BUILD: [&str; 5] = [
+    "CARGO_BUILD_",
+    "CARGO_INCREMENTAL",
+    "CARGO_TARGET_",
+    "CARGO_UNSTABLE_",
+    "RUSTC",
+];
 
 impl Project {
-    /// What a suite of `commit` is built from, when it is measured for this project.
-    pub fn origin(&self, commit: &str) -> Origin {
+    /// The origin of a suite of `commit` that is measured now, if its build reads `variables`.
+    pub fn origin(&self, commit: &str, variables: BTreeSet<String>) -> Origin {
         let packages = self.default_packages().into_iter();
         Origin {
             commit: commit.to_owned(),
             profiler: env!("CARGO_PKG_VERSION").to_owned(),
             packages: packages.map(str::to_owned).collect(),
-            borrowed_files: checksum_of_borrowed_files(self),
+            checksum: self.checksum_of_surroundings(&variables),
+            variables,
         }
     }
 
-    /// The commit, if the checkout has no change and no new file that could add a benchmark.
-    pub fn pristine_commit(&self) -> Option<String> {
-        let changes = git(self.root(), ["status", "--porcelain"]).ok()?;
-        let is_harmless = |line: &str| {
-            line.starts_with("??") && (line.ends_with("Cargo.lock") || line.ends_with("target/"))
-        };
-        if !changes.lines().all(is_harmless) {
-            return None;
+    /// Another commit is built with the user's variables and cargo configuration, and with their
+    /// lock file unless git tracks that.
+    fn checksum_of_surroundings(&self, variables: &BTreeSet<String>) -> u64 {
+        let mut checksum = Xxh3::new();
+        for (name, value) in BTreeSet::from_iter(env::vars_os()) {
+            let name = name.to_string_lossy();
+            if variables.contains(&*name)
+                || FOR_EVERY_BUILD.iter().any(|&each| name.starts_with(each))
+            {
+                (name, value).hash(&mut checksum);
+            }
         }
-        git(self.root(), ["rev-parse", "HEAD"]).ok()
+
+        let here = env::current_dir().unwrap_or_default();
+        let mut files: Vec<_> = cargo_config2::Walk::new(&here).collect();
+        if git(self.root(), ["ls-files", "--error-unmatch", "Cargo.lock"]).is_err() {
+            files.push(self.root().join("Cargo.lock"));
+        }
+        for file in files {
+            fs::read(file).unwrap_or_default().hash(&mut checksum);
+        }
+        checksum.finish()
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::{env, io};
 
 use serde::{Deserialize, Serialize};
 
 use super::cargo;
+use super::inputs::Traces;
 use crate::platform;
 use crate::record::error::cannot;
 use crate::record::{NoProject, Project, RecordError, Target};
@@ -64,6 +66,7 @@ pub struct Build {
     pub script_variables: BTreeSet<OsString>,
     /// The crates of the workspace's members.
     pub member_crates: BTreeSet<String>,
+    pub traces: Arc<Traces>,
 }
 
 impl Launch {

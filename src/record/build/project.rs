@@ -40,6 +40,12 @@ impl Project {
         self.metadata.target_directory.as_std_path()
     }
 
+    /// Where cargo keeps what it has compiled, which `build.build-dir` can move.
+    pub fn build_folder(&self) -> &Path {
+        let moved = self.metadata.build_directory.as_ref();
+        moved.map_or(self.target_folder(), |folder| folder.as_std_path())
+    }
+
     pub fn store_folder(&self) -> PathBuf {
         self.target_folder().join("profiler")
     }

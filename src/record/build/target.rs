@@ -5,6 +5,7 @@ use std::process::Command;
 
 use crate::platform;
 use crate::record::Project;
+use crate::record::git::OtherCommit;
 
 #[derive(Clone, Debug, Default)]
 pub enum Kind {
@@ -95,8 +96,8 @@ pub struct Target {
     pub no_default_features: bool,
     pub triple: Option<String>,
     pub manifest: Option<PathBuf>,
-    /// Where to build, if not where cargo would.
-    pub target_folder: Option<PathBuf>,
+    /// Set for the build of a baseline.
+    pub other_commit: Option<OtherCommit>,
     pub jobs: Option<String>,
     pub locked: bool,
     pub offline: bool,
@@ -171,8 +172,8 @@ impl Target {
         if let Some(manifest) = &self.manifest {
             cargo.arg("--manifest-path").arg(manifest);
         }
-        if let Some(folder) = &self.target_folder {
-            cargo.arg("--target-dir").arg(folder);
+        if let Some(other) = &self.other_commit {
+            cargo.arg("--target-dir").arg(&other.target_folder);
         }
         if let Some(jobs) = &self.jobs {
             cargo.arg(format!("--jobs={jobs}"));

@@ -15,7 +15,11 @@ const MOST_KEYS: usize = 1000;
 pub fn checkout(folder: &Path) -> Meta {
     let git = Command::new("git")
         .args(["--no-optional-locks", "status"])
-        .args(["--porcelain=v2", "--branch"])
+        .args([
+            "--porcelain=v2",
+            "--branch",
+            "--ignore-submodules=untracked",
+        ])
         .current_dir(folder)
         .stdin(Stdio::null())
         .output();

@@ -10,9 +10,11 @@ use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::{Artifact, BuildScript, Message};
 
+use super::inputs::Traces;
 use super::launch::{Build, Launch, Process};
 use crate::record::error::cannot;
 use crate::record::notes::metadata;
@@ -45,12 +47,37 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
     // A derived profile builds into its own folder, and leaves the user's builds as they are.
     let profile = format!("profiler-{}", target.base_profile());
     let mut cargo = build_command(target, &profile)?;
+    let mut build_folder = project.build_folder();
+    if let Some(other) = &target.other_commit {
+        // In the user's build folder, cargo would later take the baseline's build for theirs.
+        if build_folder != project.target_folder() {
+            let folder = serde_json::Value::from(other.target_folder.to_string_lossy());
+            cargo.arg(format!("--config=build.build-dir={folder}"));
+        }
+        build_folder = &other.target_folder;
+    }
     let output = cargo.output().map_err(cannot("run cargo"))?;
     if !output.status.success() {
         return Err(RecordError::BuildFailed);
     }
 
     let messages = Messages::parse(&output.stdout);
+    let Messages {
+        artifacts, scripts, ..
+    } = &messages;
+    let traces = Arc::new(Traces::new(
+        project.root(),
+        build_folder,
+        &profile,
+        artifacts,
+        scripts,
+    ));
+    if let Some(other) = &target.other_commit {
+        for package in traces.local_packages() {
+            other.require_own_version(package)?;
+        }
+    }
+
     let mut launches = Vec::new();
     for mut process in messages.launches.iter().cloned() {
         restore_variables(&mut process, &cargo);
@@ -67,8 +94,9 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
                 settings: settings(artifact, target),
                 package: project.package_name(&artifact.package_id).to_owned(),
                 cargo_target: artifact.target.clone(),
-                script_variables: messages.script_variables.clone(),
+                script_variables: messages.script_variables(),
                 member_crates: project.member_crates(),
+                traces: Arc::clone(&traces),
             }),
         });
     }
@@ -150,8 +178,7 @@ fn restore_variables(process: &mut Process, cargo: &Command) {
 struct Messages {
     launches: Vec<Process>,
     artifacts: Vec<Artifact>,
-    /// The variables that build scripts set with `rustc-env`.
-    script_variables: BTreeSet<OsString>,
+    scripts: Vec<BuildScript>,
 }
 
 impl Messages {
@@ -164,14 +191,17 @@ impl Messages {
             }
             match serde_json::from_slice(line) {
                 Ok(Message::CompilerArtifact(artifact)) => messages.artifacts.push(artifact),
-                Ok(Message::BuildScriptExecuted(script)) => {
-                    let keys = script.env.into_iter().map(|(key, _)| key.into());
-                    messages.script_variables.extend(keys);
-                }
+                Ok(Message::BuildScriptExecuted(script)) => messages.scripts.push(script),
                 _ => {}
             }
         }
         messages
+    }
+
+    /// The variables that build scripts set with `rustc-env`.
+    fn script_variables(&self) -> BTreeSet<OsString> {
+        let variables = self.scripts.iter().flat_map(|script| &script.env);
+        variables.map(|(key, _)| key.into()).collect()
     }
 
     fn artifact_of(&self, process: &Process) -> Result<&Artifact, RecordError> {

@@ -4,50 +4,21 @@ use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::Duration;
-use std::{env, fmt, io, thread};
+use std::{env, io, thread};
 
 use tempfile::TempDir;
 
-use super::error::cannot;
-use super::{Interrupts, Project, RecordError, Target};
+use super::{Revision, git};
+use crate::record::error::cannot;
+use crate::record::{Interrupts, Project, RecordError, Target};
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
 const FOLDER_PREFIX: &str = "cargo-profiler-";
 /// How `git ls-tree` starts the line of a submodule.
 const SUBMODULE: &str = "160000 commit ";
 
-/// A commit of the repository that holds a project.
-pub struct Revision {
-    /// As the user spelled it.
-    name: String,
-    pub commit: String,
-    repository: PathBuf,
-}
-
 impl Revision {
-    pub fn find(name: &str, project: &Project) -> Result<Self, RecordError> {
-        let top = git(project.root(), ["rev-parse", "--show-toplevel"]).map_err(|reason| {
-            RecordError::Git(format!(
-                "`--against` needs a git repository ({reason}); use `--save` and `--baseline`"
-            ))
-        })?;
-        let repository = PathBuf::from(top);
-        let wanted = format!("{name}^{{commit}}");
-        match git(
-            &repository,
-            ["rev-parse", "--verify", "--end-of-options", &wanted],
-        ) {
-            Ok(commit) => Ok(Self {
-                name: name.to_owned(),
-                commit,
-                repository,
-            }),
-            Err(_) => Err(unknown(name, &repository)),
-        }
-    }
-
     /// `target` is what the user asked for in their own checkout.
     ///
     /// A signal does not stop it, since a git that is killed halfway leaves more to clean up.
@@ -104,7 +75,11 @@ impl Revision {
             project: Project::find(Some(&manifest))?,
             target: Target {
                 manifest: Some(manifest),
-                target_folder: Some(target_folder),
+                other_commit: Some(OtherCommit {
+                    target_folder,
+                    commit: self.commit.clone(),
+                    users_repository: self.repository.clone(),
+                }),
                 ..target.clone()
             },
             _worktrees: worktrees,
@@ -132,12 +107,6 @@ impl Revision {
             file.strip_prefix(&self.repository)
                 .unwrap_or(Path::new("Cargo.toml")),
         )
-    }
-}
-
-impl fmt::Display for Revision {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "`{}` ({:.7})", self.name, self.commit)
     }
 }
 
@@ -176,30 +145,35 @@ fn note_path(mut file: &File, path: &Path) -> io::Result<()> {
     write!(file, "{}", path.display())
 }
 
-fn unknown(name: &str, repository: &Path) -> RecordError {
-    let is_shallow = git(repository, ["rev-parse", "--is-shallow-repository"]);
-    if is_shallow.as_deref() != Ok("true") {
-        return RecordError::Git(format!(
-            "git knows no commit `{name}`; check the name, or run `git fetch`"
-        ));
-    }
-    let remotes = git(repository, ["remote"]).unwrap_or_default();
-    let fetch = match name.split_once('/') {
-        _ if name.contains(['~', '^']) || is_short_id(name) => "git fetch --unshallow".to_owned(),
-        Some((remote, branch)) if remotes.lines().any(|known| known == remote) => {
-            format!("git fetch --depth=1 {remote} {branch}:refs/remotes/{name}")
-        }
-        _ if name.len() >= 40 => format!("git fetch --depth=1 origin {name}"),
-        _ => format!("git fetch --depth=1 origin {name}:{name}"),
-    };
-    RecordError::Git(format!(
-        "this clone is shallow, and has no commit `{name}`; fetch it with `{fetch}`"
-    ))
+/// What keeps the build of another commit apart from the user's own.
+#[derive(Clone, Debug)]
+pub struct OtherCommit {
+    /// Where it is built.
+    pub target_folder: PathBuf,
+    commit: String,
+    users_repository: PathBuf,
 }
 
-/// A server finds a commit only by its whole id.
-fn is_short_id(name: &str) -> bool {
-    name.len() < 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+impl OtherCommit {
+    /// An absolute path or a `[patch]` in cargo's configuration can lead from the other commit back
+    /// to a package in the user's checkout. Both sides would then measure the user's version of it.
+    pub fn require_own_version(&self, package: &Path) -> Result<(), RecordError> {
+        let package = package
+            .canonicalize()
+            .unwrap_or_else(|_| package.to_owned());
+        if !package.starts_with(&self.users_repository) {
+            return Ok(());
+        }
+        let changes = git(&package, ["diff", "--name-only", &self.commit, "--", "."]);
+        if changes.unwrap_or_default().is_empty() {
+            return Ok(());
+        }
+        Err(RecordError::Git(format!(
+            "cargo takes the package in {} from your checkout, where it has changed since that \
+             commit; depend on it by a relative path in Cargo.toml, or use `--save` and `--baseline`",
+            package.display()
+        )))
+    }
 }
 
 /// Another commit's files, which are removed again with this.
@@ -260,28 +234,4 @@ fn remove_worktree(repository: &Path, path: &Path) {
         .to_vec();
     arguments.push(path.as_os_str());
     let _ = git(repository, arguments);
-}
-
-/// What git prints, or else the last line of its complaint.
-pub(super) fn git(
-    folder: &Path,
-    arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
-) -> Result<String, String> {
-    let output = Command::new("git")
-        .args(["--no-optional-locks", "-c", "core.hooksPath=/dev/null"])
-        .args(arguments)
-        .current_dir(folder)
-        // In a git hook, these would make a new worktree use the user's index.
-        .env_remove("GIT_INDEX_FILE")
-        .env_remove("GIT_DIR")
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| format!("cannot run git: {error}"))?;
-    if output.status.success() {
-        return Ok(String::from_utf8_lossy(&output.stdout)
-            .trim_end()
-            .to_owned());
-    }
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    Err(complaint.lines().last().unwrap_or_default().to_owned())
 }
