@@ -138,17 +138,16 @@ impl View {
         old: Option<&Session>,
         new: &Session,
         judgement: Option<Judgement>,
+        about_baseline: Vec<String>,
     ) -> Result<Outcome> {
         let options = match &self.question {
             Question::Top(options) if self.has_default_rows => options.by_default_for(new),
             Question::Top(options) => options.clone(),
             Question::Diff(options) => {
                 let old = old.context("a diff needs a baseline")?;
-                return gate::print_judged(
-                    &self.printer,
-                    diff::query(old, new, options)?,
-                    judgement,
-                );
+                let mut answer = diff::query(old, new, options)?;
+                answer.warnings.extend(about_baseline);
+                return gate::print_judged(&self.printer, answer, judgement);
             }
         };
         let answer = top::query(new, &options)?;

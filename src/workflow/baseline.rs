@@ -32,6 +32,15 @@ pub(super) enum Source {
     Commit(Revision),
 }
 
+impl Source {
+    pub(super) fn warning(&self) -> Option<String> {
+        match self {
+            Self::Commit(revision) => revision.warning(),
+            Self::Saved(_) | Self::Previous => None,
+        }
+    }
+}
+
 impl<P: Progress> Job<P> {
     pub(super) fn locate(&self, baseline: &Baseline) -> Result<Source> {
         match baseline {

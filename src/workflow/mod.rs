@@ -20,6 +20,7 @@ use crate::record::bench::OnDone;
 use crate::record::{Inputs, Interrupts, NoProject, Project, Relay, Target};
 use crate::session::{Input, Reader, Session, SourceOptions, StoreChoice};
 use crate::store::{Origin, Run, RunName, Staged, Store};
+use baseline::Source;
 use naming::Naming;
 
 /// How a job tells the user what it is doing.
@@ -113,6 +114,8 @@ pub struct Finished<T> {
     pub old: Option<T>,
     pub new: T,
     pub judgement: Option<Judgement>,
+    /// What the report must say about the choice of the baseline.
+    pub warnings: Vec<String>,
 }
 
 impl<P: Progress> Job<P> {
@@ -134,6 +137,7 @@ impl<P: Progress> Job<P> {
     ) -> Result<Finished<S::Opened>> {
         // All that can be refused is refused before the long wait for the build.
         let source = baseline.map(|baseline| self.locate(baseline)).transpose()?;
+        let warnings = Vec::from_iter(source.as_ref().and_then(Source::warning));
         let commit_before_build = self.pristine_commit::<S>();
 
         // A signal must not end this process while it has folders to remove.
@@ -171,6 +175,7 @@ impl<P: Progress> Job<P> {
             old,
             new,
             judgement,
+            warnings,
         })
     }
 

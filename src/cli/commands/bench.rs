@@ -34,7 +34,7 @@ stated in Cargo.toml:
   workloads.big-file = { bin = \"app\", args = [\"big.txt\"], stdin = \"words.txt\" }
 
 Examples:
-  cargo profiler bench --against origin/main --limit Ir=2%
+  cargo profiler bench --against origin/main... --limit Ir=2%
   cargo profiler bench parse --save before
   cargo profiler annotate --benchmark parse/large --baseline before")]
 pub struct Args {
@@ -75,7 +75,7 @@ pub struct Args {
     /// Show what changed since this saved suite
     #[arg(long, value_name = "NAME", help_heading = "Compare")]
     baseline: Option<PathBuf>,
-    /// Measure this git revision too, and show what changed since
+    /// Measure this git revision too; `main...` is where HEAD left main
     #[arg(
         long,
         value_name = "REV",
@@ -128,6 +128,7 @@ impl Args {
 
         let done = job.run(&suite, baseline.as_ref(), self.save)?;
         let mut answer = bench::query(&done.new, done.old.as_ref(), &gate.renames)?;
+        answer.warnings.extend(done.warnings);
         if let Some(Ok(verdict)) = &done.judgement {
             answer.data.mark_breaches(verdict);
         }

@@ -44,7 +44,7 @@ pub struct Args {
     /// Name the run, and keep it until it is deleted
     #[arg(long, value_name = "NAME", help_heading = "Saved runs")]
     save: Option<RunName>,
-    /// Build and run this git revision too, and show what changed since
+    /// Build and run this git revision too; `main...` is where HEAD left main
     #[arg(long, value_name = "REV", help_heading = "Compare")]
     #[arg(conflicts_with_all = ["baseline", "within", "source"])]
     against: Option<String>,
@@ -95,7 +95,7 @@ impl Args {
             let bytes = kept_file(&done.run, &program.runnable.settings);
             file.write(&bytes.context("cannot read the saved run")?)?;
         }
-        let printed = view.print(done.old.as_ref(), &done.new, done.judgement);
+        let printed = view.print(done.old.as_ref(), &done.new, done.judgement, done.warnings);
         let outcome = outcome_of(&done.run, printed)?;
         if self.browse {
             browse::show(Opened::profile(done.new, done.old), view.event())?;

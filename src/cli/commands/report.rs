@@ -33,6 +33,11 @@ impl Args {
         let inputs = self.input.resolve()?;
         let reading = view.reading(inputs.iter().any(Input::is_run));
         let new = input::open(&inputs, reading, &view.sources)?;
-        view.print(old.as_ref(), &new, view.gate.check(old.as_ref(), &new))
+        view.print(
+            old.as_ref(),
+            &new,
+            view.gate.check(old.as_ref(), &new),
+            Vec::new(),
+        )
     }
 }

@@ -22,19 +22,78 @@ impl Revision {
             ))
         })?;
         let repository = PathBuf::from(top);
-        let wanted = format!("{name}^{{commit}}");
-        match git(
-            &repository,
-            ["rev-parse", "--verify", "--end-of-options", &wanted],
-        ) {
-            Ok(commit) => Ok(Self {
-                name: name.to_owned(),
-                commit,
-                repository,
-            }),
-            Err(_) => Err(unknown(name, &repository)),
-        }
+        let commit = match name.split_once("...") {
+            Some((left, right)) => merge_base(left, right, &repository)?,
+            None => resolve(name, &repository)?,
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            commit,
+            repository,
+        })
     }
+
+    /// A commit that is no ancestor of `HEAD` has changes of its own, which show as the user's.
+    pub fn warning(&self) -> Option<String> {
+        let repository = &self.repository;
+        if git(
+            repository,
+            ["merge-base", "--is-ancestor", &self.commit, "HEAD"],
+        )
+        .is_ok()
+        {
+            return None;
+        }
+        // A shallow clone cuts the history off, but a commit still names its parents.
+        let head = git(repository, ["cat-file", "commit", "HEAD"]).unwrap_or_default();
+        if head.contains(&format!("\nparent {}", self.commit)) {
+            return None;
+        }
+        let doubt = if is_shallow(repository) {
+            " as far as this shallow clone shows"
+        } else {
+            ""
+        };
+        Some(format!(
+            "{self} is not an ancestor of HEAD{doubt}, so its own changes are part of the \
+             difference; `--against {}...` compares with the commit where the two parted",
+            self.name.split("...").next().unwrap_or_default()
+        ))
+    }
+}
+
+fn resolve(name: &str, repository: &Path) -> Result<String, RecordError> {
+    if let Some((start, _)) = name.split_once("..") {
+        return Err(RecordError::Git(format!(
+            "`{name}` is a range, and one commit is needed; write `{start}` or `{start}...`"
+        )));
+    }
+    let wanted = format!("{name}^{{commit}}");
+    git(
+        repository,
+        ["rev-parse", "--verify", "--end-of-options", &wanted],
+    )
+    .map_err(|_| unknown(name, repository))
+}
+
+/// As in git, a side that is left out is `HEAD`.
+fn merge_base(left: &str, right: &str, repository: &Path) -> Result<String, RecordError> {
+    let [left, right] = [left, right].map(|name| if name.is_empty() { "HEAD" } else { name });
+    let (one, other) = (resolve(left, repository)?, resolve(right, repository)?);
+    git(repository, ["merge-base", &one, &other]).map_err(|_| {
+        let remedy = if is_shallow(repository) {
+            "this clone is shallow, so run `git fetch --unshallow`"
+        } else {
+            "name one commit, without `...`"
+        };
+        RecordError::Git(format!(
+            "`{left}` and `{right}` have no commit in common; {remedy}"
+        ))
+    })
+}
+
+fn is_shallow(repository: &Path) -> bool {
+    git(repository, ["rev-parse", "--is-shallow-repository"]).as_deref() == Ok("true")
 }
 
 impl fmt::Display for Revision {
@@ -44,8 +103,7 @@ impl fmt::Display for Revision {
 }
 
 fn unknown(name: &str, repository: &Path) -> RecordError {
-    let is_shallow = git(repository, ["rev-parse", "--is-shallow-repository"]);
-    if is_shallow.as_deref() != Ok("true") {
+    if !is_shallow(repository) {
         return RecordError::Git(format!(
             "git knows no commit `{name}`; check the name, or run `git fetch`"
         ));
