@@ -45,19 +45,22 @@ pub fn print_judged(
     mut answer: Answer<impl Layout>,
     judgement: Option<Judgement>,
 ) -> Result<Outcome> {
-    match judgement {
-        None => {}
+    let error = match judgement {
+        None => None,
         Some(Ok(verdict)) => {
+            let error = verdict.why_unchecked();
             answer.violations = Some(verdict.violations);
             answer.warnings.extend(verdict.warnings);
+            error
         }
-        Some(Err(error)) => {
-            let warning = "the gate failed, because its limits could not be checked";
-            answer.warnings.push(warning.to_owned());
-            printer.print(&answer)?;
-            message::error(&error.to_string());
-            return Ok(Outcome::Error);
-        }
-    }
-    printer.print(&answer)
+        Some(Err(error)) => Some(error),
+    };
+    let Some(error) = error else {
+        return printer.print(&answer);
+    };
+    let warning = "the gate failed, because its limits could not be checked";
+    answer.warnings.push(warning.to_owned());
+    printer.print(&answer)?;
+    message::error(&error.to_string());
+    Ok(Outcome::Error)
 }

@@ -19,7 +19,7 @@ pub struct Circumstances {
     pub cache: Option<String>,
     pub arguments: Option<String>,
     /// What a suite has in place of arguments: the targets and filters that chose its benchmarks.
-    pub selection: Option<String>,
+    pub selection: Option<Selected>,
     pub target: Option<String>,
     pub profile: Option<String>,
     pub features: Option<String>,
@@ -30,6 +30,47 @@ pub struct Circumstances {
     pub part: Option<String>,
     pub deterministic: Option<bool>,
     pub cpu: Option<String>,
+}
+
+/// What chose the benchmarks of a suite. It displays as the user would type it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Selected {
+    /// Cargo's options for packages and targets.
+    pub targets: Vec<String>,
+    /// The filters, and the patterns to skip.
+    pub filters: String,
+}
+
+impl Selected {
+    fn read(text: &str) -> Self {
+        const FOR_CARGO: [&str; 5] = ["--bench", "--test=", "--lib", "--package=", "--workspace"];
+        let is_for_cargo = |word: &&str| FOR_CARGO.iter().any(|start| word.starts_with(start));
+        let words: Vec<&str> = text.split(' ').collect();
+        let (targets, filters) =
+            words.split_at(words.iter().copied().take_while(is_for_cargo).count());
+        Self {
+            targets: targets.iter().map(|&word| word.to_owned()).collect(),
+            filters: filters.join(" "),
+        }
+    }
+
+    /// Whether this takes every benchmark that `other` does.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.targets == other.targets && (self.filters.is_empty() || self.filters == other.filters)
+    }
+}
+
+impl fmt::Display for Selected {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let filters = Some(&self.filters).filter(|filters| !filters.is_empty());
+        let words: Vec<&str> = self
+            .targets
+            .iter()
+            .chain(filters)
+            .map(String::as_str)
+            .collect();
+        f.write_str(&words.join(" "))
+    }
 }
 
 /// An option that says how a program is measured. It displays as the user would type it.
@@ -106,7 +147,11 @@ impl Circumstances {
 
     pub fn of_suite(recording: &Recording) -> Self {
         let mut circumstances = Self::of(recording);
-        circumstances.selection = circumstances.arguments.take();
+        circumstances.selection = circumstances
+            .arguments
+            .take()
+            .as_deref()
+            .map(Selected::read);
         circumstances
     }
 
@@ -122,7 +167,13 @@ impl Circumstances {
             (meta_key::RUSTC, self.toolchain),
             (meta_key::VALGRIND, self.valgrind),
             (meta_key::CACHE, self.cache),
-            (meta_key::ARGS, self.selection.or(self.arguments)),
+            (
+                meta_key::ARGS,
+                self.selection
+                    .as_ref()
+                    .map(Selected::to_string)
+                    .or(self.arguments),
+            ),
             (meta_key::TARGET, self.target),
             (meta_key::PROFILE, self.profile),
             (meta_key::FEATURES, self.features),
@@ -165,7 +216,10 @@ impl Circumstances {
             (Factor::Valgrind, self.valgrind.clone()),
             (Factor::Cache, self.cache.clone()),
             (Factor::Arguments, self.arguments.clone()),
-            (Factor::Selection, self.selection.clone()),
+            (
+                Factor::Selection,
+                self.selection.as_ref().map(Selected::to_string),
+            ),
             (Factor::Target, self.target.clone()),
             (Factor::Profile, self.profile.clone()),
             (Factor::Features, self.features.clone()),
@@ -308,6 +362,14 @@ mod tests {
         let [old, new] = ["", "two"].map(|text| recording(meta_key::ARGS, text));
         assert!(!Circumstances::of(&old).is_comparable_with(&Circumstances::of(&new)));
         assert!(Circumstances::of_suite(&old).is_comparable_with(&Circumstances::of_suite(&new)));
+    }
+
+    #[test]
+    fn a_selection_covers_itself_and_any_filter_of_its_targets() {
+        let covers = |old, new| Selected::read(old).covers(&Selected::read(new));
+        assert!(covers("", "one") && covers("--lib", "--lib a b") && covers("--lib a", "--lib a"));
+        assert!(!covers("two", "") && !covers("--lib", "") && !covers("--skip=a", "a"));
+        assert_eq!(Selected::read("--lib a  b").to_string(), "--lib a  b");
     }
 
     #[test]

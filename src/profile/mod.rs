@@ -22,7 +22,7 @@ use ndarray::{Array1, Array2};
 
 pub use capabilities::Capabilities;
 pub use chain::Chain;
-pub use circumstances::{Circumstances, RunOption};
+pub use circumstances::{Circumstances, RunOption, Selected};
 pub use detail::{Detail, Reading};
 pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim, needs_dhat};
 pub(crate) use ids::id;

@@ -118,6 +118,12 @@ impl Recording {
         }
     }
 
+    /// Why the figures may be incomplete, and so must not pass a gate.
+    pub fn doubt(&self) -> Option<&str> {
+        let warning = self.warnings.iter().find(|warning| warning.fails_gate())?;
+        Some(&warning.message)
+    }
+
     /// Whether only a part of the program was measured.
     pub fn is_part(&self) -> bool {
         self.meta

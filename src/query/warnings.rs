@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::top::hot_lines;
 use crate::analysis::Analysis;
+use crate::analysis::groups::stable::Rename;
 use crate::profile::{Circumstances, MachineCode, Profile, Recording, meta_key};
 use crate::session::Session;
 use crate::session::workloads::{self, Pair, Pairing};
@@ -36,7 +37,7 @@ pub fn about_calls(profile: &Profile) -> Vec<String> {
 }
 
 /// The warnings of both sides of a comparison, and how the two are unlike.
-pub fn about_pair(old: &Session, new: &Session) -> Vec<String> {
+pub fn about_pair(old: &Session, new: &Session, renames: &[Rename]) -> Vec<String> {
     let mut warnings = Vec::new();
     for warning in about(old.profile()) {
         warnings.push(format!("baseline: {warning}"));
@@ -46,7 +47,7 @@ pub fn about_pair(old: &Session, new: &Session) -> Vec<String> {
         warnings.push("both sides are the same run, which is compared with itself".to_owned());
     }
 
-    match workloads::pair(old, new) {
+    match workloads::pair(old, new, renames) {
         Pairing::Wholes => warnings.extend(about_differences(
             &old.profile().provenance.recording,
             &new.profile().provenance.recording,

@@ -204,7 +204,8 @@ impl Session {
 
     /// The record of the suite that this is, or is a benchmark of.
     pub fn suite(&self) -> Option<&Record> {
-        self.first_run()?.suite.as_deref()
+        let (suite, _) = self.first_run()?.suite.as_ref()?;
+        Some(suite)
     }
 
     fn roots(&self) -> &[String] {

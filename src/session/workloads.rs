@@ -8,8 +8,10 @@ use indexmap::IndexMap;
 use super::summand::Summand;
 use super::{Input, Session};
 use crate::analysis::Costs;
+use crate::analysis::groups::stable::Rename;
 use crate::profile::{Recording, meta_key};
 use crate::source::paths::file_name;
+use crate::store::Benchmark;
 
 /// The inputs that belong to one run of one program.
 pub struct Workload<'a> {
@@ -39,6 +41,14 @@ impl<'a> Workload<'a> {
     pub fn inputs(&self) -> Vec<Input> {
         let summands = self.summands.iter();
         summands.map(|summand| summand.input.clone()).collect()
+    }
+
+    fn benchmark(&self) -> Option<&'a Benchmark> {
+        let Input::Run(found) = &self.summands[0].input else {
+            return None;
+        };
+        let (suite, index) = found.suite.as_ref()?;
+        suite.benchmarks.get(*index)
     }
 
     /// The file's name, unless valgrind made it up from a process id.
@@ -108,12 +118,13 @@ pub enum Pairing<'a> {
 }
 
 /// Pairs workloads by the names of their files, and the rest by what ran.
-pub fn pair<'a>(old: &'a Session, new: &'a Session) -> Pairing<'a> {
+pub fn pair<'a>(old: &'a Session, new: &'a Session, renames: &[Rename]) -> Pairing<'a> {
     let (old, new) = (split(&old.summands), split(&new.summands));
     let mut pairs = Vec::new();
     let (old, new) = take_pairs(old, new, Workload::chosen_name, &mut pairs);
     let (old, new) = (merge_by_command(old), merge_by_command(new));
     let (old, new) = take_pairs(old, new, Workload::command, &mut pairs);
+    let (old, new) = take_renamed(old, new, renames, &mut pairs);
 
     let has_one_each = pairs.len() + old.len() <= 1 && pairs.len() + new.len() <= 1;
     if has_one_each || (pairs.is_empty() && (may_be_sum(&old) || may_be_sum(&new))) {
@@ -171,6 +182,31 @@ fn take_pairs<'a>(
         }
     }
     (unpaired, new)
+}
+
+/// The same for benchmarks that `--rename` leads to one another.
+fn take_renamed<'a>(
+    mut old: Vec<Workload<'a>>,
+    new: Vec<Workload<'a>>,
+    renames: &[Rename],
+    pairs: &mut Vec<Pair<'a>>,
+) -> (Vec<Workload<'a>>, Vec<Workload<'a>>) {
+    let mut unpaired = Vec::new();
+    for workload in new {
+        let is_its_former = |other: &Workload| match (other.benchmark(), workload.benchmark()) {
+            (Some(former), Some(benchmark)) => former.is_renamed_to(benchmark, renames),
+            _ => false,
+        };
+        match old.iter().position(is_its_former) {
+            Some(index) => pairs.push(Pair {
+                name: workload.name(),
+                old: Some(old.remove(index)),
+                new: Some(workload),
+            }),
+            None => unpaired.push(workload),
+        }
+    }
+    (old, unpaired)
 }
 
 /// Forks of a program have its command, and no name by which they could be paired one by one.

@@ -25,8 +25,8 @@ pub struct Runs {
 pub struct Found {
     pub run: Run,
     pub choice: Choice,
-    /// The record of its suite, if the run is a benchmark's.
-    pub suite: Option<Arc<Record>>,
+    /// If the run is a benchmark's, the record of its suite and its index there.
+    pub suite: Option<(Arc<Record>, usize)>,
     /// What the user should know about how it was picked.
     pub warnings: Vec<Warning>,
 }
@@ -57,7 +57,7 @@ impl Found {
         Ok(Self {
             run: self.run.benchmark(index)?,
             choice: self.choice,
-            suite: Some(Arc::new(self.run.record.clone())),
+            suite: Some((Arc::new(self.run.record.clone()), index)),
             warnings: self.warnings.clone(),
         })
     }

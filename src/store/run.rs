@@ -40,7 +40,7 @@ pub struct Record {
     /// The names of valgrind's files in the run's folder.
     pub files: Vec<String>,
     pub recording: Recording,
-    /// It was past a limit when it was recorded, and so is never `previous`.
+    /// It did not pass its limits when it was recorded, and so is never `previous`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub failed_gate: bool,
     /// Only a suite has these, and it has no files.
@@ -113,8 +113,7 @@ impl Record {
 
     /// Whether the run is sound enough to pass a gate, or to be a baseline.
     pub fn succeeded(&self) -> bool {
-        let warnings = &self.recording.warnings;
-        !warnings.iter().any(|warning| warning.fails_gate())
+        self.recording.doubt().is_none()
     }
 
     fn read(folder: &Path) -> Result<Self, StoreError> {

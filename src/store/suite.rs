@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Run, Staging, StoreError, TargetName};
+use crate::analysis::groups::stable::{Rename, renamed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -54,6 +55,18 @@ impl Benchmark {
             && self.package == other.package
             && self.target.kind == other.target.kind
             && self.target.name == other.target.name
+    }
+
+    /// Whether `--rename` makes this the later one, by its name or by that of its target.
+    pub fn is_renamed_to(&self, new: &Self, renames: &[Rename]) -> bool {
+        // A rename such as `s/parse/parse_fast/` also matches the new name, and must not spoil it.
+        let becomes = |old: &str, new: &str| {
+            let rewritten = renamed(old, renames);
+            old == new || rewritten == new || rewritten == renamed(new, renames)
+        };
+        self.package == new.package
+            && becomes(&self.name, &new.name)
+            && becomes(&self.target.name, &new.target.name)
     }
 }
 

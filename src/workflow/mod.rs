@@ -169,7 +169,8 @@ impl<P: Progress> Job<P> {
 
         let new = subject.open(&[run.clone().into()], Side::New, &self.progress)?;
         let judgement = subject.judge(old.as_ref(), &new);
-        naming.finish(&mut run, judgement.as_ref(), &self.store, &self.progress)?;
+        let on_limits = judgement.as_ref().filter(|_| subject.has_limits());
+        naming.finish(&mut run, on_limits, &self.store, &self.progress)?;
         Ok(Finished {
             run,
             old,

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::{Judgement, Progress};
+use crate::query::compare::verdict::Verdict;
 use crate::store::{Record, Run, RunName, Store};
 
 /// What is left to do about a run's name, once it has been judged.
@@ -29,6 +30,7 @@ impl Naming {
         }
     }
 
+    /// `judgement` is `None` if there were no limits.
     pub fn finish(
         self,
         run: &mut Run,
@@ -37,10 +39,10 @@ impl Naming {
         progress: &impl Progress,
     ) -> Result<()> {
         let id = run.id;
-        let is_past_limit =
-            matches!(judgement, Some(Ok(verdict)) if !verdict.violations.is_empty());
-        let has_passed = !is_past_limit && !matches!(judgement, Some(Err(_)));
-        if is_past_limit {
+        let has_passed =
+            judgement.is_none_or(|judgement| judgement.as_ref().is_ok_and(Verdict::has_passed));
+        // Even a gate that could not be checked must not pass on a retry, against this very run.
+        if !has_passed {
             run.record.failed_gate = true;
             store.update(run)?;
         }

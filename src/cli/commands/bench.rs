@@ -130,7 +130,7 @@ impl Args {
         let mut answer = bench::query(&done.new, done.old.as_ref(), &gate.renames)?;
         answer.warnings.extend(done.warnings);
         if let Some(Ok(verdict)) = &done.judgement {
-            answer.data.mark_breaches(verdict);
+            answer.data.mark(verdict);
         }
         let mut outcome = gate::print_judged(&printer, answer, done.judgement)?;
         // A benchmark that failed decides the exit code, whatever the gate says of the others.

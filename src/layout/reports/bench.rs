@@ -9,7 +9,7 @@ use super::diff::{self, Pair, RowJson as CauseJson};
 use crate::analysis::Figure;
 use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Table, Tone};
 use crate::notation::{Unit, counted, percent};
-use crate::query::bench::{BenchmarkList, BenchmarkRow, Side, Suite};
+use crate::query::bench::{Absence, BenchmarkList, BenchmarkRow, Side, Suite};
 use crate::query::compare::diff::Diff;
 use crate::store::{Benchmark, Harness, TargetName};
 
@@ -125,6 +125,10 @@ fn headline(suite: &Suite) -> String {
             rows.clone().filter(|row| !row.breaches.is_empty()).count(),
             "over a limit",
         ),
+        (
+            rows.clone().filter(|row| row.is_unchecked).count(),
+            "with no verdict",
+        ),
         (rows.filter(|row| row.new.is_none()).count(), "failed"),
     ] {
         if count > 0 {
@@ -160,7 +164,9 @@ impl<'a> Line<'a> {
     /// Failures and breaches come first, then changes by their size, then what came or went.
     fn importance(self, event: &str) -> (bool, i64, bool) {
         let needs_action = match self {
-            Self::Measured(row) => row.new.is_none() || !row.breaches.is_empty(),
+            Self::Measured(row) => {
+                row.new.is_none() || !row.breaches.is_empty() || row.is_unchecked
+            }
             Self::Removed(_) => false,
         };
         let (Some(old), Some(new)) = self.figures(|side| total(side, event)) else {
@@ -171,7 +177,7 @@ impl<'a> Line<'a> {
         (needs_action, (change.abs() * 1e6).ceil() as i64, false)
     }
 
-    fn remark(self, has_baseline: bool) -> Cell {
+    fn remark(self) -> Cell {
         let Self::Measured(row) = self else {
             return Cell::faint("removed");
         };
@@ -179,18 +185,22 @@ impl<'a> Line<'a> {
             return Cell::Text("failed".to_owned(), Tone::Bad);
         }
         let mut remarks = Vec::new();
-        if row.has_failed_before {
-            remarks.push("failed in the baseline".to_owned());
-        } else if has_baseline && row.old.is_none() {
-            remarks.push("new".to_owned());
+        match row.absence {
+            Some(Absence::New) => remarks.push("new".to_owned()),
+            Some(Absence::Failed) => remarks.push("failed in the baseline".to_owned()),
+            Some(Absence::NotSelected) => remarks.push("not in the baseline".to_owned()),
+            None => {}
         }
         if row.benchmark.harness.is_none() {
             remarks.push("unknown harness, run whole".to_owned());
         }
-        if row.breaches.is_empty() {
+        if !row.breaches.is_empty() {
+            remarks.push(format!("over {}", row.breaches.join(", ")));
+        } else if row.is_unchecked {
+            remarks.push("no verdict".to_owned());
+        } else {
             return Cell::text((!remarks.is_empty()).then(|| remarks.join("; ")));
         }
-        remarks.push(format!("over {}", row.breaches.join(", ")));
         Cell::Text(remarks.join("; "), Tone::Bad)
     }
 }
@@ -238,13 +248,8 @@ fn table(suite: &Suite, lines: &[Line]) -> Table {
     table
         .column("Target", |line| Cell::text(Some(&line.benchmark().target)))
         .only_for(Reader::Program);
-    let remark = table
-        .column("", |line| line.remark(suite.has_baseline))
-        .key("Remark");
-    if lines
-        .iter()
-        .all(|line| line.remark(suite.has_baseline) == Cell::Empty)
-    {
+    let remark = table.column("", |line| line.remark()).key("Remark");
+    if lines.iter().all(|line| line.remark() == Cell::Empty) {
         remark.only_for(Reader::Program);
     }
     table.finish()

@@ -2,6 +2,7 @@
 
 mod causes;
 pub mod limits;
+mod renames;
 mod suite;
 
 use super::compare::diff::Diff;
@@ -46,11 +47,21 @@ pub struct BenchmarkRow<'a> {
     pub new: Option<Side>,
     /// `None` if the baseline has no run of it.
     pub old: Option<Side>,
-    pub has_failed_before: bool,
+    /// Why there is no `old`, though there is a baseline.
+    pub absence: Option<Absence>,
     /// The lines of the user's that account for the change, if there is one.
     pub causes: Option<Diff>,
     /// The limits that it is past.
     pub breaches: Vec<String>,
+    /// It has limits, and they could not be checked.
+    pub is_unchecked: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Absence {
+    New,
+    Failed,
+    NotSelected,
 }
 
 /// One run of a benchmark.
@@ -96,9 +107,10 @@ impl Suite<'_> {
         events
     }
 
-    /// Notes in each row the limits that it is past.
-    pub fn mark_breaches(&mut self, verdict: &Verdict) {
+    /// Notes in each row what the gate found.
+    pub fn mark(&mut self, verdict: &Verdict) {
         for row in &mut self.rows {
+            row.is_unchecked = verdict.unchecked.iter().any(|each| each.label == row.label);
             for violation in &verdict.violations {
                 let is_its_own = violation.label.as_ref() == Some(&row.label);
                 if is_its_own && !row.breaches.contains(&violation.limit) {
@@ -116,7 +128,9 @@ pub fn query<'a>(
 ) -> Result<Answer<Suite<'a>>, QueryError> {
     let mut by_benchmark = ByName::default();
     let mut rows = Vec::new();
-    for (index, pair) in new.pair_with(old).into_iter().enumerate() {
+    let comparison = new.compare(old, renames);
+    let advice = renames::suggest(&comparison);
+    for (index, pair) in comparison.pairs.into_iter().enumerate() {
         by_benchmark.add(&pair.label, row_warnings(&pair));
         let mut causes = None;
         if let (Some(old), Some(new)) = (pair.old.session(), pair.new) {
@@ -126,12 +140,18 @@ pub fn query<'a>(
             benchmark: pair.benchmark,
             index,
             label: pair.label,
-            has_failed_before: matches!(pair.old, Before::Failed),
+            absence: match pair.old {
+                Before::Ran(_) => None,
+                Before::Failed => Some(Absence::Failed),
+                Before::Absent => old.map(|_| Absence::New),
+                Before::Unknown(_) => Some(Absence::NotSelected),
+            },
             run: new.run.benchmark_id(index),
             new: pair.new.map(Side::new),
             old: pair.old.session().map(Side::new),
             causes,
             breaches: Vec::new(),
+            is_unchecked: false,
         });
     }
 
@@ -139,11 +159,13 @@ pub fn query<'a>(
         id: new.run.id,
         has_baseline: old.is_some(),
         rows,
-        removed: old.map_or(Vec::new(), |old| new.removed_since(old)),
+        removed: comparison.removed,
     };
+    let mut warnings = by_benchmark.into_warnings();
+    warnings.extend(advice);
     Ok(Answer {
         data: suite,
-        warnings: by_benchmark.into_warnings(),
+        warnings,
         violations: Some(Vec::new()),
     })
 }
@@ -153,12 +175,13 @@ fn row_warnings(pair: &Paired) -> Vec<String> {
         return pair.benchmark.error.iter().cloned().collect();
     };
     let mut found = warnings::about(new.profile());
-    match pair.old {
+    match &pair.old {
         Before::Ran(old) => found.extend(warnings::about_differences(
             &old.profile().provenance.recording,
             &new.profile().provenance.recording,
         )),
         Before::Failed => found.push("the baseline failed, so nothing is compared".to_owned()),
+        Before::Unknown(reason) => found.push(reason.clone()),
         Before::Absent => {}
     }
     found

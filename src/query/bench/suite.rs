@@ -5,8 +5,10 @@ use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIter
 use super::limits::SuiteLimits;
 use crate::analysis::groups::stable::Rename;
 use crate::profile::Detail;
-use crate::query::compare::case::{Case, CaseName, cannot_check};
+use crate::query::QueryError;
+use crate::query::compare::case::{Case, CaseName, cannot_check, why_not_new};
 use crate::query::compare::gate::{self, Judgement, Trial};
+use crate::query::compare::limit::Limit;
 use crate::session::{OpenError, Session};
 use crate::store::{Benchmark, Found, Run};
 
@@ -27,20 +29,30 @@ pub struct Paired<'a> {
     pub old: Before<'a>,
 }
 
-#[derive(Clone, Copy)]
 pub enum Before<'a> {
     Ran(&'a Session),
     Failed,
+    /// The benchmark is new, or there is no baseline.
     Absent,
+    /// The baseline lacks it, but it may have existed. This says why.
+    Unknown(String),
 }
 
 impl<'a> Before<'a> {
-    pub fn session(self) -> Option<&'a Session> {
-        match self {
+    pub fn session(&self) -> Option<&'a Session> {
+        match *self {
             Self::Ran(session) => Some(session),
-            Self::Failed | Self::Absent => None,
+            Self::Failed | Self::Absent | Self::Unknown(_) => None,
         }
     }
+}
+
+/// Two suites, benchmark by benchmark.
+pub struct Comparison<'a> {
+    /// One for each benchmark of the new suite.
+    pub pairs: Vec<Paired<'a>>,
+    /// Those that only the baseline has.
+    pub removed: Vec<&'a Benchmark>,
 }
 
 impl OpenSuite {
@@ -64,27 +76,52 @@ impl OpenSuite {
         &self.run.record.benchmarks
     }
 
-    fn find(&self, benchmark: &Benchmark) -> Before<'_> {
-        let mut own = self.benchmarks().iter();
-        match own.position(|other| other.is_same(benchmark)) {
-            Some(index) => self.sessions[index]
-                .as_ref()
-                .map_or(Before::Failed, Before::Ran),
-            None => Before::Absent,
-        }
-    }
-
-    pub(super) fn pair_with<'a>(&'a self, old: Option<&'a Self>) -> Vec<Paired<'a>> {
+    pub(super) fn compare<'a>(
+        &'a self,
+        old: Option<&'a Self>,
+        renames: &[Rename],
+    ) -> Comparison<'a> {
         let mut pairs = Vec::new();
         for (benchmark, session) in self.benchmarks().iter().zip(&self.sessions) {
             pairs.push(Paired {
                 benchmark,
                 label: self.label(benchmark),
                 new: session.as_ref(),
-                old: old.map_or(Before::Absent, |old| old.find(benchmark)),
+                old: Before::Absent,
             });
         }
-        pairs
+        let Some(old) = old else {
+            let removed = Vec::new();
+            return Comparison { pairs, removed };
+        };
+
+        // A benchmark that has kept its name is paired first, so that no rename can take it.
+        let mut unpaired: Vec<_> = old.benchmarks().iter().zip(&old.sessions).collect();
+        pair_up(&mut pairs, &mut unpaired, Benchmark::is_same);
+        if !renames.is_empty() {
+            pair_up(&mut pairs, &mut unpaired, |old, new| {
+                old.is_renamed_to(new, renames)
+            });
+        }
+
+        let (old, new) = (&old.run.record, &self.run.record);
+        if let Some(reason) = why_not_new(old, new) {
+            for pair in pairs
+                .iter_mut()
+                .filter(|pair| matches!(pair.old, Before::Absent))
+            {
+                pair.old = Before::Unknown(reason.clone());
+            }
+        }
+        // In the same way, a filter of the new suite may have left out what seems to be removed.
+        if why_not_new(new, old).is_some() {
+            unpaired.clear();
+        }
+        let removed = unpaired
+            .into_iter()
+            .map(|(benchmark, _)| benchmark)
+            .collect();
+        Comparison { pairs, removed }
     }
 
     fn label(&self, benchmark: &Benchmark) -> String {
@@ -95,20 +132,9 @@ impl OpenSuite {
         benchmark.name.clone()
     }
 
-    /// Suites with other filters or targets say nothing about what was removed.
-    pub(super) fn removed_since<'a>(&self, old: &'a Self) -> Vec<&'a Benchmark> {
-        if old.run.record.circumstances().selection != self.run.record.circumstances().selection {
-            return Vec::new();
-        }
-        let before = old.benchmarks().iter();
-        before
-            .filter(|benchmark| matches!(self.find(benchmark), Before::Absent))
-            .collect()
-    }
-
     /// Checks each benchmark against its limits.
     pub fn check(&self, old: Option<&Self>, limits: &SuiteLimits, renames: &[Rename]) -> Judgement {
-        let pairs = self.pair_with(old);
+        let pairs = self.compare(old, renames).pairs;
         let is_compared = |pair: &Paired| pair.old.session().is_some() && pair.new.is_some();
         if old.is_some() && !pairs.iter().any(is_compared) {
             return Err(cannot_check(
@@ -117,23 +143,71 @@ impl OpenSuite {
         }
 
         let mut trials = Vec::new();
+        let mut unchecked = Vec::new();
         for (limit, indexes) in limits.each(self.benchmarks().iter()) {
             let mut cases = Vec::new();
             for pair in indexes.into_iter().map(|index| &pairs[index]) {
-                // A benchmark that failed has no cost, and a new one cannot have grown.
-                let old = pair.old.session();
-                if let Some(new) = pair.new
-                    && (old.is_some() || !limit.needs_baseline())
-                {
-                    let name = CaseName::Benchmark {
-                        name: &pair.benchmark.name,
-                        label: &pair.label,
-                    };
-                    cases.push(Case::checked(limit, name, old, new)?);
+                match pair.why_no_verdict(limit) {
+                    Some(reason) => unchecked.push((&pair.label, reason)),
+                    None => cases.extend(pair.case(limit)?),
                 }
             }
             trials.push(Trial { limit, cases });
         }
-        gate::judge(&trials, renames)
+        let mut verdict = gate::judge(&trials, renames)?;
+        for (label, reason) in unchecked {
+            verdict.leave_unchecked(label, reason);
+        }
+        Ok(verdict)
+    }
+}
+
+/// Gives each benchmark that has no partner yet the first of `unpaired` that matches it.
+fn pair_up<'a>(
+    pairs: &mut [Paired<'a>],
+    unpaired: &mut Vec<(&'a Benchmark, &'a Option<Session>)>,
+    is_match: impl Fn(&Benchmark, &Benchmark) -> bool,
+) {
+    for pair in pairs {
+        if matches!(pair.old, Before::Absent)
+            && let Some(index) = unpaired
+                .iter()
+                .position(|(old, _)| is_match(old, pair.benchmark))
+        {
+            let (_, session) = unpaired.remove(index);
+            pair.old = session.as_ref().map_or(Before::Failed, Before::Ran);
+        }
+    }
+}
+
+impl Paired<'_> {
+    /// A reason that concerns this benchmark alone, and so need not stop the check of the others.
+    fn why_no_verdict(&self, limit: &Limit) -> Option<String> {
+        let sides = [self.new?].into_iter().chain(self.old.session());
+        for side in sides {
+            if let Some(doubt) = side.profile().provenance.recording.doubt() {
+                return Some(doubt.to_owned());
+            }
+        }
+        match &self.old {
+            Before::Unknown(reason) if limit.needs_baseline() => Some(reason.clone()),
+            _ => None,
+        }
+    }
+
+    /// `None` if the benchmark failed, or is new and so cannot have grown.
+    fn case(&self, limit: &Limit) -> Result<Option<Case<'_>>, QueryError> {
+        let old = self.old.session();
+        let Some(new) = self
+            .new
+            .filter(|_| old.is_some() || !limit.needs_baseline())
+        else {
+            return Ok(None);
+        };
+        let name = CaseName::Benchmark {
+            name: &self.benchmark.name,
+            label: &self.label,
+        };
+        Case::checked(limit, name, old, new).map(Some)
     }
 }

@@ -5,7 +5,7 @@ use super::limit::Limit;
 use crate::profile::{Circumstances, Profile};
 use crate::query::{QueryError, require_same_kind};
 use crate::session::Session;
-use crate::store::Choice;
+use crate::store::{Choice, Record};
 
 /// Which part of a report a case is.
 #[derive(Clone, Copy)]
@@ -82,10 +82,28 @@ pub fn cannot_check(reason: impl Into<String>) -> QueryError {
     QueryError::Unchecked(reason.into())
 }
 
+/// Why a benchmark that the old suite lacks cannot be taken for a new one, if it cannot.
+pub fn why_not_new(old: &Record, new: &Record) -> Option<String> {
+    let (old, new) = (
+        old.circumstances().selection?,
+        new.circumstances().selection?,
+    );
+    if old.covers(&new) {
+        return None;
+    }
+    let selection = match old.to_string() {
+        text if text.is_empty() => "no targets named".to_owned(),
+        text => format!("`{text}`"),
+    };
+    Some(format!(
+        "the baseline was measured with {selection}, which may have left this benchmark out; \
+         measure both sides with the same filters and targets"
+    ))
+}
+
 fn require_complete(profile: &Profile, which: &str) -> Result<(), QueryError> {
-    let warnings = &profile.provenance.recording.warnings;
-    if let Some(warning) = warnings.iter().find(|warning| warning.fails_gate()) {
-        return Err(cannot_check(format!("in {which}, {}", warning.message)));
+    if let Some(doubt) = profile.provenance.recording.doubt() {
+        return Err(cannot_check(format!("in {which}, {doubt}")));
     }
     if profile.is_empty() {
         return Err(cannot_check(format!("{which} is empty; record it again")));
@@ -106,6 +124,9 @@ fn require_fair_baseline(old: &Session, new: &Session) -> Result<(), QueryError>
     };
     let problem = match found.choice {
         Choice::Named => return Ok(()),
+        _ if old.suite().unwrap_or(&found.run.record).failed_gate => {
+            "the latest run did not pass its own gate"
+        }
         _ if are_comparable(old, new) => return Ok(()),
         Choice::Latest => "the latest run is not comparable",
         Choice::Previous => "no earlier run is comparable",

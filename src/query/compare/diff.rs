@@ -192,7 +192,7 @@ pub fn query(
         rest.new.get_or_insert_default();
     }
 
-    let (title, workloads) = match workloads::pair(old, new) {
+    let (title, workloads) = match workloads::pair(old, new, &options.renames) {
         Pairing::Wholes => (new.profile().provenance.recording.workload(), Vec::new()),
         Pairing::Each(pairs) => (None, pairs.iter().map(workload_row).collect()),
     };
@@ -210,7 +210,7 @@ pub fn query(
     };
     Ok(Answer {
         data: diff,
-        warnings: own_warnings(old, new, options.grouping),
+        warnings: own_warnings(old, new, options),
         violations: Some(Vec::new()),
     })
 }
@@ -276,9 +276,9 @@ pub fn pair_by_name(mut old: CostsByName, new: CostsByName) -> Vec<Row<Changed, 
     rows
 }
 
-fn own_warnings(old: &Session, new: &Session, grouping: Grouping) -> Vec<String> {
-    let mut warnings = warnings::about_pair(old, new);
-    if grouping.mine {
+fn own_warnings(old: &Session, new: &Session, options: &DiffOptions) -> Vec<String> {
+    let mut warnings = warnings::about_pair(old, new, &options.renames);
+    if options.grouping.mine {
         let mut about_attribution = warnings::about_attribution(new.analysis());
         if about_attribution.is_empty() {
             about_attribution = warnings::about_attribution(old.analysis());

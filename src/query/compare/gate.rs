@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use indexmap::IndexMap;
 
-use super::case::{Case, CaseName, cannot_check};
+use super::case::{Case, CaseName, cannot_check, why_not_new};
 use super::diff::{Change, SharedEvent};
 use super::functions::{self, FunctionChange, MatchBy};
 use super::limit::{ALLOCATIONS, Limit};
@@ -87,7 +87,7 @@ pub fn check(
 
     // Growth is checked for each workload, and a ceiling for their sum.
     let workloads = match old {
-        Some(old) if limits.iter().any(Limit::needs_baseline) => open_workloads(old, new)?,
+        Some(old) if limits.iter().any(Limit::needs_baseline) => open_workloads(old, new, renames)?,
         _ => None,
     };
     for trial in &mut trials {
@@ -116,10 +116,18 @@ impl OpenWorkload {
 }
 
 /// `None` where the two sides are compared as wholes.
-fn open_workloads(old: &Session, new: &Session) -> Result<Option<Vec<OpenWorkload>>, QueryError> {
-    let Pairing::Each(pairs) = workloads::pair(old, new) else {
+fn open_workloads(
+    old: &Session,
+    new: &Session,
+    renames: &[Rename],
+) -> Result<Option<Vec<OpenWorkload>>, QueryError> {
+    let Pairing::Each(pairs) = workloads::pair(old, new, renames) else {
         return Ok(None);
     };
+    let why_not_new = old
+        .suite()
+        .zip(new.suite())
+        .and_then(|(old, new)| why_not_new(old, new));
     let mut opened = Vec::new();
     for pair in pairs {
         match (&pair.old, &pair.new) {
@@ -135,6 +143,9 @@ fn open_workloads(old: &Session, new: &Session) -> Result<Option<Vec<OpenWorkloa
                      record it, or remove it from the baseline",
                     pair.name
                 )));
+            }
+            (None, Some(_)) if let Some(reason) = &why_not_new => {
+                return Err(cannot_check(format!("in `{}`, {reason}", pair.name)));
             }
             // A workload that only one side has cannot grow, and the diff warns of it.
             _ => {}

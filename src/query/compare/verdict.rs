@@ -8,6 +8,7 @@ use super::case::CaseName;
 use super::limit::{Bound, Limit};
 use crate::analysis::Figure;
 use crate::notation::{separated, signed_percent};
+use crate::query::QueryError;
 
 /// A cost that exceeds a limit.
 #[derive(Debug, Serialize)]
@@ -46,10 +47,41 @@ pub struct Cost<'a> {
 pub struct Verdict {
     /// In the order of the limits, and for each limit the largest first.
     pub violations: Vec<Violation>,
+    /// The benchmarks that get no verdict. The gate fails with any, and still judges the others.
+    pub unchecked: Vec<Unchecked>,
     pub warnings: Vec<String>,
 }
 
+pub struct Unchecked {
+    pub label: String,
+    pub reason: String,
+}
+
 impl Verdict {
+    pub fn has_passed(&self) -> bool {
+        self.violations.is_empty() && self.unchecked.is_empty()
+    }
+
+    /// Notes that a benchmark gets no verdict, unless that is known already.
+    pub fn leave_unchecked(&mut self, label: &str, reason: String) {
+        if !self.unchecked.iter().any(|known| known.label == label) {
+            let label = label.to_owned();
+            self.unchecked.push(Unchecked { label, reason });
+        }
+    }
+
+    /// Why the gate fails, if it does though no limit is exceeded.
+    pub fn why_unchecked(&self) -> Option<QueryError> {
+        let Unchecked { label, reason } = self
+            .unchecked
+            .first()
+            .filter(|_| self.violations.is_empty())?;
+        Some(QueryError::Unchecked(match self.unchecked.len() - 1 {
+            0 => format!("in `{label}`, {reason}"),
+            more => format!("in `{label}` and {more} more; in the first, {reason}"),
+        }))
+    }
+
     pub(super) fn judge(&mut self, limit: &Limit, event: &str, mut costs: Vec<Cost>) {
         costs.sort_by_key(|cost| Reverse(cost.size(limit.bound)));
         for cost in costs {

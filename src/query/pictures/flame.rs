@@ -99,7 +99,7 @@ pub fn query(
     }
 
     let mut warnings = match old {
-        Some(old) => warnings::about_pair(old, new),
+        Some(old) => warnings::about_pair(old, new, &[]),
         None => warnings::about(new.profile()),
     };
     if stacks.total() != new.profile().total(&measure) {

@@ -78,7 +78,7 @@ pub fn query<'a>(
     let mut changes = None;
     if let Some(baseline) = baseline {
         require_same_kind(baseline, session)?;
-        warnings = warnings::about_pair(baseline, session);
+        warnings = warnings::about_pair(baseline, session, &[]);
         let (old, _) = session.analyses_since(baseline);
         // A function or file that the baseline lacks is new, and so are all of its lines.
         let old_lines = Scope::new(old, options).map_or(CostsByLine::new(), |scope| scope.lines());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::harness::{self, Listed, Lister};
 use super::manifest::{Manifest, Table, Workload};
-use crate::profile::Meta;
+use crate::profile::{Meta, Selected};
 use crate::record::Inputs;
 use crate::record::build::cargo;
 use crate::record::build::launch::Launch;
@@ -31,11 +31,11 @@ pub struct Request {
 }
 
 impl Request {
-    /// What chooses the benchmarks, as the user would type it.
-    pub(super) fn summary(&self) -> String {
-        let mut words = self.selection.arguments();
-        words.extend(self.filter.clone());
-        words.join(" ")
+    pub(super) fn selected(&self) -> Selected {
+        Selected {
+            targets: self.selection.arguments(),
+            filters: self.filter.clone().unwrap_or_default(),
+        }
     }
 
     /// For what has no harness to apply the filter.

@@ -158,7 +158,7 @@ impl Plan {
         Circumstances {
             target: Some(SUITE.to_owned()),
             arguments: None,
-            selection: Some(self.request.summary()),
+            selection: Some(self.request.selected()),
             features: Some(self.target.feature_flags().join(" ")),
             part: Some(String::new()),
             ..shared.unwrap_or_default()
