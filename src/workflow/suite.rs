@@ -67,15 +67,11 @@ impl Suite {
 
     fn build_own(&self, own: &Workspace, progress: &impl Progress) -> Result<Plan> {
         let plan = self.plan_own(own)?;
-        match (plan.benchmarks().len(), &self.request.filter) {
-            (0, Some(filter)) => {
-                bail!("no benchmark matches `{filter}`; `cargo profiler bench --list` shows them")
+        if plan.benchmarks().len() == 0 {
+            for sentence in &plan.skipped_targets {
+                progress.warning(sentence);
             }
-            (0, None) => bail!(
-                "there are no benchmarks; measure tests with `--lib` or `--test NAME`, or add a \
-                 workload as `--help` shows"
-            ),
-            _ => {}
+            bail!(self.why_empty());
         }
         if self.uses_manifests_limits {
             for warning in plan.check_names(&self.manifest)? {
@@ -83,6 +79,17 @@ impl Suite {
             }
         }
         Ok(plan)
+    }
+
+    fn why_empty(&self) -> String {
+        match self.request.filter_words().as_str() {
+            "" => "there are no benchmarks; measure tests with `--lib` or `--test NAME`, or add a \
+                   workload as `--help` shows"
+                .to_owned(),
+            words => {
+                format!("no benchmark matches `{words}`; `cargo profiler bench --list` shows them")
+            }
+        }
     }
 
     fn build_baseline(&self, checkout: &Workspace, progress: &impl Progress) -> Result<Plan> {
@@ -120,6 +127,9 @@ impl<P: Progress> Job<P> {
     pub fn list(&self, suite: &Suite) -> Result<Vec<Benchmark>> {
         let interrupts = Interrupts::catch()?;
         let plan = interrupts.abortable(|| suite.plan_own(&self.own))?;
+        for sentence in &plan.skipped_targets {
+            self.progress.warning(sentence);
+        }
         Ok(plan.benchmarks().cloned().collect())
     }
 }

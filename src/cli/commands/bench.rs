@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::thread;
 
 use anyhow::Result;
+use clap::Parser;
 
 use super::browse;
 use crate::browse::Opened;
@@ -38,14 +39,20 @@ Examples:
   cargo profiler bench parse --save before
   cargo profiler annotate --benchmark parse/large --baseline before")]
 pub struct Args {
-    /// Only the benchmarks whose names match, as for `cargo bench`
-    filter: Option<String>,
+    #[command(flatten)]
+    filters: FilterArgs,
+    /// More filters and --skip, where `cargo bench` takes them
+    #[arg(last = true, value_name = "ARGS")]
+    harness_arguments: Vec<String>,
     /// List the benchmarks, and run none
     #[arg(long, conflicts_with_all = ["save", "baseline", "against", "limits"])]
     list: bool,
     /// Only this benchmark target
     #[arg(long, value_name = "NAME", help_heading = "Target")]
     bench: Vec<String>,
+    /// Every benchmark target, and no workloads
+    #[arg(long, help_heading = "Target")]
+    benches: bool,
     /// The tests and benchmarks of this integration test
     #[arg(long, value_name = "NAME", help_heading = "Target")]
     test: Vec<String>,
@@ -97,6 +104,17 @@ pub struct Args {
     browse: bool,
 }
 
+#[derive(clap::Parser)]
+#[command(name = "cargo profiler bench --", no_binary_name = true, about = None, long_about = None)]
+struct FilterArgs {
+    /// Only the benchmarks whose names match one of these
+    #[arg(value_name = "FILTER", help_heading = None)]
+    filters: Vec<String>,
+    /// Leave out the benchmarks whose names match
+    #[arg(long, value_name = "FILTER")]
+    skip: Vec<String>,
+}
+
 fn describe_jobs(option: clap::Arg) -> clap::Arg {
     option.help("How many benchmarks to run at once [default: all cores]")
 }
@@ -145,6 +163,7 @@ impl Args {
     }
 
     fn request(&self) -> Result<Request> {
+        let more = FilterArgs::parse_from(&self.harness_arguments);
         Ok(Request {
             valgrind: Valgrind::find(self.valgrind.as_deref())?,
             settings: Settings {
@@ -154,12 +173,14 @@ impl Args {
             },
             selection: Selection {
                 benches: self.bench.clone(),
+                all_benches: self.benches,
                 tests: self.test.clone(),
                 lib: self.lib,
                 packages: self.build.package.clone(),
                 workspace: self.workspace,
             },
-            filter: self.filter.clone(),
+            filters: [self.filters.filters.clone(), more.filters].concat(),
+            skipped: [self.filters.skip.clone(), more.skip].concat(),
             environment: self.env.clone(),
             meta: self.meta.iter().cloned().collect(),
             jobs: self.jobs(),

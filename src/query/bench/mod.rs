@@ -162,6 +162,15 @@ pub fn query<'a>(
         removed: comparison.removed,
     };
     let mut warnings = by_benchmark.into_warnings();
+    // The suite's other warnings are of failures, which their rows have given already.
+    let notices = new
+        .run
+        .record
+        .recording
+        .warnings
+        .iter()
+        .filter(|each| !each.fails_gate());
+    warnings.extend(notices.map(|notice| notice.message.clone()));
     warnings.extend(advice);
     Ok(Answer {
         data: suite,

@@ -1,9 +1,11 @@
 //! Finds the benchmarks that a project has, and measures each under callgrind.
 //!
-//! `plan` builds the targets and asks each `harness` for its benchmarks, `manifest` adds the
+//! `plan` builds the targets and has the `lister` ask each `harness` for its benchmarks, `manifest` adds the
 //! workloads, and `runner` makes a run of each and saves them together as a suite.
 
 mod harness;
+mod lister;
+mod listing;
 mod manifest;
 mod names;
 mod plan;

@@ -13,7 +13,7 @@ impl Plan {
     /// Fails on a name that should have been found, and warns of one that may be elsewhere.
     pub fn check_names(&self, manifest: &Manifest) -> Result<Vec<String>, RecordError> {
         let mut warnings = Vec::new();
-        if self.request.filter.is_some() {
+        if !self.request.filter_words().is_empty() {
             return Ok(warnings);
         }
         let mut known: Vec<&str> = self.benchmarks().map(|each| each.name.as_str()).collect();
@@ -64,6 +64,7 @@ impl Plan {
             }
             let mut benches = package.targets.iter().filter(|target| target.is_bench());
             let has_all_benches = !selection.names_targets()
+                || selection.all_benches
                 || benches.all(|bench| {
                     selection
                         .benches

@@ -3,7 +3,8 @@
 use std::num::NonZero;
 use std::sync::Arc;
 
-use super::harness::{self, Listed, Lister};
+use super::harness::{self, Detected};
+use super::lister::Lister;
 use super::manifest::{Manifest, Table, Workload};
 use crate::profile::{Meta, Selected};
 use crate::record::Inputs;
@@ -21,7 +22,9 @@ pub struct Request {
     pub valgrind: Valgrind,
     pub settings: Settings,
     pub selection: Selection,
-    pub filter: Option<String>,
+    /// A benchmark must match one of these, if there are any, and none of `skipped`.
+    pub filters: Vec<String>,
+    pub skipped: Vec<String>,
     /// For every benchmark.
     pub environment: Vec<(String, String)>,
     /// To be noted with the suite of the user's own checkout.
@@ -34,15 +37,25 @@ impl Request {
     pub(super) fn selected(&self) -> Selected {
         Selected {
             targets: self.selection.arguments(),
-            filters: self.filter.clone().unwrap_or_default(),
+            filters: self.filter_words(),
         }
     }
 
-    /// For what has no harness to apply the filter.
+    /// The filters as the user would type them. It is empty if there are none.
+    pub fn filter_words(&self) -> String {
+        let mut words = self.filters.clone();
+        words.extend(
+            self.skipped
+                .iter()
+                .map(|pattern| format!("--skip={pattern}")),
+        );
+        words.join(" ")
+    }
+
+    /// For what has no harness to apply the filters.
     fn keeps(&self, name: &str) -> bool {
-        self.filter
-            .as_ref()
-            .is_none_or(|filter| name.contains(filter))
+        let matches = |patterns: &[String]| patterns.iter().any(|pattern| name.contains(pattern));
+        (self.filters.is_empty() || matches(&self.filters)) && !matches(&self.skipped)
     }
 }
 
@@ -55,6 +68,15 @@ pub struct Plan {
     pub(super) steps: Vec<Step>,
     /// The names of the tests that were listed but not asked for.
     pub(super) unmeasured_tests: Vec<String>,
+    /// For each target whose harness cannot be counted, a sentence that says why.
+    pub skipped_targets: Vec<String>,
+}
+
+/// A benchmark that a harness has listed, or a whole program.
+struct Listed {
+    name: String,
+    invocation: Invocation,
+    fault: Option<&'static str>,
 }
 
 pub(super) struct Step {
@@ -111,6 +133,7 @@ impl Plan {
             recorders: Vec::new(),
             steps: Vec::new(),
             unmeasured_tests: Vec::new(),
+            skipped_targets: Vec::new(),
         }
     }
 
@@ -141,44 +164,57 @@ impl Plan {
             // Cargo adds `--bench`, and each harness needs other arguments to run just once.
             launch.process.command.truncate(1);
             let recorder = self.recorder(launch)?;
-            let harness = harness::detect(&recorder);
-            let listed = self.list(&recorder, harness)?;
-            self.add(recorder, harness, listed);
+            match harness::detect(&recorder) {
+                Detected::Known(harness) => {
+                    let listed = self.list(&recorder, harness)?;
+                    self.add(recorder, Some(harness), listed);
+                }
+                Detected::Uncountable { name, reason } => {
+                    let target = recorder.target();
+                    let sentence = format!("`{target}` is skipped, because {name} {reason}");
+                    self.skipped_targets.push(sentence);
+                }
+                Detected::Unknown => self.add_whole(recorder),
+            }
         }
         Ok(())
     }
 
-    fn list(
-        &mut self,
-        recorder: &Recorder,
-        harness: Option<Harness>,
-    ) -> Result<Vec<Listed>, RecordError> {
-        let Some(build) = &recorder.launch().build else {
-            return Ok(Vec::new());
-        };
+    fn list(&mut self, recorder: &Recorder, harness: Harness) -> Result<Vec<Listed>, RecordError> {
         let lister = Lister {
             recorder,
-            filter: self.request.filter.as_deref(),
-            environment: &self.request.environment,
+            harness,
+            request: &self.request,
         };
-        let name = &build.cargo_target.name;
-        match harness {
-            Some(Harness::Criterion) => lister.criterion(),
-            Some(Harness::Divan) => lister.divan(),
-            Some(Harness::Libtest) => {
-                let mut listed = lister.libtest()?;
-                // As under `cargo bench`, a test is no benchmark unless its target is asked for.
-                if !self.request.selection.names_targets() || build.cargo_target.is_bench() {
-                    let tests = listed.extract_if(.., |entry| entry.invocation.timer.is_none());
-                    self.unmeasured_tests.extend(tests.map(|test| test.name));
-                }
-                Ok(listed)
+        // As under `cargo bench`, a test is no benchmark unless its target is asked for.
+        let build = recorder.launch().build.as_ref();
+        let takes_tests =
+            build.is_some_and(|build| self.request.selection.takes_tests_of(&build.cargo_target));
+
+        let mut listed = Vec::new();
+        for entry in lister.entries()? {
+            if entry.is_test && !takes_tests {
+                self.unmeasured_tests.push(entry.name);
+                continue;
             }
-            _ if self.request.keeps(name) => Ok(vec![Listed {
-                name: name.clone(),
+            listed.push(Listed {
+                invocation: harness::running(harness, &entry.name, entry.is_test),
+                name: entry.name,
+                fault: entry.fault,
+            });
+        }
+        Ok(listed)
+    }
+
+    fn add_whole(&mut self, recorder: Recorder) {
+        let name = recorder.target().name.clone();
+        if self.request.keeps(&name) {
+            let whole = Listed {
+                name,
                 invocation: harness::invocation(&["--bench"], &[], None),
-            }]),
-            _ => Ok(Vec::new()),
+                fault: None,
+            };
+            self.add(recorder, None, vec![whole]);
         }
     }
 
@@ -243,7 +279,11 @@ impl Plan {
         self.add(
             recorder,
             Some(Harness::Workload),
-            vec![Listed { name, invocation }],
+            vec![Listed {
+                name,
+                invocation,
+                fault: None,
+            }],
         );
         Ok(())
     }
@@ -286,6 +326,7 @@ impl Plan {
         for Listed {
             name,
             mut invocation,
+            fault,
         } in listed
         {
             invocation
@@ -298,7 +339,7 @@ impl Plan {
                     target: recorder.target().clone(),
                     package: build.map(|build| build.package.clone()).unwrap_or_default(),
                     harness,
-                    error: None,
+                    error: fault.map(str::to_owned),
                 },
                 recorder: self.recorders.len(),
                 invocation,

@@ -59,6 +59,10 @@ impl Runner<'_> {
         if self.interrupts.signal().is_some() {
             return Err(RecordError::Interrupted.to_string());
         }
+        if let Some(fault) = &step.benchmark.error {
+            (self.on_done)(&step.benchmark.name, Some(fault));
+            return Err(fault.clone());
+        }
         let output = Arc::new(Mutex::new(Vec::new()));
         let collected = Arc::clone(&output);
         let supervisor = Supervisor {
@@ -135,7 +139,9 @@ fn suite_record(plan: &Plan, results: Vec<Result<Record, String>>) -> Record {
         benchmarks.push(benchmark);
     }
 
-    let status = if recording.warnings.is_empty() {
+    let skipped = plan.skipped_targets.iter();
+    recording.warnings.extend(skipped.map(Warning::notice));
+    let status = if recording.doubt().is_none() {
         "0"
     } else {
         "failed"

@@ -28,6 +28,8 @@ pub enum Kind {
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub benches: Vec<String>,
+    /// Every target that has `bench = true`.
+    pub all_benches: bool,
     pub tests: Vec<String>,
     pub lib: bool,
     /// As cargo's `--package` takes them.
@@ -37,7 +39,18 @@ pub struct Selection {
 
 impl Selection {
     pub fn names_targets(&self) -> bool {
-        self.lib || !self.benches.is_empty() || !self.tests.is_empty()
+        self.lib || self.all_benches || !self.benches.is_empty() || !self.tests.is_empty()
+    }
+
+    /// Whether the target was named with `--lib` or `--test`.
+    pub fn takes_tests_of(&self, target: &cargo_metadata::Target) -> bool {
+        if target.is_test() {
+            return self
+                .tests
+                .iter()
+                .any(|glob| matches_glob(glob, &target.name));
+        }
+        self.lib && !(target.is_bin() || target.is_bench() || target.is_example())
     }
 
     /// Spells out the member that the current folder implies, which keeps its suites apart from
@@ -69,6 +82,9 @@ impl Selection {
         let mut arguments = Vec::new();
         arguments.extend(self.benches.iter().map(|name| format!("--bench={name}")));
         arguments.extend(self.tests.iter().map(|name| format!("--test={name}")));
+        if self.all_benches {
+            arguments.push("--benches".to_owned());
+        }
         if self.lib {
             arguments.push("--lib".to_owned());
         }

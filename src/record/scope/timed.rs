@@ -161,7 +161,7 @@ fn custom_stretches(readings: &[ClockReading], warnings: &mut Vec<Warning>) -> V
 
 fn is_iter_custom(reading: &ClockReading) -> bool {
     let reader = &reading.readers[0];
-    reader.contains("criterion::bencher::") && reader.contains("iter_custom")
+    reader.contains("criterion") && reader.contains("::bencher::") && reader.contains("iter_custom")
 }
 
 /// Pairs each `now` with an `elapsed`, as brackets pair. `None` if they do not balance.
