@@ -8,6 +8,7 @@ use std::{env, fs};
 fn main() -> Result<(), Box<dyn Error>> {
     compile("allocators")?;
     compile("getrandom")?;
+    compile("seed_clock")?;
     compile("first_thread")
 }
 
@@ -16,8 +17,9 @@ fn compile(name: &str) -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={source}");
     let library = PathBuf::from(env::var("OUT_DIR")?).join(format!("{name}.so"));
     let target = env::var("TARGET")?;
-    if !target.contains("linux-gnu") {
-        // The library is always embedded, and an empty one makes `--deterministic` an error.
+    let has_assembly = target.starts_with("x86_64") || target.starts_with("aarch64");
+    if !target.contains("linux-gnu") || (name == "seed_clock" && !has_assembly) {
+        // The library is always embedded, and the recorder knows what an empty one means.
         fs::write(library, "")?;
         return Ok(());
     }
@@ -26,6 +28,8 @@ fn compile(name: &str) -> Result<(), Box<dyn Error>> {
     rustc
         .args([&source, "--edition=2024", "--crate-type=cdylib"])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Cstrip=symbols"])
+        // `seed_clock` follows the chain of frames, starting from its own.
+        .arg(format!("-Cforce-frame-pointers={}", name == "seed_clock"))
         .args(["--target", &target])
         .arg("-o")
         .arg(library);

@@ -13,3 +13,12 @@ pub fn is_executable(path: &Path) -> bool {
 pub fn ordinary_permissions(is_folder: bool) -> fs::Permissions {
     fs::Permissions::from_mode(if is_folder { 0o777 } else { 0o666 })
 }
+
+/// Whether the folder is on a file system that is mounted with `noexec`.
+pub fn forbids_code(folder: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    if let Ok(mount) = rustix::fs::statvfs(folder) {
+        return mount.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC);
+    }
+    false
+}

@@ -13,7 +13,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use bstr::ByteSlice;
 
-pub use files::{is_executable, ordinary_permissions};
+pub use files::{forbids_code, is_executable, ordinary_permissions};
 pub use input::RepeatableInput;
 pub use pipeline::pipes_to_color_pager;
 pub use process::{

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tempfile::TempDir;
 
@@ -11,9 +11,9 @@ use super::build::launch::Launch;
 use super::error::cannot;
 use super::notes::{allocator, debug_info, metadata, roots};
 use super::process::environment::Environment;
-use super::process::neutral;
 use super::process::run::{Finished, Run};
 use super::process::supervise::{Exit, Supervisor};
+use super::process::{neutral, seeds};
 use super::scope::{Program, Scope, Timer};
 use super::tool::failure::Failure;
 use super::tool::{chains, failure, outputs};
@@ -53,6 +53,8 @@ pub struct Recorder {
     executable: Arc<Executable>,
     symbolizer: Symbolizer,
     scope: Scope,
+    /// The library that makes seeds from the clock repeat, if the program has any.
+    seed_clock: OnceLock<Option<Vec<u8>>>,
     /// These two hold what all runs have in common.
     circumstances: Circumstances,
     recording: Recording,
@@ -131,6 +133,7 @@ impl Recorder {
             launch,
             executable,
             scope,
+            seed_clock: OnceLock::new(),
             circumstances,
             recording,
             _neutral_folder: neutral_folder,
@@ -218,6 +221,13 @@ impl Recorder {
         variables.extend(invocation.environment.iter().cloned());
         let mut environment =
             Environment::new(&self.launch, self.settings.deterministic, &variables)?;
+        if self.settings.deterministic
+            && let Some(library) = self
+                .seed_clock
+                .get_or_init(|| seeds::library_for(&self.executable, &self.symbolizer))
+        {
+            environment.fix_clock_seeds(library)?;
+        }
         if invocation.on_main_thread {
             environment.refuse_first_thread()?;
         }
@@ -241,6 +251,9 @@ impl Recorder {
         let mut files = self.keep_files(&finished, &folder, &mut recording)?;
         let profile = Arc::new(self.read_within_limits(&folder, &files, &mut recording)?);
         self.add_warnings(&finished, &profile, &mut recording)?;
+        recording
+            .warnings
+            .extend(environment.warning(&self.executable));
         recording.kind = profile.kind();
         if profile.kind() == Kind::Heap {
             let warning = allocator::warning_if_unseen(&self.executable, &folder.join(&files[0]));

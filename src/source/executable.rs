@@ -89,6 +89,17 @@ impl Executable {
             .collect()
     }
 
+    /// Whether the debug info has this text in a name.
+    pub fn mentions(&self, text: &str) -> bool {
+        let strings = self.section(".debug_str").unwrap_or_default();
+        memchr::memmem::find(&strings, text.as_bytes()).is_some()
+    }
+
+    /// Such a program has no dynamic loader, so no library can be preloaded into it.
+    pub fn is_static(&self) -> bool {
+        self.section(".text").is_some() && self.section(".interp").is_none()
+    }
+
     /// The compiler that built it, such as `1.95.0 (59807616e 2026-04-14)`.
     pub fn rustc_version(&self) -> Option<String> {
         let comments = self.section(".comment")?;

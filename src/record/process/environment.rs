@@ -8,9 +8,12 @@ use std::{env, fs};
 use tempfile::TempDir;
 
 use crate::parse::REPLACED_ALLOCATORS;
+use crate::platform;
+use crate::profile::Warning;
 use crate::record::RecordError;
 use crate::record::build::launch::{Build, Launch};
 use crate::record::error::cannot;
+use crate::source::executable::Executable;
 
 type Variables = BTreeMap<OsString, OsString>;
 
@@ -40,6 +43,8 @@ pub struct Environment {
     pub variables: Variables,
     /// Holds the files that some of the variables name.
     scratch: TempDir,
+    /// What follows if the libraries that are to be preloaded cannot load.
+    losses: Vec<&'static str>,
 }
 
 impl Environment {
@@ -51,10 +56,14 @@ impl Environment {
         let scratch = make_scratch_folder(deterministic)?;
         let mut variables: Variables = launch.process.environment.iter().cloned().collect();
         if deterministic {
-            variables = fixed_variables(&variables, launch.build.as_ref(), scratch.path())?;
+            variables = fixed_variables(&variables, launch.build.as_ref());
         }
 
-        let mut environment = Self { variables, scratch };
+        let mut environment = Self {
+            variables,
+            scratch,
+            losses: Vec::new(),
+        };
         let meta_file = environment.meta_file();
         write(&meta_file, b"")?;
         let variables = &mut environment.variables;
@@ -62,17 +71,54 @@ impl Environment {
         for (key, value) in added {
             variables.insert(key.into(), value.into());
         }
+        // It comes after the user's variables, among which there may be an `LD_PRELOAD` too.
+        if deterministic {
+            if PRELOAD.is_empty() {
+                return Err(RecordError::NoPreload);
+            }
+            environment
+                .losses
+                .push("random numbers and the order of a `HashMap` vary from run to run");
+            environment.preload("getrandom.so", PRELOAD)?;
+        }
         Ok(environment)
+    }
+
+    /// `library` comes from [`super::seeds::library_for`].
+    pub fn fix_clock_seeds(&mut self, library: &[u8]) -> Result<(), RecordError> {
+        self.preload("seed_clock.so", library)
+    }
+
+    /// Says what is lost, if the libraries cannot be preloaded into this program.
+    pub fn warning(&self, executable: &Executable) -> Option<Warning> {
+        let cause = if self.losses.is_empty() {
+            return None;
+        } else if executable.is_static() {
+            "the program is linked statically".to_owned()
+        } else if platform::forbids_code(self.scratch.path()) {
+            let folder = self.scratch.path().parent()?.display();
+            format!("{folder} is mounted with `noexec`")
+        } else {
+            return None;
+        };
+        let losses = self.losses.join(", and ");
+        Some(Warning::notice(format!(
+            "{cause}, so no library can be preloaded: {losses}"
+        )))
     }
 
     /// Makes libtest run its one test on the main thread.
     pub fn refuse_first_thread(&mut self) -> Result<(), RecordError> {
         self.variables.insert(REFUSE_VARIABLE.into(), "1".into());
+        self.losses
+            .push("libtest's second thread can move the cost of `malloc`");
         self.preload("first_thread.so", FIRST_THREAD)
     }
 
     /// Makes jemalloc and mimalloc hand their work to libc, where DHAT sees it.
     pub fn replace_allocators(&mut self) -> Result<(), RecordError> {
+        self.losses
+            .push("the blocks of jemalloc and mimalloc are not seen");
         self.preload(REPLACED_ALLOCATORS, ALLOCATORS)
     }
 
@@ -80,7 +126,9 @@ impl Environment {
         let library = self.scratch.path().join(name);
         write(&library, content)?;
         let preloaded = self.variables.entry("LD_PRELOAD".into()).or_default();
-        preloaded.push(":");
+        if !preloaded.is_empty() {
+            preloaded.push(":");
+        }
         preloaded.push(library);
         Ok(())
     }
@@ -107,11 +155,7 @@ fn write(path: &Path, content: &[u8]) -> Result<(), RecordError> {
 }
 
 /// What cargo adds for the program, and nothing that depends on the user's shell.
-fn fixed_variables(
-    given: &Variables,
-    build: Option<&Build>,
-    scratch: &Path,
-) -> Result<Variables, RecordError> {
+fn fixed_variables(given: &Variables, build: Option<&Build>) -> Variables {
     let mut fixed = match build {
         Some(build) => added_by_cargo(given, build),
         None => Variables::new(),
@@ -121,15 +165,9 @@ fn fixed_variables(
         fixed.insert(key.clone(), folder.clone());
     }
 
-    if PRELOAD.is_empty() {
-        return Err(RecordError::NoPreload);
-    }
-    let preload = scratch.join("getrandom.so");
-    write(&preload, PRELOAD)?;
-    fixed.insert("LD_PRELOAD".into(), preload.into());
     fixed.insert("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into());
     fixed.insert("RUST_BACKTRACE".into(), "0".into());
-    Ok(fixed)
+    fixed
 }
 
 /// Cargo added a variable if its value is not the one in this process. That cannot show where the

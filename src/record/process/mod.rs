@@ -4,5 +4,6 @@ pub mod environment;
 pub mod interrupts;
 pub mod neutral;
 pub mod run;
+pub mod seeds;
 pub mod stdin;
 pub mod supervise;

@@ -3,6 +3,7 @@
 //! The parsed DWARF borrows from its buffers and fills its caches without locks, so it cannot be
 //! stored or shared. It lives on a thread of its own, which takes requests.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::{io, thread};
@@ -18,6 +19,7 @@ use super::{Resolved, resolve};
 use crate::profile::Profile;
 use crate::source::debug_file;
 use crate::source::executable::Executable;
+use crate::source::paths::file_name;
 
 /// Without usable debug info, its thread ends at once, and every answer is empty.
 pub struct Symbolizer {
@@ -33,6 +35,10 @@ enum Request {
     FunctionsAt {
         address: u64,
         answer: Sender<Vec<SourceFunction>>,
+    },
+    CodeInFiles {
+        names: Vec<&'static str>,
+        answer: Sender<Vec<Range<u64>>>,
     },
 }
 
@@ -57,6 +63,11 @@ impl Symbolizer {
     /// The function at an address, and then each that it was inlined into.
     pub fn functions_at(&self, address: u64) -> Vec<SourceFunction> {
         self.ask(|answer| Request::FunctionsAt { address, answer })
+    }
+
+    /// The code whose innermost line is in a file with one of these names, in any folder.
+    pub fn code_in_files(&self, names: Vec<&'static str>) -> Vec<Range<u64>> {
+        self.ask(|answer| Request::CodeInFiles { names, answer })
     }
 
     fn ask<T: Default>(&self, request: impl FnOnce(Sender<T>) -> Request) -> T {
@@ -92,6 +103,22 @@ fn serve(executable: &Executable, requests: &Receiver<Request>) -> Option<()> {
             }
             Request::FunctionsAt { address, answer } => {
                 let _ = answer.send(resolver.functions_at(address));
+            }
+            Request::CodeInFiles { names, answer } => {
+                let mut code = Vec::new();
+                for (start, length, place) in context
+                    .find_location_range(0, u64::MAX)
+                    .into_iter()
+                    .flatten()
+                {
+                    if place
+                        .file
+                        .is_some_and(|file| names.contains(&file_name(file)))
+                    {
+                        code.push(start..start.saturating_add(length));
+                    }
+                }
+                let _ = answer.send(code);
             }
         }
     }
