@@ -64,7 +64,14 @@ pub fn about_pair(old: &Session, new: &Session, renames: &[Rename]) -> Vec<Strin
 }
 
 pub fn about_differences(old: &Recording, new: &Recording) -> Vec<String> {
-    let differences = Circumstances::of(old).differences(&Circumstances::of(new));
+    let is_renamed =
+        old.benchmark.is_some() && new.benchmark.is_some() && old.benchmark != new.benchmark;
+    let (mut old, new) = (Circumstances::of(old), Circumstances::of(new));
+    // A benchmark's arguments hold its name.
+    if is_renamed {
+        old.arguments = None;
+    }
+    let differences = old.differences(&new);
     differences.iter().map(ToString::to_string).collect()
 }
 

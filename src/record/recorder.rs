@@ -14,7 +14,7 @@ use super::process::environment::Environment;
 use super::process::run::{Finished, Run};
 use super::process::supervise::{Exit, Supervisor};
 use super::process::{neutral, seeds};
-use super::scope::{Program, Scope, Timer};
+use super::scope::{self, Program, Scope, Timer};
 use super::tool::failure::Failure;
 use super::tool::{chains, failure, outputs};
 use super::{
@@ -44,6 +44,16 @@ pub struct Invocation {
     pub on_main_thread: bool,
     /// The name of the benchmark that it runs. A benchmark that fails gives an error, and no run.
     pub benchmark: Option<String>,
+    /// Turns the cache simulation on if it is off, and off if it is on. That makes the program about
+    /// twice as slow or as fast, and changes no count of instructions.
+    pub at_other_speed: bool,
+}
+
+/// A run whose files have been saved.
+pub(super) struct Made {
+    pub record: Record,
+    /// The counted part of the program asked for the time.
+    pub reads_the_clock: bool,
 }
 
 pub struct Recorder {
@@ -204,7 +214,9 @@ impl Recorder {
     ) -> Result<Staged, RecordError> {
         let staging = store.stage()?;
         let supervisor = Supervisor { interrupts, relay };
-        let record = self.record_in(staging.path(), invocation, supervisor)?;
+        let record = self
+            .record_in(staging.path(), invocation, supervisor)?
+            .record;
         Ok(Staged { staging, record })
     }
 
@@ -214,7 +226,7 @@ impl Recorder {
         folder: &Path,
         invocation: &Invocation,
         supervisor: Supervisor,
-    ) -> Result<Record, RecordError> {
+    ) -> Result<Made, RecordError> {
         let folder = std::path::absolute(folder).map_err(cannot("find the current folder"))?;
         let scope = self.scope.for_run(invocation);
         let mut variables = scope.variables();
@@ -234,9 +246,13 @@ impl Recorder {
         if self.tool() == Tool::Dhat && allocator::is_replaceable(&self.executable) {
             environment.replace_allocators()?;
         }
+        let settings = Settings {
+            cache_sim: self.settings.cache_sim != invocation.at_other_speed,
+            ..self.settings.clone()
+        };
         let run = Run {
             valgrind: &self.valgrind,
-            settings: &self.settings,
+            settings: &settings,
             program: &self.launch.process,
             is_built: self.is_built(),
             invocation,
@@ -276,7 +292,10 @@ impl Recorder {
             .collect();
         let record = Record::new(files, totals, recording);
         record.save_in(&folder, &debug)?;
-        Ok(record)
+        Ok(Made {
+            record,
+            reads_the_clock: scope::reads_the_clock(&profile),
+        })
     }
 
     /// Puts the profiles that count into `folder`, and returns their names.

@@ -141,7 +141,7 @@ impl Record {
     }
 
     /// Replaces the folder's record in one step.
-    pub(super) fn write(&self, folder: &Path) -> io::Result<()> {
+    pub fn write(&self, folder: &Path) -> io::Result<()> {
         let json = serde_json::to_string_pretty(self)? + "\n";
         let mut file = tempfile::Builder::new()
             .permissions(platform::ordinary_permissions(false))

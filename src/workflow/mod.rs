@@ -16,6 +16,7 @@ pub use suite::Suite;
 
 use crate::profile::{Circumstances, Reading};
 use crate::query::compare::gate::Judgement;
+use crate::query::compare::verdict::Verdict;
 use crate::record::bench::OnDone;
 use crate::record::{Inputs, Interrupts, NoProject, Project, Relay, Target};
 use crate::session::{Input, Reader, Session, SourceOptions, StoreChoice};
@@ -87,6 +88,17 @@ pub trait Subject {
 
     /// `None` if there is nothing to check.
     fn judge(&self, old: Option<&Self::Opened>, new: &Self::Opened) -> Option<Judgement>;
+
+    /// Makes sure that the breaches in a verdict are no accident, where that can be done.
+    fn confirm(
+        &self,
+        _built: Self::Built,
+        _new: &Self::Opened,
+        _verdict: &mut Verdict,
+        _measure_again: impl FnOnce(&Self::Built) -> Result<Staged>,
+    ) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Where to build, and what: in the user's own files, or in those of another commit.
@@ -154,7 +166,9 @@ impl<P: Progress> Job<P> {
             gated_by = baseline::name_of(&inputs).filter(|_| subject.has_limits());
         }
 
-        let mut staged = subject.measure(&built, &self.store, &interrupts, &self.progress)?;
+        let measure =
+            |built: &S::Built| subject.measure(built, &self.store, &interrupts, &self.progress);
+        let mut staged = measure(&built)?;
         // The user may have edited a file or switched branches in the meantime.
         if let Some(commit) = commit_before_build
             && self.pristine_commit::<S>().as_ref() == Some(&commit)
@@ -164,13 +178,14 @@ impl<P: Progress> Job<P> {
         let naming = Naming::begin(name, &mut staged.record, gated_by.as_deref());
         let mut run = self.store.commit(staged)?;
         subject.announce(&built, &run, &self.store, &self.progress);
-        drop(built);
-        drop(interrupts);
 
         let new = subject.open(&[run.clone().into()], Side::New, &self.progress)?;
-        let judgement = subject.judge(old.as_ref(), &new);
+        let mut judgement = subject.judge(old.as_ref(), &new);
         let on_limits = judgement.as_ref().filter(|_| subject.has_limits());
         naming.finish(&mut run, on_limits, &self.store, &self.progress)?;
+        if let Some(Ok(verdict)) = &mut judgement {
+            subject.confirm(built, &new, verdict, measure)?;
+        }
         Ok(Finished {
             run,
             old,

@@ -10,6 +10,7 @@ use crate::query::bench::OpenSuite;
 use crate::query::bench::limits::SuiteLimits;
 use crate::query::compare::gate::Gate;
 use crate::query::compare::limit::Limit;
+use crate::query::compare::verdict::Verdict;
 use crate::record::bench::{Manifest, Plan, Request, Runner};
 use crate::record::{INSTRUCTIONS, Inputs, Interrupts};
 use crate::session::Input;
@@ -164,7 +165,12 @@ impl Subject for Suite {
         progress: &impl Progress,
     ) -> Result<Staged> {
         let count = plan.benchmarks().len();
-        progress.status("Profiling", &counted(count, "benchmark"));
+        let verb = if plan.is_repetition {
+            "Repeating"
+        } else {
+            "Profiling"
+        };
+        progress.status(verb, &counted(count, "benchmark"));
         progress.while_measuring(count, |on_done| {
             let runner = Runner {
                 store,
@@ -202,5 +208,28 @@ impl Subject for Suite {
 
     fn judge(&self, old: Option<&OpenSuite>, new: &OpenSuite) -> Option<Judgement> {
         Some(new.check(old, &self.limits, &self.renames))
+    }
+
+    /// Measures each benchmark that is past a limit again. That run is not saved.
+    fn confirm(
+        &self,
+        mut plan: Plan,
+        new: &OpenSuite,
+        verdict: &mut Verdict,
+        measure_again: impl FnOnce(&Plan) -> Result<Staged>,
+    ) -> Result<()> {
+        let indexes = new.past_a_limit(verdict);
+        if indexes.is_empty() {
+            return Ok(());
+        }
+        plan.repeat_only(&indexes);
+        let Staged { staging, record } = measure_again(&plan)?;
+        let again = OpenSuite::open(Run {
+            id: new.run.id,
+            folder: staging.path().to_owned(),
+            record,
+        })?;
+        new.hold_against_repetition(&again, verdict);
+        Ok(())
     }
 }

@@ -194,6 +194,9 @@ impl<'a> Line<'a> {
         if row.benchmark.harness.is_none() {
             remarks.push("unknown harness, run whole".to_owned());
         }
+        if row.is_unsteady {
+            remarks.push("unsteady".to_owned());
+        }
         if !row.breaches.is_empty() {
             remarks.push(format!("over {}", row.breaches.join(", ")));
         } else if row.is_unchecked {

@@ -3,6 +3,7 @@
 mod causes;
 pub mod limits;
 mod renames;
+mod steadiness;
 mod suite;
 
 use super::compare::diff::Diff;
@@ -55,6 +56,8 @@ pub struct BenchmarkRow<'a> {
     pub breaches: Vec<String>,
     /// It has limits, and they could not be checked.
     pub is_unchecked: bool,
+    /// A second measurement gave another count.
+    pub is_unsteady: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -111,9 +114,9 @@ impl Suite<'_> {
     pub fn mark(&mut self, verdict: &Verdict) {
         for row in &mut self.rows {
             row.is_unchecked = verdict.unchecked.iter().any(|each| each.label == row.label);
+            row.is_unsteady = verdict.unsteady.contains(&row.label);
             for violation in &verdict.violations {
-                let is_its_own = violation.label.as_ref() == Some(&row.label);
-                if is_its_own && !row.breaches.contains(&violation.limit) {
+                if violation.is_of(&row.label) && !row.breaches.contains(&violation.limit) {
                     row.breaches.push(violation.limit.clone());
                 }
             }
@@ -152,6 +155,7 @@ pub fn query<'a>(
             causes,
             breaches: Vec::new(),
             is_unchecked: false,
+            is_unsteady: false,
         });
     }
 
@@ -185,10 +189,13 @@ fn row_warnings(pair: &Paired) -> Vec<String> {
     };
     let mut found = warnings::about(new.profile());
     match &pair.old {
-        Before::Ran(old) => found.extend(warnings::about_differences(
-            &old.profile().provenance.recording,
-            &new.profile().provenance.recording,
-        )),
+        Before::Ran(old) => {
+            let [old, new] = [old, new].map(|side| &side.profile().provenance.recording);
+            if new.doubt().is_none() {
+                found.extend(old.doubt().map(|doubt| format!("in the baseline, {doubt}")));
+            }
+            found.extend(warnings::about_differences(old, new));
+        }
         Before::Failed => found.push("the baseline failed, so nothing is compared".to_owned()),
         Before::Unknown(reason) => found.push(reason.clone()),
         Before::Absent => {}

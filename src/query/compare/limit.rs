@@ -39,10 +39,14 @@ impl Growth {
         self.millionths_of_a_percent as f64 / MILLIONTHS as f64
     }
 
-    pub fn is_exceeded(self, old: i64, new: i64) -> bool {
-        let growth = i128::from(new) - i128::from(old);
+    /// The highest cost that passes, if the cost was `old`.
+    pub fn most_after(self, old: i64) -> i128 {
         let allowed = i128::from(self.millionths_of_a_percent) * i128::from(old).abs();
-        growth * 100 * i128::from(MILLIONTHS) > allowed
+        i128::from(old) + allowed.div_euclid(100 * i128::from(MILLIONTHS))
+    }
+
+    pub fn is_exceeded(self, old: i64, new: i64) -> bool {
+        i128::from(new) > self.most_after(old)
     }
 }
 

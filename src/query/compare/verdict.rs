@@ -30,6 +30,15 @@ pub struct Violation {
     /// What the report calls its workload or benchmark.
     #[serde(skip)]
     pub label: Option<String>,
+    /// By how much the cost is over what the limit allows.
+    #[serde(skip)]
+    pub excess: i128,
+}
+
+impl Violation {
+    pub fn is_of(&self, label: &str) -> bool {
+        self.label.as_deref() == Some(label)
+    }
 }
 
 /// One cost that a limit applies to.
@@ -49,6 +58,8 @@ pub struct Verdict {
     pub violations: Vec<Violation>,
     /// The benchmarks that get no verdict. The gate fails with any, and still judges the others.
     pub unchecked: Vec<Unchecked>,
+    /// The labels of the benchmarks whose counts did not repeat.
+    pub unsteady: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -68,6 +79,11 @@ impl Verdict {
             let label = label.to_owned();
             self.unchecked.push(Unchecked { label, reason });
         }
+    }
+
+    pub fn mark_unsteady(&mut self, label: &str, reason: &str) {
+        self.unsteady.push(label.to_owned());
+        self.warn(format!("in `{label}`, {reason}"));
     }
 
     /// Why the gate fails, if it does though no limit is exceeded.
@@ -103,6 +119,7 @@ impl Verdict {
                     workload,
                     benchmark,
                     label: cost.case.label().map(str::to_owned),
+                    excess: cost.excess(limit),
                     name: cost.function,
                     old: cost.old,
                     new: cost.new,
@@ -128,6 +145,14 @@ impl Cost<'_> {
             Bound::Ceiling(_) => self.new.into(),
             Bound::Growth(_) => i128::from(self.new) - i128::from(self.old.unwrap_or(0)),
         }
+    }
+
+    fn excess(&self, limit: &Limit) -> i128 {
+        let allowed = match limit.bound {
+            Bound::Ceiling(most) => most.into(),
+            Bound::Growth(most) => most.most_after(self.old.unwrap_or(0)),
+        };
+        i128::from(self.new) - allowed.max(limit.floor.unwrap_or(0).into())
     }
 
     fn subject(&self, event: &str) -> String {

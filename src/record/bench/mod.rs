@@ -3,6 +3,7 @@
 //! `plan` builds the targets and has the `lister` ask each `harness` for its benchmarks, `manifest` adds the
 //! workloads, and `runner` makes a run of each and saves them together as a suite.
 
+mod benchmark;
 mod harness;
 mod lister;
 mod listing;

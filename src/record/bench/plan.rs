@@ -1,5 +1,6 @@
 //! Builds a project's benchmarks, and lists them.
 
+use std::mem;
 use std::num::NonZero;
 use std::sync::Arc;
 
@@ -70,6 +71,8 @@ pub struct Plan {
     pub(super) unmeasured_tests: Vec<String>,
     /// For each target whose harness cannot be counted, a sentence that says why.
     pub skipped_targets: Vec<String>,
+    /// These benchmarks have been measured once already.
+    pub is_repetition: bool,
 }
 
 /// A benchmark that a harness has listed, or a whole program.
@@ -134,11 +137,20 @@ impl Plan {
             steps: Vec::new(),
             unmeasured_tests: Vec::new(),
             skipped_targets: Vec::new(),
+            is_repetition: false,
         }
     }
 
     pub fn benchmarks(&self) -> impl ExactSizeIterator<Item = &Benchmark> {
         self.steps.iter().map(|step| &step.benchmark)
+    }
+
+    /// Keeps only the benchmarks with these indexes, to measure them again.
+    pub fn repeat_only(&mut self, indexes: &[usize]) {
+        self.is_repetition = true;
+        let steps = mem::take(&mut self.steps).into_iter().enumerate();
+        let kept = steps.filter(|(index, _)| indexes.contains(index));
+        self.steps = kept.map(|(_, step)| step).collect();
     }
 
     pub fn inputs(&self) -> Inputs {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use indexmap::IndexMap;
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
+use super::benchmark;
 use super::plan::{Plan, Step};
 use crate::profile::{Circumstances, Recording, Warning, WarningKind, meta_key};
 use crate::record::error::cannot;
@@ -99,17 +100,13 @@ fn record(
     let folder = staging
         .add_benchmark(index)
         .map_err(|error| error.to_string())?;
-    let record = plan.recorders[step.recorder]
-        .record_in(&folder, &step.invocation, supervisor)
-        .map_err(|error| match error {
+    let recorder = &plan.recorders[step.recorder];
+    benchmark::measure(recorder, &step.invocation, &folder, &supervisor).map_err(
+        |error| match error {
             RecordError::NothingCollected(cause) => cause,
             error => error.to_string().replace('\n', " "),
-        })?;
-    let mut warnings = record.recording.warnings.iter();
-    match warnings.find(|warning| warning.fails_gate()) {
-        Some(warning) => Err(warning.message.clone()),
-        None => Ok(record),
-    }
+        },
+    )
 }
 
 fn suite_record(plan: &Plan, results: Vec<Result<Record, String>>) -> Record {

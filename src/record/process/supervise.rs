@@ -36,6 +36,7 @@ pub struct Exit {
     pub was_stopped: bool,
 }
 
+#[derive(Clone)]
 pub struct Supervisor<'a> {
     pub interrupts: &'a Interrupts,
     pub relay: Option<Relay>,

@@ -4,16 +4,19 @@ use super::incomplete;
 use crate::profile::Warning;
 use crate::record::tool::outputs::{Counted, Outputs};
 
+pub fn not_counted() -> Warning {
+    Warning::notice(
+        "the program started child processes, which were not counted; `--trace-children` counts them",
+    )
+}
+
 /// Counts all that each child did, if children were traced.
 pub fn count_whole<'a>(outputs: &'a Outputs, are_traced: bool, counted: &mut Counted<'a>) {
     if outputs.children.is_empty() {
         return;
     }
     if !are_traced {
-        counted.warnings.push(Warning::notice(
-            "the program started child processes, which were not counted; `--trace-children` \
-             counts them",
-        ));
+        counted.warnings.push(not_counted());
         return;
     }
 

@@ -17,8 +17,9 @@ use super::{Invocation, RecordError, Settings, Tool};
 use crate::profile::{Profile, Warning, WarningKind};
 use crate::source::debug_file;
 use crate::source::executable::Executable;
+pub use children::not_counted as children_not_counted;
 use function::OnlyFunction;
-pub use readings::Program;
+pub use readings::{Program, reads_the_clock};
 pub use timed::Timer;
 pub use toggle::DumpLimit;
 

@@ -63,6 +63,19 @@ pub fn find(dumps: &[Dump], program: Program) -> io::Result<Vec<ClockReading>> {
     Ok(readings)
 }
 
+/// Whether any code in a profile asked libc for the time.
+pub fn reads_the_clock(profile: &Profile) -> bool {
+    let mut names = profile
+        .symbols
+        .iter()
+        .map(|symbol| Symbol::split(symbol).name);
+    names.any(|name| {
+        name.contains("clock_gettime")
+            || name.contains("gettimeofday")
+            || name.ends_with("time_syscall")
+    })
+}
+
 struct Finder<'a> {
     program: Program<'a>,
     /// A loop reads the clock at the same address each time.
@@ -77,7 +90,7 @@ impl Finder<'_> {
         dump: usize,
     ) -> Option<ClockReading> {
         let callee = name_of(profile, call.callee);
-        if !reads_the_clock(&callee) {
+        if !is_clock_function(&callee) {
             return None;
         }
         let callers = self.callers(profile, call);
@@ -130,7 +143,7 @@ fn name_of(profile: &Profile, node: NodeId) -> String {
     normalise(Symbol::split(symbol).name).into_owned()
 }
 
-fn reads_the_clock(name: &str) -> bool {
+fn is_clock_function(name: &str) -> bool {
     let is_reading = name.ends_with("::now") || name.ends_with("::elapsed");
     name.contains("clock_gettime") || (is_reading && is_time_code(name))
 }

@@ -1,0 +1,77 @@
+//! Measures one benchmark, and finds out whether its count can be gated.
+
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::notation::separated;
+use crate::profile::{Warning, WarningKind};
+use crate::record::error::cannot;
+use crate::record::process::supervise::Supervisor;
+use crate::record::scope::children_not_counted;
+use crate::record::{INSTRUCTIONS, Invocation, RecordError, Recorder};
+use crate::store::Record;
+
+/// A program that only prints how long it took differs by less than one of these at another speed.
+const HARMLESS_INSTRUCTIONS: u64 = 2000;
+const HARMLESS_PERCENT: u64 = 2;
+
+pub fn measure(
+    recorder: &Recorder,
+    invocation: &Invocation,
+    folder: &Path,
+    supervisor: &Supervisor,
+) -> Result<Record, RecordError> {
+    let made = recorder.record_in(folder, invocation, supervisor.clone())?;
+    let mut record = made.record;
+    if let Some(doubt) = record.recording.doubt() {
+        return Err(RecordError::BenchmarkFailed(doubt.to_owned()));
+    }
+
+    // The benchmark ran well, but what follows may keep its count from passing a gate.
+    let warnings = &mut record.recording.warnings;
+    if let Some(warning) = warnings
+        .iter_mut()
+        .find(|each| **each == children_not_counted())
+    {
+        warning.kind = WarningKind::Partial;
+    }
+    // A harness that times a region always reads the clock, and is told to run that region once.
+    if made.reads_the_clock && invocation.timer.is_none() {
+        let scratch = TempDir::new_in(folder).map_err(cannot("make a folder in the store"))?;
+        let probe = Invocation {
+            at_other_speed: true,
+            ..invocation.clone()
+        };
+        let other = recorder.record_in(scratch.path(), &probe, supervisor.clone())?;
+        let doubt = follows_the_clock(instructions(&record), instructions(&other.record));
+        record.recording.warnings.extend(doubt);
+    }
+
+    if !record.succeeded() {
+        record
+            .write(folder)
+            .map_err(cannot("save the benchmark's run"))?;
+    }
+    Ok(record)
+}
+
+fn instructions(record: &Record) -> i64 {
+    record.totals.get(INSTRUCTIONS).copied().unwrap_or_default()
+}
+
+fn follows_the_clock(count: i64, at_other_speed: i64) -> Option<Warning> {
+    let harmless = HARMLESS_INSTRUCTIONS.max(count.unsigned_abs() / 100 * HARMLESS_PERCENT);
+    if count.abs_diff(at_other_speed) <= harmless {
+        return None;
+    }
+    Some(Warning {
+        kind: WarningKind::Partial,
+        message: format!(
+            "the count follows the clock: it was {} instructions, and {} with valgrind at another \
+             speed. Have it do a fixed amount of work, or leave it out with `--skip`",
+            separated(count),
+            separated(at_other_speed)
+        ),
+    })
+}
