@@ -157,3 +157,49 @@ fn a_benchmark_that_fails_has_no_number_and_stops_no_other() {
         profiler.run("report --limit Ir=999999").exits(1);
     }
 }
+
+fn in_others() -> Option<Profiler> {
+    let mut profiler = Profiler::in_demo()?;
+    profiler.folder = testdata("others");
+    Some(profiler)
+}
+
+#[test]
+fn codspeeds_stand_ins_are_measured_and_harnesses_that_cannot_be_are_skipped() {
+    let Some(profiler) = in_others() else {
+        return;
+    };
+    let suite = profiler.json("bench --benches --skip repeated");
+    assert_eq!(
+        names(&suite),
+        ["spin", "on two\nlines", "codspeed_divan::spin"]
+    );
+    for row in rows(&suite) {
+        let (cost, calls) = function(&profiler, row, "others::spin");
+        assert!(calls == 1 && instructions(row) < cost + 1000, "{row}");
+    }
+    let warnings = suite["warnings"].to_string();
+    assert!(warnings.contains("because bencher repeats") && warnings.contains("because iai runs"));
+
+    profiler
+        .run("bench --bench with_iai --limit Ir=1000")
+        .exits(1)
+        .says("`bench:with_iai` is skipped");
+    profiler
+        .run("bench repeated")
+        .exits(4)
+        .prints("has the same name");
+}
+
+#[test]
+fn the_usual_seeds_repeat() {
+    let Some(profiler) = in_others() else {
+        return;
+    };
+    let [first, second] = [(); 2].map(|()| profiler.json("bench --lib"));
+    assert_eq!(rows(&first).len(), 4);
+    for name in ["from_fastrand", "from_foldhash", "from_the_system_call"] {
+        let [first, second] = [&first, &second].map(|suite| row(suite, &format!("seeds::{name}")));
+        assert_eq!(first["totals"], second["totals"], "{name}");
+    }
+}

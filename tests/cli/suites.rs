@@ -3,9 +3,10 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::*;
+use crate::project::Project;
 
 const MANIFEST: &str = r#"
 [package]
@@ -47,42 +48,13 @@ const MAIN: &str = r#"fn main() {
 }
 "#;
 
-/// A git repository with one commit.
-struct Project(Profiler);
-
 impl Project {
     fn new() -> Option<Self> {
-        let mut profiler = Profiler::in_demo()?;
-        profiler.folder = profiler.path("app");
-        profiler
-            .write("app/Cargo.toml", MANIFEST)
-            .write("app/src/lib.rs", LIBRARY)
-            .write("app/src/main.rs", MAIN)
-            .write("app/.gitignore", "target\nCargo.lock\n");
-        let project = Self(profiler);
-        project.git("init --initial-branch=main");
-        project.commit();
-        Some(project)
-    }
-
-    fn git(&self, line: &str) -> String {
-        let mut git = Command::new("git");
-        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.org"])
-            .args(line.split(' '))
-            .current_dir(&self.0.folder);
-        Output::of(git.output().unwrap()).exits(0).stdout
-    }
-
-    fn commit(&self) {
-        self.git("add --all");
-        self.git("commit --message=change");
-    }
-
-    fn edit(&self, file: &str, old: &str, new: &str) {
-        let path = format!("app/{file}");
-        let text = self.0.read(&path);
-        assert!(text.contains(old));
-        self.0.write(&path, text.replacen(old, new, 1));
+        Self::with_files(&[
+            ("Cargo.toml", MANIFEST),
+            ("src/lib.rs", LIBRARY),
+            ("src/main.rs", MAIN),
+        ])
     }
 
     /// Moves every line down, and makes one of them allocate.
@@ -97,23 +69,6 @@ impl Project {
             "black_box(&word);",
             "black_box(&word.repeat(40).to_uppercase());",
         );
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = self.0.command(line);
-        command.env_remove("CARGO_TARGET_DIR");
-        command
-    }
-
-    fn run(&self, line: &str) -> Output {
-        Output::of(self.command(line).output().unwrap())
-    }
-
-    #[track_caller]
-    fn json(&self, line: &str, code: i32) -> Value {
-        self.run(&format!("{line} --format json"))
-            .exits(code)
-            .json()
     }
 
     /// Signals `bench --against HEAD` once it has checked that out, and returns its exit code.

@@ -1,0 +1,5 @@
+fn spin() {
+    others::spin(1000);
+}
+
+iai::main!(spin);
