@@ -9,13 +9,13 @@ use clap::Parser;
 
 use super::browse;
 use crate::browse::Opened;
-use crate::cli::Outcome;
 use crate::cli::build_options::BuildArgs;
 use crate::cli::gate::{self, GateArgs};
 use crate::cli::input::StoreArgs;
 use crate::cli::output::OutputArgs;
 use crate::cli::progress::Terminal;
 use crate::cli::run_options::{meta_pair, pair};
+use crate::cli::{Outcome, Usage};
 use crate::query::bench;
 use crate::record::bench::Request;
 use crate::record::{Kind, Selection, Settings, Target, Valgrind};
@@ -163,7 +163,9 @@ impl Args {
     }
 
     fn request(&self) -> Result<Request> {
-        let more = FilterArgs::parse_from(&self.harness_arguments);
+        let more = FilterArgs::try_parse_from(&self.harness_arguments).map_err(|_| {
+            Usage("after `--`, `bench` takes only filters and `--skip FILTER`".to_owned())
+        })?;
         Ok(Request {
             valgrind: Valgrind::find(self.valgrind.as_deref())?,
             settings: Settings {
