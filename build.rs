@@ -7,6 +7,7 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     compile("allocators")?;
+    compile("divan")?;
     compile("getrandom")?;
     compile("seed_clock")?;
     compile("first_thread")

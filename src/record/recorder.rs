@@ -240,6 +240,9 @@ impl Recorder {
         {
             environment.fix_clock_seeds(library)?;
         }
+        if invocation.timer == Some(Timer::Divan) {
+            environment.skip_divans_calibration()?;
+        }
         if invocation.on_main_thread {
             environment.refuse_first_thread()?;
         }

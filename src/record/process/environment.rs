@@ -23,6 +23,7 @@ const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/getrandom.so"))
 const FIRST_THREAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/first_thread.so"));
 const REFUSE_VARIABLE: &str = "_CARGO_PROFILER_REFUSE_THREAD";
 const ALLOCATORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/allocators.so"));
+const DIVAN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/divan.so"));
 const META_VARIABLE: &str = "CARGO_PROFILER_META";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
@@ -105,6 +106,10 @@ impl Environment {
         Some(Warning::notice(format!(
             "{cause}, so no library can be preloaded: {losses}"
         )))
+    }
+
+    pub fn skip_divans_calibration(&mut self) -> Result<(), RecordError> {
+        self.preload("divan.so", DIVAN)
     }
 
     /// Makes libtest run its one test on the main thread.
