@@ -3,6 +3,7 @@
 mod build_options;
 mod commands;
 mod gate;
+mod held_messages;
 mod input;
 mod message;
 mod options;
@@ -24,6 +25,7 @@ use commands::{
     annotate, bench, browse, callers, completions, cycles, diff, explain, export, flamegraph,
     function, html, internal, profile, report, runs, sweep, tree,
 };
+use held_messages::HeldMessages;
 
 /// Find where a Rust program's instructions and cache misses go
 #[derive(Parser)]
@@ -104,15 +106,29 @@ pub fn run_command_line() -> ExitCode {
     if arguments.get(1).is_some_and(|first| first == "profiler") {
         arguments.remove(1);
     }
-    let outcome = match internal::run(&arguments) {
-        Some(outcome) => outcome,
-        None => Cli::parse_from(arguments).command.run(),
-    };
+    if let Some(outcome) = internal::run(&arguments) {
+        return conclude(outcome).into();
+    }
+
+    let cli = Cli::parse_from(arguments);
+    let held = HeldMessages::start();
+    let outcome = cli.command.run();
+    let has_failed = matches!(outcome, Err(_) | Ok(Outcome::Error));
+    let code = conclude(outcome);
+    if let Some(held) = held {
+        // The user may have quit the pager already.
+        let _ = held.release(has_failed);
+    }
+    code.into()
+}
+
+/// Prints the error, if there is one, and gives the exit code.
+fn conclude(outcome: anyhow::Result<Outcome>) -> u8 {
     match outcome {
-        Ok(outcome) => ExitCode::from(outcome as u8),
+        Ok(outcome) => outcome as u8,
         Err(error) => {
             message::error(&format!("{error:#}"));
-            ExitCode::from(exit_code(&error))
+            exit_code(&error)
         }
     }
 }

@@ -13,7 +13,7 @@ use same_file::Handle;
 use terminal_size::{Height, Width, terminal_size_of};
 
 use super::output_file::OutputFile;
-use super::{Outcome, message};
+use super::{Outcome, held_messages, message};
 use crate::layout::Layout;
 use crate::query::Answer;
 use crate::render::{Format, Style, render};
@@ -114,7 +114,9 @@ impl Printer {
 
     /// Whether the report goes where standard error does. Its own warnings are then enough.
     fn shares_place_with_messages(&self) -> bool {
+        let is_text = matches!(self.args.format, FormatArg::Text);
         match (&self.file, Handle::stdout(), Handle::stderr()) {
+            (None, ..) if is_text && held_messages::will_follow_the_report() => true,
             (None, Ok(stdout), Ok(stderr)) => stdout == stderr,
             _ => false,
         }

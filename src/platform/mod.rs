@@ -15,13 +15,13 @@ use bstr::ByteSlice;
 
 pub use files::{forbids_code, is_executable, ordinary_permissions};
 pub use input::RepeatableInput;
-pub use pipeline::pipes_to_color_pager;
+pub use pipeline::{PagerPlace, find_pager, pipes_to_color_pager};
 pub use process::{
     adopt_orphans, exec, exec_tethered, kill_children, kill_with_descendants, own_executable,
     stack_limit,
 };
 pub use signals::{fatal_signal, send_signal, signal_name, stop_own_group};
-pub use terminal::child_awaits_typing;
+pub use terminal::{child_awaits_typing, redirect_stderr};
 
 /// Replaces text in an argument that need not be UTF-8.
 pub fn replace_in(argument: &OsStr, from: &str, to: &str) -> OsString {

@@ -2,32 +2,70 @@
 
 use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{fs, iter, thread};
 
 use super::process::children;
 
-/// How long a shell may take to start the next program of a pipeline.
-const SHELL_DELAY: Duration = Duration::from_millis(25);
+/// How long a shell on a busy machine may take to start the next program of a pipeline.
+const SHELL_DELAY: Duration = Duration::from_millis(100);
 const POLL: Duration = Duration::from_millis(2);
+
+/// The programs that show a text on the whole screen, and wait for keys.
+const PAGERS: [&str; 13] = [
+    "less", "more", "most", "pager", "pg", "lv", "ov", "moar", "moor", "bat", "batcat", "vim",
+    "nvim",
+];
+const LONGEST_PIPELINE: usize = 16;
+
+/// The `/proc` folder of the process whose standard input is this one's standard output.
+static READER: LazyLock<Option<PathBuf>> = LazyLock::new(|| reader_of(Path::new("/proc/self")));
+
+/// Where in the pipeline a pager is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PagerPlace {
+    /// It reads this program's output.
+    Next,
+    /// A filter such as `jq` comes between.
+    Later,
+}
+
+pub fn find_pager() -> Option<PagerPlace> {
+    let readers = iter::successors(READER.clone(), |process| reader_of(process));
+    let place = readers
+        .take(LONGEST_PIPELINE)
+        .position(|reader| is_pager(&reader))?;
+    Some(if place == 0 {
+        PagerPlace::Next
+    } else {
+        PagerPlace::Later
+    })
+}
+
+fn is_pager(process: &Path) -> bool {
+    // A script's command line starts with its interpreter, but it still has its own name here.
+    let name = fs::read_to_string(process.join("comm")).unwrap_or_default();
+    PAGERS.contains(&name.trim_end())
+}
 
 /// Whether standard output is a pipe that `less -R` reads.
 pub fn pipes_to_color_pager() -> bool {
-    let Some(reader) = reader_of_output() else {
+    let Some(reader) = &*READER else {
         return false;
     };
     let environment = read_list(&reader.join("environ"));
     let defaults = environment
         .iter()
         .find_map(|entry| entry.strip_prefix("LESS="));
-    let command = command_line(&reader);
+    let command = command_line(reader);
     let command: Vec<&str> = command.iter().map(String::as_str).collect();
     is_less_with_color(&command, defaults.unwrap_or(""))
 }
 
-/// The `/proc` folder of the process whose standard input is this one's standard output.
-fn reader_of_output() -> Option<PathBuf> {
-    let pipe = fs::read_link("/proc/self/fd/1").ok()?;
+/// Both processes are given by their folders in `/proc`.
+fn reader_of(writer: &Path) -> Option<PathBuf> {
+    let pipe = fs::read_link(writer.join("fd/1")).ok()?;
     if !pipe.to_string_lossy().starts_with("pipe:") {
         return None;
     }

@@ -47,3 +47,8 @@ fn descriptor_being_read(thread: &Path) -> Option<u32> {
 fn descriptor_being_read(_: &Path) -> Option<u32> {
     None
 }
+
+/// Sends standard error somewhere else, also for the programs that are started from now on.
+pub fn redirect_stderr(to: impl std::os::fd::AsFd) -> std::io::Result<()> {
+    Ok(rustix::stdio::dup2_stderr(to)?)
+}
