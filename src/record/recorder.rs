@@ -363,6 +363,7 @@ impl Recorder {
             Some(failure) => recording.warnings.insert(0, failure.into_warning()),
             None => finished.scope.check(&self.settings, profile)?,
         }
+        recording.warnings.extend(finished.second_run.clone());
         recording.warnings.extend(finished.scope.warnings(profile));
 
         // The store must know that a run is unusable without reading its profile.

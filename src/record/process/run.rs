@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::environment::Environment;
 use super::supervise::{Exit, Supervisor};
+use crate::profile::Warning;
 use crate::record::build::launch::Process;
 use crate::record::error::cannot;
 use crate::record::scope::{DumpLimit, Scope};
@@ -32,6 +33,8 @@ pub struct Finished {
     pub outputs: Outputs,
     /// The scope that was measured in the end, which may have another method than the one given.
     pub scope: Scope,
+    /// Set if the program had to run a second time.
+    pub second_run: Option<Warning>,
     /// Holds the files of `outputs`.
     _folder: TempDir,
 }
@@ -54,11 +57,17 @@ impl Run<'_> {
             return self.finish(exit, scope, folder);
         }
 
+        let warning = limit
+            .warning(exit.process_id)
+            .map_err(cannot("read valgrind's dumps"))?;
         drop(folder);
         let scope = scope.with_toggle(function);
         let folder = self.new_folder()?;
         let exit = self.start(&scope, folder.path(), &stdin, |_| Ok(false))?;
-        self.finish(exit, &scope, folder)
+        Ok(Finished {
+            second_run: Some(warning),
+            ..self.finish(exit, &scope, folder)?
+        })
     }
 
     /// Runs valgrind until it ends, or until `must_stop` says so for its process id.
@@ -112,6 +121,7 @@ impl Run<'_> {
             exit,
             outputs: outputs.map_err(cannot(action))?,
             scope: scope.clone(),
+            second_run: None,
             _folder: folder,
         })
     }

@@ -6,6 +6,9 @@
 //! which costs nothing but sees less. It counts only on the thread that entered the function, it
 //! switches off when one instance of the function calls another, and it counts calls even while it
 //! is off. [`warnings`] says which of these may have happened.
+//!
+//! A second run also starts from whatever the first one left. So a program that has been seen to
+//! change something outside itself gets far more dumps before it is stopped.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -22,7 +25,7 @@ use crate::source::symbol::Symbol;
 
 /// A call makes two dumps.
 const USUAL_LIMIT: usize = 10_000;
-/// The limit where the dumps so far show that a toggle would lose work.
+/// The limit where the dumps so far show that a second run might count something else.
 const HIGH_LIMIT: usize = 200_000;
 /// Counting the files gets slower as they grow in number, so the pauses grow too.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
@@ -36,6 +39,7 @@ pub struct DumpLimit<'a> {
     folder: &'a Path,
     limit: usize,
     next_check: Instant,
+    has_side_effects: bool,
 }
 
 impl<'a> DumpLimit<'a> {
@@ -45,6 +49,7 @@ impl<'a> DumpLimit<'a> {
             folder,
             limit: USUAL_LIMIT,
             next_check: Instant::now(),
+            has_side_effects: false,
         }
     }
 
@@ -56,17 +61,41 @@ impl<'a> DumpLimit<'a> {
         let count = fs::read_dir(self.folder)?.count();
         self.next_check = Instant::now() + FIRST_PAUSE + PAUSE_PER_DUMP * count as u32;
 
-        if count > self.limit && self.limit == USUAL_LIMIT && self.toggle_loses_work(process_id)? {
+        if count > self.limit
+            && self.limit == USUAL_LIMIT
+            && self.second_run_is_doubtful(process_id)?
+        {
             self.limit = HIGH_LIMIT;
         }
         Ok(count > self.limit)
     }
 
-    fn toggle_loses_work(&self, process_id: u32) -> io::Result<bool> {
+    fn second_run_is_doubtful(&mut self, process_id: u32) -> io::Result<bool> {
         let outputs = Outputs::read(self.folder, Tool::Callgrind, process_id)?;
         let part = MeasuredPart::Function(self.function.clone());
         let division = Division::new(&part, &outputs.launched)?;
-        Ok(self.function.instances > 1 && division.has_overlap)
+        self.has_side_effects = dumps::change_something(&outputs.launched.dumps)?;
+        Ok(self.has_side_effects || (self.function.instances > 1 && division.has_overlap))
+    }
+
+    /// What the reader of a second run must know about the first, which has been stopped.
+    pub fn warning(&self, process_id: u32) -> io::Result<Warning> {
+        let name = &self.function.name;
+        let start = format!(
+            "`{name}` is entered too often to be followed call by call, so the program was stopped \
+             and run again"
+        );
+        let outputs = Outputs::read(self.folder, Tool::Callgrind, process_id)?;
+        if self.has_side_effects || dumps::change_something(&outputs.launched.dumps)? {
+            return Ok(incomplete(format!(
+                "{start}. It had already written to a file, a socket or another process, so the \
+                 second run may have done other work. {REMEDY}"
+            )));
+        }
+        Ok(Warning::notice(format!(
+            "{start}, counting only on the threads that enter it; call counts are upper bounds. \
+             This assumes that the first run changed nothing that the second one reads"
+        )))
     }
 }
 
@@ -81,11 +110,7 @@ pub fn options(function: &OnlyFunction) -> Vec<String> {
 
 pub fn warnings(function: &OnlyFunction, profile: &Profile, has_libtest: bool) -> Vec<Warning> {
     let name = &function.name;
-    let mut warnings = vec![Warning::notice(format!(
-        "`{name}` is entered too often to be followed call by call, so the program was stopped \
-         and run again, counting only on the threads that enter it; call counts are upper bounds"
-    ))];
-
+    let mut warnings = Vec::new();
     if function.instances > 1 {
         warnings.push(incomplete(format!(
             "`{name}` has several instances, and if one called another, that work is left out. \
