@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use super::build::launch::Launch;
 use super::error::cannot;
+use super::notes::programs::Programs;
 use super::notes::{allocator, debug_info, metadata, roots};
 use super::process::environment::Environment;
 use super::process::run::{Finished, Run};
@@ -283,7 +284,16 @@ impl Recorder {
         add_outcome(&mut recording.meta, &finished.exit, &profile);
         metadata::add_declared(&mut recording, &environment.meta_file());
         recording.meta.extend(invocation.meta.clone());
-        let debug = self.debug_info(&profile, &mut recording);
+        let mut programs = Programs(vec![self.debug_info(&profile, &mut recording)]);
+        let mut program_of_file = Vec::new();
+        // Only callgrind gives the addresses by which another program's debug info is looked up.
+        if self.tool() == Tool::Callgrind {
+            for file in files.chunks(1).filter(|_| self.settings.trace_children) {
+                let process = read(&folder, file)?;
+                program_of_file.push(programs.index_for(&process, &profile, &recording.roots));
+            }
+            programs.warn_of_others(&profile, &mut recording);
+        }
 
         // Chains of callers make a file several times as large, and repeat so much that they pack well.
         if self.settings.stack_depth(self.is_built()).is_some() {
@@ -293,8 +303,9 @@ impl Recorder {
         let totals = events
             .map(|event| (event.name.clone(), profile.total(&event)))
             .collect();
-        let record = Record::new(files, totals, recording);
-        record.save_in(&folder, &debug)?;
+        let mut record = Record::new(files, totals, recording);
+        record.programs = program_of_file;
+        record.save_in(&folder, &programs.0)?;
         Ok(Made {
             record,
             reads_the_clock: scope::reads_the_clock(&profile),

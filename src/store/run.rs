@@ -23,8 +23,8 @@ const SUITE_VERSION: u64 = 2;
 /// A release that cannot read DHAT's files would take such a run for a damaged one too.
 const DHAT_VERSION: u64 = 3;
 const RECORD: &str = "run.json";
-const DEBUG_INFO: &str = "debug.json.gz";
-const MACHINE_CODE: &str = "code.json.gz";
+const DEBUG_INFO: &str = "debug";
+const MACHINE_CODE: &str = "code";
 
 /// The content of a run's `run.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,6 +39,10 @@ pub struct Record {
     pub totals: IndexMap<String, i64>,
     /// The names of valgrind's files in the run's folder.
     pub files: Vec<String>,
+    /// For each of `files`, which program's debug info it is read with. The first program is the one
+    /// that was started, and the only one if this is empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<usize>,
     pub recording: Recording,
     /// It did not pass its limits when it was recorded, and so is never `previous`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -63,6 +67,7 @@ impl Record {
             time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
             totals,
             files,
+            programs: Vec::new(),
             recording,
             failed_gate: false,
             benchmarks: Vec::new(),
@@ -83,15 +88,17 @@ impl Record {
     }
 
     /// Adds our own files to valgrind's, and waits until all of them are on the disk.
-    pub fn save_in(&self, folder: &Path, debug: &DebugInfo) -> Result<(), StoreError> {
+    pub fn save_in(&self, folder: &Path, debug: &[DebugInfo]) -> Result<(), StoreError> {
         self.write_all(folder, debug)
             .map_err(|error| StoreError::io(folder, error))
     }
 
-    fn write_all(&self, folder: &Path, debug: &DebugInfo) -> io::Result<()> {
-        write_packed(&folder.join(DEBUG_INFO), debug)?;
-        if let Some(code) = &debug.code {
-            write_packed(&folder.join(MACHINE_CODE), code)?;
+    fn write_all(&self, folder: &Path, debug: &[DebugInfo]) -> io::Result<()> {
+        for (program, debug) in debug.iter().enumerate() {
+            write_packed(&packed_file(folder, DEBUG_INFO, program), debug)?;
+            if let Some(code) = &debug.code {
+                write_packed(&packed_file(folder, MACHINE_CODE, program), code)?;
+            }
         }
         self.write(folder)?;
         for file in &self.files {
@@ -159,6 +166,14 @@ fn is_file_name(path: &str) -> bool {
     matches!(components[..], [Component::Normal(_)])
 }
 
+/// `debug.json.gz` for the first program, and `debug.1.json.gz` for the next.
+fn packed_file(folder: &Path, stem: &str, program: usize) -> PathBuf {
+    match program {
+        0 => folder.join(format!("{stem}.json.gz")),
+        _ => folder.join(format!("{stem}.{program}.json.gz")),
+    }
+}
+
 fn write_packed(path: &Path, value: &impl Serialize) -> io::Result<()> {
     let mut writer = BufWriter::new(GzEncoder::new(File::create(path)?, Compression::new(2)));
     serde_json::to_writer(&mut writer, value)?;
@@ -171,9 +186,9 @@ fn read_packed<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     Ok(serde_json::from_str(&json)?)
 }
 
-fn read_debug_info(folder: &Path, detail: Detail) -> io::Result<DebugInfo> {
-    let mut debug: DebugInfo = read_packed(&folder.join(DEBUG_INFO))?;
-    let code = folder.join(MACHINE_CODE);
+fn read_debug_info(folder: &Path, program: usize, detail: Detail) -> io::Result<DebugInfo> {
+    let mut debug: DebugInfo = read_packed(&packed_file(folder, DEBUG_INFO, program))?;
+    let code = packed_file(folder, MACHINE_CODE, program);
     if detail == Detail::Instructions && code.exists() {
         debug.code = Some(read_packed(&code)?);
     }
@@ -223,11 +238,15 @@ impl Run {
         watch: impl Fn(File) -> R,
     ) -> Result<(), StoreError> {
         let folder = &self.folder;
-        let debug = read_debug_info(folder, parser.detail())
-            .map_err(|error| StoreError::damaged(folder, error))?;
-        let recording = self.record.recording.clone();
-        parser.start_run(&folder.to_string_lossy(), recording, debug)?;
-        for name in &self.record.files {
+        let mut current = None;
+        for (index, name) in self.record.files.iter().enumerate() {
+            let program = self.record.programs.get(index).copied().unwrap_or(0);
+            if current.replace(program) != Some(program) {
+                let debug = read_debug_info(folder, program, parser.detail())
+                    .map_err(|error| StoreError::damaged(folder, error))?;
+                let recording = self.record.recording.clone();
+                parser.start_run(&folder.to_string_lossy(), recording, debug)?;
+            }
             let path = folder.join(name);
             let file = File::open(&path).map_err(|error| StoreError::damaged(folder, error))?;
             parser.read(&path.to_string_lossy(), watch(file))?;

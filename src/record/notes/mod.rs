@@ -3,4 +3,5 @@
 pub mod allocator;
 pub mod debug_info;
 pub mod metadata;
+pub mod programs;
 pub mod roots;
