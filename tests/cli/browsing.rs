@@ -180,3 +180,29 @@ fn the_terminal_is_restored_after_a_signal_and_while_stopped() {
     tmux.enter("clear; fg").await_text("app::words::stats");
     tmux.press("C-c").assert_restored();
 }
+
+#[test]
+fn nothing_is_written_over_a_pager() {
+    let Some(tmux) = Tmux::start(Profiler::new()) else {
+        return;
+    };
+    // It stands in for a pager, and shows that the messages arrive through the pipe.
+    tmux.profiler
+        .write("bin/less", "#!/bin/sh\nsed 's/^/paged: /'\n");
+    let pager = tmux.profiler.path("bin/less").display().to_string();
+    tmux.enter(&format!("chmod +x {pager}"));
+    let report = "$PROFILER report valgrind/shop.callgrind -n 1";
+    for (filter, has_hint) in [("", true), ("| cat", false)] {
+        tmux.enter(&format!(
+            "clear; {report} {filter} | {pager}; echo paged: end of {has_hint}"
+        ));
+        tmux.await_text(&format!("\npaged: end of {has_hint}"));
+        let screen = tmux.run(&["capture-pane", "-p", "-J"]);
+        let mut lines = screen
+            .lines()
+            .take_while(|line| !line.starts_with(PROMPT.trim_end()));
+        assert!(lines.all(|line| line.starts_with("paged:")), "{screen}");
+        assert!(screen.starts_with("paged: Total"), "{screen}");
+        assert_eq!(screen.contains("hint:"), has_hint, "{screen}");
+    }
+}

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::*;
+use crate::project::Project;
 
 const PARTS: &str = "callgrind --release -p lab --bin parts";
 
@@ -216,4 +217,46 @@ fn a_thread_that_outlives_the_function_is_mentioned() {
         "after it returned",
     );
     assert_eq!(profiler.json(&format!("{line} 10"))["warnings"], json!([]));
+}
+
+const MANIFEST: (&str, &str) = ("Cargo.toml", "[package]\nname = 'app'\nedition = '2024'\n");
+
+#[test]
+fn a_program_that_changes_a_file_is_counted_in_one_run() {
+    let main = r#"
+        #[inline(never)]
+        fn job(number: u32) { std::hint::black_box(number); }
+        fn main() {
+            let is_first_run = !std::fs::exists("done").unwrap();
+            std::fs::write("done", "yes").unwrap();
+            (0..if is_first_run { 7000 } else { 1 }).for_each(job);
+        }"#;
+    let Some(project) = Project::with_files(&[MANIFEST, ("src/main.rs", main)]) else {
+        return;
+    };
+    let report = project.json("callgrind --release --only app::job", 0);
+    assert_eq!(row(&report, "app::job")["calls"], 7000);
+    assert_eq!(report["warnings"], json!([]));
+}
+
+#[test]
+fn a_childs_inlined_code_is_charged_to_its_line() {
+    let main = "fn main() {\n    let _: u64 = (0..100_000).map(std::hint::black_box).sum();\n}\n";
+    let test = r#"#[test]
+        fn starts() { std::process::Command::new(env!("CARGO_BIN_EXE_app")).status().unwrap(); }"#;
+    let Some(project) =
+        Project::with_files(&[MANIFEST, ("src/main.rs", main), ("tests/api.rs", test)])
+    else {
+        return;
+    };
+    let alone = project.json("callgrind --release --mine --by line", 0);
+    let traced = project.json(
+        "callgrind --release --test api --trace-children --mine --by line",
+        0,
+    );
+    assert!(rows(&alone)[0]["self"]["Ir"].as_i64() > Some(300_000));
+    for field in ["line", "file", "self"] {
+        assert_eq!(rows(&traced)[0][field], rows(&alone)[0][field]);
+    }
+    assert_eq!(traced["warnings"], json!([]));
 }
