@@ -30,7 +30,7 @@ pub fn count_whole<'a>(outputs: &'a Outputs, are_traced: bool, counted: &mut Cou
         if outputs.is_fork(child) {
             forks += 1;
         }
-        counted.children.push(child.dumps.iter().collect());
+        counted.children.push(child.dumps_since_exec());
     }
 
     if forks > 0 {

@@ -67,18 +67,26 @@ pub enum Trigger {
 
 impl Dump {
     pub fn trigger(&self) -> io::Result<Trigger> {
+        Ok(match self.header(TRIGGER)?.split_once('=') {
+            Some(("--dump-before", name)) => Trigger::Entered(normalise(name).into_owned()),
+            Some(("--dump-after", name)) => Trigger::Left(normalise(name).into_owned()),
+            _ => Trigger::Other,
+        })
+    }
+
+    /// The program that the process was running, with its arguments.
+    pub fn command(&self) -> io::Result<String> {
+        self.header(b"cmd:")
+    }
+
+    /// The rest of the first line that starts in this way. It is empty if there is none.
+    fn header(&self, start: &[u8]) -> io::Result<String> {
         for line in BufReader::new(File::open(&self.path)?).split(b'\n') {
-            let line = line?;
-            let Some(trigger) = line.strip_prefix(TRIGGER) else {
-                continue;
-            };
-            return Ok(match String::from_utf8_lossy(trigger).split_once('=') {
-                Some(("--dump-before", name)) => Trigger::Entered(normalise(name).into_owned()),
-                Some(("--dump-after", name)) => Trigger::Left(normalise(name).into_owned()),
-                _ => Trigger::Other,
-            });
+            if let Some(rest) = line?.strip_prefix(start) {
+                return Ok(String::from_utf8_lossy(rest).into_owned());
+            }
         }
-        Ok(Trigger::Other)
+        Ok(String::new())
     }
 }
 

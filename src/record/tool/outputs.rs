@@ -29,6 +29,16 @@ impl ProcessFiles {
         self.dumps.last().is_some_and(|last| last.number.is_none())
     }
 
+    /// The dumps of the program that the process ran last. One that a child wrote between `fork`
+    /// and `exec` holds what its parent had counted until then.
+    pub fn dumps_since_exec(&self) -> Vec<&Dump> {
+        let command = self.dumps.last().and_then(|last| last.command().ok());
+        let dumps = self.dumps.iter();
+        dumps
+            .filter(|dump| dump.command().ok() == command)
+            .collect()
+    }
+
     /// The log without the process id that starts each line.
     pub fn messages(&self) -> String {
         self.log.replace(&format!("=={}== ", self.id), "")
