@@ -190,7 +190,7 @@ impl Question<'_> {
             if let Block::Table(table) = block
                 && table.role == Role::Main
             {
-                table.links = links_of_changes(&answer.data, new);
+                table.links = links_of_changes(&answer.data, old, new);
             }
         }
         Ok(document)
@@ -239,7 +239,7 @@ fn without_totals(mut document: Document) -> Document {
 }
 
 /// A row of a diff is a name that both sides share. It leads to the new side's group of that name.
-fn links_of_changes(diff: &Diff, new: &Session) -> Vec<Option<Link>> {
+fn links_of_changes(diff: &Diff, old: &Session, new: &Session) -> Vec<Option<Link>> {
     let analysis = new.analysis();
     let changes = &diff.changes.rows;
     let mut rows_named: HashMap<&str, Vec<usize>> = HashMap::default();
@@ -249,14 +249,15 @@ fn links_of_changes(diff: &Diff, new: &Session) -> Vec<Option<Link>> {
         }
     }
 
+    let (_, side) = stable::Side::pair(old.analysis(), analysis, &[]);
     let mut links = vec![None; changes.len()];
     for group in stable::groups(analysis, diff.grouping) {
         let Some(rows) = rows_named.get(&*stable::name(analysis, &group.key)) else {
             continue;
         };
         for &row in rows {
-            // Sibling closures share a name, and differ in their labels.
-            if links[row].is_none() || group.key.label(analysis) == changes[row].key.label {
+            let sibling = side.name_of_group(&group.key).value.sibling;
+            if links[row].is_none() || sibling == changes[row].key.sibling {
                 links[row] = Some(Link::Group(group.key.clone()));
             }
         }

@@ -125,7 +125,7 @@ impl<'a> Side<'a> {
         }
     }
 
-    fn name_of_group(&self, key: &Key) -> Labelled<StableName> {
+    pub fn name_of_group(&self, key: &Key) -> Labelled<StableName> {
         let is_line = matches!(key, Key::Line { place, .. } if place.has_line());
         if !is_line && let Some(function) = key.function_name(self.analysis) {
             return self.name_of_function(function);

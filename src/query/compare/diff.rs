@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use super::lines::{self, Paired};
-use crate::analysis::groups::stable::{CostsByName, Rename, Side};
+use crate::analysis::groups::stable::{CostsByName, Rename, Side, StableName};
 use crate::analysis::groups::{By, Grouping};
 use crate::analysis::{Analysis, Costs, Figure, Row};
 use crate::profile::{Measure, Profile};
@@ -109,15 +109,18 @@ pub struct Changed {
     pub source: Option<String>,
     /// It is a line that was removed, and its name has the number that it had.
     pub is_removed: bool,
+    /// Tells a closure from the others of its name.
+    pub sibling: Option<String>,
 }
 
 impl Changed {
-    fn new(name: String, label: String) -> Self {
+    fn new(StableName { name, sibling }: StableName, label: String) -> Self {
         Self {
             name,
             label,
             source: None,
             is_removed: false,
+            sibling,
         }
     }
 }
@@ -262,7 +265,7 @@ pub fn pair_by_name(mut old: CostsByName, new: CostsByName) -> Vec<Row<Changed, 
             old: old.swap_remove(&name).map(|costs| costs.value),
             new: Some(costs.value),
         };
-        let key = Changed::new(name.name, costs.label);
+        let key = Changed::new(name, costs.label);
         rows.push(Row { key, figures });
     }
     for (name, costs) in old {
@@ -270,7 +273,7 @@ pub fn pair_by_name(mut old: CostsByName, new: CostsByName) -> Vec<Row<Changed, 
             old: Some(costs.value),
             new: None,
         };
-        let key = Changed::new(name.name, costs.label);
+        let key = Changed::new(name, costs.label);
         rows.push(Row { key, figures });
     }
     rows

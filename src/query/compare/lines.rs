@@ -58,6 +58,7 @@ pub fn pair(old: &Analysis, new: &Analysis, grouping: Grouping, renames: &[Renam
                 name,
                 source: line.source,
                 is_removed,
+                sibling: None,
             },
             figures: line.change,
         });
