@@ -338,3 +338,20 @@ fn a_static_executable_is_told_what_it_loses() {
     let output = project.run_with(flags, "bench --lib one").exits(0);
     output.prints("linked statically, so no library can be preloaded: random numbers");
 }
+
+#[test]
+fn a_seed_from_the_clock_repeats_even_where_it_is_inlined() {
+    let project = project!((
+        "src/main.rs",
+        "fn main() { app::work(fastrand::u64(..100_000)) }"
+    ));
+    let tables = "[dependencies]\nfastrand = '2'\n[profile.release]\nlto = true\n";
+    project
+        .0
+        .write("app/Cargo.toml", format!("{MANIFEST}{tables}"));
+    let line = "callgrind --release --deterministic --only app::work";
+    assert_eq!(
+        project.json(line, 0)["totals"],
+        project.json(line, 0)["totals"]
+    );
+}

@@ -49,8 +49,8 @@ fn seeding_code(executable: &Executable, symbolizer: &Symbolizer) -> Vec<Range<u
         if !executable.mentions(function) {
             continue;
         }
-        // The call that reads the clock is in std's file if std's function was inlined.
-        for range in symbolizer.code_in_files(vec![file, "time.rs"]) {
+        // The call that reads the clock is in one of std's files if std's function was inlined.
+        for range in symbolizer.code_in_files(vec![file, "/time"]) {
             let functions = symbolizer.functions_at(range.start);
             let mut names = functions.iter().map(|each| each.name.as_str());
             if names.any(|name| name.starts_with(crate_name) && name.ends_with(function)) {

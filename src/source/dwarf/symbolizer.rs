@@ -19,7 +19,6 @@ use super::{Resolved, resolve};
 use crate::profile::Profile;
 use crate::source::debug_file;
 use crate::source::executable::Executable;
-use crate::source::paths::file_name;
 
 /// Without usable debug info, its thread ends at once, and every answer is empty.
 pub struct Symbolizer {
@@ -37,7 +36,7 @@ enum Request {
         answer: Sender<Vec<SourceFunction>>,
     },
     CodeInFiles {
-        names: Vec<&'static str>,
+        parts: Vec<&'static str>,
         answer: Sender<Vec<Range<u64>>>,
     },
 }
@@ -65,9 +64,9 @@ impl Symbolizer {
         self.ask(|answer| Request::FunctionsAt { address, answer })
     }
 
-    /// The code whose innermost line is in a file with one of these names, in any folder.
-    pub fn code_in_files(&self, names: Vec<&'static str>) -> Vec<Range<u64>> {
-        self.ask(|answer| Request::CodeInFiles { names, answer })
+    /// The code whose innermost line is in a file whose path has one of these parts.
+    pub fn code_in_files(&self, parts: Vec<&'static str>) -> Vec<Range<u64>> {
+        self.ask(|answer| Request::CodeInFiles { parts, answer })
     }
 
     fn ask<T: Default>(&self, request: impl FnOnce(Sender<T>) -> Request) -> T {
@@ -104,7 +103,7 @@ fn serve(executable: &Executable, requests: &Receiver<Request>) -> Option<()> {
             Request::FunctionsAt { address, answer } => {
                 let _ = answer.send(resolver.functions_at(address));
             }
-            Request::CodeInFiles { names, answer } => {
+            Request::CodeInFiles { parts, answer } => {
                 let mut code = Vec::new();
                 for (start, length, place) in context
                     .find_location_range(0, u64::MAX)
@@ -113,7 +112,7 @@ fn serve(executable: &Executable, requests: &Receiver<Request>) -> Option<()> {
                 {
                     if place
                         .file
-                        .is_some_and(|file| names.contains(&file_name(file)))
+                        .is_some_and(|file| parts.iter().any(|part| file.contains(part)))
                     {
                         code.push(start..start.saturating_add(length));
                     }
