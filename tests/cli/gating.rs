@@ -327,7 +327,7 @@ fn a_breach_that_does_not_repeat_gets_no_verdict() {
     let line = "bench --lib --baseline base --limit Ir=2%";
     project.run(line).exits(1).prints("unsteady; no verdict");
 
-    project.edit("src/lib.rs", "10_000", "100_000");
+    project.edit("src/lib.rs", "10_000", "200_000");
     project.run(line).exits(3).prints("unsteady; over Ir=2%");
 }
 

@@ -9,9 +9,9 @@ use crate::query::compare::limit::ALLOCATIONS;
 use crate::query::compare::verdict::{Verdict, Violation};
 use crate::session::Session;
 
-/// Two measurements show little of how far a count can stray. So a breach of an unsteady benchmark
+/// Two measurements of an unsteady count may lie close together by chance. So its breach
 /// stands only if it is this many times as large as their difference.
-const SAFETY_FACTOR: i128 = 10;
+const SAFETY_FACTOR: i128 = 100;
 
 impl OpenSuite {
     /// The indexes of the benchmarks that have a breach.
