@@ -3,13 +3,15 @@
 //! DHAT sees only what goes through libc's allocator. Valgrind replaces a function with any loaded
 //! one whose name says so: `_vgr00000ZU_NONE_mi_free` replaces `mi_free` in the executable. After
 //! `ZZ`, `Za` is a wildcard, which covers jemalloc with and without its prefix. Each replacement
-//! here hands its work to libc.
+//! here hands its work to libc. A program that calls an entry point with no replacement is not given
+//! this library; `record/notes/allocator.rs` sees to that.
 //!
 //! # Safety
 //!
-//! Each function has the signature and the contract of the one that it replaces. No symbol has
-//! these names by accident. All of an allocator's blocks now come from libc and go back to it,
-//! and DHAT ignores the release of a block that it does not know.
+//! Each function has the signature and the contract of the one that it replaces, less any last
+//! arguments that it has no use for. No symbol has these names by accident. All of an allocator's
+//! blocks now come from libc and go back to it, and DHAT ignores the release of a block that it
+//! does not know.
 
 #![no_std]
 
@@ -19,6 +21,8 @@ type Block = *mut c_void;
 
 /// What `malloc` aligns every block to.
 const USUAL_ALIGNMENT: usize = 16;
+/// Some of mimalloc's functions take a size in words.
+const WORD: usize = size_of::<usize>();
 /// The flags of jemalloc hold the logarithm of the alignment, and a bit that asks for zeros.
 const ALIGNMENT_BITS: c_int = 0x3f;
 const ZERO_BIT: c_int = 0x40;
@@ -29,6 +33,7 @@ unsafe extern "C" {
     safe fn calloc(count: usize, size: usize) -> Block;
     safe fn memalign(alignment: usize, size: usize) -> Block;
     fn realloc(block: Block, size: usize) -> Block;
+    fn posix_memalign(block: *mut Block, alignment: usize, size: usize) -> c_int;
     fn free(block: Block);
     fn malloc_usable_size(block: Block) -> usize;
 }
@@ -70,6 +75,17 @@ unsafe fn resize(block: Block, size: usize, alignment: usize, is_zeroed: bool) -
     }
 }
 
+/// # Safety
+///
+/// `block` must be null or a live block of libc's, and `size` must be null or writable.
+unsafe fn tell_size(block: Block, size: *mut usize) -> Block {
+    if !size.is_null() {
+        // SAFETY: the caller vouches for both.
+        unsafe { size.write(malloc_usable_size(block)) };
+    }
+    block
+}
+
 fn alignment(flags: c_int) -> usize {
     1 << (flags & ALIGNMENT_BITS)
 }
@@ -98,6 +114,28 @@ replace! {
         allocate(size, to, true);
     "ZU_NONE_mi_realloc_aligned" fn mi_realloc_aligned(block: Block, size: usize, to: usize) -> Block =
         resize(block, size, to, false);
+    "ZU_NONE_mi_malloc_small" fn mi_malloc_small(size: usize) -> Block = malloc(size);
+    "ZU_NONE_mi_zalloc_small" fn mi_zalloc_small(size: usize) -> Block = calloc(1, size);
+    "ZU_NONE_mi_wmalloc_small" fn mi_wmalloc_small(words: usize) -> Block = malloc(words * WORD);
+    "ZU_NONE_mi_wzalloc_small" fn mi_wzalloc_small(words: usize) -> Block = calloc(words, WORD);
+    "ZU_NONE_mi_umalloc" fn mi_umalloc(size: usize, usable: *mut usize) -> Block =
+        tell_size(malloc(size), usable);
+    "ZU_NONE_mi_uzalloc" fn mi_uzalloc(size: usize, usable: *mut usize) -> Block =
+        tell_size(calloc(1, size), usable);
+    "ZU_NONE_mi_umalloc_aligned" fn mi_umalloc_aligned(size: usize, to: usize, usable: *mut usize) -> Block =
+        tell_size(allocate(size, to, false), usable);
+    "ZU_NONE_mi_uzalloc_aligned" fn mi_uzalloc_aligned(size: usize, to: usize, usable: *mut usize) -> Block =
+        tell_size(allocate(size, to, true), usable);
+    "ZU_NONE_mi_urealloc" fn mi_urealloc(block: Block, size: usize, old: *mut usize, new: *mut usize) -> Block =
+        tell_size(realloc(tell_size(block, old), size), new);
+    "ZU_NONE_mi_urealloc_aligned"
+    fn mi_urealloc_aligned(block: Block, size: usize, to: usize, old: *mut usize, new: *mut usize) -> Block =
+        tell_size(resize(tell_size(block, old), size, to, false), new);
+    "ZU_NONE_mi_free_small" fn mi_free_small(block: Block) -> () = free(block);
+    "ZU_NONE_mi_free_small_nonnull" fn mi_free_small_nonnull(block: Block) -> () = free(block);
+    "ZU_NONE_mi_free_size" fn mi_free_size(block: Block) -> () = free(block);
+    "ZU_NONE_mi_free_aligned" fn mi_free_aligned(block: Block) -> () = free(block);
+    "ZU_NONE_mi_free_size_aligned" fn mi_free_size_aligned(block: Block) -> () = free(block);
 
     "ZU_NONE__rjem_malloc" fn je_malloc(size: usize) -> Block = malloc(size);
     "ZU_NONE__rjem_calloc" fn je_calloc(count: usize, size: usize) -> Block = calloc(count, size);
@@ -105,6 +143,13 @@ replace! {
     "ZU_NONE__rjem_free" fn je_free(block: Block) -> () = free(block);
     "ZU_NONE__rjem_malloc_usable_size" fn je_usable_size(block: Block) -> usize =
         malloc_usable_size(block);
+    "ZU_NONE__rjem_free_sized" fn je_free_sized(block: Block) -> () = free(block);
+    "ZU_NONE__rjem_free_aligned_sized" fn je_free_aligned_sized(block: Block) -> () = free(block);
+    "ZU_NONE__rjem_aligned_alloc" fn je_aligned_alloc(to: usize, size: usize) -> Block =
+        allocate(size, to, false);
+    "ZU_NONE__rjem_posix_memalign" fn je_posix_memalign(block: *mut Block, to: usize, size: usize) -> c_int =
+        posix_memalign(block, to, size);
+    "ZZ_NONE_Zasallocx" fn sallocx(block: Block) -> usize = malloc_usable_size(block);
     "ZZ_NONE_Zamallocx" fn mallocx(size: usize, flags: c_int) -> Block =
         allocate(size, alignment(flags), flags & ZERO_BIT != 0);
     "ZZ_NONE_Zarallocx" fn rallocx(block: Block, size: usize, flags: c_int) -> Block =

@@ -108,6 +108,10 @@ pub struct Recording {
     /// The benchmark's name, if the run is one of a suite.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub benchmark: Option<String>,
+    /// The figures that this run cannot give exactly though the others are whole, each with the
+    /// reason. A key is an event, or `allocations`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inexact: BTreeMap<String, String>,
 }
 
 impl Recording {
@@ -122,6 +126,13 @@ impl Recording {
     pub fn doubt(&self) -> Option<&str> {
         let warning = self.warnings.iter().find(|warning| warning.fails_gate())?;
         Some(&warning.message)
+    }
+
+    /// Why no limit can be checked on this one figure, whose name may be in any letter case.
+    pub fn doubt_about(&self, figure: &str) -> Option<&str> {
+        let mut reasons = self.inexact.iter();
+        let (_, reason) = reasons.find(|(name, _)| name.eq_ignore_ascii_case(figure))?;
+        Some(reason)
     }
 
     /// Whether only a part of the program was measured.
@@ -170,6 +181,7 @@ impl Recording {
         for (key, value) in other.meta {
             self.merge_meta(key, value);
         }
+        self.inexact.extend(other.inexact);
         self.roots.extend(other.roots);
         self.roots.sort();
         self.roots.dedup();

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use super::build::launch::Launch;
 use super::error::cannot;
+use super::notes::inlined_allocator::{self, InlinedAllocator};
 use super::notes::programs::Programs;
 use super::notes::{allocator, debug_info, metadata, roots};
 use super::process::environment::Environment;
@@ -21,6 +22,7 @@ use super::tool::{chains, failure, outputs};
 use super::{
     Interrupts, NoProject, Project, RecordError, Relay, Settings, Stdin, Target, Tool, Valgrind,
 };
+use crate::analysis::heap::allocations::ALLOCATIONS;
 use crate::parse::Parser;
 use crate::platform;
 use crate::profile::{
@@ -64,6 +66,7 @@ pub struct Recorder {
     executable: Arc<Executable>,
     symbolizer: Symbolizer,
     scope: Scope,
+    allocator: Option<allocator::Linked>,
     /// The library that makes seeds from the clock repeat, if the program has any.
     seed_clock: OnceLock<Option<Vec<u8>>>,
     /// These two hold what all runs have in common.
@@ -139,6 +142,7 @@ impl Recorder {
         let symbolizer = Symbolizer::start(Arc::clone(&executable));
         Ok(Self {
             symbolizer: symbolizer.map_err(cannot("start a thread"))?,
+            allocator: allocator::Linked::find(&executable),
             valgrind,
             settings,
             launch,
@@ -247,7 +251,10 @@ impl Recorder {
         if invocation.on_main_thread {
             environment.refuse_first_thread()?;
         }
-        if self.tool() == Tool::Dhat && allocator::is_replaceable(&self.executable) {
+        if self.tool() == Tool::Dhat
+            && let Some(allocator) = &self.allocator
+            && allocator.why_not_replaceable().is_none()
+        {
             environment.replace_allocators()?;
         }
         let settings = Settings {
@@ -275,12 +282,6 @@ impl Recorder {
             .warnings
             .extend(environment.warning(&self.executable));
         recording.kind = profile.kind();
-        if profile.kind() == Kind::Heap {
-            let warning = allocator::warning_if_unseen(&self.executable, &folder.join(&files[0]));
-            recording
-                .warnings
-                .extend(warning.map_err(cannot("read DHAT's file"))?);
-        }
         add_outcome(&mut recording.meta, &finished.exit, &profile);
         metadata::add_declared(&mut recording, &environment.meta_file());
         recording.meta.extend(invocation.meta.clone());
@@ -293,6 +294,15 @@ impl Recorder {
                 program_of_file.push(programs.index_for(&process, &profile, &recording.roots));
             }
             programs.warn_of_others(&profile, &mut recording);
+        }
+
+        if profile.kind() == Kind::Heap {
+            self.add_unseen_blocks(&folder.join(&files[0]), &programs.0[0], &mut recording)?;
+        }
+        if self.tool() == Tool::Callgrind
+            && let Some(reason) = self.why_no_allocations(&folder, &files, &profile, &programs)?
+        {
+            recording.inexact.insert(ALLOCATIONS.to_owned(), reason);
         }
 
         // Chains of callers make a file several times as large, and repeat so much that they pack well.
@@ -386,6 +396,49 @@ impl Recorder {
         Ok(())
     }
 
+    /// Says so if the program has blocks that DHAT did not see. `file` is DHAT's.
+    fn add_unseen_blocks(
+        &self,
+        file: &Path,
+        debug: &DebugInfo,
+        recording: &mut Recording,
+    ) -> Result<(), RecordError> {
+        let linked = self.allocator.as_ref();
+        let unseen = allocator::warning_if_unseen(&self.executable, file);
+        let warning = linked
+            .and_then(allocator::Linked::why_not_replaceable)
+            .or(unseen.map_err(cannot("read DHAT's file"))?)
+            .or(allocator::notice_if_custom(debug));
+        recording.warnings.extend(warning);
+        Ok(())
+    }
+
+    /// Why the calls of a run do not show all of its allocations.
+    fn why_no_allocations(
+        &self,
+        folder: &Path,
+        files: &[String],
+        profile: &Profile,
+        programs: &Programs,
+    ) -> Result<Option<String>, RecordError> {
+        let linked = self.allocator.as_ref();
+        if let Some(reason) = linked.and_then(allocator::Linked::why_not_countable) {
+            return Ok(Some(reason));
+        }
+        for debug in &programs.0 {
+            let Some(inlined) = InlinedAllocator::find(profile, debug) else {
+                continue;
+            };
+            let mut parser = Parser::new(Detail::Lines);
+            let frames = inlined.frame_for_each_instruction();
+            parser.start_run(&debug.object, Recording::default(), frames)?;
+            if !inlined.passes_everything_on(&read_with(parser, folder, files)?) {
+                return Ok(Some(inlined_allocator::NOT_COUNTED.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+
     fn debug_info(&self, profile: &Arc<Profile>, recording: &mut Recording) -> DebugInfo {
         let Self {
             executable,
@@ -418,7 +471,10 @@ fn add_outcome(meta: &mut Meta, exit: &Exit, profile: &Profile) {
 }
 
 fn read(folder: &Path, files: &[String]) -> Result<Profile, RecordError> {
-    let mut parser = Parser::new(Detail::Addresses);
+    read_with(Parser::new(Detail::Addresses), folder, files)
+}
+
+fn read_with(mut parser: Parser, folder: &Path, files: &[String]) -> Result<Profile, RecordError> {
     for name in files {
         let file = File::open(folder.join(name));
         parser.read(

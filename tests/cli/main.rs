@@ -1,5 +1,6 @@
 //! Runs the binary as its users do.
 
+mod allocators;
 mod attribution;
 mod browsing;
 mod building;

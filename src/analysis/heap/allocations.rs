@@ -9,19 +9,34 @@ use regex::Regex;
 
 use crate::analysis::calls::propagation::Propagation;
 use crate::analysis::{Analysis, Figure, FunctionId};
+use crate::profile::Profile;
+
+/// What a limit calls the count.
+pub const ALLOCATIONS: &str = "allocations";
 
 /// Rust's shims and its `GlobalAlloc` methods, and the C functions of libc, jemalloc and mimalloc.
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
     let rust = r"^(__rustc::)?__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)$";
-    let method = r"GlobalAlloc.*>::(alloc|alloc_zeroed|realloc)$";
+    let method = r"GlobalAlloc(.*>)?::(alloc|alloc_zeroed|realloc)$";
     let prefix = "(__GI___libc_|__libc_|__|_rjem_|je_|mi_)?";
     let routine = "mallocx?|calloc|realloc|rallocx|reallocarray|zalloc|posix_memalign|memalign|\
                    aligned_alloc|p?valloc";
-    let pattern = format!("{rust}|{method}|^{prefix}({routine})(_aligned)?(@|$)");
+    let mimalloc = "^mi_(t?heap_)?[uw]?(re)?[mzc]?alloc[nf]?(_small|_aligned(_at)?)?$";
+    let pattern = format!("{rust}|{method}|{mimalloc}|^{prefix}({routine})(_aligned)?(@|$)");
     Regex::new(&pattern).expect("a valid pattern")
 });
 
-/// `None` for a profile without calls.
+/// Whether a call of this function from outside the allocator is an allocation.
+pub fn is_entry(function: &str) -> bool {
+    ENTRY.is_match(function)
+}
+
+/// Why the calls of this profile do not show all of its allocations.
+pub fn why_unknown(profile: &Profile) -> Option<&str> {
+    profile.provenance.recording.doubt_about(ALLOCATIONS)
+}
+
+/// `None` for a profile without calls, or with allocations that make none.
 pub fn count(analysis: &Analysis) -> Option<i64> {
     let entering = entering_edges(analysis)?.into_iter();
     Some(entering.map(|edge| analysis.edges()[edge].count).sum())
@@ -54,13 +69,15 @@ pub fn by_bucket(
 /// The indexes of the edges that enter the allocator.
 fn entering_edges(analysis: &Analysis) -> Option<Vec<usize>> {
     let functions = &analysis.functions;
+    let profile = &analysis.profile;
     // A small part may make no call at all, in a run that would have recorded them.
-    if !analysis.profile.has_call_counts() && !analysis.profile.provenance.recording.exact_calls {
+    let shows_calls = profile.has_calls() || profile.provenance.recording.exact_calls;
+    if !shows_calls || !profile.capabilities().counts_calls || why_unknown(profile).is_some() {
         return None;
     }
     let is_entry: Vec<bool> = functions
         .ids()
-        .map(|id| ENTRY.is_match(functions.name(id)))
+        .map(|id| is_entry(functions.name(id)))
         .collect();
     let is_inside = inside_allocator(analysis, is_entry.clone());
 

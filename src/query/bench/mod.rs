@@ -188,6 +188,7 @@ fn row_warnings(pair: &Paired) -> Vec<String> {
         return pair.benchmark.error.iter().cloned().collect();
     };
     let mut found = warnings::about(new.profile());
+    found.extend(allocations::why_unknown(new.profile()).map(str::to_owned));
     match &pair.old {
         Before::Ran(old) => {
             let [old, new] = [old, new].map(|side| &side.profile().provenance.recording);

@@ -189,7 +189,17 @@ impl Paired<'_> {
                 return Some(doubt.to_owned());
             }
         }
+        let doubt = |side: &Session| {
+            let recording = &side.profile().provenance.recording;
+            recording.doubt_about(&limit.event).map(str::to_owned)
+        };
+        if let Some(doubt) = doubt(self.new?) {
+            return Some(doubt);
+        }
         match &self.old {
+            Before::Ran(old) if limit.needs_baseline() => {
+                doubt(old).map(|doubt| format!("in the baseline, {doubt}"))
+            }
             Before::Unknown(reason) if limit.needs_baseline() => Some(reason.clone()),
             _ => None,
         }

@@ -52,11 +52,13 @@ impl<'a> Case<'a> {
             require_complete(old.profile(), &which("the baseline"))?;
         }
         require_complete(new.profile(), &which("the run"))?;
+        require_exact(limit, new.profile(), &which("the run"))?;
 
         if limit.needs_baseline() {
             let old = old.ok_or_else(|| {
                 cannot_check(format!("`{limit}` limits growth, which needs a baseline"))
             })?;
+            require_exact(limit, old.profile(), &which("the baseline"))?;
             require_fair_baseline(old, new)?;
         } else if !limit.is_on_allocations() {
             // A ceiling can be checked without a baseline that lacks the event.
@@ -109,6 +111,13 @@ fn require_complete(profile: &Profile, which: &str) -> Result<(), QueryError> {
         return Err(cannot_check(format!("{which} is empty; record it again")));
     }
     Ok(())
+}
+
+fn require_exact(limit: &Limit, profile: &Profile, which: &str) -> Result<(), QueryError> {
+    match profile.provenance.recording.doubt_about(&limit.event) {
+        Some(doubt) => Err(cannot_check(format!("in {which}, {doubt}"))),
+        None => Ok(()),
+    }
 }
 
 /// A baseline that the user names is theirs to choose, and the report says how it differs. One

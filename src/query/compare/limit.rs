@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::profile::Detail;
 
-pub const ALLOCATIONS: &str = "allocations";
+pub use crate::analysis::heap::allocations::ALLOCATIONS;
 /// Percentages are held in millionths, so that a cost exactly on the limit passes.
 const MILLIONTHS: i64 = 1_000_000;
 

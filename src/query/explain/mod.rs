@@ -10,6 +10,7 @@ use super::ranked::{Omitted, Ranking, Selection, Weight};
 use super::{Answer, QueryError, warnings};
 use crate::analysis::breakdown::{self, Breakdown, CostPart, Facts, PartCosts, Subject};
 use crate::analysis::groups::Key;
+use crate::analysis::heap::allocations;
 use crate::analysis::{Analysis, Costs, NameId, Place, Row};
 use crate::profile::{DeclarationId, Id, Measure, ObjectId};
 use crate::session::Session;
@@ -55,6 +56,7 @@ pub fn query<'a>(
     let Breakdown { cost, parts, facts } = breakdown::of(analysis, subject);
 
     let mut warnings = warnings::about_calls(session.profile());
+    warnings.extend(allocations::why_unknown(session.profile()).map(str::to_owned));
     let mut source = None;
     if let Subject::Line(place) = subject {
         let files = session.sources();

@@ -2,6 +2,8 @@
 
 pub mod allocator;
 pub mod debug_info;
+mod entry_points;
+pub mod inlined_allocator;
 pub mod metadata;
 pub mod programs;
 pub mod roots;

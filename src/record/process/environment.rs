@@ -144,6 +144,16 @@ impl Environment {
     }
 }
 
+/// Whether [`Environment::replace_allocators`] replaces this function of jemalloc or mimalloc.
+pub fn is_replaced(function: &str) -> bool {
+    let has = |symbol: String| memchr::memmem::find(ALLOCATORS, symbol.as_bytes()).is_some();
+    // Wildcards cover jemalloc's own interface, in which `sdallocx` ends as `dallocx` does.
+    let unprefixed = function.trim_start_matches("_rjem_");
+    has(format!("ZU_NONE_{function}\0"))
+        || has(format!("ZZ_NONE_Za{unprefixed}\0"))
+        || unprefixed == "sdallocx"
+}
+
 fn make_scratch_folder(deterministic: bool) -> Result<TempDir, RecordError> {
     // The length of a variable moves the stack, so a repeatable run must not follow `TMPDIR`.
     let parent = if deterministic {

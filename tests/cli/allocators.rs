@@ -1,0 +1,136 @@
+//! Allocations are counted right under any allocator, or not at all.
+
+use serde_json::{Value, json};
+
+use crate::project::Project;
+
+const MANIFEST: &str = "[package]\nname = 'app'\nedition = '2024'\n";
+
+/// `ALLOCATE` and `RELEASE` stand for the bodies of the allocator's methods.
+const PROGRAM: &str = r#"#![allow(unused, unsafe_op_in_unsafe_fn)]
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::hint::black_box;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+struct Custom;
+#[global_allocator]
+static ALLOCATOR: Custom = Custom;
+unsafe impl GlobalAlloc for Custom {
+    #[inline(always)]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 { ALLOCATE }
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) { RELEASE }
+}
+
+static USED: AtomicUsize = AtomicUsize::new(0);
+static mut MEMORY: [u128; 1 << 16] = [0; 1 << 16];
+#[inline(always)]
+unsafe fn bump(size: usize) -> *mut u8 {
+    (&raw mut MEMORY).cast::<u128>().add(USED.fetch_add(size.div_ceil(16), Relaxed)).cast()
+}
+#[inline(never)]
+unsafe fn forward(layout: Layout) -> *mut u8 { black_box(System.alloc(layout)) }
+
+#[inline(never)]
+fn boxes() {
+    for _ in 0..1000 { black_box(Box::new([1_u8; 48])); }
+    for _ in 0..10 { black_box(Box::new([1_u8; 480])); }
+}
+fn main() { boxes() }
+#[test]
+fn allocates() { boxes() }
+"#;
+
+fn with_allocator(allocate: &str, release: &str, functions: &str) -> Option<Project> {
+    let program = PROGRAM
+        .replace("ALLOCATE", allocate)
+        .replace("RELEASE", release)
+        + functions;
+    Project::with_files(&[("Cargo.toml", MANIFEST), ("src/main.rs", &program)])
+}
+
+/// The allocator calls `entry`, next to the `mi_free` by which mimalloc is recognised.
+fn with_mimalloc(entry: &str) -> Option<Project> {
+    let functions = format!(
+        "#[unsafe(no_mangle)] #[inline(never)]
+        unsafe extern \"C\" fn {entry}(words: usize) -> *mut u8 {{ bump(8 * words) }}
+        #[unsafe(no_mangle)] #[inline(never)]
+        extern \"C\" fn mi_free(block: *mut u8) {{ black_box(block); }}"
+    );
+    let allocate =
+        format!("black_box({entry} as unsafe extern \"C\" fn(_) -> _)(layout.size().div_ceil(8))");
+    let release = "black_box(mi_free as extern \"C\" fn(_))(block)";
+    with_allocator(&allocate, release, &functions)
+}
+
+fn explained(project: &Project) -> Value {
+    project.run("callgrind --release").exits(0);
+    project.json("explain app::boxes", 0)["facts"]["allocations"].clone()
+}
+
+#[test]
+fn an_inlined_allocator_that_makes_no_call_gives_no_count() {
+    let partly = "if layout.size() > 100 { System.alloc(layout) } else { bump(layout.size()) }";
+    for allocate in ["bump(layout.size())", partly] {
+        let Some(project) = with_allocator(allocate, "", "") else {
+            return;
+        };
+        assert_eq!(explained(&project), Value::Null);
+        project.run("explain app::boxes").prints("was inlined");
+        project
+            .run("report --limit allocations=100")
+            .exits(1)
+            .says("#[inline(never)]");
+        project.run("report --limit Ir=99_000_000").exits(0);
+    }
+}
+
+#[test]
+fn a_benchmark_whose_allocations_are_unknown_gets_no_verdict() {
+    let Some(project) = with_allocator("bump(layout.size())", "", "") else {
+        return;
+    };
+    let library = project.0.read("app/src/main.rs");
+    project.0.write("app/src/lib.rs", library);
+    let suite = project.json("bench --lib --limit Ir=99_000_000", 0);
+    assert_eq!(suite["rows"][0]["allocations"], Value::Null);
+    project
+        .run("bench --lib --limit allocations=100")
+        .exits(1)
+        .prints("no verdict");
+}
+
+#[test]
+fn an_inlined_allocator_that_passes_each_request_on_is_counted() {
+    for inner in ["System.alloc(layout)", "forward(layout)"] {
+        let allocate = format!("USED.fetch_add(1, Relaxed); {inner}");
+        let Some(project) = with_allocator(&allocate, "System.dealloc(block, layout)", "") else {
+            return;
+        };
+        assert_eq!(explained(&project), 1010);
+    }
+}
+
+#[test]
+fn mimallocs_entry_for_small_blocks_is_seen() {
+    let Some(project) = with_mimalloc("mi_wmalloc_small") else {
+        return;
+    };
+    assert_eq!(explained(&project), 1010);
+    let costs = &project.json("heap --release", 0)["rows"][0]["self"];
+    assert_eq!(
+        json!([costs["Blocks"], costs["Bytes"]]),
+        json!([1000, 48_000])
+    );
+}
+
+#[test]
+fn an_unknown_entry_of_mimalloc_is_named_and_passes_no_gate() {
+    let Some(project) = with_mimalloc("mi_obtain") else {
+        return;
+    };
+    assert_eq!(explained(&project), Value::Null);
+    project
+        .run("heap --release --limit Blocks=100")
+        .exits(1)
+        .says("`mi_obtain`");
+}
