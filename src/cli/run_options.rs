@@ -117,6 +117,9 @@ pub fn hide_for_heap(option: clap::Arg) -> clap::Arg {
     ) {
         return option.hide(true);
     }
+    if option.get_id() == "with_harness" {
+        return option;
+    }
     hide_callgrind_only(option)
 }
 

@@ -16,7 +16,7 @@ use super::process::environment::Environment;
 use super::process::run::{Finished, Run};
 use super::process::supervise::{Exit, Supervisor};
 use super::process::{neutral, seeds};
-use super::scope::{self, Program, Scope, Timer};
+use super::scope::{self, Program, Scope, TestHeap, Timer};
 use super::tool::failure::Failure;
 use super::tool::{chains, failure, outputs};
 use super::{
@@ -26,7 +26,7 @@ use crate::analysis::heap::allocations::ALLOCATIONS;
 use crate::parse::Parser;
 use crate::platform;
 use crate::profile::{
-    Circumstances, DebugInfo, Detail, Kind, Meta, Profile, Recording, Warning, meta_key,
+    Circumstances, DebugInfo, Detail, Kind, Meta, Profile, Recording, Warning, dhat_event, meta_key,
 };
 use crate::source::dwarf::Symbolizer;
 use crate::source::executable::Executable;
@@ -276,6 +276,11 @@ impl Recorder {
         let mut recording = self.new_recording(self.circumstances(invocation));
         recording.benchmark.clone_from(&invocation.benchmark);
         let mut files = self.keep_files(&finished, &folder, &mut recording)?;
+        let mut test_heap = None;
+        if scope.sorts_stacks() {
+            test_heap = TestHeap::keep_in(&folder.join(&files[0]))
+                .map_err(cannot("rewrite DHAT's file"))?;
+        }
         let profile = Arc::new(self.read_within_limits(&folder, &files, &mut recording)?);
         self.add_warnings(&finished, &profile, &mut recording)?;
         recording
@@ -298,6 +303,9 @@ impl Recorder {
 
         if profile.kind() == Kind::Heap {
             self.add_unseen_blocks(&folder.join(&files[0]), &programs.0[0], &mut recording)?;
+        }
+        if let Some(heap) = test_heap {
+            add_test_heap(&heap, &mut recording)?;
         }
         if self.tool() == Tool::Callgrind
             && let Some(reason) = self.why_no_allocations(&folder, &files, &profile, &programs)?
@@ -461,6 +469,19 @@ impl Recorder {
         debug_info::keep_sources(&mut debug, executable, profile, &recording.roots);
         debug
     }
+}
+
+fn add_test_heap(heap: &TestHeap, recording: &mut Recording) -> Result<(), RecordError> {
+    if !heap.has_run_a_test && recording.doubt().is_none() {
+        return Err(RecordError::NoTestRan);
+    }
+    // The stacks that are left are whole, so no call from outside the tests is among them.
+    recording.exact_calls = true;
+    if let Some(doubt) = heap.doubt_about_peak() {
+        recording.warn(Warning::notice(&doubt));
+        recording.inexact.insert(dhat_event::PEAK.to_owned(), doubt);
+    }
+    Ok(())
 }
 
 fn add_outcome(meta: &mut Meta, exit: &Exit, profile: &Profile) {

@@ -134,3 +134,45 @@ fn an_unknown_entry_of_mimalloc_is_named_and_passes_no_gate() {
         .exits(1)
         .says("`mi_obtain`");
 }
+
+const TESTS: &str = "use std::hint::black_box;
+#[test]
+fn nothing() {}
+#[test]
+fn large() { black_box(vec![1_u8; 500_000]); }
+#[test]
+fn small() { for _ in 0..3 { black_box(vec![1_u8; 1000]); } }
+#[test]
+fn thread() { std::thread::spawn(|| drop(black_box(vec![1_u8; 70_000]))).join().unwrap(); }
+";
+
+#[test]
+fn the_heap_of_a_test_leaves_the_harness_out() {
+    let Some(project) = Project::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", TESTS)])
+    else {
+        return;
+    };
+    let totals = |options: &str| {
+        let line = format!("heap --lib --format json {options}");
+        let report = project.run(&line).exits(0).json();
+        ["Blocks", "Bytes", "Peak"].map(|event| report["totals"][event].as_i64().unwrap())
+    };
+    assert_eq!(totals("--limit Blocks=0 -- nothing"), [0, 0, 0]);
+    assert_eq!(
+        totals("--limit Peak=500_000 -- large"),
+        [1, 500_000, 500_000]
+    );
+    assert!((70_000..71_000).contains(&totals("-- thread")[1]));
+    assert!(totals("--with-harness -- nothing")[0] > 100);
+
+    assert_eq!(totals("-- small")[..2], [3, 3000]);
+    project.run("report").prints("`Peak` is a lower bound");
+    project
+        .run("report --limit Peak=10")
+        .exits(1)
+        .says("--with-harness");
+    project
+        .run("heap --lib -- misspelt")
+        .exits(1)
+        .says("no test");
+}

@@ -107,7 +107,10 @@ fn require_complete(profile: &Profile, which: &str) -> Result<(), QueryError> {
     if let Some(doubt) = profile.provenance.recording.doubt() {
         return Err(cannot_check(format!("in {which}, {doubt}")));
     }
-    if profile.is_empty() {
+    // A test may well allocate nothing, and recording has made sure that one ran.
+    let may_be_empty =
+        profile.capabilities().counts_amounts && profile.provenance.recording.is_part();
+    if profile.is_empty() && !may_be_empty {
         return Err(cannot_check(format!("{which} is empty; record it again")));
     }
     Ok(())

@@ -5,6 +5,7 @@ mod children;
 mod function;
 mod readings;
 mod region;
+mod test_heap;
 mod timed;
 mod toggle;
 
@@ -20,6 +21,7 @@ use crate::source::executable::Executable;
 pub use children::not_counted as children_not_counted;
 use function::OnlyFunction;
 pub use readings::{Program, reads_the_clock};
+pub use test_heap::TestHeap;
 pub use timed::Timer;
 pub use toggle::DumpLimit;
 
@@ -76,6 +78,8 @@ enum Method {
     Toggle(OnlyFunction),
     /// The run is cut at readings of the clock, as `timed` explains.
     Timed(Timer),
+    /// DHAT's stacks are sorted after the run, as `test_heap` explains.
+    TestStacks,
 }
 
 #[derive(Clone)]
@@ -106,6 +110,11 @@ impl Scope {
             )?))
         } else if skips_harness {
             Method::Cut(MeasuredPart::TestBodies)
+        } else if has_libtest && settings.tool == Tool::Dhat && !settings.with_harness
+            // A stack that is cut short does not show whose it is.
+            && !settings.passes("--num-callers")
+        {
+            Method::TestStacks
         } else {
             Method::Whole
         };
@@ -128,6 +137,10 @@ impl Scope {
         matches!(self.method, Method::Toggle(_))
     }
 
+    pub fn sorts_stacks(&self) -> bool {
+        matches!(self.method, Method::TestStacks)
+    }
+
     pub fn has_libtest(&self) -> bool {
         self.has_libtest
     }
@@ -138,7 +151,10 @@ impl Scope {
             Method::Cut(MeasuredPart::Function(function)) | Method::Toggle(function) => {
                 Some(function)
             }
-            Method::Cut(MeasuredPart::TestBodies) | Method::Whole | Method::Timed(_) => None,
+            Method::Cut(MeasuredPart::TestBodies)
+            | Method::Whole
+            | Method::Timed(_)
+            | Method::TestStacks => None,
         }
     }
 
@@ -148,6 +164,7 @@ impl Scope {
             Method::Whole => "",
             Method::Timed(_) => "the timed region",
             Method::Cut(part) => part.name(),
+            Method::TestStacks => MeasuredPart::TestBodies.name(),
             Method::Toggle(function) => &function.name,
         }
     }
@@ -174,7 +191,7 @@ impl Scope {
             Method::Whole if invocation.skips_memory_map => {
                 SKIP_MEMORY_MAP.map(str::to_owned).into()
             }
-            Method::Whole => Vec::new(),
+            Method::Whole | Method::TestStacks => Vec::new(),
             Method::Timed(_) => timed::valgrind_options(),
             Method::Toggle(function) => toggle::options(function),
             Method::Cut(part) => {
