@@ -1,8 +1,6 @@
 // The flame graph: roots at the top, a click to zoom, and a search that dims what does not match.
 
 const FRAME_HEIGHT = 22;
-const GRAPH_WIDTH = 1230;
-const CHARACTER_WIDTH = 8;
 const NARROWEST_LABELLED_FRAME = 0.02;
 
 const ORIGIN_TITLES = {
@@ -70,7 +68,8 @@ class FlameGraph {
 
     const button = element("button", { class: origin, style, title, "aria-label": title }, label);
     button.addEventListener("click", () => this.zoomTo(frame));
-    button.addEventListener("focus", () => this.describe(frame));
+    // Shift+Tab leaves the graph through "all", and must find the zoomed frame's link there.
+    button.addEventListener("focus", () => this.describe(frame ?? this.zoom));
     this.buttons.set(frame, button);
     this.graph.append(button);
     return button;
@@ -129,39 +128,33 @@ class FlameGraph {
 
   /** @param {boolean[]} matches */
   describeMatches(matches) {
-    let { cost, estimated } = costOfMatches(this.frames, matches);
-    if (this.isComplete) {
-      return `Matching frames hold ${formatPercent(percentOf(cost, this.total), estimated)}`;
+    const functions = page.functions.filter((fn) => matchesSearch(this.route, fn));
+    if (functions.length === 0) {
+      if (page.functions.length === page.functionCount) return "No function matches";
+      return "No function on this page matches; cheap ones are left out";
     }
+
+    let { cost, estimated } = costOfMatches(this.frames, matches);
+    const hasFrames = matches.includes(true);
+    const isWhole = this.isComplete && hasFrames;
     // A function that is called from everywhere can be costly, and have no frame large enough.
-    for (const fn of page.functions.filter((each) => matchesSearch(this.route, each))) {
+    for (const fn of isWhole ? [] : functions) {
       const inclusive = big((fn.inclusive ?? fn.own)[this.route.event]);
       if (inclusive > cost) [cost, estimated] = [inclusive, fn.estimated];
     }
-    const percent = formatPercent(percentOf(cost, this.total), estimated);
-    return `Matching frames hold at least ${percent}; small ones are left out`;
-  }
-}
+    if (cost === 0n) return `The matching functions have no ${this.event} to draw`;
 
-/**
- * Drops a name's parameters, generic arguments and leading modules until it is likely to fit.
- * @param {string} name
- * @param {number} width
- */
-function frameLabel(name, width) {
-  const room = (width * Math.min(innerWidth, GRAPH_WIDTH)) / CHARACTER_WIDTH;
-  if (name.length <= room) return name;
-
-  const elided = name
-    .replace(/(?<=[^ :])\(.*/, "")
-    .replace(/<[^<>]*>/g, (list) => (list.includes("::") ? "<…>" : list));
-  const parts = elided.split("::");
-  // `{closure:12}` says nothing without the function that it is in.
-  const fewest = parts.at(-1)?.startsWith("{") ? 2 : 1;
-  while (parts.length > fewest && parts.join("::").length > room) {
-    parts.shift();
+    let amount = formatPercent(percentOf(cost, this.total), estimated);
+    if (/^~?0\.0%/.test(amount)) {
+      amount = `${formatCost(this.route.event, cost, estimated)} ${this.event}`;
+    }
+    const held = `Matching frames hold ${isWhole ? "" : "at least "}${amount}`;
+    if (this.graph.querySelector(".match")) {
+      return isWhole ? held : `${held}; small ones are left out`;
+    }
+    if (!hasFrames) return `${held}, but are too small to draw, or are folded into their callers`;
+    return `${held}, but are too small to draw${this.zoom === null ? "" : " or outside the zoom"}`;
   }
-  return parts.join("::");
 }
 
 function legend() {

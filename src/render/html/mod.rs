@@ -15,7 +15,7 @@ const STYLES: [&str; 3] = [
     include_str!("flame.css"),
 ];
 /// Plain scripts that share one scope, because `file://` pages cannot import modules.
-const SCRIPTS: [&str; 16] = [
+const SCRIPTS: [&str; 17] = [
     include_str!("data.js"),
     include_str!("notation.js"),
     include_str!("route.js"),
@@ -30,6 +30,7 @@ const SCRIPTS: [&str; 16] = [
     include_str!("source.js"),
     include_str!("differences.js"),
     include_str!("frames.js"),
+    include_str!("frame_label.js"),
     include_str!("flame.js"),
     include_str!("app.js"),
 ];

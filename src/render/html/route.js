@@ -40,13 +40,12 @@ function address(route, path, parameters = {}) {
  * Notes a choice in the address, so that going back restores it, without adding to the history.
  * @param {Route} route
  * @param {string} key
- * @param {string} value An empty one removes the key.
+ * @param {...string} values Empty ones are left out.
  */
-function remember(route, key, value) {
-  if (value) {
-    route.query.set(key, value);
-  } else {
-    route.query.delete(key);
+function remember(route, key, ...values) {
+  route.query.delete(key);
+  for (const value of values) {
+    if (value) route.query.append(key, value);
   }
   history.replaceState(history.state, "", formatAddress(route.path.join("/"), route.query));
 }
@@ -60,10 +59,13 @@ function searchText(route) {
 }
 
 /**
+ * Text in double quotes must be the whole name. Any other text may be a part of it, in any case.
  * @param {Route} route
  * @param {Fn} fn
  */
 function matchesSearch(route, { name, label }) {
+  const quoted = searchText(route).match(/^"(.+)"$/);
+  if (quoted) return quoted[1] === name || quoted[1] === label;
   const wanted = searchText(route).toLowerCase();
   return name.toLowerCase().includes(wanted) || label.toLowerCase().includes(wanted);
 }
