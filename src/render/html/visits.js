@@ -9,16 +9,16 @@
  */
 
 /** @type {Map<number, Visit>} */
-const visits = new Map();
+const visits = new Map(history.state?.visits);
 let visit = enterVisit();
 
 /** Finds the visit of the current entry of the history, or starts one. */
 function enterVisit() {
+  const id = history.state?.id ?? Math.random();
   /** @type {Visit} */
-  const stored = history.state ?? { id: Math.random(), scroll: null, rows: {}, focus: null };
-  const current = visits.get(stored.id) ?? stored;
-  visits.set(current.id, current);
-  history.replaceState(current, "");
+  const current = visits.get(id) ?? { id, scroll: null, rows: {}, focus: null };
+  visits.set(id, current);
+  history.replaceState({ id }, "");
   return current;
 }
 
@@ -48,8 +48,8 @@ function restoreVisit() {
 }
 
 history.scrollRestoration = "manual";
-// A reload forgets all but the history's own state.
+// A reload forgets all but the current entry's state, so that takes the other entries' visits too.
 addEventListener("beforeunload", () => {
   leaveVisit();
-  history.replaceState(visit, "");
+  history.replaceState({ id: visit.id, visits: [...visits] }, "");
 });
