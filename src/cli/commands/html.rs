@@ -70,7 +70,7 @@ impl Args {
         self.file.write(|| {
             let old =
                 self.input
-                    .open_baseline(self.baseline.as_deref(), Detail::Functions, &sources)?;
+                    .open_baseline(self.baseline.as_deref(), Detail::Lines, &sources)?;
             let inputs = self.input.resolve()?;
             let store = self.input.runs.lookup().store;
             // Cargo takes longer to name the workspace than a usual profile takes to read.

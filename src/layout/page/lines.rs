@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
+use super::changes::{self, Sides};
 use super::list;
 use crate::analysis::breakdown::Subject;
 use crate::layout::Tone;
@@ -35,6 +36,8 @@ struct SourceLine {
     own: Option<Vec<i64>>,
     callees: Option<Vec<i64>>,
     estimated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<Sides>,
 }
 
 #[derive(Serialize)]
@@ -96,10 +99,11 @@ fn source_line(page: &Page, line: &ListedLine) -> SourceLine {
         own: line.own.as_ref().map(|costs| list(page, costs)),
         callees: line.callees.as_ref().map(|costs| list(page, costs)),
         estimated: line.has_estimate(),
+        change: changes::of_line(page, line.place),
     }
 }
 
-fn shorten(text: &str) -> String {
+pub fn shorten(text: &str) -> String {
     text.chars().take(LONGEST_LINE).collect()
 }
 

@@ -35,6 +35,7 @@ pub struct PageData<'a> {
     warnings: &'a [String],
     has_calls: bool,
     has_call_counts: bool,
+    without_source: bool,
     left_out: Vec<String>,
     /// How many functions the profile has, including those that are not on the page.
     function_count: usize,
@@ -71,6 +72,8 @@ struct FunctionData<'a> {
     calls: Option<i64>,
     estimated: bool,
     sites: Vec<CallSite>,
+    /// Whether its source file could be read.
+    found: bool,
     listings: Vec<SourceFile<'a>>,
 }
 
@@ -124,6 +127,7 @@ impl<'a> PageData<'a> {
             warnings: &answer.warnings,
             has_calls: profile.has_calls(),
             has_call_counts: profile.has_call_counts(),
+            without_source: page.options.without_source,
             left_out: left_out(page),
             function_count: page.analysis.functions.len(),
             functions: functions(page),
@@ -132,7 +136,7 @@ impl<'a> PageData<'a> {
             files: lines::source_files(page, &page.source.users_lines.files),
             explained: lines::explained(page),
             flames: page.flames.iter().map(|each| flame(page, each)).collect(),
-            diff: page.changes.as_ref().map(ChangesData::new),
+            diff: ChangesData::new(page),
         }
     }
 }
@@ -210,8 +214,8 @@ fn left_out(page: &Page) -> Vec<String> {
             separated(function_count as u64)
         ));
     }
-    if page.source.unlisted_functions > 0 {
-        let functions = counted(page.source.unlisted_functions, "cheaper function");
+    if !page.source.unlisted_functions.is_empty() {
+        let functions = counted(page.source.unlisted_functions.len(), "cheaper function");
         sentences.push(format!("The source of {functions}."));
     }
     if page.options.without_source {
@@ -235,6 +239,7 @@ fn function<'a>(page: &'a Page, function: &PageFunction, key: String) -> Functio
         calls: costs.calls,
         estimated: costs.has_estimate(),
         sites: call_sites(page, function),
+        found: page.source.is_found(function.function),
         listings: lines::source_files(page, page.source.listings(function.function)),
     }
 }

@@ -11,6 +11,9 @@ use crate::layout::{Cell, Document, Layout, Reader, Role, Table};
 use crate::notation::Unit;
 use crate::query::compare::diff::{Change, Changed, Diff, SharedEvent};
 
+pub const MATCHED_BY_NUMBER: &str =
+    "Some lines are matched by number, since only saved runs hold their source.";
+
 #[derive(Serialize)]
 struct DiffJson<'a> {
     events: Vec<&'a str>,
@@ -110,8 +113,7 @@ impl Layout for Diff {
         table.caption = Some(format!("Largest changes in {kind} {event}"));
         document.table(table);
         if self.has_unfollowed_lines {
-            document
-                .note("Some lines are matched by number, since only saved runs hold their source.");
+            document.note(MATCHED_BY_NUMBER);
         }
     }
 }

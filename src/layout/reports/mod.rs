@@ -5,7 +5,7 @@ pub mod assembly;
 mod bench;
 mod callers;
 mod cycles;
-mod diff;
+pub mod diff;
 pub mod explain;
 mod function;
 mod function_source;

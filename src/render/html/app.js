@@ -32,9 +32,7 @@ function byId(id) {
 function show() {
   const route = currentRoute();
   const view = VIEWS.get(route.path[0]) ?? OVERVIEW;
-  const warnings = page.warnings.map((text) =>
-    element("p", { class: "warning" }, `Warning: ${text}`),
-  );
+  const warnings = page.warnings.map((text) => paragraph(`Warning: ${text}`, "warning"));
   const content = view.render(route).filter((part) => part !== null);
 
   for (const link of byId("tabs").querySelectorAll("a")) {
@@ -42,6 +40,7 @@ function show() {
     link.href = address(route, path);
     link.ariaCurrent = path === view.tab ? "page" : null;
   }
+  byId("home").setAttribute("href", address(route, ""));
   byId("view").replaceChildren(...warnings, ...content);
   eventChoice.selectedIndex = route.event;
   document.title = `${page.title}: ${view.title}`;

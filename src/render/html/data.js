@@ -18,6 +18,7 @@
  * @property {string[]} warnings
  * @property {boolean} hasCalls
  * @property {boolean} hasCallCounts
+ * @property {boolean} withoutSource
  * @property {string[]} leftOut What was dropped to keep the page small.
  * @property {number} functionCount With those that were dropped.
  * @property {Fn[]} functions The costliest first.
@@ -50,6 +51,7 @@
  * @property {Count | null} calls
  * @property {boolean} estimated Whether the inclusive cost is an estimate.
  * @property {CallSite[]} sites The calls that it makes.
+ * @property {boolean} found Whether its source file could be read.
  * @property {Listing[]} listings
  */
 
@@ -72,6 +74,7 @@
  * @property {Count[] | null} own
  * @property {Count[] | null} callees
  * @property {boolean} estimated Whether the callees' cost is an estimate.
+ * @property {Sides} [change] Of the line with its callees, in all functions that have a copy of it.
  */
 
 /**
@@ -120,12 +123,14 @@
  * @property {Sides} totals
  * @property {ChangedRows} own
  * @property {ChangedRows | null} inclusive
+ * @property {(ChangedRows & {notes: string[]}) | null} lines The user's.
  */
 
 /** @typedef {{before: (Count | null)[], after: (Count | null)[], estimated: boolean}} Sides */
-/** @typedef {{rows: (Sides & {label: string})[], counts: number[]}} ChangedRows */
+/** @typedef {Sides & {label: string, text?: string, removed: boolean}} ChangedRow */
+/** @typedef {{rows: ChangedRow[], counts: number[]}} ChangedRows */
 /** @typedef {[fn: number, parent: number | null, cost: Count, estimated: boolean]} Frame */
-/** @typedef {[label: string, value: string, remark: string]} Figure */
+/** @typedef {[label: string, value: string, remark: string, change?: Child]} Figure */
 
 /** @type {Page} */
 const page = JSON.parse(document.getElementById("data")?.textContent ?? "");

@@ -1,9 +1,12 @@
-// What changed since the baseline, in the totals and by function.
+// What changed since the baseline, in the totals, by line and by function.
 
 /** The page holds this many of each event's largest changes. */
 const MOST_CHANGES = 300;
+/** The table of lines starts short, so that the functions under it are in sight. */
+const FIRST_CHANGED_LINES = 10;
 
-/** @typedef {{label: Child, event: number, sides: Sides}} Change */
+/** @typedef {{event: number, sides: Sides}} Change */
+/** @typedef {Change & {label: Child | Child[]}} LabelledChange */
 
 /** @type {Column<Change>[]} */
 const CHANGE_COLUMNS = [
@@ -16,16 +19,48 @@ const CHANGE_COLUMNS = [
 /** @param {Route} route */
 function differences(route) {
   if (!page.diff) {
-    return [card("No baseline", "Write this page with --baseline to see what changed.")];
+    return [
+      card("No baseline", paragraph("Write this page with `--baseline` to see what changed.")),
+    ];
   }
   const { baseline, totals } = page.diff;
   const rows = page.events
     .map((event, index) => ({ label: spellEvent(event), event: index, sides: totals }))
     .filter((row) => totals.before[row.event] !== null);
   return [
-    card(`Totals against ${baseline}`, changesTable("Event", rows)),
+    card(prose(`Totals against ${baseline}`), changesTable("Event", rows)),
+    changedLinesCard(route, page.diff),
     changedFunctionsCard(route, page.diff),
   ];
+}
+
+/**
+ * @param {Route} route
+ * @param {Changes} diff
+ */
+function changedLinesCard(route, { totals, lines }) {
+  if (!lines || totals.before[route.event] === null) return null;
+  const { largest, note } = largestChanges(route, lines, "line");
+  const rows = largest.map((row) => ({ ...row, label: changedLineCell(route, row.sides) }));
+  const scope = page.hasCalls ? ", with the library code that they call" : "";
+  return card(
+    `Largest changes in ${eventName(route)} of your lines${scope}`,
+    ...[...lines.notes, note].filter(Boolean).map((text) => paragraph(text, "faint")),
+    rows.length > 0 ? changesTable("Line", rows, FIRST_CHANGED_LINES) : null,
+  );
+}
+
+/**
+ * @param {Route} route
+ * @param {ChangedRow} row Its label is a place, or a function for cost that has no line.
+ */
+function changedLineCell(route, { label, text, removed }) {
+  const source = text ? element("code", {}, text) : null;
+  // Another line has the number of a removed one now, so there is nothing to link to.
+  if (removed) return [label, " ", faint("(removed)"), source];
+  const place = label.match(/^(.*):(\d+)$/);
+  if (!place) return [labelLink(route, label), " ", faint("(no line)")];
+  return [lineLink(route, place[1], Number(place[2])), source];
 }
 
 /**
@@ -39,18 +74,8 @@ function changedFunctionsCard(route, { totals, own, inclusive }) {
     return card(title, faint("The baseline does not have this event."));
   }
 
-  const { rows, counts } = isInclusive ? inclusive : own;
-  const all = rows.map((sides) => ({
-    label: labelLink(route, sides.label),
-    event: route.event,
-    sides,
-  }));
-  const largest = costliest(all, (row) => magnitude(increase(row))).slice(0, MOST_CHANGES);
-  const count = counts[route.event];
-  let note = count === 0 ? "No function has changed." : "";
-  if (count > largest.length) {
-    note = `The largest ${largest.length} of ${formatCount(count)} changes are listed.`;
-  }
+  const { largest, note } = largestChanges(route, isInclusive ? inclusive : own, "function");
+  const rows = largest.map((row) => ({ ...row, label: labelLink(route, row.sides.label) }));
   return card(
     title,
     element(
@@ -59,8 +84,24 @@ function changedFunctionsCard(route, { totals, own, inclusive }) {
       ...(inclusive ? costChoice(route, isInclusive) : []),
       faint(note),
     ),
-    largest.length > 0 ? changesTable("Function", largest) : null,
+    largest.length > 0 ? changesTable("Function", rows) : null,
   );
+}
+
+/**
+ * The largest changes in the chosen event, and a sentence if those are not all or there are none.
+ * @param {Route} route
+ * @param {ChangedRows} changed
+ * @param {string} noun
+ */
+function largestChanges({ event }, { rows, counts }, noun) {
+  const all = rows.map((sides) => ({ event, sides }));
+  const largest = costliest(all, (row) => magnitude(increase(row))).slice(0, MOST_CHANGES);
+  let note = counts[event] === 0 ? `No ${noun} has changed.` : "";
+  if (counts[event] > largest.length) {
+    note = `The largest ${largest.length} of ${formatCount(counts[event])} changes are listed.`;
+  }
+  return { largest, note };
 }
 
 /**
@@ -68,7 +109,7 @@ function changedFunctionsCard(route, { totals, own, inclusive }) {
  * @param {boolean} isInclusive
  */
 function costChoice(route, isInclusive) {
-  const own = element("a", { href: address(route, "diff") }, "Self");
+  const own = element("a", { href: address(route, "diff", { cost: "self" }) }, "Self");
   const inclusive = element(
     "a",
     { href: address(route, "diff", { cost: "inclusive" }) },
@@ -76,18 +117,19 @@ function costChoice(route, isInclusive) {
   );
   const chosen = isInclusive ? inclusive : own;
   chosen.ariaCurrent = "true";
-  if (isInclusive) chosen.setAttribute("data-focus", "");
+  if (route.query.has("cost")) chosen.setAttribute("data-focus", "");
   return [own, inclusive];
 }
 
 /**
  * @param {string} title
- * @param {Change[]} rows
+ * @param {LabelledChange[]} rows
+ * @param {number} [firstRows]
  */
-function changesTable(title, rows) {
-  /** @type {Column<Change>} */
+function changesTable(title, rows, firstRows) {
+  /** @type {Column<LabelledChange>} */
   const labels = { title, kind: "name", cell: (row) => row.label };
-  return table([labels, ...CHANGE_COLUMNS], rows);
+  return table([labels, ...CHANGE_COLUMNS], rows, { firstRows });
 }
 
 /** @param {Change} row */

@@ -19,13 +19,28 @@ function element(tag, attributes, ...children) {
   return node;
 }
 
-/** @param {string | null} text */
+/** @param {Child} text */
 function faint(text) {
   return element("span", { class: "faint" }, text);
 }
 
 /**
- * @param {string | null} title
+ * Words as the terminal's reports have them, where backticks mark code.
+ * @param {string} text
+ */
+function prose(text) {
+  const pieces = text.split(/`([^`]+)`/);
+  const children = pieces.map((piece, index) => (index % 2 ? element("code", {}, piece) : piece));
+  return element("span", { class: "prose" }, ...children);
+}
+
+/** @param {string} text */
+function paragraph(text, classes = "") {
+  return element("p", { class: classes }, prose(text));
+}
+
+/**
+ * @param {Child} title
  * @param {...Child} children
  */
 function card(title, ...children) {
@@ -53,13 +68,14 @@ function figures(items) {
 }
 
 /** @param {Figure} item */
-function figure([label, value, remark]) {
+function figure([label, value, remark, change = null]) {
   return element(
     "div",
     { class: "card" },
     element("span", {}, label),
     element("strong", {}, value),
     element("span", {}, remark),
+    change,
   );
 }
 

@@ -13,7 +13,7 @@ function explanation(route, explained) {
     {},
     element("h3", {}, `${eventName(route)} of this line: ${figure}, ${percent} of the run`),
     partsTable(route, explained),
-    ...explained.facts.map((sentences) => element("p", {}, sentences)),
+    ...explained.facts.map((sentences) => paragraph(sentences)),
     ...explained.assembly.map((body, index) => assemblyOf(route, body, index === 0)),
   );
 }
@@ -68,7 +68,9 @@ function assemblyOf(route, { label, rows, more }, isOpen) {
     isOpen ? { open: "" } : {},
     element("summary", {}, `Assembly in ${label}`),
     element("div", { class: "scroll" }, listing),
-    more > 0 ? faint(`${formatCount(more)} more rows; annotate --asm shows them all.`) : null,
+    more > 0
+      ? paragraph(`${formatCount(more)} more rows; \`annotate --asm\` shows them all.`, "faint")
+      : null,
   );
 }
 

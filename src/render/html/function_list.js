@@ -23,7 +23,7 @@ class FunctionList {
   update() {
     const ids = this.sortedMatches();
     const headers = this.columns.map((column) => this.header(column));
-    this.tableHolder.replaceChildren(table(this.columns, ids, headers));
+    this.tableHolder.replaceChildren(table(this.columns, ids, { headers }));
     const all = formatCount(page.functions.length);
     let text = `${formatCount(ids.length)} of ${all} functions`;
     const dropped = page.functionCount - page.functions.length;

@@ -24,7 +24,25 @@ function functionPage(route) {
   for (const listing of fn.listings.filter(({ found }) => found)) {
     parts.push(listingCard(route, listing, whole));
   }
+  if (!fn.listings.some(({ found }) => found)) {
+    parts.push(card("No source", paragraph(whyNoSource(fn))));
+  }
   return [...parts, missingSourceCard(route, fn)];
+}
+
+/** @param {Fn} fn */
+function whyNoSource({ place, found }) {
+  if (page.withoutSource) return "This page was written with `--no-source`.";
+  if (place === null) {
+    return "The profile names no file for this function. It was probably built without debug info.";
+  }
+  if (found) {
+    return "This page lists only the costliest functions. `annotate --function` shows any other.";
+  }
+  return (
+    "Its file was not found, or lies outside the project. " +
+    "To add it, write this page again with `-I` and the folder that holds the source."
+  );
 }
 
 /**
@@ -54,7 +72,7 @@ function functionHeading(route, fn) {
   for (const detail of [fn.name === fn.label ? null : fn.name, fn.place, fn.object]) {
     if (detail) details.append(detail, " · ");
   }
-  const href = address(route, "flame", { q: fn.label });
+  const href = address(route, "flame", { q: `"${fn.label}"` });
   details.append(element("a", { href }, "Find in the flame graph"));
   return element("div", {}, element("h1", {}, fn.label), details);
 }
@@ -66,10 +84,12 @@ function functionHeading(route, fn) {
  */
 function functionFigures(route, fn) {
   const own = costFigure(route, "Self", fn.own[route.event]);
+  own.push(changeOfFunction(route, fn.label, fn.own, page.diff?.own));
   if (!fn.inclusive) return [own];
 
   const cost = fn.inclusive[route.event];
   const inclusive = costFigure(route, "Inclusive", cost, fn.estimated);
+  inclusive.push(changeOfFunction(route, fn.label, fn.inclusive, page.diff?.inclusive));
   if (fn.calls === null) return [own, inclusive];
 
   const calls = big(fn.calls);
@@ -92,6 +112,29 @@ function costFigure(route, label, cost, estimated = false) {
   const percent = formatPercent(percentOf(cost, page.totals[route.event]));
   const event = eventName(route);
   return [`${label} ${event}`, formatCost(route.event, cost, estimated), `${percent} of the run`];
+}
+
+/**
+ * How one of a function's costs differs from the baseline's, if it does.
+ * @param {Route} route
+ * @param {string} label
+ * @param {Count[]} costs
+ * @param {ChangedRows | null | undefined} changed
+ */
+function changeOfFunction({ event }, label, costs, changed) {
+  // A function that is gone may have had the same label, as a closure on the same line does.
+  const sides = changed?.rows.find((row) => row.label === label && row.after[event] !== null);
+  if (!sides || increase({ event, sides }) === 0n) return null;
+
+  const change = { event, sides };
+  // A diff sums the functions of one name.
+  const isSum = big(sides.after[event]) !== big(costs[event]);
+  return element(
+    "p",
+    {},
+    inTrendColor(change, `${formatChange(change)} (${formatGrowth(change)})`),
+    faint(prose(` since ${page.diff?.baseline}${isSum ? ", with the others of its name" : ""}`)),
+  );
 }
 
 /** @param {number} id */

@@ -9,7 +9,10 @@ const MOST_HEAT = 55;
  * @param {Count} whole The cost at which a line would be hottest.
  */
 function listingCard(route, { file, lines }, whole) {
-  const titles = page.hasCalls ? ["Self", "Callees", "Line"] : ["Self", "Line"];
+  const hasChanges = lines.some((line) => changeOfLine(route, line));
+  const titles = page.hasCalls ? ["Self", "Callees"] : ["Self"];
+  if (hasChanges) titles.push("Change");
+  titles.push("Line");
   const body = element("tbody", {});
   for (const [index, line] of lines.entries()) {
     if (index > 0 && skipsLines(lines[index - 1], line)) {
@@ -17,13 +20,52 @@ function listingCard(route, { file, lines }, whole) {
       body.append(element("tr", {}, dots, element("td", {})));
     }
     const row = sourceRow(route, file, line, whole);
+    if (hasChanges) row.querySelector(".line")?.before(changeCell(route, line));
     body.append(row);
+    if (line.line === null) continue;
     makeOpenable(route, row, file, line.line);
+    if (namesOfLine(file, line.line).includes(route.query.getAll("line").at(-1) ?? "")) {
+      askForFocus(row);
+    }
   }
   const headers = titles.map((title) => headerCell("number", title));
   const head = element("thead", {}, element("tr", {}, ...headers, element("th", {})));
   const listing = element("table", { class: "listing" }, head, body);
-  return card(file, element("div", { class: "scroll" }, listing));
+  return card(
+    file,
+    element("div", { class: "scroll" }, listing),
+    ...(hasChanges ? changeNotes() : []),
+  );
+}
+
+/**
+ * `null` for a line that has not changed. Its cell stays empty, so that the others stand out.
+ * @param {Route} route
+ * @param {SourceLine} line
+ */
+function changeOfLine({ event }, { change }) {
+  return change && increase({ event, sides: change }) !== 0n ? { event, sides: change } : null;
+}
+
+/**
+ * @param {Route} route
+ * @param {SourceLine} line
+ */
+function changeCell(route, line) {
+  const change = changeOfLine(route, line);
+  if (!change) return bodyCell("number", null);
+  const listed = big(line.own?.[route.event]) + big(line.callees?.[route.event]);
+  if (listed === big(change.sides.after[route.event])) {
+    return bodyCell("number", inTrendColor(change, formatChange(change)));
+  }
+  const cell = bodyCell("number faint", `(${formatChange(change)})`);
+  cell.title = "The change of the whole line, which has cost that is not listed here";
+  return cell;
+}
+
+function changeNotes() {
+  const notes = ["A change is that of the line with its callees, wherever the line was inlined."];
+  return [...notes, ...(page.diff?.lines?.notes ?? [])].map((text) => paragraph(text, "faint"));
 }
 
 /**
@@ -64,9 +106,9 @@ function sourceRow(route, file, source, whole) {
  * @param {SourceLine} source
  */
 function elsewhere(route, file, { line }) {
-  const lines = page.files.find((listing) => listing.file === file)?.lines;
-  const own = lines?.find((other) => other.line === line)?.own;
-  if (!own || line === null) return null;
+  if (line === null) return null;
+  const own = usersLine(file, line)?.own;
+  if (!own) return null;
   const title = "Spent outside this function, as in a closure that other code calls";
   const href = lineAddress(route, file, line);
   return element(
@@ -81,7 +123,7 @@ function elsewhere(route, file, { line }) {
  * @param {Route} route
  * @param {HTMLElement} row
  * @param {string} file
- * @param {number | null} line
+ * @param {number} line
  */
 function makeOpenable(route, row, file, line) {
   const explained = page.explained.find((each) => each.file === file && each.line === line);
@@ -101,13 +143,33 @@ function makeOpenable(route, row, file, line) {
     row.after(below);
   }
 
-  const isWanted = route.query.get("line") === String(line);
-  setOpen(isWanted);
-  if (isWanted) button.setAttribute("data-focus", "");
+  const names = namesOfLine(file, line);
+  setOpen(route.query.getAll("line").some((name) => names.includes(name)));
   row.addEventListener("click", (click) => {
     const isLink = click.target instanceof HTMLAnchorElement;
     if (isLink || getSelection()?.type === "Range") return;
     setOpen(!below.isConnected);
-    remember(route, "line", below.isConnected ? String(line) : "");
+    const open = route.query.getAll("line").filter((name) => !names.includes(name));
+    if (below.isConnected) open.push(subjectOf(route) === file ? names[0] : names[1]);
+    remember(route, "line", ...open);
   });
+}
+
+/**
+ * What the address can call a line. A function's page names the file, since it may list several.
+ * @param {string} file
+ * @param {number} line
+ */
+function namesOfLine(file, line) {
+  return [String(line), `${file}:${line}`];
+}
+
+/**
+ * Makes a row the one that the view starts at.
+ * @param {HTMLElement} row
+ */
+function askForFocus(row) {
+  const button = row.querySelector("button");
+  if (!button) row.tabIndex = -1;
+  (button ?? row).setAttribute("data-focus", "");
 }

@@ -20,7 +20,7 @@ function overview(route) {
 /** @param {Route} route */
 function hintCard(route) {
   const { hint } = page.events[route.event];
-  return hint ? element("p", { class: "warning" }, `Hint: ${hint}`) : null;
+  return hint ? paragraph(`Hint: ${hint}`, "warning") : null;
 }
 
 /** @param {Route} route */
@@ -48,9 +48,7 @@ function hotLinesCard(route) {
  * @param {HotLine} line
  */
 function hotLineCell(route, { file, line, label, text }) {
-  const place = `${file}:${line}`;
-  const isListed = page.files.some((listing) => listing.file === file);
-  const link = isListed ? element("a", { href: lineAddress(route, file, line) }, place) : place;
+  const link = lineLink(route, file, line);
   const source = text ? element("code", {}, text) : null;
   return [link, " ", element("span", { class: "faint" }, labelLink(route, label)), source];
 }
@@ -95,5 +93,5 @@ function metadataCard() {
 
 function leftOutCard() {
   if (page.leftOut.length === 0) return null;
-  return card("Left out of this page", ...page.leftOut.map((text) => element("p", {}, text)));
+  return card("Left out of this page", ...page.leftOut.map((text) => paragraph(text)));
 }

@@ -9,6 +9,27 @@ function lineAddress(route, file, line) {
   return address(route, pathTo("source", file), { line: String(line) });
 }
 
+/**
+ * A link if the page lists the line, and otherwise its place.
+ * @param {Route} route
+ * @param {string} file
+ * @param {number} line
+ */
+function lineLink(route, file, line) {
+  const place = `${file}:${line}`;
+  if (!usersLine(file, line)) return place;
+  return element("a", { href: lineAddress(route, file, line) }, place);
+}
+
+/**
+ * @param {string} file
+ * @param {number} line
+ */
+function usersLine(file, line) {
+  const lines = page.files.find((listing) => listing.file === file)?.lines;
+  return lines?.find((other) => other.line === line);
+}
+
 /** @param {Route} route */
 function sourceView(route) {
   const wanted = subjectOf(route);

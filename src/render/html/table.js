@@ -16,9 +16,11 @@ const ROWS_AT_A_TIME = 200;
  * @template Row
  * @param {Column<Row>[]} columns
  * @param {Row[]} rows
- * @param {HTMLElement[]} [headers] One for each column, in place of the plain titles.
+ * @param {object} [options]
+ * @param {HTMLElement[]} [options.headers] One for each column, in place of the plain titles.
+ * @param {number} [options.firstRows] How many rows show until the reader asks for more.
  */
-function table(columns, rows, headers) {
+function table(columns, rows, { headers, firstRows = ROWS_AT_A_TIME } = {}) {
   headers ??= columns.map((column) => headerCell(column.kind, column.title));
   const body = element("tbody", {});
   const more = element("button", { class: "more", type: "button" });
@@ -30,7 +32,7 @@ function table(columns, rows, headers) {
     // The button may be gone now, and is far below in any case.
     body.rows[firstNew].querySelector("a")?.focus({ preventScroll: true });
   });
-  showRows(columns, rows.slice(0, visit.rows[title] ?? ROWS_AT_A_TIME), rows.length, body, more);
+  showRows(columns, rows.slice(0, visit.rows[title] ?? firstRows), rows.length, body, more);
 
   const style = `--figures: ${columns.length - 1}`;
   const head = element("thead", {}, element("tr", {}, ...headers));

@@ -33,12 +33,13 @@ pub struct ExplainedLine {
 }
 
 impl UsersLines {
-    /// The `hot_lines` are sure to be listed and explained.
+    /// The `hot_lines` are sure to be listed and explained, and the `changed` ones to be listed.
     pub fn new(
         analysis: &Analysis,
         files: &Sources,
         measures: &Measures,
         hot_lines: &[Group],
+        changed: &[Place],
     ) -> Self {
         let costliest = hot_lines::find(
             analysis,
@@ -59,7 +60,7 @@ impl UsersLines {
         let lister = Lister::new(analysis, files, measures, CONTEXT);
         let weigh = |place: &Place| Some(Weight::new(lister.weight(&lines[place])));
         let mut wanted = heaviest(lines.keys().copied(), MOST_LISTED_LINES, weigh, Place::cmp);
-        wanted.extend(&places);
+        wanted.extend(places.iter().chain(changed));
 
         let assembly_lister = assembly::Lister {
             analysis,

@@ -96,6 +96,15 @@ pub fn query<'a>(
             .map(|frame| frame.function),
     );
 
+    let mut changes = None;
+    let mut warnings = warnings::about(session.profile());
+    if let Some(baseline) = baseline {
+        let labels = included.iter().map(|&function| analysis.label(function));
+        let answer = changes::query(baseline, session, &measures, &labels.collect())?;
+        changes = Some(answer.data);
+        warnings = answer.warnings;
+    }
+
     let files = session.sources();
     let ((functions, crates, hints), source) = rayon::join(
         || {
@@ -107,17 +116,11 @@ pub fn query<'a>(
         },
         || {
             let files = (!options.without_source).then_some(&files);
-            PageSource::new(analysis, files, &measures, &included)
+            let changed = changes.as_ref().map_or(Vec::new(), Changes::places);
+            PageSource::new(analysis, files, &measures, &included, &changed)
         },
     );
 
-    let mut changes = None;
-    let mut warnings = warnings::about(session.profile());
-    if let Some(baseline) = baseline {
-        let answer = changes::query(baseline, session, &measures)?;
-        changes = Some(answer.data);
-        warnings = answer.warnings;
-    }
     if !options.without_source {
         warnings.extend(warnings::about_sources(analysis, &files));
     }

@@ -1,6 +1,6 @@
 //! The hot lines of the page, and the source text that it has room for.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::lines::UsersLines;
@@ -21,17 +21,19 @@ pub struct PageSource {
     pub line_texts: HashMap<Place, String>,
     pub users_lines: UsersLines,
     listings: HashMap<FunctionId, Vec<Listing>>,
-    /// How many functions have source that there was no room for.
-    pub unlisted_functions: usize,
+    /// The functions that have source which there was no room for.
+    pub unlisted_functions: HashSet<FunctionId>,
 }
 
 impl PageSource {
-    /// Without `files`, it has only the hot lines. The first of the `functions` are listed.
+    /// Without `files`, it has only the hot lines. The first of the `functions` are listed, and
+    /// so are the `changed` lines.
     pub fn new(
         analysis: &Analysis,
         files: Option<&Sources>,
         measures: &Measures,
         functions: &IndexSet<FunctionId>,
+        changed: &[Place],
     ) -> Self {
         let mut source = Self::default();
         if hot_lines::can_be_found(analysis) {
@@ -42,12 +44,13 @@ impl PageSource {
         };
         source.line_texts = hot_lines::texts(files, &source.hot_lines);
         if !source.hot_lines.is_empty() {
-            source.users_lines = UsersLines::new(analysis, files, measures, &source.hot_lines);
+            source.users_lines =
+                UsersLines::new(analysis, files, measures, &source.hot_lines, changed);
         }
 
         let mut listed: Vec<FunctionId> = functions.iter().copied().collect();
         listed.retain(|&function| files.get(analysis.place(function).file).is_some());
-        source.unlisted_functions = listed.len().saturating_sub(MOST_LISTINGS);
+        source.unlisted_functions = listed.iter().skip(MOST_LISTINGS).copied().collect();
         listed.truncate(MOST_LISTINGS);
 
         let keys = listed.iter().copied().map(Key::Function).collect();
@@ -56,6 +59,11 @@ impl PageSource {
             source.listings.insert(function, found.listings);
         }
         source
+    }
+
+    /// Whether the function's file could be read, be it listed or not.
+    pub fn is_found(&self, function: FunctionId) -> bool {
+        self.listings.contains_key(&function) || self.unlisted_functions.contains(&function)
     }
 
     pub fn listings(&self, function: FunctionId) -> &[Listing] {
