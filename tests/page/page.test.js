@@ -232,3 +232,191 @@ pageTest(
   },
   `events: Ir\n${scattered.join("")}fn=malloc\n1 4000\n`,
 );
+
+/** The texts of the cells in the first row that holds `hasText`. */
+async function cells(page, hasText) {
+  const row = page.locator("tbody tr", { hasText }).first();
+  await row.waitFor();
+  return row.locator("td").allInnerTexts();
+}
+
+async function goTo(page, address) {
+  await page.evaluate(
+    (hash) =>
+      new Promise((done) => {
+        addEventListener("hashchange", () => done(), { once: true });
+        location.hash = hash;
+      }),
+    address,
+  );
+}
+
+const edited = ["after", "--baseline", "before", "--store", "store-v2"];
+pageTest("a changed line leads to its source, which has the changes", edited, async (page) => {
+  await visit(page, "Differences");
+  assert.deepEqual((await cells(page, "to_uppercase()")).slice(1), [
+    "",
+    "737,668",
+    "+737,668",
+    "new",
+  ]);
+  const [removed, ...figures] = await cells(page, "black_box(&word);");
+  assert.match(removed, /src\/lib.rs:9\s+\(removed\)/);
+  assert.deepEqual(figures, ["2,000", "", "-2,000", "gone"]);
+  assert.equal(await page.getByRole("link", { name: "src/lib.rs:9" }).count(), 1);
+
+  await page.getByRole("link", { name: "src/lib.rs:11" }).click();
+  await page.getByRole("heading", { name: "src/lib.rs", exact: true }).waitFor();
+  assert.equal((await cells(page, "seen.insert"))[2], "-7,693");
+  assert.equal((await cells(page, "count(1000)"))[2], "+725,840");
+  assert.equal((await cells(page, "for number in"))[2], "");
+});
+
+pageTest("a function's page keeps its change", edited, async (page) => {
+  await goTo(page, "#/function/app::count");
+  assert.match(await text(page), /\+83,029 \(\+45\.7%\) since run 1/);
+  assert.match(await text(page), /\+725,840 \(\+68\.4%\) since run 1/);
+  assert.equal((await cells(page, "to_uppercase()"))[2], "+737,668");
+});
+
+pageTest("changed lines give away no source", [...edited, "--no-source"], async (page) => {
+  await visit(page, "Differences");
+  assert.equal((await cells(page, "src/lib.rs:10"))[3], "+737,668");
+  assert.doesNotMatch(await page.content(), /black_box\(&/);
+  await goTo(page, "#/function/app::count");
+  assert.match(await text(page), /This page was written with --no-source\./);
+});
+
+const unlike = [shop, "--baseline", before];
+pageTest("lines are not compared if only one side has calls", unlike, async (page) => {
+  await visit(page, "Differences");
+  assert.doesNotMatch(await text(page), /your lines/);
+});
+
+const named = ["explained", "--baseline", "explained", "--store", "store-v3"];
+pageTest("a run that is compared with itself has no changed line", named, async (page) => {
+  await visit(page, "Differences");
+  assert.match(await text(page), /Totals against run explained.*No line has changed/s);
+  await visit(page, "Source");
+  assert.equal(await page.getByRole("columnheader", { name: "Change" }).count(), 0);
+});
+
+pageTest("closing one explanation keeps the others in the address", edited, async (page) => {
+  await visit(page, "Source");
+  for (const line of ["9", "10", "11", "11"]) {
+    await page.getByRole("button", { name: new RegExp(`\\b${line}$`) }).click();
+  }
+  await page.reload();
+  await page.locator(".explanation").first().waitFor();
+  assert.deepEqual(await page.locator("[aria-expanded=true]").allTextContents(), ["9", "10"]);
+});
+
+const reasons = `events: Ir Dr
+fn=stripped
+0 5 1
+fl=/nowhere/lost.c
+fn=lost
+1 5 1
+`;
+pageTest(
+  "a function says why it has no source, and the logo keeps the event",
+  ["-"],
+  async (page) => {
+    await goTo(page, "#/function/stripped");
+    assert.match(await text(page), /without debug info/);
+    await goTo(page, "#/function/lost?event=Dr");
+    assert.match(await text(page), /file was not found.* with -I and/);
+    await page.locator(".brand").click();
+    await page.getByRole("heading", { name: "Costliest functions" }).waitFor();
+    assert.equal(await page.getByRole("combobox").inputValue(), "Dr");
+  },
+  reasons,
+);
+
+pageTest("backticks in a warning mark code", edited, async (page) => {
+  await page.locator(".warning code", { hasText: "--benchmark NAME" }).first().waitFor();
+  assert.doesNotMatch(await text(page), /`/);
+});
+
+pageTest("going back after a reload restores the list", [shop], async (page) => {
+  await visit(page, "Functions");
+  await page.getByRole("button", { name: /Show .*more/ }).click();
+  const link = page.locator("tbody tr a").nth(220);
+  await link.scrollIntoViewIfNeeded();
+  const scroll = await page.evaluate(() => scrollY);
+  await link.click();
+  await page.locator("h1").waitFor();
+  await page.reload();
+  await page.locator("h1").waitFor();
+  await page.evaluate(() => history.back());
+  await page.getByRole("searchbox").waitFor();
+  assert.ok(Math.abs((await page.evaluate(() => scrollY)) - scroll) < 2);
+});
+
+const pass = "(anonymous namespace)::Inliner<std::pair<a::B, (a::C)1> >::run(llvm::Module&)";
+const searched = `events: Ir
+fn=main
+1 900000
+fn=dl_main
+1 60000
+fn=bool llvm::${pass}
+1 39200
+fn=narrow
+1 793
+fn=tiny
+1 7
+`;
+pageTest(
+  "a search of the frames says what it found",
+  ["-"],
+  async (page) => {
+    await goTo(page, "#/function/main");
+    await page.getByRole("link", { name: "Find in the flame graph" }).click();
+    await page.getByText(/Matching frames hold.* 90\.0%/).waitFor();
+    assert.deepEqual(await page.locator(".match").allTextContents(), ["main"]);
+    for (const [search, answer] of [
+      ["absent", /No function matches/],
+      ["narrow", /0\.1%, but are too small to draw/],
+      ["tiny", /7 Ir, but are too small to draw/],
+    ]) {
+      await page.getByRole("searchbox").fill(search);
+      assert.match(await text(page), answer);
+    }
+  },
+  searched,
+);
+
+pageTest(
+  "a narrow C++ frame keeps its class",
+  ["-"],
+  async (page) => {
+    await visit(page, "Flame graph");
+    assert.equal(await page.getByRole("button", { name: /Inliner/ }).textContent(), "Inliner::run");
+  },
+  searched,
+);
+
+/** Presses Shift+Tab, and checks that nothing covers what gets the focus. */
+async function tabBack(page) {
+  await page.keyboard.press("Shift+Tab");
+  const isInSight = await page.evaluate(() => {
+    const { x, y, width } = document.activeElement.getBoundingClientRect();
+    return document.activeElement.contains(document.elementFromPoint(x + width / 2, y + 3));
+  });
+  assert.ok(isInSight);
+}
+
+pageTest("Shift+Tab stays in sight, and reaches the zoomed frame's link", demo, async (page) => {
+  await page.setViewportSize({ width: 1000, height: 260 });
+  await visit(page, "Flame graph");
+  const name = /^core::slice::sort::stable::quick/;
+  await page.getByRole("button", { name }).first().click();
+  await page.locator(".flame [data-focus]").waitFor();
+  const ancestors = await page.locator(".above").count();
+  for (let presses = 0; presses <= ancestors; presses++) await tabBack(page);
+  assert.match(await page.locator("a:focus").innerText(), name);
+
+  await visit(page, "Functions");
+  await page.locator("tbody a").nth(30).focus();
+  for (let presses = 0; presses < 15; presses++) await tabBack(page);
+});
