@@ -15,7 +15,7 @@ use crate::cli::input::StoreArgs;
 use crate::cli::output::OutputArgs;
 use crate::cli::progress::Terminal;
 use crate::cli::run_options::{meta_pair, pair};
-use crate::cli::{Outcome, Usage};
+use crate::cli::{Outcome, Usage, message};
 use crate::query::bench;
 use crate::record::bench::Request;
 use crate::record::{Kind, Selection, Settings, Target, Valgrind};
@@ -135,6 +135,9 @@ impl Args {
         if baseline.is_none() {
             self.gate
                 .refuse_growth_limits("`--against REV` or `--baseline NAME`")?;
+            if !self.gate.renames.is_empty() && self.gate.limits.is_empty() {
+                message::ignored("--rename", "`bench` without a baseline or a limit");
+            }
         }
         let request = self.request()?;
         let gate = self.gate.into_gate();
