@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::*;
+use crate::project::Project;
 
 const FACTS: &str = "lab/src/bin/facts.rs";
 const WORDS: &str = "app/src/words.rs";
@@ -322,4 +323,39 @@ fn a_closure_on_the_line_that_calls_it_is_not_among_the_lines_callees() {
         explain(&profiler, &format!("{WORDS}:{number}"))["cost"],
         with_callees
     );
+}
+
+/// Records a release build of one of the programs in `testdata/explained`.
+fn recorded(program: &str) -> Option<Project> {
+    let source = std::fs::read_to_string(testdata(&format!("explained/{program}.rs"))).unwrap();
+    let manifest = "[package]\nname = 'app'\nedition = '2021'\n[workspace]\n";
+    let project = Project::with_files(&[("Cargo.toml", manifest), ("src/main.rs", &source)])?;
+    project.json("callgrind --release", 0);
+    Some(project)
+}
+
+#[test]
+fn checks_and_divisions_count_in_each_of_their_forms() {
+    let Some(project) = recorded("forms") else {
+        return;
+    };
+    for (function, bounds_checks, divisions, allocations) in [
+        ("slice_range", 1000, 0, 0),
+        ("text_range", 1000, 0, 0),
+        ("deque_index", 1000, 0, 0),
+        ("split", 1000, 0, 0),
+        ("swap_remove", 1000, 0, 0),
+        ("other_expectation", 0, 0, 0),
+        ("wide_division", 0, 1000, 0),
+        ("wide_remainder", 0, 1000, 0),
+        ("float_remainder", 0, 1000, 0),
+        ("fibonacci", 89, 0, 88),
+    ] {
+        let facts = &explain(&project.0, &format!("app::{function}"))["facts"];
+        assert_eq!(
+            ["bounds_checks", "divisions", "allocations"].map(|fact| facts[fact].as_i64()),
+            [bounds_checks, divisions, allocations].map(Some),
+            "{function}"
+        );
+    }
 }

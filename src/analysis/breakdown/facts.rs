@@ -2,10 +2,23 @@
 
 use std::iter::zip;
 
+use foldhash::HashMap;
+
 use super::Members;
 use crate::analysis::{Analysis, Figure};
 use crate::profile::Id;
 use crate::source::x86;
+
+/// No instruction divides 128-bit integers or takes the remainder of floats. The compiler calls
+/// these instead.
+const DIVISION_ROUTINES: [&str; 6] = [
+    "__udivti3",
+    "__divti3",
+    "__umodti3",
+    "__modti3",
+    "fmod",
+    "fmodf",
+];
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Facts {
@@ -57,7 +70,34 @@ pub fn count_instructions(
             counts.atomics += count * i64::from(x86::is_atomic(&instruction));
         }
     }
+    for (index, calls) in calls_that_divide(analysis) {
+        if let Some(member) = members.of_site[instructions.list[index].site.index()] {
+            // After a toggle, the calls can include some from outside the measured part.
+            counts[member.subject].divisions += calls.min(instructions.costs[[index, executions]]);
+        }
+    }
     zip(counts, unaccounted)
         .map(|(counts, unaccounted)| (unaccounted == 0).then_some(counts))
         .collect()
+}
+
+/// By instruction, how often it called one of the [`DIVISION_ROUTINES`].
+fn calls_that_divide(analysis: &Analysis) -> HashMap<usize, i64> {
+    let (profile, functions) = (&analysis.profile, &analysis.functions);
+    let is_routine = |function| {
+        let name = functions.name(function);
+        let name = name
+            .strip_prefix("compiler_builtins::")
+            .map_or(name, |path| path.rsplit("::").next().unwrap_or(path));
+        DIVISION_ROUTINES.contains(&name.split('@').next().unwrap_or(name))
+    };
+    let divides: Vec<bool> = functions.ids().map(is_routine).collect();
+
+    let mut counts = HashMap::default();
+    for call in &profile.instructions.calls {
+        if divides[functions.of_node[profile.calls[call.call].callee]] {
+            *counts.entry(call.instruction).or_default() += call.count;
+        }
+    }
+    counts
 }
