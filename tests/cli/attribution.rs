@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::*;
+use crate::project::Project;
 
 /// The row of the demo's line that ends in the comment `marker`.
 fn line<'a>(report: &'a Value, marker: &str) -> &'a Value {
@@ -263,4 +264,47 @@ fn overlapping_listings_are_printed_once() {
         .prints("\na::outer::{closure}\n")
         .stdout;
     assert_eq!(text.matches("shared()").count(), 1);
+}
+
+const TIMED: &str = "\
+#![feature(test)]
+extern crate test;
+use std::hint::black_box;
+
+#[inline(never)]
+fn spin() {
+    for step in 0..black_box(1000) {
+        black_box(step);
+    }
+}
+
+#[bench]
+fn timed(bencher: &mut test::Bencher) {
+    bencher.iter(|| {
+        spin();
+        black_box(0)
+    });
+}
+";
+
+#[test]
+fn a_call_that_was_under_way_does_not_put_the_whole_cost_on_its_line() {
+    let manifest = "[package]\nname = 'app'\nedition = '2021'\n[workspace]\n";
+    let Some(project) = Project::with_files(&[("Cargo.toml", manifest), ("src/lib.rs", TIMED)])
+    else {
+        return;
+    };
+    project.run_with(("RUSTC_BOOTSTRAP", "1"), "bench").exits(0);
+
+    let listing = project.json("annotate --benchmark timed --file src/lib.rs", 0);
+    let cost_of = |line: u32| -> i64 {
+        let rows = rows(&listing).iter().filter(|row| row["line"] == line);
+        let costs = rows.flat_map(|row| [&row["self"]["Ir"], &row["callees"]["Ir"]]);
+        costs.filter_map(Value::as_i64).sum()
+    };
+    assert_eq!(cost_of(1), 0, "{listing:#}");
+    assert!(cost_of(15) > 3000, "{listing:#}");
+    // The harness's own work between its readings of the clock stays on the line that caused it.
+    let explained = project.json("explain src/lib.rs:14 --benchmark timed", 0);
+    assert_eq!(explained["cost"], cost_of(14));
 }

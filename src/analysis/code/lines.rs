@@ -6,10 +6,11 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::attribution::{Attribution, Code};
+use super::under_way;
 use crate::analysis::calls::call_sites::{self, CallsTo};
 use crate::analysis::calls::graph::Lists;
 use crate::analysis::overlap::SiteSets;
-use crate::analysis::{Analysis, Costs, FunctionId, Place};
+use crate::analysis::{Analysis, Costs, Edge, FunctionId, Place};
 use crate::profile::{Branch, Site};
 
 /// How often a conditional jump ran, and how often it jumped.
@@ -30,6 +31,10 @@ pub struct LineCosts {
 }
 
 impl LineCosts {
+    fn is_empty(&self) -> bool {
+        self.own.is_zero() && self.calls.is_empty() && self.branches.is_empty()
+    }
+
     fn add_branch(&mut self, site: &Site, branch: &Branch) {
         let counts = self
             .branches
@@ -71,21 +76,34 @@ pub fn collect(
         line_of_site.push(Some(entry.index()));
         entry.or_default().own.add_row(costs);
     }
-    let calls = call_sites::by_callee(analysis, analysis.edges(), |edge| line_of_site[edge.site]);
+    let is_counted = |edge: &Edge| !under_way::is_under_way(analysis, edge);
+    let counted = analysis.edges().iter().filter(|edge| is_counted(edge));
+    let calls = call_sites::by_callee(analysis, counted, |edge| line_of_site[edge.site]);
     for ((line, callee), calls) in calls {
         lines[line].calls.insert(callee, calls);
     }
     let sites_by_line = Lists::new(lines.len(), line_of_site.iter().copied());
-    let site_sets = SiteSets::new(analysis, lines.len());
+    let site_sets = SiteSets::with_calls(analysis, lines.len(), is_counted);
     for (index, line) in lines.values_mut().enumerate() {
         if !line.calls.is_empty() {
             line.callees = site_sets.callees_cost(sites_by_line.of(index));
+        }
+    }
+    for (edge, charge) in under_way::charged_calls(analysis) {
+        if let Some(line) = line_of_site[edge.site] {
+            let line = &mut lines[line];
+            line.callees += &charge;
+            line.calls.entry(edge.callee).or_default().figures.inclusive += &charge;
         }
     }
     for branch in &profile.branches {
         if let Some(line) = line_of_site[branch.site] {
             lines[line].add_branch(&profile.sites[branch.site], branch);
         }
+    }
+    if profile.provenance.recording.is_part() {
+        // These lines only waited for a call that was under way.
+        lines.retain(|_, line| !line.is_empty());
     }
 
     let mut sets: Vec<CostsByLine> = std::iter::repeat_with(CostsByLine::new)

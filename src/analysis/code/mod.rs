@@ -5,3 +5,4 @@ pub mod attribution;
 pub mod edits;
 pub mod lines;
 pub mod location;
+mod under_way;

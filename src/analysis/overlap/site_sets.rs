@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::search::{Outside, Search};
 use crate::analysis::calls::graph::Lists;
-use crate::analysis::{Analysis, Costs, FunctionId};
+use crate::analysis::{Analysis, Costs, Edge, FunctionId};
 use crate::profile::{Id, NodeId};
 
 pub struct SiteSets<'a> {
@@ -22,12 +22,24 @@ pub struct SiteSets<'a> {
 impl<'a> SiteSets<'a> {
     /// `set_count` says how many sets will be asked about, since they share a limit on the work.
     pub fn new(analysis: &'a Analysis, set_count: usize) -> Self {
+        Self::with_calls(analysis, set_count, |_| true)
+    }
+
+    /// Like [`Self::new`], but only the calls that are `counted` add to the cost of a set.
+    pub fn with_calls(
+        analysis: &'a Analysis,
+        set_count: usize,
+        counted: impl Fn(&Edge) -> bool,
+    ) -> Self {
         let profile = &analysis.profile;
         let mut site_counts = vec![0; profile.nodes.len()];
         for site in &profile.sites {
             site_counts[site.node] += 1;
         }
-        let sites = analysis.edges().iter().map(|edge| Some(edge.site.index()));
+        let sites = analysis
+            .edges()
+            .iter()
+            .map(|edge| counted(edge).then(|| edge.site.index()));
         Self {
             analysis,
             edges_by_site: Lists::new(profile.sites.len(), sites),

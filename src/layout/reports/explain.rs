@@ -176,6 +176,9 @@ pub fn how_it_runs(
     let Some(calls) = json::calls(analysis, call) else {
         return "called".to_owned();
     };
+    if calls == 0 {
+        return "already under way when counting began".to_owned();
+    }
     let calls = counted(calls, "call");
     let in_all = call.inclusive.of(event);
     match subject {

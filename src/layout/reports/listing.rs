@@ -225,7 +225,9 @@ fn call_remark(analysis: &Analysis, event: &Measure, callee: FunctionId, call: &
         call.figures.inclusive.of(event).with_event(event)
     };
     let callee = analysis.label(callee);
-    if analysis.profile.has_call_counts() {
+    if analysis.profile.provenance.recording.is_part() && call.figures.calls.value == 0 {
+        format!("→ ({cost}) {callee}, already under way")
+    } else if analysis.profile.has_call_counts() {
         format!("→ {}× ({cost}) {callee}", call.figures.calls)
     } else {
         format!("→ ({cost}) {callee}")
