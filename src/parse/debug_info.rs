@@ -11,7 +11,7 @@ use super::builder::Builder;
 use super::error::Problem;
 use super::limits;
 use crate::profile::{
-    DebugInfo, DeclarationId, FileId, Frame, FrameId, Id, ObjectId, StdFunctionId,
+    DebugInfo, DeclarationId, FileId, Frame, FrameId, Id, ObjectId, StdChainId, StdFunctionId,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -48,10 +48,20 @@ impl FrameIndex {
             let (index, _) = builder.std_functions.insert_full(name);
             std_functions.push(StdFunctionId::new(index));
         }
+        let mut std_chains = Vec::new();
+        for chain in stored.std_chains {
+            limits::NESTED_FRAMES.check(chain.len())?;
+            let chain = chain.into_iter().map(|id| translate(&std_functions, id));
+            let (index, _) = builder
+                .std_chains
+                .insert_full(chain.collect::<Result<_, _>>()?);
+            std_chains.push(StdChainId::new(index));
+        }
         let frames = import_frames(
             &stored.frames,
             &declarations,
             &std_functions,
+            &std_chains,
             &files,
             builder,
         )?;
@@ -153,6 +163,7 @@ fn import_frames(
     stored: &[Frame],
     declarations: &[DeclarationId],
     std_functions: &[StdFunctionId],
+    std_chains: &[StdChainId],
     files: &[FileId],
     builder: &mut Builder,
 ) -> Result<Vec<FrameId>, Problem> {
@@ -174,6 +185,10 @@ fn import_frames(
             std_function: frame
                 .std_function
                 .map(|id| translate(std_functions, id))
+                .transpose()?,
+            std_chain: frame
+                .std_chain
+                .map(|id| translate(std_chains, id))
                 .transpose()?,
         });
         ids.push(id);

@@ -79,6 +79,7 @@ id!(SiteId);
 id!(FrameId);
 id!(DeclarationId);
 id!(StdFunctionId);
+id!(StdChainId);
 
 impl ObjectId {
     pub const UNKNOWN: Self = Self::FIRST;

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DeclarationId, FileId, FrameId, MachineCode, StdFunctionId};
+use super::{DeclarationId, FileId, FrameId, MachineCode, StdChainId, StdFunctionId};
 
 /// A function and where it is declared.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -48,6 +48,9 @@ pub struct Frame {
     /// called, if the instruction is in one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub std_function: Option<StdFunctionId>,
+    /// The further functions of std's that the instruction is in, inside `std_function`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub std_chain: Option<StdChainId>,
 }
 
 impl Frame {
@@ -70,6 +73,9 @@ pub struct Inlining {
     pub frames: Vec<Frame>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub std_functions: Vec<String>,
+    /// Each lists functions that were inlined into one another, outermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub std_chains: Vec<Vec<StdFunctionId>>,
     /// The declaration of each function that the profile names.
     pub declared: BTreeMap<String, DeclarationId>,
     /// The lines that have code in executed functions, run or not. Recorded with `--jumps`.

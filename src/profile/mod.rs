@@ -27,7 +27,8 @@ pub use detail::{Detail, Reading};
 pub use events::{EventError, Events, Measure, needs_branch_sim, needs_cache_sim, needs_dhat};
 pub(crate) use ids::id;
 pub use ids::{
-    DeclarationId, FileId, FrameId, Id, NodeId, ObjectId, SiteId, StdFunctionId, SymbolId,
+    DeclarationId, FileId, FrameId, Id, NodeId, ObjectId, SiteId, StdChainId, StdFunctionId,
+    SymbolId,
 };
 pub use inlining::{ClosureKind, DebugInfo, Declaration, Frame, Inlining, SourceText};
 pub use instructions::{Instruction, InstructionCall, Instructions, MachineCode};

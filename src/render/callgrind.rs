@@ -288,6 +288,7 @@ fn details(profile: &Profile, parts: usize) -> Details {
         declarations: profile.inlining.declarations.clone(),
         frames: profile.inlining.frames.clone(),
         std_functions: profile.inlining.std_functions.clone(),
+        std_chains: profile.inlining.std_chains.clone(),
         declared: profile.inlining.declared.clone(),
         ..Inlining::default()
     };

@@ -359,3 +359,41 @@ fn checks_and_divisions_count_in_each_of_their_forms() {
         );
     }
 }
+
+#[test]
+fn a_part_with_nearly_all_the_cost_is_opened_and_every_label_can_be_explained() {
+    let Some(project) = recorded("adapters") else {
+        return;
+    };
+    let place = "src/main.rs:7";
+    let line = explain(&project.0, place);
+    let part = labelled(&line, "Enumerate::next");
+    let pieces = line["inside"].as_array().unwrap();
+    let costs = pieces.iter().map(|piece| piece["cost"].as_i64().unwrap());
+    assert_eq!(costs.sum::<i64>(), part["cost"]);
+    assert!(pieces.len() > 1, "{line:#}");
+    project
+        .run(&format!("explain {place}"))
+        .prints("Inside Enumerate::next → Chars::next");
+    let adapter = explain(&project.0, "Enumerate::next");
+    let chars = explain(&project.0, "Chars::next");
+    for (all, here) in [
+        (&adapter, part),
+        (&chars, labelled(&adapter, "Chars::next")),
+    ] {
+        // The runtime has a few copies of its own.
+        let elsewhere = all["cost"].as_i64().unwrap() - here["cost"].as_i64().unwrap();
+        assert!((0..100).contains(&elsewhere), "{all:#}");
+    }
+
+    let generics = explain(&project.0, "app::both_widths");
+    assert_eq!(generics["inside"][0]["within"], "app::count_up");
+    let main = explain(&project.0, "app::main");
+    for part in [rows(&main), rows(&generics), pieces].concat() {
+        if part["kind"] != "own" {
+            let mut command = project.command("explain");
+            command.arg(part["label"].as_str().unwrap());
+            Output::of(command.output().unwrap()).exits(0);
+        }
+    }
+}

@@ -4,6 +4,7 @@
 //! charges to it, and for a function its inclusive cost.
 
 mod facts;
+mod inside;
 mod part;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 pub use facts::{Facts, InstructionCounts};
+pub use inside::Inside;
 pub use part::CostPart;
 
 use super::calls::call_sites;
@@ -31,6 +33,8 @@ pub enum Subject {
     Function(FunctionId),
     /// A function that exists only inlined into others.
     Inlined(NameId),
+    /// The inlined code that goes by this part's label: a function of std's, or several namesakes.
+    Instances(CostPart),
 }
 
 pub struct Breakdown {
@@ -45,11 +49,14 @@ pub struct PartCosts {
     pub cost: Costs,
     /// For a call: all that it cost, which includes any code of the user's that it ran.
     pub call: Option<CallCosts>,
+    /// For inlined code: the indexes of its sites.
+    pub sites: Vec<usize>,
 }
 
 impl AddAssign<&Self> for PartCosts {
     fn add_assign(&mut self, other: &Self) {
         self.cost += &other.cost;
+        self.sites.extend(&other.sites);
     }
 }
 
@@ -83,10 +90,9 @@ pub fn of(analysis: &Analysis, subject: Subject) -> Breakdown {
                 let mut frames = analysis.profile.inlining.stack(site.frame);
                 frames.any(|frame| functions.declared_name(frame.function) == name)
             });
-            let sites: Vec<usize> = members.sites().collect();
-            let whole = SiteSets::new(analysis, 1).inclusive_cost(&sites);
-            members.explain_function(analysis, whole, None)
+            members.explain_inlined(analysis)
         }
+        Subject::Instances(part) => Members::of_instances(analysis, part).explain_inlined(analysis),
     }
 }
 
@@ -165,6 +171,20 @@ impl Members {
         }
     }
 
+    fn of_instances(analysis: &Analysis, part: CostPart) -> Self {
+        let instances = part.instances(analysis);
+        let of_site = analysis.profile.sites.iter().map(|site| {
+            let around = CostPart::inlined_at(analysis, site);
+            let depth = around.iter().position(|part| instances.contains(part))?;
+            let part = around[..depth].last().copied().unwrap_or(CostPart::Own);
+            Some(Member { subject: 0, part })
+        });
+        Self {
+            subject_count: 1,
+            of_site: of_site.collect(),
+        }
+    }
+
     fn sites(&self) -> impl Iterator<Item = usize> {
         (0..self.of_site.len()).filter(|&site| self.of_site[site].is_some())
     }
@@ -176,9 +196,13 @@ impl Members {
     /// The parts of each subject. Calls are listed, but add nothing to a part's `cost` yet.
     fn parts(&self, analysis: &Analysis) -> Vec<Parts> {
         let mut parts = vec![Parts::new(); self.subject_count];
-        for (member, costs) in self.of_site.iter().zip(analysis.profile.site_costs.rows()) {
+        for (site, member) in self.of_site.iter().enumerate() {
             if let Some(Member { subject, part }) = *member {
-                parts[subject].entry(part).or_default().cost.add_row(costs);
+                let sum = parts[subject].entry(part).or_default();
+                sum.cost.add_row(analysis.profile.site_costs.row(site));
+                if part.is_inlined() {
+                    sum.sites.push(site);
+                }
             }
         }
         let calls = call_sites::by_callee(analysis, analysis.edges(), |edge| self.subject_of(edge));
@@ -189,6 +213,12 @@ impl Members {
                 .call = Some(calls.figures);
         }
         parts
+    }
+
+    fn explain_inlined(&self, analysis: &Analysis) -> Breakdown {
+        let sites: Vec<usize> = self.sites().collect();
+        let whole = SiteSets::new(analysis, 1).inclusive_cost(&sites);
+        self.explain_function(analysis, whole, None)
     }
 
     /// Divides `whole`, the inclusive cost of the one subject, into parts. `itself` is the subject,
@@ -209,7 +239,7 @@ impl Members {
         let mut parts = self.parts(analysis).swap_remove(0);
         let mut left = whole.clone();
         let mut overlapping = Vec::new();
-        for (&part, PartCosts { cost, call }) in &mut parts {
+        for (&part, PartCosts { cost, call, .. }) in &mut parts {
             if let (CostPart::Call(callee), Some(call)) = (part, call) {
                 if Some(callee) == itself {
                     continue;

@@ -1,9 +1,10 @@
 //! The parts that the cost of a line or a function falls into, and which of them a site is in.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use crate::analysis::{Analysis, FunctionId, NameId, Place};
-use crate::profile::{FileId, Frame, Site, StdFunctionId};
+use crate::profile::{FileId, Frame, Id, Site, StdFunctionId};
 use crate::source::label;
 use crate::source::paths::Origin;
 
@@ -84,6 +85,46 @@ impl CostPart {
         } else {
             Self::InlinedFrom(site.file)
         }
+    }
+
+    /// The inlined functions that a site is in, innermost first.
+    pub fn inlined_at(analysis: &Analysis, site: &Site) -> Vec<Self> {
+        let inlining = &analysis.profile.inlining;
+        let mut parts = Vec::new();
+        if let Some(innermost) = inlining.stack(site.frame).next() {
+            let chain = innermost
+                .std_chain
+                .iter()
+                .flat_map(|&id| &inlining.std_chains[id]);
+            let std_functions = innermost.std_function.iter().chain(chain);
+            parts.extend(std_functions.rev().map(|&id| Self::InlinedStd(id)));
+        }
+        for frame in inlining.stack(site.frame) {
+            if frame.outer.is_some() {
+                parts.push(Self::Inlined(
+                    analysis.functions.declared_name(frame.function),
+                ));
+            }
+        }
+        parts
+    }
+
+    /// Every function that was inlined somewhere.
+    pub fn all_inlined(analysis: &Analysis) -> BTreeSet<Self> {
+        let inlining = &analysis.profile.inlining;
+        let frames = inlining.frames.iter().filter(|frame| frame.outer.is_some());
+        let framed =
+            frames.map(|frame| Self::Inlined(analysis.functions.declared_name(frame.function)));
+        let std_functions = (0..inlining.std_functions.len()).map(StdFunctionId::new);
+        framed.chain(std_functions.map(Self::InlinedStd)).collect()
+    }
+
+    /// The inlined functions that have this one's label, such as the instances of a generic.
+    pub fn instances(self, analysis: &Analysis) -> BTreeSet<Self> {
+        let label = self.label(analysis);
+        let mut instances = Self::all_inlined(analysis);
+        instances.retain(|part| part.label(analysis) == label);
+        instances
     }
 
     pub fn is_inlined(self) -> bool {

@@ -321,6 +321,7 @@ impl Writer {
                 line: level.line,
                 outer,
                 std_function: std_level.map(|level| StdFunctionId::new(level.function())),
+                std_chain: None,
             });
             outer = Some(FrameId::new(id));
         }

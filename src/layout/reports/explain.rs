@@ -4,13 +4,15 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use crate::analysis::breakdown::{CostPart, Facts, InstructionCounts, Subject as Explained};
+use crate::analysis::breakdown::{
+    CostPart, Facts, Inside, InstructionCounts, Subject as Explained,
+};
 use crate::analysis::groups::Key;
-use crate::analysis::{Analysis, Figure};
+use crate::analysis::{Analysis, Figure, Location};
 use crate::layout::json::{self, HeadJson};
 use crate::layout::subject::library;
 use crate::layout::table::more_rows;
-use crate::layout::{Block, Cell, Document, Layout, Link, Subject, Table, Tone};
+use crate::layout::{Block, Cell, Document, Layout, Link, Role, Subject, Table, Tone};
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
 use crate::query::explain::{Explanation, PartRow};
@@ -28,6 +30,15 @@ struct ExplanationJson<'a> {
     facts: FactsJson,
     rows: Vec<RowJson<'a>>,
     omitted: OmittedJson,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    inside: Vec<PieceJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct PieceJson<'a> {
+    label: Cow<'a, str>,
+    within: Option<Cow<'a, str>>,
+    cost: i64,
 }
 
 #[derive(Serialize)]
@@ -69,25 +80,34 @@ impl Layout for Explanation<'_> {
         } else {
             rows.extend(&self.parts.rest);
         }
+        let label = |part| part_label(self.analysis, self.subject, part);
+        let pieces = self.inside.iter().flat_map(|inside| &inside.pieces);
+        let pieces = pieces.map(|piece| PieceJson {
+            label: label(piece.part),
+            within: piece.within.map(label),
+            cost: piece.cost.of(event).value,
+        });
         ExplanationJson {
             head: HeadJson::new(&self.measures),
             event: &event.name,
-            subject: Subject::new(self.analysis, &self.key),
+            subject: subject(self),
             source: self.source.as_deref(),
             cost: self.cost.of(event).value,
             estimated: self.cost.estimated,
             facts: facts_json(self.facts),
             rows: rows.into_iter().map(|row| row_json(self, row)).collect(),
             omitted,
+            inside: pieces.collect(),
         }
     }
 
     fn lay_out(&self, document: &mut Document) {
-        let subject = Subject::new(self.analysis, &self.key);
+        let subject = subject(self);
         let location = subject.place_text().unwrap_or_default();
         document.heading(match (self.subject, &self.source) {
             (Explained::Line(_), Some(source)) => format!("{location}  {source}"),
             (Explained::Line(_), None) => location,
+            (Explained::Instances(_), _) => format!("{}  wherever it was inlined", subject.label),
             _ => format!("{}  {location}", subject.label),
         });
         let event = &self.measures.sort;
@@ -98,6 +118,9 @@ impl Layout for Explanation<'_> {
             cost.with_event(event)
         )));
         document.table(table(self));
+        if let Some(inside) = &self.inside {
+            document.table(inside_table(self, inside));
+        }
 
         if let Some(sentences) = facts_in_words(self.facts) {
             document.push(Block::Prose(sentences));
@@ -107,6 +130,26 @@ impl Layout for Explanation<'_> {
         if has_calls && self.facts.instructions.is_some() {
             document.note("Only allocations are counted inside the calls too.");
         }
+        if matches!(self.subject, Explained::Instances(CostPart::InlinedStd(_))) {
+            document.note("Code from outside std that was inlined into it is not counted.");
+        }
+    }
+}
+
+fn subject<'a>(explanation: &'a Explanation) -> Subject<'a> {
+    let analysis = explanation.analysis;
+    if let Some(key) = &explanation.key {
+        return Subject::new(analysis, key);
+    }
+    let mut label = Cow::default();
+    if let Explained::Instances(part) = explanation.subject {
+        label = part_label(analysis, explanation.subject, part);
+    }
+    Subject {
+        name: label.clone(),
+        label,
+        location: Location::default(),
+        object: None,
     }
 }
 
@@ -152,7 +195,7 @@ fn kind(part: CostPart) -> &'static str {
 fn own_code(subject: Explained) -> &'static str {
     match subject {
         Explained::Line(_) => "the line's own code",
-        Explained::Function(_) | Explained::Inlined(_) => "the function's own code",
+        _ => "the function's own code",
     }
 }
 
@@ -235,6 +278,28 @@ fn table(explanation: &Explanation) -> Table {
         Cell::exact(call.and_then(|call| json::calls(analysis, call)))
     });
     table.finish()
+}
+
+/// Its shares are of the subject's cost, as are those of the main table.
+fn inside_table(explanation: &Explanation, inside: &Inside) -> Table {
+    let Explanation {
+        analysis, subject, ..
+    } = *explanation;
+    let label = |part| part_label(analysis, subject, part);
+    let mut table = Table::of(&inside.pieces);
+    let event = &explanation.measures.sort;
+    let whole = explanation.cost.of(event).value;
+    table.cost_and_share(event, whole, "Share", |piece| piece.cost.of(event));
+    table.column("Part", |piece| part_cell(analysis, subject, piece.part));
+    table.for_people("", |piece| {
+        let how = match piece.within {
+            Some(outer) => format!("inlined into {}", label(outer)),
+            None => "its own code".to_owned(),
+        };
+        Cell::Code(how, Tone::Faint)
+    });
+    let opened: Vec<Cow<str>> = inside.opened.iter().map(|&part| label(part)).collect();
+    table.finish_as(Role::Aside, format!("Inside {}", opened.join(" → ")))
 }
 
 fn part_cell(analysis: &Analysis, subject: Explained, part: CostPart) -> Cell {

@@ -17,8 +17,8 @@ use ndarray::Array1;
 use super::error::Problem;
 use crate::profile::{
     Call, CallInstruction, Declaration, Detail, Events, FileId, Frame, FrameId, Id, Inlining, Node,
-    NodeId, ObjectId, Profile, Provenance, Reading, Recording, Site, SiteId, Strings, SymbolId,
-    meta_key,
+    NodeId, ObjectId, Profile, Provenance, Reading, Recording, Site, SiteId, StdFunctionId,
+    Strings, SymbolId, meta_key,
 };
 use branches::Branches;
 use budget::Budget;
@@ -41,6 +41,7 @@ pub struct Builder {
     pub instructions: InstructionTable,
     pub declarations: IndexSet<Declaration, RandomState>,
     pub std_functions: IndexSet<String, RandomState>,
+    pub std_chains: IndexSet<Vec<StdFunctionId>, RandomState>,
     frames: IndexSet<Frame, RandomState>,
     /// Its declarations, std functions and frames are empty until `finish` moves in the three sets
     /// above.
@@ -312,6 +313,7 @@ impl Builder {
             inlining: Inlining {
                 declarations: self.declarations.into_iter().collect(),
                 std_functions: self.std_functions.into_iter().collect(),
+                std_chains: self.std_chains.into_iter().collect(),
                 frames: self.frames.into_iter().collect(),
                 ..self.inlining
             },

@@ -8,7 +8,7 @@ use super::measures::Measures;
 use super::options::{Cut, EventChoice};
 use super::ranked::{Omitted, Ranking, Selection, Weight};
 use super::{Answer, QueryError, warnings};
-use crate::analysis::breakdown::{self, Breakdown, CostPart, Facts, PartCosts, Subject};
+use crate::analysis::breakdown::{self, Breakdown, CostPart, Facts, Inside, PartCosts, Subject};
 use crate::analysis::groups::Key;
 use crate::analysis::heap::allocations;
 use crate::analysis::{Analysis, Costs, NameId, Place, Row};
@@ -28,8 +28,8 @@ pub struct Explanation<'a> {
     pub analysis: &'a Analysis,
     pub measures: Measures,
     pub subject: Subject,
-    /// The subject as a row of `report`.
-    pub key: Key,
+    /// The subject as a row of `report`, if it can be one.
+    pub key: Option<Key>,
     /// The text of a line.
     pub source: Option<String>,
     pub cost: Costs,
@@ -37,6 +37,7 @@ pub struct Explanation<'a> {
     pub parts: Selection<CostPart, PartCosts>,
     /// Whether the user asked for fewer rows. If not, the JSON lists the small parts too.
     pub is_cut: bool,
+    pub inside: Option<Inside>,
     pub facts: Facts,
 }
 
@@ -53,7 +54,9 @@ pub fn query<'a>(
 ) -> Result<Answer<Explanation<'a>>, QueryError> {
     let analysis = session.analysis();
     let measures = Measures::new(session.profile(), &options.events)?;
-    let Breakdown { cost, parts, facts } = breakdown::of(analysis, subject);
+    let breakdown = breakdown::of(analysis, subject);
+    let inside = Inside::of(analysis, &breakdown, &measures.sort);
+    let Breakdown { cost, parts, facts } = breakdown;
 
     let mut warnings = warnings::about_calls(session.profile());
     warnings.extend(allocations::why_unknown(session.profile()).map(str::to_owned));
@@ -65,6 +68,15 @@ pub fn query<'a>(
         }
         warnings.extend(warnings::about_attribution(analysis));
         warnings.extend(warnings::about_sources(analysis, &files));
+    }
+    if matches!(subject, Subject::Instances(CostPart::InlinedStd(_)))
+        && session.profile().inlining.std_chains.is_empty()
+    {
+        warnings.push(
+            "this run does not say what std inlined into its own functions, so such copies are \
+             left out; record it again"
+                .to_owned(),
+        );
     }
     if facts.instructions.is_none() && session.profile().kind().is_instructions() {
         warnings.push(format!(
@@ -82,6 +94,7 @@ pub fn query<'a>(
         is_cut: options.cut.threshold.is_some() || options.cut.most_rows.is_some(),
         cost,
         measures,
+        inside,
         facts,
     };
     Ok(Answer::new(explanation, warnings))
@@ -118,8 +131,8 @@ pub fn rank(
     selection
 }
 
-fn key_of(analysis: &Analysis, subject: Subject) -> Key {
-    match subject {
+fn key_of(analysis: &Analysis, subject: Subject) -> Option<Key> {
+    Some(match subject {
         Subject::Function(function) => Key::Function(function),
         Subject::Line(place) => subject::line_key(analysis, place),
         Subject::Inlined(name) => Key::Inlined {
@@ -127,7 +140,8 @@ fn key_of(analysis: &Analysis, subject: Subject) -> Key {
             object: ObjectId::UNKNOWN,
             declared: declared_place(analysis, name),
         },
-    }
+        Subject::Instances(_) => return None,
+    })
 }
 
 pub fn declared_place(analysis: &Analysis, name: NameId) -> Place {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::breakdown::Subject;
+use super::declared_place;
+use crate::analysis::breakdown::{CostPart, Subject};
 use crate::analysis::code::attribution::{Attribution, Code};
 use crate::analysis::groups::Key;
-use crate::analysis::select::pattern::PatternError;
+use crate::analysis::select::pattern::{PatternError, is_named};
 use crate::analysis::{Analysis, NameId, Place, Selector};
 use crate::profile::{FileId, Id, Measure, ObjectId};
 use crate::query::QueryError;
@@ -109,13 +110,50 @@ fn one_file(analysis: &Analysis, path: &str) -> Result<FileId, QueryError> {
 }
 
 pub fn function(analysis: &Analysis, selector: &Selector) -> Result<Found, QueryError> {
-    match (selector.one(analysis), selector.inlined(analysis)) {
+    let called = selector.one(analysis);
+    // As a regular expression, the label of an inlined part could match some other function.
+    let is_spelled_out = called.as_ref().is_ok_and(|choice| {
+        let name = analysis.functions.get(choice.function).name;
+        let texts = analysis.name_and_label(name);
+        texts.iter().any(|text| is_named(text, &selector.pattern))
+    });
+    if !is_spelled_out && let Some(subject) = inlined_part(analysis, selector) {
+        return Ok(subject.into());
+    }
+    match (called, selector.inlined(analysis)) {
         (Ok(choice), _) => Ok(Found {
             subject: Subject::Function(choice.function),
             warning: choice.warning,
         }),
         (Err(PatternError::Inlined { .. }), Some(name)) => Ok(Subject::Inlined(name).into()),
         (Err(error), _) => Err(error.into()),
+    }
+}
+
+/// The inlined code that `explain` lists under exactly this label. Std's functions have no
+/// declarations for the selector to find, so their full names are looked for too.
+fn inlined_part(analysis: &Analysis, selector: &Selector) -> Option<Subject> {
+    if selector.object.is_some() || selector.file.is_some() {
+        return None;
+    }
+    let wanted = Some(selector.pattern.as_str());
+    let is_undeclared = selector.inlined(analysis).is_none();
+    let mut parts = Vec::from_iter(CostPart::all_inlined(analysis));
+    parts.retain(|part| {
+        part.label(analysis).as_deref() == wanted
+            || (is_undeclared && part.name(analysis) == wanted)
+    });
+    // One function from outside std is explained as `report` and the gate count it.
+    let mut outside_std = parts.iter().filter_map(|&part| match part {
+        CostPart::Inlined(name) => {
+            let file = declared_place(analysis, name).file;
+            (analysis.paths.origin(file) != Origin::Std).then_some(name)
+        }
+        _ => None,
+    });
+    match (outside_std.next(), outside_std.next()) {
+        (Some(name), None) => Some(Subject::Inlined(name)),
+        _ => parts.first().copied().map(Subject::Instances),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::annotate::AnnotateOptions;
 use super::scope::Scope;
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::{CostPart, Subject};
 use crate::analysis::code::assembly::{Assembly, Body, Disassembled};
 use crate::analysis::code::attribution::Attribution;
 use crate::analysis::{Analysis, Costs, FunctionId, Place, Row};
@@ -100,7 +100,7 @@ pub fn of_subject(session: &Session, subject: Subject, event: &Measure) -> Vec<B
     let analysis = session.analysis();
     let attribution = match subject {
         Subject::Line(_) => Attribution::to_users_lines(analysis),
-        Subject::Function(_) | Subject::Inlined(_) => Attribution::through_inlining(analysis),
+        _ => Attribution::through_inlining(analysis),
     };
     let lister = Lister {
         analysis,
@@ -117,6 +117,13 @@ pub fn of_subject(session: &Session, subject: Subject, event: &Measure) -> Vec<B
         }
         Subject::Inlined(name) => {
             lister.list_few(|site| attribution.inline_stack(site).any(|code| code.name == name))
+        }
+        Subject::Instances(part) => {
+            let instances = part.instances(analysis);
+            lister.list_few(|site| {
+                let around = CostPart::inlined_at(analysis, site);
+                around.iter().any(|part| instances.contains(part))
+            })
         }
     }
 }

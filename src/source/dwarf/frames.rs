@@ -11,7 +11,8 @@ use indexmap::IndexSet;
 use super::declarations::{Declarations, Place};
 use super::sections::{Loader, Reader};
 use crate::profile::{
-    DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, StdFunctionId, UNKNOWN,
+    DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, StdChainId, StdFunctionId,
+    UNKNOWN,
 };
 use crate::source::paths::{Origin, classify};
 use crate::source::symbol::normalise;
@@ -36,6 +37,7 @@ pub struct Resolver<'r, 'c, 'a> {
     frames: IndexSet<Frame, RandomState>,
     std_functions: IndexSet<String, RandomState>,
     std_by_mangled_name: HashMap<&'a [u8], StdFunctionId>,
+    std_chains: IndexSet<Vec<StdFunctionId>, RandomState>,
 }
 
 impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
@@ -55,36 +57,45 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
             frames: IndexSet::default(),
             std_functions: IndexSet::default(),
             std_by_mangled_name: HashMap::default(),
+            std_chains: IndexSet::default(),
         }
     }
 
     /// The innermost frame at `address`, from which the others can be reached.
     pub fn frame(&mut self, address: u64) -> Option<FrameId> {
         let mut innermost: Option<Frame> = None;
-        let mut std_function = None;
+        let mut std_names = Vec::new();
         for found in self.look_up(address).iter().rev() {
             let location = found.location.as_ref();
             let file = self.file(location.and_then(|location| location.file));
-            // Most inlined frames are std's, and views need only the one that a line called.
+            // Most inlined frames are std's, and views need only the names of the innermost ones.
             if innermost.is_some() && self.is_std[file] {
-                std_function = std_function.or(found
-                    .function
-                    .as_ref()
-                    .map(|function| function.name.slice()));
+                std_names.extend(
+                    found
+                        .function
+                        .as_ref()
+                        .map(|function| function.name.slice()),
+                );
                 continue;
             }
             let name = found.function.as_ref()?.name.slice();
-            std_function = None;
+            std_names.clear();
             innermost = Some(Frame {
                 function: self.function(name, address, found.dw_die_offset),
                 file,
                 line: location.and_then(|location| location.line).unwrap_or(0),
                 outer: innermost.map(|outer| self.intern(outer)),
                 std_function: None,
+                std_chain: None,
             });
         }
         let mut frame = innermost?;
-        frame.std_function = std_function.map(|name| self.std_function(name));
+        let mut std_functions = std_names.into_iter().map(|name| self.std_function(name));
+        frame.std_function = std_functions.next();
+        let chain: Vec<StdFunctionId> = std_functions.collect();
+        if !chain.is_empty() {
+            frame.std_chain = Some(StdChainId::new(self.std_chains.insert_full(chain).0));
+        }
         Some(self.intern(frame))
     }
 
@@ -215,6 +226,7 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
         debug.files = self.files.into_iter().collect();
         debug.inlining.declarations = self.declarations.into_iter().collect();
         debug.inlining.std_functions = self.std_functions.into_iter().collect();
+        debug.inlining.std_chains = self.std_chains.into_iter().collect();
         debug.inlining.frames = self.frames.into_iter().collect();
     }
 }
