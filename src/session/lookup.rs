@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Input, OpenError, suite};
 use crate::profile::Warning;
 use crate::record::{NoProject, Project};
-use crate::store::{Choice, Condition, Found, LATEST, PREVIOUS, Run, Runs, Store};
+use crate::store::{Condition, Found, LATEST, PREVIOUS, PickedBy, Run, Runs, Store};
 
 /// What decides where runs are saved.
 #[derive(Clone, Debug, Default)]
@@ -154,7 +154,7 @@ impl Lookup {
         let mut inputs = Vec::new();
         for run in runs {
             inputs.push(self.pick_benchmark(Input::from(Found {
-                choice: Choice::Latest,
+                picked_by: PickedBy::Latest,
                 warnings: warnings.clone(),
                 ..run.into()
             }))?);

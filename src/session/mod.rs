@@ -19,7 +19,7 @@ use crate::parse::{ParseError, Parser};
 use crate::profile::{Profile, Reading, Warning, WarningKind, dhat_event};
 use crate::source::finder::{Search, Sources};
 use crate::source::paths::Owned;
-use crate::store::{Choice, Found, Record, StoreError};
+use crate::store::{Found, PickedBy, Record, StoreError};
 use summand::Summand;
 
 #[derive(Debug, thiserror::Error)]
@@ -192,7 +192,7 @@ impl Session {
     /// Whether it is whichever saved run was the newest, and not one that the user named.
     pub fn is_latest(&self) -> bool {
         self.first_run()
-            .is_some_and(|found| found.choice == Choice::Latest)
+            .is_some_and(|found| found.picked_by == PickedBy::Latest)
     }
 
     pub fn first_run(&self) -> Option<&Found> {

@@ -21,9 +21,9 @@ use tempfile::TempDir;
 
 pub use condition::Condition;
 pub use name::{LATEST, PREVIOUS, RunName};
-pub use query::{Choice, Found, Runs};
+pub use query::{Found, PickedBy, Runs};
 pub use run::{Record, Run};
-pub use suite::{Benchmark, Harness, Origin};
+pub use suite::{Benchmark, Harness, SuiteOrigin};
 pub use target_name::TargetName;
 
 use crate::parse::ParseError;

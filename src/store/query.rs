@@ -24,7 +24,7 @@ pub struct Runs {
 #[derive(Clone, Debug)]
 pub struct Found {
     pub run: Run,
-    pub choice: Choice,
+    pub picked_by: PickedBy,
     /// If the run is a benchmark's, the record of its suite and its index there.
     pub suite: Option<(Arc<Record>, usize)>,
     /// What the user should know about how it was picked.
@@ -33,9 +33,9 @@ pub struct Found {
 
 /// How a run was picked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Choice {
+pub enum PickedBy {
     /// By its name, its id, its folder or its commit.
-    Named,
+    Name,
     Latest,
     Previous,
 }
@@ -44,7 +44,7 @@ impl From<Run> for Found {
     fn from(run: Run) -> Self {
         Self {
             run,
-            choice: Choice::Named,
+            picked_by: PickedBy::Name,
             suite: None,
             warnings: Vec::new(),
         }
@@ -56,7 +56,7 @@ impl Found {
     pub fn benchmark(&self, index: usize) -> Result<Self, StoreError> {
         Ok(Self {
             run: self.run.benchmark(index)?,
-            choice: self.choice,
+            picked_by: self.picked_by,
             suite: Some((Arc::new(self.run.record.clone()), index)),
             warnings: self.warnings.clone(),
         })
@@ -105,7 +105,7 @@ impl Runs {
     pub fn find(self, wanted: &str) -> Result<Found, StoreError> {
         match wanted {
             LATEST => Ok(Found {
-                choice: Choice::Latest,
+                picked_by: PickedBy::Latest,
                 ..self.take_latest()?.0.into()
             }),
             PREVIOUS => {
@@ -176,7 +176,7 @@ impl Runs {
         }
         Ok(Found {
             warnings,
-            choice: Choice::Previous,
+            picked_by: PickedBy::Previous,
             ..run.clone().into()
         })
     }

@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Benchmark, Origin, StoreError};
+use super::{Benchmark, StoreError, SuiteOrigin};
 use crate::parse::Parser;
 use crate::platform;
 use crate::profile::{Circumstances, DebugInfo, Detail, Kind, Meta, Recording};
@@ -52,7 +52,7 @@ pub struct Record {
     pub benchmarks: Vec<Benchmark>,
     /// Only a suite of an unchanged checkout has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub origin: Option<Origin>,
+    pub origin: Option<SuiteOrigin>,
 }
 
 impl Record {

@@ -73,7 +73,7 @@ impl Benchmark {
 /// What a suite was built from. With its circumstances, this says whether it can stand in for a
 /// new measurement of its commit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Origin {
+pub struct SuiteOrigin {
     pub commit: String,
     /// The version of this program that measured it.
     pub profiler: String,

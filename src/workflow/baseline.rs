@@ -8,7 +8,7 @@ use super::{Job, Progress, Side, Subject, Workspace};
 use crate::profile::Circumstances;
 use crate::record::{Interrupts, RecordError, Revision};
 use crate::session::{Input, Lookup};
-use crate::store::{Origin, PREVIOUS, Run};
+use crate::store::{PREVIOUS, Run, SuiteOrigin};
 
 /// A baseline, as the user names it.
 pub enum Baseline {
@@ -25,14 +25,14 @@ impl Baseline {
 }
 
 /// A baseline, as far as it can be found before the build.
-pub(super) enum Source {
+pub(super) enum Located {
     Saved(Vec<Input>),
     /// The run before the one that is about to be made. Which that is depends on the build.
     Previous,
     Commit(Revision),
 }
 
-impl Source {
+impl Located {
     pub(super) fn warning(&self) -> Option<String> {
         match self {
             Self::Commit(revision) => revision.warning(),
@@ -42,21 +42,21 @@ impl Source {
 }
 
 impl<P: Progress> Job<P> {
-    pub(super) fn locate(&self, baseline: &Baseline) -> Result<Source> {
+    pub(super) fn locate(&self, baseline: &Baseline) -> Result<Located> {
         match baseline {
             Baseline::Saved(name) if name == PREVIOUS && Lookup::is_run_name(name) => {
-                Ok(Source::Previous)
+                Ok(Located::Previous)
             }
             Baseline::Saved(name) => {
                 let lookup = Lookup::in_store(Some(self.store.folder.clone()));
-                Ok(Source::Saved(lookup.resolve(name)?))
+                Ok(Located::Saved(lookup.resolve(name)?))
             }
             Baseline::Commit(name) => {
                 let project = self.own.project();
                 if self.own.target.executable(project.clone().ok()).is_some() {
                     return Err(RecordError::NoOtherCommit.into());
                 }
-                Ok(Source::Commit(Revision::find(name, project?)?))
+                Ok(Located::Commit(Revision::find(name, project?)?))
             }
         }
     }
@@ -64,16 +64,16 @@ impl<P: Progress> Job<P> {
     /// `built` is the user's own build, which the baseline is to be like.
     pub(super) fn fetch<S: Subject>(
         &self,
-        source: Source,
+        source: Located,
         subject: &S,
         built: &S::Built,
         interrupts: &Interrupts,
     ) -> Result<Vec<Input>> {
         let circumstances = subject.circumstances(built);
         let input = match source {
-            Source::Saved(inputs) => return Ok(inputs),
-            Source::Previous => self.store.runs(&[])?.previous_for(&circumstances)?.into(),
-            Source::Commit(revision) => self
+            Located::Saved(inputs) => return Ok(inputs),
+            Located::Previous => self.store.runs(&[])?.previous_for(&circumstances)?.into(),
+            Located::Commit(revision) => self
                 .run_of(&revision, subject, &circumstances, interrupts)?
                 .into(),
         };
@@ -127,7 +127,7 @@ impl<P: Progress> Job<P> {
 
     fn reusable(&self, commit: &str, circumstances: &Circumstances) -> Result<Option<Run>> {
         let project = self.own.project()?;
-        let has_same_inputs = |origin: &Origin| {
+        let has_same_inputs = |origin: &SuiteOrigin| {
             origin.commit == commit && *origin == project.origin(commit, origin.variables.clone())
         };
         let mut newest_first = self.store.runs(&[])?.runs.into_iter().rev();

@@ -20,8 +20,8 @@ use crate::query::compare::verdict::Verdict;
 use crate::record::bench::OnDone;
 use crate::record::{Inputs, Interrupts, NoProject, Project, Relay, Target};
 use crate::session::{Input, Reader, Session, SourceOptions, StoreChoice};
-use crate::store::{Origin, Run, RunName, Staged, Store};
-use baseline::Source;
+use crate::store::{Run, RunName, Staged, Store, SuiteOrigin};
+use baseline::Located;
 use naming::Naming;
 
 /// How a job tells the user what it is doing.
@@ -121,7 +121,7 @@ pub struct Job<P> {
 }
 
 /// A measurement that has been saved and judged.
-pub struct Finished<T> {
+pub struct Judged<T> {
     pub run: Run,
     pub old: Option<T>,
     pub new: T,
@@ -146,10 +146,10 @@ impl<P: Progress> Job<P> {
         subject: &S,
         baseline: Option<&Baseline>,
         name: Option<RunName>,
-    ) -> Result<Finished<S::Opened>> {
+    ) -> Result<Judged<S::Opened>> {
         // All that can be refused is refused before the long wait for the build.
         let source = baseline.map(|baseline| self.locate(baseline)).transpose()?;
-        let warnings = Vec::from_iter(source.as_ref().and_then(Source::warning));
+        let warnings = Vec::from_iter(source.as_ref().and_then(Located::warning));
         let commit_before_build = self.pristine_commit::<S>();
 
         // A signal must not end this process while it has folders to remove.
@@ -186,7 +186,7 @@ impl<P: Progress> Job<P> {
         if let Some(Ok(verdict)) = &mut judgement {
             subject.confirm(built, &new, verdict, measure)?;
         }
-        Ok(Finished {
+        Ok(Judged {
             run,
             old,
             new,
@@ -196,7 +196,12 @@ impl<P: Progress> Job<P> {
     }
 
     /// `None` if the build read a file that is no part of the commit.
-    fn origin(&self, commit: &str, inputs: Inputs, checkout: &Workspace) -> Result<Option<Origin>> {
+    fn origin(
+        &self,
+        commit: &str,
+        inputs: Inputs,
+        checkout: &Workspace,
+    ) -> Result<Option<SuiteOrigin>> {
         if !checkout.project()?.has_committed(&inputs.files) {
             return Ok(None);
         }

@@ -14,7 +14,7 @@ use crate::query::compare::verdict::Verdict;
 use crate::record::bench::{Manifest, Plan, Request, Runner};
 use crate::record::{INSTRUCTIONS, Inputs, Interrupts};
 use crate::session::Input;
-use crate::store::{Benchmark, Choice, Run, Staged, Store};
+use crate::store::{Benchmark, PickedBy, Run, Staged, Store};
 
 pub struct Suite {
     request: Request,
@@ -193,7 +193,7 @@ impl Subject for Suite {
                 bail!("the baseline is no suite; save one with `cargo profiler bench --save NAME`")
             }
         };
-        if found.choice == Choice::Previous {
+        if found.picked_by == PickedBy::Previous {
             for warning in &found.warnings {
                 progress.warning(&warning.message);
             }

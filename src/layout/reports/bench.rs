@@ -9,7 +9,7 @@ use super::diff::{self, Pair, RowJson as CauseJson};
 use crate::analysis::Figure;
 use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Table, Tone};
 use crate::notation::{Unit, counted, percent};
-use crate::query::bench::{Absence, BenchmarkList, BenchmarkRow, Side, Suite};
+use crate::query::bench::{Absence, BenchmarkList, BenchmarkRow, Side, SuiteReport};
 use crate::query::compare::diff::Diff;
 use crate::store::{Benchmark, Harness, TargetName};
 
@@ -80,7 +80,7 @@ fn total(side: &Option<Side>, event: &str) -> Option<Figure> {
     side.as_ref()?.total(event)
 }
 
-impl Layout for Suite<'_> {
+impl Layout for SuiteReport<'_> {
     const NAME: &'static str = "bench";
 
     fn json(&self) -> impl Serialize {
@@ -113,7 +113,7 @@ impl Layout for Suite<'_> {
     }
 }
 
-fn headline(suite: &Suite) -> String {
+fn headline(suite: &SuiteReport) -> String {
     let rows = suite.rows.iter();
     let mut parts = vec![counted(suite.rows.len(), "benchmark")];
     for (count, words) in [
@@ -208,7 +208,7 @@ impl<'a> Line<'a> {
     }
 }
 
-fn table(suite: &Suite, lines: &[Line]) -> Table {
+fn table(suite: &SuiteReport, lines: &[Line]) -> Table {
     let mut table = Table::of(lines);
     table.link(|line| match line {
         Line::Measured(row) => Some(Link::Benchmark(row.index)),

@@ -18,7 +18,7 @@ use crate::record::INSTRUCTIONS;
 use crate::session::Session;
 use crate::store::Benchmark;
 pub use suite::OpenSuite;
-use suite::{Before, Paired};
+use suite::{Before, BenchmarkPair};
 
 /// What `bench --list` shows.
 pub struct BenchmarkList<'a>(pub Vec<&'a Benchmark>);
@@ -27,7 +27,7 @@ pub fn list<'a>(benchmarks: impl Iterator<Item = &'a Benchmark>) -> Answer<Bench
     Answer::new(BenchmarkList(benchmarks.collect()), Vec::new())
 }
 
-pub struct Suite<'a> {
+pub struct SuiteReport<'a> {
     pub id: u64,
     pub has_baseline: bool,
     /// In the order in which the harnesses list them.
@@ -95,7 +95,7 @@ impl Side {
     }
 }
 
-impl Suite<'_> {
+impl SuiteReport<'_> {
     /// The events that get columns. The first is the one that rows are ranked by.
     pub fn shown_events(&self) -> Vec<&str> {
         let Some(side) = self.rows.iter().find_map(|row| row.new.as_ref()) else {
@@ -128,7 +128,7 @@ pub fn query<'a>(
     new: &'a OpenSuite,
     old: Option<&'a OpenSuite>,
     renames: &[Rename],
-) -> Result<Answer<Suite<'a>>, QueryError> {
+) -> Result<Answer<SuiteReport<'a>>, QueryError> {
     let mut by_benchmark = ByName::default();
     let mut rows = Vec::new();
     let comparison = new.compare(old, renames);
@@ -159,7 +159,7 @@ pub fn query<'a>(
         });
     }
 
-    let suite = Suite {
+    let suite = SuiteReport {
         id: new.run.id,
         has_baseline: old.is_some(),
         rows,
@@ -183,7 +183,7 @@ pub fn query<'a>(
     })
 }
 
-fn row_warnings(pair: &Paired) -> Vec<String> {
+fn row_warnings(pair: &BenchmarkPair) -> Vec<String> {
     let Some(new) = pair.new else {
         return pair.benchmark.error.iter().cloned().collect();
     };

@@ -20,7 +20,7 @@ pub struct OpenSuite {
 }
 
 /// A benchmark of the new suite, and what the baseline has of it.
-pub struct Paired<'a> {
+pub struct BenchmarkPair<'a> {
     pub benchmark: &'a Benchmark,
     /// Its name, with its target if another benchmark has the same name.
     pub label: String,
@@ -50,7 +50,7 @@ impl<'a> Before<'a> {
 /// Two suites, benchmark by benchmark.
 pub struct Comparison<'a> {
     /// One for each benchmark of the new suite.
-    pub pairs: Vec<Paired<'a>>,
+    pub pairs: Vec<BenchmarkPair<'a>>,
     /// Those that only the baseline has.
     pub removed: Vec<&'a Benchmark>,
 }
@@ -83,7 +83,7 @@ impl OpenSuite {
     ) -> Comparison<'a> {
         let mut pairs = Vec::new();
         for (benchmark, session) in self.benchmarks().iter().zip(&self.sessions) {
-            pairs.push(Paired {
+            pairs.push(BenchmarkPair {
                 benchmark,
                 label: self.label(benchmark),
                 new: session.as_ref(),
@@ -135,7 +135,7 @@ impl OpenSuite {
     /// Checks each benchmark against its limits.
     pub fn check(&self, old: Option<&Self>, limits: &SuiteLimits, renames: &[Rename]) -> Judgement {
         let pairs = self.compare(old, renames).pairs;
-        let is_compared = |pair: &Paired| pair.old.session().is_some() && pair.new.is_some();
+        let is_compared = |pair: &BenchmarkPair| pair.old.session().is_some() && pair.new.is_some();
         if old.is_some() && !pairs.iter().any(is_compared) {
             return Err(cannot_check(
                 "no benchmark has a run on both sides, so nothing was compared",
@@ -164,7 +164,7 @@ impl OpenSuite {
 
 /// Gives each benchmark that has no partner yet the first of `unpaired` that matches it.
 fn pair_up<'a>(
-    pairs: &mut [Paired<'a>],
+    pairs: &mut [BenchmarkPair<'a>],
     unpaired: &mut Vec<(&'a Benchmark, &'a Option<Session>)>,
     is_match: impl Fn(&Benchmark, &Benchmark) -> bool,
 ) {
@@ -180,7 +180,7 @@ fn pair_up<'a>(
     }
 }
 
-impl Paired<'_> {
+impl BenchmarkPair<'_> {
     /// A reason that concerns this benchmark alone, and so need not stop the check of the others.
     fn why_no_verdict(&self, limit: &Limit) -> Option<String> {
         let sides = [self.new?].into_iter().chain(self.old.session());

@@ -5,7 +5,7 @@ use super::limit::Limit;
 use crate::profile::{Circumstances, Profile};
 use crate::query::{QueryError, require_same_kind};
 use crate::session::Session;
-use crate::store::{Choice, Record};
+use crate::store::{PickedBy, Record};
 
 /// Which part of a report a case is.
 #[derive(Clone, Copy)]
@@ -134,14 +134,14 @@ fn require_fair_baseline(old: &Session, new: &Session) -> Result<(), QueryError>
     let Some(found) = old.first_run() else {
         return Ok(());
     };
-    let problem = match found.choice {
-        Choice::Named => return Ok(()),
+    let problem = match found.picked_by {
+        PickedBy::Name => return Ok(()),
         _ if old.suite().unwrap_or(&found.run.record).failed_gate => {
             "the latest run did not pass its own gate"
         }
         _ if are_comparable(old, new) => return Ok(()),
-        Choice::Latest => "the latest run is not comparable",
-        Choice::Previous => "no earlier run is comparable",
+        PickedBy::Latest => "the latest run is not comparable",
+        PickedBy::Previous => "no earlier run is comparable",
     };
     Err(cannot_check(format!(
         "{problem}; to check against run {0} all the same, name it as `{0}`",

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::record::Project;
 use crate::record::git::git;
-use crate::store::Origin;
+use crate::store::SuiteOrigin;
 
 /// How the names start of the variables that cargo and rustc read for every build.
 const FOR_EVERY_BUILD: [&str; 5] = [
@@ -21,9 +21,9 @@ const FOR_EVERY_BUILD: [&str; 5] = [
 
 impl Project {
     /// The origin of a suite of `commit` that is measured now, if its build reads `variables`.
-    pub fn origin(&self, commit: &str, variables: BTreeSet<String>) -> Origin {
+    pub fn origin(&self, commit: &str, variables: BTreeSet<String>) -> SuiteOrigin {
         let packages = self.default_packages().into_iter();
-        Origin {
+        SuiteOrigin {
             commit: commit.to_owned(),
             profiler: env!("CARGO_PKG_VERSION").to_owned(),
             packages: packages.map(str::to_owned).collect(),
