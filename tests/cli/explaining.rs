@@ -179,8 +179,7 @@ fn a_dependency_gets_its_inlined_std_and_can_count_as_the_users() {
         return;
     };
     let library = "#[inline(never)]\npub fn sum(text: &str) -> u32 {\n    text.chars().map(u32::from).sum()\n}";
-    let manifest =
-        "[package]\nname = 'app'\nedition = '2024'\n[dependencies]\ntally = { path = '../fork' }";
+    let manifest = "[package]\nname = 'caller'\nedition = '2024'\n[dependencies]\ntally = { path = '../fork' }";
     profiler
         .write(
             "fork/Cargo.toml",
