@@ -70,7 +70,11 @@ struct Views<'a> {
 impl Views<'_> {
     fn each_format(&mut self, answer: Result<Answer<impl Layout>, QueryError>) {
         let answer = match answer {
-            Err(QueryError::NoCalls(_)) if !self.session.profile().has_calls() => return,
+            Err(QueryError::NoCalls(_) | QueryError::FalseCalls(_))
+                if !self.session.profile().has_calls() =>
+            {
+                return;
+            }
             Err(QueryError::NoCallCounts(_))
                 if !self.session.profile().capabilities().counts_calls =>
             {

@@ -4,6 +4,7 @@
 //! with a *closing line*, `totals:` or `summary:`. Where that line is missing the file was cut
 //! short, and where it disagrees with the costs before it the file is damaged.
 
+use super::arm64;
 use super::builder::Builder;
 use super::dumps::Dumps;
 use super::error::{Fault, Problem, excerpt};
@@ -54,6 +55,8 @@ pub struct Headers {
     command: Option<String>,
     /// A header was seen that cachegrind does not write.
     unlike_cachegrind: bool,
+    /// The file says that the false calls of arm64 were taken out.
+    is_repaired: bool,
     /// The self cost of the current part so far, in the order of its counters.
     sums: Vec<i64>,
     /// The current part has had a cost line.
@@ -187,6 +190,7 @@ impl Headers {
         {
             return self.dumps.read_trigger(trigger.trim());
         }
+        self.is_repaired |= description == arm64::REPAIRED;
         self.read_cache(description);
         Ok(())
     }
@@ -272,6 +276,11 @@ impl Headers {
             kind: WarningKind::Totals,
             message,
         });
+    }
+
+    /// Whether the file is as callgrind wrote it.
+    pub fn is_plain_callgrind(&self) -> bool {
+        self.producer == Producer::Callgrind && !self.is_repaired
     }
 
     /// Whether a last line that has no line end must be the start of a longer one.
@@ -360,6 +369,7 @@ pub fn overlay(file: Recording, mut recorded: Recording) -> Recording {
         recorded.kind = file.kind;
         recorded.recursion_levels = true;
     }
+    recorded.has_false_calls |= file.has_false_calls;
     for (key, value) in file.meta {
         recorded.meta.entry(key).or_insert(value);
     }

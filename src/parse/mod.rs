@@ -11,6 +11,7 @@
 //! `pipeline` runs these steps on several threads. DHAT writes JSON, which `dhat` hands straight to
 //! the builder.
 
+pub mod arm64;
 mod blocks;
 mod builder;
 mod debug_info;
@@ -203,7 +204,11 @@ impl Parser {
         for recording in recordings {
             merged.merge(recording);
         }
-        self.builder.finish(merged)
+        let mut profile = self.builder.finish(merged);
+        if profile.provenance.recording.has_false_calls {
+            profile.remove_calls();
+        }
+        profile
     }
 
     fn warn_of_missing_dumps(&mut self) {

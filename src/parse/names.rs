@@ -3,6 +3,7 @@
 //! A cost line does not say whose cost it is. It belongs to the object, file and function that
 //! were named last, and a call leads to the callee that was named last.
 
+use super::arm64;
 use super::builder::Builder;
 use super::error::Problem;
 use super::header::Producer;
@@ -16,6 +17,8 @@ pub struct Names {
     files: IdTable<FileId>,
     functions: IdTable<FunctionName>,
     current: Current,
+    /// One of the objects shows that the program ran on arm64.
+    pub is_arm64: bool,
 }
 
 /// What a function's compression id stands for.
@@ -135,6 +138,7 @@ impl Names {
     #[inline(always)]
     fn expand_object(&mut self, name: Name, builder: &mut Builder) -> Result<ObjectId, Problem> {
         self.objects.expand(name, |text| {
+            self.is_arm64 |= arm64::is_system_library(text);
             builder.budget.intern(&mut builder.objects, text)
         })
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use memchr::memmem;
 
+use super::arm64;
 use super::blocks::End;
 use super::builder::Builder;
 use super::debug_info::FrameIndex;
@@ -185,7 +186,11 @@ impl<'a> Resolver<'a> {
         let lacks_call_cost = matches!(self.state.pending, Pending::Call { .. });
         let lacks_parts = self.headers.closed_parts < self.notes.promised_parts;
         let is_cut = !is_whole || lacks_call_cost || lacks_parts;
+        let has_false_calls = self.names.is_arm64 && self.headers.is_plain_callgrind();
         let mut info = self.headers.finish(is_cut, self.lines)?;
+        if has_false_calls {
+            arm64::mark_as_unrepaired(&mut info.recording);
+        }
         info.recording = self.notes.complete(info.recording);
         Ok(info)
     }

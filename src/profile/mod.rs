@@ -135,6 +135,15 @@ impl Profile {
         !self.calls.is_empty()
     }
 
+    pub fn remove_calls(&mut self) {
+        let no_costs = Array2::zeros((0, self.call_costs.ncols()));
+        self.calls.clear();
+        self.call_costs = no_costs.clone();
+        self.call_instructions.clear();
+        self.instructions.calls.clear();
+        self.instructions.call_costs = no_costs;
+    }
+
     pub fn kind(&self) -> Kind {
         self.events.kind
     }

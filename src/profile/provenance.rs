@@ -99,6 +99,9 @@ pub struct Recording {
     /// part was measured with `--toggle-collect`, they can include calls from outside it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exact_calls: bool,
+    /// Valgrind took arm64's branches for calls, so the profile's calls are left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_false_calls: bool,
     /// The variables that `--env` set, as `NAME#checksum`. `None` where that is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variables: Option<String>,
@@ -200,6 +203,7 @@ impl Recording {
         self.recursion_levels &= other.recursion_levels;
         self.exact_calls &= self.is_part();
         self.literal_names |= other.literal_names;
+        self.has_false_calls |= other.has_false_calls;
     }
 
     /// Where the runs differ, a key lists each of their values once, as in `debug | release`.

@@ -44,6 +44,11 @@ pub enum QueryError {
          record one with `cargo profiler callgrind`"
     )]
     NoCalls(&'static str),
+    #[error(
+        "{0} needs calls, and those of this profile are wrong, since valgrind takes arm64's \
+         branches for calls; record it again with `cargo profiler callgrind`, which corrects this"
+    )]
+    FalseCalls(&'static str),
     #[error("{0} needs counts of calls, and DHAT records none; its `Blocks` are the allocations")]
     NoCallCounts(&'static str),
     #[error("{0}")]
@@ -86,6 +91,9 @@ impl<T> Answer<T> {
 fn require_calls(profile: &Profile, what: &'static str) -> Result<(), QueryError> {
     if profile.has_calls() {
         return Ok(());
+    }
+    if profile.provenance.recording.has_false_calls {
+        return Err(QueryError::FalseCalls(what));
     }
     Err(QueryError::NoCalls(what))
 }
