@@ -18,7 +18,7 @@ use super::process::supervise::{Exit, Supervisor};
 use super::process::{neutral, seeds};
 use super::scope::{self, Program, Scope, TestHeap, Timer};
 use super::tool::failure::Failure;
-use super::tool::{chains, failure, outputs};
+use super::tool::{arm64, chains, failure, outputs};
 use super::{
     Interrupts, NoProject, Project, RecordError, Relay, Settings, Stdin, Target, Tool, Valgrind,
 };
@@ -135,7 +135,8 @@ impl Recorder {
             meta: metadata::checkout(root.unwrap_or(Path::new("."))),
             roots: root.map(roots::spellings).unwrap_or_default(),
             recursion_levels: settings.tool == Tool::Callgrind
-                && !settings.passes("--separate-recs"),
+                && !settings.passes("--separate-recs")
+                && !arm64::needs_repair(settings.tool, &executable),
             ..Recording::default()
         };
         let executable = Arc::new(executable);
@@ -266,6 +267,7 @@ impl Recorder {
             settings: &settings,
             program: &self.launch.process,
             is_built: self.is_built(),
+            needs_repair: arm64::needs_repair(self.tool(), &self.executable),
             invocation,
             environment: &environment,
             supervisor,

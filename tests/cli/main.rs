@@ -1,6 +1,7 @@
 //! Runs the binary as its users do.
 
 mod allocators;
+mod arm64;
 mod attribution;
 mod browsing;
 mod building;

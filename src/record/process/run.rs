@@ -11,6 +11,7 @@ use crate::profile::Warning;
 use crate::record::build::launch::Process;
 use crate::record::error::cannot;
 use crate::record::scope::{DumpLimit, Scope};
+use crate::record::tool::arm64;
 use crate::record::tool::outputs::Outputs;
 use crate::record::{Invocation, RecordError, Settings, Stdin, Valgrind};
 
@@ -21,6 +22,8 @@ pub struct Run<'a> {
     /// The program as cargo would start it.
     pub program: &'a Process,
     pub is_built: bool,
+    /// It is a run of callgrind on arm64.
+    pub needs_repair: bool,
     pub invocation: &'a Invocation,
     pub environment: &'a Environment,
     pub supervisor: Supervisor<'a>,
@@ -57,9 +60,12 @@ impl Run<'_> {
             return self.finish(exit, scope, folder);
         }
 
-        let warning = limit
+        let mut warning = limit
             .warning(exit.process_id)
             .map_err(cannot("read valgrind's dumps"))?;
+        if self.needs_repair {
+            warning = arm64::toggle_warning(&function.name);
+        }
         drop(folder);
         let scope = scope.with_toggle(function);
         let folder = self.new_folder()?;
@@ -103,6 +109,9 @@ impl Run<'_> {
     fn process(&self, scope: &Scope, folder: &Path) -> Process {
         let mut options = self.settings.options(self.is_built);
         options.extend(scope.valgrind_options(self.invocation));
+        if self.needs_repair {
+            options.extend(arm64::OPTIONS.map(str::to_owned));
+        }
 
         let mut command = self.valgrind.command(self.settings.tool, &options, folder);
         command.extend(self.program.command.iter().cloned());
@@ -117,9 +126,13 @@ impl Run<'_> {
     fn finish(&self, exit: Exit, scope: &Scope, folder: TempDir) -> Result<Finished, RecordError> {
         let action = format!("read valgrind's files in {}", folder.path().display());
         let outputs = Outputs::read(folder.path(), self.settings.tool, exit.process_id);
+        let outputs = outputs.map_err(cannot(action))?;
+        if self.needs_repair {
+            arm64::repair(&outputs).map_err(cannot("rewrite valgrind's files"))?;
+        }
         Ok(Finished {
             exit,
-            outputs: outputs.map_err(cannot(action))?,
+            outputs,
             scope: scope.clone(),
             second_run: None,
             _folder: folder,
