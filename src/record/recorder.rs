@@ -396,6 +396,10 @@ impl Recorder {
         }
         recording.warnings.extend(finished.second_run.clone());
         recording.warnings.extend(finished.scope.warnings(profile));
+        if arm64::needs_repair(self.tool(), &self.executable) {
+            let warning = arm64::unwinding_warning(profile, self.settings.only.is_some());
+            recording.warnings.extend(warning);
+        }
 
         // The store must know that a run is unusable without reading its profile.
         for warning in &profile.provenance.recording.warnings {

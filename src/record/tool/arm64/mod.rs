@@ -14,7 +14,7 @@ use std::io::{self, BufWriter, Write};
 use object::{Architecture, Object};
 
 use super::outputs::Outputs;
-use crate::profile::{Warning, WarningKind};
+use crate::profile::{Profile, Warning, WarningKind};
 use crate::record::Tool;
 use crate::source::executable::Executable;
 use code::Code;
@@ -70,4 +70,21 @@ pub fn toggle_warning(function: &str) -> Warning {
              caller that runs less often"
         ),
     }
+}
+
+/// Callgrind takes the jump to the code that catches a panic or an exception for one more call.
+/// `is_one_function` says that the run was cut where it saw a function end.
+pub fn unwinding_warning(profile: &Profile, is_one_function: bool) -> Option<Warning> {
+    let mut names = profile.symbols.iter();
+    if !names.any(|name| name.starts_with("_Unwind_RaiseException")) {
+        return None;
+    }
+    let mut warning = Warning::notice(
+        "on arm64, valgrind does not see a function end by a panic or an exception. The rest of \
+         the function that caught it is counted as a call from there",
+    );
+    if is_one_function {
+        warning.kind = WarningKind::Partial;
+    }
+    Some(warning)
 }
