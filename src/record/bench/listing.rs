@@ -50,7 +50,8 @@ pub fn read_checked(
     text: &str,
     list_only: impl Fn(&str) -> Result<String, RecordError>,
 ) -> Result<Vec<Entry>, RecordError> {
-    let noise = read(&list_only("no benchmark is called this")?);
+    let printed = list_only("no benchmark is called this")?;
+    let noise = read(&printed);
     let exists = |name: &str| Ok::<_, RecordError>(read(&list_only(name)?).len() > noise.len());
 
     let mut entries = Vec::new();
@@ -60,8 +61,9 @@ pub fn read_checked(
             lines_before.push(line);
             continue;
         };
-        let is_in_doubt =
-            !noise.is_empty() || !lines_before.is_empty() || numbered(&entry.name).is_some();
+        let is_in_doubt = !printed.trim().is_empty()
+            || !lines_before.is_empty()
+            || numbered(&entry.name).is_some();
         if is_in_doubt {
             match whole_name(&entry.name, &lines_before, exists)? {
                 Some(name) => entry.name = name,
