@@ -1,6 +1,7 @@
 //! What the user asked to profile, and how cargo builds and starts it.
 
 pub mod cargo;
+mod head_start;
 pub mod inputs;
 pub mod launch;
 pub mod project;

@@ -77,6 +77,7 @@ impl Revision {
                 manifest: Some(manifest),
                 other_commit: Some(OtherCommit {
                     target_folder,
+                    users_build_folder: project.build_folder().to_owned(),
                     commit: self.commit.clone(),
                     users_repository: self.repository.clone(),
                 }),
@@ -150,6 +151,7 @@ fn note_path(mut file: &File, path: &Path) -> io::Result<()> {
 pub struct OtherCommit {
     /// Where it is built.
     pub target_folder: PathBuf,
+    pub users_build_folder: PathBuf,
     commit: String,
     users_repository: PathBuf,
 }

@@ -9,11 +9,13 @@ mod runner;
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use cargo_metadata::{Artifact, BuildScript, Message};
 
+use super::head_start;
 use super::inputs::Traces;
 use super::launch::{Build, Launch, Process};
 use crate::record::error::cannot;
@@ -55,6 +57,12 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
             cargo.arg(format!("--config=build.build-dir={folder}"));
         }
         build_folder = &other.target_folder;
+        for place in ["", target.triple.as_deref().unwrap_or_default()] {
+            let [from, to] = [&other.users_build_folder, build_folder]
+                .map(|it: &Path| it.join(place).join(&profile));
+            // If this fails, cargo compiles them.
+            let _ = head_start::give(&from, &to, project);
+        }
     }
     let output = cargo.output().map_err(cannot("run cargo"))?;
     if !output.status.success() {
