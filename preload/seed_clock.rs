@@ -2,13 +2,14 @@
 //! and foldhash do. Their one reading gets a fixed time, and every other reading the true one.
 //!
 //! Without this, sorting 2,000 of fastrand's numbers varies by 2.5% from run to run. A clock that
-//! was fixed for all would break timeouts, so a seed's reading is told by who makes it. Std keeps
-//! frame pointers, and they lead from here through its time functions to that caller.
+//! was fixed for all would break timeouts, so a seed's reading is told by who makes it.
 
 #![no_std]
 
-use core::arch::asm;
-use core::ffi::{c_int, c_long, c_ulong};
+#[path = "shared/frames.rs"]
+mod frames;
+
+use core::ffi::{c_int, c_long};
 use core::ptr;
 
 const CLOCK_GETTIME: c_long = if cfg!(target_arch = "x86_64") {
@@ -16,11 +17,6 @@ const CLOCK_GETTIME: c_long = if cfg!(target_arch = "x86_64") {
 } else {
     113
 };
-const AT_ENTRY: c_ulong = 9;
-/// This function's own frame, and at most three of std's.
-const MOST_FRAMES: usize = 4;
-/// Std's time functions have far smaller frames. A longer step is no frame pointer.
-const MOST_FRAME_BYTES: usize = 256;
 
 /// Where the seeding code is, counted from the program's entry point. The recorder finds the mark
 /// in the library's file, and writes the ranges behind it. An empty range ends the list.
@@ -35,9 +31,8 @@ static SEEDERS: Seeders = Seeders {
     ranges: [[0; 2]; 16],
 };
 
-// SAFETY: these are glibc's signatures.
+// SAFETY: this is glibc's signature.
 unsafe extern "C" {
-    safe fn getauxval(kind: c_ulong) -> usize;
     fn syscall(number: c_long, ...) -> c_long;
 }
 
@@ -47,30 +42,10 @@ unsafe extern "C" {
 // SAFETY: replacing libc's symbol is the purpose, and a `timespec` is two 64-bit integers here.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut [i64; 2]) -> c_int {
-    let entry = getauxval(AT_ENTRY);
-    let mut frame: usize;
-    // SAFETY: it only copies a register.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        asm!("mov {}, rbp", out(reg) frame);
-        #[cfg(target_arch = "aarch64")]
-        asm!("mov {}, x29", out(reg) frame);
-    }
-
-    for _ in 0..MOST_FRAMES {
-        // SAFETY: the first frame is this function's. Each later one is aligned, and lies in the
-        // kilobyte above it, which on a thread's stack belongs to its callers.
-        let [outer, return_address] =
-            unsafe { ptr::with_exposed_provenance::<[usize; 2]>(frame).read_volatile() };
-        if is_seeder(return_address.wrapping_sub(entry)) {
-            // SAFETY: the caller vouches for `time`.
-            unsafe { time.write([1, 0]) };
-            return 0;
-        }
-        if outer <= frame || outer - frame > MOST_FRAME_BYTES || outer % 16 != 0 {
-            break;
-        }
-        frame = outer;
+    if frames::return_addresses().into_iter().any(is_seeder) {
+        // SAFETY: the caller vouches for `time`.
+        unsafe { time.write([1, 0]) };
+        return 0;
     }
     // SAFETY: the arguments are the caller's, who vouches for them.
     unsafe { syscall(CLOCK_GETTIME, c_long::from(clock), time) as c_int }
