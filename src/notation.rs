@@ -93,6 +93,28 @@ pub fn signed_percent(old: i64, new: i64) -> Option<String> {
     Some(format!("{change:+.decimals$}%"))
 }
 
+/// Writes a time with three digits: `21.4 µs`.
+pub fn duration(nanoseconds: f64) -> String {
+    let (mut size, mut unit) = (nanoseconds, "ns");
+    for larger in ["µs", "ms", "s"] {
+        if size < 999.5 {
+            break;
+        }
+        size /= 1000.0;
+        unit = larger;
+    }
+    let decimals = usize::from(size < 99.95) + usize::from(size < 9.995);
+    format!("{size:.decimals$} {unit}")
+}
+
+/// Writes two fractions as `+12.0% ± 1.8%`. The margin is rounded up.
+pub fn change_with_margin(change: f64, margin: f64) -> String {
+    let margin = (margin * 1000.0).ceil() / 10.0;
+    // Adding zero turns `-0.0` into `0.0`.
+    let change = (change * 1000.0).round() / 10.0 + 0.0;
+    format!("{change:+.1}% ± {margin:.1}%")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,6 +123,15 @@ mod tests {
     fn separators_work_at_any_magnitude() {
         let written = [0, 999, -1000, i64::MAX].map(separated);
         assert_eq!(written, ["0", "999", "-1,000", "9,223,372,036,854,775,807"]);
+    }
+
+    #[test]
+    fn a_time_has_three_digits() {
+        let written = [0.25, 999.6, 21_432.0, 301_000.0, 6.1e6, 4e12].map(duration);
+        let expected = [
+            "0.25 ns", "1.00 µs", "21.4 µs", "301 µs", "6.10 ms", "4000 s",
+        ];
+        assert_eq!(written, expected);
     }
 
     #[test]

@@ -7,6 +7,7 @@
 //! - [`calls`] says what each call costs, and treats recursion as units.
 //! - [`code`] says what each line and instruction costs, and [`breakdown`] what that is made of.
 //! - [`heap`] counts allocations, and [`growth`] fits cost against the size of the input.
+//! - [`timing`] says what the clock has measured.
 //!
 //! All of them use [`calls::propagation`] to divide a cost among callers, and `overlap` to count a
 //! cost once under recursion or inlining.
@@ -24,6 +25,7 @@ pub mod select;
 pub mod stacks;
 #[cfg(test)]
 pub mod tests;
+pub mod timing;
 
 use std::sync::{Arc, OnceLock};
 use std::{panic, thread};
