@@ -1,5 +1,6 @@
 //! One value in a table. It says what the value is, and each format decides how to write it.
 
+use crate::analysis::timing::TimeChange;
 use crate::analysis::{Figure, Location};
 use crate::notation::Unit;
 
@@ -38,6 +39,9 @@ pub enum Cell {
         new: Option<i64>,
         estimated: bool,
     },
+    /// In nanoseconds.
+    Time(f64),
+    TimeChange(TimeChange),
     /// In place of a growth of zero.
     Unchanged,
     /// `lead` goes before the name and draws the branches of a tree. `remark` follows it, and names
@@ -135,6 +139,8 @@ impl Cell {
             self,
             Self::LineNumber(_)
                 | Self::Unchanged
+                | Self::Time(_)
+                | Self::TimeChange(_)
                 | Self::Count(_)
                 | Self::Share { .. }
                 | Self::Decimal { .. }

@@ -1,8 +1,14 @@
 //! File permissions.
 
 use std::fs;
+use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
 
 pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path)
@@ -21,4 +27,13 @@ pub fn forbids_code(folder: &Path) -> bool {
         return mount.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC);
     }
     false
+}
+
+/// Waits until a read or an `accept` would not block. False if the time runs out, or a signal comes.
+pub fn is_readable_within(file: impl AsFd, time: Duration) -> io::Result<bool> {
+    let time = Timespec::try_from(time).map_err(io::Error::other)?;
+    match poll(&mut [PollFd::new(&file, PollFlags::IN)], Some(&time)) {
+        Err(Errno::INTR) => Ok(false),
+        ready => Ok(ready? > 0),
+    }
 }

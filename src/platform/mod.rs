@@ -13,12 +13,12 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use bstr::ByteSlice;
 
-pub use files::{forbids_code, is_executable, ordinary_permissions};
+pub use files::{forbids_code, is_executable, is_readable_within, ordinary_permissions};
 pub use input::RepeatableInput;
 pub use pipeline::{PagerPlace, find_pager, pipes_to_color_pager};
 pub use process::{
-    adopt_orphans, exec, exec_tethered, kill_children, kill_with_descendants, own_executable,
-    stack_limit,
+    adopt_orphans, await_exit, exec, exec_tethered, kill_children, kill_with_descendants,
+    own_executable, stack_limit, time_waiting_for_a_core,
 };
 pub use signals::{fatal_signal, send_signal, signal_name, stop_own_group};
 pub use terminal::{child_awaits_typing, redirect_stderr};

@@ -3,10 +3,12 @@
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command};
+use std::time::Duration;
 use std::{fs, io};
 
 use rustix::process::{
-    Pid, Resource, Signal, WaitOptions, getrlimit, kill_process, setrlimit, waitpid,
+    Pid, Resource, Signal, WaitId, WaitIdOptions, WaitOptions, getrlimit, kill_process, setrlimit,
+    waitid, waitpid,
 };
 
 /// Valgrind fails to start under some container runtimes' limit of a billion open files. A limit
@@ -52,6 +54,20 @@ fn set_soft_limit(resource: Resource, value: u64) {
     let mut limit = getrlimit(resource);
     limit.current = Some(value);
     let _ = setrlimit(resource, limit);
+}
+
+/// Waits until a child has ended, and leaves it to be asked about.
+pub fn await_exit(child: &Child) -> io::Result<()> {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    rustix::io::retry_on_intr(|| waitid(WaitId::Pid(Pid::from_child(child)), options))?;
+    Ok(())
+}
+
+/// How long a child's main thread was ready to run, and had no core. Zero where that is not known.
+pub fn time_waiting_for_a_core(child: &Child) -> Duration {
+    let times = fs::read_to_string(format!("/proc/{}/schedstat", child.id())).unwrap_or_default();
+    let nanoseconds = times.split(' ').nth(1).and_then(|text| text.parse().ok());
+    Duration::from_nanos(nanoseconds.unwrap_or(0))
 }
 
 /// Makes the processes that the program leaves behind children of this one.

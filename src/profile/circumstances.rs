@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::{Kind, Recording, meta_key};
+use super::{Iteration, Kind, Recording, TIMED_REGION, meta_key};
 
 /// A field is `None` where the run does not say, as a file from another producer does not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,6 +28,8 @@ pub struct Circumstances {
     pub variables: Option<String>,
     /// The part of the program that was counted. It is empty for the whole.
     pub part: Option<String>,
+    /// A suite has the one that was asked for.
+    pub iteration: Option<Iteration>,
     pub deterministic: Option<bool>,
     pub cpu: Option<String>,
 }
@@ -125,7 +127,11 @@ impl fmt::Display for RunOption {
 impl Circumstances {
     pub fn of(recording: &Recording) -> Self {
         let meta = |key: &str| recording.meta.get(key).cloned();
+        let is_timed = meta(meta_key::ONLY).is_some_and(|part| part == TIMED_REGION);
         Self {
+            iteration: recording
+                .iteration
+                .or(is_timed.then_some(Iteration::Tested)),
             kind: recording.kind,
             tool: meta(meta_key::TOOL),
             toolchain: meta(meta_key::RUSTC),
@@ -152,6 +158,7 @@ impl Circumstances {
             .take()
             .as_deref()
             .map(Selected::read);
+        circumstances.iteration.get_or_insert(Iteration::Tested);
         circumstances
     }
 
@@ -160,6 +167,7 @@ impl Circumstances {
         recording.kind = self.kind;
         recording.build_settings = self.build_settings;
         recording.variables = self.variables;
+        recording.iteration = self.iteration;
         let options = self.options.as_ref().map(RunOption::spell_all);
         let deterministic = self.deterministic.map(|is_set| is_set.to_string());
         for (key, value) in [
@@ -207,7 +215,7 @@ impl Circumstances {
         differences.iter().all(|each| each.factor.is_tolerated())
     }
 
-    fn factors(&self) -> [(Factor, Option<String>); 15] {
+    fn factors(&self) -> [(Factor, Option<String>); 16] {
         let deterministic = self.deterministic.map(|is_set| is_set.to_string());
         [
             (Factor::Tool, self.tool.clone()),
@@ -226,6 +234,7 @@ impl Circumstances {
             (Factor::Options, self.options_that_move_counts()),
             (Factor::Variables, self.variables.clone()),
             (Factor::Part, self.part.clone()),
+            (Factor::Iteration, self.iteration.map(describe_iteration)),
             (Factor::Deterministic, deterministic),
             (Factor::Cpu, self.cpu.clone()),
         ]
@@ -266,17 +275,19 @@ enum Factor {
     Options,
     Variables,
     Part,
+    Iteration,
     Deterministic,
     Cpu,
 }
 
 impl Factor {
     /// The effect of another toolchain, build setting or CPU may be just what the user asks for.
-    /// And a benchmark's count does not depend on which others were selected with it.
+    /// And a benchmark's count does not depend on which others were selected with it. The
+    /// iteration is held against each benchmark, since tests and workloads have none.
     fn is_tolerated(self) -> bool {
         matches!(
             self,
-            Self::Toolchain | Self::BuildSettings | Self::Cpu | Self::Selection
+            Self::Toolchain | Self::BuildSettings | Self::Cpu | Self::Selection | Self::Iteration
         )
     }
 
@@ -295,6 +306,7 @@ impl Factor {
             Self::Options => "run options",
             Self::Variables => "the variables of `--env`, shown with checksums",
             Self::Part => "measured part",
+            Self::Iteration => "the iteration that was counted",
             Self::Deterministic => "`--deterministic`",
             Self::Cpu => "CPU, by which glibc picks its routines",
         }
@@ -311,6 +323,15 @@ impl fmt::Display for Difference {
             quoted(&self.new)
         )
     }
+}
+
+fn describe_iteration(iteration: Iteration) -> String {
+    match iteration {
+        Iteration::Steady => "steady",
+        Iteration::First => "first",
+        Iteration::Tested => "first, with the harness's clock",
+    }
+    .to_owned()
 }
 
 fn quoted(value: &str) -> String {

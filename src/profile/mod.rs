@@ -34,7 +34,9 @@ pub use inlining::{ClosureKind, DebugInfo, Declaration, Frame, Inlining, SourceT
 pub use instructions::{Instruction, InstructionCall, Instructions, MachineCode};
 pub use kind::{Kind, dhat_event};
 pub use matrix::{add_costs, add_row, scatter_add};
-pub use provenance::{Meta, Provenance, Recording, Warning, WarningKind, meta_key};
+pub use provenance::{
+    Iteration, Meta, Provenance, Recording, TIMED_REGION, Warning, WarningKind, meta_key,
+};
 pub use strings::{Strings, UNKNOWN};
 
 /// The root of the stacks that DHAT did not record to their end.

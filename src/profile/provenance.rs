@@ -9,6 +9,9 @@ use super::Kind;
 /// Facts about a run, such as its target and its commit.
 pub type Meta = BTreeMap<String, String>;
 
+/// The part that is measured of a benchmark whose harness times it.
+pub const TIMED_REGION: &str = "the timed region";
+
 /// In a sum of runs, this stands between the values that they have for one key.
 const BETWEEN_VALUES: &str = " | ";
 
@@ -81,6 +84,18 @@ impl Warning {
     }
 }
 
+/// Which iteration of a benchmark is counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Iteration {
+    /// One after a warm-up.
+    Steady,
+    First,
+    /// The only one, when the harness runs the benchmark as a test. Its count includes the harness's
+    /// reading of the clock, and depends on what the harness has left in the heap.
+    Tested,
+}
+
 /// What is known about a run beyond its costs. Stored in saved runs and exports.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recording {
@@ -111,6 +126,9 @@ pub struct Recording {
     /// The benchmark's name, if the run is one of a suite.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub benchmark: Option<String>,
+    /// Read it from the run's circumstances. A timed region without it is [`Iteration::Tested`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub iteration: Option<Iteration>,
     /// The figures that this run cannot give exactly though the others are whole, each with the
     /// reason. A key is an event, or `allocations`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -197,6 +215,7 @@ impl Recording {
         if self.benchmark != other.benchmark {
             self.benchmark = None;
         }
+        self.iteration = self.iteration.or(other.iteration);
         if self.variables != other.variables {
             self.variables = None;
         }

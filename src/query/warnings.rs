@@ -67,8 +67,8 @@ pub fn about_differences(old: &Recording, new: &Recording) -> Vec<String> {
     let is_renamed =
         old.benchmark.is_some() && new.benchmark.is_some() && old.benchmark != new.benchmark;
     let (mut old, new) = (Circumstances::of(old), Circumstances::of(new));
-    // A benchmark's arguments hold its name.
-    if is_renamed {
+    // A benchmark's arguments hold its name, in whichever way its harness's version takes that.
+    if is_renamed || old.iteration.is_some() {
         old.arguments = None;
     }
     let differences = old.differences(&new);

@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 
 use super::printable;
+use crate::analysis::timing::TimeChange;
 use crate::layout::{Cell, Tone};
-use crate::notation::{decimal, percent, signed_percent};
+use crate::notation::{change_with_margin, decimal, duration, percent, signed_percent};
 
 /// The text and tone of a cell. For a name, this is its label alone, without its lead or remark.
 pub fn spell(cell: &Cell) -> (String, Tone) {
@@ -24,6 +25,11 @@ pub fn spell(cell: &Cell) -> (String, Tone) {
             unit.signed(i128::from(new) - i128::from(old)),
             trend(old, new),
         ),
+        Cell::Time(nanoseconds) => (duration(nanoseconds), Tone::Plain),
+        Cell::TimeChange(change) => {
+            let text = change_with_margin(change.median, change.margin());
+            (text, trend_of_time(change))
+        }
         Cell::Unchanged => ("=".to_owned(), Tone::Faint),
         Cell::Growth { old, new, .. } => match (old, new) {
             (None, _) => return ("new".to_owned(), Tone::Bad),
@@ -58,6 +64,17 @@ fn trend(old: i64, new: i64) -> Tone {
         Ordering::Greater => Tone::Bad,
         Ordering::Less => Tone::Good,
         Ordering::Equal => Tone::Plain,
+    }
+}
+
+/// Noise gets no colour.
+fn trend_of_time(change: TimeChange) -> Tone {
+    if change.low > 0.0 {
+        Tone::Bad
+    } else if change.high < 0.0 {
+        Tone::Good
+    } else {
+        Tone::Plain
     }
 }
 

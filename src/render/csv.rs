@@ -96,7 +96,8 @@ fn field(cell: &Cell) -> String {
         Cell::Unchanged => "0".to_owned(),
         Cell::Count(figure) => figure.value.to_string(),
         Cell::LineNumber(line) => line.to_string(),
-        Cell::Decimal { value, .. } => format!("{value:.3}"),
+        Cell::TimeChange(change) => format!("{:.3}", change.median * 100.0),
+        Cell::Decimal { value, .. } | Cell::Time(value) => format!("{value:.3}"),
         Cell::Share { part, whole, .. } => percentage(part.value.into(), whole.into()),
         Cell::Change { old, new, .. } => (i128::from(new) - i128::from(old)).to_string(),
         Cell::Growth { old, new, .. } => {

@@ -16,7 +16,9 @@ pub use lookup::{Lookup, StoreChoice};
 use crate::analysis::select::pattern::IndentedList;
 use crate::analysis::{Analysis, Siblings};
 use crate::parse::{ParseError, Parser};
-use crate::profile::{Profile, Reading, Warning, WarningKind, dhat_event};
+use crate::profile::{
+    Circumstances, Iteration, Profile, Reading, Warning, WarningKind, dhat_event,
+};
 use crate::source::finder::{Search, Sources};
 use crate::source::paths::Owned;
 use crate::store::{Found, PickedBy, Record, StoreError};
@@ -181,6 +183,11 @@ impl Session {
     }
 
     /// Whether both are the same saved run.
+    /// Which iteration of a benchmark was counted. `None` for a test or a whole program.
+    pub fn iteration(&self) -> Option<Iteration> {
+        Circumstances::of(&self.profile().provenance.recording).iteration
+    }
+
     pub fn is_same_run(&self, other: &Self) -> bool {
         let (Some(one), Some(another)) = (self.first_run(), other.first_run()) else {
             return false;

@@ -23,7 +23,7 @@ pub use condition::Condition;
 pub use name::{LATEST, PREVIOUS, RunName};
 pub use query::{Found, PickedBy, Runs};
 pub use run::{Record, Run};
-pub use suite::{Benchmark, Harness, SuiteOrigin};
+pub use suite::{Benchmark, FIRST_ITERATION, Harness, SuiteOrigin};
 pub use target_name::TargetName;
 
 use crate::parse::ParseError;

@@ -160,7 +160,9 @@ impl Runs {
             let has_same_target = newer.target.is_some() && older.target == newer.target;
             if is_good && has_same_target && older.kind == newer.kind {
                 let is_comparable = older.is_comparable_with(newer);
-                let is_twin = is_comparable && older.selection == newer.selection;
+                let is_twin = is_comparable
+                    && older.selection == newer.selection
+                    && older.iteration == newer.iteration;
                 candidates.push(((is_twin, is_comparable, run.id), run));
             }
         }

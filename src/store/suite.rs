@@ -12,6 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Run, Staging, StoreError, TargetName};
 use crate::analysis::groups::stable::{Rename, renamed};
+use crate::profile::Iteration;
+
+/// The folder, inside that of a benchmark's steady run, with the run of its first iteration.
+pub const FIRST_ITERATION: &str = "first";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -120,6 +124,14 @@ impl Run {
             return Err(StoreError::damaged(&run.folder, "it holds another suite"));
         }
         Ok(run)
+    }
+
+    /// The run that a benchmark's steady one has inside it.
+    pub fn first_iteration(&self) -> Result<Option<Self>, StoreError> {
+        if self.record.recording.iteration != Some(Iteration::Steady) {
+            return Ok(None);
+        }
+        Self::open(self.id, self.folder.join(FIRST_ITERATION)).map(Some)
     }
 
     /// What stands for a benchmark's run as a PROFILE: `7/3` for the third of suite 7.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::{Job, Progress, Side, Subject, Workspace};
 use crate::profile::Circumstances;
-use crate::record::{Interrupts, RecordError, Revision};
+use crate::record::{Checkout, Interrupts, RecordError, Revision};
 use crate::session::{Input, Lookup};
 use crate::store::{PREVIOUS, Run, SuiteOrigin};
 
@@ -41,6 +41,13 @@ impl Located {
     }
 }
 
+/// The build of another commit, with the files that it runs in.
+pub(super) struct OtherBuild<S: Subject> {
+    pub(super) built: S::Built,
+    workspace: Workspace,
+    _checkout: Checkout,
+}
+
 impl<P: Progress> Job<P> {
     pub(super) fn locate(&self, baseline: &Baseline) -> Result<Located> {
         match baseline {
@@ -61,63 +68,81 @@ impl<P: Progress> Job<P> {
         }
     }
 
-    /// `built` is the user's own build, which the baseline is to be like.
+    /// `built` is the user's own build, which the baseline is to be like. The baseline's own build
+    /// is returned too, if the subject is timed.
     pub(super) fn fetch<S: Subject>(
         &self,
         source: Located,
         subject: &S,
         built: &S::Built,
         interrupts: &Interrupts,
-    ) -> Result<Vec<Input>> {
+    ) -> Result<(Vec<Input>, Option<OtherBuild<S>>)> {
         let circumstances = subject.circumstances(built);
-        let input = match source {
-            Located::Saved(inputs) => return Ok(inputs),
-            Located::Previous => self.store.runs(&[])?.previous_for(&circumstances)?.into(),
-            Located::Commit(revision) => self
-                .run_of(&revision, subject, &circumstances, interrupts)?
-                .into(),
+        let revision = match source {
+            Located::Saved(inputs) => return Ok((inputs, None)),
+            Located::Previous => {
+                let previous = self.store.runs(&[])?.previous_for(&circumstances)?;
+                return Ok((vec![previous.into()], None));
+            }
+            Located::Commit(revision) => revision,
         };
-        Ok(vec![input])
-    }
 
-    /// The saved run of another commit, which is measured unless it has been before.
-    fn run_of<S: Subject>(
-        &self,
-        revision: &Revision,
-        subject: &S,
-        circumstances: &Circumstances,
-        interrupts: &Interrupts,
-    ) -> Result<Run> {
-        let project = self.own.project()?;
         if S::IS_REUSABLE
-            && let Some(run) = self.reusable(&revision.commit, circumstances)?
+            && let Some(run) = self.reusable(&revision.commit, &circumstances)?
         {
             let text = format!("{} {} for {revision}", S::NOUN, run.id);
             self.progress.status("Reusing", &text);
-            return Ok(run);
+            let build = || self.build_at(&revision, subject, interrupts);
+            return Ok((
+                vec![run.into()],
+                subject.is_timed().then(build).transpose()?,
+            ));
         }
-
         self.progress
             .status("Comparing", &format!("with {revision}"));
-        let at_revision = || format!("at {revision}");
-        let checkout = revision.check_out(project, &self.own.target, interrupts)?;
+        let build = self.build_at(&revision, subject, interrupts)?;
+        let run = self.measure_at(&revision, subject, &build, interrupts)?;
+        Ok((vec![run.into()], subject.is_timed().then_some(build)))
+    }
+
+    fn build_at<S: Subject>(
+        &self,
+        revision: &Revision,
+        subject: &S,
+        interrupts: &Interrupts,
+    ) -> Result<OtherBuild<S>> {
+        let checkout = revision.check_out(self.own.project()?, &self.own.target, interrupts)?;
         let workspace = Workspace {
             project: Ok(checkout.project.clone()),
             target: checkout.target.clone(),
         };
         let built = interrupts
             .abortable(|| subject.build(&workspace, Side::Old, &self.progress))
-            .with_context(at_revision)?;
+            .with_context(|| format!("at {revision}"))?;
+        Ok(OtherBuild {
+            built,
+            workspace,
+            _checkout: checkout,
+        })
+    }
+
+    fn measure_at<S: Subject>(
+        &self,
+        revision: &Revision,
+        subject: &S,
+        build: &OtherBuild<S>,
+        interrupts: &Interrupts,
+    ) -> Result<Run> {
         let mut staged = subject
-            .measure(&built, &self.store, interrupts, &self.progress)
-            .with_context(at_revision)?;
+            .measure(&build.built, &self.store, interrupts, &self.progress)
+            .with_context(|| format!("at {revision}"))?;
         if interrupts.signal().is_some() {
             return Err(RecordError::Interrupted.into());
         }
 
         if S::IS_REUSABLE {
-            staged.record.origin =
-                self.origin(&revision.commit, subject.inputs(&built), &workspace)?;
+            let inputs = subject.inputs(&build.built);
+            staged.record.origin = self.origin(&revision.commit, inputs, &build.workspace)?;
         }
         let run = self.store.commit(staged)?;
         let text = format!("{} {} of {revision}", S::NOUN, run.id);

@@ -84,6 +84,29 @@ pub trait Subject {
 
     fn open(&self, inputs: &[Input], side: Side, progress: &impl Progress) -> Result<Self::Opened>;
 
+    /// Makes the measurement to come count what the baseline does. It returns a warning if that is
+    /// not what the user asked for.
+    fn match_baseline(&self, _built: &mut Self::Built, _old: &mut Self::Opened) -> Option<String> {
+        None
+    }
+
+    /// Whether [`Self::time`] needs the build of the baseline.
+    fn is_timed(&self) -> bool {
+        false
+    }
+
+    /// Adds what the clock says to a measurement.
+    fn time(
+        &self,
+        _old: Option<&Self::Built>,
+        _built: &Self::Built,
+        _new: &mut Self::Opened,
+        _interrupts: &Interrupts,
+        _progress: &impl Progress,
+    ) -> Result<()> {
+        Ok(())
+    }
+
     fn has_limits(&self) -> bool;
 
     /// `None` if there is nothing to check.
@@ -149,20 +172,24 @@ impl<P: Progress> Job<P> {
     ) -> Result<Judged<S::Opened>> {
         // All that can be refused is refused before the long wait for the build.
         let source = baseline.map(|baseline| self.locate(baseline)).transpose()?;
-        let warnings = Vec::from_iter(source.as_ref().and_then(Located::warning));
+        let mut warnings = Vec::from_iter(source.as_ref().and_then(Located::warning));
         let commit_before_build = self.pristine_commit::<S>();
 
         // A signal must not end this process while it has folders to remove.
         let interrupts = Interrupts::catch()?;
-        let built = interrupts.abortable(|| subject.build(&self.own, Side::New, &self.progress))?;
+        let mut built =
+            interrupts.abortable(|| subject.build(&self.own, Side::New, &self.progress))?;
 
         // The baseline is read first. One that cannot be read should not cost the time of a run,
         // and saving the new run may remove it from the store.
         let mut old = None;
+        let mut old_build = None;
         let mut gated_by = None;
         if let Some(source) = source {
-            let inputs = self.fetch(source, subject, &built, &interrupts)?;
-            old = Some(subject.open(&inputs, Side::Old, &self.progress)?);
+            let inputs;
+            (inputs, old_build) = self.fetch(source, subject, &built, &interrupts)?;
+            let old = old.insert(subject.open(&inputs, Side::Old, &self.progress)?);
+            warnings.extend(subject.match_baseline(&mut built, old));
             gated_by = baseline::name_of(&inputs).filter(|_| subject.has_limits());
         }
 
@@ -179,7 +206,9 @@ impl<P: Progress> Job<P> {
         let mut run = self.store.commit(staged)?;
         subject.announce(&built, &run, &self.store, &self.progress);
 
-        let new = subject.open(&[run.clone().into()], Side::New, &self.progress)?;
+        let mut new = subject.open(&[run.clone().into()], Side::New, &self.progress)?;
+        let old_built = old_build.as_ref().map(|build| &build.built);
+        subject.time(old_built, &built, &mut new, &interrupts, &self.progress)?;
         let mut judgement = subject.judge(old.as_ref(), &new);
         let on_limits = judgement.as_ref().filter(|_| subject.has_limits());
         naming.finish(&mut run, on_limits, &self.store, &self.progress)?;

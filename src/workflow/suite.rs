@@ -2,17 +2,17 @@
 
 use anyhow::{Result, bail};
 
-use super::{Job, Judgement, Progress, Side, Subject, Workspace};
+use super::{Baseline, Job, Judgement, Progress, Side, Subject, Workspace};
 use crate::analysis::groups::stable::Rename;
 use crate::notation::counted;
-use crate::profile::{Circumstances, needs_branch_sim, needs_cache_sim};
+use crate::profile::{Circumstances, Iteration, needs_branch_sim, needs_cache_sim};
 use crate::query::bench::OpenSuite;
 use crate::query::bench::limits::SuiteLimits;
 use crate::query::compare::gate::Gate;
 use crate::query::compare::limit::Limit;
 use crate::query::compare::verdict::Verdict;
 use crate::record::bench::{Manifest, Plan, Request, Runner};
-use crate::record::{INSTRUCTIONS, Inputs, Interrupts};
+use crate::record::{INSTRUCTIONS, Inputs, Interrupts, RecordError};
 use crate::session::Input;
 use crate::store::{Benchmark, PickedBy, Run, Staged, Store};
 
@@ -23,6 +23,7 @@ pub struct Suite {
     limits: SuiteLimits,
     uses_manifests_limits: bool,
     renames: Vec<Rename>,
+    is_timed: bool,
 }
 
 impl Suite {
@@ -30,7 +31,8 @@ impl Suite {
     pub fn new(
         mut request: Request,
         gate: &Gate,
-        has_baseline: bool,
+        baseline: Option<&Baseline>,
+        is_timed: bool,
         own: &Workspace,
     ) -> Result<Self> {
         let project = own.project()?;
@@ -38,7 +40,7 @@ impl Suite {
         let manifest = Manifest::read(project)?;
         // The manifest's limits are read in any case, so that a mistake shows before it matters.
         let mut limits = SuiteLimits::from_manifest(&manifest)?;
-        let uses_manifests_limits = has_baseline && gate.limits.is_empty();
+        let uses_manifests_limits = baseline.is_some() && gate.limits.is_empty();
         if !uses_manifests_limits {
             limits = SuiteLimits::for_all(gate.limits.clone());
         }
@@ -48,7 +50,15 @@ impl Suite {
             request.settings.cache_sim |= needs_cache_sim(&limit.event);
             request.settings.branch_sim |= needs_branch_sim(&limit.event);
         }
+        let on_time = limits.all().find(|limit| limit.is_on_time());
+        if let (Some(limit), Some(Baseline::Saved(_))) = (on_time, baseline) {
+            bail!(
+                "`{limit}` needs both executables, and a saved suite has none; use `--against REV` \
+                 in place of `--baseline`"
+            );
+        }
         Ok(Self {
+            is_timed: is_timed || on_time.is_some(),
             request,
             manifest,
             limits,
@@ -110,7 +120,11 @@ impl Suite {
 
 fn require_countable(limit: &Limit) -> Result<()> {
     let event = &limit.event;
+    if limit.is_on_time() && (!limit.needs_baseline() || limit.pattern.is_some()) {
+        bail!("`{limit}` cannot be checked; a limit on time is a percentage, such as `time=5%`");
+    }
     if event.eq_ignore_ascii_case(INSTRUCTIONS)
+        || limit.is_on_time()
         || limit.is_on_allocations()
         || needs_cache_sim(event)
         || needs_branch_sim(event)
@@ -118,8 +132,8 @@ fn require_countable(limit: &Limit) -> Result<()> {
         return Ok(());
     }
     bail!(
-        "the limit `{limit}` is on no known event; use `{INSTRUCTIONS}`, `allocations`, or a cache \
-         event such as `L1m` or `CEst`"
+        "the limit `{limit}` is on no known event; use `{INSTRUCTIONS}`, `allocations`, `time`, or a \
+         cache event such as `L1m` or `CEst`"
     )
 }
 
@@ -200,6 +214,60 @@ impl Subject for Suite {
             progress.status("Comparing", &format!("with suite {}", found.run.id));
         }
         Ok(OpenSuite::open(*found.clone())?)
+    }
+
+    fn match_baseline(&self, plan: &mut Plan, old: &mut OpenSuite) -> Option<String> {
+        let (asked, saved) = (
+            self.request.iteration,
+            old.run.record.circumstances().iteration?,
+        );
+        let reason = match (asked, saved) {
+            (_, Iteration::Tested) => "is from a release that had no warm-up",
+            (Iteration::Steady, Iteration::First) => "was measured with `--cold`",
+            (Iteration::First, Iteration::Steady) => {
+                old.take_first_iterations();
+                return None;
+            }
+            _ => return None,
+        };
+        plan.count(saved);
+        old.has_iterations().then(|| {
+            format!(
+                "the baseline {reason}, so first iterations are compared, counted in its way; to \
+             compare the steady state, save a new baseline"
+            )
+        })
+    }
+
+    fn is_timed(&self) -> bool {
+        self.is_timed
+    }
+
+    fn time(
+        &self,
+        old: Option<&Plan>,
+        plan: &Plan,
+        new: &mut OpenSuite,
+        interrupts: &Interrupts,
+        progress: &impl Progress,
+    ) -> Result<()> {
+        if !self.is_timed {
+            return Ok(());
+        }
+        let count = plan.benchmarks().len();
+        progress.status("Timing", &counted(count, "benchmark"));
+        progress.while_measuring(count, |on_done| {
+            for (index, benchmark) in plan.benchmarks().enumerate() {
+                let timing = plan.time(index, old, &self.renames, interrupts);
+                if interrupts.signal().is_some() {
+                    return Err(RecordError::Interrupted.into());
+                }
+                new.timings
+                    .push(timing.map_err(|cause| format!("there is no time, because {cause}")));
+                on_done(&benchmark.name, None);
+            }
+            Ok(())
+        })
     }
 
     fn has_limits(&self) -> bool {

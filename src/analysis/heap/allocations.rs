@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::analysis::calls::propagation::Propagation;
-use crate::analysis::{Analysis, Figure, FunctionId};
-use crate::profile::Profile;
+use crate::analysis::{Analysis, Costs, Figure, FunctionId};
+use crate::profile::{Measure, Profile};
 
 /// What a limit calls the count.
 pub const ALLOCATIONS: &str = "allocations";
@@ -26,6 +26,13 @@ static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("a valid pattern")
 });
 
+/// The functions that take a block back.
+static EXIT: LazyLock<Regex> = LazyLock::new(|| {
+    let rust = r"__(rust|rdl|rg)_dealloc$|GlobalAlloc(.*>)?::dealloc$";
+    let c = "^(__GI___libc_|__libc_|_rjem_|je_|mi_)?(free|s?dallocx)(@|$)";
+    Regex::new(&format!("{rust}|{c}")).expect("a valid pattern")
+});
+
 /// Whether a call of this function from outside the allocator is an allocation.
 pub fn is_entry(function: &str) -> bool {
     ENTRY.is_match(function)
@@ -40,6 +47,14 @@ pub fn why_unknown(profile: &Profile) -> Option<&str> {
 pub fn count(analysis: &Analysis) -> Option<i64> {
     let entering = entering_edges(analysis)?.into_iter();
     Some(entering.map(|edge| analysis.edges()[edge].count).sum())
+}
+
+/// What the allocator costs in one event, with the freeing of blocks.
+pub fn cost_of_allocator(analysis: &Analysis, event: &Measure) -> i64 {
+    let is_door = |name: &str| is_entry(name) || EXIT.is_match(name);
+    let edges = edges_into(analysis, is_door).into_iter();
+    let rows = edges.map(|edge| analysis.profile.call_costs.row(analysis.edges()[edge].row));
+    rows.map(|row| Costs::exact(row).of(event).value).sum()
 }
 
 /// How many allocations each bucket caused, given a bucket or none for each edge.
@@ -68,22 +83,27 @@ pub fn by_bucket(
 
 /// The indexes of the edges that enter the allocator.
 fn entering_edges(analysis: &Analysis) -> Option<Vec<usize>> {
-    let functions = &analysis.functions;
     let profile = &analysis.profile;
     // A small part may make no call at all, in a run that would have recorded them.
     let shows_calls = profile.has_calls() || profile.provenance.recording.exact_calls;
     if !shows_calls || !profile.capabilities().counts_calls || why_unknown(profile).is_some() {
         return None;
     }
+    Some(edges_into(analysis, is_entry))
+}
+
+/// The indexes of the edges by which other code calls some of the allocator's functions.
+fn edges_into(analysis: &Analysis, is_wanted: impl Fn(&str) -> bool) -> Vec<usize> {
+    let functions = &analysis.functions;
     let is_entry: Vec<bool> = functions
         .ids()
-        .map(|id| is_entry(functions.name(id)))
+        .map(|id| is_wanted(functions.name(id)))
         .collect();
     let is_inside = inside_allocator(analysis, is_entry.clone());
 
     let edges = analysis.edges().iter().enumerate();
     let entering = edges.filter(|(_, edge)| is_entry[edge.callee] && !is_inside[edge.caller]);
-    Some(entering.map(|(index, _)| index).collect())
+    entering.map(|(index, _)| index).collect()
 }
 
 /// Starts with the entries marked, and adds each function that only marked ones call.

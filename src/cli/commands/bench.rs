@@ -16,6 +16,7 @@ use crate::cli::output::OutputArgs;
 use crate::cli::progress::Terminal;
 use crate::cli::run_options::{meta_pair, pair};
 use crate::cli::{Outcome, Usage, message};
+use crate::profile::Iteration;
 use crate::query::bench;
 use crate::record::bench::Request;
 use crate::record::{Kind, Selection, Settings, Target, Valgrind};
@@ -23,7 +24,7 @@ use crate::session::SourceOptions;
 use crate::store::RunName;
 use crate::workflow::{Baseline, Job, Suite};
 
-/// Count one iteration of each benchmark, and check what changed
+/// Count one warm iteration of each benchmark, and check what changed
 #[derive(clap::Args)]
 #[command(mut_arg("jobs", describe_jobs))]
 #[command(after_help = "\
@@ -64,6 +65,12 @@ pub struct Args {
     workspace: bool,
     #[command(flatten)]
     build: BuildArgs,
+    /// Count the first iteration, and not one after a warm-up
+    #[arg(long, help_heading = "Run")]
+    cold: bool,
+    /// Also time each benchmark without valgrind; `--limit time=5%` implies it
+    #[arg(long, conflicts_with = "list", help_heading = "Run")]
+    time: bool,
     /// Also count cache misses
     #[arg(long, help_heading = "Run")]
     cache_sim: bool,
@@ -131,6 +138,11 @@ impl Args {
             package: None,
             ..self.build.target(Kind::Default)
         };
+        if self.time && self.baseline.is_some() {
+            let problem = "`--time` needs both executables, and a saved suite has none; use \
+                           `--against REV` in place of `--baseline`";
+            return Err(Usage(problem.to_owned()).into());
+        }
         let baseline = Baseline::from_flags(self.baseline.take(), self.against.take());
         if baseline.is_none() {
             self.gate
@@ -142,7 +154,7 @@ impl Args {
         let request = self.request()?;
         let gate = self.gate.into_gate();
         let job = Job::new(target, &self.store.choice(), Terminal)?;
-        let suite = Suite::new(request, &gate, baseline.is_some(), &job.own)?;
+        let suite = Suite::new(request, &gate, baseline.as_ref(), self.time, &job.own)?;
         if self.list {
             return printer.print(&bench::list(job.list(&suite)?.iter()));
         }
@@ -175,6 +187,11 @@ impl Args {
                 cache_sim: self.cache_sim,
                 trace_children: self.trace_children,
                 ..Settings::for_benchmarks()
+            },
+            iteration: if self.cold {
+                Iteration::First
+            } else {
+                Iteration::Steady
             },
             selection: Selection {
                 benches: self.bench.clone(),

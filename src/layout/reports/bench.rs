@@ -7,8 +7,11 @@ use serde::Serialize;
 
 use super::diff::{self, Pair, RowJson as CauseJson};
 use crate::analysis::Figure;
+use crate::analysis::timing::Timing;
+use crate::layout::table::TableBuilder;
 use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Table, Tone};
 use crate::notation::{Unit, counted, percent};
+use crate::profile::Iteration;
 use crate::query::bench::{Absence, BenchmarkList, BenchmarkRow, Side, SuiteReport};
 use crate::query::compare::diff::Diff;
 use crate::store::{Benchmark, Harness, TargetName};
@@ -18,6 +21,7 @@ struct SuiteJson<'a> {
     id: String,
     rows: Vec<RowJson<'a>>,
     removed: Vec<NameJson<'a>>,
+    notes: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -48,10 +52,39 @@ struct RowJson<'a> {
     old_allocations: Option<i64>,
     causes: Vec<CauseJson<'a>>,
     error: Option<&'a str>,
+    iteration: &'static str,
+    first: Option<IndexMap<&'a str, i64>>,
+    time: Option<TimeJson>,
+}
+
+#[derive(Serialize)]
+struct TimeJson {
+    ns: f64,
+    old_ns: Option<f64>,
+    change: Option<f64>,
+    low: Option<f64>,
+    high: Option<f64>,
+}
+
+impl TimeJson {
+    fn new(timing: Timing) -> Self {
+        Self {
+            ns: timing.nanoseconds,
+            old_ns: timing.old_nanoseconds(),
+            change: timing.change.map(|change| change.median),
+            low: timing.change.map(|change| change.low),
+            high: timing.change.map(|change| change.high),
+        }
+    }
 }
 
 impl<'a> RowJson<'a> {
     fn new(row: &'a BenchmarkRow) -> Self {
+        let (iteration, first) = match row.iteration {
+            Some(Iteration::Steady) => ("steady", &row.first),
+            Some(Iteration::First | Iteration::Tested) => ("first", &row.new),
+            None => ("whole", &None),
+        };
         Self {
             name: NameJson::new(row.benchmark),
             run: row.new.is_some().then_some(&row.run),
@@ -61,6 +94,9 @@ impl<'a> RowJson<'a> {
             old_allocations: allocations(&row.old).map(|count| count.value),
             causes: row.causes.as_ref().map_or(Vec::new(), diff::changes_json),
             error: row.benchmark.error.as_deref(),
+            iteration,
+            first: first.as_ref().map(totals_json),
+            time: row.timing.map(TimeJson::new),
         }
     }
 }
@@ -88,6 +124,7 @@ impl Layout for SuiteReport<'_> {
             id: self.id.to_string(),
             rows: self.rows.iter().map(RowJson::new).collect(),
             removed: self.removed.iter().copied().map(NameJson::new).collect(),
+            notes: &self.notes,
         }
     }
 
@@ -103,6 +140,9 @@ impl Layout for SuiteReport<'_> {
         let mut table = table(self, &lines);
         table.most_important.clone_from(&by_importance);
         document.table(table);
+        for note in &self.notes {
+            document.note(note);
+        }
         for index in by_importance {
             if let Line::Measured(row) = lines[index]
                 && let Some(causes) = &row.causes
@@ -151,6 +191,13 @@ impl<'a> Line<'a> {
         match self {
             Self::Measured(row) => row.benchmark,
             Self::Removed(benchmark) => benchmark,
+        }
+    }
+
+    fn timing(self) -> Option<Timing> {
+        match self {
+            Self::Measured(row) => row.timing,
+            Self::Removed(_) => None,
         }
     }
 
@@ -228,6 +275,9 @@ fn table(suite: &SuiteReport, lines: &[Line]) -> Table {
                 .only_for(Reader::Program);
         }
     }
+    if lines.iter().any(|line| line.timing().is_some()) {
+        add_time_columns(&mut table, suite.has_baseline);
+    }
     table.column("Allocations", |line| {
         Cell::count(line.figures(allocations).1)
     });
@@ -256,6 +306,30 @@ fn table(suite: &SuiteReport, lines: &[Line]) -> Table {
         remark.only_for(Reader::Program);
     }
     table.finish()
+}
+
+fn add_time_columns(table: &mut TableBuilder<Line>, has_baseline: bool) {
+    let time = |nanoseconds: Option<f64>| nanoseconds.map_or(Cell::Empty, Cell::Time);
+    table.keyed("Time", "Time in ns", |line| {
+        time(line.timing().map(|it| it.nanoseconds))
+    });
+    if !has_baseline {
+        return;
+    }
+    let change = |line: &Line| line.timing()?.change;
+    table.keyed("Change", "Time change %", |line| {
+        change(line).map_or(Cell::Empty, Cell::TimeChange)
+    });
+    let percent = |fraction: f64| Cell::Decimal {
+        value: fraction * 100.0,
+        estimated: false,
+    };
+    table.for_programs("Time low %", |line| {
+        change(line).map_or(Cell::Empty, |it| percent(it.low))
+    });
+    table.for_programs("Time high %", |line| {
+        change(line).map_or(Cell::Empty, |it| percent(it.high))
+    });
 }
 
 fn growth(figures: BeforeAndAfter) -> Cell {

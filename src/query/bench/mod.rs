@@ -2,6 +2,7 @@
 
 mod causes;
 pub mod limits;
+mod notes;
 mod renames;
 mod steadiness;
 mod suite;
@@ -13,7 +14,8 @@ use super::{Answer, QueryError};
 use crate::analysis::Figure;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
-use crate::profile::{CACHE_SUMS, Measure};
+use crate::analysis::timing::Timing;
+use crate::profile::{CACHE_SUMS, Iteration, Measure};
 use crate::record::INSTRUCTIONS;
 use crate::session::Session;
 use crate::store::Benchmark;
@@ -34,6 +36,8 @@ pub struct SuiteReport<'a> {
     pub rows: Vec<BenchmarkRow<'a>>,
     /// Those that only the baseline has.
     pub removed: Vec<&'a Benchmark>,
+    /// What the figures mean, where they could be misread.
+    pub notes: Vec<String>,
 }
 
 pub struct BenchmarkRow<'a> {
@@ -46,6 +50,11 @@ pub struct BenchmarkRow<'a> {
     pub run: String,
     /// `None` if it failed.
     pub new: Option<Side>,
+    /// `None` for a test or a whole program.
+    pub iteration: Option<Iteration>,
+    /// The first iteration, if `new` is a steady one.
+    pub first: Option<Side>,
+    pub timing: Option<Timing>,
     /// `None` if the baseline has no run of it.
     pub old: Option<Side>,
     /// Why there is no `old`, though there is a baseline.
@@ -72,6 +81,8 @@ pub struct Side {
     /// The recorded events with their totals, and then the sums of cache misses if there are any.
     pub totals: Vec<(Measure, Figure)>,
     pub allocations: Option<Figure>,
+    /// The instructions that ran inside the allocator.
+    in_allocator: i64,
 }
 
 impl Side {
@@ -85,6 +96,10 @@ impl Side {
         Self {
             totals,
             allocations: allocations::count(session.analysis()).map(Figure::exact),
+            in_allocator: allocations::cost_of_allocator(
+                session.analysis(),
+                &profile.events.column(0),
+            ),
         }
     }
 
@@ -151,6 +166,9 @@ pub fn query<'a>(
             },
             run: new.run.benchmark_id(index),
             new: pair.new.map(Side::new),
+            iteration: pair.new.and_then(Session::iteration),
+            first: pair.first.map(Side::new),
+            timing: pair.timing.and_then(|timing| timing.clone().ok()),
             old: pair.old.session().map(Side::new),
             causes,
             breaches: Vec::new(),
@@ -162,6 +180,7 @@ pub fn query<'a>(
     let suite = SuiteReport {
         id: new.run.id,
         has_baseline: old.is_some(),
+        notes: notes::about(&rows),
         rows,
         removed: comparison.removed,
     };
@@ -189,6 +208,7 @@ fn row_warnings(pair: &BenchmarkPair) -> Vec<String> {
     };
     let mut found = warnings::about(new.profile());
     found.extend(allocations::why_unknown(new.profile()).map(str::to_owned));
+    found.extend(pair.timing.and_then(|timing| timing.clone().err()));
     match &pair.old {
         Before::Ran(old) => {
             let [old, new] = [old, new].map(|side| &side.profile().provenance.recording);

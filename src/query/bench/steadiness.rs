@@ -21,7 +21,7 @@ impl OpenSuite {
             if verdict
                 .violations
                 .iter()
-                .any(|each| each.is_of(&pair.label))
+                .any(|each| each.is_count_of(&pair.label))
             {
                 indexes.push(index);
             }
@@ -33,7 +33,7 @@ impl OpenSuite {
     pub fn hold_against_repetition(&self, again: &Self, verdict: &mut Verdict) {
         let pairs = self.compare(Some(again), &[]).pairs;
         for breach in mem::take(&mut verdict.violations) {
-            let Some(pair) = pairs.iter().find(|pair| breach.is_of(&pair.label)) else {
+            let Some(pair) = pairs.iter().find(|pair| breach.is_count_of(&pair.label)) else {
                 verdict.violations.push(breach);
                 continue;
             };

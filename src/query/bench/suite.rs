@@ -4,9 +4,12 @@ use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIter
 
 use super::limits::SuiteLimits;
 use crate::analysis::groups::stable::Rename;
+use crate::analysis::timing::Timing;
 use crate::profile::Detail;
 use crate::query::QueryError;
-use crate::query::compare::case::{Case, CaseName, cannot_check, why_not_new};
+use crate::query::compare::case::{
+    Case, CaseName, cannot_check, why_not_new, why_unlike_iterations,
+};
 use crate::query::compare::gate::{self, Judgement, Trial};
 use crate::query::compare::limit::Limit;
 use crate::session::{OpenError, Session};
@@ -17,6 +20,10 @@ pub struct OpenSuite {
     pub run: Run,
     /// One for each benchmark. `None` where it failed.
     sessions: Vec<Option<Session>>,
+    /// The first iteration of each benchmark whose session is a steady one.
+    firsts: Vec<Option<Session>>,
+    /// What the clock said of each benchmark, or why it could not be timed. It is never saved.
+    pub timings: Vec<Result<Timing, String>>,
 }
 
 /// A benchmark of the new suite, and what the baseline has of it.
@@ -26,6 +33,9 @@ pub struct BenchmarkPair<'a> {
     pub label: String,
     /// `None` if it failed.
     pub new: Option<&'a Session>,
+    /// The first iteration, if `new` is a steady one.
+    pub first: Option<&'a Session>,
+    pub timing: Option<&'a Result<Timing, String>>,
     pub old: Before<'a>,
 }
 
@@ -58,18 +68,44 @@ pub struct Comparison<'a> {
 impl OpenSuite {
     pub fn open(suite: impl Into<Found>) -> Result<Self, OpenError> {
         let suite: Found = suite.into();
+        let open = |found: Found| Session::open(&[found.into()], Detail::Lines, |file| file);
         let benchmarks = suite.run.record.benchmarks.par_iter().enumerate();
-        let sessions = benchmarks.map(|(index, benchmark)| {
+        let opened = benchmarks.map(|(index, benchmark)| {
             if benchmark.error.is_some() {
-                return Ok(None);
+                return Ok((None, None));
             }
-            let inputs = [suite.benchmark(index)?.into()];
-            Session::open(&inputs, Detail::Lines, |file| file).map(Some)
+            let found = suite.benchmark(index)?;
+            let first = found.run.first_iteration()?;
+            let first = first.map(|run| {
+                open(Found {
+                    run,
+                    ..found.clone()
+                })
+            });
+            Ok((Some(open(found)?), first.transpose()?))
         });
+        let (sessions, firsts) = opened.collect::<Result<_, OpenError>>()?;
         Ok(Self {
-            sessions: sessions.collect::<Result<_, OpenError>>()?,
             run: suite.run,
+            sessions,
+            firsts,
+            timings: Vec::new(),
         })
+    }
+
+    /// False if it has only tests and whole programs.
+    pub fn has_iterations(&self) -> bool {
+        let mut sessions = self.sessions.iter().flatten();
+        sessions.any(|session| session.iteration().is_some())
+    }
+
+    /// Puts each benchmark's first iteration in the place of its steady one.
+    pub fn take_first_iterations(&mut self) {
+        for (session, first) in self.sessions.iter_mut().zip(&mut self.firsts) {
+            if first.is_some() {
+                *session = first.take();
+            }
+        }
     }
 
     fn benchmarks(&self) -> &[Benchmark] {
@@ -82,11 +118,13 @@ impl OpenSuite {
         renames: &[Rename],
     ) -> Comparison<'a> {
         let mut pairs = Vec::new();
-        for (benchmark, session) in self.benchmarks().iter().zip(&self.sessions) {
+        for (index, benchmark) in self.benchmarks().iter().enumerate() {
             pairs.push(BenchmarkPair {
                 benchmark,
                 label: self.label(benchmark),
-                new: session.as_ref(),
+                new: self.sessions[index].as_ref(),
+                first: self.firsts[index].as_ref(),
+                timing: self.timings.get(index),
                 old: Before::Absent,
             });
         }
@@ -143,18 +181,25 @@ impl OpenSuite {
         }
 
         let mut trials = Vec::new();
+        let mut timed = Vec::new();
         let mut unchecked = Vec::new();
         for (limit, indexes) in limits.each(self.benchmarks().iter()) {
             let mut cases = Vec::new();
             for pair in indexes.into_iter().map(|index| &pairs[index]) {
                 match pair.why_no_verdict(limit) {
                     Some(reason) => unchecked.push((&pair.label, reason)),
+                    None if limit.is_on_time() => timed.push((limit, pair)),
                     None => cases.extend(pair.case(limit)?),
                 }
             }
             trials.push(Trial { limit, cases });
         }
         let mut verdict = gate::judge(&trials, renames)?;
+        for (limit, pair) in timed {
+            if let Some(&Ok(timing)) = pair.timing {
+                verdict.judge_time(limit, &pair.benchmark.name, &pair.label, timing);
+            }
+        }
         for (label, reason) in unchecked {
             verdict.leave_unchecked(label, reason);
         }
@@ -184,6 +229,10 @@ impl BenchmarkPair<'_> {
     /// A reason that concerns this benchmark alone, and so need not stop the check of the others.
     fn why_no_verdict(&self, limit: &Limit) -> Option<String> {
         let sides = [self.new?].into_iter().chain(self.old.session());
+        if limit.is_on_time() {
+            self.old.session()?;
+            return self.timing?.as_ref().err().cloned();
+        }
         for side in sides {
             if let Some(doubt) = side.profile().provenance.recording.doubt() {
                 return Some(doubt.to_owned());
@@ -198,7 +247,8 @@ impl BenchmarkPair<'_> {
         }
         match &self.old {
             Before::Ran(old) if limit.needs_baseline() => {
-                doubt(old).map(|doubt| format!("in the baseline, {doubt}"))
+                let unlike = why_unlike_iterations(old, self.new?).map(str::to_owned);
+                unlike.or(doubt(old).map(|doubt| format!("in the baseline, {doubt}")))
             }
             Before::Unknown(reason) if limit.needs_baseline() => Some(reason.clone()),
             _ => None,

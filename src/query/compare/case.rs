@@ -2,7 +2,7 @@
 //! that both runs are whole and that the baseline is a fair one.
 
 use super::limit::Limit;
-use crate::profile::{Circumstances, Profile};
+use crate::profile::{Circumstances, Iteration, Profile};
 use crate::query::{QueryError, require_same_kind};
 use crate::session::Session;
 use crate::store::{PickedBy, Record};
@@ -60,6 +60,9 @@ impl<'a> Case<'a> {
             })?;
             require_exact(limit, old.profile(), &which("the baseline"))?;
             require_fair_baseline(old, new)?;
+            if let Some(reason) = why_unlike_iterations(old, new) {
+                return Err(cannot_check(reason));
+            }
         } else if !limit.is_on_allocations() {
             // A ceiling can be checked without a baseline that lacks the event.
             old = old.filter(|old| old.profile().measure(&limit.event).is_ok());
@@ -101,6 +104,21 @@ pub fn why_not_new(old: &Record, new: &Record) -> Option<String> {
         "the baseline was measured with {selection}, which may have left this benchmark out; \
          measure both sides with the same filters and targets"
     ))
+}
+
+/// A steady count held against a first iteration could hide any regression.
+pub fn why_unlike_iterations(old: &Session, new: &Session) -> Option<&'static str> {
+    match [old.iteration()?, new.iteration()?].map(|each| each == Iteration::Steady) {
+        [false, true] => Some(
+            "the baseline counts a first iteration, and the run a steady one; \
+             measure the run with `bench --cold`",
+        ),
+        [true, false] => Some(
+            "the baseline counts a steady iteration, and the run a first one; \
+             measure both in the same way",
+        ),
+        _ => None,
+    }
 }
 
 fn require_complete(profile: &Profile, which: &str) -> Result<(), QueryError> {

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::profile::Detail;
 
 pub use crate::analysis::heap::allocations::ALLOCATIONS;
+pub const TIME: &str = "time";
 /// Percentages are held in millionths, so that a cost exactly on the limit passes.
 const MILLIONTHS: i64 = 1_000_000;
 
@@ -58,6 +59,11 @@ impl Limit {
     /// Allocations are counted from the calls, and are no event of the profile's.
     pub fn is_on_allocations(&self) -> bool {
         self.event.eq_ignore_ascii_case(ALLOCATIONS)
+    }
+
+    /// Only `bench` can check it, by running both sides.
+    pub fn is_on_time(&self) -> bool {
+        self.event.eq_ignore_ascii_case(TIME)
     }
 
     pub fn is_under_floor(&self, cost: i64) -> bool {

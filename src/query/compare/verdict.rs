@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::case::CaseName;
-use super::limit::{Bound, Limit};
+use super::limit::{Bound, Limit, TIME};
 use crate::analysis::Figure;
-use crate::notation::{separated, signed_percent};
+use crate::analysis::timing::Timing;
+use crate::notation::{change_with_margin, duration, separated, signed_percent};
 use crate::query::QueryError;
 
 /// A cost that exceeds a limit.
@@ -36,6 +37,11 @@ pub struct Violation {
 }
 
 impl Violation {
+    /// A time has its own interval. A count is measured again, before it may fail a gate.
+    pub fn is_count_of(&self, label: &str) -> bool {
+        self.event != TIME && self.is_of(label)
+    }
+
     pub fn is_of(&self, label: &str) -> bool {
         self.label.as_deref() == Some(label)
     }
@@ -128,6 +134,44 @@ impl Verdict {
                 });
             }
         }
+    }
+
+    /// A time breaks its limit only if all of its interval is past it.
+    pub fn judge_time(&mut self, limit: &Limit, name: &str, label: &str, timing: Timing) {
+        let (Some(change), Bound::Growth(most)) = (timing.change, limit.bound) else {
+            return;
+        };
+        let new = timing.nanoseconds.round() as i64;
+        let most = most.percent();
+        if change.high * 100.0 <= most || limit.is_under_floor(new) {
+            return;
+        }
+        let spelled = change_with_margin(change.median, change.margin());
+        if change.low * 100.0 <= most {
+            self.warn(format!(
+                "`{limit}` is undecided for `{label}`, whose time changed by {spelled}; \
+                 a quieter machine gives a narrower interval"
+            ));
+            return;
+        }
+        let old = timing.old_nanoseconds().unwrap_or_default();
+        self.violations.push(Violation {
+            limit: limit.to_string(),
+            event: TIME.to_owned(),
+            workload: None,
+            benchmark: Some(name.to_owned()),
+            label: Some(label.to_owned()),
+            excess: (old * (change.low - most / 100.0)) as i128,
+            name: None,
+            old: Some(old.round() as i64),
+            new,
+            estimated: true,
+            message: format!(
+                "{label}: time went from {} to {} ({spelled}), past the limit of {most}%",
+                duration(old),
+                duration(timing.nanoseconds)
+            ),
+        });
     }
 
     /// Adds `warning`, unless another limit gave the same one.

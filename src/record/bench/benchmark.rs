@@ -1,28 +1,36 @@
 //! Measures one benchmark, and finds out whether its count can be gated.
 
+use std::fs;
 use std::path::Path;
 
 use tempfile::TempDir;
 
+use super::harness;
 use crate::notation::separated;
-use crate::profile::{Warning, WarningKind};
+use crate::profile::{Iteration, Warning, WarningKind};
 use crate::record::error::cannot;
+use crate::record::pace::{self, Pace, Script};
 use crate::record::process::supervise::Supervisor;
-use crate::record::scope::children_not_counted;
-use crate::record::{INSTRUCTIONS, Invocation, RecordError, Recorder};
+use crate::record::recorder::Made;
+use crate::record::scope::{Timer, children_not_counted};
+use crate::record::{INSTRUCTIONS, Interrupts, Invocation, RecordError, Recorder};
 use crate::store::Record;
 
 /// A program that only prints how long it took differs by less than one of these at another speed.
 const HARMLESS_INSTRUCTIONS: u64 = 2000;
 const HARMLESS_PERCENT: u64 = 2;
 
+const NO_WARM_UP: &str = "the first iteration is counted, with no warm-up. That happens if it \
+    starts a process, or if a preloaded library cannot follow its readings of the clock";
+
 pub fn measure(
     recorder: &Recorder,
     invocation: &Invocation,
+    iteration: Iteration,
     folder: &Path,
     supervisor: &Supervisor,
 ) -> Result<Record, RecordError> {
-    let made = recorder.record_in(folder, invocation, supervisor.clone())?;
+    let made = record(recorder, invocation, iteration, folder, supervisor)?;
     let mut record = made.record;
     if let Some(doubt) = record.recording.doubt() {
         return Err(RecordError::BenchmarkFailed(doubt.to_owned()));
@@ -48,12 +56,80 @@ pub fn measure(
         record.recording.warnings.extend(doubt);
     }
 
-    if !record.succeeded() {
+    if invocation.timer.is_some()
+        && iteration != Iteration::Tested
+        && record.recording.iteration.is_none()
+    {
+        record.recording.warn(Warning::notice(NO_WARM_UP));
+    }
+
+    if !record.recording.warnings.is_empty() {
         record
             .write(folder)
             .map_err(cannot("save the benchmark's run"))?;
     }
     Ok(record)
+}
+
+/// A benchmark whose pace cannot be set is run once, as a test.
+fn record(
+    recorder: &Recorder,
+    invocation: &Invocation,
+    iteration: Iteration,
+    folder: &Path,
+    supervisor: &Supervisor,
+) -> Result<Made, RecordError> {
+    if let Some(paced) = paced(recorder, invocation, iteration, supervisor.interrupts)? {
+        let made = recorder.record_in(folder, &paced, supervisor.clone())?;
+        let warnings = &made.record.recording.warnings;
+        if !recorder.traces_children() || !warnings.contains(&children_not_counted()) {
+            return Ok(made);
+        }
+        let emptied = fs::remove_dir_all(folder).and_then(|()| fs::create_dir(folder));
+        emptied.map_err(cannot("empty a folder in the store"))?;
+    }
+    recorder.record_in(folder, invocation, supervisor.clone())
+}
+
+fn paced(
+    recorder: &Recorder,
+    invocation: &Invocation,
+    iteration: Iteration,
+    interrupts: &Interrupts,
+) -> Result<Option<Invocation>, RecordError> {
+    if iteration == Iteration::Tested || invocation.timer.is_none() {
+        return Ok(None);
+    }
+    for mut candidate in harness::shortcut(invocation)
+        .into_iter()
+        .chain([invocation.clone()])
+    {
+        if let Some(script) = recorder.rehearse(&candidate, interrupts)? {
+            candidate.pace = Some(match iteration {
+                Iteration::Steady => steady_pace(recorder, &candidate, script, interrupts)?,
+                Iteration::First | Iteration::Tested => Pace::first_iteration(script),
+            });
+            return Ok(Some(candidate));
+        }
+    }
+    Ok(None)
+}
+
+fn steady_pace(
+    recorder: &Recorder,
+    invocation: &Invocation,
+    script: Script,
+    interrupts: &Interrupts,
+) -> Result<Pace, RecordError> {
+    let steady = Pace::steady(script.clone());
+    if invocation.timer == Some(Timer::Criterion) {
+        let stage = recorder.stage(invocation, Some(steady.clone()), interrupts)?;
+        let is_even = stage.perform().and_then(pace::keeps_turns_even);
+        if !is_even.map_err(cannot("run the benchmark without valgrind"))? {
+            return Ok(Pace::steady_despite_linear_sampling(script));
+        }
+    }
+    Ok(steady)
 }
 
 fn instructions(record: &Record) -> i64 {

@@ -143,6 +143,18 @@ pub fn running(harness: Harness, name: &str, is_test: bool) -> Invocation {
     invocation
 }
 
+/// A quicker way to run a benchmark, which only some versions of its harness have. Under valgrind,
+/// criterion takes a sixth of a small benchmark's time to compile a regular expression.
+pub fn shortcut(invocation: &Invocation) -> Option<Invocation> {
+    let name = invocation.benchmark.as_deref()?;
+    (invocation.timer == Some(Timer::Criterion)).then(|| Invocation {
+        arguments: ["--bench", "--test", "--exact", name]
+            .map(Into::into)
+            .into(),
+        ..invocation.clone()
+    })
+}
+
 pub fn invocation(
     arguments: &[&str],
     variables: &[(&str, &str)],

@@ -1,7 +1,7 @@
 //! Finds the benchmarks that a project has, and measures each under callgrind.
 //!
 //! `plan` builds the targets and has the `lister` ask each `harness` for its benchmarks, `manifest` adds the
-//! workloads, and `runner` makes a run of each and saves them together as a suite.
+//! workloads, and `runner` makes a run of each and saves them together as a suite. `rounds` times them.
 
 mod benchmark;
 mod harness;
@@ -11,6 +11,7 @@ mod manifest;
 mod names;
 mod plan;
 mod reuse;
+mod rounds;
 mod runner;
 
 pub use manifest::{Manifest, Table};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::harness::{self, Detected};
 use super::lister::Lister;
 use super::manifest::{Manifest, Table, Workload};
-use crate::profile::{Meta, Selected};
+use crate::profile::{Iteration, Meta, Selected};
 use crate::record::Inputs;
 use crate::record::build::cargo;
 use crate::record::build::launch::Launch;
@@ -22,6 +22,8 @@ use crate::store::{Benchmark, Harness, TargetName};
 pub struct Request {
     pub valgrind: Valgrind,
     pub settings: Settings,
+    /// Which one is counted, where a harness times a region.
+    pub iteration: Iteration,
     pub selection: Selection,
     /// A benchmark must match one of these, if there are any, and none of `skipped`.
     pub filters: Vec<String>,
@@ -143,6 +145,13 @@ impl Plan {
 
     pub fn benchmarks(&self) -> impl ExactSizeIterator<Item = &Benchmark> {
         self.steps.iter().map(|step| &step.benchmark)
+    }
+
+    pub fn count(&mut self, iteration: Iteration) {
+        self.request.iteration = iteration;
+        for step in &mut self.steps {
+            step.invocation.is_as_before_warm_ups = iteration == Iteration::Tested;
+        }
     }
 
     /// Keeps only the benchmarks with these indexes, to measure them again.

@@ -101,7 +101,8 @@ fn record(
         .add_benchmark(index)
         .map_err(|error| error.to_string())?;
     let recorder = &plan.recorders[step.recorder];
-    benchmark::measure(recorder, &step.invocation, &folder, &supervisor).map_err(
+    let iteration = plan.request.iteration;
+    benchmark::measure(recorder, &step.invocation, iteration, &folder, &supervisor).map_err(
         |error| match error {
             RecordError::NothingCollected(cause) => cause,
             error => error.to_string().replace('\n', " "),
@@ -164,6 +165,7 @@ impl Plan {
             selection: Some(self.request.selected()),
             features: Some(self.target.feature_flags().join(" ")),
             part: Some(String::new()),
+            iteration: Some(self.request.iteration),
             ..shared.unwrap_or_default()
         }
     }

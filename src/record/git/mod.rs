@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-pub use checkout::OtherCommit;
+pub use checkout::{Checkout, OtherCommit};
 pub use revision::Revision;
 
 /// What git prints, or else the last line of its complaint.

@@ -13,6 +13,7 @@ use crate::profile::Warning;
 use crate::record::RecordError;
 use crate::record::build::launch::{Build, Launch};
 use crate::record::error::cannot;
+use crate::record::pace::{Line, SOCKET_VARIABLE};
 use crate::source::executable::Executable;
 
 type Variables = BTreeMap<OsString, OsString>;
@@ -24,6 +25,8 @@ const FIRST_THREAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/first_thre
 const REFUSE_VARIABLE: &str = "_CARGO_PROFILER_REFUSE_THREAD";
 const ALLOCATORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/allocators.so"));
 const DIVAN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/divan.so"));
+const SYSCALL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/syscall.so"));
+const PACER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/pacer.so"));
 const META_VARIABLE: &str = "CARGO_PROFILER_META";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
@@ -85,9 +88,13 @@ impl Environment {
         Ok(environment)
     }
 
-    /// `library` comes from [`super::seeds::library_for`].
-    pub fn fix_clock_seeds(&mut self, library: &[u8]) -> Result<(), RecordError> {
-        self.preload("seed_clock.so", library)
+    /// Makes the seeds repeat that do not come from `getrandom`. `clock` is the library from
+    /// [`super::seeds::library_for`].
+    pub fn fix_other_seeds(&mut self, clock: Option<&[u8]>) -> Result<(), RecordError> {
+        if !SYSCALL.is_empty() {
+            self.preload("syscall.so", SYSCALL)?;
+        }
+        clock.map_or(Ok(()), |library| self.preload("seed_clock.so", library))
     }
 
     /// Says what is lost, if the libraries cannot be preloaded into this program.
@@ -106,6 +113,23 @@ impl Environment {
         Some(Warning::notice(format!(
             "{cause}, so no library can be preloaded: {losses}"
         )))
+    }
+
+    /// Has the program ask on the line whenever it reads the clock.
+    pub fn add_pacer(&mut self) -> Result<Line, RecordError> {
+        self.preload("pacer.so", PACER)?;
+        let line = Line::open_in(self.folder()).map_err(cannot("open a socket in /tmp"))?;
+        let name = SOCKET_VARIABLE.to_string_lossy().into_owned();
+        self.variables.insert(name.into(), line.path.clone().into());
+        // The pacer ends a program before that can remove its temporary files.
+        let folder = self.folder().into();
+        self.variables.entry("TMPDIR".into()).or_insert(folder);
+        Ok(line)
+    }
+
+    /// It is removed with this.
+    pub fn folder(&self) -> &Path {
+        self.scratch.path()
     }
 
     pub fn skip_divans_calibration(&mut self) -> Result<(), RecordError> {

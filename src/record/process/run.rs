@@ -1,7 +1,8 @@
 //! Runs the program under valgrind, and does so again if its function is entered too often.
 
-use std::io;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{io, panic, thread};
 
 use tempfile::TempDir;
 
@@ -10,6 +11,7 @@ use super::supervise::{Exit, Supervisor};
 use crate::profile::Warning;
 use crate::record::build::launch::Process;
 use crate::record::error::cannot;
+use crate::record::pace::{Conductor, Regions};
 use crate::record::scope::{DumpLimit, Scope};
 use crate::record::tool::arm64;
 use crate::record::tool::outputs::Outputs;
@@ -27,6 +29,8 @@ pub struct Run<'a> {
     pub invocation: &'a Invocation,
     pub environment: &'a Environment,
     pub supervisor: Supervisor<'a>,
+    /// Set if the invocation has a pace.
+    pub conductor: Option<Conductor<'a>>,
     /// Valgrind's files go into a temporary folder inside this one, which must be absolute.
     pub folder: &'a Path,
 }
@@ -38,6 +42,8 @@ pub struct Finished {
     pub scope: Scope,
     /// Set if the program had to run a second time.
     pub second_run: Option<Warning>,
+    /// Set if the run had a conductor.
+    pub regions: Option<Regions>,
     /// Holds the files of `outputs`.
     _folder: TempDir,
 }
@@ -46,6 +52,9 @@ impl Run<'_> {
     pub fn make(&self, scope: &Scope) -> Result<Finished, RecordError> {
         let mut stdin = self.invocation.stdin.clone();
         let folder = self.new_folder()?;
+        if let Some(conductor) = self.conductor {
+            return self.make_paced(conductor, scope, folder);
+        }
         let Some(function) = scope.function() else {
             let exit = self.start(scope, folder.path(), &stdin, |_| Ok(false))?;
             return self.finish(exit, scope, folder);
@@ -73,6 +82,28 @@ impl Run<'_> {
         Ok(Finished {
             second_run: Some(warning),
             ..self.finish(exit, &scope, folder)?
+        })
+    }
+
+    fn make_paced(
+        &self,
+        conductor: Conductor,
+        scope: &Scope,
+        folder: TempDir,
+    ) -> Result<Finished, RecordError> {
+        let has_ended = AtomicBool::new(false);
+        let (exit, regions) = thread::scope(|threads| {
+            let leading = threads.spawn(|| conductor.lead(|| !has_ended.load(Ordering::Relaxed)));
+            // Without answers, the program would wait for ever.
+            let must_stop = |_| Ok(leading.is_finished());
+            let exit = self.start(scope, folder.path(), &self.invocation.stdin, must_stop);
+            has_ended.store(true, Ordering::Relaxed);
+            (exit, leading.join())
+        });
+        let regions = regions.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        Ok(Finished {
+            regions: Some(regions.map_err(cannot("follow the harness"))?),
+            ..self.finish(exit?, scope, folder)?
         })
     }
 
@@ -109,13 +140,14 @@ impl Run<'_> {
     fn process(&self, scope: &Scope, folder: &Path) -> Process {
         let mut options = self.settings.options(self.is_built);
         options.extend(scope.valgrind_options(self.invocation));
+        options.extend(self.conductor.iter().flat_map(Conductor::valgrind_options));
         if self.needs_repair {
             options.extend(arm64::OPTIONS.map(str::to_owned));
         }
 
         let mut command = self.valgrind.command(self.settings.tool, &options, folder);
         command.extend(self.program.command.iter().cloned());
-        command.extend(self.invocation.arguments.iter().cloned());
+        command.extend(self.invocation.paced_arguments());
         Process {
             command,
             environment: self.environment.variables.clone().into_iter().collect(),
@@ -135,6 +167,7 @@ impl Run<'_> {
             outputs,
             scope: scope.clone(),
             second_run: None,
+            regions: None,
             _folder: folder,
         })
     }

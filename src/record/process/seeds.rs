@@ -42,9 +42,15 @@ pub fn library_for(executable: &Executable, symbolizer: &Symbolizer) -> Option<V
     Some(library)
 }
 
+pub fn is_seeder(name: &str) -> bool {
+    let mut seeders = SEEDERS.iter();
+    seeders
+        .any(|(crate_name, function, _)| name.starts_with(crate_name) && name.ends_with(function))
+}
+
 fn seeding_code(executable: &Executable, symbolizer: &Symbolizer) -> Vec<Range<u64>> {
     let mut found = Vec::new();
-    for (crate_name, function, file) in SEEDERS {
+    for (_, function, file) in SEEDERS {
         // Reading all line tables takes a while, and most programs have no such function.
         if !executable.mentions(function) {
             continue;
@@ -52,8 +58,7 @@ fn seeding_code(executable: &Executable, symbolizer: &Symbolizer) -> Vec<Range<u
         // The call that reads the clock is in one of std's files if std's function was inlined.
         for range in symbolizer.code_in_files(vec![file, "/time"]) {
             let functions = symbolizer.functions_at(range.start);
-            let mut names = functions.iter().map(|each| each.name.as_str());
-            if names.any(|name| name.starts_with(crate_name) && name.ends_with(function)) {
+            if functions.iter().any(|each| is_seeder(&each.name)) {
                 found.push(range);
             }
         }

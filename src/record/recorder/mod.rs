@@ -1,5 +1,6 @@
 //! One build, and any number of runs of it: from the command line to a run that is ready to save.
 
+mod native;
 mod saving;
 
 use std::ffi::OsString;
@@ -11,11 +12,12 @@ use tempfile::TempDir;
 use super::build::launch::Launch;
 use super::error::cannot;
 use super::notes::{allocator, metadata, roots};
+use super::pace::{Conductor, Line, Pace};
 use super::process::environment::Environment;
 use super::process::run::Run;
 use super::process::supervise::Supervisor;
 use super::process::{neutral, seeds};
-use super::scope::{Scope, Timer};
+use super::scope::{Program, Scope, Timer};
 use super::tool::arm64;
 use super::{
     Interrupts, NoProject, Project, RecordError, Relay, Settings, Stdin, Target, Tool, Valgrind,
@@ -25,7 +27,8 @@ use crate::profile::{Circumstances, Kind, Meta, Recording};
 use crate::source::dwarf::Symbolizer;
 use crate::source::executable::Executable;
 use crate::store::{Staged, Store, TargetName};
-use saving::Made;
+pub use native::Stage;
+pub use saving::Made;
 
 /// What may differ between runs of one build.
 #[derive(Clone, Default)]
@@ -36,6 +39,11 @@ pub struct Invocation {
     pub stdin: Stdin,
     /// Counts only what this harness times.
     pub timer: Option<Timer>,
+    /// Makes that harness run these turns. Without it, the harness runs the benchmark as a test.
+    pub pace: Option<Pace>,
+    /// It is compared with a suite from a release that had no warm-up. That release preloaded fewer
+    /// libraries, and loading one is part of a whole program's count.
+    pub is_as_before_warm_ups: bool,
     /// Leaves out the one step of a whole program's start whose cost does not repeat.
     pub skips_memory_map: bool,
     /// It runs one of libtest's tests or benchmarks, which is to stay on the main thread.
@@ -45,6 +53,15 @@ pub struct Invocation {
     /// Turns the cache simulation on if it is off, and off if it is on. That makes the program about
     /// twice as slow or as fast, and changes no count of instructions.
     pub at_other_speed: bool,
+}
+
+impl Invocation {
+    pub(super) fn paced_arguments(&self) -> Vec<OsString> {
+        match &self.pace {
+            Some(pace) => pace.arguments(&self.arguments),
+            None => self.arguments.clone(),
+        }
+    }
 }
 
 pub struct Recorder {
@@ -168,6 +185,10 @@ impl Recorder {
         recording
     }
 
+    pub(super) fn traces_children(&self) -> bool {
+        self.settings.trace_children
+    }
+
     pub fn is_unoptimised(&self) -> bool {
         self.launch.is_unoptimised
     }
@@ -223,17 +244,26 @@ impl Recorder {
     ) -> Result<Made, RecordError> {
         let folder = std::path::absolute(folder).map_err(cannot("find the current folder"))?;
         let scope = self.scope.for_run(invocation);
-        let environment = self.environment(invocation, &scope)?;
+        let (environment, line) = self.environment(invocation, invocation.pace.is_some())?;
         let settings = Settings {
             cache_sim: self.settings.cache_sim != invocation.at_other_speed,
             ..self.settings.clone()
         };
+        let needs_repair = arm64::needs_repair(self.tool(), &self.executable);
+        let paced = invocation.pace.as_ref().zip(line.as_ref());
         let run = Run {
             valgrind: &self.valgrind,
             settings: &settings,
             program: &self.launch.process,
             is_built: self.is_built(),
-            needs_repair: arm64::needs_repair(self.tool(), &self.executable),
+            needs_repair,
+            conductor: paced.map(|(pace, line)| Conductor {
+                pace,
+                line,
+                program: self.program(),
+                settings: &settings,
+                is_arm64: needs_repair,
+            }),
             invocation,
             environment: &environment,
             supervisor,
@@ -243,27 +273,36 @@ impl Recorder {
         self.save(&finished, &folder, invocation, &environment)
     }
 
+    fn program(&self) -> Program<'_> {
+        Program {
+            executable: &self.executable,
+            symbolizer: &self.symbolizer,
+            roots: &self.recording.roots,
+        }
+    }
+
     /// The program's variables, and the libraries that are preloaded into it.
     fn environment(
         &self,
         invocation: &Invocation,
-        scope: &Scope,
-    ) -> Result<Environment, RecordError> {
-        let mut variables = scope.variables();
+        has_pacer: bool,
+    ) -> Result<(Environment, Option<Line>), RecordError> {
+        let mut variables = self.scope.for_run(invocation).variables();
         variables.extend(invocation.environment.iter().cloned());
         let mut environment =
             Environment::new(&self.launch, self.settings.deterministic, &variables)?;
-        if self.settings.deterministic
-            && let Some(library) = self
-                .seed_clock
-                .get_or_init(|| seeds::library_for(&self.executable, &self.symbolizer))
-        {
-            environment.fix_clock_seeds(library)?;
+        let line = has_pacer.then(|| environment.add_pacer()).transpose()?;
+        if self.settings.deterministic && !invocation.is_as_before_warm_ups {
+            let find = || seeds::library_for(&self.executable, &self.symbolizer);
+            // The pacer answers the seeds that are taken from the clock.
+            let clock = (!has_pacer).then(|| self.seed_clock.get_or_init(find).as_deref());
+            environment.fix_other_seeds(clock.flatten())?;
         }
         if invocation.timer == Some(Timer::Divan) {
             environment.skip_divans_calibration()?;
         }
-        if invocation.on_main_thread {
+        // When libtest measures a benchmark, it starts no thread for it.
+        if invocation.on_main_thread && invocation.pace.is_none() {
             environment.refuse_first_thread()?;
         }
         if self.tool() == Tool::Dhat
@@ -272,6 +311,6 @@ impl Recorder {
         {
             environment.replace_allocators()?;
         }
-        Ok(environment)
+        Ok((environment, line))
     }
 }

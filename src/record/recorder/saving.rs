@@ -1,28 +1,30 @@
 //! Makes a saved run of the files that valgrind left, with all that casts doubt on its figures.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::Path;
-use std::slice;
 use std::sync::Arc;
+use std::{io, slice};
 
 use super::{Invocation, Recorder};
 use crate::analysis::heap::allocations::ALLOCATIONS;
 use crate::parse::Parser;
 use crate::profile::{
-    DebugInfo, Detail, Kind, Meta, Profile, Recording, Warning, dhat_event, meta_key,
+    DebugInfo, Detail, Iteration, Kind, Meta, Profile, Recording, Warning, dhat_event, meta_key,
 };
 use crate::record::error::cannot;
 use crate::record::notes::inlined_allocator::{self, InlinedAllocator};
 use crate::record::notes::programs::Programs;
 use crate::record::notes::{allocator, debug_info, metadata, roots};
+use crate::record::pace::Regions;
 use crate::record::process::environment::Environment;
 use crate::record::process::run::Finished;
 use crate::record::process::supervise::Exit;
-use crate::record::scope::{self, Program, TestHeap};
+use crate::record::scope::{self, TestHeap};
 use crate::record::tool::failure::{self, Failure};
-use crate::record::tool::{arm64, chains, outputs};
+use crate::record::tool::outputs::{Counted, Outputs};
+use crate::record::tool::{arm64, chains, dumps, outputs};
 use crate::record::{RecordError, Tool};
-use crate::store::Record;
+use crate::store::{FIRST_ITERATION, Record};
 
 /// A run whose files have been saved.
 pub struct Made {
@@ -39,8 +41,40 @@ impl Recorder {
         invocation: &Invocation,
         environment: &Environment,
     ) -> Result<Made, RecordError> {
+        let Some(regions) = &finished.regions else {
+            return self.save_iteration(finished, None, folder, invocation, environment);
+        };
+        let save = |iteration, folder: &Path| {
+            self.save_iteration(finished, Some(iteration), folder, invocation, environment)
+        };
+        if regions.last_turn == 0 {
+            return save(Iteration::First, folder);
+        }
+        let first = folder.join(FIRST_ITERATION);
+        fs::create_dir(&first).map_err(cannot("make a folder in the store"))?;
+        save(Iteration::First, &first)?;
+        save(Iteration::Steady, folder)
+    }
+
+    /// `iteration` is `None` unless the run had a pace.
+    fn save_iteration(
+        &self,
+        finished: &Finished,
+        iteration: Option<Iteration>,
+        folder: &Path,
+        invocation: &Invocation,
+        environment: &Environment,
+    ) -> Result<Made, RecordError> {
         let mut recording = self.new_recording(self.circumstances(invocation));
         recording.benchmark.clone_from(&invocation.benchmark);
+        recording.iteration = iteration;
+        if invocation
+            .pace
+            .as_ref()
+            .is_some_and(|pace| pace.script.times_nothing)
+        {
+            recording.warn(scope::times_nothing());
+        }
         let mut files = self.keep_files(finished, folder, &mut recording)?;
         let mut test_heap = None;
         if finished.scope.sorts_stacks() {
@@ -112,12 +146,12 @@ impl Recorder {
         }
 
         let action = format!("keep valgrind's files in {}", folder.display());
-        let program = Program {
-            executable: &self.executable,
-            symbolizer: &self.symbolizer,
-            roots: &self.recording.roots,
+        let counted = match &finished.regions {
+            Some(regions) => count_turn(regions, recording.iteration, outputs),
+            None => finished
+                .scope
+                .count(outputs, &self.settings, self.program()),
         };
-        let counted = finished.scope.count(outputs, &self.settings, program);
         let counted = counted.map_err(cannot(&action))?;
         let files = outputs.keep(&counted, folder).map_err(cannot(action))?;
         recording.exact_calls = counted.is_cut && !self.settings.passes("--toggle-collect");
@@ -241,6 +275,27 @@ impl Recorder {
         debug_info::keep_sources(&mut debug, executable, profile, &recording.roots);
         debug
     }
+}
+
+/// No child process is counted, since those of one turn cannot be told from those of another.
+fn count_turn<'a>(
+    regions: &Regions,
+    iteration: Option<Iteration>,
+    outputs: &'a Outputs,
+) -> io::Result<Counted<'a>> {
+    let turn = match iteration {
+        Some(Iteration::Steady) => regions.last_turn,
+        _ => 0,
+    };
+    let mut counted = Counted {
+        launched: regions.dumps_of(turn, &outputs.launched.dumps)?,
+        is_cut: true,
+        ..Counted::default()
+    };
+    if dumps::start_a_process(&counted.launched)? {
+        counted.warnings.push(scope::children_not_counted());
+    }
+    Ok(counted)
 }
 
 fn add_test_heap(heap: &TestHeap, recording: &mut Recording) -> Result<(), RecordError> {

@@ -15,14 +15,14 @@ use super::build::launch::Launch;
 use super::tool::dumps;
 use super::tool::outputs::{Counted, Outputs};
 use super::{Invocation, RecordError, Settings, Tool};
-use crate::profile::{Profile, Warning, WarningKind};
+use crate::profile::{Profile, TIMED_REGION, Warning, WarningKind};
 use crate::source::debug_file;
 use crate::source::executable::Executable;
 pub use children::not_counted as children_not_counted;
 use function::OnlyFunction;
-pub use readings::{Program, reads_the_clock};
+pub use readings::{ClockReading, Program, is_clock_function, is_time_code, reads_the_clock};
 pub use test_heap::TestHeap;
-pub use timed::Timer;
+pub use timed::{Mark, Timer, custom_regions, times_nothing};
 pub use toggle::DumpLimit;
 
 /// Libtest calls every test and benchmark through an instance of this.
@@ -162,7 +162,7 @@ impl Scope {
     pub fn name(&self) -> &str {
         match &self.method {
             Method::Whole => "",
-            Method::Timed(_) => "the timed region",
+            Method::Timed(_) => TIMED_REGION,
             Method::Cut(part) => part.name(),
             Method::TestStacks => MeasuredPart::TestBodies.name(),
             Method::Toggle(function) => &function.name,
@@ -192,6 +192,8 @@ impl Scope {
                 SKIP_MEMORY_MAP.map(str::to_owned).into()
             }
             Method::Whole | Method::TestStacks => Vec::new(),
+            // The conductor has its own.
+            Method::Timed(_) if invocation.pace.is_some() => Vec::new(),
             Method::Timed(_) => timed::valgrind_options(),
             Method::Toggle(function) => toggle::options(function),
             Method::Cut(part) => {
@@ -242,12 +244,13 @@ impl Scope {
 
     /// Fails if a program that ended well left nothing to report.
     pub fn check(&self, settings: &Settings, profile: &Profile) -> Result<(), RecordError> {
-        if matches!(self.method, Method::Timed(_)) && profile.is_empty() {
+        let is_timed = matches!(self.method, Method::Timed(_));
+        if is_timed && profile.is_empty() {
             return Err(RecordError::NothingCollected(timed::NOT_FOUND.to_owned()));
         }
         // The user's own options for valgrind may hide the tests that ran.
         let would_show_tests =
-            self.has_libtest && settings.only.is_none() && settings.extra.is_empty();
+            self.has_libtest && settings.only.is_none() && settings.extra.is_empty() && !is_timed;
         let mut symbols = profile.symbols.iter();
         // DHAT names a test only if it allocates, and a program may allocate nothing.
         if settings.tool == Tool::Dhat {

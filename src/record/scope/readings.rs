@@ -23,8 +23,8 @@ pub const CLOCK_PATTERN: &str = "*clock_gettime*";
 /// One reading of an `Instant`.
 #[derive(Clone, Debug)]
 pub struct ClockReading {
-    /// The index of the dump that it ended.
-    pub dump: usize,
+    /// Where it is in its run. If that was cut at each reading, this is the dump that it ended.
+    pub place: usize,
     /// It was `Instant::elapsed`, and not `Instant::now`.
     pub is_elapsed: bool,
     /// The function that read the clock, and then each that it was inlined into. There is at least
@@ -32,6 +32,30 @@ pub struct ClockReading {
     pub readers: Vec<String>,
     /// The first reader is the user's code.
     pub is_users: bool,
+}
+
+impl ClockReading {
+    /// `functions` lead from the clock outwards. `None` if all of them are std's time code.
+    pub fn by(functions: &[SourceFunction], place: usize, roots: &[String]) -> Option<Self> {
+        let first_reader = functions
+            .iter()
+            .position(|each| !is_time_code(&each.name))?;
+        let (way, readers) = functions.split_at(first_reader);
+        Some(Self {
+            place,
+            is_elapsed: way.iter().any(|each| each.name.ends_with("::elapsed")),
+            readers: readers
+                .iter()
+                .map(|each| elide_generics(&each.name))
+                .collect(),
+            is_users: classify(&readers[0].file, roots).0 == Origin::User,
+        })
+    }
+
+    pub fn is_criterions_bencher(&self) -> bool {
+        let reader = &self.readers[0];
+        reader.contains("criterion") && reader.contains("::bencher::")
+    }
 }
 
 /// The program that ran, by which addresses are understood.
@@ -93,30 +117,16 @@ impl Finder<'_> {
         if !is_clock_function(&callee) {
             return None;
         }
-        let callers = self.callers(profile, call);
-        let first_reader = callers
-            .iter()
-            .position(|function| !is_time_code(&function.name))?;
-
-        let mut way = vec![callee.as_str()];
-        way.extend(
-            callers[..first_reader]
-                .iter()
-                .map(|function| function.name.as_str()),
-        );
-        if !way.iter().any(|name| name.contains("Instant")) {
+        let mut functions = self.callers(profile, call);
+        if !callee.contains("clock_gettime") {
+            let file = UNKNOWN.to_owned();
+            functions.insert(0, SourceFunction { name: callee, file });
+        }
+        let mut way = functions.iter().take_while(|each| is_time_code(&each.name));
+        if !way.any(|each| each.name.contains("Instant")) {
             return None;
         }
-        let readers = &callers[first_reader..];
-        Some(ClockReading {
-            dump,
-            is_elapsed: way.iter().any(|name| name.ends_with("::elapsed")),
-            readers: readers
-                .iter()
-                .map(|function| elide_generics(&function.name))
-                .collect(),
-            is_users: classify(&readers[0].file, self.program.roots).0 == Origin::User,
-        })
+        ClockReading::by(&functions, dump, self.program.roots)
     }
 
     /// The function that made a call, and then each that it was inlined into.
@@ -143,12 +153,12 @@ fn name_of(profile: &Profile, node: NodeId) -> String {
     normalise(Symbol::split(symbol).name).into_owned()
 }
 
-fn is_clock_function(name: &str) -> bool {
+pub fn is_clock_function(name: &str) -> bool {
     let is_reading = name.ends_with("::now") || name.ends_with("::elapsed");
     name.contains("clock_gettime") || (is_reading && is_time_code(name))
 }
 
-fn is_time_code(name: &str) -> bool {
+pub fn is_time_code(name: &str) -> bool {
     let path = name.trim_start_matches('<');
     path.starts_with("std::") && path.contains("::time::")
 }

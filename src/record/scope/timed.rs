@@ -1,7 +1,7 @@
 //! Measures what a benchmark's harness times: the stretch between two of its readings of the clock.
 //!
-//! The run is cut after every reading, and `readings` says who made each. The benchmarked code may
-//! read the clock too, and the harness does so for other ends, so only these count:
+//! The benchmarked code may read the clock too, and the harness does so for other ends, so only
+//! these readings count:
 //!
 //! | Harness | Starts in | Ends in |
 //! |---|---|---|
@@ -10,6 +10,8 @@
 //! | libtest | `Instant::now` in `ns_iter_inner` | `Instant::elapsed` there |
 //!
 //! With criterion's `iter_custom`, the benchmark keeps the time itself, and its own readings count.
+//!
+//! Most runs are led by `record::pace`. Any other has one iteration, and is cut after every reading.
 
 use std::io;
 use std::ops::RangeInclusive;
@@ -32,8 +34,8 @@ pub enum Timer {
     Libtest,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mark {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
     Start,
     End,
 }
@@ -46,7 +48,12 @@ pub fn valgrind_options() -> Vec<String> {
 }
 
 impl Timer {
-    fn mark(self, reading: &ClockReading) -> Option<Mark> {
+    /// Divan and libtest do all their set-up before the reading that opens a turn.
+    pub fn sets_up_within_turns(self) -> bool {
+        self == Self::Criterion
+    }
+
+    pub fn mark(self, reading: &ClockReading) -> Option<Mark> {
         let reader = &reading.readers[0];
         let is_own = match self {
             Self::Criterion => reader.contains("::measurement::Measurement"),
@@ -81,7 +88,7 @@ fn mark_by_method(reading: &ClockReading) -> Mark {
 type Stretch = RangeInclusive<usize>;
 
 fn between(start: &ClockReading, end: &ClockReading) -> Stretch {
-    start.dump + 1..=end.dump
+    start.place + 1..=end.place
 }
 
 /// Picks the dumps of the timed region. There are none if it cannot be found.
@@ -99,7 +106,19 @@ pub(super) fn count<'a>(
     };
     let stretches = match harness_stretch(timer, &readings) {
         Some(stretch) => vec![stretch],
-        None => custom_stretches(&readings, &mut counted.warnings),
+        None => {
+            let regions = custom_regions(&readings);
+            if regions
+                .iter()
+                .any(|(start, _)| start.is_criterions_bencher())
+            {
+                counted.warnings.push(times_nothing());
+            }
+            regions
+                .iter()
+                .map(|(start, end)| between(start, end))
+                .collect()
+        }
     };
     for stretch in stretches {
         counted
@@ -124,8 +143,17 @@ fn harness_stretch(timer: Timer, readings: &[ClockReading]) -> Option<Stretch> {
     }
 }
 
-/// What the closure of an `iter_custom` times.
-fn custom_stretches(readings: &[ClockReading], warnings: &mut Vec<Warning>) -> Vec<Stretch> {
+type Region<'a> = (&'a ClockReading, &'a ClockReading);
+
+pub fn times_nothing() -> Warning {
+    Warning::notice(
+        "`iter_custom` was not seen to time anything with `Instant`, so all of its closure is \
+         counted",
+    )
+}
+
+/// What the closure of an `iter_custom` times, or else all of it.
+pub fn custom_regions(readings: &[ClockReading]) -> Vec<Region<'_>> {
     let outer: Vec<&ClockReading> = readings
         .iter()
         .filter(|reading| is_iter_custom(reading))
@@ -136,16 +164,12 @@ fn custom_stretches(readings: &[ClockReading], warnings: &mut Vec<Warning>) -> V
     let closure = between(start, end);
     let inner: Vec<&ClockReading> = readings
         .iter()
-        .filter(|reading| reading.is_users && closure.contains(&reading.dump))
+        .filter(|reading| reading.is_users && closure.contains(&reading.place))
         .collect();
 
     // The closure ends by returning the time, so the last reader is the one that keeps it.
     let Some(last) = inner.last() else {
-        warnings.push(Warning::notice(
-            "`iter_custom` was not seen to time anything with `Instant`, so all of its closure \
-             is counted",
-        ));
-        return vec![closure];
+        return vec![(start, end)];
     };
     let keeper = &last.readers[0];
     let own: Vec<&ClockReading> = inner
@@ -154,19 +178,18 @@ fn custom_stretches(readings: &[ClockReading], warnings: &mut Vec<Warning>) -> V
         .filter(|reading| reading.readers[0] == *keeper)
         .collect();
     match own[..] {
-        [start, end] => vec![between(start, end)],
+        [start, end] => vec![(start, end)],
         _ => outermost_pairs(&own).unwrap_or_default(),
     }
 }
 
 fn is_iter_custom(reading: &ClockReading) -> bool {
-    let reader = &reading.readers[0];
-    reader.contains("criterion") && reader.contains("::bencher::") && reader.contains("iter_custom")
+    reading.is_criterions_bencher() && reading.readers[0].contains("iter_custom")
 }
 
 /// Pairs each `now` with an `elapsed`, as brackets pair. `None` if they do not balance.
-fn outermost_pairs(readings: &[&ClockReading]) -> Option<Vec<Stretch>> {
-    let mut stretches = Vec::new();
+fn outermost_pairs<'a>(readings: &[&'a ClockReading]) -> Option<Vec<Region<'a>>> {
+    let mut regions = Vec::new();
     let mut open = Vec::new();
     for &reading in readings {
         if mark_by_method(reading) == Mark::Start {
@@ -175,10 +198,10 @@ fn outermost_pairs(readings: &[&ClockReading]) -> Option<Vec<Stretch>> {
         }
         let start = open.pop()?;
         if open.is_empty() {
-            stretches.push(between(start, reading));
+            regions.push((start, reading));
         }
     }
-    open.is_empty().then_some(stretches)
+    open.is_empty().then_some(regions)
 }
 
 #[cfg(test)]
@@ -191,8 +214,8 @@ mod tests {
 
     /// One reading for each dump. A `+` before the reader marks an `elapsed`.
     fn readings(readers: &[&str]) -> Vec<ClockReading> {
-        let reading = |(dump, reader): (usize, &&str)| ClockReading {
-            dump,
+        let reading = |(place, reader): (usize, &&str)| ClockReading {
+            place,
             is_elapsed: reader.starts_with('+'),
             readers: vec![reader.trim_start_matches('+').to_owned()],
             is_users: reader.contains("app::"),
@@ -216,6 +239,11 @@ mod tests {
     fn a_custom_closure_counts_what_its_last_reader_times() {
         let (now, elapsed) = ("app::bench", "+app::bench");
         let readings = readings(&[CUSTOM, now, "app::work", elapsed, now, elapsed, CUSTOM]);
-        assert_eq!(custom_stretches(&readings, &mut Vec::new()), [2..=3, 5..=5]);
+        let regions = custom_regions(&readings);
+        let stretches: Vec<_> = regions
+            .iter()
+            .map(|(start, end)| between(start, end))
+            .collect();
+        assert_eq!(stretches, [2..=3, 5..=5]);
     }
 }

@@ -61,15 +61,19 @@ pub struct Dump {
 pub enum Trigger {
     Entered(String),
     Left(String),
+    /// `preload/pacer` asked for it.
+    Pacer,
     /// The end of the process, or a dump that the program or the user asked for.
     Other,
 }
 
 impl Dump {
     pub fn trigger(&self) -> io::Result<Trigger> {
-        Ok(match self.header(TRIGGER)?.split_once('=') {
+        let trigger = self.header(TRIGGER)?;
+        Ok(match trigger.split_once('=') {
             Some(("--dump-before", name)) => Trigger::Entered(normalise(name).into_owned()),
             Some(("--dump-after", name)) => Trigger::Left(normalise(name).into_owned()),
+            _ if trigger == "Client Request: pacer" => Trigger::Pacer,
             _ => Trigger::Other,
         })
     }

@@ -1,0 +1,126 @@
+//! Makes a harness run the iterations that are wanted, by setting its clock.
+//!
+//! A harness works in turns: it sets up, reads the clock, runs some iterations, and reads the clock
+//! again. `preload/pacer` reports each reading on a `line`, and `readers` finds out whose it is. The
+//! `prompter` follows the turns, by what a `rehearsal` has shown. With that, `counting` leads a run
+//! under callgrind, and `native` one without.
+
+mod counting;
+mod line;
+mod native;
+mod prompter;
+#[path = "../../../preload/shared/protocol.rs"]
+mod protocol;
+mod readers;
+mod rehearsal;
+
+use std::ffi::OsString;
+use std::iter;
+
+use super::scope::Timer;
+pub use counting::{Conductor, Regions};
+pub use line::Line;
+pub use native::{Performer, Turn};
+pub use prompter::Script;
+pub use protocol::SOCKET_VARIABLE;
+pub use rehearsal::{keeps_turns_even, rehearse};
+
+/// `docs/numbers.md` has the measurement that this was chosen by.
+const WARM_UPS: usize = 5;
+/// No benchmark plans for longer than this, so criterion takes it for a reason to slow down.
+const AGES: u64 = 1_000_000 * 1_000_000_000;
+/// Libtest fills this many nanoseconds with each turn after its first.
+const LIBTESTS_TURN: u64 = 1_000_000;
+
+/// How many iterations each turn of a benchmark has. The process ends after the last.
+#[derive(Clone)]
+pub struct Pace {
+    pub script: Script,
+    turns: Vec<u64>,
+}
+
+impl Pace {
+    pub fn first_iteration(script: Script) -> Self {
+        let turns = vec![1];
+        Self { script, turns }
+    }
+
+    /// The first iteration, the rest of the warm-up, and one more.
+    pub fn steady(script: Script) -> Self {
+        let turns = vec![1; WARM_UPS + 1];
+        Self { script, turns }
+    }
+
+    /// The same under criterion's linear sampling, which has only one turn of a single iteration.
+    /// All the warming up must be done before it.
+    pub fn steady_despite_linear_sampling(script: Script) -> Self {
+        let turns = vec![1, 2, 4, 1];
+        Self { script, turns }
+    }
+
+    /// A first turn, and then a few of up to about this many iterations.
+    pub fn timing(script: Script, iterations: u64) -> Self {
+        let turns = match script.timer {
+            _ if iterations <= 1 => vec![1, 1],
+            // Only criterion's warm-up has turns whose sizes no setting can change.
+            Timer::Criterion => (0..=iterations.ilog2()).map(|power| 1 << power).collect(),
+            Timer::Divan => vec![iterations / 2; 4],
+            Timer::Libtest => {
+                let possible = LIBTESTS_TURN / (LIBTESTS_TURN / (iterations / 2)).max(1);
+                iter::once(1).chain([possible; 3]).collect()
+            }
+        };
+        Self { script, turns }
+    }
+
+    pub fn turns(&self) -> usize {
+        self.turns.len()
+    }
+
+    /// Turns the arguments that run a benchmark once into those that make the harness measure it.
+    pub fn arguments(&self, once: &[OsString]) -> Vec<OsString> {
+        let own = match self.script.timer {
+            Timer::Criterion => vec!["--noplot".to_owned()],
+            Timer::Divan => vec![
+                format!("--sample-size={}", self.turns[0]),
+                format!("--sample-count={}", self.turns.len()),
+                "--max-time=1000000".to_owned(),
+            ],
+            Timer::Libtest => Vec::new(),
+        };
+        let selecting = once
+            .iter()
+            .skip_while(|&word| word == "--bench" || word == "--test");
+        let own = iter::once("--bench".to_owned()).chain(own);
+        own.map(OsString::from).chain(selecting.cloned()).collect()
+    }
+
+    /// How many nanoseconds a turn must seem to have taken, for the next to be as planned.
+    fn seeming_time(&self, turn: usize) -> u64 {
+        match (self.script.timer, self.turns.get(turn + 1)) {
+            (Timer::Criterion, Some(1)) => AGES,
+            (Timer::Libtest, Some(iterations)) => LIBTESTS_TURN / iterations,
+            // Criterion doubles its turns for as long as no time passes.
+            _ => 0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn libtest_is_asked_only_for_turns_that_its_division_can_give() {
+        for iterations in [1, 2, 7, 4096, 300_000, 1 << 30] {
+            let pace = Pace::timing(Script::new(Timer::Libtest), iterations);
+            assert_eq!(LIBTESTS_TURN / pace.seeming_time(0), pace.turns[1]);
+        }
+    }
+
+    #[test]
+    fn criterion_doubles_its_turns_until_one_takes_ages() {
+        let pace = Pace::steady_despite_linear_sampling(Script::new(Timer::Criterion));
+        assert_eq!([0, 1, 2].map(|turn| pace.seeming_time(turn)), [0, 0, AGES]);
+    }
+}

@@ -1,0 +1,112 @@
+//! Follows a harness through its turns, by its readings of the clock.
+//!
+//! Criterion reads the clock around a whole turn, and again around each region that it times in
+//! it. Under divan and libtest, a turn is one region.
+
+use foldhash::HashMap;
+
+use super::protocol::order;
+use super::readers::ClockReader;
+use crate::record::scope::{Mark, Timer};
+
+/// Whose readings start and end the regions of one benchmark.
+#[derive(Clone)]
+pub struct Script {
+    pub(super) timer: Timer,
+    /// An `iter_custom` keeps the time itself, at these return addresses.
+    pub(super) own_sites: HashMap<u64, Mark>,
+    /// The `iter_custom` times nothing, and criterion's readings around it stand in.
+    pub times_nothing: bool,
+}
+
+impl Script {
+    pub(super) fn new(timer: Timer) -> Self {
+        Self {
+            timer,
+            own_sites: HashMap::default(),
+            times_nothing: false,
+        }
+    }
+}
+
+/// What a reading means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cue {
+    pub opens_turn: bool,
+    pub mark: Option<Mark>,
+    pub closes_turn: bool,
+    /// The benchmark's own code is reading, and must get the true time.
+    is_users: bool,
+}
+
+impl Cue {
+    /// The order that gives the reader the clock that it is to have.
+    pub fn clock(self) -> u64 {
+        if self.is_users { 0 } else { order::STAGE }
+    }
+}
+
+pub struct Prompter<'a> {
+    script: &'a Script,
+    /// How many turns have closed.
+    pub turn: usize,
+    is_in_turn: bool,
+    is_in_region: bool,
+}
+
+impl<'a> Prompter<'a> {
+    pub fn new(script: &'a Script) -> Self {
+        Self {
+            script,
+            turn: 0,
+            is_in_turn: false,
+            is_in_region: false,
+        }
+    }
+
+    /// Whether the reader may have a cue later, even if it has none now.
+    pub fn is_in_script(&self, reader: &ClockReader) -> bool {
+        self.script.own_sites.contains_key(&reader.site)
+    }
+
+    /// `None` for a reading that means nothing to the harness.
+    pub fn follow(&mut self, reader: &ClockReader) -> Option<Cue> {
+        let cue = self.cue(reader)?;
+        self.is_in_turn = !cue.closes_turn;
+        self.is_in_region = cue.mark == Some(Mark::Start);
+        self.turn += usize::from(cue.closes_turn);
+        Some(cue)
+    }
+
+    fn cue(&self, reader: &ClockReader) -> Option<Cue> {
+        let reading = reader.reading.as_ref()?;
+        let Script {
+            timer, own_sites, ..
+        } = self.script;
+        let own_mark = own_sites.get(&reader.site).copied();
+        let mut cue = Cue {
+            mark: own_mark.or(timer.mark(reading)),
+            is_users: own_mark.is_some() && !reading.is_criterions_bencher(),
+            ..Cue::default()
+        };
+        if *timer != Timer::Criterion {
+            cue.opens_turn = cue.mark == Some(Mark::Start);
+            cue.closes_turn = cue.mark == Some(Mark::End);
+        } else if reading.is_criterions_bencher() {
+            cue.opens_turn = !self.is_in_turn && !reading.is_elapsed;
+            cue.closes_turn = reading.is_elapsed;
+            // `Measurement::start` jumps to the clock, and so leaves no frame to know it by.
+            if self.is_in_turn && !reading.is_elapsed && own_sites.is_empty() {
+                cue.mark = Some(Mark::Start);
+            }
+        }
+
+        // A benchmark that ends by jumping to the clock looks like its harness, but is out of turn.
+        let is_in_order = match cue.mark {
+            Some(Mark::Start) => !self.is_in_region && (self.is_in_turn || cue.opens_turn),
+            Some(Mark::End) => self.is_in_region,
+            None => cue.opens_turn || (cue.closes_turn && self.is_in_turn),
+        };
+        is_in_order.then_some(cue)
+    }
+}

@@ -1,0 +1,58 @@
+//! Finds out who is reading the clock, from the return addresses that the pacer sends.
+
+use object::Object;
+
+use super::line::Inquiry;
+use super::protocol::{Answer, order};
+use crate::record::process::seeds;
+use crate::record::scope::{ClockReading, Program, is_time_code};
+
+const CLOCK_MONOTONIC: u64 = 1;
+
+/// The first caller that is not one of std's time functions.
+pub struct ClockReader {
+    /// Its return address, as the pacer knows it.
+    pub site: u64,
+    /// How many of std's functions it is calling, one inside the other.
+    pub depth: usize,
+    /// `None` if it is not reading an `Instant`.
+    pub reading: Option<ClockReading>,
+    is_seed: bool,
+}
+
+impl ClockReader {
+    /// `place` is that of the reading among all of its run.
+    pub fn of(inquiry: &Inquiry, place: usize, program: Program) -> Self {
+        let entry = program.executable.object().map_or(0, |file| file.entry());
+        let mut functions = Vec::new();
+        let mut depth = 0;
+        for (index, caller) in inquiry.callers.into_iter().enumerate() {
+            // The call itself is just before the address that it returns to.
+            let address = caller.wrapping_add(entry).wrapping_sub(1);
+            let found = program.symbolizer.functions_at(address);
+            let is_stds = !found.is_empty() && found.iter().all(|each| is_time_code(&each.name));
+            functions.extend(found);
+            depth = index;
+            if !is_stds {
+                break;
+            }
+        }
+
+        let is_through_std = functions
+            .first()
+            .is_some_and(|first| is_time_code(&first.name));
+        let reading = ClockReading::by(&functions, place, program.roots);
+        Self {
+            site: inquiry.callers[depth],
+            depth,
+            reading: reading.filter(|_| is_through_std && inquiry.clock == CLOCK_MONOTONIC),
+            is_seed: functions.iter().any(|each| seeds::is_seeder(&each.name)),
+        }
+    }
+
+    /// The answer for a reader that has no part in the harness's timing.
+    pub fn dismiss(&self) -> Answer {
+        let clock = if self.is_seed { order::STAGE } else { 0 };
+        [order::REMEMBER | clock, self.site, 0]
+    }
+}
