@@ -3,6 +3,7 @@
 pub mod assembly;
 pub mod attribution;
 pub mod edits;
+pub mod ledger;
 pub mod lines;
 pub mod location;
 mod under_way;

@@ -19,8 +19,9 @@ pub use key::{By, Key};
 use super::calls::charges;
 use super::calls::graph::Lists;
 use super::code::attribution::Attribution;
+use super::heap::allocations;
 use super::overlap::SiteSets;
-use super::{Analysis, Costs, FunctionId, Row};
+use super::{Analysis, Costs, Figure, FunctionId, Row};
 use crate::profile::{Detail, Id};
 use grouper::{Grouper, SharedLines};
 
@@ -135,6 +136,24 @@ fn all_with(analysis: &Analysis, grouping: Grouping, lines: SharedLines) -> Vec<
     }
     let assignment = Assignment::new(analysis, grouping, lines, |_| true);
     assignment.sum(analysis, grouping)
+}
+
+/// The user's lines, each with the allocations that it causes if the profile shows those.
+pub fn users_lines(analysis: &Analysis) -> Vec<(Group, Option<Figure>)> {
+    let grouping = Grouping::new(By::Line, true);
+    let assignment = Assignment::new(analysis, grouping, grouping.lines(), |_| true);
+    let edges = analysis.edges().iter();
+    let buckets = edges.map(|edge| match assignment.of_site[edge.site.index()] {
+        Assigned::Group(group) => Some(group),
+        Assigned::Unwanted | Assigned::ToCaller => None,
+    });
+    let buckets: Vec<Option<usize>> = buckets.collect();
+    let counts = allocations::by_bucket(analysis, &buckets, assignment.keys.len() + 1);
+
+    let groups = assignment.sum(analysis, grouping).into_iter().enumerate();
+    groups
+        .map(|(index, group)| (group, counts.as_ref().map(|counts| counts[index])))
+        .collect()
 }
 
 /// The part of the profile that lies in some groups of kind `container`, such as one crate, broken

@@ -1,0 +1,204 @@
+//! What each of the user's lines costs, in a form that is small and needs no profile.
+//!
+//! Two ledgers are compared by the text of their lines, so an edit that moves a line is no change.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+
+use crate::analysis::groups::{self, Key};
+use crate::analysis::heap::allocations::ALLOCATIONS;
+use crate::analysis::{Analysis, Figure};
+use crate::profile::{FileId, Measure};
+
+const MOST_CULPRITS: usize = 5;
+/// A line is a culprit if it moved by at least one part in this many of the line that moved most.
+const LEAST_SHARE: i64 = 20;
+
+/// The lines of each file, in order. It is stored in the index of `history`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Ledger(BTreeMap<String, Vec<LedgerLine>>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct LedgerLine {
+    /// Zero for the cost in a file that has no line.
+    line: u32,
+    source: Option<String>,
+    /// By event, with `allocations` among them. A cost of zero is left out.
+    costs: IndexMap<String, i64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    estimated: bool,
+    #[serde(skip)]
+    function: String,
+}
+
+/// A line whose cost has changed.
+#[derive(Clone, Debug)]
+pub struct Culprit {
+    /// From the workspace's root.
+    pub file: String,
+    /// Its new number, or its old one if it was removed.
+    pub line: u32,
+    pub source: Option<String>,
+    pub function: String,
+    /// `None` if the line is new, or has been edited.
+    pub old: Option<Figure>,
+    /// `None` if the line was removed.
+    pub new: Option<Figure>,
+}
+
+impl Culprit {
+    pub fn growth(&self) -> i64 {
+        let value = |side: Option<Figure>| side.map_or(0, |figure| figure.value);
+        value(self.new).saturating_sub(value(self.old))
+    }
+
+    pub fn is_estimate(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|cost| cost.estimated)
+    }
+
+    pub fn name(&self) -> String {
+        match self.line {
+            0 => self.file.clone(),
+            line => format!("{}:{line}", self.file),
+        }
+    }
+}
+
+impl Ledger {
+    /// The profile must have been read with its lines.
+    pub fn of(analysis: &Analysis, events: &[Measure]) -> Self {
+        let sources = analysis.profile.inlining.sources.iter();
+        let texts: HashMap<FileId, Vec<&str>> = sources
+            .map(|(&file, source)| (file, source.text.lines().collect()))
+            .collect();
+
+        let mut files: BTreeMap<String, Vec<LedgerLine>> = BTreeMap::new();
+        for (group, allocations) in groups::users_lines(analysis) {
+            let Key::Line { place, .. } = group.key else {
+                continue;
+            };
+            let own = &group.figures.own;
+            let costs = events.iter().map(|it| (it.name.clone(), own.of(it).value));
+            let mut costs: IndexMap<String, i64> = costs.collect();
+            costs.extend(allocations.map(|count| (ALLOCATIONS.to_owned(), count.value)));
+            costs.retain(|_, cost| *cost != 0);
+
+            let index = (place.line as usize).checked_sub(1);
+            let text = index.and_then(|index| texts.get(&place.file)?.get(index));
+            let file = analysis.paths.short(place.file).to_owned();
+            files.entry(file).or_default().push(LedgerLine {
+                line: place.line,
+                source: text.map(|text| text.trim().to_owned()),
+                costs,
+                estimated: own.estimated || allocations.is_some_and(|count| count.estimated),
+                function: group.key.name(analysis).into_owned(),
+            });
+        }
+        for lines in files.values_mut() {
+            lines.sort_by_key(|line| line.line);
+        }
+        Self(files)
+    }
+
+    /// Every line whose cost in `event` differs from what it was in `old`.
+    pub fn changes_since(&self, old: &Self, event: &str) -> Vec<Culprit> {
+        let gone = old.0.keys().filter(|file| !self.0.contains_key(*file));
+        let mut culprits = Vec::new();
+        for file in self.0.keys().chain(gone) {
+            let [old, new] =
+                [old, self].map(|side| side.0.get(file).map_or(&[][..], Vec::as_slice));
+            for (old, new) in pair_up(old, new) {
+                culprits.extend(new.or(old).map(|shown| Culprit {
+                    file: file.clone(),
+                    line: shown.line,
+                    source: shown.source.clone(),
+                    function: shown.function.clone(),
+                    old: old.map(|line| line.cost(event)),
+                    new: new.map(|line| line.cost(event)),
+                }));
+            }
+        }
+        culprits.retain(|culprit| culprit.growth() != 0);
+        culprits
+    }
+}
+
+/// The few lines that moved most, the largest first.
+pub fn largest(mut culprits: Vec<Culprit>) -> Vec<Culprit> {
+    let size = |culprit: &Culprit| culprit.growth().saturating_abs();
+    culprits.sort_by_key(|culprit| Reverse(size(culprit)));
+    let least = culprits.first().map_or(0, size) / LEAST_SHARE;
+    culprits.retain(|culprit| size(culprit) >= least);
+    culprits.truncate(MOST_CULPRITS);
+    culprits
+}
+
+impl LedgerLine {
+    fn cost(&self, event: &str) -> Figure {
+        Figure::new(self.costs.get(event).copied().unwrap_or(0), self.estimated)
+    }
+}
+
+type Pair<'a> = (Option<&'a LedgerLine>, Option<&'a LedgerLine>);
+
+/// Lines are paired in order first, which keeps twins apart. What is left may have been moved.
+fn pair_up<'a>(old: &'a [LedgerLine], new: &'a [LedgerLine]) -> Vec<Pair<'a>> {
+    let has_texts = [old, new]
+        .iter()
+        .all(|side| side.iter().any(|it| it.source.is_some()));
+    let key = |line: &'a LedgerLine| {
+        line.source
+            .as_deref()
+            .filter(|_| has_texts)
+            .ok_or(line.line)
+    };
+    let [old_keys, new_keys] = [old, new].map(|side| Vec::from_iter(side.iter().map(key)));
+
+    let mut pairs = Vec::new();
+    let (mut removed, mut added) = (Vec::new(), Vec::new());
+    for step in capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
+        let (old, new) = (&old[step.old_range()], &new[step.new_range()]);
+        if matches!(step, DiffOp::Equal { .. }) {
+            pairs.extend(old.iter().map(Some).zip(new.iter().map(Some)));
+        } else {
+            removed.extend(old);
+            added.extend(new);
+        }
+    }
+    for line in added {
+        let moved = removed.iter().position(|&other| key(other) == key(line));
+        pairs.push((moved.map(|index| removed.remove(index)), Some(line)));
+    }
+    pairs.extend(removed.into_iter().map(|line| (Some(line), None)));
+    pairs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ledger(lines: &[(u32, &str, i64)]) -> Ledger {
+        let lines = lines.iter().map(|&(line, source, cost)| LedgerLine {
+            line,
+            source: Some(source.to_owned()),
+            costs: [("Ir".to_owned(), cost)].into(),
+            estimated: false,
+            function: String::new(),
+        });
+        Ledger([("a.rs".to_owned(), lines.collect())].into())
+    }
+
+    #[test]
+    fn of_two_lines_with_one_text_the_one_that_grew_is_named() {
+        let old = ledger(&[(1, "moved", 70), (2, "n += 1;", 900), (5, "n += 1;", 10)]);
+        let new = ledger(&[(4, "n += 1;", 900), (7, "n += 1;", 50), (9, "moved", 70)]);
+        let culprits = largest(new.changes_since(&old, "Ir"));
+        let found: Vec<_> = culprits.iter().map(|it| (it.name(), it.growth())).collect();
+        assert_eq!(found, [("a.rs:7".to_owned(), 40)]);
+    }
+}
