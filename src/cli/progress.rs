@@ -1,11 +1,11 @@
-//! Shows on a terminal that work is going on. Elsewhere it shows nothing.
+//! Shows that work is going on: as a bar on a terminal, and elsewhere as a line now and then.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle, WeakProgressBar};
 
 use super::message;
 use crate::platform;
@@ -20,6 +20,7 @@ const BENCHMARKS: &str = "{prefix:>12.cyan.bold} [{bar:30}] {pos}/{len} {elapsed
 const RUNNING: &str = "{prefix:>12.cyan.bold} {spinner} {elapsed} {wide_msg}";
 /// Reading that takes less than this gets no bar.
 const READING_DELAY: Duration = Duration::from_millis(500);
+const BETWEEN_LINES: Duration = Duration::from_secs(10);
 const TICK: Duration = Duration::from_millis(100);
 
 /// Shows the progress of a job on standard error.
@@ -49,6 +50,8 @@ impl Progress for Terminal {
         if io::stderr().is_terminal() {
             bar.set_draw_target(ProgressDrawTarget::stderr());
             bar.enable_steady_tick(TICK);
+        } else {
+            log_now_and_then(bar.downgrade());
         }
         measure(&|name, failure| {
             if let Some(output) = failure {
@@ -64,6 +67,22 @@ impl Progress for Terminal {
         bar.set_length(bytes);
         read(&|file| Box::new(bar.wrap_read(file)))
     }
+}
+
+fn log_now_and_then(bar: WeakProgressBar) {
+    // Without the thread there are no lines, which is no reason to fail.
+    let _ = thread::Builder::new().spawn(move || {
+        loop {
+            thread::sleep(BETWEEN_LINES);
+            let Some(bar) = bar.upgrade() else { return };
+            let (done, all) = (bar.position(), bar.length().unwrap_or(0));
+            let seconds = bar.elapsed().as_secs();
+            message::status(
+                "Measuring",
+                &format!("{done} of {all} done after {seconds} s"),
+            );
+        }
+    });
 }
 
 fn style(template: &str) -> ProgressStyle {
