@@ -14,8 +14,9 @@ pub use rows::{Change, Row, Table};
 
 use crate::parse::parse;
 use crate::profile::Detail;
+use crate::query::compare::diff;
+use crate::query::compare::gate::{self, Gate};
 use crate::query::compare::limit::Limit;
-use crate::query::compare::{diff, gate};
 use crate::query::top;
 use crate::render::render;
 use crate::session::{Input, Lookup, Session, StoreChoice};
@@ -127,7 +128,11 @@ impl Profile {
             .parse::<Limit>()
             .map_err(|error| Error::new(ErrorKind::InvalidOption, error))?;
         let old = baseline.map(|baseline| &baseline.session);
-        let verdict = gate::check(&[limit], old, &self.session, &[]).map_err(Error::from_query)?;
+        let gate = Gate {
+            limits: vec![limit],
+            ..Gate::default()
+        };
+        let verdict = gate::check(&gate, old, &self.session).map_err(Error::from_query)?;
         if verdict.violations.is_empty() {
             return Ok(());
         }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::output::Printer;
+use super::output::{OutputArgs, Printer};
 use super::{Outcome, message};
 use crate::analysis::groups::stable::Rename;
 use crate::layout::Layout;
@@ -23,10 +23,11 @@ pub struct GateArgs {
 }
 
 impl GateArgs {
-    pub fn into_gate(self) -> Gate {
+    pub fn into_gate(self, output: &OutputArgs) -> Gate {
         Gate {
             limits: self.limits,
             renames: self.renames,
+            explains: output.is_for_github(),
         }
     }
 

@@ -115,6 +115,7 @@ pub fn run_command_line() -> ExitCode {
     let outcome = cli.command.run();
     let has_failed = matches!(outcome, Err(_) | Ok(Outcome::Error));
     let code = conclude(outcome);
+    output::github::finish_log();
     if let Some(held) = held {
         // The user may have quit the pager already.
         let _ = held.release(has_failed);

@@ -1,30 +1,33 @@
 //! Where a report goes, and how it looks there: its format, colour and width.
 
 pub mod color;
+pub mod github;
 mod pager;
 
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::ColorChoice;
 use same_file::Handle;
 use terminal_size::{Height, Width, terminal_size_of};
 
 use super::output_file::OutputFile;
-use super::{Outcome, held_messages, message};
+use super::{Outcome, Usage, held_messages, message};
 use crate::layout::Layout;
 use crate::query::Answer;
+use crate::query::compare::verdict::Violation;
 use crate::render::{Format, Style, render};
 
 /// The values of `--format`. They mirror [`Format`], so that clap stays out of the public API.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum FormatArg {
     Text,
     Json,
     Csv,
     Markdown,
+    Github,
 }
 
 impl From<FormatArg> for Format {
@@ -33,7 +36,7 @@ impl From<FormatArg> for Format {
             FormatArg::Text => Self::Text,
             FormatArg::Json => Self::Json,
             FormatArg::Csv => Self::Csv,
-            FormatArg::Markdown => Self::Markdown,
+            FormatArg::Markdown | FormatArg::Github => Self::Markdown,
         }
     }
 }
@@ -41,7 +44,7 @@ impl From<FormatArg> for Format {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
-    /// text, json, csv or markdown
+    /// text, json, csv or markdown; github where there is `--limit`
     #[arg(
         long,
         value_name = "F",
@@ -78,7 +81,24 @@ impl OutputArgs {
 
     /// Checks the destination, so that a bad path is refused before the slow work.
     pub fn open(&self) -> Result<Printer> {
+        if self.is_for_github() {
+            let problem =
+                "`--format github` reports a gate, and there is none here; use `markdown`";
+            return Err(Usage(problem.to_owned()).into());
+        }
+        self.open_for_gate()
+    }
+
+    pub fn is_for_github(&self) -> bool {
+        self.format == FormatArg::Github
+    }
+
+    /// The same, for a command that can check limits.
+    pub fn open_for_gate(&self) -> Result<Printer> {
         color::set_up(self.color);
+        if self.is_for_github() {
+            github::guard_log().context("cannot filter standard error")?;
+        }
         Ok(Printer {
             args: self.clone(),
             file: OutputFile::check_unless_stdout(self.output.as_deref())?,
@@ -96,6 +116,22 @@ pub struct Printer {
 impl Printer {
     pub fn print(&self, report: &Answer<impl Layout>) -> Result<Outcome> {
         let violations = report.violations.as_deref().unwrap_or_default();
+        if self.args.is_for_github() {
+            // The log gets the report too, and standard output nothing but commands.
+            let _ = write!(io::stderr(), "\n{}", render(report, Style::default()));
+            self.write(&github::commands(report))?;
+            github::add_to_summary(report)?;
+        } else {
+            self.print_as_asked(report, violations)?;
+        }
+        if violations.is_empty() {
+            Ok(Outcome::Success)
+        } else {
+            Ok(Outcome::LimitExceeded)
+        }
+    }
+
+    fn print_as_asked(&self, report: &Answer<impl Layout>, violations: &[Violation]) -> Result<()> {
         if !self.shares_place_with_messages() {
             for warning in &report.warnings {
                 message::warning(warning);
@@ -104,12 +140,7 @@ impl Printer {
                 message::error(&format!("limit exceeded: {}", violation.message));
             }
         }
-        self.write(&render(report, self.style()))?;
-        if violations.is_empty() {
-            Ok(Outcome::Success)
-        } else {
-            Ok(Outcome::LimitExceeded)
-        }
+        self.write(&render(report, self.style()))
     }
 
     /// Whether the report goes where standard error does. Its own warnings are then enough.

@@ -60,10 +60,10 @@ impl ViewArgs {
         Ok(View {
             question,
             has_default_rows,
-            printer: self.output.open()?,
+            printer: self.output.open_for_gate()?,
             sources: self.include.add_to(self.report.source_options()),
             baseline: self.baseline,
-            gate: self.gate.into_gate(),
+            gate: self.gate.into_gate(&self.output),
         })
     }
 

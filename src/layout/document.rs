@@ -1,6 +1,6 @@
 //! A report as blocks of text and tables, before it is written as text, Markdown or CSV.
 
-use super::{Cell, Table};
+use super::{Cell, Table, Tone};
 
 const ESTIMATES_LEGEND: &str =
     "~ marks an estimate: the profile does not say exactly how this cost divides.";
@@ -11,6 +11,8 @@ pub struct Document {
     pub title: Option<String>,
     /// As Markdown, it must fit into a comment on a pull request.
     pub is_comment: bool,
+    /// What a reader must see first, even before the warnings.
+    pub opening: Vec<Block>,
     pub blocks: Vec<Block>,
 }
 
@@ -59,6 +61,8 @@ pub enum Block {
     Note(String),
     /// A label, and names under it.
     Names(&'static str, Vec<String>),
+    /// A conclusion, which stands out.
+    Verdict(String, Tone),
     Warning(String),
     Breach(String),
     Table(Table),

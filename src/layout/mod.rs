@@ -3,6 +3,7 @@
 //! A layout looks names up and arranges figures. It does no arithmetic on costs.
 
 mod cell;
+mod culprits;
 mod document;
 mod excerpt;
 mod json;
@@ -48,9 +49,17 @@ pub fn document(answer: &Answer<impl Layout>) -> Document {
         document.push(Block::Warning(warning.clone()));
     }
     answer.data.lay_out(&mut document);
+    document.blocks.splice(..0, document.opening.drain(..));
     document.add_legend();
-    for violation in answer.violations.iter().flatten() {
-        document.push(Block::Breach(violation.message.clone()));
+    // A layout may have given the breaches a better place.
+    if !document
+        .blocks
+        .iter()
+        .any(|block| matches!(block, Block::Breach(_)))
+    {
+        for violation in answer.violations.iter().flatten() {
+            document.push(Block::Breach(violation.message.clone()));
+        }
     }
     document
 }

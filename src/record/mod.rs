@@ -19,7 +19,7 @@ pub use build::inputs::Inputs;
 pub use build::project::{NoProject, Project};
 pub use build::target::{Kind, Selection, Target};
 pub use error::RecordError;
-pub use git::{Checkout, Revision};
+pub use git::{Acceptance, Checkout, Revision, path_in_repository};
 pub use process::interrupts::Interrupts;
 pub use process::stdin::Stdin;
 pub use process::supervise::{Relay, TETHER_COMMAND};

@@ -29,7 +29,14 @@ fn render_shortened(document: &Document) -> String {
     let mut room_for_tables = COMMENT_BYTES / 2;
 
     let mut blocks = Vec::from_iter(title(document));
+    let mut is_after_cut = false;
     for each in &document.blocks {
+        // Such a table explains the block before it.
+        if is_after_cut
+            && matches!(each, Block::Table(it) if it.role == Role::Aside && it.caption.is_none())
+        {
+            continue;
+        }
         let (text, room) = match each {
             Block::Table(table) if table.role == Role::Main => {
                 (important_rows(table, room_for_tables), &mut room_for_tables)
@@ -38,8 +45,9 @@ fn render_shortened(document: &Document) -> String {
             Block::Breach(_) => (block(each), &mut room_for_breaches),
             _ => (block(each), &mut room_for_others),
         };
-        if let Some(left) = room.checked_sub(text.len() + 1) {
-            *room = left;
+        is_after_cut = text.len() >= *room;
+        if !is_after_cut {
+            *room -= text.len() + 1;
             blocks.push(text);
         }
     }
@@ -55,7 +63,11 @@ fn important_rows(table: &Table, room: usize) -> String {
     let lines: Vec<&str> = whole.split_inclusive('\n').collect();
     let (head, rows) = lines.split_at(lines.len().min(2));
     let mut text = head.concat();
-    for &index in &table.most_important {
+    let mut order = table.most_important.clone();
+    if order.is_empty() {
+        order.extend(0..rows.len());
+    }
+    for index in order {
         if let Some(row) = rows.get(index)
             && text.len() + row.len() < room
         {
@@ -74,6 +86,7 @@ fn block(block: &Block) -> String {
         Block::Heading(text) => format!("### {}\n", escape(text)),
         Block::Prose(text) | Block::Note(text) => format!("{}\n", escape(text)),
         Block::Names(label, names) => format!("{label}: {}\n", name_list(names)),
+        Block::Verdict(text, _) => format!("**{}**\n", escape(text)),
         Block::Warning(text) => format!("> **Warning:** {}\n", escape(text)),
         Block::Breach(text) => format!("> **Limit exceeded:** {}\n", escape(text)),
         Block::Totals(paragraphs) => totals(paragraphs),

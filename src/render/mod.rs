@@ -7,6 +7,7 @@ pub mod dot;
 pub mod fit;
 pub mod flamegraph;
 pub mod folded;
+pub mod github;
 pub mod gnuplot;
 pub mod html;
 mod markdown;
@@ -39,6 +40,13 @@ pub struct Style {
     pub color: bool,
     /// The number of columns that names are shortened to fit. `None` shortens nothing.
     pub width: Option<usize>,
+}
+
+/// Any report as Markdown that is short enough for a comment on a pull request.
+pub fn comment(answer: &Answer<impl Layout>) -> String {
+    let mut document = layout::document(answer);
+    document.is_comment = true;
+    markdown::render(&document)
 }
 
 pub fn render(answer: &Answer<impl Layout>, style: Style) -> String {

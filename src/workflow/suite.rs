@@ -1,20 +1,25 @@
 //! A project's benchmarks, as the subject of a job.
 
+use std::mem;
+
 use anyhow::{Result, bail};
 
 use super::{Baseline, Job, Judgement, Progress, Side, Subject, Workspace};
 use crate::analysis::groups::stable::Rename;
 use crate::notation::counted;
-use crate::profile::{Circumstances, Iteration, needs_branch_sim, needs_cache_sim};
+use crate::profile::{Circumstances, Iteration, meta_key, needs_branch_sim, needs_cache_sim};
 use crate::query::bench::OpenSuite;
 use crate::query::bench::limits::SuiteLimits;
 use crate::query::compare::gate::Gate;
 use crate::query::compare::limit::Limit;
 use crate::query::compare::verdict::Verdict;
+use crate::query::warnings::ByName;
 use crate::record::bench::{Manifest, Plan, Request, Runner};
-use crate::record::{INSTRUCTIONS, Inputs, Interrupts, RecordError};
+use crate::record::{INSTRUCTIONS, Inputs, Interrupts, Project, RecordError};
 use crate::session::Input;
 use crate::store::{Benchmark, PickedBy, Run, Staged, Store};
+
+const OVERRIDDEN: &str = "`--limit` overrides the benchmark's own limits in Cargo.toml";
 
 pub struct Suite {
     request: Request,
@@ -22,6 +27,9 @@ pub struct Suite {
     manifest: Manifest,
     limits: SuiteLimits,
     uses_manifests_limits: bool,
+    /// The manifest's limits, where they would hold but for `--limit`.
+    overridden: SuiteLimits,
+    project: Project,
     renames: Vec<Rename>,
     is_timed: bool,
 }
@@ -41,8 +49,12 @@ impl Suite {
         // The manifest's limits are read in any case, so that a mistake shows before it matters.
         let mut limits = SuiteLimits::from_manifest(&manifest)?;
         let uses_manifests_limits = baseline.is_some() && gate.limits.is_empty();
+        let mut overridden = SuiteLimits::default();
         if !uses_manifests_limits {
-            limits = SuiteLimits::for_all(gate.limits.clone());
+            let replaced = mem::replace(&mut limits, SuiteLimits::for_all(gate.limits.clone()));
+            if baseline.is_some() {
+                overridden = replaced;
+            }
         }
 
         for limit in limits.all() {
@@ -63,6 +75,8 @@ impl Suite {
             manifest,
             limits,
             uses_manifests_limits,
+            overridden,
+            project: project.clone(),
             renames: gate.renames.clone(),
         })
     }
@@ -275,7 +289,24 @@ impl Subject for Suite {
     }
 
     fn judge(&self, old: Option<&OpenSuite>, new: &OpenSuite) -> Option<Judgement> {
-        Some(new.check(old, &self.limits, &self.renames))
+        let mut judgement = new.check(old, &self.limits, &self.renames);
+        if let Ok(verdict) = &mut judgement {
+            let benchmarks = &new.run.record.benchmarks;
+            let mut warnings = ByName::default();
+            for benchmark in benchmarks.iter().filter(|it| self.overridden.has_own(it)) {
+                warnings.add(&benchmark.name, vec![OVERRIDDEN.to_owned()]);
+            }
+            verdict.warnings.extend(warnings.into_warnings());
+
+            let commit = |suite: &OpenSuite| suite.run.meta().get(meta_key::COMMIT).cloned();
+            if let (Some(old), Some(new), true) =
+                (old.and_then(commit), commit(new), self.has_limits())
+            {
+                let names: Vec<&str> = benchmarks.iter().map(|it| it.name.as_str()).collect();
+                verdict.accept(&self.project.acceptances(&old, &new), &names);
+            }
+        }
+        Some(judgement)
     }
 
     /// Measures each benchmark that is past a limit again. That run is not saved.

@@ -22,7 +22,7 @@ use crate::record::bench::Request;
 use crate::record::{Kind, Selection, Settings, Target, Valgrind};
 use crate::session::SourceOptions;
 use crate::store::RunName;
-use crate::workflow::{Baseline, Job, Suite};
+use crate::workflow::{Baseline, Job, Subject, Suite};
 
 /// Count one warm iteration of each benchmark, and check what changed
 #[derive(clap::Args)]
@@ -132,7 +132,11 @@ impl Args {
             browse::require_terminal()?;
             self.output.skip_pager();
         }
-        let printer = self.output.open()?;
+        let printer = if self.list {
+            self.output.open()?
+        } else {
+            self.output.open_for_gate()?
+        };
         // The selection holds the packages, since there may be several.
         let target = Target {
             package: None,
@@ -152,7 +156,7 @@ impl Args {
             }
         }
         let request = self.request()?;
-        let gate = self.gate.into_gate();
+        let gate = self.gate.into_gate(&self.output);
         let job = Job::new(target, &self.store.choice(), Terminal)?;
         let suite = Suite::new(request, &gate, baseline.as_ref(), self.time, &job.own)?;
         if self.list {
@@ -162,8 +166,8 @@ impl Args {
         let done = job.run(&suite, baseline.as_ref(), self.save)?;
         let mut answer = bench::query(&done.new, done.old.as_ref(), &gate.renames)?;
         answer.warnings.extend(done.warnings);
-        if let Some(Ok(verdict)) = &done.judgement {
-            answer.data.mark(verdict);
+        if let Some(judgement) = done.judgement.as_ref().filter(|_| suite.has_limits()) {
+            answer.data.mark(judgement);
         }
         let mut outcome = gate::print_judged(&printer, answer, done.judgement)?;
         // A benchmark that failed decides the exit code, whatever the gate says of the others.

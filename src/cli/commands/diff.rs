@@ -37,8 +37,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open()?;
-        let gate = self.gate.into_gate();
+        let printer = self.output.open_for_gate()?;
+        let gate = self.gate.into_gate(&self.output);
         let options = self.report.take_diff_options(&gate.renames)?;
 
         let lookup = self.runs.lookup();

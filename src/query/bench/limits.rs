@@ -60,6 +60,12 @@ impl SuiteLimits {
         tables.flat_map(|table| table.for_all.iter().chain(table.by_name.values()).flatten())
     }
 
+    /// Whether the manifest has limits for just this benchmark.
+    pub fn has_own(&self, benchmark: &Benchmark) -> bool {
+        let mut tables = self.tables.iter();
+        tables.any(|table| table.covers(benchmark) && table.by_name.contains_key(&benchmark.name))
+    }
+
     /// Each limit, with the indexes of the benchmarks that it holds for.
     pub(super) fn each<'a>(
         &self,

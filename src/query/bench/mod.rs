@@ -8,19 +8,24 @@ mod steadiness;
 mod suite;
 
 use super::compare::diff::Diff;
-use super::compare::verdict::Verdict;
+use super::compare::gate::Judgement;
+use super::compare::verdict::Violation;
 use super::warnings::{self, ByName};
 use super::{Answer, QueryError};
 use crate::analysis::Figure;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
 use crate::analysis::timing::Timing;
-use crate::profile::{CACHE_SUMS, Iteration, Measure};
+use crate::profile::{CACHE_SUMS, Iteration, Measure, meta_key};
 use crate::record::INSTRUCTIONS;
 use crate::session::Session;
-use crate::store::Benchmark;
+use crate::store::{Benchmark, Run};
 pub use suite::OpenSuite;
 use suite::{Before, BenchmarkPair};
+
+/// A change is notable if it is at least both of these.
+const NOTABLE_PERCENT: i128 = 1;
+const NOTABLE_COUNT: i128 = 10;
 
 /// What `bench --list` shows.
 pub struct BenchmarkList<'a>(pub Vec<&'a Benchmark>);
@@ -31,13 +36,33 @@ pub fn list<'a>(benchmarks: impl Iterator<Item = &'a Benchmark>) -> Answer<Bench
 
 pub struct SuiteReport<'a> {
     pub id: u64,
-    pub has_baseline: bool,
+    /// `None` without a baseline.
+    pub baseline_id: Option<u64>,
+    /// What the baseline measured, and what the suite did.
+    pub commits: [Option<Commit<'a>>; 2],
+    /// `None` if there were no limits.
+    pub outcome: Option<GateOutcome>,
+    /// The worst first, and the accepted ones last.
+    pub breaches: Vec<Violation>,
     /// In the order in which the harnesses list them.
     pub rows: Vec<BenchmarkRow<'a>>,
     /// Those that only the baseline has.
     pub removed: Vec<&'a Benchmark>,
     /// What the figures mean, where they could be misread.
     pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Commit<'a> {
+    pub id: &'a str,
+    pub has_changes: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum GateOutcome {
+    Passed,
+    Failed,
+    NoVerdict,
 }
 
 pub struct BenchmarkRow<'a> {
@@ -63,6 +88,8 @@ pub struct BenchmarkRow<'a> {
     pub causes: Option<Diff>,
     /// The limits that it is past.
     pub breaches: Vec<String>,
+    /// It is past a limit, and a commit lets that pass.
+    pub is_accepted: bool,
     /// It has limits, and they could not be checked.
     pub is_unchecked: bool,
     /// A second measurement gave another count.
@@ -110,6 +137,17 @@ impl Side {
     }
 }
 
+impl BenchmarkRow<'_> {
+    /// Whether its change is worth a reviewer's time.
+    pub fn has_notable_change(&self) -> bool {
+        self.causes.as_ref().is_some_and(|causes| {
+            let before = causes.totals.before(&causes.sort).unwrap_or_default();
+            let least = (i128::from(before.value) * NOTABLE_PERCENT / 100).max(NOTABLE_COUNT);
+            causes.totals.growth(&causes.sort).abs() >= least
+        })
+    }
+}
+
 impl SuiteReport<'_> {
     /// The events that get columns. The first is the one that rows are ranked by.
     pub fn shown_events(&self) -> Vec<&str> {
@@ -125,9 +163,24 @@ impl SuiteReport<'_> {
         events
     }
 
-    /// Notes in each row what the gate found.
-    pub fn mark(&mut self, verdict: &Verdict) {
+    /// Notes what the gate found.
+    pub fn mark(&mut self, judgement: &Judgement) {
+        self.outcome = Some(match judgement {
+            _ if self.rows.iter().any(|row| row.new.is_none()) => GateOutcome::Failed,
+            Ok(verdict) if verdict.has_passed() => GateOutcome::Passed,
+            Ok(verdict) if !verdict.violations.is_empty() => GateOutcome::Failed,
+            _ => GateOutcome::NoVerdict,
+        });
+        let Ok(verdict) = judgement else {
+            return;
+        };
+        self.breaches.clone_from(&verdict.violations);
+        self.breaches
+            .sort_by(|one, other| other.gravity().total_cmp(&one.gravity()));
+        self.breaches.extend(verdict.accepted.iter().cloned());
+
         for row in &mut self.rows {
+            row.is_accepted = verdict.accepted.iter().any(|each| each.is_of(&row.label));
             row.is_unchecked = verdict.unchecked.iter().any(|each| each.label == row.label);
             row.is_unsteady = verdict.unsteady.contains(&row.label);
             for violation in &verdict.violations {
@@ -172,6 +225,7 @@ pub fn query<'a>(
             old: pair.old.session().map(Side::new),
             causes,
             breaches: Vec::new(),
+            is_accepted: false,
             is_unchecked: false,
             is_unsteady: false,
         });
@@ -179,7 +233,10 @@ pub fn query<'a>(
 
     let suite = SuiteReport {
         id: new.run.id,
-        has_baseline: old.is_some(),
+        baseline_id: old.map(|old| old.run.id),
+        commits: [old, Some(new)].map(|suite| commit_of(&suite?.run)),
+        outcome: None,
+        breaches: Vec::new(),
         notes: notes::about(&rows),
         rows,
         removed: comparison.removed,
@@ -199,6 +256,16 @@ pub fn query<'a>(
         data: suite,
         warnings,
         violations: Some(Vec::new()),
+    })
+}
+
+fn commit_of(run: &Run) -> Option<Commit<'_>> {
+    Some(Commit {
+        id: run.meta().get(meta_key::COMMIT)?,
+        has_changes: run
+            .meta()
+            .get(meta_key::DIRTY)
+            .is_some_and(|it| it == "true"),
     })
 }
 

@@ -195,6 +195,7 @@ impl OpenSuite {
             trials.push(Trial { limit, cases });
         }
         let mut verdict = gate::judge(&trials, renames)?;
+        gate::explain(&mut verdict, &trials);
         for (limit, pair) in timed {
             if let Some(&Ok(timing)) = pair.timing {
                 verdict.judge_time(limit, &pair.benchmark.name, &pair.label, timing);

@@ -8,6 +8,7 @@ use super::diff::{Change, SharedEvent};
 use super::functions::{self, FunctionChange, MatchBy};
 use super::limit::{ALLOCATIONS, Limit};
 use super::verdict::{Cost, Verdict};
+use crate::analysis::code::ledger::{self, Culprit, Ledger};
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
 use crate::notation::counted;
@@ -24,17 +25,22 @@ pub type Judgement = Result<Verdict, QueryError>;
 pub struct Gate {
     pub limits: Vec<Limit>,
     pub renames: Vec<Rename>,
+    /// Each breach is to name the lines behind it.
+    pub explains: bool,
 }
 
 impl Gate {
     /// The coarsest reading of a profile that serves the limits, and a report that needs `least`.
     pub fn detail(&self, least: Detail) -> Detail {
+        if self.explains && !self.limits.is_empty() {
+            return least.max(Detail::Lines);
+        }
         self.limits.iter().map(Limit::detail).fold(least, Ord::max)
     }
 
     /// `None` if there are no limits.
     pub fn check(&self, old: Option<&Session>, new: &Session) -> Option<Judgement> {
-        (!self.limits.is_empty()).then(|| check(&self.limits, old, new, &self.renames))
+        (!self.limits.is_empty()).then(|| check(self, old, new))
     }
 }
 
@@ -73,12 +79,10 @@ pub fn judge(trials: &[Trial], renames: &[Rename]) -> Judgement {
 }
 
 /// Judges a profile, which may be the sum of several workloads.
-pub fn check(
-    limits: &[Limit],
-    old: Option<&Session>,
-    new: &Session,
-    renames: &[Rename],
-) -> Judgement {
+pub fn check(gate: &Gate, old: Option<&Session>, new: &Session) -> Judgement {
+    let Gate {
+        limits, renames, ..
+    } = gate;
     let mut trials = Vec::new();
     for limit in limits {
         let cases = vec![Case::checked(limit, CaseName::Whole, old, new)?];
@@ -98,7 +102,52 @@ pub fn check(
             trial.cases = cases.collect::<Result<_, _>>()?;
         }
     }
-    judge(&trials, renames)
+    let mut verdict = judge(&trials, renames)?;
+    if gate.explains {
+        explain(&mut verdict, &trials);
+    }
+    Ok(verdict)
+}
+
+/// Gives each breach the lines that grew, or for a ceiling those that cost most.
+pub fn explain(verdict: &mut Verdict, trials: &[Trial]) {
+    for Trial { limit, cases } in trials {
+        for case in cases {
+            let mut changes = None;
+            for breach in &mut verdict.violations {
+                if breach.limit != limit.to_string()
+                    || breach.label.as_deref() != case.name().label()
+                {
+                    continue;
+                }
+                let mut lines = changes
+                    .get_or_insert_with(|| changed_lines(limit, case, &breach.event))
+                    .clone();
+                let is_in_function = |line: &Culprit| Some(&line.function) == breach.name.as_ref();
+                if lines.iter().any(is_in_function) {
+                    lines.retain(is_in_function);
+                }
+                breach.culprits = ledger::largest(lines);
+                breach.root = case
+                    .run()
+                    .profile()
+                    .provenance
+                    .recording
+                    .roots
+                    .first()
+                    .cloned();
+            }
+        }
+    }
+}
+
+fn changed_lines(limit: &Limit, case: &Case, event: &str) -> Vec<Culprit> {
+    let ledger = |side: &Session| {
+        let events = Vec::from_iter(side.profile().measure(event));
+        Ledger::of(side.analysis(), &events)
+    };
+    let old = case.baseline().filter(|_| limit.needs_baseline());
+    ledger(case.run()).changes_since(&old.map(ledger).unwrap_or_default(), event)
 }
 
 /// A workload that both sides have.

@@ -1,6 +1,6 @@
 //! When the gate passes, when it fails, and when it gives no verdict.
 
-use super::gate::{self, Judgement};
+use super::gate::{self, Gate, Judgement};
 use super::limit::{Bound, Limit};
 use crate::parse::parse;
 use crate::profile::Detail;
@@ -15,13 +15,15 @@ fn profile(functions: &[(&str, i64)]) -> Session {
     Session::new(parse("test", text.as_bytes(), Detail::Lines).unwrap())
 }
 
+fn gate_of(limit: &str) -> Gate {
+    Gate {
+        limits: vec![limit.parse().unwrap()],
+        ..Gate::default()
+    }
+}
+
 fn judge(limit: &str, old: &[(&str, i64)], new: &[(&str, i64)]) -> Judgement {
-    gate::check(
-        &[limit.parse().unwrap()],
-        Some(&profile(old)),
-        &profile(new),
-        &[],
-    )
+    gate::check(&gate_of(limit), Some(&profile(old)), &profile(new))
 }
 
 fn breaches(limit: &str, old: &[(&str, i64)], new: &[(&str, i64)]) -> Vec<String> {
@@ -88,6 +90,7 @@ fn what_cannot_be_checked_gets_no_verdict() {
     assert!(refusal(judge("Ir=2%", &[("f", 0)], &one)).contains("the baseline is empty"));
     assert!(refusal(judge("Ir=2%@f", &one, &other)).contains("in the baseline but not in the run"));
     assert!(refusal(judge("allocations=0%", &one, &one)).contains("needs calls"));
-    let limits = ["Ir=2%".parse().unwrap()];
-    assert!(refusal(gate::check(&limits, None, &profile(&one), &[])).contains("needs a baseline"));
+    assert!(
+        refusal(gate::check(&gate_of("Ir=2%"), None, &profile(&one))).contains("needs a baseline")
+    );
 }

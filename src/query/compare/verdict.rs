@@ -7,12 +7,15 @@ use serde::Serialize;
 use super::case::CaseName;
 use super::limit::{Bound, Limit, TIME};
 use crate::analysis::Figure;
+use crate::analysis::code::ledger::Culprit;
+use crate::analysis::select::pattern::matching;
 use crate::analysis::timing::Timing;
 use crate::notation::{change_with_margin, duration, separated, signed_percent};
 use crate::query::QueryError;
+use crate::record::Acceptance;
 
 /// A cost that exceeds a limit.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Violation {
     pub limit: String,
     pub event: String,
@@ -34,9 +37,23 @@ pub struct Violation {
     /// By how much the cost is over what the limit allows.
     #[serde(skip)]
     pub excess: i128,
+    /// The user's lines behind it, where the gate was asked to explain.
+    #[serde(skip)]
+    pub culprits: Vec<Culprit>,
+    /// The workspace that the culprits' paths start from.
+    #[serde(skip)]
+    pub root: Option<String>,
+    /// The commit whose trailer lets it pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accepted_by: Option<String>,
 }
 
 impl Violation {
+    /// How far past its limit it is, as a share of what that allows.
+    pub fn gravity(&self) -> f64 {
+        self.excess as f64 / (i128::from(self.new) - self.excess).max(1) as f64
+    }
+
     /// A time has its own interval. A count is measured again, before it may fail a gate.
     pub fn is_count_of(&self, label: &str) -> bool {
         self.event != TIME && self.is_of(label)
@@ -62,6 +79,8 @@ pub struct Cost<'a> {
 pub struct Verdict {
     /// In the order of the limits, and for each limit the largest first.
     pub violations: Vec<Violation>,
+    /// The breaches that a commit lets pass on purpose.
+    pub accepted: Vec<Violation>,
     /// The benchmarks that get no verdict. The gate fails with any, and still judges the others.
     pub unchecked: Vec<Unchecked>,
     /// The labels of the benchmarks whose counts did not repeat.
@@ -77,6 +96,26 @@ pub struct Unchecked {
 impl Verdict {
     pub fn has_passed(&self) -> bool {
         self.violations.is_empty() && self.unchecked.is_empty()
+    }
+
+    /// Lets the breaches pass that a commit's trailer names. `names` are those of all benchmarks.
+    pub fn accept(&mut self, acceptances: &[Acceptance], names: &[&str]) {
+        for Acceptance { commit, pattern } in acceptances {
+            let Ok(indexes) = matching(pattern, names, "benchmark") else {
+                self.warn(format!(
+                    "commit {commit:.7} accepts `{pattern}`, which matches no benchmark"
+                ));
+                continue;
+            };
+            let is_named = |breach: &mut Violation| {
+                let mut named = indexes.iter().map(|&index| names[index]);
+                named.any(|name| breach.benchmark.as_deref() == Some(name))
+            };
+            for mut breach in self.violations.extract_if(.., is_named) {
+                breach.accepted_by = Some(commit.clone());
+                self.accepted.push(breach);
+            }
+        }
     }
 
     /// Notes that a benchmark gets no verdict, unless that is known already.
@@ -131,6 +170,7 @@ impl Verdict {
                     new: cost.new,
                     estimated: cost.estimated,
                     message: format!("{subject} {breach}"),
+                    ..Violation::default()
                 });
             }
         }
@@ -158,11 +198,9 @@ impl Verdict {
         self.violations.push(Violation {
             limit: limit.to_string(),
             event: TIME.to_owned(),
-            workload: None,
             benchmark: Some(name.to_owned()),
             label: Some(label.to_owned()),
             excess: (old * (change.low - most / 100.0)) as i128,
-            name: None,
             old: Some(old.round() as i64),
             new,
             estimated: true,
@@ -171,11 +209,12 @@ impl Verdict {
                 duration(old),
                 duration(timing.nanoseconds)
             ),
+            ..Violation::default()
         });
     }
 
     /// Adds `warning`, unless another limit gave the same one.
-    pub(super) fn warn(&mut self, warning: String) {
+    pub fn warn(&mut self, warning: String) {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }

@@ -3,6 +3,7 @@
 mod checkout;
 mod pristine;
 mod revision;
+mod trailers;
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -10,6 +11,13 @@ use std::process::{Command, Stdio};
 
 pub use checkout::{Checkout, OtherCommit};
 pub use revision::Revision;
+pub use trailers::Acceptance;
+
+/// A file's path from the root of its repository. `None` if it is in none.
+pub fn path_in_repository(file: &Path) -> Option<String> {
+    let prefix = git(file.parent()?, ["rev-parse", "--show-prefix"]).ok()?;
+    Some(prefix + &file.file_name()?.to_string_lossy())
+}
 
 /// What git prints, or else the last line of its complaint.
 pub fn git(

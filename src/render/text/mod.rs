@@ -9,7 +9,7 @@ pub use line::{Ink, Line, LineRole};
 
 use super::cell::spell;
 use super::{Style, fit, printable};
-use crate::layout::{Block, Document, Table, Tone, Total};
+use crate::layout::{Block, Document, Role, Table, Tone, Total};
 use line::Span;
 
 /// What separates two columns.
@@ -56,14 +56,20 @@ pub fn plain_table(table: &Table) -> String {
 fn belong_together(previous: &Block, block: &Block) -> bool {
     match block {
         Block::Names(..) => true,
-        Block::Prose(_) => matches!(previous, Block::Note(_) | Block::Heading(_)),
+        Block::Prose(_) => matches!(
+            previous,
+            Block::Note(_) | Block::Heading(_) | Block::Verdict(..)
+        ),
         Block::Note(_) => matches!(
             previous,
             Block::Note(_) | Block::Heading(_) | Block::Prose(_)
         ),
         Block::Warning(_) => matches!(previous, Block::Warning(_)),
         Block::Breach(_) => matches!(previous, Block::Breach(_)),
-        Block::Heading(_) | Block::Totals(_) | Block::Table(_) => false,
+        Block::Table(table) if table.caption.is_none() && table.role == Role::Aside => {
+            matches!(previous, Block::Breach(_) | Block::Verdict(..))
+        }
+        Block::Heading(_) | Block::Verdict(..) | Block::Totals(_) | Block::Table(_) => false,
     }
 }
 
@@ -82,6 +88,7 @@ impl Writer {
                 self.paint(&printable::line(text), Ink::Bold(Tone::Plain));
                 self.end_line(LineRole::Prose);
             }
+            Block::Verdict(text, tone) => self.prose(text, Ink::Bold(*tone)),
             Block::Prose(text) => self.prose(text, Ink::PLAIN),
             Block::Note(text) => self.prose(text, Ink::Normal(Tone::Faint)),
             Block::Names(label, names) => self.names(label, names),

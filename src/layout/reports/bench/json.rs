@@ -1,0 +1,118 @@
+//! A suite's report as JSON.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::table::allocations;
+use crate::analysis::timing::Timing;
+use crate::layout::reports::diff::{self, RowJson as CauseJson};
+use crate::profile::Iteration;
+use crate::query::bench::{BenchmarkRow, Side, SuiteReport};
+use crate::query::compare::verdict::Violation;
+use crate::store::{Benchmark, Harness, TargetName};
+
+#[derive(Serialize)]
+pub struct SuiteJson<'a> {
+    id: String,
+    rows: Vec<RowJson<'a>>,
+    removed: Vec<NameJson<'a>>,
+    accepted: Vec<&'a Violation>,
+    notes: &'a [String],
+}
+
+impl<'a> SuiteJson<'a> {
+    pub fn new(suite: &'a SuiteReport) -> Self {
+        let breaches = suite.breaches.iter();
+        Self {
+            id: suite.id.to_string(),
+            rows: suite.rows.iter().map(RowJson::new).collect(),
+            removed: suite.removed.iter().copied().map(NameJson::new).collect(),
+            accepted: breaches.filter(|it| it.accepted_by.is_some()).collect(),
+            notes: &suite.notes,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct NameJson<'a> {
+    name: &'a str,
+    target: &'a TargetName,
+    harness: Option<Harness>,
+}
+
+impl<'a> NameJson<'a> {
+    pub fn new(benchmark: &'a Benchmark) -> Self {
+        Self {
+            name: &benchmark.name,
+            target: &benchmark.target,
+            harness: benchmark.harness,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct RowJson<'a> {
+    #[serde(flatten)]
+    name: NameJson<'a>,
+    run: Option<&'a str>,
+    totals: Option<IndexMap<&'a str, i64>>,
+    allocations: Option<i64>,
+    old: Option<IndexMap<&'a str, i64>>,
+    old_allocations: Option<i64>,
+    causes: Vec<CauseJson<'a>>,
+    error: Option<&'a str>,
+    iteration: &'static str,
+    first: Option<IndexMap<&'a str, i64>>,
+    time: Option<TimeJson>,
+}
+
+#[derive(Serialize)]
+struct TimeJson {
+    ns: f64,
+    old_ns: Option<f64>,
+    change: Option<f64>,
+    low: Option<f64>,
+    high: Option<f64>,
+}
+
+impl TimeJson {
+    fn new(timing: Timing) -> Self {
+        Self {
+            ns: timing.nanoseconds,
+            old_ns: timing.old_nanoseconds(),
+            change: timing.change.map(|change| change.median),
+            low: timing.change.map(|change| change.low),
+            high: timing.change.map(|change| change.high),
+        }
+    }
+}
+
+impl<'a> RowJson<'a> {
+    fn new(row: &'a BenchmarkRow) -> Self {
+        let (iteration, first) = match row.iteration {
+            Some(Iteration::Steady) => ("steady", &row.first),
+            Some(Iteration::First | Iteration::Tested) => ("first", &row.new),
+            None => ("whole", &None),
+        };
+        Self {
+            name: NameJson::new(row.benchmark),
+            run: row.new.is_some().then_some(&row.run),
+            totals: row.new.as_ref().map(totals_json),
+            allocations: allocations(&row.new).map(|count| count.value),
+            old: row.old.as_ref().map(totals_json),
+            old_allocations: allocations(&row.old).map(|count| count.value),
+            causes: row.causes.as_ref().map_or(Vec::new(), diff::changes_json),
+            error: row.benchmark.error.as_deref(),
+            iteration,
+            first: first.as_ref().map(totals_json),
+            time: row.timing.map(TimeJson::new),
+        }
+    }
+}
+
+fn totals_json(side: &Side) -> IndexMap<&str, i64> {
+    let totals = side.totals.iter();
+    totals
+        .map(|(measure, total)| (measure.name.as_str(), total.value))
+        .collect()
+}

@@ -1,0 +1,173 @@
+//! `bench`: the verdict and the broken limits, a row for each benchmark, and the other changes.
+
+mod json;
+mod table;
+
+use serde::Serialize;
+
+use super::diff::{self, Pair};
+use crate::layout::{Block, Cell, Document, Layout, Role, Table, Tone, culprits};
+use crate::notation::{Unit, counted};
+use crate::query::bench::{BenchmarkList, BenchmarkRow, Commit, GateOutcome, SuiteReport};
+use crate::query::compare::diff::Diff;
+use crate::store::Harness;
+use json::{NameJson, SuiteJson};
+
+/// How many breaches get their lines, and how many other changes.
+const MOST_EXPLAINED: usize = 5;
+
+impl Layout for SuiteReport<'_> {
+    const NAME: &'static str = "bench";
+
+    fn json(&self) -> impl Serialize {
+        SuiteJson::new(self)
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        document.is_comment = true;
+        match self.outcome {
+            Some(outcome) => document.opening = opening(self, outcome),
+            None => document.title = Some(headline(self)),
+        }
+        let table = table::table(self);
+        let by_importance = table.most_important.iter();
+        let rows: Vec<&BenchmarkRow> = by_importance.filter_map(|&it| self.rows.get(it)).collect();
+        document.table(table);
+        for note in &self.notes {
+            document.note(note);
+        }
+        add_other_changes(self, &rows, document);
+    }
+}
+
+fn opening(suite: &SuiteReport, outcome: GateOutcome) -> Vec<Block> {
+    let (word, tone) = match outcome {
+        GateOutcome::Passed => ("Passed", Tone::Good),
+        GateOutcome::Failed => ("Failed", Tone::Bad),
+        GateOutcome::NoVerdict => ("No verdict", Tone::Warm),
+    };
+    let mut blocks = vec![Block::Verdict(format!("{word}: {}", headline(suite)), tone)];
+    let [old, new] = suite.commits;
+    if let Some(baseline_id) = suite.baseline_id {
+        let (old, new) = (describe(old, baseline_id), describe(new, suite.id));
+        blocks.push(Block::Prose(format!("Compared {new} against {old}.")));
+    }
+
+    for (index, breach) in suite.breaches.iter().enumerate() {
+        blocks.push(match &breach.accepted_by {
+            Some(commit) => Block::Verdict(
+                format!("accepted by {commit:.7}: {}", breach.message),
+                Tone::Warm,
+            ),
+            None => Block::Breach(breach.message.clone()),
+        });
+        if index < MOST_EXPLAINED && !breach.culprits.is_empty() {
+            blocks.push(Block::Table(culprits::table(
+                &breach.culprits,
+                &breach.event,
+            )));
+        }
+    }
+    blocks
+}
+
+fn describe(commit: Option<Commit>, suite_id: u64) -> String {
+    match commit {
+        Some(commit) if commit.has_changes => format!("{:.7} with uncommitted changes", commit.id),
+        Some(commit) => format!("{:.7}", commit.id),
+        None => format!("suite {suite_id}"),
+    }
+}
+
+/// `rows` are in the order of their importance.
+fn add_other_changes(suite: &SuiteReport, rows: &[&BenchmarkRow], document: &mut Document) {
+    let mut explained = 0;
+    let mut folded = 0;
+    for row in rows {
+        let mut in_opening = suite.breaches.iter().take(MOST_EXPLAINED);
+        let Some(causes) = &row.causes else {
+            continue;
+        };
+        if in_opening.any(|breach| breach.is_of(&row.label) && !breach.culprits.is_empty()) {
+            continue;
+        }
+        if row.has_notable_change() && explained < MOST_EXPLAINED {
+            document.table(causes_table(&row.label, causes));
+            explained += 1;
+        } else {
+            folded += 1;
+        }
+    }
+    if let Some(baseline_id) = suite.baseline_id.filter(|_| folded > 0) {
+        document.note(format!(
+            "For the lines behind {}, run \
+             `cargo profiler diff {baseline_id} {} --benchmark NAME --mine --by line`.",
+            counted(folded, "smaller change"),
+            suite.id
+        ));
+    }
+}
+
+fn headline(suite: &SuiteReport) -> String {
+    let rows = suite.rows.iter();
+    let mut parts = vec![counted(suite.rows.len(), "benchmark")];
+    for (count, words) in [
+        (
+            rows.clone().filter(|row| row.causes.is_some()).count(),
+            "changed",
+        ),
+        (
+            rows.clone().filter(|row| !row.breaches.is_empty()).count(),
+            "over a limit",
+        ),
+        (
+            rows.clone().filter(|row| row.is_accepted).count(),
+            "accepted",
+        ),
+        (
+            rows.clone().filter(|row| row.is_unchecked).count(),
+            "with no verdict",
+        ),
+        (rows.filter(|row| row.new.is_none()).count(), "failed"),
+    ] {
+        if count > 0 {
+            parts.push(format!("{count} {words}"));
+        }
+    }
+    parts.join(", ")
+}
+
+fn causes_table(name: &str, causes: &Diff) -> Table {
+    let event = &causes.sort;
+    let mut table = Table::of(&causes.changes.rows);
+    table.column("Change", |row| Pair::new(&row.figures, event).change());
+    table.column("Line", |row| diff::name_cell(&row.key));
+    table.column("Source", |row| diff::source_cell(&row.key));
+    let growth = Unit::Count.signed(causes.totals.growth(event));
+    table.finish_as(Role::Aside, format!("{name}: {growth} {}", event.name()))
+}
+
+#[derive(Serialize)]
+struct ListJson<'a> {
+    rows: Vec<NameJson<'a>>,
+}
+
+impl Layout for BenchmarkList<'_> {
+    const NAME: &'static str = "benchmarks";
+
+    fn json(&self) -> impl Serialize {
+        ListJson {
+            rows: self.0.iter().copied().map(NameJson::new).collect(),
+        }
+    }
+
+    fn lay_out(&self, document: &mut Document) {
+        let mut table = Table::of(&self.0);
+        table.column("Target", |benchmark| Cell::text(Some(&benchmark.target)));
+        table.column("Harness", |benchmark| {
+            Cell::text(Some(benchmark.harness.map_or("unknown", Harness::name)))
+        });
+        table.column("Benchmark", |benchmark| Cell::text(Some(&benchmark.name)));
+        document.table(table.finish());
+    }
+}
