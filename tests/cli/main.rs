@@ -1,5 +1,6 @@
 //! Runs the binary as its users do.
 
+
 mod allocators;
 mod arm64;
 mod attribution;
@@ -23,9 +24,11 @@ mod pictures;
 mod pprof;
 mod project;
 mod reading;
+
 mod running;
 mod saved_runs;
 mod snapshots;
+mod steady;
 mod suites;
 mod sweeping;
 mod views;

@@ -6,6 +6,24 @@ use serde_json::Value;
 
 use crate::harness::*;
 
+const SPINNING: &str = "use std::hint::black_box;
+
+#[inline(never)]
+pub fn spin(steps: u64) {
+    (0..black_box(steps)).for_each(|step| _ = black_box(step));
+}
+
+#[test]
+fn one() {
+    spin(1000); // one
+}
+
+#[test]
+fn two() {
+    spin(1000); // two
+}
+";
+
 /// A git repository with one commit.
 pub struct Project(pub Profiler);
 
@@ -21,6 +39,17 @@ impl Project {
         project.git("init --initial-branch=main");
         project.commit();
         Some(project)
+    }
+
+    /// A library in this folder of its repository, with the tests `one` and `two`.
+    pub fn spinning(folder: &str) -> Option<Self> {
+        Self::with_files(&[
+            (
+                &format!("{folder}Cargo.toml"),
+                "[package]\nname = 'app'\nedition = '2024'\n",
+            ),
+            (&format!("{folder}src/lib.rs"), SPINNING),
+        ])
     }
 
     pub fn git(&self, line: &str) -> String {

@@ -2,6 +2,8 @@
 
 use super::gate::{self, Gate, Judgement};
 use super::limit::{Bound, Limit};
+use super::verdict::Verdict;
+use crate::analysis::timing::{TimeChange, Timing};
 use crate::parse::parse;
 use crate::profile::Detail;
 use crate::session::Session;
@@ -93,4 +95,26 @@ fn what_cannot_be_checked_gets_no_verdict() {
     assert!(
         refusal(gate::check(&gate_of("Ir=2%"), None, &profile(&one))).contains("needs a baseline")
     );
+}
+
+#[test]
+fn a_time_fails_only_if_its_whole_interval_is_past_the_limit() {
+    let judge = |low, high| {
+        let change = TimeChange {
+            median: f64::midpoint(low, high),
+            low,
+            high,
+        };
+        let timing = Timing {
+            nanoseconds: 1000.0,
+            change: Some(change),
+        };
+        let mut verdict = Verdict::default();
+        verdict.judge_time(&"time=5%".parse().unwrap(), "a", "a", timing);
+        let is_undecided = verdict.warnings.concat().contains("undecided");
+        (verdict.has_passed(), is_undecided)
+    };
+    assert_eq!(judge(-0.01, 0.04), (true, false));
+    assert_eq!(judge(0.04, 0.30), (true, true));
+    assert_eq!(judge(0.06, 0.30), (false, false));
 }

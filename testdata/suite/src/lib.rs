@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hint::black_box;
+use std::sync::LazyLock;
 use std::time::{Instant, SystemTime};
 
 /// Every benchmark that calls this does so with [`STEPS`], and its set-up with far more.
@@ -23,6 +24,13 @@ pub fn with_clock() {
     let start = Instant::now();
     spin(STEPS);
     black_box((start.elapsed(), SystemTime::now()));
+}
+
+/// The first call has a table to fill.
+pub fn lazily() {
+    static TABLE: LazyLock<()> = LazyLock::new(|| spin(100 * STEPS));
+    LazyLock::force(&TABLE);
+    spin(STEPS);
 }
 
 pub fn on_a_thread() {

@@ -1,0 +1,182 @@
+//! `bench` counts an iteration after a warm-up, and `--time` asks the clock.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+use crate::project::Project;
+
+const LIBTEST: (&str, &str) = ("RUSTC_BOOTSTRAP", "1");
+const BENCHMARK: &str = "#![feature(test)]
+extern crate test;
+
+#[bench]
+fn lazy(bencher: &mut test::Bencher) {
+    let table = std::sync::LazyLock::new(|| app::spin(100_000));
+    bencher.iter(|| (*table, app::spin(1000)));
+}
+";
+
+fn in_suite() -> Option<Profiler> {
+    let mut profiler = Profiler::in_demo()?;
+    profiler.folder = testdata("suite");
+    Some(profiler)
+}
+
+fn with_libtest() -> Option<Project> {
+    let project = Project::spinning("")?;
+    project.0.write("app/benches/lazy.rs", BENCHMARK);
+    project.commit();
+    Some(project)
+}
+
+fn instructions(totals: &Value) -> i64 {
+    totals["Ir"].as_i64().unwrap()
+}
+
+#[test]
+fn the_work_of_a_first_iteration_is_kept_apart() {
+    let Some(profiler) = in_suite() else { return };
+    let line = "bench --bench steady --bench steady_divan lazy";
+    let steady = profiler.json(line);
+    let cold = profiler.json(&format!("{line} --cold --baseline 1 --limit Ir=0%"));
+    assert_eq!(
+        names(&steady),
+        ["lazy", "linear/lazy", "steady_divan::lazy"]
+    );
+    for (steady, cold) in rows(&steady).iter().zip(rows(&cold)) {
+        assert_eq!(
+            (&steady["iteration"], &cold["iteration"]),
+            (&json!("steady"), &json!("first"))
+        );
+        assert!(
+            (3000..8000).contains(&instructions(&steady["totals"])),
+            "{steady}"
+        );
+        assert!(instructions(&steady["first"]) > 300_000);
+        assert_eq!(
+            (&cold["totals"], &cold["old"]),
+            (&steady["first"], &steady["first"])
+        );
+    }
+    assert!(steady["notes"][0].as_str().unwrap().contains("`--cold`"));
+    profiler
+        .run("diff 2 1 --limit Ir=2%")
+        .exits(1)
+        .says("counts a first iteration");
+}
+
+#[test]
+fn what_other_code_has_left_in_the_heap_moves_no_count() {
+    let Some(profiler) = in_suite() else { return };
+    let [tidy, messy] = ["0000", "9000"].map(|blocks| {
+        profiler.json(&format!(
+            "bench --bench steady allocates --env MESS={blocks}"
+        ))
+    });
+    assert_eq!(rows(&tidy)[0]["totals"], rows(&messy)[0]["totals"]);
+    assert_eq!(rows(&tidy)[0]["first"], rows(&messy)[0]["first"]);
+    assert_eq!(rows(&tidy)[0]["allocations"], 50);
+}
+
+#[test]
+fn the_gate_sees_the_steady_work_and_cold_sees_the_first() {
+    let Some(project) = with_libtest() else {
+        return;
+    };
+    let gate = |flags: &str| project.run_with(LIBTEST, &format!("bench --limit Ir=2% {flags}"));
+    project.edit("benches/lazy.rs", "100_000", "200_000");
+    gate("--against HEAD").exits(0);
+    gate("--against HEAD --cold").exits(3);
+
+    project.edit("benches/lazy.rs", "200_000", "100_000");
+    project.edit("benches/lazy.rs", "spin(1000)", "spin(1300)");
+    gate("--against HEAD").exits(3).prints("benches/lazy.rs:7");
+    gate("--baseline 3")
+        .exits(0)
+        .prints("was measured with `--cold`");
+}
+
+#[test]
+fn a_baseline_without_a_warm_up_is_compared_in_its_own_way() {
+    let Some(project) = with_libtest() else {
+        return;
+    };
+    // No library can be preloaded into a static program, so it is run as an older release ran all.
+    let mut command = project.command("bench --format json");
+    command.envs([LIBTEST, ("RUSTFLAGS", "-Ctarget-feature=+crt-static")]);
+    let suite = Output::of(command.output().unwrap()).exits(0).json();
+    assert_eq!(rows(&suite)[0]["iteration"], "first");
+    assert!(suite["warnings"].to_string().contains("no warm-up"));
+
+    let path = "store/runs/1/run.json";
+    let mut record: Value = serde_json::from_str(&project.0.read(path)).unwrap();
+    record["recording"]
+        .as_object_mut()
+        .unwrap()
+        .remove("iteration")
+        .unwrap();
+    project.0.write(path, record.to_string());
+    let output = project.run_with(LIBTEST, "bench --baseline 1 --limit Ir=2% --format json");
+    let suite = output.exits(0).says("first iterations are compared").json();
+    assert_eq!(rows(&suite)[0]["iteration"], "first");
+}
+
+#[test]
+fn a_change_inside_the_allocator_is_called_that() {
+    let Some(project) = Project::spinning("") else {
+        return;
+    };
+    let blocks = "drop(black_box(Vec::from_iter((0..99).map(|_| Vec::<u8>::with_capacity(8)))));";
+    project.edit("src/lib.rs", "spin(1000); // one", blocks);
+    project.commit();
+    project.edit("src/lib.rs", "capacity(8)", "capacity(5000)");
+    project
+        .run("bench --lib --against HEAD")
+        .exits(0)
+        .prints("In `one`, the change lies inside `malloc`");
+}
+
+#[test]
+fn the_clock_times_the_region_and_not_its_set_up() {
+    let Some(profiler) = in_suite() else { return };
+    let suite = profiler.json("bench --bench steady sleeps --time");
+    let time = |name| row(&suite, name)["time"]["ns"].as_f64().unwrap();
+    assert!(
+        time("sleeps") >= 2e6 && time("sleeps in its set-up") < 2e6,
+        "{suite}"
+    );
+    assert!(row(&suite, "sleeps")["time"]["change"].is_null());
+}
+
+#[test]
+fn a_limit_on_time_sees_what_no_count_does() {
+    let Some(project) = with_libtest() else {
+        return;
+    };
+    let sleep = "std::thread::sleep(std::time::Duration::from_micros(test::black_box(100)))";
+    project.edit("benches/lazy.rs", "app::spin(1000)", sleep);
+    project.commit();
+    project.edit("benches/lazy.rs", "(100)", "(60_000)");
+    let line = "bench --against HEAD --limit Ir=2% --limit time=5% --format json";
+    let suite = project.run_with(LIBTEST, line).exits(3).json();
+    assert_eq!(suite["violations"].as_array().unwrap().len(), 1);
+    assert_eq!(suite["violations"][0]["event"], "time");
+    assert!(
+        suite["notes"]
+            .to_string()
+            .contains("slower with the same instructions")
+    );
+
+    project
+        .run("bench --baseline 1 --time")
+        .exits(2)
+        .says("--against");
+    project
+        .run("bench --baseline 1 --limit time=5%")
+        .exits(1)
+        .says("--against");
+    project
+        .run("bench --against HEAD --limit time=500")
+        .exits(1)
+        .says("a percentage");
+}
