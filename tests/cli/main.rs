@@ -1,6 +1,6 @@
 //! Runs the binary as its users do.
 
-
+mod action;
 mod allocators;
 mod arm64;
 mod attribution;
@@ -24,7 +24,7 @@ mod pictures;
 mod pprof;
 mod project;
 mod reading;
-
+mod reviewing;
 mod running;
 mod saved_runs;
 mod snapshots;

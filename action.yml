@@ -1,0 +1,63 @@
+name: cargo profiler
+description: Fail a job when a benchmark has got slower, and show the line that did it
+
+inputs:
+  args:
+    description: The arguments of `cargo profiler bench`, quoted as in a shell
+    default: ""
+  working-directory:
+    description: The folder of the cargo project
+    default: .
+  comment:
+    description: Whether to keep the report in a comment on the pull request
+    default: "true"
+
+runs:
+  using: composite
+  steps:
+    - id: prepare
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PROFILER_ARGS: ${{ inputs.args }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action" prepare
+
+    - id: tool
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.prepare.outputs.tool-folder }}
+        key: ${{ steps.prepare.outputs.tool-key }}
+    - shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/action" install
+    # The plain cache action saves nothing for a job that fails, and this one is made to fail.
+    - if: steps.tool.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.prepare.outputs.tool-folder }}
+        key: ${{ steps.prepare.outputs.tool-key }}
+
+    - id: builds
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.prepare.outputs.build-folders }}
+        key: ${{ steps.prepare.outputs.build-key }}
+    - id: gate
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PROFILER_ARGS: ${{ inputs.args }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action" gate
+    - if: ${{ !cancelled() && steps.gate.outputs.report != '' && steps.builds.outputs.cache-hit != 'true' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.prepare.outputs.build-folders }}
+        key: ${{ steps.prepare.outputs.build-key }}
+
+    # Only this step gets the token, so no benchmark is handed it.
+    - if: ${{ !cancelled() && steps.gate.outputs.report != '' && inputs.comment == 'true' }}
+      shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+        PROFILER_FOLDER: ${{ inputs.working-directory }}
+        PROFILER_REPORT: ${{ steps.gate.outputs.report }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action" comment

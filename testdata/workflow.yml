@@ -1,0 +1,9 @@
+on: [pull_request, merge_group]
+jobs:
+  bench:
+    runs-on: ubuntu-latest
+    permissions: { contents: read, pull-requests: write }
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./
+        with: { args: --limit Ir=2%, working-directory: ., comment: true }
