@@ -40,6 +40,8 @@ unsafe extern "C" {
 pub fn settle() {
     mallopt(M_MMAP_THRESHOLD, HIGHEST_MMAP_THRESHOLD);
     mallopt(M_TRIM_THRESHOLD, 2 * HIGHEST_MMAP_THRESHOLD);
+    // Growing can leave a hole, so it must not happen while they are filled.
+    make_room();
     for size in [16 << 10, 2 << 10, *CACHED_SIZES.start()] {
         fill_holes(size);
     }
@@ -52,6 +54,10 @@ pub fn settle() {
         (mallinfo().bytes_at_end as usize).saturating_sub(LEAST_REST),
         1,
     );
+    make_room();
+}
+
+fn make_room() {
     // SAFETY: the block is ours.
     unsafe { free(black_box(malloc(ROOM))) };
 }
