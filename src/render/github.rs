@@ -30,10 +30,8 @@ pub fn commands(
     for rank in 0..MOST_LINES_FOR_A_BREACH {
         for breach in &worst_first {
             let (place, message) = match guilty_lines(breach).get(rank) {
-                Some(culprit) => {
-                    let growth = Unit::Count.signed(culprit.growth().into());
-                    let about = if culprit.is_estimate() { "about " } else { "" };
-                    let message = format!("{}. This line: {about}{growth}", breach.message);
+                Some((culprit, part)) => {
+                    let message = format!("{}. {part}", breach.message);
                     (Some((locate(breach, culprit), culprit.line)), message)
                 }
                 None if rank == 0 => (None, breach.message.clone()),
@@ -52,11 +50,25 @@ pub fn commands(
     of_one_kind("error", errors.collect()) + &of_one_kind("warning", warnings.collect())
 }
 
-/// The lines that grew and still exist. One that was edited goes first, as it is in the diff.
-fn guilty_lines(breach: &Violation) -> Vec<&Culprit> {
-    let mut lines: Vec<&Culprit> = breach.culprits.iter().collect();
-    lines.retain(|culprit| culprit.growth() > 0 && culprit.line > 0);
-    lines.sort_by_key(|culprit| culprit.old.is_some());
+/// The lines that grew and still exist, each with its part in the breach. One that was edited goes
+/// first, as it is in the diff.
+fn guilty_lines(breach: &Violation) -> Vec<(&Culprit, String)> {
+    let mut grown: Vec<&Culprit> = breach.culprits.iter().collect();
+    grown.retain(|culprit| culprit.growth() > 0 && culprit.line > 0);
+    grown.sort_by_key(|culprit| culprit.old.is_some());
+
+    let mut lines = Vec::new();
+    if let (Some(caller), Some(callee)) = (&breach.edited_caller, grown.first()) {
+        lines.push((
+            caller,
+            format!("This line leads to {}, which grew.", callee.name()),
+        ));
+    }
+    for culprit in grown {
+        let growth = Unit::Count.signed(culprit.growth().into());
+        let about = if culprit.is_estimate() { "about " } else { "" };
+        lines.push((culprit, format!("This line: {about}{growth}")));
+    }
     lines
 }
 

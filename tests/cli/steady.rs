@@ -90,7 +90,9 @@ fn the_gate_sees_the_steady_work_and_cold_sees_the_first() {
 
     project.edit("benches/lazy.rs", "200_000", "100_000");
     project.edit("benches/lazy.rs", "spin(1000)", "spin(1300)");
-    gate("--against HEAD").exits(3).prints("benches/lazy.rs:7");
+    gate("--against HEAD")
+        .exits(3)
+        .prints("edited line benches/lazy.rs:7");
     gate("--baseline 3")
         .exits(0)
         .prints("was measured with `--cold`");

@@ -34,6 +34,9 @@ struct LedgerLine {
     estimated: bool,
     #[serde(skip)]
     function: String,
+    /// In the first event, with all that the line calls.
+    #[serde(skip)]
+    inclusive: i64,
 }
 
 /// A line whose cost has changed.
@@ -52,6 +55,18 @@ pub struct Culprit {
 }
 
 impl Culprit {
+    fn of(file: &str, (old, new): Pair, event: &str) -> Option<Self> {
+        let shown = new.or(old)?;
+        Some(Self {
+            file: file.to_owned(),
+            line: shown.line,
+            source: shown.source.clone(),
+            function: shown.function.clone(),
+            old: old.map(|line| line.cost(event)),
+            new: new.map(|line| line.cost(event)),
+        })
+    }
+
     pub fn growth(&self) -> i64 {
         let value = |side: Option<Figure>| side.map_or(0, |figure| figure.value);
         value(self.new).saturating_sub(value(self.old))
@@ -97,6 +112,9 @@ impl Ledger {
                 costs,
                 estimated: own.estimated || allocations.is_some_and(|count| count.estimated),
                 function: group.key.name(analysis).into_owned(),
+                inclusive: events
+                    .first()
+                    .map_or(0, |it| group.figures.cost(true).of(it).value),
             });
         }
         for lines in files.values_mut() {
@@ -107,24 +125,40 @@ impl Ledger {
 
     /// Every line whose cost in `event` differs from what it was in `old`.
     pub fn changes_since(&self, old: &Self, event: &str) -> Vec<Culprit> {
+        let pairs = self.pairs_with(old).into_iter();
+        let culprits = pairs.filter_map(|(file, pair)| Culprit::of(file, pair, event));
+        culprits.filter(|culprit| culprit.growth() != 0).collect()
+    }
+
+    /// The innermost line that was edited, and whose calls cost at least `least` in the first event.
+    /// An edit to an argument costs nothing itself, and shows only in the code that it is passed to.
+    pub fn edited_caller(&self, old: &Self, event: &str, least: i64) -> Option<Culprit> {
+        let edited = self
+            .pairs_with(old)
+            .into_iter()
+            .filter_map(|(file, pair)| match pair {
+                (None, Some(line)) if line.source.is_some() && line.inclusive >= least => {
+                    Some((file, line))
+                }
+                _ => None,
+            });
+        let (file, line) = edited.min_by_key(|(_, line)| line.inclusive)?;
+        Culprit::of(file, (None, Some(line)), event)
+    }
+
+    fn pairs_with<'a>(&'a self, old: &'a Self) -> Vec<(&'a str, Pair<'a>)> {
         let gone = old.0.keys().filter(|file| !self.0.contains_key(*file));
-        let mut culprits = Vec::new();
+        let mut pairs = Vec::new();
         for file in self.0.keys().chain(gone) {
             let [old, new] =
                 [old, self].map(|side| side.0.get(file).map_or(&[][..], Vec::as_slice));
-            for (old, new) in pair_up(old, new) {
-                culprits.extend(new.or(old).map(|shown| Culprit {
-                    file: file.clone(),
-                    line: shown.line,
-                    source: shown.source.clone(),
-                    function: shown.function.clone(),
-                    old: old.map(|line| line.cost(event)),
-                    new: new.map(|line| line.cost(event)),
-                }));
-            }
+            pairs.extend(
+                pair_up(old, new)
+                    .into_iter()
+                    .map(|pair| (file.as_str(), pair)),
+            );
         }
-        culprits.retain(|culprit| culprit.growth() != 0);
-        culprits
+        pairs
     }
 }
 
@@ -189,6 +223,7 @@ mod tests {
             costs: [("Ir".to_owned(), cost)].into(),
             estimated: false,
             function: String::new(),
+            inclusive: 0,
         });
         Ledger([("a.rs".to_owned(), lines.collect())].into())
     }

@@ -140,7 +140,10 @@ fn all_with(analysis: &Analysis, grouping: Grouping, lines: SharedLines) -> Vec<
 
 /// The user's lines, each with the allocations that it causes if the profile shows those.
 pub fn users_lines(analysis: &Analysis) -> Vec<(Group, Option<Figure>)> {
-    let grouping = Grouping::new(By::Line, true);
+    let grouping = Grouping {
+        inclusive: true,
+        ..Grouping::new(By::Line, true)
+    };
     let assignment = Assignment::new(analysis, grouping, grouping.lines(), |_| true);
     let edges = analysis.edges().iter();
     let buckets = edges.map(|edge| match assignment.of_site[edge.site.index()] {

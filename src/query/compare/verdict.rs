@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::case::CaseName;
 use super::limit::{Bound, Limit, TIME};
 use crate::analysis::Figure;
-use crate::analysis::code::ledger::Culprit;
+use crate::analysis::code::ledger::{self, Culprit, Ledger};
 use crate::analysis::select::pattern::matching;
 use crate::analysis::timing::Timing;
 use crate::notation::{change_with_margin, duration, separated, signed_percent};
@@ -40,6 +40,9 @@ pub struct Violation {
     /// The user's lines behind it, where the gate was asked to explain.
     #[serde(skip)]
     pub culprits: Vec<Culprit>,
+    /// An edited line that leads to them, if none of them was edited itself.
+    #[serde(skip)]
+    pub edited_caller: Option<Culprit>,
     /// The workspace that the culprits' paths start from.
     #[serde(skip)]
     pub root: Option<String>,
@@ -49,6 +52,23 @@ pub struct Violation {
 }
 
 impl Violation {
+    /// `old` is `None` for a ceiling.
+    pub(super) fn explain(&mut self, old: Option<&Ledger>, new: &Ledger) {
+        let mut lines = new.changes_since(old.unwrap_or(&Ledger::default()), &self.event);
+        let is_in_function = |line: &Culprit| Some(&line.function) == self.name.as_ref();
+        if lines.iter().any(is_in_function) {
+            lines.retain(is_in_function);
+        }
+        self.culprits = ledger::largest(lines);
+
+        if let (Some(old), Some(before)) = (old, self.old)
+            && self.culprits.iter().all(|culprit| culprit.old.is_some())
+        {
+            let half_of_growth = (self.new.saturating_sub(before) / 2).max(1);
+            self.edited_caller = new.edited_caller(old, &self.event, half_of_growth);
+        }
+    }
+
     /// How far past its limit it is, as a share of what that allows.
     pub fn gravity(&self) -> f64 {
         self.excess as f64 / (i128::from(self.new) - self.excess).max(1) as f64

@@ -66,6 +66,13 @@ fn opening(suite: &SuiteReport, outcome: GateOutcome) -> Vec<Block> {
                 &breach.culprits,
                 &breach.event,
             )));
+            blocks.extend(breach.edited_caller.iter().map(|caller| {
+                let source = caller.source.as_deref().unwrap_or_default();
+                Block::Note(format!(
+                    "Reached through the edited line {}: {source}",
+                    caller.name()
+                ))
+            }));
         }
     }
     blocks
