@@ -1,9 +1,9 @@
-//! File permissions.
+//! Files: their permissions, their ages, and waiting for them.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::time::Duration;
 
@@ -36,4 +36,22 @@ pub fn is_readable_within(file: impl AsFd, time: Duration) -> io::Result<bool> {
         Err(Errno::INTR) => Ok(false),
         ready => Ok(ready? > 0),
     }
+}
+
+/// Copies a file or a whole folder. Each copy is as old as its original, as cargo needs.
+pub fn copy_with_age(from: &Path, to: &Path) -> io::Result<()> {
+    let metadata = fs::symlink_metadata(from)?;
+    if metadata.is_symlink() {
+        return symlink(fs::read_link(from)?, to);
+    }
+    if metadata.is_dir() {
+        fs::create_dir_all(to)?;
+        for entry in fs::read_dir(from)? {
+            let entry = entry?;
+            copy_with_age(&entry.path(), &to.join(entry.file_name()))?;
+        }
+    } else {
+        fs::copy(from, to)?;
+    }
+    File::open(to)?.set_modified(metadata.modified()?)
 }

@@ -2,6 +2,7 @@
 
 mod files;
 mod input;
+mod opened_files;
 mod pipeline;
 mod process;
 mod signals;
@@ -13,8 +14,11 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use bstr::ByteSlice;
 
-pub use files::{forbids_code, is_executable, is_readable_within, ordinary_permissions};
+pub use files::{
+    copy_with_age, forbids_code, is_executable, is_readable_within, ordinary_permissions,
+};
 pub use input::RepeatableInput;
+pub use opened_files::OpenedFiles;
 pub use pipeline::{PagerPlace, find_pager, pipes_to_color_pager};
 pub use process::{
     adopt_orphans, await_exit, exec, exec_tethered, kill_children, kill_with_descendants,

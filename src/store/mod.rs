@@ -4,6 +4,7 @@
 //! second process can leave half of one, or touch an earlier one.
 
 mod condition;
+mod index;
 mod name;
 mod query;
 mod retention;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 pub use condition::Condition;
+pub use index::{Counts, Footprint, IndexEntry, IndexedBenchmark};
 pub use name::{LATEST, PREVIOUS, RunName};
 pub use query::{Found, PickedBy, Runs};
 pub use run::{Record, Run};
@@ -100,6 +102,17 @@ pub struct Staged {
     pub record: Record,
 }
 
+impl Staged {
+    /// It can be read for as long as this lasts, and has no id.
+    pub fn as_run(&self) -> Run {
+        Run {
+            id: 0,
+            folder: self.staging.path().to_owned(),
+            record: self.record.clone(),
+        }
+    }
+}
+
 impl Staging {
     fn new_in(parent: &Path) -> io::Result<Self> {
         let folder = tempfile::Builder::new()
@@ -148,6 +161,16 @@ impl Store {
         let _ = fs::remove_file(folder.join(LOCK));
         self.clean_up();
         Ok(Run { id, folder, record })
+    }
+
+    /// Saves a copy of another store's run, without its name.
+    pub fn import(&self, run: &Run) -> Result<Run, StoreError> {
+        let staging = self.stage()?;
+        platform::copy_with_age(&run.folder, staging.path())
+            .map_err(|error| StoreError::io(staging.path(), error))?;
+        let mut record = run.record.clone();
+        record.name = None;
+        self.commit(Staged { staging, record })
     }
 
     /// Writes a saved run's record anew. If that gives it a name, an older run loses it.

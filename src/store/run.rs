@@ -174,14 +174,14 @@ fn packed_file(folder: &Path, stem: &str, program: usize) -> PathBuf {
     }
 }
 
-fn write_packed(path: &Path, value: &impl Serialize) -> io::Result<()> {
+pub(super) fn write_packed(path: &Path, value: &impl Serialize) -> io::Result<()> {
     let mut writer = BufWriter::new(GzEncoder::new(File::create(path)?, Compression::new(2)));
     serde_json::to_writer(&mut writer, value)?;
     let file = writer.into_inner()?.finish()?;
     file.sync_all()
 }
 
-fn read_packed<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
+pub(super) fn read_packed<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     let json = io::read_to_string(GzDecoder::new(File::open(path)?))?;
     Ok(serde_json::from_str(&json)?)
 }

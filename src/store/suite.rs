@@ -47,6 +47,9 @@ pub struct Benchmark {
     pub package: String,
     /// `None` for one that is not known, whose program was measured whole.
     pub harness: Option<Harness>,
+    /// Its target's source file, from the workspace's root, unless that is the library's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
     /// Why it has no run.
     pub error: Option<String>,
 }
@@ -59,6 +62,18 @@ impl Benchmark {
             && self.package == other.package
             && self.target.kind == other.target.kind
             && self.target.name == other.target.name
+    }
+
+    /// Its name, with its target if another of these has the same name.
+    pub fn label_among<'a>(&self, all: impl Iterator<Item = &'a Self>) -> String {
+        if all.filter(|other| other.name == self.name).count() > 1 {
+            return format!("{} ({})", self.name, self.target);
+        }
+        self.name.clone()
+    }
+
+    pub fn is_earlier_form_of(&self, new: &Self, renames: &[Rename]) -> bool {
+        self.is_same(new) || (!renames.is_empty() && self.is_renamed_to(new, renames))
     }
 
     /// Whether `--rename` makes this the later one, by its name or by that of its target.
@@ -74,18 +89,17 @@ impl Benchmark {
     }
 }
 
-/// What a suite was built from. With its circumstances, this says whether it can stand in for a
-/// new measurement of its commit.
+/// What a suite was built from, and how. This says whether it can stand in for a new measurement
+/// of its commit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SuiteOrigin {
     pub commit: String,
-    /// The version of this program that measured it.
-    pub profiler: String,
     /// The packages that cargo takes unless it is told others.
     pub packages: Vec<String>,
     /// The names of the variables that the build read.
     pub variables: BTreeSet<String>,
-    /// Of their values, and of the files that the build took from outside the commit.
+    /// Of their values, of the files that the build took from outside the commit, and of the set-up
+    /// that measured it.
     pub checksum: u64,
 }
 

@@ -61,6 +61,7 @@ fn benchmark(target: &str) -> Benchmark {
         target: target.to_owned().into(),
         package: "app".to_owned(),
         harness: None,
+        file: None,
         error: None,
     }
 }
