@@ -11,6 +11,7 @@ mod output;
 mod output_file;
 mod progress;
 mod run_options;
+mod suite_options;
 mod view;
 
 use std::ffi::OsString;
@@ -23,7 +24,7 @@ use crate::query::QueryError;
 use crate::record::{RecordError, Tool};
 use commands::{
     annotate, bench, browse, callers, completions, cycles, diff, explain, export, flamegraph,
-    function, html, internal, profile, report, runs, sweep, tree,
+    function, history, html, internal, profile, report, runs, sweep, tree,
 };
 use held_messages::HeldMessages;
 
@@ -64,6 +65,7 @@ enum Command {
     #[command(after_help = profile::HEAP_EXAMPLES, mut_args(run_options::hide_for_heap))]
     Heap(profile::Args),
     Bench(bench::Args),
+    History(history::Args),
     Report(report::Args),
     Browse(browse::Args),
     Explain(explain::Args),
@@ -156,6 +158,7 @@ impl Command {
             Self::Cachegrind(args) => args.run(Tool::Cachegrind),
             Self::Heap(args) => args.run(Tool::Dhat),
             Self::Bench(args) => args.run(),
+            Self::History(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Browse(args) => args.run(),
             Self::Explain(args) => args.run(),

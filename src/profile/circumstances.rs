@@ -76,7 +76,7 @@ impl fmt::Display for Selected {
 }
 
 /// An option that says how a program is measured. It displays as the user would type it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum RunOption {
     Stacks(u32),
     Jumps,

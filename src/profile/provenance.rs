@@ -85,7 +85,7 @@ impl Warning {
 }
 
 /// Which iteration of a benchmark is counted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Iteration {
     /// One after a warm-up.

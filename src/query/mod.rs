@@ -11,6 +11,7 @@ pub mod compare;
 pub mod cycles;
 pub mod explain;
 pub mod function;
+pub mod history;
 pub mod measures;
 pub mod options;
 pub mod pictures;

@@ -32,6 +32,13 @@ pub enum RecordError {
     #[error("cargo could not build the target; its message above says why")]
     BuildFailed,
 
+    /// `is_lasting` says that the compiler refused the code, and would do so again.
+    #[error("it does not build: {complaint}")]
+    QuietBuildFailed { complaint: String, is_lasting: bool },
+
+    #[error("that commit does not have this project yet; choose a later one")]
+    NoProjectYet,
+
     #[error(
         "{0} executables fit, and one is needed; choose a package with `-p` and a target with \
          `--bin`, `--test` or `--lib`"

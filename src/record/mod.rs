@@ -19,7 +19,9 @@ pub use build::inputs::Inputs;
 pub use build::project::{NoProject, Project};
 pub use build::target::{Kind, Selection, Target};
 pub use error::RecordError;
-pub use git::{Acceptance, Checkout, Revision, path_in_repository};
+pub use git::{
+    Acceptance, Checkout, CommitRange, LoggedCommit, Revision, changed_files, path_in_repository,
+};
 pub use process::interrupts::Interrupts;
 pub use process::stdin::Stdin;
 pub use process::supervise::{Relay, TETHER_COMMAND};

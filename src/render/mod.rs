@@ -15,6 +15,7 @@ pub mod plot;
 pub mod pprof;
 pub mod printable;
 pub mod text;
+pub mod trend;
 
 use crate::layout::{self, Layout};
 use crate::query::Answer;

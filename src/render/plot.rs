@@ -22,7 +22,7 @@ pub const COLORS: [(u8, u8, u8); 8] = [
 const WIDTH: u32 = 900;
 const CHART_HEIGHT: u32 = 500;
 const LEGEND_LINE: u32 = 22;
-const LABEL_WIDTH: usize = 96;
+pub(super) const LABEL_WIDTH: usize = 96;
 /// Functions that the user chose are all drawn, up to this many, though colours then repeat.
 const MOST_CHOSEN_CURVES: usize = 24;
 
@@ -46,6 +46,8 @@ pub struct Curve {
 pub enum PlotError {
     #[error("there is nothing to plot: every cost is zero. Choose another event with `--sort`")]
     Empty,
+    #[error("there is nothing to plot: no benchmark has a count at two commits")]
+    NoTrend,
     #[error("cannot draw the plot: {0}")]
     Drawing(#[from] DrawingAreaErrorKind<std::io::Error>),
 }
@@ -129,19 +131,12 @@ impl Plot {
     }
 
     pub fn svg(&self) -> Result<String, PlotError> {
-        let mut svg = String::new();
-        let height = CHART_HEIGHT + LEGEND_LINE * (self.curves.len() as u32 + 1);
-        self.draw(SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area())?;
-        Ok(svg)
+        svg(self.curves.len(), |top, legend| self.draw(top, legend))
     }
 
-    fn draw(&self, root: Area) -> Result<(), PlotError> {
-        root.fill(&WHITE)?;
-        // The legend has an area of its own, so that it covers no data.
-        let (top, legend) = root.split_vertically(CHART_HEIGHT);
-
+    fn draw(&self, top: &Area, legend: &Area) -> Result<(), PlotError> {
         let x_axis = self.x_range().log_scale().with_key_points(self.sizes());
-        let mut chart = ChartBuilder::on(&top)
+        let mut chart = ChartBuilder::on(top)
             .caption(&self.title, ("sans-serif", 24))
             .margin(18)
             .x_label_area_size(48)
@@ -159,19 +154,47 @@ impl Plot {
             .draw()?;
 
         for (index, curve) in self.curves.iter().enumerate() {
-            let (red, green, blue) = COLORS[index % COLORS.len()];
-            let color = RGBColor(red, green, blue);
+            let color = add_to_legend(legend, index, &curve.label)?;
             let points = curve.points.iter().map(|&(size, cost)| (size, cost as f64));
             chart.draw_series(LineSeries::new(points.clone(), color.stroke_width(2)))?;
             chart.draw_series(points.map(|point| Circle::new(point, 4, color.filled())))?;
-
-            let y = 10 + index as i32 * LEGEND_LINE as i32;
-            let stroke = color.stroke_width(3);
-            legend.draw(&PathElement::new([(88, y), (116, y)], stroke))?;
-            legend.draw(&Text::new(&*curve.label, (126, y - 6), ("sans-serif", 15)))?;
         }
-        Ok(root.present()?)
+        Ok(())
     }
+}
+
+/// Returns the colour of the curve.
+pub(super) fn add_to_legend(
+    legend: &Area,
+    index: usize,
+    label: &str,
+) -> Result<RGBColor, PlotError> {
+    let (red, green, blue) = COLORS[index % COLORS.len()];
+    let color = RGBColor(red, green, blue);
+    let y = 10 + index as i32 * LEGEND_LINE as i32;
+    legend.draw(&PathElement::new(
+        [(88, y), (116, y)],
+        color.stroke_width(3),
+    ))?;
+    legend.draw(&Text::new(label, (126, y - 6), ("sans-serif", 15)))?;
+    Ok(color)
+}
+
+/// Gives `draw` an area for a chart, and under it one for the legend, so that this covers no data.
+pub(super) fn svg(
+    curves: usize,
+    draw: impl FnOnce(&Area, &Area) -> Result<(), PlotError>,
+) -> Result<String, PlotError> {
+    let mut svg = String::new();
+    let height = CHART_HEIGHT + LEGEND_LINE * (curves as u32 + 1);
+    {
+        let root = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
+        root.fill(&WHITE)?;
+        let (top, legend) = root.split_vertically(CHART_HEIGHT);
+        draw(&top, &legend)?;
+        root.present()?;
+    }
+    Ok(svg)
 }
 
 /// Writes `2000000` as `2M`.

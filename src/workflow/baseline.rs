@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::{Job, Progress, Side, Subject, Workspace};
-use crate::profile::Circumstances;
+use crate::record::bench::Setup;
 use crate::record::{Checkout, Interrupts, RecordError, Revision};
 use crate::session::{Input, Lookup};
-use crate::store::{PREVIOUS, Run, SuiteOrigin};
+use crate::store::{PREVIOUS, Run};
 
 /// A baseline, as the user names it.
 pub enum Baseline {
@@ -77,18 +77,20 @@ impl<P: Progress> Job<P> {
         built: &S::Built,
         interrupts: &Interrupts,
     ) -> Result<(Vec<Input>, Option<OtherBuild<S>>)> {
-        let circumstances = subject.circumstances(built);
         let revision = match source {
             Located::Saved(inputs) => return Ok((inputs, None)),
             Located::Previous => {
-                let previous = self.store.runs(&[])?.previous_for(&circumstances)?;
+                let previous = self
+                    .store
+                    .runs(&[])?
+                    .previous_for(&subject.circumstances(built))?;
                 return Ok((vec![previous.into()], None));
             }
             Located::Commit(revision) => revision,
         };
 
         if S::IS_REUSABLE
-            && let Some(run) = self.reusable(&revision.commit, &circumstances)?
+            && let Some(run) = self.reusable(&revision.commit, subject.setup(built))?
         {
             let text = format!("{} {} for {revision}", S::NOUN, run.id);
             self.progress.status("Reusing", &text);
@@ -111,10 +113,13 @@ impl<P: Progress> Job<P> {
         subject: &S,
         interrupts: &Interrupts,
     ) -> Result<OtherBuild<S>> {
-        let checkout = revision.check_out(self.own.project()?, &self.own.target, interrupts)?;
+        let mut checkout = Checkout::open(self.own.project()?, &self.own.target, interrupts)?;
+        let switched = checkout.switch(&revision.commit);
+        interrupts.check()?;
+        let (project, target) = switched.with_context(|| format!("at {revision}"))?;
         let workspace = Workspace {
-            project: Ok(checkout.project.clone()),
-            target: checkout.target.clone(),
+            project: Ok(project),
+            target,
         };
         let built = interrupts
             .abortable(|| subject.build(&workspace, Side::Old, &self.progress))
@@ -136,13 +141,11 @@ impl<P: Progress> Job<P> {
         let mut staged = subject
             .measure(&build.built, &self.store, interrupts, &self.progress)
             .with_context(|| format!("at {revision}"))?;
-        if interrupts.signal().is_some() {
-            return Err(RecordError::Interrupted.into());
-        }
+        interrupts.check()?;
 
         if S::IS_REUSABLE {
-            let inputs = subject.inputs(&build.built);
-            staged.record.origin = self.origin(&revision.commit, inputs, &build.workspace)?;
+            staged.record.origin =
+                self.origin(&revision.commit, subject, &build.built, &build.workspace)?;
         }
         let run = self.store.commit(staged)?;
         let text = format!("{} {} of {revision}", S::NOUN, run.id);
@@ -150,17 +153,25 @@ impl<P: Progress> Job<P> {
         Ok(run)
     }
 
-    fn reusable(&self, commit: &str, circumstances: &Circumstances) -> Result<Option<Run>> {
+    /// One of the user's suites, or else a copy of one that `history` has kept.
+    fn reusable(&self, commit: &str, setup: Setup) -> Result<Option<Run>> {
         let project = self.own.project()?;
-        let has_same_inputs = |origin: &SuiteOrigin| {
-            origin.commit == commit && *origin == project.origin(commit, origin.variables.clone())
-        };
-        let mut newest_first = self.store.runs(&[])?.runs.into_iter().rev();
-        Ok(newest_first.find(|run| {
+        let stands_in = |run: &Run| {
+            let origin = run.record.origin.as_ref();
             run.succeeded()
-                && run.record.circumstances() == *circumstances
-                && run.record.origin.as_ref().is_some_and(has_same_inputs)
-        }))
+                && origin.is_some_and(|it| it.commit == commit && project.would_repeat(it, setup))
+        };
+        if let Some(run) = self.store.runs(&[])?.runs.into_iter().rfind(stands_in) {
+            return Ok(Some(run));
+        }
+        let kept = self
+            .store
+            .for_history()
+            .runs(&[])?
+            .runs
+            .into_iter()
+            .rfind(stands_in);
+        Ok(kept.map(|run| self.store.import(&run)).transpose()?)
     }
 }
 

@@ -4,6 +4,7 @@
 //! [`Subject`]. Nothing here prints: a job reports through [`Progress`], and returns data.
 
 mod baseline;
+mod history;
 mod naming;
 mod program;
 mod suite;
@@ -17,7 +18,7 @@ pub use suite::Suite;
 use crate::profile::{Circumstances, Reading};
 use crate::query::compare::gate::Judgement;
 use crate::query::compare::verdict::Verdict;
-use crate::record::bench::OnDone;
+use crate::record::bench::{OnDone, Setup};
 use crate::record::{Inputs, Interrupts, NoProject, Project, Relay, Target};
 use crate::session::{Input, Reader, Session, SourceOptions, StoreChoice};
 use crate::store::{Run, RunName, Staged, Store, SuiteOrigin};
@@ -66,7 +67,12 @@ pub trait Subject {
 
     fn circumstances(&self, built: &Self::Built) -> Circumstances;
 
-    /// What the build read. It is asked only of a subject that is reusable.
+    /// This and the next are asked only of a subject that is reusable.
+    fn setup(&self, _: &Self::Built) -> Setup {
+        Setup::default()
+    }
+
+    /// What the build read.
     fn inputs(&self, _: &Self::Built) -> Inputs {
         Inputs::default()
     }
@@ -200,7 +206,7 @@ impl<P: Progress> Job<P> {
         if let Some(commit) = commit_before_build
             && self.pristine_commit::<S>().as_ref() == Some(&commit)
         {
-            staged.record.origin = self.origin(&commit, subject.inputs(&built), &self.own)?;
+            staged.record.origin = self.origin(&commit, subject, &built, &self.own)?;
         }
         let naming = Naming::begin(name, &mut staged.record, gated_by.as_deref());
         let mut run = self.store.commit(staged)?;
@@ -225,16 +231,22 @@ impl<P: Progress> Job<P> {
     }
 
     /// `None` if the build read a file that is no part of the commit.
-    fn origin(
+    fn origin<S: Subject>(
         &self,
         commit: &str,
-        inputs: Inputs,
+        subject: &S,
+        built: &S::Built,
         checkout: &Workspace,
     ) -> Result<Option<SuiteOrigin>> {
+        let inputs = subject.inputs(built);
         if !checkout.project()?.has_committed(&inputs.files) {
             return Ok(None);
         }
-        Ok(Some(self.own.project()?.origin(commit, inputs.variables)))
+        Ok(Some(self.own.project()?.origin(
+            commit,
+            inputs.variables,
+            subject.setup(built),
+        )))
     }
 
     fn pristine_commit<S: Subject>(&self) -> Option<String> {

@@ -14,15 +14,15 @@ use crate::query::compare::gate::Gate;
 use crate::query::compare::limit::Limit;
 use crate::query::compare::verdict::Verdict;
 use crate::query::warnings::ByName;
-use crate::record::bench::{Manifest, Plan, Request, Runner};
-use crate::record::{INSTRUCTIONS, Inputs, Interrupts, Project, RecordError};
+use crate::record::bench::{Manifest, Plan, Request, Runner, Setup};
+use crate::record::{INSTRUCTIONS, Inputs, Interrupts, Project};
 use crate::session::Input;
 use crate::store::{Benchmark, PickedBy, Run, Staged, Store};
 
 const OVERRIDDEN: &str = "`--limit` overrides the benchmark's own limits in Cargo.toml";
 
 pub struct Suite {
-    request: Request,
+    pub(super) request: Request,
     /// The user's own.
     manifest: Manifest,
     limits: SuiteLimits,
@@ -117,14 +117,28 @@ impl Suite {
         }
     }
 
-    fn build_baseline(&self, checkout: &Workspace, progress: &impl Progress) -> Result<Plan> {
+    /// It may have no benchmarks.
+    pub(super) fn plan_other(
+        &self,
+        checkout: &Workspace,
+        progress: &impl Progress,
+    ) -> Result<Plan> {
         let project = checkout.project()?;
         // A mistake that was committed must not stop the change that mends it.
         let manifest = Manifest::read(project).unwrap_or_else(|error| {
             progress.warning(&format!("the baseline gets no workloads, because {error}"));
             Manifest::default()
         });
-        let plan = Plan::build_baseline(&self.request, project, &checkout.target, &manifest)?;
+        Ok(Plan::build_baseline(
+            &self.request,
+            project,
+            &checkout.target,
+            &manifest,
+        )?)
+    }
+
+    fn build_baseline(&self, checkout: &Workspace, progress: &impl Progress) -> Result<Plan> {
+        let plan = self.plan_other(checkout, progress)?;
         if plan.benchmarks().len() == 0 {
             bail!("none of these benchmarks exists, so nothing can be compared");
         }
@@ -179,6 +193,10 @@ impl Subject for Suite {
 
     fn circumstances(&self, plan: &Plan) -> Circumstances {
         plan.circumstances()
+    }
+
+    fn setup(&self, plan: &Plan) -> Setup {
+        plan.setup()
     }
 
     fn inputs(&self, plan: &Plan) -> Inputs {
@@ -273,9 +291,7 @@ impl Subject for Suite {
         progress.while_measuring(count, |on_done| {
             for (index, benchmark) in plan.benchmarks().enumerate() {
                 let timing = plan.time(index, old, &self.renames, interrupts);
-                if interrupts.signal().is_some() {
-                    return Err(RecordError::Interrupted.into());
-                }
+                interrupts.check()?;
                 new.timings
                     .push(timing.map_err(|cause| format!("there is no time, because {cause}")));
                 on_done(&benchmark.name, None);
@@ -321,13 +337,10 @@ impl Subject for Suite {
         if indexes.is_empty() {
             return Ok(());
         }
-        plan.repeat_only(&indexes);
-        let Staged { staging, record } = measure_again(&plan)?;
-        let again = OpenSuite::open(Run {
-            id: new.run.id,
-            folder: staging.path().to_owned(),
-            record,
-        })?;
+        plan.keep_only(&indexes);
+        plan.is_repetition = true;
+        let staged = measure_again(&plan)?;
+        let again = OpenSuite::open(staged.as_run())?;
         new.hold_against_repetition(&again, verdict);
         Ok(())
     }

@@ -15,6 +15,7 @@ mod gating;
 mod harness;
 mod harnesses;
 mod heap;
+mod history;
 mod hostile;
 mod labels;
 mod library;

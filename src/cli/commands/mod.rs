@@ -11,6 +11,7 @@ pub mod explain;
 pub mod export;
 pub mod flamegraph;
 pub mod function;
+pub mod history;
 pub mod html;
 pub mod internal;
 pub mod profile;

@@ -9,6 +9,7 @@ pub mod diff;
 pub mod explain;
 mod function;
 mod function_source;
+mod history;
 mod listing;
 mod runs;
 pub mod sweep;

@@ -3,7 +3,7 @@
 mod causes;
 pub mod limits;
 mod notes;
-mod renames;
+pub mod renames;
 mod steadiness;
 mod suite;
 
@@ -200,7 +200,10 @@ pub fn query<'a>(
     let mut by_benchmark = ByName::default();
     let mut rows = Vec::new();
     let comparison = new.compare(old, renames);
-    let advice = renames::suggest(&comparison);
+    let pairs = comparison.pairs.iter();
+    let added = pairs.filter(|pair| matches!(pair.old, Before::Absent));
+    let added: Vec<&Benchmark> = added.map(|pair| pair.benchmark).collect();
+    let advice = renames::suggest(&comparison.removed, &added);
     for (index, pair) in comparison.pairs.into_iter().enumerate() {
         by_benchmark.add(&pair.label, row_warnings(&pair));
         let mut causes = None;

@@ -2,7 +2,6 @@
 
 use indexmap::IndexSet;
 
-use super::suite::{Before, Comparison};
 use crate::analysis::groups::stable::{Rename, renamed};
 use crate::store::Benchmark;
 
@@ -10,13 +9,9 @@ const MOST_SUGGESTED: usize = 3;
 /// How alike two names must be, from 0 to 1, unless as many benchmarks are new as were removed.
 const LEAST_LIKENESS: f64 = 0.5;
 
-pub fn suggest(comparison: &Comparison) -> Option<String> {
-    let pairs = comparison.pairs.iter();
-    let new = pairs.filter(|pair| matches!(pair.old, Before::Absent));
-    let new: Vec<&Benchmark> = new.map(|pair| pair.benchmark).collect();
-
+pub fn suggest(removed: &[&Benchmark], new: &[&Benchmark]) -> Option<String> {
     let mut changes = IndexSet::new();
-    for (old, new) in likely_pairs(&comparison.removed, &new) {
+    for (old, new) in likely_pairs(removed, new) {
         changes.insert((old.name.as_str(), new.name.as_str()));
         changes.insert((old.target.name.as_str(), new.target.name.as_str()));
     }

@@ -3,7 +3,9 @@
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
 use super::limits::SuiteLimits;
+use crate::analysis::code::ledger::Ledger;
 use crate::analysis::groups::stable::Rename;
+use crate::analysis::heap::allocations;
 use crate::analysis::timing::Timing;
 use crate::profile::Detail;
 use crate::query::QueryError;
@@ -13,7 +15,7 @@ use crate::query::compare::case::{
 use crate::query::compare::gate::{self, Judgement, Trial};
 use crate::query::compare::limit::Limit;
 use crate::session::{OpenError, Session};
-use crate::store::{Benchmark, Found, Run};
+use crate::store::{Benchmark, Counts, Found, IndexedBenchmark, Run};
 
 /// A suite whose profiles have been read.
 pub struct OpenSuite {
@@ -93,6 +95,21 @@ impl OpenSuite {
         })
     }
 
+    /// What the index of `history` keeps. A count that could pass no gate is a failure there.
+    pub fn for_index(&self) -> Vec<IndexedBenchmark> {
+        let mut indexed = Vec::new();
+        for (benchmark, session) in self.benchmarks().iter().zip(&self.sessions) {
+            let mut benchmark = benchmark.clone();
+            let doubt = session
+                .as_ref()
+                .and_then(|it| it.profile().provenance.recording.doubt());
+            benchmark.error = benchmark.error.or(doubt.map(str::to_owned));
+            let counts = session.as_ref().filter(|_| doubt.is_none()).map(counts);
+            indexed.push(IndexedBenchmark { benchmark, counts });
+        }
+        indexed
+    }
+
     /// False if it has only tests and whole programs.
     pub fn has_iterations(&self) -> bool {
         let mut sessions = self.sessions.iter().flatten();
@@ -121,7 +138,7 @@ impl OpenSuite {
         for (index, benchmark) in self.benchmarks().iter().enumerate() {
             pairs.push(BenchmarkPair {
                 benchmark,
-                label: self.label(benchmark),
+                label: benchmark.label_among(self.benchmarks().iter()),
                 new: self.sessions[index].as_ref(),
                 first: self.firsts[index].as_ref(),
                 timing: self.timings.get(index),
@@ -162,14 +179,6 @@ impl OpenSuite {
         Comparison { pairs, removed }
     }
 
-    fn label(&self, benchmark: &Benchmark) -> String {
-        let all = self.benchmarks().iter();
-        if all.filter(|other| other.name == benchmark.name).count() > 1 {
-            return format!("{} ({})", benchmark.name, benchmark.target);
-        }
-        benchmark.name.clone()
-    }
-
     /// Checks each benchmark against its limits.
     pub fn check(&self, old: Option<&Self>, limits: &SuiteLimits, renames: &[Rename]) -> Judgement {
         let pairs = self.compare(old, renames).pairs;
@@ -205,6 +214,20 @@ impl OpenSuite {
             verdict.leave_unchecked(label, reason);
         }
         Ok(verdict)
+    }
+}
+
+fn counts(session: &Session) -> Counts {
+    let profile = session.profile();
+    let events = profile.measures_to_choose_from();
+    Counts {
+        totals: events
+            .iter()
+            .map(|it| (it.name.clone(), profile.total(it)))
+            .collect(),
+        allocations: allocations::count(session.analysis()),
+        iteration: session.iteration(),
+        lines: Ledger::of(session.analysis(), &events),
     }
 }
 

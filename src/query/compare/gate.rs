@@ -8,7 +8,7 @@ use super::diff::{Change, SharedEvent};
 use super::functions::{self, FunctionChange, MatchBy};
 use super::limit::{ALLOCATIONS, Limit};
 use super::verdict::{Cost, Verdict};
-use crate::analysis::code::ledger::{self, Culprit, Ledger};
+use crate::analysis::code::ledger::Ledger;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
 use crate::notation::counted;
@@ -16,6 +16,7 @@ use crate::profile::{CUT_STACK, Detail};
 use crate::query::{QueryError, require_call_counts, warnings};
 use crate::session::Session;
 use crate::session::workloads::{self, Pairing, Workload};
+use crate::store::Counts;
 
 /// The gate's verdict, or why there can be none.
 pub type Judgement = Result<Verdict, QueryError>;
@@ -109,45 +110,85 @@ pub fn check(gate: &Gate, old: Option<&Session>, new: &Session) -> Judgement {
     Ok(verdict)
 }
 
+/// A benchmark at the two ends of a history. The index holds only whole counts, and gives them
+/// only for one set of circumstances, so they are comparable.
+pub struct IndexedCase<'a> {
+    pub name: CaseName<'a>,
+    pub old: Option<&'a Counts>,
+    pub new: &'a Counts,
+}
+
+pub fn judge_indexed(limits: &[Limit], cases: &[IndexedCase]) -> Verdict {
+    let mut verdict = Verdict::default();
+    for limit in limits {
+        for case in cases
+            .iter()
+            .filter(|it| it.old.is_some() || !limit.needs_baseline())
+        {
+            let label = case.name.label().unwrap_or_default();
+            let old = case.old.filter(|_| limit.needs_baseline());
+            let before = old.map(|old| {
+                old.of(&limit.event)
+                    .filter(|_| old.iteration == case.new.iteration)
+            });
+            let (Some((event, new)), None | Some(Some(_))) = (case.new.of(&limit.event), before)
+            else {
+                let reason = format!(
+                    "the two ends have no count of `{}` that is alike",
+                    limit.event
+                );
+                verdict.leave_unchecked(label, reason);
+                continue;
+            };
+            let cost = Cost {
+                case: case.name,
+                function: None,
+                old: before.flatten().map(|(_, count)| count),
+                new,
+                estimated: false,
+            };
+            let known = verdict.violations.len();
+            verdict.judge(limit, event, vec![cost]);
+            if let Some(breach) = verdict.violations.get_mut(known) {
+                breach.explain(old.map(|old| &old.lines), &case.new.lines);
+            }
+        }
+    }
+    verdict
+}
+
 /// Gives each breach the lines that grew, or for a ceiling those that cost most.
 pub fn explain(verdict: &mut Verdict, trials: &[Trial]) {
     for Trial { limit, cases } in trials {
         for case in cases {
-            let mut changes = None;
+            let mut ledgers = None;
             for breach in &mut verdict.violations {
-                if breach.limit != limit.to_string()
-                    || breach.label.as_deref() != case.name().label()
+                if breach.limit == limit.to_string()
+                    && breach.label.as_deref() == case.name().label()
                 {
-                    continue;
+                    let (old, new) = ledgers.get_or_insert_with(|| ledgers_of(limit, case));
+                    breach.explain(old.as_ref(), new);
+                    breach.root = case
+                        .run()
+                        .profile()
+                        .provenance
+                        .recording
+                        .roots
+                        .first()
+                        .cloned();
                 }
-                let mut lines = changes
-                    .get_or_insert_with(|| changed_lines(limit, case, &breach.event))
-                    .clone();
-                let is_in_function = |line: &Culprit| Some(&line.function) == breach.name.as_ref();
-                if lines.iter().any(is_in_function) {
-                    lines.retain(is_in_function);
-                }
-                breach.culprits = ledger::largest(lines);
-                breach.root = case
-                    .run()
-                    .profile()
-                    .provenance
-                    .recording
-                    .roots
-                    .first()
-                    .cloned();
             }
         }
     }
 }
 
-fn changed_lines(limit: &Limit, case: &Case, event: &str) -> Vec<Culprit> {
+fn ledgers_of(limit: &Limit, case: &Case) -> (Option<Ledger>, Ledger) {
     let ledger = |side: &Session| {
-        let events = Vec::from_iter(side.profile().measure(event));
+        let events = Vec::from_iter(side.profile().measure(&limit.event));
         Ledger::of(side.analysis(), &events)
     };
     let old = case.baseline().filter(|_| limit.needs_baseline());
-    ledger(case.run()).changes_since(&old.map(ledger).unwrap_or_default(), event)
+    (old.map(ledger), ledger(case.run()))
 }
 
 /// A workload that both sides have.

@@ -66,6 +66,16 @@ impl Limit {
         self.event.eq_ignore_ascii_case(TIME)
     }
 
+    /// Whether the way from one cost to the other would break the limit, in either direction.
+    pub fn separates(&self, one: i64, other: i64) -> bool {
+        let (low, high) = (one.min(other), one.max(other));
+        let is_crossed = match self.bound {
+            Bound::Ceiling(most) => low <= most && high > most,
+            Bound::Growth(most) => low != high && most.is_exceeded(low, high),
+        };
+        is_crossed && !self.is_under_floor(high)
+    }
+
     pub fn is_under_floor(&self, cost: i64) -> bool {
         self.floor.is_some_and(|floor| cost < floor)
     }

@@ -16,4 +16,5 @@ mod runner;
 
 pub use manifest::{Manifest, Table};
 pub use plan::{Plan, Request};
+pub use reuse::Setup;
 pub use runner::{OnDone, Runner};

@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::harness::{self, Detected};
@@ -154,9 +155,8 @@ impl Plan {
         }
     }
 
-    /// Keeps only the benchmarks with these indexes, to measure them again.
-    pub fn repeat_only(&mut self, indexes: &[usize]) {
-        self.is_repetition = true;
+    /// Keeps only the benchmarks with these indexes.
+    pub fn keep_only(&mut self, indexes: &[usize]) {
         let steps = mem::take(&mut self.steps).into_iter().enumerate();
         let kept = steps.filter(|(index, _)| indexes.contains(index));
         self.steps = kept.map(|(_, step)| step).collect();
@@ -360,6 +360,7 @@ impl Plan {
                     target: recorder.target().clone(),
                     package: build.map(|build| build.package.clone()).unwrap_or_default(),
                     harness,
+                    file: build.and_then(|build| own_file(&build.cargo_target, &self.project)),
                     error: fault.map(str::to_owned),
                 },
                 recorder: self.recorders.len(),
@@ -368,4 +369,9 @@ impl Plan {
         }
         self.recorders.push(recorder);
     }
+}
+
+fn own_file(target: &cargo_metadata::Target, project: &Project) -> Option<PathBuf> {
+    let file = target.src_path.strip_prefix(project.root()).ok()?;
+    (target.is_bench() || target.is_test()).then(|| file.into())
 }

@@ -4,13 +4,12 @@
 //! are left out, so nothing of the user's version can pass for the other commit's.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io;
-use std::os::unix::fs::symlink;
 use std::path::Path;
+use std::{fs, io};
 
 use tempfile::TempDir;
 
+use crate::platform;
 use crate::record::Project;
 
 const FINGERPRINTS: &str = ".fingerprint";
@@ -30,7 +29,7 @@ pub fn give(from: &Path, to: &Path, project: &Project) -> io::Result<()> {
             let name = entry?.file_name().to_string_lossy().into_owned();
             if split(&name).is_some_and(|(_, hash)| hashes.contains(hash)) {
                 let path = Path::new(folder).join(name);
-                copy_with_age(&from.join(&path), &copy.path().join(&path))?;
+                platform::copy_with_age(&from.join(&path), &copy.path().join(&path))?;
             }
         }
     }
@@ -53,22 +52,4 @@ fn hashes_of_dependencies(profile: &Path, project: &Project) -> io::Result<BTree
 /// Cargo names everything `NAME-HASH`, with or without an ending.
 fn split(file_name: &str) -> Option<(&str, &str)> {
     file_name.split('.').next()?.rsplit_once('-')
-}
-
-/// Cargo compares the ages of files.
-fn copy_with_age(from: &Path, to: &Path) -> io::Result<()> {
-    let metadata = fs::symlink_metadata(from)?;
-    if metadata.is_symlink() {
-        return symlink(fs::read_link(from)?, to);
-    }
-    if metadata.is_dir() {
-        fs::create_dir(to)?;
-        for entry in fs::read_dir(from)? {
-            let entry = entry?;
-            copy_with_age(&entry.path(), &to.join(entry.file_name()))?;
-        }
-    } else {
-        fs::copy(from, to)?;
-    }
-    File::open(to)?.set_modified(metadata.modified()?)
 }

@@ -23,6 +23,8 @@ pub struct Traces {
     /// The folder of each package.
     packages: BTreeMap<PackageId, PathBuf>,
     scripts: Vec<BuildScript>,
+    /// The executables and shared libraries that the build has made for running.
+    pub programs: Vec<PathBuf>,
 }
 
 impl Traces {
@@ -34,7 +36,12 @@ impl Traces {
         scripts: &[BuildScript],
     ) -> Self {
         let mut packages = BTreeMap::new();
+        let mut programs = Vec::new();
         for artifact in artifacts {
+            programs.extend(artifact.executable.iter().map(PathBuf::from));
+            if artifact.target.is_dylib() || artifact.target.is_cdylib() {
+                programs.extend(artifact.filenames.iter().map(PathBuf::from));
+            }
             if let Some(folder) = artifact.manifest_path.parent() {
                 packages.insert(artifact.package_id.clone(), folder.into());
             }
@@ -45,6 +52,7 @@ impl Traces {
             profile: profile.to_owned(),
             packages,
             scripts: scripts.to_vec(),
+            programs,
         }
     }
 

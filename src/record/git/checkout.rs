@@ -1,5 +1,6 @@
-//! Checks another commit out beside the user's own files, for `--against`.
+//! Checks other commits out beside the user's own files, for `--against` and `history`.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
@@ -9,7 +10,9 @@ use std::{env, io, thread};
 
 use tempfile::TempDir;
 
-use super::{Revision, git};
+use super::git;
+use super::revision::repository_of;
+use crate::platform::OpenedFiles;
 use crate::record::error::cannot;
 use crate::record::{Interrupts, Project, RecordError, Target};
 
@@ -18,96 +21,121 @@ const FOLDER_PREFIX: &str = "cargo-profiler-";
 /// How `git ls-tree` starts the line of a submodule.
 const SUBMODULE: &str = "160000 commit ";
 
-impl Revision {
-    /// `target` is what the user asked for in their own checkout.
-    ///
-    /// A signal does not stop it, since a git that is killed halfway leaves more to clean up.
-    pub fn check_out(
-        &self,
-        project: &Project,
-        target: &Target,
-        interrupts: &Interrupts,
-    ) -> Result<Checkout, RecordError> {
-        let checkout = self.make_checkout(project, target, interrupts);
-        match interrupts.signal() {
-            Some(_) => Err(RecordError::Interrupted),
-            None => checkout,
-        }
-    }
+/// A worktree that holds one commit after another. It is removed again with this.
+pub struct Checkout {
+    repository: PathBuf,
+    users_project: Project,
+    users_target: Target,
+    target_folder: PathBuf,
+    pub top: PathBuf,
+    worktrees: Worktrees,
+    _lock: File,
+}
 
-    fn make_checkout(
-        &self,
+impl Checkout {
+    /// `target` is what the user asked for in their own checkout.
+    pub fn open(
         project: &Project,
         target: &Target,
         interrupts: &Interrupts,
-    ) -> Result<Checkout, RecordError> {
+    ) -> Result<Self, RecordError> {
+        let repository = repository_of(project)?;
         // The builds of dependencies are kept for the next time. Cargo tells a changed file by its
-        // age, so two commits must not use the folder at once.
+        // age, so two processes must not use the folder at once.
         let target_folder = project.target_folder().join("profiler-against");
-        let lock = lock(&target_folder, interrupts)
-            .map_err(cannot(format!("use {}", target_folder.display())))?;
-        self.remove_abandoned(&lock);
+        let lock = lock(&target_folder, interrupts);
+        interrupts.check()?;
+        let lock = lock.map_err(cannot(format!("use {}", target_folder.display())))?;
+        remove_abandoned(&repository, &lock);
+
         let folder = TempDir::with_prefix(FOLDER_PREFIX);
-        let mut worktrees = Worktrees {
-            added: Vec::new(),
-            folder: folder.map_err(cannot("make a temporary folder"))?,
-        };
-        let top = worktrees.folder.path().join("checkout");
+        let folder = folder.map_err(cannot("make a temporary folder"))?;
+        let top = folder
+            .path()
+            .canonicalize()
+            .map_err(cannot("find a temporary folder"))?;
+        let top = top.join("checkout");
         // If this process is killed, the next one finds here what it has to remove.
         let _ = note_path(&lock, &top);
-        worktrees.add(&self.repository, &self.commit, &top)?;
-
-        // Without the user's lock file, the two sides could get other versions of dependencies.
-        let lock_file = project.root().join("Cargo.lock");
-        let theirs = self.counterpart(&lock_file, &top);
-        if !theirs.exists() && lock_file.exists() {
-            let _ = fs::copy(lock_file, theirs);
-        }
-
-        let manifest = self.counterpart(&own_manifest(project, target), &top);
-        if !manifest.is_file() {
-            return Err(RecordError::Git(format!(
-                "`{}` does not have this project yet; choose a later commit",
-                self.name
-            )));
-        }
-        Ok(Checkout {
-            project: Project::find(Some(&manifest))?,
-            target: Target {
-                manifest: Some(manifest),
-                other_commit: Some(OtherCommit {
-                    target_folder,
-                    users_build_folder: project.build_folder().to_owned(),
-                    commit: self.commit.clone(),
-                    users_repository: self.repository.clone(),
-                }),
-                ..target.clone()
+        Ok(Self {
+            repository,
+            users_project: project.clone(),
+            users_target: target.clone(),
+            target_folder,
+            top,
+            worktrees: Worktrees {
+                added: Vec::new(),
+                _folder: folder,
             },
-            _worktrees: worktrees,
             _lock: lock,
         })
     }
 
-    /// Removes the worktree that the lock file names, which only a killed process leaves.
-    fn remove_abandoned(&self, lock: &File) {
-        let top = PathBuf::from(io::read_to_string(lock).unwrap_or_default());
-        if let Some(folder) = top.parent()
-            && folder
-                .file_name()
-                .is_some_and(|name| name.to_string_lossy().starts_with(FOLDER_PREFIX))
-        {
-            remove_worktree(&self.repository, &top);
-            let _ = fs::remove_dir(folder);
+    /// Returns the commit's project, and what the user asked for as it is to be built there.
+    ///
+    /// A signal does not stop it, since a git that is killed halfway leaves more to clean up.
+    pub fn switch(&mut self, commit: &str) -> Result<(Project, Target), RecordError> {
+        self.worktrees.set(&self.repository, commit, &self.top)?;
+
+        // Without the user's lock file, the two sides could get other versions of dependencies.
+        let lock_file = self.users_project.root().join("Cargo.lock");
+        let theirs = self.counterpart(&lock_file);
+        if !theirs.exists() && lock_file.exists() {
+            let _ = fs::copy(lock_file, theirs);
         }
+
+        let manifest = self.counterpart(&own_manifest(&self.users_project, &self.users_target));
+        if !manifest.is_file() {
+            return Err(RecordError::NoProjectYet);
+        }
+        let project = Project::find(Some(&manifest))?;
+        let target = Target {
+            manifest: Some(manifest),
+            other_commit: Some(OtherCommit {
+                target_folder: self.target_folder.clone(),
+                users_build_folder: self.users_project.build_folder().to_owned(),
+                is_quiet: false,
+                commit: commit.to_owned(),
+                users_repository: self.repository.clone(),
+            }),
+            ..self.users_target.clone()
+        };
+        Ok((project, target))
     }
 
-    /// The same file in another checkout.
-    fn counterpart(&self, file: &Path, top: &Path) -> PathBuf {
+    /// Starts to note which of the commit's files are opened. `None` if that cannot be done.
+    pub fn watch(&self) -> Option<OpenedFiles> {
+        let mut folders = BTreeSet::new();
+        for (_, worktree) in &self.worktrees.added {
+            for file in git(worktree, ["ls-files", "-z"])
+                .unwrap_or_default()
+                .split('\0')
+            {
+                let file = worktree.strip_prefix(&self.top).ok()?.join(file);
+                folders.extend(file.ancestors().skip(1).map(Path::to_owned));
+            }
+        }
+        OpenedFiles::watch(&self.top, folders).ok()
+    }
+
+    /// The same file in this checkout.
+    fn counterpart(&self, file: &Path) -> PathBuf {
         let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
-        top.join(
-            file.strip_prefix(&self.repository)
-                .unwrap_or(Path::new("Cargo.toml")),
-        )
+        let relative = file.strip_prefix(&self.repository);
+        self.top.join(relative.unwrap_or(Path::new("Cargo.toml")))
+    }
+}
+
+/// Removes the worktree that the lock file names, which only a killed process leaves.
+fn remove_abandoned(repository: &Path, lock: &File) {
+    let top = PathBuf::from(io::read_to_string(lock).unwrap_or_default());
+    if let Some(folder) = top.parent()
+        && folder
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with(FOLDER_PREFIX))
+    {
+        remove_worktree(repository, &top);
+        let _ = fs::remove_dir(folder);
     }
 }
 
@@ -152,6 +180,8 @@ pub struct OtherCommit {
     /// Where it is built.
     pub target_folder: PathBuf,
     pub users_build_folder: PathBuf,
+    /// Cargo's messages are not shown, since many commits are built.
+    pub is_quiet: bool,
     commit: String,
     users_repository: PathBuf,
 }
@@ -178,28 +208,37 @@ impl OtherCommit {
     }
 }
 
-/// Another commit's files, which are removed again with this.
-pub struct Checkout {
-    pub project: Project,
-    /// What the user asked for, but in this checkout and with its own target folder.
-    pub target: Target,
-    _worktrees: Worktrees,
-    _lock: File,
-}
-
 struct Worktrees {
     /// Each with its repository.
     added: Vec<(PathBuf, PathBuf)>,
-    folder: TempDir,
+    _folder: TempDir,
 }
 
 impl Worktrees {
     /// Submodules come from the user's own copies, which takes no network and no configuration.
-    fn add(&mut self, repository: &Path, commit: &str, path: &Path) -> Result<(), RecordError> {
-        self.added.push((repository.to_owned(), path.to_owned()));
-        let mut arguments = ["worktree", "add", "--detach"].map(OsStr::new).to_vec();
-        arguments.extend([path.as_os_str(), commit.as_ref()]);
-        git(repository, arguments).map_err(|reason| {
+    fn set(&mut self, repository: &Path, commit: &str, path: &Path) -> Result<(), RecordError> {
+        let done = if path.join(".git").exists() {
+            // Only the files that differ are written, so cargo builds no more than it must.
+            git(
+                path,
+                [
+                    "checkout",
+                    "--detach",
+                    "--force",
+                    "--no-recurse-submodules",
+                    commit,
+                ],
+            )
+            .and_then(|_| git(path, ["clean", "-ffdx", "--exclude=Cargo.lock"]))
+        } else {
+            self.added.push((repository.to_owned(), path.to_owned()));
+            let mut arguments = ["worktree", "add", "--force", "--detach"]
+                .map(OsStr::new)
+                .to_vec();
+            arguments.extend([path.as_os_str(), commit.as_ref()]);
+            git(repository, arguments)
+        };
+        done.map_err(|reason| {
             RecordError::Git(format!(
                 "git cannot check out {commit} of {}: {reason}",
                 repository.display()
@@ -212,7 +251,7 @@ impl Worktrees {
                 && let Some((pinned, name)) = rest.split_once('\t')
                 && repository.join(name).join(".git").exists()
             {
-                self.add(&repository.join(name), pinned, &path.join(name))?;
+                self.set(&repository.join(name), pinned, &path.join(name))?;
             }
         }
         Ok(())

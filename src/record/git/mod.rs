@@ -2,6 +2,7 @@
 
 mod checkout;
 mod pristine;
+mod range;
 mod revision;
 mod trailers;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub use checkout::{Checkout, OtherCommit};
+pub use range::{CommitRange, LoggedCommit, changed_files};
 pub use revision::Revision;
 pub use trailers::Acceptance;
 

@@ -9,19 +9,14 @@ use crate::record::{Project, RecordError};
 /// A commit of the repository that holds a project.
 pub struct Revision {
     /// As the user spelled it.
-    pub(super) name: String,
+    name: String,
     pub commit: String,
-    pub(super) repository: PathBuf,
+    repository: PathBuf,
 }
 
 impl Revision {
     pub fn find(name: &str, project: &Project) -> Result<Self, RecordError> {
-        let top = git(project.root(), ["rev-parse", "--show-toplevel"]).map_err(|reason| {
-            RecordError::Git(format!(
-                "`--against` needs a git repository ({reason}); use `--save` and `--baseline`"
-            ))
-        })?;
-        let repository = PathBuf::from(top);
+        let repository = repository_of(project)?;
         let commit = match name.split_once("...") {
             Some((left, right)) => merge_base(left, right, &repository)?,
             None => resolve(name, &repository)?,
@@ -62,7 +57,17 @@ impl Revision {
     }
 }
 
-fn resolve(name: &str, repository: &Path) -> Result<String, RecordError> {
+pub(super) fn repository_of(project: &Project) -> Result<PathBuf, RecordError> {
+    let top = git(project.root(), ["rev-parse", "--show-toplevel"]).map_err(|reason| {
+        RecordError::Git(format!(
+            "measuring another commit needs a git repository ({reason}); use `--save` and \
+             `--baseline`"
+        ))
+    })?;
+    Ok(top.into())
+}
+
+pub(super) fn resolve(name: &str, repository: &Path) -> Result<String, RecordError> {
     if let Some((start, _)) = name.split_once("..") {
         return Err(RecordError::Git(format!(
             "`{name}` is a range, and one commit is needed; write `{start}` or `{start}...`"
@@ -92,7 +97,7 @@ fn merge_base(left: &str, right: &str, repository: &Path) -> Result<String, Reco
     })
 }
 
-fn is_shallow(repository: &Path) -> bool {
+pub(super) fn is_shallow(repository: &Path) -> bool {
     git(repository, ["rev-parse", "--is-shallow-repository"]).as_deref() == Ok("true")
 }
 

@@ -63,6 +63,12 @@ impl Interrupts {
         }
     }
 
+    /// Fails if a signal has arrived.
+    pub fn check(&self) -> Result<(), RecordError> {
+        self.signal()
+            .map_or(Ok(()), |_| Err(RecordError::Interrupted))
+    }
+
     /// Does work that is of no use unfinished, such as a build. A signal ends its processes.
     pub fn abortable<T, E: From<RecordError>>(
         &self,

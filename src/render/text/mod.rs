@@ -67,7 +67,10 @@ fn belong_together(previous: &Block, block: &Block) -> bool {
         Block::Warning(_) => matches!(previous, Block::Warning(_)),
         Block::Breach(_) => matches!(previous, Block::Breach(_)),
         Block::Table(table) if table.caption.is_none() && table.role == Role::Aside => {
-            matches!(previous, Block::Breach(_) | Block::Verdict(..))
+            matches!(
+                previous,
+                Block::Breach(_) | Block::Verdict(..) | Block::Prose(_)
+            )
         }
         Block::Heading(_) | Block::Verdict(..) | Block::Totals(_) | Block::Table(_) => false,
     }

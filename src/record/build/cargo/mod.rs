@@ -64,9 +64,17 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
             let _ = head_start::give(&from, &to, project);
         }
     }
+    let is_quiet = target.other_commit.as_ref().is_some_and(|it| it.is_quiet);
+    if is_quiet {
+        cargo.arg("--color=never").stderr(Stdio::piped());
+    }
     let output = cargo.output().map_err(cannot("run cargo"))?;
     if !output.status.success() {
-        return Err(RecordError::BuildFailed);
+        return Err(if is_quiet {
+            quiet_failure(&String::from_utf8_lossy(&output.stderr))
+        } else {
+            RecordError::BuildFailed
+        });
     }
 
     let messages = Messages::parse(&output.stdout);
@@ -109,6 +117,19 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
         });
     }
     Ok(launches)
+}
+
+fn quiet_failure(messages: &str) -> RecordError {
+    let mut errors = messages.lines().filter(|line| line.starts_with("error"));
+    let complaint = errors.next().unwrap_or("cargo failed");
+    // A full disk, a missing linker or a killed compiler may be mended by the next time.
+    let is_passing = ["os error", "link", "signal"]
+        .iter()
+        .any(|it| complaint.contains(it));
+    RecordError::QuietBuildFailed {
+        complaint: complaint.trim_start_matches("error: ").to_owned(),
+        is_lasting: !is_passing && messages.contains("previous error"),
+    }
 }
 
 /// What rustc prints for one option. It is empty if rustc cannot be run.

@@ -1,0 +1,92 @@
+//! `history`: which commit changed what a benchmark costs.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use crate::cli::gate::{self, GateArgs};
+use crate::cli::input::StoreArgs;
+use crate::cli::output::OutputArgs;
+use crate::cli::output_file::OutputFile;
+use crate::cli::progress::Terminal;
+use crate::cli::suite_options::{SuiteArgs, describe_jobs};
+use crate::cli::{Outcome, Usage};
+use crate::query::history::{self, Search};
+use crate::render::trend;
+use crate::workflow::{Job, Suite};
+
+/// Measure the benchmarks at each commit of a range, and find the commits that moved them
+#[derive(clap::Args)]
+#[command(mut_arg("jobs", describe_jobs), mut_arg("limits", describe_limits))]
+#[command(after_help = "\
+Examples:
+  cargo profiler history v1.2.0..HEAD --bisect
+  cargo profiler history HEAD~20.. parse --limit Ir=5% --plot trend.svg")]
+pub struct Args {
+    /// Git's A..B; it follows first parents, and starts with A itself
+    range: String,
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Measure the two ends, and then only what it takes to find the steps between them
+    #[arg(long, help_heading = "Compare")]
+    bisect: bool,
+    #[command(flatten)]
+    gate: GateArgs,
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    /// Also draw the trends into this SVG file
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    plot: Option<PathBuf>,
+}
+
+fn describe_limits(option: clap::Arg) -> clap::Arg {
+    option.help("A step is what crosses EVENT=2% [default: 1% of Ir]; exit with 3 if B is past it against A")
+}
+
+impl Args {
+    pub fn run(self) -> Result<Outcome> {
+        let mut limits = self.gate.limits.iter();
+        if let Some(limit) = limits.find(|limit| limit.is_on_time() || limit.pattern.is_some()) {
+            return Err(Usage(format!(
+                "`--limit {limit}` does not apply to `history`, which keeps only totals of counts; \
+                 check it with `bench --against`"
+            ))
+            .into());
+        }
+        let printer = self.output.open_for_gate()?;
+        let plot = self.plot.as_deref().map(OutputFile::check).transpose()?;
+        let gate = self.gate.into_gate(&self.output);
+        let job = Job::new(self.suite.target(), &self.store.choice(), Terminal)?;
+        let suite = Suite::new(self.suite.request()?, &gate, None, false, &job.own)?;
+
+        let search = Search::new(gate.limits.clone(), gate.renames, self.bisect);
+        let history = job.history(&suite, &self.range, search)?;
+        let project = job.own.project()?;
+        let answer = history::query(&history, project);
+        let has_counts = answer.data.series.iter().any(|it| !it.counted().is_empty());
+        let svg = plot.is_some().then(|| trend::svg(&answer.data));
+        let is_gated = !gate.limits.is_empty();
+        let judgement = is_gated.then(|| history::judge(&history, &gate.limits, project));
+        let outcome = gate::print_judged(&printer, answer, judgement)?;
+
+        if !has_counts {
+            bail!(
+                "no commit of the range has a benchmark that could be counted; `cargo profiler bench --list` shows those of your checkout"
+            );
+        }
+        if let (Some(file), Some(svg)) = (plot, svg) {
+            file.deliver(svg?.as_bytes(), false)?;
+        }
+        // As for `bench`, a benchmark that failed decides the exit code.
+        let last = history
+            .points
+            .last()
+            .map_or(&[][..], |point| point.benchmarks());
+        if is_gated && last.iter().any(|it| it.benchmark.error.is_some()) {
+            return Ok(Outcome::ProgramFailed);
+        }
+        Ok(outcome)
+    }
+}

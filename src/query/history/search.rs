@@ -1,0 +1,124 @@
+//! Decides which commit to measure next, from what is known so far.
+
+use std::ops::Range;
+
+use super::{History, Point, Series};
+use crate::analysis::groups::stable::Rename;
+use crate::store::{Benchmark, IndexEntry};
+
+/// A commit to measure.
+pub struct Probe {
+    pub point: usize,
+    /// `None` is all of them. Each is named as a later commit has it.
+    benchmarks: Option<Vec<Benchmark>>,
+    /// About how many commits are still to be measured, with this one.
+    pub left: usize,
+}
+
+impl Probe {
+    /// The indexes of the benchmarks that are wanted, and that the entry lacks.
+    pub fn needed_in(&self, entry: &IndexEntry, renames: &[Rename]) -> Vec<usize> {
+        let is_wanted = |benchmark: &Benchmark| match &self.benchmarks {
+            Some(wanted) => wanted
+                .iter()
+                .any(|it| benchmark.is_earlier_form_of(it, renames)),
+            None => true,
+        };
+        let all = entry.benchmarks.iter().enumerate();
+        let needed = all.filter(|(_, it)| !it.was_tried() && is_wanted(&it.benchmark));
+        needed.map(|(index, _)| index).collect()
+    }
+}
+
+impl Point {
+    pub(super) fn is_done(&self) -> bool {
+        self.entry.is_some() && self.benchmarks().iter().all(|it| it.was_tried())
+    }
+
+    fn has_counts(&self) -> bool {
+        self.benchmarks().iter().any(|it| it.counts.is_some())
+    }
+}
+
+impl History {
+    /// `None` once there is nothing more to learn.
+    pub fn next_probe(&self) -> Option<Probe> {
+        let whole = |point, left| Probe {
+            point,
+            benchmarks: None,
+            left,
+        };
+        let all = 0..self.points.len();
+        if !self.search.bisects {
+            let open: Vec<usize> = all.filter(|&point| !self.points[point].is_done()).collect();
+            return Some(whole(*open.first()?, open.len()));
+        }
+
+        // An end that has no counts gives way to its neighbour.
+        let may_serve =
+            |&point: &usize| !self.points[point].is_done() || self.points[point].has_counts();
+        let mut ends = vec![all.clone().find(may_serve)?, all.clone().rfind(may_serve)?];
+        ends.retain(|&point| !self.points[point].is_done());
+        match ends.first() {
+            Some(&end) => Some(whole(end, ends.len() + halvings(all.len() - 2))),
+            None => self.next_in_between(),
+        }
+    }
+
+    fn next_in_between(&self) -> Option<Probe> {
+        let series = self.series();
+        let mut stretches: Vec<(Range<usize>, Vec<usize>, &Series)> = Vec::new();
+        for series in &series {
+            for pair in series.counted().windows(2) {
+                let [(from, old), (to, new)] = [pair[0], pair[1]];
+                let untried = self.untried(series, from + 1..to);
+                if !untried.is_empty() && self.search.step_between(old, new).is_some() {
+                    stretches.push((from..to, untried, series));
+                }
+            }
+        }
+
+        let (stretch, untried, _) = stretches.first()?;
+        let middle = stretch.start.midpoint(stretch.end);
+        let point = *untried.iter().min_by_key(|point| point.abs_diff(middle))?;
+        let wanting = stretches
+            .iter()
+            .filter(|(_, untried, _)| untried.contains(&point));
+        let benchmarks = wanting.filter_map(|(_, _, series)| series.next_form_after(point));
+
+        let mut distinct: Vec<&Vec<usize>> =
+            stretches.iter().map(|(_, untried, _)| untried).collect();
+        distinct.sort();
+        distinct.dedup();
+        Some(Probe {
+            point,
+            benchmarks: Some(benchmarks.cloned().collect()),
+            left: distinct.iter().map(|untried| halvings(untried.len())).sum(),
+        })
+    }
+
+    /// The points at which a benchmark may have a count that is not known.
+    fn untried(&self, series: &Series, points: Range<usize>) -> Vec<usize> {
+        let is_untried = |&point: &usize| match series.at[point] {
+            Some(found) => !found.was_tried(),
+            None => self.points[point].entry.is_none(),
+        };
+        points.filter(is_untried).collect()
+    }
+}
+
+impl Series<'_> {
+    /// The benchmark as this point has it, if that is known, or else the next that does.
+    fn next_form_after(&self, point: usize) -> Option<&Benchmark> {
+        self.at[point..]
+            .iter()
+            .find_map(|&found| Some(&found?.benchmark))
+    }
+}
+
+/// How many of this many commits must be measured to find one step among them.
+fn halvings(commits: usize) -> usize {
+    commits
+        .checked_ilog2()
+        .map_or(0, |power| power as usize + 1)
+}

@@ -1,0 +1,92 @@
+//! The commits that `history` walks through, and which files differ between two of them.
+
+use std::path::{Path, PathBuf};
+
+use super::git;
+use super::revision::{is_shallow, repository_of, resolve};
+use crate::record::{Project, RecordError};
+
+#[derive(Clone, Debug)]
+pub struct LoggedCommit {
+    pub id: String,
+    pub subject: String,
+}
+
+pub struct CommitRange {
+    /// Its start, and then the first parents that lead to its end, oldest first.
+    pub commits: Vec<LoggedCommit>,
+    pub warning: Option<String>,
+}
+
+impl CommitRange {
+    /// As in git, a side of `A..B` that is left out is `HEAD`.
+    pub fn find(range: &str, project: &Project) -> Result<Self, RecordError> {
+        let repository = repository_of(project)?;
+        let sides = range.split_once("..").filter(|_| !range.contains("..."));
+        let Some((start, end)) = sides else {
+            return Err(RecordError::Git(format!(
+                "`{range}` is no range; write `A..B`, such as `v1.0..HEAD` or `HEAD~20..`"
+            )));
+        };
+        let [start, end] = [start, end].map(|name| if name.is_empty() { "HEAD" } else { name });
+        let shallow = || {
+            let advice = format!(
+                "this clone is shallow, and lacks a part of `{range}`; run `git fetch --unshallow`"
+            );
+            is_shallow(&repository).then_some(RecordError::Git(advice))
+        };
+        let find = |name| resolve(name, &repository).map_err(|error| shallow().unwrap_or(error));
+        let (first, last) = (find(start)?, find(end)?);
+
+        let mut warning = None;
+        let later = log(&repository, &format!("{first}..{last}"))?;
+        if git(&repository, ["merge-base", "--is-ancestor", &first, &last]).is_err() {
+            shallow().map_or(Ok(()), Err)?;
+            warning = Some(format!(
+                "`{start}` is not an ancestor of `{end}`, so its own changes are part of the first step"
+            ));
+        }
+        if later.is_empty() {
+            return Err(RecordError::Git(format!(
+                "the range `{range}` is empty: `{end}` has no commit that `{start}` lacks. The older \
+                 one goes first"
+            )));
+        }
+        let commits = [log(&repository, &format!("{first}^!"))?, later].concat();
+        Ok(Self { commits, warning })
+    }
+}
+
+fn log(repository: &Path, range: &str) -> Result<Vec<LoggedCommit>, RecordError> {
+    let options = [
+        "rev-list",
+        "--first-parent",
+        "--reverse",
+        "--pretty=oneline",
+    ];
+    let text = git(repository, options.into_iter().chain([range, "--"]))
+        .map_err(|reason| RecordError::Git(format!("git cannot list the commits: {reason}")))?;
+    let commits = text.lines().map(|line| {
+        let (id, subject) = line.split_once(' ').unwrap_or((line, ""));
+        LoggedCommit {
+            id: id.to_owned(),
+            subject: subject.to_owned(),
+        }
+    });
+    Ok(commits.collect())
+}
+
+/// The files in `folder` that differ between two commits, as paths from there.
+pub fn changed_files(folder: &Path, old: &str, new: &str) -> Option<Vec<PathBuf>> {
+    let arguments = [
+        "diff-tree",
+        "-r",
+        "--name-only",
+        "--relative",
+        "-z",
+        old,
+        new,
+    ];
+    let names = git(folder, arguments).ok()?;
+    Some(names.split_terminator('\0').map(PathBuf::from).collect())
+}
