@@ -3,6 +3,7 @@
 //! ```text
 //! cargo bench -- [--yardstick PROGRAM] [--peers] [PROFILE...]
 //! cargo bench -- --record 'PROGRAM ARGS'
+//! cargo bench -- --suite [--yardstick OTHER_RELEASE]
 //! ```
 //!
 //! With no profile, it records one of rustc. Commands are run in turn, and medians are printed.
@@ -10,6 +11,7 @@
 mod browse;
 mod inputs;
 mod measure;
+mod suite;
 
 use std::path::{Path, PathBuf};
 
@@ -52,6 +54,9 @@ struct Args {
     /// Instead, time recording this command against valgrind alone
     #[arg(long, value_name = "COMMAND", value_delimiter = ' ')]
     record: Vec<String>,
+    /// Only time `bench` on 20 small benchmarks
+    #[arg(long)]
+    suite: bool,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -65,7 +70,11 @@ fn main() -> Result<()> {
         return time_recording(program, arguments, scratch);
     }
 
+    if args.suite {
+        return suite::time(args.yardstick.as_deref(), scratch);
+    }
     if args.profiles.is_empty() {
+        suite::time(None, scratch)?;
         args.profiles.push(inputs::record_rustc(scratch)?);
     }
     for profile in &args.profiles {

@@ -37,7 +37,8 @@ impl Case {
         arguments.into_iter().fold(self, Self::arg)
     }
 
-    fn run_once(&mut self) -> Result<()> {
+    /// Whether it succeeded.
+    pub fn run_once(&mut self) -> Result<bool> {
         let start = Instant::now();
         let status = Command::new(&self.program)
             .args(&self.arguments)
@@ -47,7 +48,7 @@ impl Case {
         if status.success() {
             self.times.push(start.elapsed());
         }
-        Ok(())
+        Ok(status.success())
     }
 
     /// Returns `None` if no run succeeded.
