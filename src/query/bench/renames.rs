@@ -90,6 +90,12 @@ fn rules(changes: &IndexSet<(&str, &str)>) -> Vec<String> {
 
 /// Replaces the start of a name, up to the last place where the two names differ.
 fn rule_for_start(old: &str, new: &str) -> String {
+    if let Some(start) = old.strip_suffix(new) {
+        return rule(start, "", "");
+    }
+    if let Some(start) = new.strip_suffix(old) {
+        return rule("", "", start);
+    }
     let mut ends = old
         .match_indices(['/', ':'])
         .map(|(index, _)| &old[index..]);
@@ -127,5 +133,8 @@ mod tests {
         let rules = rules(&changes);
         assert_eq!(rules, ["s,^lex/,scan/,", r"s,^f\(a\, b\)$,g(a\, b),"]);
         assert!(explains(&rules[1], changes[2]));
+
+        let out_of_a_module = IndexSet::from([("all::a", "a"), ("all::b", "b")]);
+        assert_eq!(super::rules(&out_of_a_module), ["s,^all::,,"]);
     }
 }
