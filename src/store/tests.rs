@@ -182,3 +182,28 @@ fn a_name_cannot_be_taken_for_anything_else() {
     }
     assert!("main-1.2".parse::<RunName>().is_ok());
 }
+
+#[test]
+fn an_index_of_version_1_opens_whole() {
+    let store = Store {
+        folder: "testdata/history-v1".into(),
+    };
+    let [first, second, broken] = [
+        "0be3f1fd04a9ed613e495544b15ee2418b710217",
+        "21282cefd1ef82ffc39bdb899c4a4dc55c84936e",
+        "c47bbd3baa33272134f1e359197dfeb5c379f178",
+    ]
+    .map(|commit| store.indexed(commit).remove(0));
+    let [old, new] = [&first, &second].map(|entry| entry.benchmarks[0].counts.as_ref().unwrap());
+    assert_eq!(
+        (old.of("ir"), new.allocations),
+        (Some(("Ir", 1539)), Some(30))
+    );
+    let culprit = &new.lines.changes_since(&old.lines, "allocations")[0];
+    assert_eq!(
+        (culprit.name().as_str(), culprit.growth()),
+        ("src/lib.rs:5", 20)
+    );
+    assert!(second.footprint.unwrap().includes(Path::new("src/lib.rs")));
+    assert!(broken.problem().unwrap().contains("does not build"));
+}
