@@ -55,7 +55,7 @@ pub fn commands(
 fn guilty_lines(breach: &Violation) -> Vec<(&Culprit, String)> {
     let mut grown: Vec<&Culprit> = breach.culprits.iter().collect();
     grown.retain(|culprit| culprit.growth() > 0 && culprit.line > 0);
-    grown.sort_by_key(|culprit| culprit.old.is_some());
+    grown.sort_by_key(|culprit| !culprit.is_edited);
 
     let mut lines = Vec::new();
     if let (Some(caller), Some(callee)) = (&breach.edited_caller, grown.first()) {
@@ -126,6 +126,7 @@ mod tests {
             line,
             source: None,
             function: String::new(),
+            is_edited: true,
             old: None,
             new: Some(Figure::exact(1200)),
         };

@@ -18,6 +18,8 @@ use crate::profile::{FileId, Measure};
 const MOST_CULPRITS: usize = 5;
 /// A line is a culprit if it moved by at least one part in this many of the line that moved most.
 const LEAST_SHARE: i64 = 20;
+/// How alike two lines must be, from 0 to 1, for one to count as an edit of the other.
+const LEAST_LIKENESS: f64 = 0.6;
 
 /// The lines of each file, in order. It is stored in the index of `history`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -48,7 +50,9 @@ pub struct Culprit {
     pub line: u32,
     pub source: Option<String>,
     pub function: String,
-    /// `None` if the line is new, or has been edited.
+    /// It is new, or its text has changed.
+    pub is_edited: bool,
+    /// `None` if the line is new.
     pub old: Option<Figure>,
     /// `None` if the line was removed.
     pub new: Option<Figure>,
@@ -62,6 +66,7 @@ impl Culprit {
             line: shown.line,
             source: shown.source.clone(),
             function: shown.function.clone(),
+            is_edited: is_edited((old, new)),
             old: old.map(|line| line.cost(event)),
             new: new.map(|line| line.cost(event)),
         })
@@ -133,17 +138,11 @@ impl Ledger {
     /// The innermost line that was edited, and whose calls cost at least `least` in the first event.
     /// An edit to an argument costs nothing itself, and shows only in the code that it is passed to.
     pub fn edited_caller(&self, old: &Self, event: &str, least: i64) -> Option<Culprit> {
-        let edited = self
-            .pairs_with(old)
-            .into_iter()
-            .filter_map(|(file, pair)| match pair {
-                (None, Some(line)) if line.source.is_some() && line.inclusive >= least => {
-                    Some((file, line))
-                }
-                _ => None,
-            });
-        let (file, line) = edited.min_by_key(|(_, line)| line.inclusive)?;
-        Culprit::of(file, (None, Some(line)), event)
+        let inclusive = |(_, new): &Pair| new.map_or(0, |line| line.inclusive);
+        let mut pairs = self.pairs_with(old);
+        pairs.retain(|(_, pair)| is_edited(*pair) && inclusive(pair) >= least);
+        let (file, pair) = pairs.into_iter().min_by_key(|(_, pair)| inclusive(pair))?;
+        Culprit::of(file, pair, event).filter(|culprit| culprit.source.is_some())
     }
 
     fn pairs_with<'a>(&'a self, old: &'a Self) -> Vec<(&'a str, Pair<'a>)> {
@@ -180,7 +179,25 @@ impl LedgerLine {
 
 type Pair<'a> = (Option<&'a LedgerLine>, Option<&'a LedgerLine>);
 
-/// Lines are paired in order first, which keeps twins apart. What is left may have been moved.
+fn is_edited(pair: Pair) -> bool {
+    match pair {
+        (Some(old), Some(new)) => {
+            old.source.is_some() && new.source.is_some() && old.source != new.source
+        }
+        (None, Some(_)) => true,
+        (_, None) => false,
+    }
+}
+
+fn likeness(old: &LedgerLine, new: &LedgerLine) -> f64 {
+    match (&old.source, &new.source) {
+        (Some(old), Some(new)) => strsim::sorensen_dice(old, new),
+        _ => 0.0,
+    }
+}
+
+/// Lines are paired in order first, which keeps twins apart. What is left may have been moved, or
+/// else edited.
 fn pair_up<'a>(old: &'a [LedgerLine], new: &'a [LedgerLine]) -> Vec<Pair<'a>> {
     let has_texts = [old, new]
         .iter()
@@ -204,9 +221,19 @@ fn pair_up<'a>(old: &'a [LedgerLine], new: &'a [LedgerLine]) -> Vec<Pair<'a>> {
             added.extend(new);
         }
     }
-    for line in added {
+    added.retain(|&line| {
         let moved = removed.iter().position(|&other| key(other) == key(line));
-        pairs.push((moved.map(|index| removed.remove(index)), Some(line)));
+        pairs.extend(moved.map(|index| (Some(removed.remove(index)), Some(line))));
+        moved.is_none()
+    });
+    for line in added {
+        let likenesses = removed
+            .iter()
+            .map(|other| likeness(other, line))
+            .enumerate();
+        let closest = likenesses.max_by(|one, other| one.1.total_cmp(&other.1));
+        let edited = closest.filter(|&(_, likeness)| likeness >= LEAST_LIKENESS);
+        pairs.push((edited.map(|(index, _)| removed.remove(index)), Some(line)));
     }
     pairs.extend(removed.into_iter().map(|line| (Some(line), None)));
     pairs
@@ -235,5 +262,13 @@ mod tests {
         let culprits = largest(new.changes_since(&old, "Ir"));
         let found: Vec<_> = culprits.iter().map(|it| (it.name(), it.growth())).collect();
         assert_eq!(found, [("a.rs:7".to_owned(), 40)]);
+    }
+
+    #[test]
+    fn an_edited_line_is_held_against_what_it_was() {
+        let old = ledger(&[(1, "fill(&mut table, 10);", 100), (2, "gone();", 5)]);
+        let new = ledger(&[(3, "fill(&mut table, 30);", 300)]);
+        let culprits = largest(new.changes_since(&old, "Ir"));
+        assert!(matches!(&culprits[..], [only] if only.growth() == 200 && only.is_edited));
     }
 }

@@ -62,7 +62,7 @@ impl Violation {
         self.culprits = ledger::largest(lines);
 
         if let (Some(old), Some(before)) = (old, self.old)
-            && self.culprits.iter().all(|culprit| culprit.old.is_some())
+            && self.culprits.iter().all(|culprit| !culprit.is_edited)
         {
             let half_of_growth = (self.new.saturating_sub(before) / 2).max(1);
             self.edited_caller = new.edited_caller(old, &self.event, half_of_growth);
