@@ -1,7 +1,7 @@
 //! Times the regions of a native run.
 //!
-//! On a busy machine a region also waits for a core. If it never waited of its own accord, the time
-//! that its thread ran is the truer one.
+//! On a busy machine a region also waits for a core. If it never waited of its own accord, and no
+//! other thread worked for it, the time that its thread ran is the truer one.
 
 use core::ffi::{c_int, c_long};
 use core::sync::atomic::AtomicU64;
@@ -10,14 +10,16 @@ use core::sync::atomic::Ordering::Relaxed;
 use crate::{NANOSECONDS, Time, callgrind, true_time};
 
 const CLOCK_MONOTONIC: c_int = 1;
+const CLOCK_PROCESS_CPUTIME_ID: c_int = 2;
 const CLOCK_THREAD_CPUTIME_ID: c_int = 3;
 const RUSAGE_THREAD: c_int = 1;
 /// A `rusage` is 18 words, and this one counts the voluntary context switches.
 const VOLUNTARY_SWITCHES: usize = 16;
 
-/// These four describe the start of the last region.
+/// These five describe the start of the last region.
 static THREAD: AtomicU64 = AtomicU64::new(0);
 static SWITCHES: AtomicU64 = AtomicU64::new(0);
+static ALL_THREADS: AtomicU64 = AtomicU64::new(0);
 static CPU: AtomicU64 = AtomicU64::new(0);
 static WALL: AtomicU64 = AtomicU64::new(0);
 static ENDED: AtomicU64 = AtomicU64::new(0);
@@ -31,6 +33,7 @@ unsafe extern "C" {
 pub fn start_region() {
     THREAD.store(pthread_self(), Relaxed);
     SWITCHES.store(voluntary_switches(), Relaxed);
+    ALL_THREADS.store(nanoseconds(CLOCK_PROCESS_CPUTIME_ID), Relaxed);
     CPU.store(nanoseconds(CLOCK_THREAD_CPUTIME_ID), Relaxed);
     WALL.store(nanoseconds(CLOCK_MONOTONIC), Relaxed);
 }
@@ -52,7 +55,9 @@ pub fn take() -> [u64; 2] {
 fn since_start() -> u64 {
     let wall = nanoseconds(CLOCK_MONOTONIC).saturating_sub(WALL.load(Relaxed));
     let cpu = nanoseconds(CLOCK_THREAD_CPUTIME_ID).saturating_sub(CPU.load(Relaxed));
-    if pthread_self() == THREAD.load(Relaxed) && voluntary_switches() == SWITCHES.load(Relaxed) {
+    let all = nanoseconds(CLOCK_PROCESS_CPUTIME_ID).saturating_sub(ALL_THREADS.load(Relaxed));
+    let was_alone = all.saturating_sub(cpu) < wall / 100 && pthread_self() == THREAD.load(Relaxed);
+    if was_alone && voluntary_switches() == SWITCHES.load(Relaxed) {
         return wall.min(cpu);
     }
     wall
