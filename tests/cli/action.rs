@@ -119,6 +119,12 @@ fn a_pull_request_is_compared_with_what_it_is_merged_into() {
     runner.slow_down();
     project.commit();
     project.git("switch --quiet main");
+    project.edit(
+        "crates/app/src/lib.rs",
+        "use std",
+        "// The merge has this line.\nuse std",
+    );
+    project.commit();
     runner.add_notes(12);
     let merge = || {
         project.git("switch --quiet --force-create merge main");
@@ -130,7 +136,7 @@ fn a_pull_request_is_compared_with_what_it_is_merged_into() {
     assert!(
         output
             .stdout
-            .starts_with("::error file=crates/app/src/lib.rs,line="),
+            .starts_with("::error file=crates/app/src/lib.rs,line=10,"),
         "{}",
         output.stdout
     );
