@@ -1,5 +1,6 @@
 //! Measures a suite at the commits of a range, in one worktree, and only where that is needed.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -176,7 +177,7 @@ impl<P: Progress> Walk<'_, P> {
             .origin(&point.commit.id, inputs.variables, self.setup);
         let programs = plan.checksum_of_programs();
 
-        let twin = self.twin(&point.commit.id, programs, checkout);
+        let twin = self.twin(&point.commit.id, &plan, programs, checkout);
         let earlier = point.entry.as_ref().or(twin);
         let mut entry = IndexEntry::new(origin);
         for benchmark in plan.benchmarks() {
@@ -226,8 +227,14 @@ impl<P: Progress> Walk<'_, P> {
         })
     }
 
-    /// The entry of a commit that has the same programs, and differs in nothing that they opened.
-    fn twin(&self, commit: &str, programs: u64, checkout: &Checkout) -> Option<&IndexEntry> {
+    /// The entry of a commit that has the same programs, and differs in nothing that they read.
+    fn twin(
+        &self,
+        commit: &str,
+        plan: &Plan,
+        programs: u64,
+        checkout: &Checkout,
+    ) -> Option<&IndexEntry> {
         let mut entries = self
             .history
             .points
@@ -242,9 +249,11 @@ impl<P: Progress> Walk<'_, P> {
             else {
                 return false;
             };
+            let is_unread = |files: Vec<PathBuf>| {
+                !files.iter().any(|file| footprint.includes(file)) && !plan.names_any(&files)
+            };
             footprint.programs == programs
-                && changed_files(&checkout.top, &entry.origin.commit, commit)
-                    .is_some_and(|files| !files.iter().any(|file| footprint.includes(file)))
+                && changed_files(&checkout.top, &entry.origin.commit, commit).is_some_and(is_unread)
         })
     }
 

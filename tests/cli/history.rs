@@ -132,6 +132,34 @@ fn a_file_that_a_benchmark_reads_is_part_of_it() {
 }
 
 #[test]
+fn so_is_a_file_that_it_only_looks_for() {
+    let Some(project) = Project::spinning("") else {
+        return;
+    };
+    let look = "spin(1000 * u64::from(std::fs::exists(\"extra\").unwrap()));";
+    project.edit("src/lib.rs", "spin(1000); // one", look);
+    project.commit();
+    project.0.write("app/extra", "");
+    project.commit();
+    project.history("HEAD~1.. one --limit Ir=2%", 3);
+}
+
+#[test]
+fn a_bisection_follows_a_benchmark_from_its_first_commit() {
+    let Some(project) = Project::spinning("") else {
+        return;
+    };
+    project.edit("src/lib.rs", "fn two", "fn added");
+    project.commit();
+    let slower = project.commit_steps("two", 1000, 2000);
+    project.commit_as("nothing");
+    assert_eq!(
+        steps(&project.history("HEAD~3.. --bisect", 0).0),
+        [("added", &*slower)]
+    );
+}
+
+#[test]
 fn a_bisection_finds_every_step_and_measures_only_what_moved() {
     let Some(project) = Project::spinning("") else {
         return;

@@ -18,6 +18,9 @@ use crate::store::Counts;
 const BLIND_SPOT: &str = "A bisection looks only between counts that differ, so a rise that was \
     later undone is invisible to it. Leave out `--bisect` to measure every commit.";
 
+const REMEMBERED: &str = "A compiler's error and a benchmark's failure are remembered. To try them \
+    again, remove the folder `history` in the store, which is `target/profiler` by default.";
+
 pub struct HistoryReport<'a> {
     pub points: &'a [Point],
     pub series: Vec<Series<'a>>,
@@ -65,8 +68,13 @@ pub fn query<'a>(history: &'a History, project: &Project) -> Answer<HistoryRepor
         notes.push(BLIND_SPOT.to_owned());
     }
 
+    let gaps = gaps(&history.points);
+    if !gaps.is_empty() {
+        notes.push(REMEMBERED.to_owned());
+    }
+
     let mut warnings = history.warnings.clone();
-    warnings.extend(gaps(&history.points));
+    warnings.extend(gaps);
     warnings.extend(rename_advice(&series, &history.points));
     let mut counts = series.iter().flat_map(Series::counted);
     let event = counts.find_map(|(_, counts)| counts.of(&history.search.limits[0].event));

@@ -69,22 +69,21 @@ impl History {
         let series = self.series();
         let mut stretches: Vec<(Range<usize>, Vec<usize>, &Series)> = Vec::new();
         for series in &series {
-            for pair in series.counted().windows(2) {
-                let [(from, old), (to, new)] = [pair[0], pair[1]];
-                let untried = self.untried(series, from + 1..to);
-                if !untried.is_empty() && self.search.step_between(old, new).is_some() {
-                    stretches.push((from..to, untried, series));
+            for stretch in self.stretches_with_a_change(series) {
+                let untried = self.untried(series, stretch.clone());
+                if !untried.is_empty() {
+                    stretches.push((stretch, untried, series));
                 }
             }
         }
 
         let (stretch, untried, _) = stretches.first()?;
-        let middle = stretch.start.midpoint(stretch.end);
+        let middle = stretch.start.midpoint(stretch.end - 1);
         let point = *untried.iter().min_by_key(|point| point.abs_diff(middle))?;
         let wanting = stretches
             .iter()
             .filter(|(_, untried, _)| untried.contains(&point));
-        let benchmarks = wanting.filter_map(|(_, _, series)| series.next_form_after(point));
+        let benchmarks = wanting.map(|(_, _, series)| series.next_form_after(point));
 
         let mut distinct: Vec<&Vec<usize>> =
             stretches.iter().map(|(_, untried, _)| untried).collect();
@@ -95,6 +94,29 @@ impl History {
             benchmarks: Some(benchmarks.cloned().collect()),
             left: distinct.iter().map(|untried| halvings(untried.len())).sum(),
         })
+    }
+
+    /// The points between which a benchmark takes a step, gets its first count, or has its last.
+    fn stretches_with_a_change(&self, series: &Series) -> Vec<Range<usize>> {
+        let counted = series.counted();
+        let (Some(&(first, _)), Some(&(last, _))) = (counted.first(), counted.last()) else {
+            return Vec::new();
+        };
+        let mut stretches = Vec::new();
+        for pair in counted.windows(2) {
+            let [(from, old), (to, new)] = [pair[0], pair[1]];
+            if self.search.step_between(old, new).is_some() {
+                stretches.push(from + 1..to);
+            }
+        }
+        let is_tried = |&point: &usize| self.untried(series, point..point + 1).is_empty();
+        stretches.extend((0..first).rfind(is_tried).map(|lacking| lacking + 1..first));
+        stretches.extend(
+            (last + 1..self.points.len())
+                .find(is_tried)
+                .map(|lacking| last + 1..lacking),
+        );
+        stretches
     }
 
     /// The points at which a benchmark may have a count that is not known.
@@ -108,11 +130,10 @@ impl History {
 }
 
 impl Series<'_> {
-    /// The benchmark as this point has it, if that is known, or else the next that does.
-    fn next_form_after(&self, point: usize) -> Option<&Benchmark> {
-        self.at[point..]
-            .iter()
-            .find_map(|&found| Some(&found?.benchmark))
+    /// The benchmark as this point has it, if that is known, or else the next that does, or the last.
+    fn next_form_after(&self, point: usize) -> &Benchmark {
+        let next = self.at[point..].iter().flatten().next();
+        next.map_or(self.benchmark, |found| &found.benchmark)
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
 use std::{env, fs};
 
+use bstr::ByteSlice;
 use object::{Object, ObjectSection, SectionKind};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -56,6 +58,29 @@ impl Plan {
                 fs::read(path).unwrap_or_default().hash(&mut checksum);
             }
         }
+        self.each_loaded_section(|bytes| bytes.hash(&mut checksum));
+        checksum.finish()
+    }
+
+    /// Whether the programs or their arguments spell the name of one of these files. A benchmark may
+    /// ask whether a file exists, or how large it is, without opening it.
+    pub fn names_any(&self, files: &[PathBuf]) -> bool {
+        let names = files.iter().filter_map(|file| file.file_name());
+        let is_in = |bytes: &[u8]| {
+            names
+                .clone()
+                .any(|name| bytes.contains_str(name.as_encoded_bytes()))
+        };
+        let mut arguments = self
+            .steps
+            .iter()
+            .flat_map(|step| &step.invocation.arguments);
+        let mut is_named = arguments.any(|argument| is_in(argument.as_encoded_bytes()));
+        self.each_loaded_section(|bytes| is_named |= is_in(bytes));
+        is_named
+    }
+
+    fn each_loaded_section(&self, mut visit: impl FnMut(&[u8])) {
         let builds = self
             .recorders
             .iter()
@@ -68,11 +93,10 @@ impl Plan {
             };
             for section in file.sections() {
                 if section.address() != 0 && section.kind() != SectionKind::Note {
-                    section.data().unwrap_or_default().hash(&mut checksum);
+                    visit(section.data().unwrap_or_default());
                 }
             }
         }
-        checksum.finish()
     }
 }
 

@@ -229,7 +229,7 @@ impl Worktrees {
                     commit,
                 ],
             )
-            .and_then(|_| git(path, ["clean", "-ffdx", "--exclude=Cargo.lock"]))
+            .and_then(|_| git(path, ["clean", "-ffdx"]))
         } else {
             self.added.push((repository.to_owned(), path.to_owned()));
             let mut arguments = ["worktree", "add", "--force", "--detach"]
