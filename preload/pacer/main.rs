@@ -15,7 +15,7 @@ mod line;
 mod protocol;
 mod stopwatch;
 
-use core::ffi::{c_char, c_int, c_void};
+use core::ffi::{c_char, c_int, c_long, c_void};
 use core::ptr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
@@ -23,6 +23,12 @@ use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 use protocol::order;
 
 const RTLD_NEXT: *mut c_void = ptr::without_provenance_mut(usize::MAX);
+const ITIMER_PROF: c_int = 2;
+const SETITIMER: c_long = if cfg!(target_arch = "x86_64") {
+    38
+} else {
+    103
+};
 const NANOSECONDS: u64 = 1_000_000_000;
 const LASTING_ORDERS: u64 = order::STAGE | order::START_REGION | order::END_REGION;
 
@@ -37,9 +43,10 @@ static REMEMBERED: [(AtomicUsize, AtomicU64); 256] =
     [const { (AtomicUsize::new(0), AtomicU64::new(0)) }; 256];
 static REMEMBERED_COUNT: AtomicUsize = AtomicUsize::new(0);
 
-// SAFETY: these are the signatures that POSIX gives.
+// SAFETY: these are glibc's signatures.
 unsafe extern "C" {
     fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
+    fn syscall(number: c_long, ...) -> c_long;
     safe fn getppid() -> u32;
     safe fn _exit(status: c_int) -> !;
 }
@@ -74,6 +81,22 @@ pub unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Time) -> c_int {
         stopwatch::start_region();
     }
     result
+}
+
+/// Does nothing for the timer that drives a sampling profiler. Criterion starts any that a project has
+/// set up, and its signals would be counted.
+///
+/// # Safety
+///
+/// As for the C function.
+// SAFETY: replacing libc's symbol is the purpose, and the signature is libc's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn setitimer(timer: c_int, new: *const c_void, old: *mut c_void) -> c_int {
+    if timer == ITIMER_PROF {
+        return 0;
+    }
+    // SAFETY: the arguments are the caller's, who vouches for them.
+    unsafe { syscall(SETITIMER, c_long::from(timer), new, old) as c_int }
 }
 
 fn remembered(callers: [usize; 4]) -> Option<u64> {

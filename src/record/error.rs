@@ -129,7 +129,7 @@ pub enum RecordError {
     #[error("cannot list the benchmarks of `{target}`: {cause}\nCheck that `cargo bench` works")]
     CannotList { target: String, cause: String },
 
-    #[error("the run was interrupted, and nothing was saved")]
+    #[error("the run was interrupted, and what it was measuring was not saved")]
     Interrupted,
 
     #[error(transparent)]

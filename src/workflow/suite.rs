@@ -66,7 +66,7 @@ impl Suite {
         if let (Some(limit), Some(Baseline::Saved(_))) = (on_time, baseline) {
             bail!(
                 "`{limit}` needs both executables, and a saved suite has none; use `--against REV` \
-                 in place of `--baseline`"
+                 in place of `--baseline`, or give a `--limit` in place of that one"
             );
         }
         Ok(Self {

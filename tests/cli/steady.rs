@@ -66,6 +66,21 @@ fn the_work_of_a_first_iteration_is_kept_apart() {
 }
 
 #[test]
+fn state_that_cannot_be_warmed_is_pointed_out_and_a_benchmark_gets_to_clean_up() {
+    let Some(profiler) = in_suite() else { return };
+    let suite = profiler.json("bench --bench steady closure cleans --time --env FOLDER=$T/own");
+    let warnings = suite["warnings"].as_array().unwrap();
+    assert_eq!(warnings.len(), 1, "{warnings:?}");
+    assert!(
+        warnings[0]
+            .as_str()
+            .unwrap()
+            .contains("costs only about 4,0")
+    );
+    assert!(!profiler.path("own").exists());
+}
+
+#[test]
 fn what_other_code_has_left_in_the_heap_moves_no_count() {
     let Some(profiler) = in_suite() else { return };
     let [tidy, messy] = ["0000", "9000"].map(|blocks| {

@@ -106,6 +106,11 @@ impl Args {
         let done = job.run(&suite, baseline.as_ref(), self.save)?;
         let mut answer = bench::query(&done.new, done.old.as_ref(), &gate.renames)?;
         answer.warnings.extend(done.warnings);
+        if self.output.is_for_github() && !suite.has_limits() {
+            let warning =
+                "there are no limits, so no regression can fail this job; add `--limit Ir=2%`";
+            answer.warnings.push(warning.to_owned());
+        }
         if let Some(judgement) = done.judgement.as_ref().filter(|_| suite.has_limits()) {
             answer.data.mark(judgement);
         }

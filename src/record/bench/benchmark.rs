@@ -9,10 +9,10 @@ use super::harness;
 use crate::notation::separated;
 use crate::profile::{Iteration, Warning, WarningKind};
 use crate::record::error::cannot;
-use crate::record::pace::{self, Pace, Script};
+use crate::record::pace::Pace;
 use crate::record::process::supervise::Supervisor;
 use crate::record::recorder::Made;
-use crate::record::scope::{Timer, children_not_counted};
+use crate::record::scope::children_not_counted;
 use crate::record::{INSTRUCTIONS, Interrupts, Invocation, RecordError, Recorder};
 use crate::store::Record;
 
@@ -106,30 +106,13 @@ fn paced(
     {
         if let Some(script) = recorder.rehearse(&candidate, interrupts)? {
             candidate.pace = Some(match iteration {
-                Iteration::Steady => steady_pace(recorder, &candidate, script, interrupts)?,
+                Iteration::Steady => Pace::steady(script),
                 Iteration::First | Iteration::Tested => Pace::first_iteration(script),
             });
             return Ok(Some(candidate));
         }
     }
     Ok(None)
-}
-
-fn steady_pace(
-    recorder: &Recorder,
-    invocation: &Invocation,
-    script: Script,
-    interrupts: &Interrupts,
-) -> Result<Pace, RecordError> {
-    let steady = Pace::steady(script.clone());
-    if invocation.timer == Some(Timer::Criterion) {
-        let stage = recorder.stage(invocation, Some(steady.clone()), interrupts)?;
-        let is_even = stage.perform().and_then(pace::keeps_turns_even);
-        if !is_even.map_err(cannot("run the benchmark without valgrind"))? {
-            return Ok(Pace::steady_despite_linear_sampling(script));
-        }
-    }
-    Ok(steady)
 }
 
 fn instructions(record: &Record) -> i64 {

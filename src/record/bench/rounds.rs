@@ -172,6 +172,9 @@ fn round(stages: &[Stage], number: usize) -> Result<Vec<Vec<Turn>>, TimingError>
             }
         }
     }
+    for performer in performers.into_iter().flatten() {
+        performer.finish()?;
+    }
     Ok(turns)
 }
 

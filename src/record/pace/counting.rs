@@ -6,11 +6,13 @@
 use std::io;
 use std::ops::Range;
 
-use super::Pace;
 use super::line::Line;
 use super::prompter::{Cue, Prompter};
-use super::protocol::order;
+use super::protocol::{Answer, order};
 use super::readers::ClockReader;
+use super::{AGES, Pace};
+use crate::notation::separated;
+use crate::profile::Warning;
 use crate::record::Settings;
 use crate::record::scope::{Mark, Program, is_clock_function};
 use crate::record::tool::dumps::{self, Dump, Trigger};
@@ -24,6 +26,10 @@ const AROUND_READINGS: [&str; 3] = [
 /// This matches the pacer's function and libc's, which it calls. So the benchmark's own readings
 /// cost what they do without the pacer.
 const HIDE_PACER: [&str; 2] = ["--toggle-collect=clock_gettime*", "--collect-atstart=yes"];
+
+/// A second iteration may be cheaper by the harness's loop, or by one part in this many.
+const HARMLESS_INSTRUCTIONS: i64 = 200;
+const HARMLESS_SHARE: i64 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Conductor<'a> {
@@ -47,6 +53,8 @@ struct Cut {
 pub struct Regions {
     cuts: Vec<Cut>,
     pub last_turn: usize,
+    /// One with two iterations.
+    double_turn: Option<usize>,
 }
 
 impl Conductor<'_> {
@@ -68,19 +76,18 @@ impl Conductor<'_> {
         while let Some(inquiry) = self.line.next(&is_running)? {
             let turn = prompter.turn;
             let reader = ClockReader::of(&inquiry, 0, self.program);
+            if turn > last_turn {
+                inquiry.answer(after_last_turn(&reader));
+                continue;
+            }
             let Some(cue) = prompter.follow(&reader) else {
-                let is_wanted_later = prompter.is_in_script(&reader);
-                inquiry.answer(if is_wanted_later {
-                    [0; 3]
-                } else {
-                    reader.dismiss()
-                });
+                inquiry.answer(prompter.pass_over(&reader));
                 continue;
             };
 
-            let mut orders = cue.clock() | self.orders_around_turn(cue, turn, last_turn);
+            let mut orders = cue.clock() | self.orders_around_turn(cue, turn);
             if let Some(mark) = cue.mark
-                && (turn == 0 || turn == last_turn)
+                && self.is_counted(turn)
             {
                 let depth = reader.depth;
                 cuts.push(Cut { turn, mark, depth });
@@ -96,23 +103,66 @@ impl Conductor<'_> {
         if prompter.turn <= last_turn {
             cuts.clear();
         }
-        Ok(Regions { cuts, last_turn })
+        Ok(Regions {
+            cuts,
+            last_turn,
+            double_turn: self
+                .pace
+                .turns
+                .iter()
+                .position(|&iterations| iterations == 2),
+        })
     }
 
-    fn orders_around_turn(&self, cue: Cue, turn: usize, last_turn: usize) -> u64 {
+    fn is_counted(&self, turn: usize) -> bool {
+        turn == 0 || turn + 1 == self.pace.turns.len() || self.pace.turns.get(turn) == Some(&2)
+    }
+
+    fn orders_around_turn(&self, cue: Cue, turn: usize) -> u64 {
+        let is_last = turn + 1 == self.pace.turns.len();
+        let may_end = self.pace.ends_by_itself() || self.pace.script.is_quick;
         // Starting callgrind empties its simulated caches, and those are to be warm too.
         let may_pause = !self.is_arm64 && !self.settings.cache_sim && !self.settings.branch_sim;
         match (cue.opens_turn, cue.closes_turn) {
             (true, _) if turn == 0 => order::SETTLE_HEAP | order::START_CALLGRIND,
-            (true, _) if turn == last_turn => order::START_CALLGRIND,
-            (_, true) if turn == last_turn => order::EXIT,
-            (_, true) if turn == 0 && may_pause => order::STOP_CALLGRIND,
+            (true, _) if self.is_counted(turn) => order::START_CALLGRIND,
+            (_, true) if is_last && !may_end => order::EXIT,
+            (_, true) if is_last || may_pause => order::STOP_CALLGRIND,
             _ => 0,
         }
     }
 }
 
+/// Libtest measures on until seconds have passed.
+fn after_last_turn(reader: &ClockReader) -> Answer {
+    match &reader.reading {
+        Some(reading) if reading.is_elapsed && reading.readers[0] == "test::bench::iter" => {
+            [order::STAGE, 0, AGES]
+        }
+        _ => reader.dismiss(),
+    }
+}
+
 impl Regions {
+    /// Criterion calls a benchmark's closure anew for each turn. So what the closure makes is never
+    /// warm in a turn of one iteration, and that shows in a second iteration that costs far less.
+    pub fn cold_state(&self, all: &[Dump]) -> io::Result<Option<Warning>> {
+        let Some(double_turn) = self.double_turn else {
+            return Ok(None);
+        };
+        let one = dumps::instructions(&self.dumps_of(self.last_turn, all)?)?;
+        let second = dumps::instructions(&self.dumps_of(double_turn, all)?)? - one;
+        if one - second <= HARMLESS_INSTRUCTIONS.max(one / HARMLESS_SHARE) {
+            return Ok(None);
+        }
+        Ok(Some(Warning::notice(format!(
+            "the count includes the first use of something that the benchmark's closure makes, such \
+             as a buffer or a cache; a further iteration costs only about {} instructions. Make it \
+             outside the closure, so that the warm-up lasts",
+            separated(second.max(0))
+        ))))
+    }
+
     /// The dumps of one turn's regions. There are none if the run did not go as planned.
     pub fn dumps_of<'a>(&self, turn: usize, all: &'a [Dump]) -> io::Result<Vec<&'a Dump>> {
         let triggers: Vec<Trigger> = all.iter().map(Dump::trigger).collect::<io::Result<_>>()?;
@@ -188,6 +238,7 @@ mod tests {
         let regions = Regions {
             cuts: vec![cut(Mark::Start), cut(Mark::End)],
             last_turn: 0,
+            double_turn: None,
         };
         assert_eq!(regions.ranges_of(0, &triggers), vec![3..6]);
     }

@@ -23,16 +23,20 @@ pub use line::Line;
 pub use native::{Performer, Turn};
 pub use prompter::Script;
 pub use protocol::SOCKET_VARIABLE;
-pub use rehearsal::{keeps_turns_even, rehearse};
+pub use rehearsal::rehearse;
 
 /// `docs/numbers.md` has the measurement that this was chosen by.
-const WARM_UPS: usize = 5;
-/// No benchmark plans for longer than this, so criterion takes it for a reason to slow down.
-const AGES: u64 = 1_000_000 * 1_000_000_000;
+const WARM_UPS: usize = 10;
+/// Criterion's `--profile-time` doubles its turns until a second has passed, and then fills the rest
+/// of this many seconds with one more turn. No setting of a benchmark's can change that.
+const PROFILE_SECONDS: u64 = 10;
+const SECOND: u64 = 1_000_000_000;
+/// Longer than any machine has been running.
+const AGES: u64 = 1_000_000_000 * SECOND;
 /// Libtest fills this many nanoseconds with each turn after its first.
 const LIBTESTS_TURN: u64 = 1_000_000;
 
-/// How many iterations each turn of a benchmark has. The process ends after the last.
+/// How many iterations each turn of a benchmark has.
 #[derive(Clone)]
 pub struct Pace {
     pub script: Script,
@@ -47,14 +51,10 @@ impl Pace {
 
     /// The first iteration, the rest of the warm-up, and one more.
     pub fn steady(script: Script) -> Self {
-        let turns = vec![1; WARM_UPS + 1];
-        Self { script, turns }
-    }
-
-    /// The same under criterion's linear sampling, which has only one turn of a single iteration.
-    /// All the warming up must be done before it.
-    pub fn steady_despite_linear_sampling(script: Script) -> Self {
-        let turns = vec![1, 2, 4, 1];
+        let turns = match script.timer {
+            Timer::Criterion => vec![1, 2, 4, 8, 1],
+            Timer::Divan | Timer::Libtest => vec![1; WARM_UPS + 1],
+        };
         Self { script, turns }
     }
 
@@ -62,7 +62,6 @@ impl Pace {
     pub fn timing(script: Script, iterations: u64) -> Self {
         let turns = match script.timer {
             _ if iterations <= 1 => vec![1, 1],
-            // Only criterion's warm-up has turns whose sizes no setting can change.
             Timer::Criterion => (0..=iterations.ilog2()).map(|power| 1 << power).collect(),
             Timer::Divan => vec![iterations / 2; 4],
             Timer::Libtest => {
@@ -80,7 +79,7 @@ impl Pace {
     /// Turns the arguments that run a benchmark once into those that make the harness measure it.
     pub fn arguments(&self, once: &[OsString]) -> Vec<OsString> {
         let own = match self.script.timer {
-            Timer::Criterion => vec!["--noplot".to_owned()],
+            Timer::Criterion => vec![format!("--profile-time={PROFILE_SECONDS}")],
             Timer::Divan => vec![
                 format!("--sample-size={}", self.turns[0]),
                 format!("--sample-count={}", self.turns.len()),
@@ -97,12 +96,22 @@ impl Pace {
 
     /// How many nanoseconds a turn must seem to have taken, for the next to be as planned.
     fn seeming_time(&self, turn: usize) -> u64 {
+        let profile_time = PROFILE_SECONDS * SECOND;
         match (self.script.timer, self.turns.get(turn + 1)) {
-            (Timer::Criterion, Some(1)) => AGES,
-            (Timer::Libtest, Some(iterations)) => LIBTESTS_TURN / iterations,
-            // Criterion doubles its turns for as long as no time passes.
+            (Timer::Criterion, None) => profile_time,
+            (Timer::Criterion, Some(1)) => {
+                // At the speed so far, this leaves time for an iteration and a half.
+                let so_far: u64 = self.turns[..=turn].iter().sum();
+                profile_time * 2 * so_far / (2 * so_far + 3)
+            }
+            (Timer::Libtest, next) => LIBTESTS_TURN / next.unwrap_or(&1),
             _ => 0,
         }
+    }
+
+    /// Libtest cannot be kept from 300 more iterations, and the others end by themselves.
+    fn ends_by_itself(&self) -> bool {
+        self.script.timer != Timer::Libtest
     }
 }
 
@@ -119,8 +128,10 @@ mod tests {
     }
 
     #[test]
-    fn criterion_doubles_its_turns_until_one_takes_ages() {
-        let pace = Pace::steady_despite_linear_sampling(Script::new(Timer::Criterion));
-        assert_eq!([0, 1, 2].map(|turn| pace.seeming_time(turn)), [0, 0, AGES]);
+    fn criterion_is_left_time_for_one_iteration_after_its_warm_up() {
+        let pace = Pace::steady(Script::new(Timer::Criterion));
+        let warm_up: u64 = (0..4).map(|turn| pace.seeming_time(turn)).sum();
+        assert!(warm_up > SECOND && pace.seeming_time(3) == warm_up);
+        assert_eq!((PROFILE_SECONDS * SECOND - warm_up) / (warm_up / 15), 1);
     }
 }

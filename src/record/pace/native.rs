@@ -13,7 +13,7 @@ use crate::record::scope::{Mark, Program};
 
 /// A benchmark's process, which stands still between its turns.
 pub struct Performer<'a> {
-    pub process: NativeProcess<'a>,
+    process: NativeProcess<'a>,
     line: &'a Line,
     pace: &'a Pace,
     program: Program<'a>,
@@ -58,6 +58,14 @@ impl<'a> Performer<'a> {
         }
     }
 
+    /// Lets the process clean up after its last turn, if that takes no further iterations.
+    pub fn finish(mut self) -> io::Result<()> {
+        if self.pace.ends_by_itself() {
+            self.take_turn()?;
+        }
+        Ok(())
+    }
+
     /// `None` if the process ends first.
     pub fn take_turn(&mut self) -> io::Result<Option<Turn>> {
         let mut began = Instant::now();
@@ -70,12 +78,7 @@ impl<'a> Performer<'a> {
             let turn = self.prompter.turn;
             let reader = ClockReader::of(&inquiry, 0, self.program);
             let Some(cue) = self.prompter.follow(&reader) else {
-                let is_wanted_later = self.prompter.is_in_script(&reader);
-                inquiry.answer(if is_wanted_later {
-                    [0; 3]
-                } else {
-                    reader.dismiss()
-                });
+                inquiry.answer(self.prompter.pass_over(&reader));
                 continue;
             };
 

@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use super::protocol::order;
+use super::protocol::{Answer, order};
 use super::readers::ClockReader;
 use crate::record::scope::{Mark, Timer};
 
@@ -17,6 +17,8 @@ pub struct Script {
     pub(super) own_sites: HashMap<u64, Mark>,
     /// The `iter_custom` times nothing, and criterion's readings around it stand in.
     pub times_nothing: bool,
+    /// An iteration takes next to no time.
+    pub(super) is_quick: bool,
 }
 
 impl Script {
@@ -25,6 +27,7 @@ impl Script {
             timer,
             own_sites: HashMap::default(),
             times_nothing: false,
+            is_quick: false,
         }
     }
 }
@@ -51,7 +54,8 @@ pub struct Prompter<'a> {
     /// How many turns have closed.
     pub turn: usize,
     is_in_turn: bool,
-    is_in_region: bool,
+    /// The threads of an `iter_custom` may each have one. Together they count as one.
+    open_regions: usize,
 }
 
 impl<'a> Prompter<'a> {
@@ -60,20 +64,31 @@ impl<'a> Prompter<'a> {
             script,
             turn: 0,
             is_in_turn: false,
-            is_in_region: false,
+            open_regions: 0,
         }
     }
 
-    /// Whether the reader may have a cue later, even if it has none now.
-    pub fn is_in_script(&self, reader: &ClockReader) -> bool {
-        self.script.own_sites.contains_key(&reader.site)
+    /// The answer for a reader that has no cue now. One that may have a cue later must ask again.
+    pub fn pass_over(&self, reader: &ClockReader) -> Answer {
+        if self.script.own_sites.contains_key(&reader.site) {
+            return Answer::default();
+        }
+        reader.dismiss()
     }
 
     /// `None` for a reading that means nothing to the harness.
     pub fn follow(&mut self, reader: &ClockReader) -> Option<Cue> {
         let cue = self.cue(reader)?;
+        let open_before = self.open_regions;
+        self.open_regions = match cue.mark {
+            Some(Mark::Start) => open_before + 1,
+            Some(Mark::End) => open_before - 1,
+            None => 0,
+        };
+        if open_before > 0 && self.open_regions > 0 {
+            return None;
+        }
         self.is_in_turn = !cue.closes_turn;
-        self.is_in_region = cue.mark == Some(Mark::Start);
         self.turn += usize::from(cue.closes_turn);
         Some(cue)
     }
@@ -103,8 +118,10 @@ impl<'a> Prompter<'a> {
 
         // A benchmark that ends by jumping to the clock looks like its harness, but is out of turn.
         let is_in_order = match cue.mark {
-            Some(Mark::Start) => !self.is_in_region && (self.is_in_turn || cue.opens_turn),
-            Some(Mark::End) => self.is_in_region,
+            Some(Mark::Start) => {
+                (self.open_regions == 0 || cue.is_users) && (self.is_in_turn || cue.opens_turn)
+            }
+            Some(Mark::End) => self.open_regions > 0,
             None => cue.opens_turn || (cue.closes_turn && self.is_in_turn),
         };
         is_in_order.then_some(cue)

@@ -2,22 +2,16 @@
 //! harness that was not understood would measure for minutes under valgrind.
 
 use std::io;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::line::Line;
-use super::native::Performer;
 use super::prompter::{Prompter, Script};
+use super::protocol::order;
 use super::readers::ClockReader;
 use crate::record::process::native::NativeProcess;
 use crate::record::scope::{Mark, Program, Timer, custom_regions};
 
-/// What criterion says when it has planned its turns.
-static PLAN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"Collecting (\d+) samples in estimated .*\((\d+) iterations\)")
-        .expect("a valid pattern")
-});
+/// Libtest's 300 iterations are worth waiting for if one takes fewer nanoseconds than this.
+const QUICK: u64 = 1_000_000;
 
 /// `process` runs the benchmark once, as a test. `None` unless it ends well after just one turn.
 pub fn rehearse(
@@ -32,13 +26,15 @@ pub fn rehearse(
     let mut sites = Vec::new();
     let mut readings = Vec::new();
     let mut regions = 0;
+    let mut nanoseconds = 0;
     while let Some(inquiry) = line.next(|| process.is_running())? {
         let reader = ClockReader::of(&inquiry, sites.len(), program);
         let cue = prompter.follow(&reader);
         regions += usize::from(cue.is_some_and(|cue| cue.mark == Some(Mark::End)));
         let may_matter = may_keep_own_time && reader.reading.as_ref().is_some_and(|it| it.is_users);
         if cue.is_some() || may_matter {
-            inquiry.answer([0; 3]);
+            nanoseconds = inquiry.running;
+            inquiry.answer([order::START_REGION, 0, 0]);
             sites.push(reader.site);
             readings.extend(reader.reading);
         } else {
@@ -49,6 +45,7 @@ pub fn rehearse(
         return Ok(None);
     }
 
+    script.is_quick = nanoseconds < QUICK;
     if regions == 0 {
         for (start, end) in custom_regions(&readings) {
             script.own_sites.insert(sites[start.place], Mark::Start);
@@ -61,14 +58,4 @@ pub fn rehearse(
         }
     }
     Ok(Some(script))
-}
-
-/// Whether criterion gives every turn one iteration when it is slow, as it does unless the
-/// benchmark asks for linear sampling. `performer` must have the pace of a steady count.
-pub fn keeps_turns_even(mut performer: Performer) -> io::Result<bool> {
-    performer.take_turn()?;
-    performer.take_turn()?;
-    let output = performer.process.output()?;
-    let plan = PLAN.captures(&output);
-    Ok(plan.is_some_and(|plan| plan[1] == plan[2]))
 }

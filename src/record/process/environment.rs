@@ -121,14 +121,14 @@ impl Environment {
         let line = Line::open_in(self.folder()).map_err(cannot("open a socket in /tmp"))?;
         let name = SOCKET_VARIABLE.to_string_lossy().into_owned();
         self.variables.insert(name.into(), line.path.clone().into());
-        // The pacer ends a program before that can remove its temporary files.
+        // Libtest may be ended before a benchmark has removed its temporary files.
         let folder = self.folder().into();
         self.variables.entry("TMPDIR".into()).or_insert(folder);
         Ok(line)
     }
 
     /// It is removed with this.
-    pub fn folder(&self) -> &Path {
+    fn folder(&self) -> &Path {
         self.scratch.path()
     }
 

@@ -1,8 +1,6 @@
 //! Runs a program without valgrind.
 
-use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -15,19 +13,11 @@ pub struct NativeProcess<'a> {
     interrupts: &'a Interrupts,
     child: Child,
     started: Instant,
-    output: PathBuf,
 }
 
 impl<'a> NativeProcess<'a> {
-    /// All that it prints goes into a file in `folder`.
-    pub fn start(
-        process: &Process,
-        stdin: Stdio,
-        folder: &Path,
-        interrupts: &'a Interrupts,
-    ) -> io::Result<Self> {
-        let output = folder.join("output");
-        let file = File::create(&output)?;
+    /// What it prints is dropped. If it fails, the run under valgrind shows why.
+    pub fn start(process: &Process, stdin: Stdio, interrupts: &'a Interrupts) -> io::Result<Self> {
         let mut command = Command::new(process.program());
         command
             .args(&process.command[1..])
@@ -35,14 +25,13 @@ impl<'a> NativeProcess<'a> {
             .env_clear()
             .envs(process.environment.iter().cloned())
             .stdin(stdin)
-            .stdout(file.try_clone()?)
-            .stderr(file);
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let started = Instant::now();
         Ok(Self {
             interrupts,
             child: command.spawn()?,
             started,
-            output,
         })
     }
 
@@ -71,10 +60,6 @@ impl<'a> NativeProcess<'a> {
         let elapsed = self.started.elapsed();
         let time = elapsed.saturating_sub(platform::time_waiting_for_a_core(&self.child));
         Ok(self.wait()?.success().then_some(time))
-    }
-
-    pub fn output(&self) -> io::Result<String> {
-        Ok(String::from_utf8_lossy(&fs::read(&self.output)?).into_owned())
     }
 }
 

@@ -87,6 +87,6 @@ impl Stage<'_> {
             folder: launched.folder.clone(),
         };
         let stdin = self.invocation.stdin.open()?.unwrap_or_else(Stdio::null);
-        NativeProcess::start(&process, stdin, self.environment.folder(), self.interrupts)
+        NativeProcess::start(&process, stdin, self.interrupts)
     }
 }

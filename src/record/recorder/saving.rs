@@ -292,6 +292,11 @@ fn count_turn<'a>(
         is_cut: true,
         ..Counted::default()
     };
+    if turn > 0 {
+        counted
+            .warnings
+            .extend(regions.cold_state(&outputs.launched.dumps)?);
+    }
     if dumps::start_a_process(&counted.launched)? {
         counted.warnings.push(scope::children_not_counted());
     }

@@ -127,6 +127,17 @@ fn with_wildcard_first(pattern: &str) -> String {
     format!("?{}", rest.unwrap_or(pattern))
 }
 
+/// The sum of the first event.
+pub fn instructions(dumps: &[&Dump]) -> io::Result<i64> {
+    let mut sum = 0;
+    for dump in dumps {
+        let totals = dump.header(b"totals:")?;
+        let first = totals.split_whitespace().next();
+        sum += first.and_then(|count| count.parse().ok()).unwrap_or(0);
+    }
+    Ok(sum)
+}
+
 /// Whether a process was started in any of these dumps.
 pub fn start_a_process(dumps: &[&Dump]) -> io::Result<bool> {
     any_match(dumps, &PROCESS_START)

@@ -1,8 +1,9 @@
 //! Benchmarks whose first iteration is unlike the later ones, and ones that are timed.
 
-use std::env;
+use std::cell::LazyCell;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
+use std::{env, fs};
 
 use criterion::{BatchSize, Criterion, SamplingMode};
 use suite::*;
@@ -31,6 +32,16 @@ fn main() {
     c.bench_function("sleeps", |b| b.iter(sleep));
     c.bench_function("sleeps in its set-up", |b| {
         b.iter_batched(sleep, |()| spin(STEPS), BatchSize::PerIteration);
+    });
+    c.bench_function("state in its closure", |b| {
+        let table = LazyCell::new(|| spin(100 * STEPS));
+        b.iter(|| (*table, spin(STEPS)));
+    });
+    c.bench_function("cleans up", |b| {
+        let folder = env::var("FOLDER").unwrap();
+        fs::create_dir(&folder).unwrap();
+        b.iter(|| spin(STEPS));
+        fs::remove_dir(folder).unwrap();
     });
     let mut group = c.benchmark_group("linear");
     group.sampling_mode(SamplingMode::Linear).sample_size(10);
