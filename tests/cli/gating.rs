@@ -355,3 +355,22 @@ fn a_seed_from_the_clock_repeats_even_where_it_is_inlined() {
         project.json(line, 0)["totals"]
     );
 }
+
+#[test]
+fn a_baseline_takes_the_compiled_dependencies_and_is_still_reused() {
+    let Some(project) = Project::spinning("") else {
+        return;
+    };
+    // Its build script writes a source file into the build's folder.
+    project.edit(
+        "Cargo.toml",
+        "[package]",
+        "[dependencies]\nserde_core = '1'\n[package]",
+    );
+    project.commit();
+    project.edit("src/lib.rs", "spin(1000); // one", "spin(2000); // one");
+    let line = "bench --lib one --against HEAD --limit Ir=2%";
+    let log = project.run(line).exits(3).stderr;
+    assert_eq!(log.matches("Compiling serde_core").count(), 1, "{log}");
+    project.run(line).exits(3).says("Reusing");
+}

@@ -19,6 +19,8 @@ pub struct Inputs {
 pub struct Traces {
     workspace: PathBuf,
     build_folder: PathBuf,
+    /// Where the user's own build is. A dependency that was copied from there still names its files.
+    pub copied_from: Option<PathBuf>,
     profile: String,
     /// The folder of each package.
     packages: BTreeMap<PackageId, PathBuf>,
@@ -49,6 +51,7 @@ impl Traces {
         Self {
             workspace: workspace.to_owned(),
             build_folder: build_folder.to_owned(),
+            copied_from: None,
             profile: profile.to_owned(),
             packages,
             scripts: scripts.to_vec(),
@@ -78,6 +81,7 @@ impl Traces {
         let downloaded = self.packages.iter().filter(|(id, _)| !is_local(id));
         let mut settled: Vec<PathBuf> = downloaded.map(|(_, folder)| folder.clone()).collect();
         settled.push(self.build_folder.clone());
+        settled.extend(self.copied_from.clone());
         settled.extend(home::cargo_home());
         for file in found.files {
             if !settled.iter().any(|folder| file.starts_with(folder)) && file.is_file() {

@@ -81,18 +81,14 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
     let Messages {
         artifacts, scripts, ..
     } = &messages;
-    let traces = Arc::new(Traces::new(
-        project.root(),
-        build_folder,
-        &profile,
-        artifacts,
-        scripts,
-    ));
+    let mut traces = Traces::new(project.root(), build_folder, &profile, artifacts, scripts);
     if let Some(other) = &target.other_commit {
+        traces.copied_from = Some(other.users_build_folder.clone());
         for package in traces.local_packages() {
             other.require_own_version(package)?;
         }
     }
+    let traces = Arc::new(traces);
 
     let mut launches = Vec::new();
     for mut process in messages.launches.iter().cloned() {
