@@ -17,7 +17,7 @@ use super::output_file::OutputFile;
 use super::{Outcome, Usage, held_messages, message};
 use crate::layout::Layout;
 use crate::query::Answer;
-use crate::query::compare::verdict::Violation;
+use crate::query::compare::violation::Violation;
 use crate::render::{Format, Style, render};
 
 /// The values of `--format`. They mirror [`Format`], so that clap stays out of the public API.

@@ -26,7 +26,7 @@ pub use subject::Subject;
 pub use table::{Reader, Role, Table};
 
 use crate::query::Answer;
-use crate::query::compare::verdict::Violation;
+use crate::query::compare::violation::Violation;
 
 /// The version of every report's JSON. Adding a field does not change it.
 const SCHEMA: u32 = 1;

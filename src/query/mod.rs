@@ -27,7 +27,7 @@ pub mod warnings;
 use crate::analysis::select::pattern::PatternError;
 use crate::profile::{EventError, Profile};
 use crate::session::Session;
-use compare::verdict::Violation;
+use compare::violation::Violation;
 use options::Order;
 
 #[derive(Debug, thiserror::Error)]

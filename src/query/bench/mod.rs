@@ -9,7 +9,7 @@ mod suite;
 
 use super::compare::diff::Diff;
 use super::compare::gate::Judgement;
-use super::compare::verdict::Violation;
+use super::compare::violation::Violation;
 use super::warnings::{self, ByName};
 use super::{Answer, QueryError};
 use crate::analysis::Figure;

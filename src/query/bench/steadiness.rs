@@ -6,7 +6,8 @@ use super::OpenSuite;
 use crate::analysis::heap::allocations;
 use crate::notation::separated;
 use crate::query::compare::limit::ALLOCATIONS;
-use crate::query::compare::verdict::{Verdict, Violation};
+use crate::query::compare::verdict::Verdict;
+use crate::query::compare::violation::Violation;
 use crate::session::Session;
 
 /// Two measurements of an unsteady count may lie close together by chance. So its breach

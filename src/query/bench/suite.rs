@@ -14,6 +14,7 @@ use crate::query::compare::case::{
 };
 use crate::query::compare::gate::{self, Judgement, Trial};
 use crate::query::compare::limit::Limit;
+use crate::query::compare::violation;
 use crate::session::{OpenError, Session};
 use crate::store::{Benchmark, Counts, Found, IndexedBenchmark, Run};
 
@@ -204,7 +205,7 @@ impl OpenSuite {
             trials.push(Trial { limit, cases });
         }
         let mut verdict = gate::judge(&trials, renames)?;
-        gate::explain(&mut verdict, &trials);
+        violation::explain(&mut verdict.violations, &trials);
         for (limit, pair) in timed {
             if let Some(&Ok(timing)) = pair.timing {
                 verdict.judge_time(limit, &pair.benchmark.name, &pair.label, timing);

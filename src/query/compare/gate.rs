@@ -8,7 +8,7 @@ use super::diff::{Change, SharedEvent};
 use super::functions::{self, FunctionChange, MatchBy};
 use super::limit::{ALLOCATIONS, Limit};
 use super::verdict::{Cost, Verdict};
-use crate::analysis::code::ledger::Ledger;
+use super::violation;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
 use crate::notation::counted;
@@ -105,7 +105,7 @@ pub fn check(gate: &Gate, old: Option<&Session>, new: &Session) -> Judgement {
     }
     let mut verdict = judge(&trials, renames)?;
     if gate.explains {
-        explain(&mut verdict, &trials);
+        violation::explain(&mut verdict.violations, &trials);
     }
     Ok(verdict)
 }
@@ -155,40 +155,6 @@ pub fn judge_indexed(limits: &[Limit], cases: &[IndexedCase]) -> Verdict {
         }
     }
     verdict
-}
-
-/// Gives each breach the lines that grew, or for a ceiling those that cost most.
-pub fn explain(verdict: &mut Verdict, trials: &[Trial]) {
-    for Trial { limit, cases } in trials {
-        for case in cases {
-            let mut ledgers = None;
-            for breach in &mut verdict.violations {
-                if breach.limit == limit.to_string()
-                    && breach.label.as_deref() == case.name().label()
-                {
-                    let (old, new) = ledgers.get_or_insert_with(|| ledgers_of(limit, case));
-                    breach.explain(old.as_ref(), new);
-                    breach.root = case
-                        .run()
-                        .profile()
-                        .provenance
-                        .recording
-                        .roots
-                        .first()
-                        .cloned();
-                }
-            }
-        }
-    }
-}
-
-fn ledgers_of(limit: &Limit, case: &Case) -> (Option<Ledger>, Ledger) {
-    let ledger = |side: &Session| {
-        let events = Vec::from_iter(side.profile().measure(&limit.event));
-        Ledger::of(side.analysis(), &events)
-    };
-    let old = case.baseline().filter(|_| limit.needs_baseline());
-    (old.map(ledger), ledger(case.run()))
 }
 
 /// A workload that both sides have.

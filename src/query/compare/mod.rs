@@ -9,3 +9,4 @@ mod lines;
 #[cfg(test)]
 mod tests;
 pub mod verdict;
+pub mod violation;

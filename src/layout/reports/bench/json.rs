@@ -8,7 +8,7 @@ use crate::analysis::timing::Timing;
 use crate::layout::reports::diff::{self, RowJson as CauseJson};
 use crate::profile::Iteration;
 use crate::query::bench::{BenchmarkRow, Side, SuiteReport};
-use crate::query::compare::verdict::Violation;
+use crate::query::compare::violation::Violation;
 use crate::store::{Benchmark, Harness, TargetName};
 
 #[derive(Serialize)]
