@@ -1,10 +1,11 @@
 //! `history`: a trend for each benchmark, and under them the steps, with their commits and lines.
 
+mod json;
+
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::analysis::code::ledger::Culprit;
 use crate::analysis::heap::allocations::ALLOCATIONS;
 use crate::layout::{Block, Cell, Document, Layout, Role, Table, Tone, culprits};
 use crate::notation::{counted, separated, signed_percent};
@@ -20,92 +21,11 @@ const LEAST_SPAN: f64 = 0.05;
 /// How many of one commit's steps get their lines.
 const MOST_FOR_A_COMMIT: usize = 3;
 
-type Totals<'a> = &'a IndexMap<String, i64>;
-
-#[derive(Serialize)]
-struct HistoryJson<'a> {
-    rows: Vec<RowJson<'a>>,
-    steps: Vec<StepJson<'a>>,
-    notes: &'a [String],
-}
-
-#[derive(Serialize)]
-struct RowJson<'a> {
-    commit: &'a str,
-    subject: &'a str,
-    benchmarks: IndexMap<&'a str, Totals<'a>>,
-    error: Option<String>,
-}
-
-#[derive(Serialize)]
-struct StepJson<'a> {
-    commit: &'a str,
-    benchmark: &'a str,
-    old: Totals<'a>,
-    new: Totals<'a>,
-    event: &'a str,
-    candidates: Vec<&'a str>,
-    causes: Vec<CauseJson<'a>>,
-    notes: &'a [String],
-}
-
-#[derive(Serialize)]
-struct CauseJson<'a> {
-    name: String,
-    source: Option<&'a str>,
-    change: i64,
-    estimated: bool,
-}
-
-impl<'a> StepJson<'a> {
-    fn new(step: &'a Step) -> Self {
-        let cause = |culprit: &'a Culprit| CauseJson {
-            name: culprit.name(),
-            source: culprit.source.as_deref(),
-            change: culprit.growth(),
-            estimated: culprit.is_estimate(),
-        };
-        let candidates: Vec<&str> = step
-            .commits
-            .iter()
-            .map(|it| it.commit.id.as_str())
-            .collect();
-        Self {
-            commit: candidates.last().copied().unwrap_or_default(),
-            benchmark: &step.label,
-            old: &step.old.totals,
-            new: &step.new.totals,
-            event: step.event,
-            candidates,
-            causes: step.culprits.iter().map(cause).collect(),
-            notes: &step.notes,
-        }
-    }
-}
-
 impl Layout for HistoryReport<'_> {
     const NAME: &'static str = "history";
 
     fn json(&self) -> impl Serialize {
-        let mut rows = Vec::new();
-        for (index, Point { commit, entry }) in self.points.iter().enumerate() {
-            let counts = counts_at(self, index);
-            rows.extend(entry.as_ref().map(|entry| {
-                RowJson {
-                    commit: &commit.id,
-                    subject: &commit.subject,
-                    benchmarks: counts
-                        .map(|(label, counts)| (label, &counts.totals))
-                        .collect(),
-                    error: entry.problem(),
-                }
-            }));
-        }
-        HistoryJson {
-            rows,
-            steps: self.steps.iter().map(StepJson::new).collect(),
-            notes: &self.notes,
-        }
+        json::of(self)
     }
 
     fn lay_out(&self, document: &mut Document) {
