@@ -7,8 +7,6 @@
 use std::fs::File;
 use std::io;
 
-use foldhash::HashMap;
-
 use crate::parse::parse;
 use crate::profile::{CallInstruction, Detail, NodeId, Profile, UNKNOWN};
 use crate::record::tool::dumps::Dump;
@@ -67,10 +65,6 @@ pub struct Program<'a> {
 }
 
 pub fn find(dumps: &[Dump], program: Program) -> io::Result<Vec<ClockReading>> {
-    let mut finder = Finder {
-        program,
-        functions_at: HashMap::default(),
-    };
     let mut readings = Vec::new();
     for (index, dump) in dumps.iter().enumerate() {
         // The dump at the end of the process is not one of a reading.
@@ -81,7 +75,7 @@ pub fn find(dumps: &[Dump], program: Program) -> io::Result<Vec<ClockReading>> {
         let profile = parse(&name, File::open(&dump.path)?, Detail::Addresses);
         let profile = profile.map_err(io::Error::other)?;
         for call in &profile.call_instructions {
-            readings.extend(finder.reading(&profile, call, index));
+            readings.extend(program.reading(&profile, call, index));
         }
     }
     Ok(readings)
@@ -100,15 +94,9 @@ pub fn reads_the_clock(profile: &Profile) -> bool {
     })
 }
 
-struct Finder<'a> {
-    program: Program<'a>,
-    /// A loop reads the clock at the same address each time.
-    functions_at: HashMap<u64, Vec<SourceFunction>>,
-}
-
-impl Finder<'_> {
+impl Program<'_> {
     fn reading(
-        &mut self,
+        self,
         profile: &Profile,
         call: &CallInstruction,
         dump: usize,
@@ -126,17 +114,15 @@ impl Finder<'_> {
         if !way.any(|each| each.name.contains("Instant")) {
             return None;
         }
-        ClockReading::by(&functions, dump, self.program.roots)
+        ClockReading::by(&functions, dump, self.roots)
     }
 
     /// The function that made a call, and then each that it was inlined into.
-    fn callers(&mut self, profile: &Profile, call: &CallInstruction) -> Vec<SourceFunction> {
+    fn callers(self, profile: &Profile, call: &CallInstruction) -> Vec<SourceFunction> {
         let object = profile.objects.get(profile.nodes[call.caller].object);
         let mut functions = Vec::new();
-        if self.program.executable.path.as_os_str() == object {
-            let known = self.functions_at.entry(call.address);
-            let symbolizer = self.program.symbolizer;
-            functions.clone_from(known.or_insert_with(|| symbolizer.functions_at(call.address)));
+        if self.executable.path.as_os_str() == object {
+            functions = self.symbolizer.functions_at(call.address);
         }
         if functions.is_empty() {
             functions.push(SourceFunction {

@@ -4,12 +4,13 @@
 //! stored or shared. It lives on a thread of its own, which takes requests.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{io, thread};
 
 use addr2line::Context;
 use addr2line::gimli::AbbreviationsCacheStrategy;
+use foldhash::HashMap;
 use typed_arena::Arena;
 
 use super::declarations::Declarations;
@@ -23,6 +24,8 @@ use crate::source::executable::Executable;
 /// Without usable debug info, its thread ends at once, and every answer is empty.
 pub struct Symbolizer {
     requests: Sender<Request>,
+    /// A benchmark reads the clock at the same few addresses again and again, and waits meanwhile.
+    known: Mutex<HashMap<u64, Vec<SourceFunction>>>,
 }
 
 enum Request {
@@ -45,7 +48,10 @@ impl Symbolizer {
     pub fn start(executable: Arc<Executable>) -> io::Result<Self> {
         let (requests, received) = mpsc::channel();
         thread::Builder::new().spawn(move || serve(&executable, &received))?;
-        Ok(Self { requests })
+        Ok(Self {
+            requests,
+            known: Mutex::default(),
+        })
     }
 
     /// The inline frames of a profile that was read at [`crate::profile::Detail::Addresses`].
@@ -61,7 +67,9 @@ impl Symbolizer {
 
     /// The function at an address, and then each that it was inlined into.
     pub fn functions_at(&self, address: u64) -> Vec<SourceFunction> {
-        self.ask(|answer| Request::FunctionsAt { address, answer })
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let look_up = || self.ask(|answer| Request::FunctionsAt { address, answer });
+        known.entry(address).or_insert_with(look_up).clone()
     }
 
     /// The code whose innermost line is in a file whose path has one of these parts.
