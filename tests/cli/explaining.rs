@@ -324,9 +324,9 @@ fn a_closure_on_the_line_that_calls_it_is_not_among_the_lines_callees() {
     );
 }
 
-/// Records a release build of one of the programs in `testdata/explained`.
+/// Records a release build of one of the programs in `testdata/programs`.
 fn recorded(program: &str) -> Option<Project> {
-    let source = std::fs::read_to_string(testdata(&format!("explained/{program}.rs"))).unwrap();
+    let source = std::fs::read_to_string(testdata(&format!("programs/{program}.rs"))).unwrap();
     let manifest = "[package]\nname = 'app'\nedition = '2021'\n[workspace]\n";
     let project = Project::with_files(&[("Cargo.toml", manifest), ("src/main.rs", &source)])?;
     project.json("callgrind --release", 0);
