@@ -156,11 +156,7 @@ impl<P: Progress> Job<P> {
     /// One of the user's suites, or else a copy of one that `history` has kept.
     fn reusable(&self, commit: &str, setup: Setup) -> Result<Option<Run>> {
         let project = self.own.project()?;
-        let stands_in = |run: &Run| {
-            let origin = run.record.origin.as_ref();
-            run.succeeded()
-                && origin.is_some_and(|it| it.commit == commit && project.would_repeat(it, setup))
-        };
+        let stands_in = |run: &Run| project.reusable_origin(run, commit, setup).is_some();
         if let Some(run) = self.store.runs(&[])?.runs.into_iter().rfind(stands_in) {
             return Ok(Some(run));
         }

@@ -69,11 +69,8 @@ impl<P: Progress> Job<P> {
         if let Some(entry) = indexed.find(|entry| project.would_repeat(&entry.origin, setup)) {
             return Ok(Some(entry));
         }
-        for run in saved.iter().rev().filter(|run| run.succeeded()) {
-            if let Some(origin) = &run.record.origin
-                && origin.commit == commit
-                && project.would_repeat(origin, setup)
-            {
+        for run in saved.iter().rev() {
+            if let Some(origin) = project.reusable_origin(run, commit, setup) {
                 let mut entry = IndexEntry::new(origin.clone());
                 entry.benchmarks = OpenSuite::open(run.clone())?.for_index();
                 self.store.add_to_index(&entry)?;
@@ -177,8 +174,8 @@ impl<P: Progress> Walk<'_, P> {
             .origin(&point.commit.id, inputs.variables, self.setup);
         let programs = plan.checksum_of_programs();
 
-        let twin = self.twin(&point.commit.id, &plan, programs, checkout);
-        let earlier = point.entry.as_ref().or(twin);
+        let twin = || self.twin(&point.commit.id, &plan, programs, checkout);
+        let earlier = point.entry.as_ref().or_else(twin);
         let mut entry = IndexEntry::new(origin);
         for benchmark in plan.benchmarks() {
             let mut known = earlier.iter().flat_map(|earlier| &earlier.benchmarks);

@@ -15,7 +15,7 @@ use crate::record::build::cargo;
 use crate::record::git::git;
 use crate::record::notes::metadata;
 use crate::record::{Project, Stdin, Target};
-use crate::store::SuiteOrigin;
+use crate::store::{Run, SuiteOrigin};
 
 /// How the names start of the variables that cargo and rustc read for every build.
 const FOR_EVERY_BUILD: [&str; 5] = [
@@ -101,6 +101,18 @@ impl Plan {
 }
 
 impl Project {
+    /// The origin of a saved suite, if that can stand in for a new measurement of `commit`.
+    pub fn reusable_origin<'a>(
+        &self,
+        run: &'a Run,
+        commit: &str,
+        setup: Setup,
+    ) -> Option<&'a SuiteOrigin> {
+        let origin = run.record.origin.as_ref()?;
+        (run.succeeded() && origin.commit == commit && self.would_repeat(origin, setup))
+            .then_some(origin)
+    }
+
     /// Whether a measurement of that commit would now have the same inputs.
     pub fn would_repeat(&self, origin: &SuiteOrigin, setup: Setup) -> bool {
         *origin == self.origin(&origin.commit, origin.variables.clone(), setup)

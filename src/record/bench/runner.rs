@@ -42,9 +42,7 @@ impl Runner<'_> {
                 .map(|(index, step)| self.measure(plan, step, index, &staging))
                 .collect()
         });
-        if self.interrupts.signal().is_some() {
-            return Err(RecordError::Interrupted);
-        }
+        self.interrupts.check()?;
         let record = suite_record(plan, results);
         Ok(Staged { staging, record })
     }
