@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::git;
 use super::revision::{is_shallow, repository_of, resolve};
+use super::{Repository, git};
 use crate::record::{Project, RecordError};
 
 #[derive(Clone, Debug)]
@@ -40,7 +40,10 @@ impl CommitRange {
 
         let mut warning = None;
         let later = log(&repository, &format!("{first}..{last}"))?;
-        if git(&repository, ["merge-base", "--is-ancestor", &first, &last]).is_err() {
+        if repository
+            .git(["merge-base", "--is-ancestor", &first, &last])
+            .is_err()
+        {
             shallow().map_or(Ok(()), Err)?;
             warning = Some(format!(
                 "`{start}` is not an ancestor of `{end}`, so its own changes are part of the first step"
@@ -57,14 +60,15 @@ impl CommitRange {
     }
 }
 
-fn log(repository: &Path, range: &str) -> Result<Vec<LoggedCommit>, RecordError> {
+fn log(repository: &Repository, range: &str) -> Result<Vec<LoggedCommit>, RecordError> {
     let options = [
         "rev-list",
         "--first-parent",
         "--reverse",
         "--pretty=oneline",
     ];
-    let text = git(repository, options.into_iter().chain([range, "--"]))
+    let text = repository
+        .git(options.into_iter().chain([range, "--"]))
         .map_err(|reason| RecordError::Git(format!("git cannot list the commits: {reason}")))?;
     let commits = text.lines().map(|line| {
         let (id, subject) = line.split_once(' ').unwrap_or((line, ""));

@@ -1,9 +1,8 @@
 //! The commit that `--against` names.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
 
-use super::git;
+use super::Repository;
 use crate::record::{Project, RecordError};
 
 /// A commit of the repository that holds a project.
@@ -11,7 +10,7 @@ pub struct Revision {
     /// As the user spelled it.
     name: String,
     pub commit: String,
-    repository: PathBuf,
+    repository: Repository,
 }
 
 impl Revision {
@@ -31,16 +30,16 @@ impl Revision {
     /// A commit that is no ancestor of `HEAD` has changes of its own, which show as the user's.
     pub fn warning(&self) -> Option<String> {
         let repository = &self.repository;
-        if git(
-            repository,
-            ["merge-base", "--is-ancestor", &self.commit, "HEAD"],
-        )
-        .is_ok()
+        if repository
+            .git(["merge-base", "--is-ancestor", &self.commit, "HEAD"])
+            .is_ok()
         {
             return None;
         }
         // A shallow clone cuts the history off, but a commit still names its parents.
-        let head = git(repository, ["cat-file", "commit", "HEAD"]).unwrap_or_default();
+        let head = repository
+            .git(["cat-file", "commit", "HEAD"])
+            .unwrap_or_default();
         if head.contains(&format!("\nparent {}", self.commit)) {
             return None;
         }
@@ -57,35 +56,32 @@ impl Revision {
     }
 }
 
-pub(super) fn repository_of(project: &Project) -> Result<PathBuf, RecordError> {
-    let top = git(project.root(), ["rev-parse", "--show-toplevel"]).map_err(|reason| {
+pub(super) fn repository_of(project: &Project) -> Result<Repository, RecordError> {
+    Repository::around(project.root()).map_err(|reason| {
         RecordError::Git(format!(
             "measuring another commit needs a git repository ({reason}); use `--save` and \
              `--baseline`"
         ))
-    })?;
-    Ok(top.into())
+    })
 }
 
-pub(super) fn resolve(name: &str, repository: &Path) -> Result<String, RecordError> {
+pub(super) fn resolve(name: &str, repository: &Repository) -> Result<String, RecordError> {
     if let Some((start, _)) = name.split_once("..") {
         return Err(RecordError::Git(format!(
             "`{name}` is a range, and one commit is needed; write `{start}` or `{start}...`"
         )));
     }
     let wanted = format!("{name}^{{commit}}");
-    git(
-        repository,
-        ["rev-parse", "--verify", "--end-of-options", &wanted],
-    )
-    .map_err(|_| unknown(name, repository))
+    repository
+        .git(["rev-parse", "--verify", "--end-of-options", &wanted])
+        .map_err(|_| unknown(name, repository))
 }
 
 /// As in git, a side that is left out is `HEAD`.
-fn merge_base(left: &str, right: &str, repository: &Path) -> Result<String, RecordError> {
+fn merge_base(left: &str, right: &str, repository: &Repository) -> Result<String, RecordError> {
     let [left, right] = [left, right].map(|name| if name.is_empty() { "HEAD" } else { name });
     let (one, other) = (resolve(left, repository)?, resolve(right, repository)?);
-    git(repository, ["merge-base", &one, &other]).map_err(|_| {
+    repository.git(["merge-base", &one, &other]).map_err(|_| {
         let remedy = if is_shallow(repository) {
             "this clone is shallow, so run `git fetch --unshallow`"
         } else {
@@ -97,8 +93,11 @@ fn merge_base(left: &str, right: &str, repository: &Path) -> Result<String, Reco
     })
 }
 
-pub(super) fn is_shallow(repository: &Path) -> bool {
-    git(repository, ["rev-parse", "--is-shallow-repository"]).as_deref() == Ok("true")
+pub(super) fn is_shallow(repository: &Repository) -> bool {
+    repository
+        .git(["rev-parse", "--is-shallow-repository"])
+        .as_deref()
+        == Ok("true")
 }
 
 impl fmt::Display for Revision {
@@ -107,13 +106,13 @@ impl fmt::Display for Revision {
     }
 }
 
-fn unknown(name: &str, repository: &Path) -> RecordError {
+fn unknown(name: &str, repository: &Repository) -> RecordError {
     if !is_shallow(repository) {
         return RecordError::Git(format!(
             "git knows no commit `{name}`; check the name, or run `git fetch`"
         ));
     }
-    let remotes = git(repository, ["remote"]).unwrap_or_default();
+    let remotes = repository.git(["remote"]).unwrap_or_default();
     let fetch = match name.split_once('/') {
         _ if name.contains(['~', '^']) || is_short_id(name) => "git fetch --unshallow".to_owned(),
         Some((remote, branch)) if remotes.lines().any(|known| known == remote) => {

@@ -4,30 +4,22 @@ use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use crate::profile::{Meta, Recording, Warning, meta_key};
+use crate::record::git::git;
 use crate::source::finder;
 
 const MOST_KEYS: usize = 1000;
 
 /// The commit, and whether tracked files differ from it. Empty outside a git repository.
 pub fn checkout(folder: &Path) -> Meta {
-    let git = Command::new("git")
-        .args(["--no-optional-locks", "status"])
-        .args([
-            "--porcelain=v2",
-            "--branch",
-            "--ignore-submodules=untracked",
-        ])
-        .current_dir(folder)
-        .stdin(Stdio::null())
-        .output();
-    let Ok(git) = git else {
-        return Meta::new();
-    };
-
-    let status = String::from_utf8_lossy(&git.stdout);
+    let arguments = [
+        "status",
+        "--porcelain=v2",
+        "--branch",
+        "--ignore-submodules=untracked",
+    ];
+    let status = git(folder, arguments).unwrap_or_default();
     let commit = status
         .lines()
         .find_map(|line| line.strip_prefix("# branch.oid "));

@@ -19,6 +19,7 @@ use super::head_start;
 use super::inputs::Traces;
 use super::launch::{Build, Launch, Process};
 use crate::record::error::cannot;
+use crate::record::git::forget_repository;
 use crate::record::notes::metadata;
 use crate::record::{Project, RecordError, Target};
 use crate::store::TargetName;
@@ -51,6 +52,8 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
     let mut cargo = build_command(target, &profile)?;
     let mut build_folder = project.build_folder();
     if let Some(other) = &target.other_commit {
+        // A build script may well run git.
+        forget_repository(&mut cargo);
         // In the user's build folder, cargo would later take the baseline's build for theirs.
         if build_folder != project.target_folder() {
             let folder = serde_json::Value::from(other.target_folder.to_string_lossy());
@@ -190,7 +193,7 @@ fn build_command(target: &Target, profile: &str) -> Result<Command, RecordError>
 
 /// Takes the variables that were set for `cargo` alone out of the program's environment.
 fn restore_variables(process: &mut Process, cargo: &Command) {
-    for (key, _) in cargo.get_envs() {
+    for (key, _) in cargo.get_envs().filter(|(_, value)| value.is_some()) {
         process.environment.retain(|(other, _)| other != key);
         if let Some(original) = env::var_os(key) {
             process.environment.push((key.to_owned(), original));
