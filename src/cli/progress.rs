@@ -39,7 +39,7 @@ impl Progress for Terminal {
         message::hint(text);
     }
 
-    fn while_running<T>(&self, what: String, run: impl FnOnce(Option<Relay>) -> T) -> T {
+    fn while_running<T>(&self, what: String, run: impl FnOnce(Arc<dyn Relay>) -> T) -> T {
         let running = Running::start(what);
         run(running.relay())
     }
@@ -136,13 +136,8 @@ impl Running {
         Self { spinner }
     }
 
-    /// Where the program's output must go, so that the spinner keeps out of its way.
-    pub fn relay(&self) -> Option<Relay> {
-        if !io::stderr().is_terminal() {
-            return None;
-        }
-        let spinner = Arc::clone(&self.spinner);
-        Some(Arc::new(move |bytes| lock(&spinner).print(bytes)))
+    pub fn relay(&self) -> Arc<dyn Relay> {
+        self.spinner.clone()
     }
 
     /// Reports that one of several runs has ended.
@@ -152,6 +147,24 @@ impl Running {
         spinner.hide();
         message::status("Ran", &format!("{label} ({progress})"));
         spinner.bar.set_message(progress);
+    }
+}
+
+/// The program's output passes through here, so that the spinner keeps out of its way.
+impl Relay for Mutex<Spinner> {
+    fn takes_output(&self) -> bool {
+        io::stderr().is_terminal()
+    }
+
+    fn output(&self, bytes: &[u8]) {
+        lock(self).print(bytes);
+    }
+
+    fn hint(&self, text: &str) {
+        let spinner = lock(self);
+        spinner.hide();
+        message::hint(text);
+        spinner.bar.set_message(printable::line(text).into_owned());
     }
 }
 

@@ -102,6 +102,7 @@ pub fn hide_callgrind_only(option: clap::Arg) -> clap::Arg {
             | "no_stacks"
             | "jumps"
             | "only"
+            | "many_calls"
             | "with_harness"
             | "separate_threads"
             | "cache_sim"
@@ -167,6 +168,9 @@ pub struct RunArgs {
     /// Measure only inside this function
     #[arg(long, value_name = "PATTERN", help_heading = "Run")]
     only: Option<String>,
+    /// Make `--only` fast for a function that is called very often
+    #[arg(long, requires = "only", help_heading = "Run")]
+    many_calls: bool,
     /// Measure the test harness too, and not only the tests
     #[arg(long, conflicts_with = "only", help_heading = "Run")]
     with_harness: bool,
@@ -281,6 +285,7 @@ impl RunArgs {
             },
             jumps: self.jumps,
             only: self.only.clone(),
+            many_calls: self.many_calls,
             with_harness: self.with_harness,
             deterministic: self.deterministic,
             neutral_paths: false,

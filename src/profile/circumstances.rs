@@ -82,6 +82,7 @@ pub enum RunOption {
     Jumps,
     SeparateThreads,
     Only(String),
+    ManyCalls,
     Deterministic,
     /// Any other, such as `cache-sim`. All of these change what is counted.
     Counting(String),
@@ -90,6 +91,7 @@ pub enum RunOption {
 impl RunOption {
     fn read(text: &str) -> Self {
         match (text, text.split_once('=')) {
+            ("many-calls", _) => Self::ManyCalls,
             ("jumps", _) => Self::Jumps,
             ("separate-threads", _) => Self::SeparateThreads,
             ("deterministic", _) => Self::Deterministic,
@@ -115,6 +117,7 @@ impl fmt::Display for RunOption {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Stacks(depth) => write!(f, "--stacks={depth}"),
+            Self::ManyCalls => f.write_str("--many-calls"),
             Self::Jumps => f.write_str("--jumps"),
             Self::SeparateThreads => f.write_str("--separate-threads"),
             Self::Only(pattern) => write!(f, "--only={pattern}"),

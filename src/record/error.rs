@@ -101,10 +101,10 @@ pub enum RecordError {
     NoTestRan,
 
     #[error(
-        "{0} the program must run again, but its standard input cannot be repeated; give it a \
-         file, a pipe or `< /dev/null`"
+        "with `--against`, each side needs the program's standard input, which cannot be repeated; \
+         give it a file, a pipe or `< /dev/null`"
     )]
-    CannotRepeat(String),
+    CannotRepeat,
 
     #[error("nothing was collected: {0}")]
     NothingCollected(String),

@@ -9,6 +9,8 @@ mod naming;
 mod program;
 mod suite;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
 pub use baseline::Baseline;
@@ -31,8 +33,7 @@ pub trait Progress {
     fn status(&self, verb: &str, text: &str);
     fn warning(&self, text: &str);
     fn hint(&self, text: &str);
-    /// `run` is told where the program's output must go, if not to standard error.
-    fn while_running<T>(&self, what: String, run: impl FnOnce(Option<Relay>) -> T) -> T;
+    fn while_running<T>(&self, what: String, run: impl FnOnce(Arc<dyn Relay>) -> T) -> T;
     fn while_measuring<T>(&self, benchmarks: usize, measure: impl FnOnce(&OnDone) -> T) -> T;
     /// `read` is given a wrapper for each of its files.
     fn while_reading<T>(&self, bytes: u64, read: impl FnOnce(&dyn Fn(Reader) -> Reader) -> T) -> T;

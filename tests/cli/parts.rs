@@ -26,14 +26,10 @@ fn an_instance_that_calls_another_is_counted_fully() {
     let Some(profiler) = Profiler::in_demo() else {
         return;
     };
-    // The second size is past the number of calls at which a run is usually started again.
-    for rows in [10, 6000] {
-        let whole = profiler.json(&format!("{PARTS} -- nested {rows}"));
-        let part = profiler.json(&format!("{PARTS} --only add_up -- nested {rows}"));
-        let function = row(&part, "parts::add_up");
-        assert_eq!(part["totals"], row(&whole, "parts::add_up")["self"]);
-        assert_eq!(function["calls"], rows + 1);
-    }
+    let whole = profiler.json(&format!("{PARTS} -- nested 10"));
+    let part = profiler.json(&format!("{PARTS} --only add_up -- nested 10"));
+    assert_eq!(part["totals"], row(&whole, "parts::add_up")["self"]);
+    assert_eq!(row(&part, "parts::add_up")["calls"], 11);
 }
 
 #[test]
@@ -93,26 +89,15 @@ fn calls_from_outside_the_part_do_not_count() {
 }
 
 #[test]
-fn a_function_with_very_many_calls_is_measured_in_a_second_run() {
+fn a_function_with_very_many_calls_has_a_fast_way() {
     let Some(profiler) = Profiler::in_demo() else {
         return;
     };
-    let line = format!("{PARTS} --only through_a_helper --format json -- calls");
-    let once = profiler.run(&format!("{line} 1")).exits(0).json();
-
-    let input = vec![b'x'; 300_000];
-    let piped = profiler.run_with_input(&format!("{line} 1000000"), &input);
-    profiler.write("input", &input);
-    let file = std::fs::File::open(profiler.path("input")).unwrap();
-    let mut command = profiler.command(&format!("{line} 1000000"));
-    let redirected = Output::of(command.stdin(file).output().unwrap());
-
-    for output in [piped, redirected] {
-        let report = output.exits(0).says("read 300000 bytes").json();
-        assert_eq!(total(&report), 1_000_000 * total(&once));
-        assert_warns(&report, "run again");
-        assert_warns(&report, "upper bounds");
-    }
+    let line = format!("{PARTS} --only through_a_helper");
+    let once = profiler.json(&format!("{line} -- calls 1"));
+    let many = profiler.json(&format!("{line} --many-calls -- calls 1000000"));
+    assert_eq!(total(&many), 1_000_000 * total(&once));
+    assert_warns(&many, "upper bounds");
 }
 
 #[test]
@@ -139,7 +124,14 @@ fn work_that_may_be_missing_fails_a_gate() {
         return;
     };
     for (options, warning) in [
-        ("--only on_a_worker -- worker 8000", "other threads"),
+        (
+            "--only on_a_worker --many-calls -- worker 80",
+            "other threads",
+        ),
+        (
+            "--only add_up --many-calls -- nested 10",
+            "several instances",
+        ),
         ("--trace-children -- killed-child", "left no profile"),
     ] {
         profiler
@@ -222,21 +214,25 @@ fn a_thread_that_outlives_the_function_is_mentioned() {
 const MANIFEST: (&str, &str) = ("Cargo.toml", "[package]\nname = 'app'\nedition = '2024'\n");
 
 #[test]
-fn a_program_that_changes_a_file_is_counted_in_one_run() {
+fn a_program_that_rewrites_a_file_runs_once_and_to_its_end() {
     let main = r#"
         #[inline(never)]
         fn job(number: u32) { std::hint::black_box(number); }
         fn main() {
-            let is_first_run = !std::fs::exists("done").unwrap();
-            std::fs::write("done", "yes").unwrap();
-            (0..if is_first_run { 7000 } else { 1 }).for_each(job);
+            let old = std::fs::read_to_string("data").unwrap();
+            let mut file = std::fs::File::create("data").unwrap();
+            (0..old.parse().unwrap()).for_each(job);
+            std::io::Write::write_all(&mut file, b"done").unwrap();
         }"#;
-    let Some(project) = Project::with_files(&[MANIFEST, ("src/main.rs", main)]) else {
+    let files = [MANIFEST, ("src/main.rs", main), ("data", "12000")];
+    let Some(project) = Project::with_files(&files) else {
         return;
     };
-    let report = project.json("callgrind --release --only app::job", 0);
-    assert_eq!(row(&report, "app::job")["calls"], 7000);
+    let output = project.run("callgrind --release --only app::job --format json");
+    let report = output.exits(0).says("add `--many-calls`").json();
+    assert_eq!(row(&report, "app::job")["calls"], 12000);
     assert_eq!(report["warnings"], json!([]));
+    assert_eq!(project.0.read("app/data"), "done");
 }
 
 #[test]

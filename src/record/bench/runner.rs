@@ -11,7 +11,7 @@ use super::plan::{Plan, Step};
 use crate::profile::{Circumstances, Recording, Warning, WarningKind, meta_key};
 use crate::record::error::cannot;
 use crate::record::process::supervise::Supervisor;
-use crate::record::{Interrupts, Invocation, RecordError};
+use crate::record::{Interrupts, Invocation, RecordError, Relay};
 use crate::store::{Record, Staged, Staging, Store};
 
 /// What the list of runs shows as a suite's target.
@@ -62,20 +62,14 @@ impl Runner<'_> {
             (self.on_done)(&step.benchmark.name, Some(fault));
             return Err(fault.clone());
         }
-        let output = Arc::new(Mutex::new(Vec::new()));
-        let collected = Arc::clone(&output);
+        let output = Arc::new(LastOutput::default());
         let supervisor = Supervisor {
             interrupts: self.interrupts,
-            relay: Some(Arc::new(move |bytes| {
-                keep_end(
-                    &mut collected.lock().unwrap_or_else(PoisonError::into_inner),
-                    bytes,
-                );
-            })),
+            relay: output.clone(),
         };
 
         let result = record(plan, step, index, staging, supervisor);
-        let output = output.lock().unwrap_or_else(PoisonError::into_inner);
+        let output = output.0.lock().unwrap_or_else(PoisonError::into_inner);
         let output = String::from_utf8_lossy(&output);
         let has_failed = result.is_err() && self.interrupts.signal().is_none();
         (self.on_done)(&step.benchmark.name, has_failed.then_some(&output));
@@ -83,9 +77,23 @@ impl Runner<'_> {
     }
 }
 
-fn keep_end(output: &mut Vec<u8>, bytes: &[u8]) {
-    output.extend_from_slice(bytes);
-    output.drain(..output.len().saturating_sub(OUTPUT_BYTES));
+/// The end of what a benchmark prints.
+#[derive(Default)]
+struct LastOutput(Mutex<Vec<u8>>);
+
+impl Relay for LastOutput {
+    fn takes_output(&self) -> bool {
+        true
+    }
+
+    fn output(&self, bytes: &[u8]) {
+        let mut output = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        output.extend_from_slice(bytes);
+        let surplus = output.len().saturating_sub(OUTPUT_BYTES);
+        output.drain(..surplus);
+    }
+
+    fn hint(&self, _: &str) {}
 }
 
 fn record(

@@ -1,8 +1,8 @@
-//! Runs the program under valgrind, and does so again if its function is entered too often.
+//! Runs the program under valgrind, once and to its end.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{io, panic, thread};
+use std::{panic, thread};
 
 use tempfile::TempDir;
 
@@ -12,10 +12,10 @@ use crate::profile::Warning;
 use crate::record::build::launch::Process;
 use crate::record::error::cannot;
 use crate::record::pace::{Conductor, Regions};
-use crate::record::scope::{DumpLimit, Scope};
+use crate::record::scope::{DumpWatch, Scope};
 use crate::record::tool::arm64;
 use crate::record::tool::outputs::Outputs;
-use crate::record::{Invocation, RecordError, Settings, Stdin, Valgrind};
+use crate::record::{Invocation, RecordError, Settings, Valgrind};
 
 /// A run that is about to be made.
 pub struct Run<'a> {
@@ -38,10 +38,9 @@ pub struct Run<'a> {
 pub struct Finished {
     pub exit: Exit,
     pub outputs: Outputs,
-    /// The scope that was measured in the end, which may have another method than the one given.
     pub scope: Scope,
-    /// Set if the program had to run a second time.
-    pub second_run: Option<Warning>,
+    /// Set if the function of `--only` was called too often for all calls to be kept.
+    pub dropped_calls: Option<Warning>,
     /// Set if the run had a conductor.
     pub regions: Option<Regions>,
     /// Holds the files of `outputs`.
@@ -50,38 +49,24 @@ pub struct Finished {
 
 impl Run<'_> {
     pub fn make(&self, scope: &Scope) -> Result<Finished, RecordError> {
-        let mut stdin = self.invocation.stdin.clone();
         let folder = self.new_folder()?;
         if let Some(conductor) = self.conductor {
             return self.make_paced(conductor, scope, folder);
         }
-        let Some(function) = scope.function() else {
-            let exit = self.start(scope, folder.path(), &stdin, |_| Ok(false))?;
+        let Some(function) = scope.cut_function() else {
+            let exit = self.start(scope, folder.path(), || false)?;
             return self.finish(exit, scope, folder);
         };
 
-        if matches!(stdin, Stdin::Inherited) {
-            stdin = Stdin::replayed();
-        }
-        let mut limit = DumpLimit::new(function, folder.path());
-        let exit = self.start(scope, folder.path(), &stdin, |id| limit.is_exceeded(id))?;
-        if !exit.was_stopped {
-            return self.finish(exit, scope, folder);
-        }
-
-        let mut warning = limit
-            .warning(exit.process_id)
-            .map_err(cannot("read valgrind's dumps"))?;
-        if self.needs_repair {
-            warning = arm64::toggle_warning(&function.name);
-        }
-        drop(folder);
-        let scope = scope.with_toggle(function);
-        let folder = self.new_folder()?;
-        let exit = self.start(&scope, folder.path(), &stdin, |_| Ok(false))?;
+        let mut watch = DumpWatch::new(function, folder.path());
+        let exit = self.start(scope, folder.path(), || {
+            // A folder that cannot be read is no reason to stop the program, and shows again below.
+            let _ = watch.look(&*self.supervisor.relay);
+            false
+        })?;
         Ok(Finished {
-            second_run: Some(warning),
-            ..self.finish(exit, &scope, folder)?
+            dropped_calls: watch.finish().map_err(cannot("read valgrind's dumps"))?,
+            ..self.finish(exit, scope, folder)?
         })
     }
 
@@ -95,8 +80,7 @@ impl Run<'_> {
         let (exit, regions) = thread::scope(|threads| {
             let leading = threads.spawn(|| conductor.lead(|| !has_ended.load(Ordering::Relaxed)));
             // Without answers, the program would wait for ever.
-            let must_stop = |_| Ok(leading.is_finished());
-            let exit = self.start(scope, folder.path(), &self.invocation.stdin, must_stop);
+            let exit = self.start(scope, folder.path(), || leading.is_finished());
             has_ended.store(true, Ordering::Relaxed);
             (exit, leading.join())
         });
@@ -107,25 +91,20 @@ impl Run<'_> {
         })
     }
 
-    /// Runs valgrind until it ends, or until `must_stop` says so for its process id.
+    /// Runs valgrind until it ends, or until `must_stop` says so.
     fn start(
         &self,
         scope: &Scope,
         folder: &Path,
-        stdin: &Stdin,
-        mut must_stop: impl FnMut(u32) -> io::Result<bool>,
+        mut must_stop: impl FnMut() -> bool,
     ) -> Result<Exit, RecordError> {
+        let stdin = &self.invocation.stdin;
         let opened = stdin.open().map_err(cannot("open standard input"))?;
-        let opened = opened.ok_or_else(|| match scope.function() {
-            Some(function) if scope.is_toggled() => {
-                RecordError::CannotRepeat(format!("`{}` is entered so often that", function.name))
-            }
-            _ => RecordError::CannotRepeat("with `--against`,".to_owned()),
-        })?;
+        let opened = opened.ok_or(RecordError::CannotRepeat)?;
         let valgrind = self.process(scope, folder);
-        let exit = self.supervisor.run(&valgrind, opened, |process_id| {
+        let exit = self.supervisor.run(&valgrind, opened, || {
             stdin.feed()?;
-            must_stop(process_id)
+            Ok(must_stop())
         });
         let exit = exit.map_err(cannot("run valgrind"))?;
         stdin.feed().map_err(cannot("read standard input"))?;
@@ -166,7 +145,7 @@ impl Run<'_> {
             exit,
             outputs,
             scope: scope.clone(),
-            second_run: None,
+            dropped_calls: None,
             regions: None,
             _folder: folder,
         })

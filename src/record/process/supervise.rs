@@ -23,8 +23,13 @@ const SIGNAL_DELAY: Duration = Duration::from_millis(250);
 const OUTPUT_DELAY: Duration = Duration::from_millis(250);
 const POLL: Duration = Duration::from_millis(4);
 
-/// Takes the program's output, where it is not to go straight to standard error.
-pub type Relay = Arc<dyn Fn(&[u8]) + Send + Sync>;
+/// Passes on to the user what happens during a run.
+pub trait Relay: Send + Sync {
+    /// If not, the program's output goes straight to standard error.
+    fn takes_output(&self) -> bool;
+    fn output(&self, bytes: &[u8]);
+    fn hint(&self, text: &str);
+}
 
 /// How valgrind's process ended.
 pub struct Exit {
@@ -32,24 +37,22 @@ pub struct Exit {
     pub status: ExitStatus,
     /// The signal that this process got meanwhile.
     pub interruption: Option<i32>,
-    /// It was killed because the caller asked for that.
-    pub was_stopped: bool,
 }
 
 #[derive(Clone)]
 pub struct Supervisor<'a> {
     pub interrupts: &'a Interrupts,
-    pub relay: Option<Relay>,
+    pub relay: Arc<dyn Relay>,
 }
 
 impl Supervisor<'_> {
-    /// `must_stop` is asked every few milliseconds, with valgrind's process id. If it says so, or
-    /// fails, the program and its children are killed.
+    /// `must_stop` is asked every few milliseconds. If it says so, or fails, the
+    /// program and its children are killed.
     pub fn run(
         &self,
         valgrind: &Process,
         stdin: Stdio,
-        must_stop: impl FnMut(u32) -> io::Result<bool>,
+        must_stop: impl FnMut() -> io::Result<bool>,
     ) -> io::Result<Exit> {
         let mut command = Command::new(platform::own_executable()?);
         command
@@ -62,10 +65,10 @@ impl Supervisor<'_> {
 
         // Our standard output holds the report and nothing else.
         command.stdout(io::stderr());
-        let output_ended = match &self.relay {
-            Some(relay) => Some(relay_output(&mut command, Arc::clone(relay))?),
-            None => None,
-        };
+        let mut output_ended = None;
+        if self.relay.takes_output() {
+            output_ended = Some(relay_output(&mut command, Arc::clone(&self.relay))?);
+        }
 
         let mut child = command.spawn()?;
         // The command holds the pipe open, so the output would never end while it lives.
@@ -79,11 +82,11 @@ impl Supervisor<'_> {
             let _ = output_ended.recv_timeout(OUTPUT_DELAY);
         }
 
+        ended?;
         Ok(Exit {
             process_id: child.id(),
             status,
             interruption: self.interrupts.signal(),
-            was_stopped: ended?.is_none(),
         })
     }
 
@@ -91,15 +94,15 @@ impl Supervisor<'_> {
     fn wait(
         &self,
         child: &mut Child,
-        mut must_stop: impl FnMut(u32) -> io::Result<bool>,
+        mut must_stop: impl FnMut() -> io::Result<bool>,
     ) -> io::Result<Option<ExitStatus>> {
         let mut forwarder = SignalForwarder::default();
         loop {
             if let Some(status) = child.try_wait()? {
                 return Ok(Some(status));
             }
-            // An interrupted program is about to end, and must not be started again.
-            if must_stop(child.id())? && self.interrupts.signal().is_none() {
+            // An interrupted program is about to end, and still leaves a profile.
+            if must_stop()? && self.interrupts.signal().is_none() {
                 return Ok(None);
             }
             match forwarder.next_signal(self.interrupts) {
@@ -111,7 +114,7 @@ impl Supervisor<'_> {
 }
 
 /// Sends both of the command's output streams to `relay`. The channel tells when they have ended.
-fn relay_output(command: &mut Command, relay: Relay) -> io::Result<mpsc::Receiver<()>> {
+fn relay_output(command: &mut Command, relay: Arc<dyn Relay>) -> io::Result<mpsc::Receiver<()>> {
     let (mut reader, writer) = io::pipe()?;
     command.stdout(writer.try_clone()?).stderr(writer);
 
@@ -119,7 +122,7 @@ fn relay_output(command: &mut Command, relay: Relay) -> io::Result<mpsc::Receive
     thread::Builder::new().spawn(move || {
         let mut buffer = vec![0; 64 << 10];
         while let Ok(length @ 1..) = reader.read(&mut buffer) {
-            relay(&buffer[..length]);
+            relay.output(&buffer[..length]);
         }
         let _ = sender.send(());
     })?;

@@ -225,7 +225,7 @@ impl Recorder {
         invocation: &Invocation,
         store: &Store,
         interrupts: &Interrupts,
-        relay: Option<Relay>,
+        relay: Arc<dyn Relay>,
     ) -> Result<Staged, RecordError> {
         let staging = store.stage()?;
         let supervisor = Supervisor { interrupts, relay };

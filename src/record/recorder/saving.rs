@@ -194,11 +194,14 @@ impl Recorder {
             Some(failure) => recording.warnings.insert(0, failure.into_warning()),
             None => finished.scope.check(&self.settings, profile)?,
         }
-        recording.warnings.extend(finished.second_run.clone());
+        recording.warnings.extend(finished.dropped_calls.clone());
         recording.warnings.extend(finished.scope.warnings(profile));
         if arm64::needs_repair(self.tool(), &self.executable) {
             let warning = arm64::unwinding_warning(profile, self.settings.only.is_some());
             recording.warnings.extend(warning);
+            if self.settings.many_calls {
+                recording.warn(arm64::toggle_warning());
+            }
         }
 
         // The store must know that a run is unusable without reading its profile.

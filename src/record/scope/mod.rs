@@ -2,6 +2,7 @@
 //! benchmark's harness times.
 
 mod children;
+mod dump_watch;
 mod function;
 mod readings;
 mod region;
@@ -19,11 +20,11 @@ use crate::profile::{Profile, TIMED_REGION, Warning, WarningKind};
 use crate::source::debug_file;
 use crate::source::executable::Executable;
 pub use children::not_counted as children_not_counted;
+pub use dump_watch::DumpWatch;
 use function::OnlyFunction;
 pub use readings::{ClockReading, Program, is_clock_function, is_time_code, reads_the_clock};
 pub use test_heap::TestHeap;
 pub use timed::{Mark, Timer, custom_regions, times_nothing};
-pub use toggle::DumpLimit;
 
 /// Libtest calls every test and benchmark through an instance of this.
 const TEST_ENTRY: &str = "test::__rust_begin_short_backtrace";
@@ -105,9 +106,12 @@ impl Scope {
             // A stripped program's symbols are in its separate debug file.
             let separate = debug_file::read(executable);
             let symbols = separate.as_ref().unwrap_or(executable);
-            Method::Cut(MeasuredPart::Function(OnlyFunction::find(
-                pattern, symbols,
-            )?))
+            let function = OnlyFunction::find(pattern, symbols)?;
+            if settings.many_calls {
+                Method::Toggle(function)
+            } else {
+                Method::Cut(MeasuredPart::Function(function))
+            }
         } else if skips_harness {
             Method::Cut(MeasuredPart::TestBodies)
         } else if has_libtest && settings.tool == Tool::Dhat && !settings.with_harness
@@ -133,8 +137,12 @@ impl Scope {
         scope
     }
 
-    pub fn is_toggled(&self) -> bool {
-        matches!(self.method, Method::Toggle(_))
+    /// The name of the function at each of whose calls the run is cut.
+    pub fn cut_function(&self) -> Option<&str> {
+        match &self.method {
+            Method::Cut(MeasuredPart::Function(function)) => Some(&function.name),
+            _ => None,
+        }
     }
 
     pub fn sorts_stacks(&self) -> bool {
@@ -146,7 +154,7 @@ impl Scope {
     }
 
     /// The function of `--only`.
-    pub fn function(&self) -> Option<&OnlyFunction> {
+    fn function(&self) -> Option<&OnlyFunction> {
         match &self.method {
             Method::Cut(MeasuredPart::Function(function)) | Method::Toggle(function) => {
                 Some(function)
@@ -166,14 +174,6 @@ impl Scope {
             Method::Cut(part) => part.name(),
             Method::TestStacks => MeasuredPart::TestBodies.name(),
             Method::Toggle(function) => &function.name,
-        }
-    }
-
-    /// The same scope, measured by a toggle.
-    pub fn with_toggle(&self, function: &OnlyFunction) -> Self {
-        Self {
-            method: Method::Toggle(function.clone()),
-            has_libtest: self.has_libtest,
         }
     }
 

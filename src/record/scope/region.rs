@@ -30,18 +30,16 @@ const THREAD_TEARDOWN: i64 = 100_000;
 
 /// The dumps of one process, divided by whether the part was active.
 #[derive(Default)]
-pub struct Division<'a> {
-    pub inside: Vec<&'a Dump>,
+struct Division<'a> {
+    inside: Vec<&'a Dump>,
     outside: Vec<&'a Dump>,
     /// For each thread that entered the part, how many activations were still open at the end.
     /// The only key is `None` unless threads were told apart.
     open: BTreeMap<Option<u32>, usize>,
-    /// The part was entered while it was already active.
-    pub has_overlap: bool,
 }
 
 impl<'a> Division<'a> {
-    pub(super) fn new(part: &MeasuredPart, process: &'a ProcessFiles) -> io::Result<Self> {
+    fn new(part: &MeasuredPart, process: &'a ProcessFiles) -> io::Result<Self> {
         let mut division = Self::default();
         for dump in &process.dumps {
             let depth = division.open.get(&dump.thread).copied().unwrap_or(0);
@@ -53,7 +51,6 @@ impl<'a> Division<'a> {
 
             match dump.trigger()? {
                 Trigger::Entered(name) if part.starts_at(&name) => {
-                    division.has_overlap |= depth > 0;
                     division.open.insert(dump.thread, depth + 1);
                 }
                 // A forked process can leave a function that its parent entered.

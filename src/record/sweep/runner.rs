@@ -2,7 +2,7 @@
 
 use std::io;
 use std::num::NonZero;
-use std::sync::{OnceLock, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 
 use super::Step;
 use crate::profile::meta_key;
@@ -14,7 +14,7 @@ pub struct Runner<'a> {
     pub recorder: &'a Recorder,
     pub store: &'a Store,
     pub interrupts: &'a Interrupts,
-    pub relay: Option<Relay>,
+    pub relay: Arc<dyn Relay>,
     /// How many runs are made at a time.
     pub parallel: NonZero<usize>,
 }

@@ -12,7 +12,6 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use crate::analysis::Analysis;
@@ -30,20 +29,6 @@ static PROCESS_START: LazyLock<Regex> = LazyLock::new(|| {
 
 static THREAD_START: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^c?fn=(\(\d+\) )?_*pthread_create").expect("a valid pattern")
-});
-
-/// The functions of libc and std that change a file or talk to another process.
-static SIDE_EFFECT: LazyLock<Regex> = LazyLock::new(|| {
-    let files = "unlink|rename|mkdir|rmdir|symlink|link|f?truncate|pwritev?";
-    let others = "connect|send|sendto|sendmsg|posix_spawnp?|v?fork";
-    let libc = format!("_*(libc_)?({files}|{others})(at|64)?($|[@'])");
-    let std = r"std::fs::(write|copy)|<&?std::fs::File as std::io::Write>::write";
-    Regex::new(&format!(r"(?m)^c?fn=(\(\d+\) )?({libc}|{std})")).expect("a valid pattern")
-});
-
-/// Libc's `write`, with the chain of its callers.
-static WRITE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^c?fn=(\(\d+\) )?_*(libc_)?writev?'.*").expect("a valid pattern")
 });
 
 /// One of the profile files that a process wrote.
@@ -141,20 +126,6 @@ pub fn instructions(dumps: &[&Dump]) -> io::Result<i64> {
 /// Whether a process was started in any of these dumps.
 pub fn start_a_process(dumps: &[&Dump]) -> io::Result<bool> {
     any_match(dumps, &PROCESS_START)
-}
-
-/// Whether these dumps show the program changing something outside itself, other than by printing.
-pub fn change_something(dumps: &[Dump]) -> io::Result<bool> {
-    for dump in dumps {
-        let text = fs::read(&dump.path)?;
-        let mut writes = WRITE.find_iter(&text);
-        if SIDE_EFFECT.is_match(&text)
-            || writes.any(|write| !write.as_bytes().contains_str("stdio"))
-        {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 pub fn start_a_thread(dumps: &[&Dump]) -> io::Result<bool> {

@@ -145,6 +145,13 @@ pub fn compress(folder: &Path, names: &[String]) -> io::Result<Vec<String>> {
     Ok(new_names)
 }
 
+/// `None` unless this is a dump from before the end of a process.
+pub fn dump_number(path: &Path) -> Option<u32> {
+    let numbers = path.file_name()?.to_str()?.strip_prefix("callgrind.out.")?;
+    let (_, dump) = parse_dump_name(numbers, path.to_owned())?;
+    dump.number
+}
+
 /// Reads `PID[.NUMBER][-THREAD]`, and returns the process id with the dump.
 fn parse_dump_name(numbers: &str, path: PathBuf) -> Option<(u32, Dump)> {
     let (rest, thread) = split_number(numbers, '-');

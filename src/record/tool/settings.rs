@@ -65,6 +65,8 @@ pub struct Settings {
     pub jumps: bool,
     /// A pattern for the one function to measure.
     pub only: Option<String>,
+    /// That function is measured in the way that is fast however often it is called.
+    pub many_calls: bool,
     pub with_harness: bool,
     pub deterministic: bool,
     /// Run from paths that are as long for one checkout as for another.
@@ -155,6 +157,7 @@ impl Settings {
             (counting("trace-children"), self.trace_children),
             (RunOption::SeparateThreads, self.separate_threads),
             (RunOption::Jumps, self.jumps),
+            (RunOption::ManyCalls, self.many_calls),
             (counting("with-harness"), self.with_harness),
             (RunOption::Deterministic, self.deterministic),
         ];

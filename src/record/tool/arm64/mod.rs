@@ -61,14 +61,13 @@ pub fn repair(outputs: &Outputs) -> io::Result<()> {
 }
 
 /// A false call of the function switches `--toggle-collect` off, and no repair brings that back.
-pub fn toggle_warning(function: &str) -> Warning {
+pub fn toggle_warning() -> Warning {
     Warning {
         kind: WarningKind::Partial,
-        message: format!(
-            "`{function}` is entered too often to be followed call by call, so the program was run \
-             again, and on arm64 valgrind may then leave out some of its work. Give `--only` a \
-             caller that runs less often"
-        ),
+        message:
+            "on arm64, `--many-calls` may leave out some of the function's work. Drop it, and \
+                  give `--only` a caller that runs less often"
+                .to_owned(),
     }
 }
 
