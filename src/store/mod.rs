@@ -33,6 +33,8 @@ use crate::platform;
 
 const RUNS: &str = "runs";
 const STAGING: &str = "staging";
+/// A store may be a folder of the user's, with a `staging` of theirs in it.
+const STAGED_PREFIX: &str = "cargo-profiler-";
 const LOCK: &str = "lock";
 
 #[derive(Debug, thiserror::Error)]
@@ -116,7 +118,7 @@ impl Staged {
 impl Staging {
     fn new_in(parent: &Path) -> io::Result<Self> {
         let folder = tempfile::Builder::new()
-            .prefix("")
+            .prefix(STAGED_PREFIX)
             .permissions(platform::ordinary_permissions(true))
             .tempdir_in(parent)?;
         let lock = File::create(folder.path().join(LOCK))?;

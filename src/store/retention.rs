@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 
-use super::{LOCK, Run, Runs, STAGING, Store, StoreError};
+use super::{LOCK, Run, Runs, STAGED_PREFIX, STAGING, Store, StoreError};
 
 /// How many unnamed runs are kept, and also how many sweeps.
 const KEPT: usize = 20;
@@ -39,7 +39,11 @@ impl Store {
             return;
         };
         for entry in entries.flatten() {
-            if is_abandoned(&entry.path()) {
+            let is_ours = entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with(STAGED_PREFIX);
+            if is_ours && is_abandoned(&entry.path()) {
                 let _ = fs::remove_dir_all(entry.path());
             }
         }

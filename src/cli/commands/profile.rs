@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::browse;
 use crate::browse::Opened;
@@ -71,9 +71,10 @@ impl Args {
             invocation.stdin = Stdin::replayed();
         }
         let view = self.view.into_view(self.against.is_some())?;
-        let path = format!("{}.out", tool.name());
-        let kept = self.keep.then(|| OutputFile::check(Path::new(&path)));
-        let kept = kept.transpose()?;
+        let mut kept = None;
+        if self.keep {
+            kept = Some(file_to_keep(tool)?);
+        }
 
         let mut program = Program {
             runnable: self.run.runnable(settings)?,
@@ -102,6 +103,16 @@ impl Args {
         }
         Ok(outcome)
     }
+}
+
+/// The user has not named this file, so it must not lead to one of theirs.
+fn file_to_keep(tool: Tool) -> Result<OutputFile> {
+    let name = format!("{}.out", tool.name());
+    ensure!(
+        !Path::new(&name).is_symlink(),
+        "`--keep` would write through the symbolic link {name}; remove the link"
+    );
+    OutputFile::check(Path::new(&name))
 }
 
 /// A program that failed decides the exit code, whatever becomes of its report.
