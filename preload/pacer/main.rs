@@ -140,9 +140,6 @@ fn ask(clock: c_int, callers: [usize; 4]) -> u64 {
     if has(order::STOP_CALLGRIND) {
         callgrind::stop();
     }
-    if has(order::EXIT) {
-        _exit(0);
-    }
     orders
 }
 

@@ -26,5 +26,4 @@ pub mod order {
     pub const START_CALLGRIND: u64 = 1 << 5;
     pub const DUMP: u64 = 1 << 6;
     pub const STOP_CALLGRIND: u64 = 1 << 7;
-    pub const EXIT: u64 = 1 << 8;
 }

@@ -12,6 +12,7 @@ mod completions;
 mod debug_files;
 mod explaining;
 mod gating;
+mod harm;
 mod harness;
 mod harnesses;
 mod heap;

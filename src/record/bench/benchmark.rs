@@ -23,6 +23,9 @@ const HARMLESS_PERCENT: u64 = 2;
 const NO_WARM_UP: &str = "the first iteration is counted, with no warm-up. That happens if it \
     starts a process, or if a preloaded library cannot follow its readings of the clock";
 
+const TOO_SLOW: &str = "the first iteration is counted, with no warm-up. It takes over a \
+    millisecond, and libtest can run only one, or over 300";
+
 pub fn measure(
     recorder: &Recorder,
     invocation: &Invocation,
@@ -63,6 +66,10 @@ pub fn measure(
         record.recording.warn(Warning::notice(NO_WARM_UP));
     }
 
+    if iteration == Iteration::Steady && record.recording.iteration == Some(Iteration::First) {
+        record.recording.warn(Warning::notice(TOO_SLOW));
+    }
+
     if !record.recording.warnings.is_empty() {
         record
             .write(folder)
@@ -79,16 +86,29 @@ fn record(
     folder: &Path,
     supervisor: &Supervisor,
 ) -> Result<Made, RecordError> {
-    if let Some(paced) = paced(recorder, invocation, iteration, supervisor.interrupts)? {
-        let made = recorder.record_in(folder, &paced, supervisor.clone())?;
+    if let Some(mut paced) = paced(recorder, invocation, iteration, supervisor.interrupts)? {
+        let mut made = recorder.record_in(folder, &paced, supervisor.clone())?;
+        if let Some(pace) = paced.pace.take_if(|pace| pace.is_test) {
+            let mut script = pace.script;
+            script.nanoseconds = (script.nanoseconds as f64 * (1.0 - made.lazy_share)) as u64;
+            if iteration == Iteration::Steady && !script.is_too_slow_to_repeat() {
+                empty(folder)?;
+                paced.pace = Some(Pace::steady(script));
+                made = recorder.record_in(folder, &paced, supervisor.clone())?;
+            }
+        }
         let warnings = &made.record.recording.warnings;
         if !recorder.traces_children() || !warnings.contains(&children_not_counted()) {
             return Ok(made);
         }
-        let emptied = fs::remove_dir_all(folder).and_then(|()| fs::create_dir(folder));
-        emptied.map_err(cannot("empty a folder in the store"))?;
+        empty(folder)?;
     }
     recorder.record_in(folder, invocation, supervisor.clone())
+}
+
+fn empty(folder: &Path) -> Result<(), RecordError> {
+    let emptied = fs::remove_dir_all(folder).and_then(|()| fs::create_dir(folder));
+    emptied.map_err(cannot("empty a folder in the store"))
 }
 
 fn paced(
@@ -106,8 +126,8 @@ fn paced(
     {
         if let Some(script) = recorder.rehearse(&candidate, interrupts)? {
             candidate.pace = Some(match iteration {
-                Iteration::Steady => Pace::steady(script),
-                Iteration::First | Iteration::Tested => Pace::first_iteration(script),
+                Iteration::Steady if !script.is_too_slow_to_repeat() => Pace::steady(script),
+                _ => Pace::first_iteration(script),
             });
             return Ok(Some(candidate));
         }

@@ -62,6 +62,16 @@ impl Plan {
             contenders.push(Contender::new(old, step, interrupts)?);
         }
 
+        // Both sides must be timed in the same way.
+        let scripts = contenders
+            .iter_mut()
+            .filter_map(|each| each.script.as_mut());
+        let scripts: Vec<&mut Script> = scripts.collect();
+        let slowest = scripts.iter().map(|script| script.nanoseconds).max();
+        for script in scripts {
+            script.nanoseconds = slowest.unwrap_or(0);
+        }
+
         let stages = stages(&contenders, iterations_for_a_turn(&contenders)?)?;
         let most_rounds = if stages.len() > 1 {
             MOST_ROUNDS
@@ -132,7 +142,8 @@ fn iterations_for_a_turn(contenders: &[Contender]) -> Result<u64, TimingError> {
     while iterations < MOST_ITERATIONS && contenders.iter().all(|each| each.script.is_some()) {
         let sides = round(&stages(contenders, iterations)?, 0)?;
         let last_turns = sides.iter().filter_map(|turns| turns.last());
-        let timed = last_turns.clone().map(|turn| turn.timed).max().unwrap_or(0);
+        let time_of_all = |turn: &Turn| turn.timed * iterations / turn.iterations;
+        let timed = last_turns.clone().map(time_of_all).max().unwrap_or(0);
         // One side may have been held up by a busy machine.
         let whole = last_turns.map(|turn| turn.whole).min().unwrap_or_default();
 
@@ -171,9 +182,6 @@ fn round(stages: &[Stage], number: usize) -> Result<Vec<Vec<Turn>>, TimingError>
                 turns[side].push(performer.take_turn()?.ok_or(TimingError::Failed)?);
             }
         }
-    }
-    for performer in performers.into_iter().flatten() {
-        performer.finish()?;
     }
     Ok(turns)
 }

@@ -4,6 +4,7 @@ pub mod allocator;
 pub mod debug_info;
 mod entry_points;
 pub mod inlined_allocator;
+pub mod lazy;
 pub mod metadata;
 pub mod programs;
 pub mod roots;

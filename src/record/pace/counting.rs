@@ -6,11 +6,11 @@
 use std::io;
 use std::ops::Range;
 
+use super::Pace;
 use super::line::Line;
 use super::prompter::{Cue, Prompter};
-use super::protocol::{Answer, order};
+use super::protocol::order;
 use super::readers::ClockReader;
-use super::{AGES, Pace};
 use crate::notation::separated;
 use crate::profile::Warning;
 use crate::record::Settings;
@@ -77,7 +77,7 @@ impl Conductor<'_> {
             let turn = prompter.turn;
             let reader = ClockReader::of(&inquiry, 0, self.program);
             if turn > last_turn {
-                inquiry.answer(after_last_turn(&reader));
+                inquiry.answer(reader.hurry());
                 continue;
             }
             let Some(cue) = prompter.follow(&reader) else {
@@ -120,26 +120,14 @@ impl Conductor<'_> {
 
     fn orders_around_turn(&self, cue: Cue, turn: usize) -> u64 {
         let is_last = turn + 1 == self.pace.turns.len();
-        let may_end = self.pace.ends_by_itself() || self.pace.script.is_quick;
         // Starting callgrind empties its simulated caches, and those are to be warm too.
         let may_pause = !self.is_arm64 && !self.settings.cache_sim && !self.settings.branch_sim;
         match (cue.opens_turn, cue.closes_turn) {
             (true, _) if turn == 0 => order::SETTLE_HEAP | order::START_CALLGRIND,
             (true, _) if self.is_counted(turn) => order::START_CALLGRIND,
-            (_, true) if is_last && !may_end => order::EXIT,
             (_, true) if is_last || may_pause => order::STOP_CALLGRIND,
             _ => 0,
         }
-    }
-}
-
-/// Libtest measures on until seconds have passed.
-fn after_last_turn(reader: &ClockReader) -> Answer {
-    match &reader.reading {
-        Some(reading) if reading.is_elapsed && reading.readers[0] == "test::bench::iter" => {
-            [order::STAGE, 0, AGES]
-        }
-        _ => reader.dismiss(),
     }
 }
 

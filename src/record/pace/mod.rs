@@ -35,18 +35,33 @@ const SECOND: u64 = 1_000_000_000;
 const AGES: u64 = 1_000_000_000 * SECOND;
 /// Libtest fills this many nanoseconds with each turn after its first.
 const LIBTESTS_TURN: u64 = 1_000_000;
+/// Libtest makes this many such turns, and as many that are five times as long. Nothing makes it
+/// return to the benchmark's function sooner.
+const LIBTESTS_SAMPLES: usize = 50;
 
 /// How many iterations each turn of a benchmark has.
 #[derive(Clone)]
 pub struct Pace {
     pub script: Script,
     turns: Vec<u64>,
+    /// The harness runs the benchmark as a test, and does not measure it.
+    pub is_test: bool,
 }
 
 impl Pace {
+    fn measuring(script: Script, turns: Vec<u64>) -> Self {
+        Self {
+            script,
+            turns,
+            is_test: false,
+        }
+    }
+
     pub fn first_iteration(script: Script) -> Self {
-        let turns = vec![1];
-        Self { script, turns }
+        Self {
+            is_test: script.is_too_slow_to_repeat(),
+            ..Self::measuring(script, vec![1])
+        }
     }
 
     /// The first iteration, the rest of the warm-up, and one more.
@@ -55,21 +70,25 @@ impl Pace {
             Timer::Criterion => vec![1, 2, 4, 8, 1],
             Timer::Divan | Timer::Libtest => vec![1; WARM_UPS + 1],
         };
-        Self { script, turns }
+        Self::measuring(script, turns)
     }
 
     /// A first turn, and then a few of up to about this many iterations.
     pub fn timing(script: Script, iterations: u64) -> Self {
+        if script.is_too_slow_to_repeat() {
+            return Self::first_iteration(script);
+        }
         let turns = match script.timer {
             _ if iterations <= 1 => vec![1, 1],
             Timer::Criterion => (0..=iterations.ilog2()).map(|power| 1 << power).collect(),
             Timer::Divan => vec![iterations / 2; 4],
             Timer::Libtest => {
-                let possible = LIBTESTS_TURN / (LIBTESTS_TURN / (iterations / 2)).max(1);
-                iter::once(1).chain([possible; 3]).collect()
+                // All its turns must run, so each gets only a part of the iterations.
+                let short = LIBTESTS_TURN / (LIBTESTS_TURN / iterations.div_ceil(32)).max(1);
+                [&[1][..], &[short; LIBTESTS_SAMPLES], &[5 * short; 3]].concat()
             }
         };
-        Self { script, turns }
+        Self::measuring(script, turns)
     }
 
     pub fn turns(&self) -> usize {
@@ -78,6 +97,9 @@ impl Pace {
 
     /// Turns the arguments that run a benchmark once into those that make the harness measure it.
     pub fn arguments(&self, once: &[OsString]) -> Vec<OsString> {
+        if self.is_test {
+            return once.to_vec();
+        }
         let own = match self.script.timer {
             Timer::Criterion => vec![format!("--profile-time={PROFILE_SECONDS}")],
             Timer::Divan => vec![
@@ -107,11 +129,6 @@ impl Pace {
             (Timer::Libtest, next) => LIBTESTS_TURN / next.unwrap_or(&1),
             _ => 0,
         }
-    }
-
-    /// Libtest cannot be kept from 300 more iterations, and the others end by themselves.
-    fn ends_by_itself(&self) -> bool {
-        self.script.timer != Timer::Libtest
     }
 }
 

@@ -58,10 +58,14 @@ impl<'a> Performer<'a> {
         }
     }
 
-    /// Lets the process clean up after its last turn, if that takes no further iterations.
-    pub fn finish(mut self) -> io::Result<()> {
-        if self.pace.ends_by_itself() {
-            self.take_turn()?;
+    /// Lets the benchmark run to its end, so that it cleans up after itself.
+    fn finish(&mut self) -> io::Result<()> {
+        if let Some((inquiry, answer)) = self.held.take() {
+            inquiry.answer(answer);
+        }
+        while let Some(inquiry) = self.line.next(|| self.process.is_running())? {
+            let reader = ClockReader::of(&inquiry, 0, self.program);
+            inquiry.answer(reader.hurry());
         }
         Ok(())
     }
@@ -112,5 +116,13 @@ impl<'a> Performer<'a> {
             inquiry.answer([orders, reader.site, 0]);
         }
         Ok(None)
+    }
+}
+
+impl Drop for Performer<'_> {
+    fn drop(&mut self) {
+        // The other side may have failed before this one has had its turns.
+        while self.prompter.turn < self.pace.turns() && matches!(self.take_turn(), Ok(Some(_))) {}
+        let _ = self.finish();
     }
 }

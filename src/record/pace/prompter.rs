@@ -9,6 +9,8 @@ use super::protocol::{Answer, order};
 use super::readers::ClockReader;
 use crate::record::scope::{Mark, Timer};
 
+const SLOW_NANOSECONDS: u64 = 1_000_000;
+
 /// Whose readings start and end the regions of one benchmark.
 #[derive(Clone)]
 pub struct Script {
@@ -17,8 +19,8 @@ pub struct Script {
     pub(super) own_sites: HashMap<u64, Mark>,
     /// The `iter_custom` times nothing, and criterion's readings around it stand in.
     pub times_nothing: bool,
-    /// An iteration takes next to no time.
-    pub(super) is_quick: bool,
+    /// How long an iteration takes without valgrind.
+    pub nanoseconds: u64,
 }
 
 impl Script {
@@ -27,8 +29,13 @@ impl Script {
             timer,
             own_sites: HashMap::default(),
             times_nothing: false,
-            is_quick: false,
+            nanoseconds: 0,
         }
+    }
+
+    /// Libtest runs either one iteration, or over 300.
+    pub fn is_too_slow_to_repeat(&self) -> bool {
+        self.timer == Timer::Libtest && self.nanoseconds >= SLOW_NANOSECONDS
     }
 }
 

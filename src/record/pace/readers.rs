@@ -2,6 +2,7 @@
 
 use object::Object;
 
+use super::AGES;
 use super::line::Inquiry;
 use super::protocol::{Answer, order};
 use crate::record::process::seeds;
@@ -47,6 +48,16 @@ impl ClockReader {
             depth,
             reading: reading.filter(|_| is_through_std && inquiry.clock == CLOCK_MONOTONIC),
             is_seed: functions.iter().any(|each| seeds::is_seeder(&each.name)),
+        }
+    }
+
+    /// The answer after the last turn. Libtest measures on until seconds seem to have passed.
+    pub fn hurry(&self) -> Answer {
+        match &self.reading {
+            Some(reading) if reading.is_elapsed && reading.readers[0] == "test::bench::iter" => {
+                [order::STAGE, 0, AGES]
+            }
+            _ => self.dismiss(),
         }
     }
 

@@ -10,9 +10,6 @@ use super::readers::ClockReader;
 use crate::record::process::native::NativeProcess;
 use crate::record::scope::{Mark, Program, Timer, custom_regions};
 
-/// Libtest's 300 iterations are worth waiting for if one takes fewer nanoseconds than this.
-const QUICK: u64 = 1_000_000;
-
 /// `process` runs the benchmark once, as a test. `None` unless it ends well after just one turn.
 pub fn rehearse(
     mut process: NativeProcess,
@@ -45,7 +42,7 @@ pub fn rehearse(
         return Ok(None);
     }
 
-    script.is_quick = nanoseconds < QUICK;
+    script.nanoseconds = nanoseconds;
     if regions == 0 {
         for (start, end) in custom_regions(&readings) {
             script.own_sites.insert(sites[start.place], Mark::Start);

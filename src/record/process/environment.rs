@@ -121,7 +121,7 @@ impl Environment {
         let line = Line::open_in(self.folder()).map_err(cannot("open a socket in /tmp"))?;
         let name = SOCKET_VARIABLE.to_string_lossy().into_owned();
         self.variables.insert(name.into(), line.path.clone().into());
-        // Libtest may be ended before a benchmark has removed its temporary files.
+        // Benchmarks that run side by side must not share their temporary files.
         let folder = self.folder().into();
         self.variables.entry("TMPDIR".into()).or_insert(folder);
         Ok(line)

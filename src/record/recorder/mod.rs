@@ -302,7 +302,7 @@ impl Recorder {
             environment.skip_divans_calibration()?;
         }
         // When libtest measures a benchmark, it starts no thread for it.
-        if invocation.on_main_thread && invocation.pace.is_none() {
+        if invocation.on_main_thread && invocation.pace.as_ref().is_none_or(|pace| pace.is_test) {
             environment.refuse_first_thread()?;
         }
         if self.tool() == Tool::Dhat

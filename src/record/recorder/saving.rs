@@ -14,7 +14,7 @@ use crate::profile::{
 use crate::record::error::cannot;
 use crate::record::notes::inlined_allocator::{self, InlinedAllocator};
 use crate::record::notes::programs::Programs;
-use crate::record::notes::{allocator, debug_info, metadata, roots};
+use crate::record::notes::{allocator, debug_info, lazy, metadata, roots};
 use crate::record::pace::Regions;
 use crate::record::process::environment::Environment;
 use crate::record::process::run::Finished;
@@ -31,6 +31,8 @@ pub struct Made {
     pub record: Record,
     /// The counted part of the program asked for the time.
     pub reads_the_clock: bool,
+    /// The share of the cost that went on filling a `LazyLock` or the like, from 0 to 1.
+    pub lazy_share: f64,
 }
 
 impl Recorder {
@@ -129,6 +131,11 @@ impl Recorder {
         Ok(Made {
             record,
             reads_the_clock: scope::reads_the_clock(&profile),
+            lazy_share: if iteration == Some(Iteration::First) {
+                lazy::share(profile)
+            } else {
+                0.0
+            },
         })
     }
 
