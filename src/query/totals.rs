@@ -1,6 +1,6 @@
 //! The totals and miss rates of a whole run.
 
-use crate::notation::Unit;
+use crate::notation::{Unit, counted};
 use crate::profile::{Kind, Profile, dhat_event};
 
 /// A total that valgrind's own log has too. It is given if the profile has all its events.
@@ -52,27 +52,17 @@ const SECTIONS: [&[Definition]; 3] = [
     ],
 ];
 
-pub struct RunTotal<'a> {
+pub struct RunTotal {
     pub label: String,
     pub unit: Unit,
     /// A sum of several events can be more than one counter holds.
     pub value: i128,
-    pub remark: Remark<'a>,
-}
-
-pub enum Remark<'a> {
-    None,
-    Rate {
-        /// In hundredths of a percent. `None` if there is nothing to divide by.
-        hundredths: Option<i128>,
-        noun: Option<&'static str>,
-    },
-    /// What the profile says that the event counts.
-    Description(&'a str),
+    /// Its rate, its exact size, or what the profile says that the event counts. It may be empty.
+    pub remark: String,
 }
 
 /// The totals, in sections that are not empty. Every recorded event is in at least one total.
-pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
+pub fn query(profile: &Profile) -> Vec<Vec<RunTotal>> {
     if profile.capabilities().counts_amounts {
         return vec![of_amounts(profile)];
     }
@@ -91,15 +81,12 @@ pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
         if covered.contains(&name.as_str()) {
             continue;
         }
-        let remark = match profile.events.descriptions.get(name) {
-            Some(description) => Remark::Description(description),
-            None => Remark::None,
-        };
+        let description = profile.events.descriptions.get(name);
         others.push(RunTotal {
             label: format!("Total {name}"),
             unit: Unit::Count,
             value: value.into(),
-            remark,
+            remark: description.cloned().unwrap_or_default(),
         });
     }
     sections.push(others);
@@ -108,7 +95,7 @@ pub fn query(profile: &Profile) -> Vec<Vec<RunTotal<'_>>> {
 }
 
 /// The figures with which DHAT's own log ends.
-fn of_amounts(profile: &Profile) -> Vec<RunTotal<'static>> {
+fn of_amounts(profile: &Profile) -> Vec<RunTotal> {
     let mut totals = Vec::new();
     for event in profile.events.recorded() {
         let label = match (profile.kind(), event.name.as_str()) {
@@ -118,11 +105,17 @@ fn of_amounts(profile: &Profile) -> Vec<RunTotal<'static>> {
             (_, dhat_event::LEAKED) => "Left at Exit".to_owned(),
             (_, name) => format!("Total {name}"),
         };
+        let value = profile.total(&event).into();
+        let remark = match event.unit {
+            // Valgrind's own log has the exact number.
+            Unit::Bytes if value >= 1024 => counted(value, "byte"),
+            _ => String::new(),
+        };
         totals.push(RunTotal {
             label,
             unit: event.unit,
-            value: profile.total(&event).into(),
-            remark: Remark::None,
+            value,
+            remark,
         });
     }
     totals
@@ -133,22 +126,21 @@ fn evaluate(
     profile: &Profile,
     definition: &Definition,
     covered: &mut Vec<&str>,
-) -> Option<RunTotal<'static>> {
+) -> Option<RunTotal> {
     let mut choices = definition.choices.iter();
     let (events, value) = choices.find_map(|&events| Some((events, sum_of(profile, events)?)))?;
     covered.extend(events);
 
-    let mut remark = Remark::None;
+    let mut remark = String::new();
     if !definition.rate_of.is_empty() {
-        let mut hundredths = None;
-        if let Some(whole) = sum_of(profile, definition.rate_of) {
+        let whole = sum_of(profile, definition.rate_of);
+        if whole.is_some() {
             covered.extend(definition.rate_of);
-            hundredths = rate(value, whole);
         }
-        remark = Remark::Rate {
-            hundredths,
-            noun: definition.rate_noun,
-        };
+        remark = rate(value, whole.unwrap_or(0));
+    }
+    if let Some(noun) = definition.rate_noun {
+        remark += &format!(" of {noun}");
     }
     Some(RunTotal {
         label: format!("Total {}", definition.label),
@@ -166,13 +158,15 @@ fn sum_of(profile: &Profile, events: &[&str]) -> Option<i128> {
     Some(sum)
 }
 
-/// In hundredths of a percent. As in valgrind, an exact tie is rounded towards zero.
-fn rate(part: i128, whole: i128) -> Option<i128> {
+/// A percentage with two decimals. As in valgrind, an exact tie is rounded towards zero.
+fn rate(part: i128, whole: i128) -> String {
     if whole == 0 {
-        return None;
+        return "-".to_owned();
     }
-    let size = (part.abs() * 20_000 + whole.abs() - 1) / (2 * whole.abs());
-    Some(size * part.signum() * whole.signum())
+    let hundredths = (part.abs() * 20_000 + whole.abs() - 1) / (2 * whole.abs());
+    let is_negative = hundredths > 0 && part.signum() != whole.signum();
+    let sign = if is_negative { "-" } else { "" };
+    format!("{sign}{}.{:02}%", hundredths / 100, hundredths % 100)
 }
 
 #[cfg(test)]
@@ -183,7 +177,7 @@ mod tests {
     fn rates_round_to_nearest_with_ties_down() {
         assert_eq!(
             [rate(1, 800), rate(2, 3), rate(1, 0)],
-            [Some(12), Some(6667), None]
+            ["0.12%", "66.67%", "-"]
         );
     }
 }

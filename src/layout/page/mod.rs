@@ -10,13 +10,13 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::table::{Entry, entries, more_rows};
-use super::{Subject, json, totals};
+use super::{Subject, json};
 use crate::analysis::Costs;
 use crate::analysis::groups::Group;
 use crate::notation::{Unit, counted, separated};
 use crate::profile::{Meta, Profile, meta_key};
 use crate::query::pictures::page::{Page, PageFlame, PageFunction};
-use crate::query::{self, Answer};
+use crate::query::{Answer, totals};
 use crate::source::paths::{Origin, file_name};
 use changes::ChangesData;
 use lines::{Explained, SourceFile};
@@ -197,9 +197,8 @@ fn title(profile: &Profile) -> &str {
 
 fn headline(profile: &Profile) -> Vec<(String, String, String)> {
     let mut lines = Vec::new();
-    for total in query::totals::query(profile).iter().flatten() {
-        let line = totals::line(total);
-        lines.push((line.label, total.unit.spell(total.value), line.remark));
+    for total in totals::query(profile).into_iter().flatten() {
+        lines.push((total.label, total.unit.spell(total.value), total.remark));
     }
     lines
 }
