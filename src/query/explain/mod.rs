@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use super::measures::Measures;
 use super::options::{Cut, EventChoice};
 use super::ranked::{Omitted, Ranking, Selection, Weight};
+use super::source::listing::trimmed_text;
 use super::{Answer, QueryError, warnings};
 use crate::analysis::breakdown::{self, Breakdown, CostPart, Facts, Inside, PartCosts, Subject};
 use crate::analysis::groups::Key;
@@ -63,9 +64,7 @@ pub fn query<'a>(
     let mut source = None;
     if let Subject::Line(place) = subject {
         let files = session.sources();
-        if let Some(file) = files.get(place.file) {
-            source = file.line(place.line).map(|text| text.trim().to_owned());
-        }
+        source = trimmed_text(&files, place);
         warnings.extend(warnings::about_attribution(analysis));
         warnings.extend(warnings::about_sources(analysis, &files));
     }

@@ -4,40 +4,15 @@ use foldhash::HashSet;
 
 use super::changes::LineChanges;
 use super::listing::{Lister, Listing};
+pub use super::scope::AnnotateOptions;
 use super::scope::Scope;
 use crate::analysis::code::lines::{CostsByLine, LineCosts};
 use crate::analysis::{Analysis, Costs, Place, Row};
 use crate::profile::FileId;
 use crate::query::measures::Measures;
-use crate::query::options::{Cut, EventChoice, NameFilter};
 use crate::query::ranked::{Omitted, Ranking, Selection, Weight};
 use crate::query::{Answer, QueryError, require_same_kind, warnings};
 use crate::session::Session;
-
-#[derive(Clone, Debug, Default)]
-pub struct AnnotateOptions {
-    pub events: EventChoice,
-    pub cut: Cut,
-    /// It applies to the function that a line belongs to.
-    pub filter: NameFilter,
-    /// Only the user's lines.
-    pub mine: bool,
-    /// Rank all lines by their cost with callees, and not only the user's.
-    pub inclusive: bool,
-    /// Only the lines of the functions that match this pattern.
-    pub function: Option<String>,
-    /// Only the lines of the file whose path ends like this.
-    pub file: Option<String>,
-    /// How many lines to show around each costly one.
-    pub context: u32,
-}
-
-impl AnnotateOptions {
-    /// Whether the user asked for certain code, and so wants to see all of it.
-    pub fn is_narrowed(&self) -> bool {
-        self.function.is_some() || self.file.is_some()
-    }
-}
 
 pub struct Annotated<'a> {
     pub analysis: &'a Analysis,
@@ -67,12 +42,8 @@ pub fn query<'a>(
     let lister = Lister::new(analysis, &files, &measures, options.context);
     let mut wanted = costliest_lines(analysis, &lister, &measures, &lines, options);
     if options.is_narrowed() {
-        wanted.extend(
-            lister
-                .never_ran
-                .iter()
-                .filter(|place| is_between_costs(&lines, **place)),
-        );
+        let never_ran = lister.never_ran.iter();
+        wanted.extend(never_ran.filter(|&&place| is_between_costs(&lines, place)));
     }
     let mut warnings = warnings::about(session.profile());
     let mut changes = None;

@@ -1,7 +1,7 @@
 //! Which instructions cost the most? Disassembly between the lines of source that it came from.
 
-use super::annotate::AnnotateOptions;
-use super::scope::Scope;
+use super::listing::trimmed_text;
+use super::scope::{AnnotateOptions, Scope};
 use crate::analysis::breakdown::{CostPart, Subject};
 use crate::analysis::code::assembly::{Assembly, Body, Disassembled};
 use crate::analysis::code::attribution::Attribution;
@@ -213,10 +213,8 @@ impl Lister<'_> {
             }
             if instruction.place.has_line() && place != Some(instruction.place) {
                 place = Some(instruction.place);
-                entries.push(Entry::Source(
-                    instruction.place,
-                    self.text(instruction.place),
-                ));
+                let text = trimmed_text(self.files, instruction.place);
+                entries.push(Entry::Source(instruction.place, text));
             }
             entries.push(Entry::Instruction(instruction));
         }
@@ -259,11 +257,6 @@ impl Lister<'_> {
             }
         }
         is_shown
-    }
-
-    fn text(&self, place: Place) -> Option<String> {
-        let file = self.files.get(place.file)?;
-        Some(file.line(place.line)?.trim().to_owned())
     }
 }
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::listing::{Lister, Listing};
-use crate::analysis::code::attribution::{Attribution, Code};
+use crate::analysis::code::attribution::Attribution;
 use crate::analysis::code::lines::{self, CostsByLine};
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, Costs, FunctionId, NameId, Place};
@@ -35,57 +35,24 @@ impl FunctionSource {
     }
 }
 
-/// Gives each function a listing of its own.
-pub fn separate(
-    analysis: &Analysis,
-    files: &Sources,
-    measures: &Measures,
-    functions: Vec<Key>,
-) -> Vec<FunctionSource> {
-    let builder = Builder::new(analysis, files, measures, functions);
-    let owners: Vec<usize> = (0..builder.functions.len()).collect();
-    let lines = builder.lines(&owners);
-    builder.finish(&owners, &lines, &builder.wanted_places(&lines))
-}
-
-/// Like [`separate`], but functions whose lines overlap, such as a function and its closure, share
-/// the listing of the first.
-pub fn merged(
-    analysis: &Analysis,
-    files: &Sources,
-    measures: &Measures,
-    functions: Vec<Key>,
-) -> Vec<FunctionSource> {
-    let builder = Builder::new(analysis, files, measures, functions);
-    let unmerged: Vec<usize> = (0..builder.functions.len()).collect();
-    let wanted = builder.wanted_places(&builder.lines(&unmerged));
-    let owners = builder.find_owners(&wanted);
-
-    let mut wanted_by_owner = vec![Vec::new(); owners.len()];
-    for (places, &owner) in wanted.into_iter().zip(&owners) {
-        wanted_by_owner[owner].extend(places);
-    }
-    builder.finish(&owners, &builder.lines(&owners), &wanted_by_owner)
-}
-
 /// Throughout, a function is its index in `functions`, and its *owner* is the function in whose
 /// listing its lines go.
-struct Builder<'a> {
+pub struct FunctionLister<'a> {
     analysis: &'a Analysis,
     files: &'a Sources<'a>,
     lister: Lister<'a>,
     attribution: Attribution<'a>,
-    functions: Vec<Key>,
+    functions: &'a [Key],
     called: HashMap<FunctionId, usize>,
     inlined: HashMap<NameId, usize>,
 }
 
-impl<'a> Builder<'a> {
-    fn new(
+impl<'a> FunctionLister<'a> {
+    pub fn new(
         analysis: &'a Analysis,
         files: &'a Sources<'a>,
         measures: &'a Measures,
-        functions: Vec<Key>,
+        functions: &'a [Key],
     ) -> Self {
         let mut called = HashMap::default();
         let mut inlined = HashMap::default();
@@ -107,58 +74,72 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn function_of(&self, code: Code) -> Option<usize> {
-        self.inlined
-            .get(&code.name)
-            .or(self.called.get(&code.host))
-            .copied()
-    }
-
-    /// The lines of each owner.
-    fn lines(&self, owners: &[usize]) -> Vec<CostsByLine> {
-        lines::collect(self.analysis, &self.attribution, owners.len(), |_, code| {
-            Some(owners[self.function_of(code)?])
-        })
-    }
-
-    /// For each function, its costly lines and the line that declares it.
-    fn wanted_places(&self, lines: &[CostsByLine]) -> Vec<Vec<Place>> {
-        let mut wanted = Vec::new();
-        for (function, lines) in self.functions.iter().zip(lines) {
-            let whole: i128 = lines.values().map(|line| self.lister.weight(line)).sum();
-            let floor = whole * LEAST_PERCENT / 100;
-            let mut places = Vec::new();
-            for (&place, line) in lines {
-                if self.lister.weight(line) > floor {
-                    places.push(place);
-                }
-            }
-
-            let declared = function.place(self.analysis);
-            if !lines.is_empty() && declared.has_line() && self.files.get(declared.file).is_some() {
-                places.push(declared);
-            }
-            wanted.push(places);
+    /// Gives each function listings of its own.
+    pub fn separate(&self) -> Vec<Vec<Listing>> {
+        let mut listings = Vec::new();
+        for (function, lines) in self.lines(|function| function).iter().enumerate() {
+            let wanted = self.wanted_places(function, lines);
+            listings.push(self.lister.list(lines, &wanted));
         }
-        wanted
+        listings
     }
 
-    fn find_owners(&self, wanted: &[Vec<Place>]) -> Vec<usize> {
+    /// Functions whose lines overlap, such as a function and its closure, share the listing of the
+    /// first.
+    pub fn merged(&self) -> Vec<FunctionSource> {
         let mut owners = Vec::new();
         let mut owner_of_place: HashMap<Place, usize> = HashMap::default();
-        for (function, places) in wanted.iter().enumerate() {
-            let span = self.span_in_own_file(function, places);
-            let earlier = span
-                .iter()
-                .filter_map(|place| owner_of_place.get(place))
-                .min();
-            let owner = earlier.copied().unwrap_or(function);
+        let mut wanted_by_owner = vec![Vec::new(); self.functions.len()];
+        for (function, lines) in self.lines(|function| function).iter().enumerate() {
+            let wanted = self.wanted_places(function, lines);
+            let span = self.span_in_own_file(function, &wanted);
+            let earlier = span.iter().filter_map(|place| owner_of_place.get(place));
+            let owner = earlier.min().copied().unwrap_or(function);
             for place in span {
                 owner_of_place.insert(place, owner);
             }
+            wanted_by_owner[owner].extend(wanted);
             owners.push(owner);
         }
-        owners
+
+        let mut sources = Vec::new();
+        for (function, lines) in self.lines(|function| owners[function]).iter().enumerate() {
+            let owner = owners[function];
+            sources.push(FunctionSource {
+                function: self.functions[function].clone(),
+                listings: self.lister.list(lines, &wanted_by_owner[function]),
+                listed_under: (owner != function).then(|| self.functions[owner].clone()),
+            });
+        }
+        sources
+    }
+
+    /// The lines of each owner.
+    fn lines(&self, owner_of: impl Fn(usize) -> usize) -> Vec<CostsByLine> {
+        let count = self.functions.len();
+        lines::collect(self.analysis, &self.attribution, count, |_, code| {
+            let inlined = self.inlined.get(&code.name);
+            let function = inlined.or(self.called.get(&code.host))?;
+            Some(owner_of(*function))
+        })
+    }
+
+    /// A function's costly lines, and the line that declares it.
+    fn wanted_places(&self, function: usize, lines: &CostsByLine) -> Vec<Place> {
+        let whole: i128 = lines.values().map(|line| self.lister.weight(line)).sum();
+        let floor = whole * LEAST_PERCENT / 100;
+        let mut places = Vec::new();
+        for (&place, line) in lines {
+            if self.lister.weight(line) > floor {
+                places.push(place);
+            }
+        }
+
+        let declared = self.functions[function].place(self.analysis);
+        if !lines.is_empty() && declared.has_line() && self.files.get(declared.file).is_some() {
+            places.push(declared);
+        }
+        places
     }
 
     /// The lines that a function's listing takes up in the file that declares it. Other files do
@@ -178,23 +159,5 @@ impl<'a> Builder<'a> {
             }
         }
         span
-    }
-
-    fn finish(
-        &self,
-        owners: &[usize],
-        lines: &[CostsByLine],
-        wanted: &[Vec<Place>],
-    ) -> Vec<FunctionSource> {
-        let mut sources = Vec::new();
-        for (index, function) in self.functions.iter().enumerate() {
-            let owner = owners[index];
-            sources.push(FunctionSource {
-                function: function.clone(),
-                listings: self.lister.list(&lines[index], &wanted[index]),
-                listed_under: (owner != index).then(|| self.functions[owner].clone()),
-            });
-        }
-        sources
     }
 }

@@ -113,16 +113,10 @@ impl<'a> Lister<'a> {
         let mut listed = Vec::with_capacity(shown.len());
         for &number in shown.range(1..).chain(shown.get(&0)) {
             let place = Place::new(file, number);
-            let mut line = match lines.get(&place) {
-                Some(costs) => self.line_with_costs(costs),
-                None => ListedLine::default(),
-            };
-            line.place = place;
-            line.text = source
-                .as_ref()
-                .and_then(|source| source.line(number))
-                .map(str::to_owned);
-            line.never_ran = self.never_ran.contains(&place);
+            let mut line = self.line(place, lines.get(&place));
+            if let Some(source) = &source {
+                line.text = source.line(number).map(str::to_owned);
+            }
             listed.push(line);
         }
 
@@ -149,26 +143,35 @@ impl<'a> Lister<'a> {
         shown
     }
 
-    fn line_with_costs(&self, costs: &LineCosts) -> ListedLine {
-        let mut calls = Vec::from_iter(costs.calls.clone());
-        calls.sort_by_key(|(callee, call)| {
+    /// Without its text.
+    fn line(&self, place: Place, costs: Option<&LineCosts>) -> ListedLine {
+        let mut line = ListedLine {
+            place,
+            never_ran: self.never_ran.contains(&place),
+            ..ListedLine::default()
+        };
+        let Some(costs) = costs else { return line };
+        line.own = Some(costs.own.clone());
+        if !costs.calls.is_empty() {
+            line.callees = Some(costs.callees.clone());
+        }
+        line.calls.extend(costs.calls.clone());
+        line.calls.sort_by_key(|(callee, call)| {
             let cost = self.measures.sort_value(&call.figures.inclusive);
             (Reverse(cost), self.analysis.functions.name(*callee))
         });
-
-        let mut branches: Vec<BranchCounts> = costs.branches.values().copied().collect();
-        branches.sort_by_key(|branch| Reverse(branch.executed));
-
-        ListedLine {
-            own: Some(costs.own.clone()),
-            callees: (!calls.is_empty()).then(|| costs.callees.clone()),
-            calls,
-            branches,
-            ..ListedLine::default()
-        }
+        line.branches.extend(costs.branches.values());
+        line.branches.sort_by_key(|branch| Reverse(branch.executed));
+        line
     }
 }
 
 fn in_file(lines: &CostsByLine, file: FileId) -> impl Iterator<Item = (&Place, &LineCosts)> {
     lines.range(Place::new(file, 0)..=Place::new(file, u32::MAX))
+}
+
+/// The text of a line without its indentation, if its file is found and has it.
+pub fn trimmed_text(files: &Sources, place: Place) -> Option<String> {
+    let file = files.get(place.file)?;
+    Some(file.line(place.line)?.trim().to_owned())
 }

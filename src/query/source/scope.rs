@@ -2,13 +2,38 @@
 
 use foldhash::HashSet;
 
-use super::annotate::AnnotateOptions;
 use crate::analysis::code::attribution::{Attribution, Code};
 use crate::analysis::code::lines::{self, CostsByLine};
 use crate::analysis::select::pattern::{is_named, matching_either, named_either, no_match};
 use crate::analysis::{Analysis, NameId};
 use crate::profile::{DeclarationId, FileId, Id, Site};
 use crate::query::QueryError;
+use crate::query::options::{Cut, EventChoice, NameFilter};
+
+#[derive(Clone, Debug, Default)]
+pub struct AnnotateOptions {
+    pub events: EventChoice,
+    pub cut: Cut,
+    /// It applies to the function that a line belongs to.
+    pub filter: NameFilter,
+    /// Only the user's lines.
+    pub mine: bool,
+    /// Rank all lines by their cost with callees, and not only the user's.
+    pub inclusive: bool,
+    /// Only the lines of the functions that match this pattern.
+    pub function: Option<String>,
+    /// Only the lines of the file whose path ends like this.
+    pub file: Option<String>,
+    /// How many lines to show around each costly one.
+    pub context: u32,
+}
+
+impl AnnotateOptions {
+    /// Whether the user asked for certain code, and so wants to see all of it.
+    pub fn is_narrowed(&self) -> bool {
+        self.function.is_some() || self.file.is_some()
+    }
+}
 
 pub struct Scope<'a> {
     analysis: &'a Analysis,
@@ -51,28 +76,25 @@ impl<'a> Scope<'a> {
     }
 
     pub fn contains(&self, site: &Site, code: Code) -> bool {
-        let functions = &self.analysis.functions;
         if self.options.mine && self.attribution.code(site).is_none() {
             return false;
         }
         if !self.options.filter.allows_name(self.analysis, code.name) {
             return false;
         }
-        if self
-            .files
-            .as_ref()
-            .is_some_and(|files| !files.contains(&code.place.file))
+        if let Some(files) = &self.files
+            && !files.contains(&code.place.file)
         {
             return false;
         }
         let Some(wanted) = &self.functions else {
             return true;
         };
-        wanted.contains(&functions.get(code.host).name)
-            || self
-                .attribution
-                .inline_stack(site)
-                .any(|code| wanted.contains(&code.name))
+        if wanted.contains(&self.analysis.functions.get(code.host).name) {
+            return true;
+        }
+        let mut inlined = self.attribution.inline_stack(site);
+        inlined.any(|code| wanted.contains(&code.name))
     }
 }
 
@@ -86,11 +108,10 @@ fn find_functions(analysis: &Analysis, pattern: &str) -> Result<HashSet<NameId>,
         let name = functions.declared_name(DeclarationId::new(index));
         if analysis.paths.is_users(declaration.file) {
             names.push(name);
-        } else if analysis
-            .name_and_label(name)
-            .iter()
-            .any(|text| is_named(text, pattern))
-        {
+            continue;
+        }
+        let texts = analysis.name_and_label(name);
+        if texts.iter().any(|text| is_named(text, pattern)) {
             foreign.insert(name);
         }
     }

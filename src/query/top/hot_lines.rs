@@ -7,6 +7,7 @@ use crate::analysis::groups::{self, By, Group, Grouping, Key};
 use crate::analysis::{Analysis, Place};
 use crate::profile::Measure;
 use crate::query::ranked::{Weight, heaviest};
+use crate::query::source::listing::trimmed_text;
 use crate::source::finder::Sources;
 
 /// Without inline frames, inlined library code cannot be charged to the user's line, so the lines
@@ -48,10 +49,9 @@ pub fn texts<'a>(
     for group in groups {
         if let Key::Line { place, .. } = group.key
             && place.has_line()
-            && let Some(file) = files.get(place.file)
-            && let Some(text) = file.line(place.line)
+            && let Some(text) = trimmed_text(files, place)
         {
-            texts.insert(place, text.trim().to_owned());
+            texts.insert(place, text);
         }
     }
     texts

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::measures::Measures;
 use super::options::{Cut, EventChoice, NameFilter, Order};
 use super::ranked::Ranked;
-use super::source::functions::{self as function_sources, FunctionSource};
+use super::source::functions::{FunctionLister, FunctionSource};
 use super::{Answer, QueryError, require_calls, require_counts_for, warnings};
 use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
 use crate::analysis::{Analysis, Place, stacks};
@@ -138,7 +138,7 @@ pub fn query<'a>(
     if options.with_source {
         let mut keys: Vec<Key> = top.groups.rows.iter().map(|row| row.key.clone()).collect();
         keys.retain(|key| *key != Key::NotMine);
-        top.sources = function_sources::merged(analysis, &files, &top.measures, keys);
+        top.sources = FunctionLister::new(analysis, &files, &top.measures, &keys).merged();
     }
 
     // Finding the share takes longer than the rest of the report, so it is given only for our own

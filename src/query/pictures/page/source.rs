@@ -7,7 +7,7 @@ use super::lines::UsersLines;
 use crate::analysis::groups::{Group, Key};
 use crate::analysis::{Analysis, FunctionId, Place};
 use crate::query::measures::Measures;
-use crate::query::source::functions as function_sources;
+use crate::query::source::functions::FunctionLister;
 use crate::query::source::listing::Listing;
 use crate::query::top::hot_lines;
 use crate::source::finder::Sources;
@@ -53,11 +53,9 @@ impl PageSource {
         source.unlisted_functions = listed.iter().skip(MOST_LISTINGS).copied().collect();
         listed.truncate(MOST_LISTINGS);
 
-        let keys = listed.iter().copied().map(Key::Function).collect();
-        let found = function_sources::separate(analysis, files, measures, keys);
-        for (function, found) in listed.into_iter().zip(found) {
-            source.listings.insert(function, found.listings);
-        }
+        let keys: Vec<Key> = listed.iter().copied().map(Key::Function).collect();
+        let listings = FunctionLister::new(analysis, files, measures, &keys).separate();
+        source.listings = listed.into_iter().zip(listings).collect();
         source
     }
 
