@@ -82,8 +82,12 @@ impl<'a> Callers<'a> {
             cut: options.cut,
             whole,
             weigh: |caller: &Caller| {
-                let is_allowed = options.filter.allows_group(analysis, &caller.key);
-                is_allowed.then(|| weigh_calls(options, &measures, &caller.figures))
+                if !options.filter.allows_group(analysis, &caller.key) {
+                    return None;
+                }
+                let CallCosts { inclusive, calls } = &caller.figures;
+                let cost = measures.sort_value(inclusive);
+                Some(Weight::in_order(options.order, cost, calls.value))
             },
             break_tie: |one: &Key, other: &Key| one.compare(other, analysis),
         };
@@ -97,13 +101,4 @@ impl<'a> Callers<'a> {
             callers,
         })
     }
-}
-
-pub(super) fn weigh_calls(
-    options: &CallersOptions,
-    measures: &Measures,
-    figures: &CallCosts,
-) -> Weight {
-    let cost = measures.sort_value(&figures.inclusive);
-    Weight::in_order(options.order, cost, figures.calls.value)
 }

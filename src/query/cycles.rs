@@ -40,12 +40,13 @@ pub fn query<'a>(
     session: &'a Session,
     options: &CyclesOptions,
 ) -> Result<Answer<Cycles<'a>>, QueryError> {
-    let analysis = session.analysis();
-    require_call_counts(session.profile(), "`cycles`")?;
-    let measures = Measures::new(session.profile(), &options.events)?;
+    let (analysis, profile) = (session.analysis(), session.profile());
+    require_call_counts(profile, "`cycles`")?;
+    let measures = Measures::new(profile, &options.events)?;
     let all = cycles::find(analysis);
     let by_kind = totals_by_kind(&all);
 
+    let name = |cycle: &Members| analysis.functions.name(cycle.members[0]);
     let ranking = Ranking {
         cut: options.cut,
         whole: measures.whole_run(analysis, options.order).into(),
@@ -55,12 +56,7 @@ pub fn query<'a>(
             }
             Some(weigh(&cycle.figures, options.order, &measures))
         },
-        break_tie: |one: &Members, other: &Members| {
-            let functions = &analysis.functions;
-            functions
-                .name(one.members[0])
-                .cmp(functions.name(other.members[0]))
-        },
+        break_tie: |one: &Members, other: &Members| name(one).cmp(name(other)),
     };
     let cycles = Cycles {
         analysis,
@@ -69,10 +65,7 @@ pub fn query<'a>(
         measures,
         by_kind,
     };
-    Ok(Answer::new(
-        cycles,
-        warnings::about_calls(session.profile()),
-    ))
+    Ok(Answer::new(cycles, warnings::about_calls(profile)))
 }
 
 fn is_wanted(analysis: &Analysis, options: &CyclesOptions, members: &[FunctionId]) -> bool {

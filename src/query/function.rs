@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::callers::{Callers, CallersOptions, weigh_calls};
+use super::callers::{Callers, CallersOptions};
 use super::measures::Measures;
-use super::ranked::{Ranked, Ranking};
+use super::ranked::{Ranked, Ranking, Weight};
 use super::{Answer, QueryError, warnings};
 use crate::analysis::calls::call_sites::{self, CallSite, CallSiteRow};
 use crate::analysis::code::attribution::Attribution;
@@ -60,21 +60,23 @@ fn rank_call_sites(
     } else {
         measures.sort_value(&analysis.inclusive_cost(function))
     };
+    let name_and_line =
+        |site: &CallSite| (functions.name(site.callee), analysis.location(site.place));
     let ranking = Ranking {
         cut: options.cut,
         whole: whole.into(),
         weigh: |row: &CallSiteRow| {
-            let is_allowed = options.filter.allows_function(analysis, row.key.callee);
-            is_allowed.then(|| weigh_calls(options, measures, &row.figures))
+            if !options.filter.allows_function(analysis, row.key.callee) {
+                return None;
+            }
+            let cost = measures.sort_value(&row.figures.inclusive);
+            Some(Weight::in_order(
+                options.order,
+                cost,
+                row.figures.calls.value,
+            ))
         },
-        break_tie: |one: &CallSite, other: &CallSite| {
-            let by_name = functions.name(one.callee).cmp(functions.name(other.callee));
-            by_name.then(
-                analysis
-                    .location(one.place)
-                    .cmp(&analysis.location(other.place)),
-            )
-        },
+        break_tie: |one: &CallSite, other: &CallSite| name_and_line(one).cmp(&name_and_line(other)),
     };
     Ranked::new(rows, ranking)
 }

@@ -40,11 +40,8 @@ impl Measures {
 
         let recorded_count = recorded.len();
         let mut all = recorded;
-        for measure in [&sort].into_iter().chain(&chosen) {
-            if !all.contains(measure) {
-                all.push(measure.clone());
-            }
-        }
+        add_missing(&mut all, slice::from_ref(&sort));
+        add_missing(&mut all, &chosen);
         let totals = Costs::exact(profile.totals.view());
         Ok(Self {
             all,
@@ -68,6 +65,13 @@ impl Measures {
         }
     }
 
+    /// The event that ranks, and then the others that `--show` names.
+    pub fn sort_and_chosen(&self) -> Vec<Measure> {
+        let mut events = vec![self.sort.clone()];
+        add_missing(&mut events, &self.chosen);
+        events
+    }
+
     pub fn total(&self, measure: &Measure) -> i64 {
         self.totals.of(measure).value
     }
@@ -89,5 +93,13 @@ impl Measures {
     /// A cost in the event that ranks.
     pub fn sort_value(&self, costs: &Costs) -> i64 {
         costs.of(&self.sort).value
+    }
+}
+
+fn add_missing(events: &mut Vec<Measure>, others: &[Measure]) {
+    for other in others {
+        if !events.contains(other) {
+            events.push(other.clone());
+        }
     }
 }

@@ -120,8 +120,17 @@ impl<K, F> Selection<K, F> {
     }
 }
 
-/// The `count` heaviest items, for a list that does not sum up the rest. `weigh` and `break_tie` are
-/// those of a [`Ranking`].
+/// The keys of the rows to show, for a list that does not sum up the rest.
+pub fn shown_keys<K, F>(
+    rows: impl IntoIterator<Item = (K, F)>,
+    ranking: Ranking<impl Fn(&Row<K, F>) -> Option<Weight>, impl Fn(&K, &K) -> Ordering>,
+) -> Vec<K> {
+    let rows = rows.into_iter().map(|(key, figures)| Row { key, figures });
+    let shown = Selection::new(rows.collect(), ranking).shown;
+    shown.into_iter().map(|row| row.key).collect()
+}
+
+/// The `count` heaviest items. `weigh` and `break_tie` are those of a [`Ranking`].
 pub fn heaviest<K>(
     items: impl IntoIterator<Item = K>,
     count: usize,
@@ -137,9 +146,7 @@ pub fn heaviest<K>(
         weigh: |row: &Row<K, ()>| weigh(&row.key),
         break_tie,
     };
-    let rows = items.into_iter().map(|key| Row { key, figures: () });
-    let shown = Selection::new(rows.collect(), ranking).shown;
-    shown.into_iter().map(|row| row.key).collect()
+    shown_keys(items.into_iter().map(|key| (key, ())), ranking)
 }
 
 /// A row's weight and its index.
@@ -198,10 +205,14 @@ impl<F: Default + for<'a> AddAssign<&'a F>> Omitted<F> {
     {
         let mut omitted = Self::default();
         for figures in rows {
-            omitted.rows += 1;
-            omitted.sum += figures;
+            omitted.add(figures);
         }
         omitted
+    }
+
+    pub fn add(&mut self, figures: &F) {
+        self.rows += 1;
+        self.sum += figures;
     }
 }
 

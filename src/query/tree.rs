@@ -133,16 +133,11 @@ pub fn query<'a>(
     let mut rows = shown.list(roots);
 
     // Another event's cost takes its own way through the graph, so it needs its own expansion.
-    let mut events = vec![measures.sort.clone()];
-    for measure in &measures.chosen {
-        if !events.contains(measure) {
-            let floor = cost_from(analysis, start, measure) / OTHER_EVENT_RESOLUTION;
-            add_event(
-                &mut rows,
-                &Stacks::new(analysis, measure, Expansion { floor, ..expansion }),
-            );
-            events.push(measure.clone());
-        }
+    let events = measures.sort_and_chosen();
+    for measure in &events[1..] {
+        let floor = cost_from(analysis, start, measure) / OTHER_EVENT_RESOLUTION;
+        let stacks = Stacks::new(analysis, measure, Expansion { floor, ..expansion });
+        add_event(&mut rows, &stacks);
     }
 
     let tree = Tree {

@@ -147,7 +147,7 @@ pub fn spell<'a>(analysis: &Analysis, entry: &'a Entry) -> Spelled<'a> {
         }
         Entry::Folded(fold) => {
             spelled.code = format!("{:INDENT$}⋮ {}", "", describe_fold(fold));
-            spelled.own = Some(&fold.own);
+            spelled.own = Some(&fold.instructions.sum);
         }
         Entry::NeverRan => spelled.code = format!("{:INDENT$}⋮ never ran", ""),
     }
@@ -171,7 +171,7 @@ fn describe_fold(fold: &Fold) -> String {
     } else {
         "cold instruction"
     };
-    let mut text = counted(fold.count, noun);
+    let mut text = counted(fold.instructions.rows, noun);
     if !fold.labels.is_empty() {
         let labels: Vec<String> = fold.labels.iter().copied().map(label_name).collect();
         text += &match &labels[..] {

@@ -99,7 +99,7 @@ pub fn query<'a>(
     Ok(Answer::new(explanation, warnings))
 }
 
-pub fn rank(
+fn rank(
     analysis: &Analysis,
     mut parts: Vec<PartRow>,
     whole: &Costs,
@@ -112,14 +112,10 @@ pub fn rank(
         whole: whole.of(event).value.into(),
         weigh: |row: &PartRow| {
             // A call of the user's own function adds nothing to a line, and is still worth a row.
-            let in_all = row
-                .figures
-                .call
-                .as_ref()
-                .map(|call| call.inclusive.of(event).value);
-            Some(Weight::new(
-                row.figures.cost.of(event).value.max(in_all.unwrap_or(0)),
-            ))
+            let added = row.figures.cost.of(event).value;
+            let call = row.figures.call.as_ref();
+            let in_all = call.map_or(0, |call| call.inclusive.of(event).value);
+            Some(Weight::new(added.max(in_all)))
         },
         break_tie: |one: &CostPart, other: &CostPart| one.name(analysis).cmp(&other.name(analysis)),
     };

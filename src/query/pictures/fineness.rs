@@ -13,6 +13,12 @@ pub struct Fineness {
     most_bytes: Option<usize>,
 }
 
+impl Default for Fineness {
+    fn default() -> Self {
+        Self::PICTURE
+    }
+}
+
 impl Fineness {
     /// A smaller frame would be thinner than a quarter of a pixel.
     pub const PICTURE: Self = Self {

@@ -15,7 +15,7 @@ use crate::session::Session;
 use crate::source::paths::Origin;
 use crate::source::symbol::is_address;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct FlameOptions {
     /// The default is the first event.
     pub event: Option<String>,
@@ -28,19 +28,6 @@ pub struct FlameOptions {
     pub invert: bool,
     /// Keep every frame, and call it by its name and not by its label.
     pub for_programs: bool,
-}
-
-impl Default for FlameOptions {
-    fn default() -> Self {
-        Self {
-            event: None,
-            fineness: Fineness::PICTURE,
-            filter: NameFilter::default(),
-            mine: false,
-            invert: false,
-            for_programs: false,
-        }
-    }
 }
 
 pub struct Flame {

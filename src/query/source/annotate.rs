@@ -10,7 +10,7 @@ use crate::analysis::code::lines::{CostsByLine, LineCosts};
 use crate::analysis::{Analysis, Costs, Place, Row};
 use crate::profile::FileId;
 use crate::query::measures::Measures;
-use crate::query::ranked::{Omitted, Ranking, Selection, Weight};
+use crate::query::ranked::{Omitted, Ranking, Weight, shown_keys};
 use crate::query::{Answer, QueryError, require_same_kind, warnings};
 use crate::session::Session;
 
@@ -102,6 +102,7 @@ fn costliest_lines(
     if options.is_narrowed() && cut.threshold.is_none() && cut.most_rows.is_none() {
         cut.threshold = Some(0.0);
     }
+    let path_and_line = |place: &Place| (analysis.paths.short(place.file), place.line);
     let ranking = Ranking {
         cut,
         whole: measures.sort_total().into(),
@@ -114,23 +115,9 @@ fn costliest_lines(
             }
             Some(Weight::new(measures.sort_value(&row.figures.own)))
         },
-        break_tie: |one: &Place, other: &Place| {
-            let by_file = analysis
-                .paths
-                .short(one.file)
-                .cmp(analysis.paths.short(other.file));
-            by_file.then(one.line.cmp(&other.line))
-        },
+        break_tie: |one: &Place, other: &Place| path_and_line(one).cmp(&path_and_line(other)),
     };
-    let rows = lines
-        .iter()
-        .map(|(&key, figures)| Row { key, figures })
-        .collect();
-    Selection::new(rows, ranking)
-        .shown
-        .into_iter()
-        .map(|row| row.key)
-        .collect()
+    shown_keys(lines.iter().map(|(&place, line)| (place, line)), ranking)
 }
 
 /// Whether there are lines with cost both above and below a place, in its file.

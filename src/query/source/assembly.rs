@@ -44,8 +44,7 @@ pub enum Entry {
 /// Instructions that ran, and are cold or out of scope.
 #[derive(Default)]
 pub struct Fold {
-    pub count: usize,
-    pub own: Costs,
+    pub instructions: Omitted<Costs>,
     pub labels: Vec<usize>,
     /// Some of them are out of scope, and may be hot.
     pub has_others: bool,
@@ -170,22 +169,16 @@ impl Lister<'_> {
             rows.extend(sum.map(|figures| Row { key: body, figures }));
         }
 
-        let functions = &self.analysis.functions;
+        let name = |body: &Body| self.analysis.functions.name(body.function);
         let ranking = Ranking {
             cut,
             whole: self.analysis.profile.total(self.event).into(),
             weigh: |row: &Row<&Body, Costs>| Some(Weight::new(row.figures.of(self.event).value)),
-            break_tie: |one: &&Body, other: &&Body| {
-                functions
-                    .name(one.function)
-                    .cmp(functions.name(other.function))
-            },
+            break_tie: |one: &&Body, other: &&Body| name(one).cmp(name(other)),
         };
         let ranked = Ranked::new(rows, ranking);
-        let listings = ranked
-            .rows
-            .iter()
-            .map(|row| self.list_body(row.key, &is_wanted));
+        let bodies = ranked.rows.iter().map(|row| row.key);
+        let listings = bodies.map(|body| self.list_body(body, &is_wanted));
         (listings.collect(), ranked.omitted)
     }
 
@@ -203,8 +196,7 @@ impl Lister<'_> {
         let mut place = None;
         for (index, instruction) in instructions.into_iter().enumerate() {
             if !is_shown[index] {
-                folded.rows += 1;
-                folded.sum += &instruction.own;
+                folded.add(&instruction.own);
                 fold(&mut entries, &instruction, in_scope[index]);
                 continue;
             }
@@ -265,8 +257,7 @@ fn fold(entries: &mut Vec<Entry>, instruction: &Disassembled, is_in_scope: bool)
         entries.push(Entry::Folded(Fold::default()));
     }
     if let Some(Entry::Folded(fold)) = entries.last_mut() {
-        fold.count += 1;
-        fold.own += &instruction.own;
+        fold.instructions.add(&instruction.own);
         fold.labels.extend(instruction.label);
         fold.has_others |= !is_in_scope;
     }

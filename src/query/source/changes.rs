@@ -12,7 +12,7 @@ use crate::query::QueryError;
 use crate::query::compare::diff::{Change, SharedEvent};
 use crate::query::measures::Measures;
 use crate::query::options::Cut;
-use crate::query::ranked::{Omitted, Ranking, Selection, Weight};
+use crate::query::ranked::{Omitted, Ranking, Weight, shown_keys};
 
 pub struct LineChanges {
     /// The event that ranks, and then the others that are shown.
@@ -29,11 +29,9 @@ impl LineChanges {
         (new, new_lines): (&Analysis, &CostsByLine),
         measures: &Measures,
     ) -> Result<Self, QueryError> {
-        let mut events = vec![SharedEvent::new(&old.profile, measures.sort.clone())?];
-        for measure in measures.shown() {
-            if *measure != measures.sort {
-                events.push(SharedEvent::new(&old.profile, measure.clone())?);
-            }
+        let mut events = Vec::new();
+        for measure in measures.sort_and_chosen() {
+            events.push(SharedEvent::new(&old.profile, measure)?);
         }
 
         let mut by_place: BTreeMap<Place, Change> = BTreeMap::new();
@@ -47,14 +45,14 @@ impl LineChanges {
             .files()
             .map(|file| (new.paths.short(file), file))
             .collect();
-        let mut gone = Vec::new();
+        let mut gone = Omitted::default();
         for (&place, line) in old_lines {
             let same_file = new_files.get(old.paths.short(place.file));
             let now = match (edits.follow(place), same_file) {
                 (Followed::To(now), _) => now,
                 (Followed::Unknown, Some(&file)) => Place::new(file, place.line),
                 _ => {
-                    gone.push(&line.own);
+                    gone.add(&line.own);
                     continue;
                 }
             };
@@ -64,7 +62,7 @@ impl LineChanges {
         Ok(Self {
             events,
             by_place,
-            gone: Omitted::sum(gone),
+            gone,
         })
     }
 
@@ -75,16 +73,15 @@ impl LineChanges {
             whole: total.into(),
             weigh: |row: &Row<Place, &Change>| {
                 let growth = row.figures.growth(&self.events[0]);
-                (growth != 0 && is_wanted(row.key)).then(|| Weight::new(growth))
+                if growth == 0 || !is_wanted(row.key) {
+                    return None;
+                }
+                Some(Weight::new(growth))
             },
             break_tie: |one: &Place, other: &Place| one.line.cmp(&other.line),
         };
-        let rows = self
-            .by_place
-            .iter()
-            .map(|(&key, figures)| Row { key, figures });
-        let shown = Selection::new(rows.collect(), ranking).shown;
-        shown.into_iter().map(|row| row.key).collect()
+        let changes = self.by_place.iter().map(|(&place, change)| (place, change));
+        shown_keys(changes, ranking)
     }
 }
 

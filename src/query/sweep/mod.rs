@@ -24,7 +24,6 @@ use crate::session::Session;
 /// How many small rows may be added because they grow faster than the input.
 const MOST_FAST_GROWERS: usize = 5;
 
-#[derive(Clone, Debug, Default)]
 pub struct SweepOptions {
     /// What the size is called.
     pub size_name: String,
@@ -35,7 +34,6 @@ pub struct SweepOptions {
 }
 
 /// Which rows a sweep shows.
-#[derive(Clone, Debug)]
 pub enum SweepRows {
     /// The costliest, and a few small ones that grow fast.
     Costliest {
@@ -43,15 +41,6 @@ pub enum SweepRows {
         filter: NameFilter,
     },
     Matching(String),
-}
-
-impl Default for SweepRows {
-    fn default() -> Self {
-        Self::Costliest {
-            cut: Cut::default(),
-            filter: NameFilter::default(),
-        }
-    }
 }
 
 /// What one run adds to a sweep. It is taken so that only one profile is in memory at a time.
@@ -143,12 +132,8 @@ pub struct Curves(pub Vec<Curve>);
 
 impl Curves {
     fn new(series: &[Vec<&Sample>], cost: impl Fn(&Sample) -> Figure) -> Self {
-        Self(
-            series
-                .iter()
-                .map(|samples| Curve::new(samples, &cost))
-                .collect(),
-        )
+        let curves = series.iter().map(|samples| Curve::new(samples, &cost));
+        Self(curves.collect())
     }
 
     fn peak(&self) -> i64 {
@@ -157,11 +142,8 @@ impl Curves {
     }
 
     fn steepest(&self) -> f64 {
-        self.0
-            .iter()
-            .filter_map(|curve| curve.fit)
-            .map(|fit| fit.exponent)
-            .fold(0.0, f64::max)
+        let fits = self.0.iter().filter_map(|curve| curve.fit);
+        fits.map(|fit| fit.exponent).fold(0.0, f64::max)
     }
 }
 
