@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::lines::shorten;
+use super::shorten;
 use crate::analysis::{Figure, Place};
 use crate::layout::reports::diff::MATCHED_BY_NUMBER;
 use crate::query::compare::diff::{Change, SharedEvent};
@@ -85,17 +85,21 @@ fn notes(lines: &ChangedLines) -> Vec<String> {
 }
 
 fn rows<'a>(page: &Page, changes: &Changes, changed: &'a ChangedRows) -> Rows<'a> {
-    let rows = changed.rows.iter().map(|row| {
-        let source = row.key.source.as_deref();
-        Row {
+    let mut rows = Vec::new();
+    for row in &changed.rows {
+        let mut text = None;
+        if !page.options.without_source {
+            text = row.key.source.as_deref().map(shorten);
+        }
+        rows.push(Row {
             label: &row.key.label,
-            text: source.filter(|_| !page.options.without_source).map(shorten),
+            text,
             removed: row.key.is_removed,
             sides: sides(changes, &row.figures),
-        }
-    });
+        });
+    }
     Rows {
-        rows: rows.collect(),
+        rows,
         counts: &changed.counts,
     }
 }

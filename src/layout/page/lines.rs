@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::changes::{self, Sides};
-use super::list;
+use super::{list, shorten};
 use crate::analysis::breakdown::Subject;
 use crate::layout::Tone;
 use crate::layout::reports::{assembly, explain};
@@ -15,8 +15,6 @@ use crate::query::source::assembly::BodyListing;
 use crate::query::source::listing::{ListedLine, Listing};
 use crate::query::warnings;
 
-/// Generated code can have lines of megabytes.
-const LONGEST_LINE: usize = 400;
 /// A line that was unrolled or expanded from a macro can have thousands of instructions.
 const MOST_ASSEMBLY_ROWS: usize = 300;
 
@@ -103,16 +101,7 @@ fn source_line(page: &Page, line: &ListedLine) -> SourceLine {
     }
 }
 
-pub fn shorten(text: &str) -> String {
-    text.chars().take(LONGEST_LINE).collect()
-}
-
-pub fn explained<'a>(page: &'a Page) -> Vec<Explained<'a>> {
-    let lines = page.source.users_lines.explained.iter();
-    lines.map(|line| explained_line(page, line)).collect()
-}
-
-fn explained_line<'a>(page: &'a Page, line: &ExplainedLine) -> Explained<'a> {
+pub fn explained<'a>(page: &'a Page, line: &ExplainedLine) -> Explained<'a> {
     let analysis = page.analysis;
     let subject = Subject::Line(line.place);
     let parts = line.breakdown.parts.iter().map(|row| PartData {

@@ -11,15 +11,18 @@ use serde::Serialize;
 
 use super::table::{Entry, entries, more_rows};
 use super::{Subject, json};
-use crate::analysis::Costs;
-use crate::analysis::groups::Group;
+use crate::analysis::groups::{Group, GroupCosts};
+use crate::analysis::{Costs, FunctionId};
 use crate::notation::{Unit, counted, separated};
 use crate::profile::{Meta, Profile, meta_key};
-use crate::query::pictures::page::{Page, PageFlame, PageFunction};
+use crate::query::pictures::page::{CallSites, Page, PageFlame};
 use crate::query::{Answer, totals};
 use crate::source::paths::{Origin, file_name};
 use changes::ChangesData;
 use lines::{Explained, SourceFile};
+
+/// Generated code can have lines of megabytes.
+const LONGEST_LINE: usize = 400;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -116,6 +119,7 @@ impl<'a> PageData<'a> {
             let name = group.key.name(page.analysis);
             (name, list(page, &group.figures.own))
         });
+        let explained = page.source.users_lines.explained.iter();
         let hot_lines = page.source.hot_lines.iter();
         Self {
             title: title(profile),
@@ -134,7 +138,7 @@ impl<'a> PageData<'a> {
             crates: crates.collect(),
             hot_lines: hot_lines.map(|line| hot_line(page, line)).collect(),
             files: lines::source_files(page, &page.source.users_lines.files),
-            explained: lines::explained(page),
+            explained: explained.map(|line| lines::explained(page, line)).collect(),
             flames: page.flames.iter().map(|each| flame(page, each)).collect(),
             diff: ChangesData::new(page),
         }
@@ -147,6 +151,10 @@ fn list(page: &Page, costs: &Costs) -> Vec<i64> {
         .iter()
         .map(|measure| costs.of(measure).value)
         .collect()
+}
+
+fn shorten(text: &str) -> String {
+    text.chars().take(LONGEST_LINE).collect()
 }
 
 fn events<'a>(page: &'a Page) -> Vec<Event<'a>> {
@@ -169,18 +177,18 @@ fn functions<'a>(page: &'a Page) -> Vec<FunctionData<'a>> {
         namesakes.entry(name).or_default().push(function);
     }
     let mut functions = Vec::with_capacity(page.functions.len());
-    for each in &page.functions {
-        let name = analysis.functions.name(each.function);
+    for &id in page.functions.keys() {
+        let name = analysis.functions.name(id);
         let mut siblings = namesakes[name].clone();
         siblings.sort_by_cached_key(|&sibling| {
             let subject = Subject::of_function(analysis, sibling);
             (subject.object, subject.location)
         });
-        let key = match siblings.iter().position(|&other| other == each.function) {
+        let key = match siblings.iter().position(|&other| other == id) {
             Some(index @ 1..) => format!("{name}~{}", index + 1),
             _ => name.to_owned(),
         };
-        functions.push(function(page, each, key));
+        functions.push(function(page, id, key));
     }
     functions
 }
@@ -206,10 +214,10 @@ fn headline(profile: &Profile) -> Vec<(String, String, String)> {
 fn left_out(page: &Page) -> Vec<String> {
     let mut sentences = Vec::new();
     let function_count = page.analysis.functions.len();
-    if page.included.len() < function_count {
+    if page.functions.len() < function_count {
         sentences.push(format!(
             "{}, of {} in all. Their cost is in the totals.",
-            counted(function_count - page.included.len(), "cheap function"),
+            counted(function_count - page.functions.len(), "cheap function"),
             separated(function_count as u64)
         ));
     }
@@ -223,34 +231,34 @@ fn left_out(page: &Page) -> Vec<String> {
     sentences
 }
 
-fn function<'a>(page: &'a Page, function: &PageFunction, key: String) -> FunctionData<'a> {
-    let subject = Subject::of_function(page.analysis, function.function);
-    let costs = &function.costs;
+fn function<'a>(page: &'a Page, function: FunctionId, key: String) -> FunctionData<'a> {
+    let subject = Subject::of_function(page.analysis, function);
+    let costs = GroupCosts::of_function(page.analysis, function);
     FunctionData {
         place: subject.place_text(),
         key,
         name: subject.name,
         label: subject.label,
         object: subject.object,
-        origin: page.analysis.origin(function.function),
+        origin: page.analysis.origin(function),
         own: list(page, &costs.own),
         inclusive: costs.inclusive.as_ref().map(|costs| list(page, costs)),
         calls: costs.calls,
         estimated: costs.has_estimate(),
-        sites: call_sites(page, function),
-        found: page.source.is_found(function.function),
-        listings: lines::source_files(page, page.source.listings(function.function)),
+        sites: call_sites(page, &page.functions[&function]),
+        found: page.source.is_found(function),
+        listings: lines::source_files(page, page.source.listings(function)),
     }
 }
 
-fn call_sites(page: &Page, function: &PageFunction) -> Vec<CallSite> {
-    let sites = entries(&function.call_sites).into_iter();
+fn call_sites(page: &Page, ranked: &CallSites) -> Vec<CallSite> {
+    let sites = entries(ranked).into_iter();
     let sites = sites.map(|Entry { key, figures }| CallSite {
         place: match key {
             Some(site) => page.analysis.location(site.place).to_string(),
-            None => more_rows(function.call_sites.omitted.rows, "call site"),
+            None => more_rows(ranked.omitted.rows, "call site"),
         },
-        callee: key.and_then(|site| page.included.get_index_of(&site.callee)),
+        callee: key.and_then(|site| page.functions.get_index_of(&site.callee)),
         calls: json::calls(page.analysis, figures),
         costs: list(page, &figures.inclusive),
         recursive: key.is_some_and(|site| site.is_recursive),
@@ -274,7 +282,7 @@ fn hot_line<'a>(page: &'a Page, line: &'a Group) -> HotLine<'a> {
 fn flame(page: &Page, flame: &PageFlame) -> Flame {
     let mut frames = Vec::with_capacity(flame.frames.len());
     for frame in &flame.frames {
-        let function = page.included.get_index_of(&frame.function);
+        let function = page.functions.get_index_of(&frame.function);
         frames.push((
             function,
             frame.parent,

@@ -68,16 +68,11 @@ pub fn query(
     measures: &Measures,
     labels: &HashSet<&str>,
 ) -> Result<Answer<Changes>, QueryError> {
-    let Answer {
-        data: own,
-        warnings,
-        ..
-    } = whole_diff(old, new, Grouping::default())?;
-    let shared = measures
-        .all
-        .iter()
-        .map(|measure| SharedEvent::new(old.profile(), measure.clone()));
-    let events: Vec<Option<SharedEvent>> = shared.map(Result::ok).collect();
+    let own = whole_diff(old, new, Grouping::default())?;
+    let mut events = Vec::new();
+    for measure in &measures.all {
+        events.push(SharedEvent::new(old.profile(), measure.clone()).ok());
+    }
 
     let mut inclusive = None;
     if old.profile().has_calls() && new.profile().has_calls() {
@@ -91,19 +86,19 @@ pub fn query(
     let mut lines = None;
     if can_compare_lines(old, new) {
         let mut found = changed_lines(old, new, &events)?;
-        found.warnings.retain(|each| !warnings.contains(each));
+        found.warnings.retain(|each| !own.warnings.contains(each));
         lines = Some(found);
     }
     let changes = Changes {
         // A page is passed on, and has no use for the folders of this machine.
         baseline: file_name(&old.name()).to_owned(),
-        own: keep_largest(&own, &events, labels),
-        totals: own.totals,
+        own: keep_largest(&own.data, &events, labels),
+        totals: own.data.totals,
         inclusive,
         lines,
         events,
     };
-    Ok(Answer::new(changes, warnings))
+    Ok(Answer::new(changes, own.warnings))
 }
 
 /// If only one side can charge library code to the lines that use it, all those lines seem changed.
@@ -176,6 +171,8 @@ fn largest(changes: &[&Change], events: &[Option<SharedEvent>]) -> BTreeSet<usiz
 }
 
 fn weigh(change: &Change, event: &Option<SharedEvent>) -> Option<Weight> {
-    let growth = change.growth(event.as_ref()?);
-    (growth != 0).then(|| Weight::new(growth))
+    match change.growth(event.as_ref()?) {
+        0 => None,
+        growth => Some(Weight::new(growth)),
+    }
 }

@@ -41,16 +41,10 @@ impl UsersLines {
         hot_lines: &[Group],
         changed: &[Place],
     ) -> Self {
-        let costliest = hot_lines::find(
-            analysis,
-            std::slice::from_ref(&measures.sort),
-            MOST_EXPLAINED_LINES,
-        );
-        let places: IndexSet<Place> = hot_lines
-            .iter()
-            .chain(&costliest)
-            .map(|line| line.key.place(analysis))
-            .collect();
+        let event = std::slice::from_ref(&measures.sort);
+        let costliest = hot_lines::find(analysis, event, MOST_EXPLAINED_LINES);
+        let explained = hot_lines.iter().chain(&costliest);
+        let places: IndexSet<Place> = explained.map(|line| line.key.place(analysis)).collect();
         let places: Vec<Place> = places.into_iter().collect();
         let attribution = Attribution::to_users_lines(analysis);
         let mut sets = lines::collect(analysis, &attribution, 1, |site, _| {

@@ -7,12 +7,12 @@ mod source;
 
 use std::cmp::Ordering;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use crate::analysis::calls::call_sites::{self, CallSite, CallSiteRow};
 use crate::analysis::code::attribution::Attribution;
-use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping};
+use crate::analysis::groups::{self, By, Group, Grouping};
 use crate::analysis::stacks::{Expansion, Stacks};
 use crate::analysis::{Analysis, CallCosts, Figure, FunctionId};
 use crate::profile::Measure;
@@ -44,9 +44,7 @@ pub struct Page<'a> {
     pub options: &'a PageOptions,
     pub measures: Measures,
     /// The functions on the page. Call sites and flame graphs refer to no others.
-    pub included: IndexSet<FunctionId>,
-    /// One for each of the included functions.
-    pub functions: Vec<PageFunction>,
+    pub functions: IndexMap<FunctionId, CallSites>,
     pub crates: Vec<Group>,
     pub source: PageSource,
     /// One for each measure: how to find the lines that this profile cannot show.
@@ -56,11 +54,7 @@ pub struct Page<'a> {
     pub changes: Option<Changes>,
 }
 
-pub struct PageFunction {
-    pub function: FunctionId,
-    pub costs: GroupCosts,
-    pub call_sites: Ranked<CallSite, CallCosts>,
-}
+pub type CallSites = Ranked<CallSite, CallCosts>;
 
 pub struct PageFlame {
     pub exact_share: Option<f64>,
@@ -85,16 +79,13 @@ pub fn query<'a>(
     let measures = Measures::new(session.profile(), &options.events)?;
     let count = options.most_functions.unwrap_or(MOST_FUNCTIONS);
     let all = measures.all.par_iter();
-    let (flames, mut included): (Vec<PageFlame>, _) = rayon::join(
+    let (flames, mut included): (Vec<PageFlame>, IndexSet<_>) = rayon::join(
         || all.map(|measure| flame(analysis, measure)).collect(),
         || costliest_functions(analysis, &measures, count),
     );
-    included.extend(
-        flames
-            .iter()
-            .flat_map(|flame| &flame.frames)
-            .map(|frame| frame.function),
-    );
+    for flame in &flames {
+        included.extend(flame.frames.iter().map(|frame| frame.function));
+    }
 
     let mut changes = None;
     let mut warnings = warnings::about(session.profile());
@@ -109,15 +100,18 @@ pub fn query<'a>(
     let ((functions, crates, hints), source) = rayon::join(
         || {
             (
-                describe_functions(analysis, &measures, &included),
+                with_call_sites(analysis, &measures, &included),
                 groups::all(analysis, Grouping::new(By::Crate, false)),
                 inlining_hint::for_events(analysis, &measures.all),
             )
         },
         || {
-            let files = (!options.without_source).then_some(&files);
-            let changed = changes.as_ref().map_or(Vec::new(), Changes::places);
-            PageSource::new(analysis, files, &measures, &included, &changed)
+            let mut source = PageSource::of_hot_lines(analysis, &measures);
+            if !options.without_source {
+                let changed = changes.as_ref().map_or(Vec::new(), Changes::places);
+                source.add_text(analysis, &files, &measures, &included, &changed);
+            }
+            source
         },
     );
 
@@ -128,7 +122,6 @@ pub fn query<'a>(
         analysis,
         options,
         measures,
-        included,
         functions,
         crates,
         source,
@@ -205,13 +198,13 @@ fn flame(analysis: &Analysis, measure: &Measure) -> PageFlame {
     }
 }
 
-fn describe_functions(
+fn with_call_sites(
     analysis: &Analysis,
     measures: &Measures,
     included: &IndexSet<FunctionId>,
-) -> Vec<PageFunction> {
+) -> IndexMap<FunctionId, CallSites> {
     let attribution = Attribution::through_inlining(analysis);
-    let mut functions = Vec::with_capacity(included.len());
+    let mut functions = IndexMap::with_capacity(included.len());
     for &function in included {
         let ranking = Ranking {
             cut: Cut {
@@ -228,11 +221,8 @@ fn describe_functions(
             },
             break_tie: |_: &CallSite, _: &CallSite| Ordering::Equal,
         };
-        functions.push(PageFunction {
-            function,
-            costs: GroupCosts::of_function(analysis, function),
-            call_sites: Ranked::new(call_sites::of(analysis, &attribution, function), ranking),
-        });
+        let sites = call_sites::of(analysis, &attribution, function);
+        functions.insert(function, Ranked::new(sites, ranking));
     }
     functions
 }

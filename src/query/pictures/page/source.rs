@@ -26,37 +26,36 @@ pub struct PageSource {
 }
 
 impl PageSource {
-    /// Without `files`, it has only the hot lines. The first of the `functions` are listed, and
-    /// so are the `changed` lines.
-    pub fn new(
-        analysis: &Analysis,
-        files: Option<&Sources>,
-        measures: &Measures,
-        functions: &IndexSet<FunctionId>,
-        changed: &[Place],
-    ) -> Self {
+    pub fn of_hot_lines(analysis: &Analysis, measures: &Measures) -> Self {
         let mut source = Self::default();
         if hot_lines::can_be_found(analysis) {
             source.hot_lines = hot_lines::find(analysis, &measures.all, HOT_LINES_FOR_EACH_EVENT);
         }
-        let Some(files) = files else {
-            return source;
-        };
-        source.line_texts = hot_lines::texts(files, &source.hot_lines);
-        if !source.hot_lines.is_empty() {
-            source.users_lines =
-                UsersLines::new(analysis, files, measures, &source.hot_lines, changed);
+        source
+    }
+
+    /// The first of the `functions` are listed, and so are the `changed` lines.
+    pub fn add_text(
+        &mut self,
+        analysis: &Analysis,
+        files: &Sources,
+        measures: &Measures,
+        functions: &IndexSet<FunctionId>,
+        changed: &[Place],
+    ) {
+        self.line_texts = hot_lines::texts(files, &self.hot_lines);
+        if !self.hot_lines.is_empty() {
+            self.users_lines = UsersLines::new(analysis, files, measures, &self.hot_lines, changed);
         }
 
         let mut listed: Vec<FunctionId> = functions.iter().copied().collect();
         listed.retain(|&function| files.get(analysis.place(function).file).is_some());
-        source.unlisted_functions = listed.iter().skip(MOST_LISTINGS).copied().collect();
+        self.unlisted_functions = listed.iter().skip(MOST_LISTINGS).copied().collect();
         listed.truncate(MOST_LISTINGS);
 
         let keys: Vec<Key> = listed.iter().copied().map(Key::Function).collect();
         let listings = FunctionLister::new(analysis, files, measures, &keys).separate();
-        source.listings = listed.into_iter().zip(listings).collect();
-        source
+        self.listings = listed.into_iter().zip(listings).collect();
     }
 
     /// Whether the function's file could be read, be it listed or not.
