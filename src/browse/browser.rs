@@ -11,7 +11,6 @@ use super::explorer::Explorer;
 use super::keys::{self, Action, Motion};
 use super::opened::Opened;
 use super::screen::Screen;
-
 use crate::analysis::Analysis;
 use crate::layout::Link;
 use crate::profile::EventError;
@@ -74,12 +73,12 @@ impl Browser {
         }
         let visit = self.explorer.visit_mut();
         match key.code {
-            KeyCode::Char(character) => visit.choices.filter.push(character),
-            KeyCode::Backspace => self.is_typing = visit.choices.filter.pop().is_some(),
+            KeyCode::Char(character) => visit.filter.push(character),
+            KeyCode::Backspace => self.is_typing = visit.filter.pop().is_some(),
             KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown => {
                 return keys::action(key);
             }
-            KeyCode::Esc if !visit.choices.filter.is_empty() => return Some(Action::GoBack),
+            KeyCode::Esc if !visit.filter.is_empty() => return Some(Action::GoBack),
             _ => {
                 self.is_typing = false;
                 return None;
@@ -95,11 +94,11 @@ impl Browser {
             MouseEventKind::ScrollDown => Some(Action::Move(Motion::Down)),
             MouseEventKind::Down(MouseButton::Left) => {
                 let position = Position::new(mouse.column, mouse.row);
-                let tab = self.tab_areas.iter().position(|tab| tab.contains(position));
-                match tab {
-                    Some(tab) => Some(Action::Tab(tab)),
-                    None => self.explorer.pane().click(position).then_some(Action::GoIn),
+                if let Some(tab) = self.tab_areas.iter().position(|tab| tab.contains(position)) {
+                    return Some(Action::Tab(tab));
                 }
+                let was_selected = self.explorer.pane().click(position);
+                was_selected.then_some(Action::GoIn)
             }
             _ => None,
         }
@@ -125,21 +124,16 @@ impl Browser {
             Action::NextTab => explorer.tab = (explorer.tab + 1) % tabs,
             Action::PreviousTab => explorer.tab = (explorer.tab + tabs - 1) % tabs,
             Action::NextEvent | Action::PreviousEvent => {
-                let has_switched = explorer.switch_event(action == Action::NextEvent);
-                require(
-                    has_switched,
-                    "There is no other event; `--cache-sim` records more.",
-                )?;
+                if !explorer.switch_event(action == Action::NextEvent) {
+                    return Err("There is no other event; `--cache-sim` records more.".into());
+                }
             }
             Action::SwitchInclusive | Action::NextGrouping | Action::SwitchMine => {
                 self.regroup(action)?;
             }
             Action::SwitchSource => explorer.shows_source = !explorer.shows_source,
-            Action::Filter => {
-                let has_filter = explorer.visit().screen.has_filter();
-                require(has_filter, "This pane has no filter.")?;
-                self.is_typing = true;
-            }
+            Action::Filter if explorer.visit().screen.has_filter() => self.is_typing = true,
+            Action::Filter => return Err("This pane has no filter.".into()),
             Action::Help if matches!(explorer.visit().screen, Screen::Help) => self.go_back(),
             Action::Help => explorer.go_to(Screen::Help),
         }
@@ -195,8 +189,8 @@ impl Browser {
 
     fn go_back(&mut self) {
         let visit = self.explorer.visit_mut();
-        if !visit.choices.filter.is_empty() {
-            visit.choices.filter.clear();
+        if !visit.filter.is_empty() {
+            visit.filter.clear();
             visit.refresh();
         } else if !self.explorer.go_back()
             && let Some(suite) = self.suite.take()
@@ -210,20 +204,15 @@ impl Browser {
         let session = self.explorer.session();
         let has_calls = session.is_some_and(|session| session.profile().has_calls());
         let visit = self.explorer.visit_mut();
-        let grouping = &mut visit.choices.grouping;
+        let grouping = &mut visit.grouping;
         match action {
-            Action::SwitchInclusive => {
-                require(visit.screen.has_inclusive(), NOT_HERE)?;
-                require(
-                    has_calls,
-                    "Inclusive cost needs calls, and this profile has none.",
-                )?;
-                grouping.inclusive = !grouping.inclusive;
+            Action::SwitchInclusive if !visit.screen.has_inclusive() => return Err(NOT_HERE.into()),
+            Action::SwitchInclusive if !has_calls => {
+                return Err("Inclusive cost needs calls, and this profile has none.".into());
             }
-            Action::SwitchMine => {
-                require(visit.screen.has_mine(), NOT_HERE)?;
-                grouping.mine = !grouping.mine;
-            }
+            Action::SwitchInclusive => grouping.inclusive = !grouping.inclusive,
+            Action::SwitchMine if !visit.screen.has_mine() => return Err(NOT_HERE.into()),
+            Action::SwitchMine => grouping.mine = !grouping.mine,
             _ => {
                 let all = visit.screen.groupings();
                 let current = all.iter().position(|&by| by == grouping.by);
@@ -247,11 +236,4 @@ impl Browser {
             )),
         }
     }
-}
-
-fn require(condition: bool, refusal: &str) -> Result<(), Refusal> {
-    if condition {
-        return Ok(());
-    }
-    Err(refusal.to_owned())
 }

@@ -7,8 +7,8 @@ use super::flame::Flame;
 use super::keys;
 use super::list::List;
 use super::opened::{Compared, Opened};
-use super::screen::{Choices, Screen};
-use super::visit::Pane;
+use super::screen::Screen;
+use super::visit::{Pane, Visit};
 use crate::analysis::FunctionId;
 use crate::analysis::breakdown::Subject;
 use crate::analysis::groups::callers::CallerGrouping;
@@ -40,15 +40,14 @@ pub type GroupCache = HashMap<Grouping, Vec<Group>>;
 
 /// All that decides what a screen shows.
 pub struct Question<'a> {
-    pub screen: &'a Screen,
-    pub choices: &'a Choices,
+    pub visit: &'a Visit,
     pub event: Option<&'a str>,
 }
 
 impl Question<'_> {
     /// A question that has no answer gets a pane that says why.
     pub fn answer(&self, opened: &Opened, cache: &mut GroupCache) -> Box<dyn Pane> {
-        let pane = match (self.screen, opened) {
+        let pane = match (&self.visit.screen, opened) {
             (Screen::Help, _) => Ok(list(keys::help())),
             (_, Opened::Suite(suites, _)) => self.benchmarks(suites).map(list),
             (_, Opened::Profile(profiles)) => self.of_profile(profiles, cache),
@@ -66,7 +65,7 @@ impl Question<'_> {
         cache: &mut GroupCache,
     ) -> Result<Box<dyn Pane>, QueryError> {
         let session = &profiles.new;
-        let document = match (self.screen, &profiles.old) {
+        let document = match (&self.visit.screen, &profiles.old) {
             (Screen::Flame(zoom), _) => {
                 let options = self.tree_options();
                 let flame = Flame::new(tree::query(session, &options)?, zoom);
@@ -95,7 +94,7 @@ impl Question<'_> {
         within: Option<&Key>,
         cache: &mut GroupCache,
     ) -> Result<Document, QueryError> {
-        let (analysis, grouping) = (session.analysis(), self.choices.grouping);
+        let (analysis, grouping) = (session.analysis(), self.visit.grouping);
         let mut events = self.events();
         // A column for each of a dozen counters would leave no room for the names.
         if !session.profile().capabilities().counts_amounts {
@@ -124,7 +123,7 @@ impl Question<'_> {
             })?,
         };
         let mut document = without_totals(layout::document(&answer));
-        if matches!(self.screen, Screen::Lines)
+        if matches!(self.visit.screen, Screen::Lines)
             && let Some(hint) = inlining_hint::find(&answer.data)
         {
             document.blocks.insert(0, Block::Note(hint));
@@ -138,8 +137,8 @@ impl Question<'_> {
             cut: LIST,
             filter: self.filter(),
             grouping: CallerGrouping {
-                by: self.choices.grouping.by,
-                mine: self.choices.grouping.mine,
+                by: self.visit.grouping.by,
+                mine: self.visit.grouping.mine,
                 skip: None,
             },
             ..CallersOptions::default()
@@ -168,8 +167,8 @@ impl Question<'_> {
             events: self.events(),
             cut: STACKS,
             filter: self.filter(),
-            mine: self.choices.grouping.mine,
-            invert: !self.choices.grouping.inclusive,
+            mine: self.visit.grouping.mine,
+            invert: !self.visit.grouping.inclusive,
             ..TreeOptions::default()
         }
     }
@@ -179,7 +178,7 @@ impl Question<'_> {
             events: self.events(),
             cut: LIST,
             filter: self.filter(),
-            grouping: self.choices.grouping,
+            grouping: self.visit.grouping,
             renames: Vec::new(),
         };
         let mut answer = diff::query(old, new, &options)?;
@@ -215,10 +214,10 @@ impl Question<'_> {
     /// The filter is plain text, because a regular expression is often invalid while it is being
     /// typed.
     fn filter(&self) -> NameFilter {
-        if self.choices.filter.is_empty() {
+        if self.visit.filter.is_empty() {
             return NameFilter::default();
         }
-        let mut pattern = RegexBuilder::new(&regex::escape(&self.choices.filter));
+        let mut pattern = RegexBuilder::new(&regex::escape(&self.visit.filter));
         NameFilter {
             keep: pattern.case_insensitive(true).build().ok(),
             hide: None,

@@ -3,7 +3,6 @@
 use ratatui::Frame;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Widget};
 
@@ -70,7 +69,7 @@ fn draw_tabs(explorer: &Explorer, area: Rect, palette: Palette, buffer: &mut Buf
 fn describe_choices(explorer: &mut Explorer) -> Vec<String> {
     let has_estimate = explorer.pane().has_estimate();
     let visit = explorer.visit();
-    let grouping = visit.choices.grouping;
+    let grouping = visit.grouping;
     let total = explorer.session().zip(explorer.event());
 
     let mut parts = Vec::new();
@@ -89,8 +88,8 @@ fn describe_choices(explorer: &mut Explorer) -> Vec<String> {
     if grouping.mine {
         parts.push("mine".to_owned());
     }
-    if !visit.choices.filter.is_empty() {
-        parts.push(format!("/{}", visit.choices.filter));
+    if !visit.filter.is_empty() {
+        parts.push(format!("/{}", visit.filter));
     }
     if has_estimate {
         parts.push("~ marks an estimate".to_owned());
@@ -161,7 +160,7 @@ fn footer_line(browser: &Browser, width: u16, palette: Palette) -> Line<'static>
         return Line::styled(text, palette.ink(Ink::Bold(Tone::Warm)));
     }
     if browser.is_typing {
-        let filter = printable::line(&browser.explorer.visit().choices.filter);
+        let filter = printable::line(&browser.explorer.visit().filter);
         return Line::from(vec![
             Span::raw(format!(" /{filter}")),
             Span::styled(" ", Palette::selection()),
@@ -175,7 +174,7 @@ fn footer_line(browser: &Browser, width: u16, palette: Palette) -> Line<'static>
             break;
         }
         line.push_span(Span::styled(key, palette.ink(Ink::Title)));
-        line.push_span(Span::styled(effect, Style::new()));
+        line.push_span(Span::raw(effect));
     }
     line
 }

@@ -60,16 +60,15 @@ impl Explorer {
 
         let first = profile.measure_or_first(event)?;
         explorer.events = profile.measures_to_choose_from();
-        explorer.event = match explorer.events.iter().position(|event| *event == first) {
-            Some(index) => index,
-            None => {
-                explorer.events.insert(0, first);
-                0
-            }
-        };
+        match explorer.events.iter().position(|event| *event == first) {
+            Some(index) => explorer.event = index,
+            None => explorer.events.insert(0, first),
+        }
         explorer.tabs = tabs(profiles);
         // Without lines of the user's, functions say more than lines do.
-        explorer.tab = usize::from(!hot_lines::can_be_found(analysis));
+        if !hot_lines::can_be_found(analysis) {
+            explorer.tab = 1;
+        }
         explorer.shows_source = analysis.has_users_files();
         Ok(explorer)
     }
@@ -93,19 +92,15 @@ impl Explorer {
     /// The current screen's pane. Its query is asked now if it has to be.
     pub fn pane(&mut self) -> &mut dyn Pane {
         let visit = &mut self.tabs[self.tab].current;
-        let pane = visit.pane.get_or_insert_with(|| {
-            let question = Question {
-                screen: &visit.screen,
-                choices: &visit.choices,
-                event: self.events.get(self.event).map(|event| event.name.as_str()),
-            };
-            let mut pane = question.answer(&self.opened, &mut self.cache);
+        let pane = visit.pane.take().unwrap_or_else(|| {
+            let event = self.events.get(self.event).map(|event| event.name.as_str());
+            let mut pane = Question { visit, event }.answer(&self.opened, &mut self.cache);
             if let Some(link) = visit.remembered.take() {
                 pane.select(&link);
             }
             pane
         });
-        pane.as_mut()
+        visit.pane.insert(pane).as_mut()
     }
 
     /// What the selected row is about, or else what the whole screen is.
@@ -116,10 +111,11 @@ impl Explorer {
     pub fn go_to(&mut self, screen: Screen) {
         let tab = &mut self.tabs[self.tab];
         let mut visit = Visit::new(screen, Grouping::default());
-        match visit.screen {
-            Screen::Flame(_) => visit.choices = tab.current.choices.clone(),
-            Screen::Within(_) => visit.choices.grouping = tab.current.choices.grouping,
-            _ => {}
+        if matches!(visit.screen, Screen::Flame(_) | Screen::Within(_)) {
+            visit.grouping = tab.current.grouping;
+        }
+        if matches!(visit.screen, Screen::Flame(_)) {
+            visit.filter.clone_from(&tab.current.filter);
         }
         tab.earlier.push(std::mem::replace(&mut tab.current, visit));
     }

@@ -64,15 +64,15 @@ impl Flame {
             frames.push(frame);
         }
 
-        let blocks = answer.warnings.into_iter().map(Block::Warning).collect();
+        let mut warnings = Document::default();
+        for warning in answer.warnings {
+            warnings.push(Block::Warning(warning));
+        }
         Self {
             frames,
             whole: whole.max(1),
             above: zoom[..top_depth].to_vec(),
-            warnings: Document {
-                blocks,
-                ..Document::default()
-            },
+            warnings,
             ..Self::default()
         }
     }

@@ -7,7 +7,7 @@ use ratatui::widgets::Widget;
 use super::keys::Motion;
 use super::palette::Palette;
 use super::visit::Pane;
-use crate::layout::{Block, Document, Link, Table};
+use crate::layout::{Block, Document, Link};
 use crate::render::text::{self, Line, LineRole};
 
 /// Marks the selected row in the margin, for terminals and screen readers that show no highlight.
@@ -31,8 +31,14 @@ pub struct List {
 impl List {
     pub fn new(document: Document) -> Self {
         let mut links = Vec::new();
-        for table in document.blocks.iter().filter_map(shown_table) {
-            links.extend((0..table.rows.len()).map(|row| table.links.get(row).cloned().flatten()));
+        for block in &document.blocks {
+            if let Block::Table(table) = block
+                && table.is_for_people()
+            {
+                let end = links.len() + table.rows.len();
+                links.extend_from_slice(&table.links);
+                links.resize(end, None);
+            }
         }
         Self {
             document,
@@ -161,12 +167,5 @@ impl Pane for List {
                 buffer.set_style(row_area, Palette::selection());
             }
         }
-    }
-}
-
-fn shown_table(block: &Block) -> Option<&Table> {
-    match block {
-        Block::Table(table) if table.is_for_people() => Some(table),
-        _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! The screens that there are, what can be chosen on each, and which one a link leads to.
 
 use crate::analysis::breakdown::Subject;
-use crate::analysis::groups::{By, Grouping, Key};
+use crate::analysis::groups::{By, Key};
 use crate::analysis::{Analysis, FunctionId, NameId, Place};
 use crate::layout::Link;
 use crate::profile::ObjectId;
@@ -22,13 +22,6 @@ pub enum Screen {
     Flame(Vec<FunctionId>),
     Changes,
     Help,
-}
-
-/// What the user has chosen for one screen.
-#[derive(Clone, Debug, Default)]
-pub struct Choices {
-    pub grouping: Grouping,
-    pub filter: String,
 }
 
 impl Screen {
@@ -108,24 +101,24 @@ fn is_users_line(analysis: &Analysis, place: Place) -> bool {
 
 fn function_behind(link: &Link, analysis: &Analysis) -> Option<Subject> {
     match *link {
-        Link::Group(
-            Key::Function(function)
-            | Key::Cycle {
-                entry: function, ..
-            },
-        )
-        | Link::Call {
-            callee: function, ..
-        } => Some(Subject::Function(function)),
-        Link::Group(Key::Inlined { name, .. }) | Link::Inlined(name) => {
-            Some(Subject::Inlined(name))
-        }
-        Link::Group(Key::Line {
-            function, object, ..
-        }) => Some(named(analysis, function, object)),
+        Link::Group(ref key) => function_of_key(key, analysis),
+        Link::Call { callee, .. } => Some(Subject::Function(callee)),
+        Link::Inlined(name) => Some(Subject::Inlined(name)),
         Link::Line(place) if is_users_line(analysis, place) => {
-            function_behind(&Link::Group(subject::line_key(analysis, place)), analysis)
+            function_of_key(&subject::line_key(analysis, place), analysis)
         }
+        Link::Line(_) | Link::Benchmark(_) => None,
+    }
+}
+
+fn function_of_key(key: &Key, analysis: &Analysis) -> Option<Subject> {
+    match *key {
+        Key::Function(function) => Some(Subject::Function(function)),
+        Key::Cycle { entry, .. } => Some(Subject::Function(entry)),
+        Key::Inlined { name, .. } => Some(Subject::Inlined(name)),
+        Key::Line {
+            function, object, ..
+        } => Some(named(analysis, function, object)),
         _ => None,
     }
 }

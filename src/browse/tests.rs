@@ -93,10 +93,15 @@ impl Tester {
         self
     }
 
-    fn selected(&mut self) -> String {
+    #[track_caller]
+    fn is_on(&mut self, text: &str) -> &mut Self {
         let screen = self.screen();
-        let line = screen.lines().find(|line| line.contains('▸'));
-        line.unwrap_or_default().to_owned()
+        let selected = screen.lines().find(|line| line.contains('▸'));
+        assert!(
+            selected.unwrap().contains(text),
+            "not on `{text}` in\n{screen}"
+        );
+        self
     }
 
     #[track_caller]
@@ -163,33 +168,23 @@ fn going_back_returns_to_the_same_row() {
 #[test]
 fn another_event_keeps_the_row_to_go_back_to() {
     let mut tester = Tester::of("testdata/store-v3/runs/1");
-    assert!(tester.press("j").selected().contains("heap.rs:13"));
-    assert!(tester.press("↵ee⎋").selected().contains("heap.rs:13"));
+    tester.press("j").is_on("heap.rs:13");
+    tester.press("↵ee⎋").is_on("heap.rs:13");
 }
 
 #[test]
 fn the_filter_follows_each_key_and_takes_text_as_it_is() {
     let mut tester = Tester::of(DEMO);
-    assert!(tester.press("2/VOW").selected().contains("{closure:22}"));
-    assert!(
-        tester
-            .press("els::{q")
-            .selected()
-            .contains("more functions")
-    );
-    assert!(tester.press("⎋").selected().contains("sum_by_columns"));
-    assert!(
-        tester
-            .press("/_int_free↵⎋")
-            .selected()
-            .contains("_int_free")
-    );
+    tester.press("2/VOW").is_on("{closure:22}");
+    tester.press("els::{q").is_on("more functions");
+    tester.press("⎋").is_on("sum_by_columns");
+    tester.press("/_int_free↵⎋").is_on("_int_free");
 }
 
 #[test]
 fn single_keys_regroup_or_say_that_they_cannot() {
     let mut tester = Tester::of(DEMO);
-    assert!(tester.press("2i").selected().contains("100.0%"));
+    tester.press("2i").is_on("100.0%");
     tester.press("im").shows("(not caused by your code)");
     tester.press("mbbbb").shows("by crate");
     tester.press("↵").shows("Within app").shows("app::main");
@@ -209,8 +204,8 @@ fn the_mouse_scrolls_selects_and_switches_tabs() {
     let click = MouseEventKind::Down(MouseButton::Left);
     let mut tester = Tester::of(DEMO);
     tester.mouse(MouseEventKind::ScrollDown, 0, 0);
-    assert!(tester.selected().contains("matrix.rs:6"));
-    assert!(tester.mouse(click, 9, 5).selected().contains("words.rs:22"));
+    tester.is_on("matrix.rs:6");
+    tester.mouse(click, 9, 5).is_on("words.rs:22");
     tester.mouse(click, 9, 5).shows("of the run");
     tester.mouse(click, 12, 0).shows("[2 Functions]");
 }
@@ -257,8 +252,8 @@ fn any_profile_at_any_size_is_drawn_without_escapes() {
 
     for session in &sessions {
         for size in [(0, 0), (1, 1), (7, 5), (80, 24), (200, 15)] {
-            let [new, old] = [(); 2].map(|()| session.with_sources(SourceOptions::default()));
-            let mut tester = Tester::new(Opened::profile(new, Some(old)));
+            let copy = || session.with_sources(SourceOptions::default());
+            let mut tester = Tester::new(Opened::profile(copy(), Some(copy())));
             tester.size = size;
             for tab in "12345".chars() {
                 for key in format!("{tab}Gjgkmj↵jlk↵xfo⎋⎋⎋⎋ib↵⎋em/g↵⎋").chars()

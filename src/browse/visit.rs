@@ -4,16 +4,16 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use super::keys::Motion;
-
 use super::palette::Palette;
-use super::screen::{Choices, Screen};
+use super::screen::Screen;
 use crate::analysis::FunctionId;
 use crate::analysis::groups::Grouping;
 use crate::layout::Link;
 
 pub struct Visit {
     pub screen: Screen,
-    pub choices: Choices,
+    pub grouping: Grouping,
+    pub filter: String,
     /// `None` until it is needed, and again when a choice has changed.
     pub pane: Option<Box<dyn Pane>>,
     /// The row to select in the next pane.
@@ -24,10 +24,8 @@ impl Visit {
     pub fn new(screen: Screen, grouping: Grouping) -> Self {
         Self {
             screen,
-            choices: Choices {
-                grouping,
-                filter: String::new(),
-            },
+            grouping,
+            filter: String::new(),
             pane: None,
             remembered: None,
         }
