@@ -31,7 +31,7 @@ pub fn render(profile: &Profile) -> String {
         calls_by_site: calls_by_site(profile),
         objects: Names::new(&profile.objects),
         files: Names::new(&profile.files),
-        symbols: Names::new(&profile.symbols),
+        defined_functions: HashSet::default(),
         first_nodes: HashMap::default(),
         node: None,
         file: FileId::UNKNOWN,
@@ -64,10 +64,7 @@ impl<'p, I: Id> Names<'p, I> {
     }
 
     fn spell(&mut self, id: I) -> String {
-        self.spell_as(id.index() + 1, id)
-    }
-
-    fn spell_as(&mut self, number: usize, id: I) -> String {
+        let number = id.index() + 1;
         if !self.defined_numbers.insert(number) {
             return format!("({number})");
         }
@@ -82,7 +79,7 @@ struct Writer<'p> {
     calls_by_site: Vec<Vec<usize>>,
     objects: Names<'p, ObjectId>,
     files: Names<'p, FileId>,
-    symbols: Names<'p, SymbolId>,
+    defined_functions: HashSet<usize>,
     /// For each symbol, the first node that was written with it.
     first_nodes: HashMap<SymbolId, NodeId>,
     // A reader gives the next cost line to these, so they are written only when they change.
@@ -121,7 +118,7 @@ impl Writer<'_> {
     fn start_part(&mut self, thread: u32) -> fmt::Result {
         self.objects.defined_numbers.clear();
         self.files.defined_numbers.clear();
-        self.symbols.defined_numbers.clear();
+        self.defined_functions.clear();
         self.node = None;
 
         if thread != 0 {
@@ -222,34 +219,34 @@ impl Writer<'_> {
         self.write_cost_line(line, profile.call_costs.row(row))
     }
 
-    /// Where several nodes have one symbol, all but the first get a number beyond the symbols'.
     fn spell_function(&mut self, node: NodeId) -> String {
         let Node { symbol, chain, .. } = self.profile.nodes[node];
-        if self.profile.capabilities().whole_stacks {
-            return self.spell_with_stack(node);
-        }
-        let mut number = symbol.index() + 1;
-        if *self.first_nodes.entry(symbol).or_insert(node) != node {
-            number = self.profile.symbols.len() + node.index() + 1;
-        }
-        let is_defined = self.symbols.defined_numbers.contains(&number);
-        let spelled = self.symbols.spell_as(number, symbol);
-        match chain {
-            Some(chain) if !is_defined => format!("{spelled}{chain}"),
-            _ => spelled,
-        }
-    }
-
-    /// Where each node is a whole stack, a reader would merge the nodes that share a name. So each
-    /// gets its number as a suffix, in the place where callgrind writes a chain of callers.
-    fn spell_with_stack(&mut self, node: NodeId) -> String {
-        let number = node.index() + 1;
-        if !self.symbols.defined_numbers.insert(number) {
+        let whole_stacks = self.profile.capabilities().whole_stacks;
+        let number = if whole_stacks {
+            node.index() + 1
+        } else if *self.first_nodes.entry(symbol).or_insert(node) == node {
+            symbol.index() + 1
+        } else {
+            // Where several nodes have one symbol, all but the first get a number beyond the
+            // symbols'.
+            self.profile.symbols.len() + node.index() + 1
+        };
+        if !self.defined_functions.insert(number) {
             return format!("({number})");
         }
-        let symbol = self.profile.symbols.get(self.profile.nodes[node].symbol);
-        let name = Symbol::without_callers(symbol).replace('\n', " ");
-        format!("({number}) {name}'stack {number}")
+
+        let name = self.profile.symbols.get(symbol);
+        if whole_stacks {
+            // A reader would merge the nodes that share a name. So each gets its number as a
+            // suffix, in the place where callgrind writes a chain of callers.
+            let name = Symbol::without_callers(name).replace('\n', " ");
+            return format!("({number}) {name}'stack {number}");
+        }
+        let name = name.replace('\n', " ");
+        match chain {
+            Some(chain) => format!("({number}) {name}{chain}"),
+            None => format!("({number}) {name}"),
+        }
     }
 
     /// Leaves out the zeros at the end, but always writes one counter.

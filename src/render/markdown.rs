@@ -33,7 +33,9 @@ fn render_shortened(document: &Document) -> String {
     for each in &document.blocks {
         // Such a table explains the block before it.
         if is_after_cut
-            && matches!(each, Block::Table(it) if it.role == Role::Aside && it.caption.is_none())
+            && let Block::Table(table) = each
+            && table.role == Role::Aside
+            && table.caption.is_none()
         {
             continue;
         }
@@ -171,11 +173,8 @@ fn cell(cell: &Cell) -> String {
 
 /// At least `shortest` backticks, and more than any run of them in `text`.
 fn fence_for(text: &str, shortest: usize) -> String {
-    let longest_run = text
-        .split(|character| character != '`')
-        .map(str::len)
-        .max()
-        .unwrap_or(0);
+    let runs = text.split(|character| character != '`');
+    let longest_run = runs.map(str::len).max().unwrap_or(0);
     "`".repeat(shortest.max(longest_run + 1))
 }
 

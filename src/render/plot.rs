@@ -54,7 +54,7 @@ pub enum PlotError {
 
 impl Curve {
     fn new(name: &str, curve: &sweep::Curve, size_name: &str) -> Self {
-        let mut label = fit::name(&printable::line(name), LABEL_WIDTH).to_string();
+        let mut label = fit::name(&printable::line(name), LABEL_WIDTH);
         if let Some(series) = &curve.series {
             label += &format!(" [{series}]");
         }

@@ -158,12 +158,17 @@ fn add_locations(pprof: &mut Pprof, samples: &Samples, mut string: impl FnMut(&s
 
     let analysis = samples.analysis;
     for (index, (function, file)) in functions.into_iter().enumerate() {
-        let declared = Some(analysis.place(function)).filter(|place| place.file == file);
+        let declared = analysis.place(function);
+        let start_line = if declared.file == file {
+            declared.line
+        } else {
+            0
+        };
         pprof.functions.push(PprofFunction {
             id: id_of(index),
             name: string(analysis.functions.name(function)),
             file: string(analysis.paths.known(file).unwrap_or_default()),
-            start_line: declared.map_or(0, |place| place.line.into()),
+            start_line: start_line.into(),
         });
     }
 }

@@ -17,13 +17,12 @@ const LEGIBLE_NAME: usize = 24;
 const RECURSION_MARK: char = '↻';
 
 pub fn write(writer: &mut Writer, table: &Table) {
-    let mut columns: Vec<Column> = table
-        .visible(Reader::Person)
-        .into_iter()
-        .map(|index| Column::measure(table, index))
-        .collect();
+    let mut columns = Vec::new();
+    for index in table.visible(Reader::Person) {
+        columns.push(Column::measure(table, index));
+    }
     if let Some(width) = writer.width {
-        drop_optional(&mut columns, table, width);
+        drop_optional(&mut columns, width);
         shrink(&mut columns, width);
     }
 
@@ -47,6 +46,7 @@ struct Column {
     width: usize,
     is_right_aligned: bool,
     can_shrink: bool,
+    is_optional: bool,
 }
 
 impl Column {
@@ -70,16 +70,15 @@ impl Column {
             width,
             is_right_aligned: has_number || is_empty,
             can_shrink,
+            is_optional: table.columns[index].is_optional,
         }
     }
 }
 
 /// Drops optional columns, from the left, until every name has a part that can be read.
-fn drop_optional(columns: &mut Vec<Column>, table: &Table, line_width: usize) {
+fn drop_optional(columns: &mut Vec<Column>, line_width: usize) {
     while least_width(columns) > line_width
-        && let Some(first) = columns
-            .iter()
-            .position(|column| table.columns[column.index].is_optional)
+        && let Some(first) = columns.iter().position(|column| column.is_optional)
     {
         columns.remove(first);
     }
