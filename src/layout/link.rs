@@ -2,7 +2,7 @@
 
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, FunctionId, NameId, Place};
-use crate::query::explain::declared_place;
+use crate::query::explain::subject::declared_place;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Link {

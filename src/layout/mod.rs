@@ -52,11 +52,8 @@ pub fn document(answer: &Answer<impl Layout>) -> Document {
     document.blocks.splice(..0, document.opening.drain(..));
     document.add_legend();
     // A layout may have given the breaches a better place.
-    if !document
-        .blocks
-        .iter()
-        .any(|block| matches!(block, Block::Breach(_)))
-    {
+    let is_breach = |block: &Block| matches!(block, Block::Breach(_));
+    if !document.blocks.iter().any(is_breach) {
         for violation in answer.violations.iter().flatten() {
             document.push(Block::Breach(violation.message.clone()));
         }

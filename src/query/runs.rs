@@ -10,16 +10,9 @@ pub struct RunList {
 
 /// Lists the newest runs. Each that cannot be read gets a warning.
 pub fn query(saved: Runs, most_rows: Option<usize>) -> Answer<RunList> {
-    let warnings = saved
-        .unreadable
-        .iter()
-        .map(|(_, error)| error.to_string())
-        .collect();
-    let runs = saved
-        .runs
-        .into_iter()
-        .rev()
-        .take(most_rows.unwrap_or(usize::MAX))
-        .collect();
-    Answer::new(RunList { runs }, warnings)
+    let mut runs = saved.runs;
+    runs.reverse();
+    runs.truncate(most_rows.unwrap_or(usize::MAX));
+    let warnings = saved.unreadable.iter().map(|(_, error)| error.to_string());
+    Answer::new(RunList { runs }, warnings.collect())
 }

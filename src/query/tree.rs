@@ -248,7 +248,11 @@ impl Shown<'_> {
         let mut pending = self.siblings(roots, hottest_root);
         while let Some((frame, row)) = pending.pop() {
             let children = &self.stacks.frames[frame].children;
-            let hottest = children.first().copied().filter(|_| row.is_hottest);
+            let hottest = if row.is_hottest {
+                children.first().copied()
+            } else {
+                None
+            };
             pending.extend(self.siblings(children, hottest));
             rows.push(row);
         }
@@ -285,20 +289,14 @@ impl Shown<'_> {
 
 /// Gives each row the cost of the same stack in another event's expansion.
 fn add_event(rows: &mut [TreeRow], stacks: &Stacks) {
-    // The frames that match the rows above the current one.
-    let mut path: Vec<Option<usize>> = Vec::new();
+    // For each depth down to the current one, the frames among which its row is looked for.
+    let mut levels: Vec<&[usize]> = vec![&stacks.roots];
     for row in rows {
-        path.truncate(row.depth);
-        let siblings: &[usize] = match path.last() {
-            None => &stacks.roots,
-            Some(Some(parent)) => &stacks.frames[*parent].children,
-            Some(None) => &[],
-        };
-        let frame = siblings
-            .iter()
-            .copied()
-            .find(|&at| stacks.frames[at].function == row.function);
-        row.costs.push(frame.map(|frame| stacks.frames[frame].cost));
-        path.push(frame);
+        levels.truncate(row.depth + 1);
+        let level = levels.last().copied().unwrap_or_default();
+        let mut siblings = level.iter().map(|&at| &stacks.frames[at]);
+        let frame = siblings.find(|frame| frame.function == row.function);
+        row.costs.push(frame.map(|frame| frame.cost));
+        levels.push(frame.map_or(&[], |frame| &frame.children));
     }
 }

@@ -13,7 +13,7 @@ use std::ops::AddAssign;
 use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
-pub use facts::{Facts, InstructionCounts};
+pub use facts::Facts;
 pub use inside::Inside;
 pub use part::CostPart;
 

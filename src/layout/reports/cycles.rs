@@ -22,10 +22,10 @@ struct CyclesJson<'a> {
 
 #[derive(Serialize)]
 struct CycleJson<'a> {
-    members: Vec<String>,
+    members: Vec<&'a str>,
     labels: Vec<String>,
     kind: &'static str,
-    callers: Vec<String>,
+    callers: Vec<&'a str>,
     #[serde(rename = "self")]
     own: CostsJson<'a>,
     inclusive: CostsJson<'a>,
@@ -92,18 +92,14 @@ fn kind_name(kind: CycleKind) -> &'static str {
     }
 }
 
-fn names(cycles: &Cycles, functions: &[FunctionId]) -> Vec<String> {
-    functions
-        .iter()
-        .map(|&function| cycles.analysis.functions.name(function).to_owned())
-        .collect()
+fn names<'a>(cycles: &'a Cycles, functions: &[FunctionId]) -> Vec<&'a str> {
+    let name = |&function| cycles.analysis.functions.name(function);
+    functions.iter().map(name).collect()
 }
 
 fn labels(cycles: &Cycles, functions: &[FunctionId]) -> Vec<String> {
-    functions
-        .iter()
-        .map(|&function| cycles.analysis.label(function).to_owned())
-        .collect()
+    let label = |&function| cycles.analysis.label(function).to_owned();
+    functions.iter().map(label).collect()
 }
 
 fn callers(cycles: &Cycles, cycle: &Cycle) -> Vec<FunctionId> {

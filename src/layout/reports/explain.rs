@@ -4,9 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use crate::analysis::breakdown::{
-    CostPart, Facts, Inside, InstructionCounts, Subject as Explained,
-};
+use crate::analysis::breakdown::{CostPart, Facts, Inside, Subject as Explained};
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, Figure, Location};
 use crate::layout::json::{self, HeadJson};
@@ -16,6 +14,7 @@ use crate::layout::{Block, Cell, Document, Layout, Link, Role, Subject, Table, T
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
 use crate::query::explain::{Explanation, PartRow};
+use crate::query::ranked::Omitted;
 
 #[derive(Serialize)]
 struct ExplanationJson<'a> {
@@ -61,7 +60,7 @@ struct RowJson<'a> {
     estimated: bool,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct OmittedJson {
     rows: usize,
     cost: i64,
@@ -73,10 +72,9 @@ impl Layout for Explanation<'_> {
     fn json(&self) -> impl Serialize {
         let event = &self.measures.sort;
         let mut rows: Vec<&PartRow> = self.parts.shown.iter().collect();
-        let mut omitted = OmittedJson::default();
+        let mut omitted = Omitted::default();
         if self.is_cut {
-            let rest = self.sum_of_rest();
-            (omitted.rows, omitted.cost) = (rest.rows, rest.sum.cost.of(event).value);
+            omitted = self.sum_of_rest();
         } else {
             rows.extend(&self.parts.rest);
         }
@@ -96,7 +94,10 @@ impl Layout for Explanation<'_> {
             estimated: self.cost.estimated,
             facts: facts_json(self.facts),
             rows: rows.into_iter().map(|row| row_json(self, row)).collect(),
-            omitted,
+            omitted: OmittedJson {
+                rows: omitted.rows,
+                cost: omitted.sum.cost.of(event).value,
+            },
             inside: pieces.collect(),
         }
     }
@@ -314,21 +315,21 @@ fn part_cell(analysis: &Analysis, subject: Explained, part: CostPart) -> Cell {
 /// Such as `123,000 bounds checks. No divisions.` What did happen comes first.
 pub fn facts_in_words(facts: Facts) -> Option<String> {
     let mut counts = Vec::new();
-    if let Some(InstructionCounts {
-        bounds_checks,
-        divisions,
-        vector_instructions,
-        atomics,
-    }) = facts.instructions
-    {
+    if let Some(kinds) = facts.instructions {
         counts.extend([
-            (Figure::exact(bounds_checks), "bounds check"),
-            (Figure::exact(divisions), "division"),
-            (Figure::exact(vector_instructions), "vector instruction"),
-            (Figure::exact(atomics), "atomic operation"),
+            (Figure::exact(kinds.bounds_checks), "bounds check"),
+            (Figure::exact(kinds.divisions), "division"),
+            (
+                Figure::exact(kinds.vector_instructions),
+                "vector instruction",
+            ),
+            (Figure::exact(kinds.atomics), "atomic operation"),
         ]);
     }
     counts.extend(facts.allocations.map(|count| (count, "allocation")));
+    if counts.is_empty() {
+        return None;
+    }
     counts.sort_by_key(|&(count, _)| count == Figure::exact(0));
 
     let sentences = counts.into_iter().map(|(count, noun)| match count.value {
@@ -336,6 +337,5 @@ pub fn facts_in_words(facts: Facts) -> Option<String> {
         0 => format!("No {noun}s."),
         value => format!("{}.", counted(value, noun)),
     });
-    let sentences: Vec<String> = sentences.collect();
-    (!sentences.is_empty()).then(|| sentences.join(" "))
+    Some(Vec::from_iter(sentences).join(" "))
 }

@@ -118,12 +118,10 @@ fn summary(run: &Run) -> Cell {
             words.push(format!("{key}={value}"));
         }
     }
-    Cell::Code(
-        words.join(" "),
-        if run.succeeded() {
-            Tone::Plain
-        } else {
-            Tone::Bad
-        },
-    )
+    let tone = if run.succeeded() {
+        Tone::Plain
+    } else {
+        Tone::Bad
+    };
+    Cell::Code(words.join(" "), tone)
 }

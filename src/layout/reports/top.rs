@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::function_source::{self, FunctionSourceJson};
-use super::top_table;
-use crate::analysis::groups::{By, Group, Key};
+use super::top_table::{self, line_text};
+use crate::analysis::groups::{By, Group};
 use crate::analysis::heap::blocks::Blocks;
 use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
 use crate::layout::{Document, Layout, Subject, totals};
@@ -120,11 +120,4 @@ fn rows_json<'a>(top: &'a Top, groups: &'a [Group]) -> Vec<RowJson<'a>> {
         }),
     });
     rows.collect()
-}
-
-pub(super) fn line_text<'a>(top: &'a Top, key: &Key) -> Option<&'a str> {
-    let Key::Line { place, .. } = key else {
-        return None;
-    };
-    top.line_texts.get(place).map(String::as_str)
 }

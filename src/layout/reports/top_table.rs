@@ -1,6 +1,5 @@
 //! The tables of `report`, and which columns they have.
 
-use super::top::line_text;
 use crate::analysis::Figure;
 use crate::analysis::groups::{By, GroupCosts, Key};
 use crate::analysis::heap::blocks::Blocks;
@@ -171,7 +170,7 @@ fn add_remarks_on_blocks(top: &Top, table: &mut Builder) {
 }
 
 /// Such as `never read, 200 short-lived`. A remark without a number holds for all the blocks.
-pub fn remarks_on_blocks(blocks: Blocks) -> String {
+fn remarks_on_blocks(blocks: Blocks) -> String {
     let mut remarks = Vec::new();
     for (count, remark) in [
         (blocks.never_read, "never read"),
@@ -312,4 +311,11 @@ fn line_cell(top: &Top, key: &Key) -> Cell {
         return Cell::Code(key.label(analysis).into_owned(), Tone::Faint);
     }
     Cell::location(analysis.location(key.place(analysis)))
+}
+
+pub fn line_text<'a>(top: &'a Top, key: &Key) -> Option<&'a str> {
+    let Key::Line { place, .. } = key else {
+        return None;
+    };
+    top.line_texts.get(place).map(String::as_str)
 }

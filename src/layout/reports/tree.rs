@@ -122,13 +122,8 @@ fn table(tree: &Tree) -> Table {
         });
         if tree.options.order.per_call {
             table.column(format!("{}/call", measure.name), |line| {
-                match (
-                    cost(tree, line, measure),
-                    line.row.and_then(|row| row.calls),
-                ) {
-                    (Some(cost), Some(calls)) => Cell::ratio(cost, calls),
-                    _ => Cell::Empty,
-                }
+                let calls = line.row.and_then(|row| row.calls).unwrap_or(0);
+                cost(tree, line, measure).map_or(Cell::Empty, |cost| Cell::ratio(cost, calls))
             });
         }
     }

@@ -12,8 +12,8 @@ use super::{Answer, QueryError, warnings};
 use crate::analysis::breakdown::{self, Breakdown, CostPart, Facts, Inside, PartCosts, Subject};
 use crate::analysis::groups::Key;
 use crate::analysis::heap::allocations;
-use crate::analysis::{Analysis, Costs, NameId, Place, Row};
-use crate::profile::{DeclarationId, Id, Measure, ObjectId};
+use crate::analysis::{Analysis, Costs, Row};
+use crate::profile::{Measure, ObjectId};
 use crate::session::Session;
 
 #[derive(Clone, Debug, Default)]
@@ -133,18 +133,8 @@ fn key_of(analysis: &Analysis, subject: Subject) -> Option<Key> {
         Subject::Inlined(name) => Key::Inlined {
             name,
             object: ObjectId::UNKNOWN,
-            declared: declared_place(analysis, name),
+            declared: subject::declared_place(analysis, name),
         },
         Subject::Instances(_) => return None,
     })
-}
-
-pub fn declared_place(analysis: &Analysis, name: NameId) -> Place {
-    let declarations = analysis.profile.inlining.declarations.iter().enumerate();
-    for (index, declaration) in declarations {
-        if analysis.functions.declared_name(DeclarationId::new(index)) == name {
-            return Place::new(declaration.file, declaration.line);
-        }
-    }
-    Place::default()
 }

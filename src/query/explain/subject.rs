@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::declared_place;
 use crate::analysis::breakdown::{CostPart, Subject};
 use crate::analysis::code::attribution::{Attribution, Code};
 use crate::analysis::groups::Key;
 use crate::analysis::select::pattern::{PatternError, is_named};
 use crate::analysis::{Analysis, NameId, Place, Selector};
-use crate::profile::{FileId, Id, Measure, ObjectId};
+use crate::profile::{DeclarationId, FileId, Id, Measure, ObjectId};
 use crate::query::QueryError;
 use crate::query::source::scope::find_files;
 use crate::query::top::hot_lines;
@@ -29,17 +28,11 @@ impl From<Subject> for Found {
     }
 }
 
-/// Reads `src/main.rs:12`.
+/// Reads `src/main.rs:12`. An editor's `src/main.rs:12:5` has a column too, which is ignored.
 pub fn parse_place(text: &str) -> Option<(&str, u32)> {
-    let (path, line) = text.rsplit_once(':')?;
-    // An editor's `src/main.rs:12:5` has a column too.
-    if let Some(place) = path.rsplit_once(':').and_then(|_| parse_place(path)) {
-        return Some(place);
-    }
-    if path.is_empty() || path.contains(':') {
-        return None;
-    }
-    Some((path, line.parse().ok()?))
+    let mut fields = text.split(':');
+    let path = fields.next().filter(|path| !path.is_empty())?;
+    Some((path, fields.next()?.parse().ok()?))
 }
 
 pub fn hottest_line(analysis: &Analysis, event: &Measure) -> Result<Subject, QueryError> {
@@ -76,16 +69,12 @@ pub fn line(analysis: &Analysis, path: &str, line: u32) -> Result<Subject, Query
     if lines.contains(&line) {
         return Ok(Subject::Line(Place::new(file, line)));
     }
-    let nearest = [lines.range(..line).next_back(), lines.range(line..).next()];
-    let nearest: Vec<String> = nearest
-        .iter()
-        .flatten()
-        .map(|line| format!("{path}:{line}"))
-        .collect();
-    let advice = if nearest.is_empty() {
-        "nor did any of that file".to_owned()
-    } else {
-        format!("try {}", nearest.join(" or "))
+    let before = lines.range(..line).next_back();
+    let after = lines.range(line..).next();
+    let advice = match (before, after) {
+        (Some(before), Some(after)) => format!("try {path}:{before} or {path}:{after}"),
+        (Some(nearest), None) | (None, Some(nearest)) => format!("try {path}:{nearest}"),
+        (None, None) => "nor did any of that file".to_owned(),
     };
     Err(QueryError::NothingToExplain(format!(
         "no code of {path}:{line} ran; {advice}"
@@ -95,10 +84,8 @@ pub fn line(analysis: &Analysis, path: &str, line: u32) -> Result<Subject, Query
 fn one_file(analysis: &Analysis, path: &str) -> Result<FileId, QueryError> {
     let mut files: Vec<FileId> = find_files(analysis, path)?.into_iter().collect();
     files.sort_by_key(|&file| (analysis.paths.short(file).len(), file));
-    let paths: BTreeSet<&str> = files
-        .iter()
-        .map(|&file| analysis.paths.short(file))
-        .collect();
+    let short = |&file: &FileId| analysis.paths.short(file);
+    let paths: BTreeSet<&str> = files.iter().map(short).collect();
     if paths.len() > 1 && !paths.contains(path) {
         let paths: Vec<&str> = paths.into_iter().collect();
         return Err(QueryError::NothingToExplain(format!(
@@ -144,15 +131,16 @@ fn inlined_part(analysis: &Analysis, selector: &Selector) -> Option<Subject> {
             || (is_undeclared && part.name(analysis) == wanted)
     });
     // One function from outside std is explained as `report` and the gate count it.
-    let mut outside_std = parts.iter().filter_map(|&part| match part {
-        CostPart::Inlined(name) => {
-            let file = declared_place(analysis, name).file;
-            (analysis.paths.origin(file) != Origin::Std).then_some(name)
+    let mut outside_std = Vec::new();
+    for &part in &parts {
+        if let CostPart::Inlined(name) = part
+            && analysis.paths.origin(declared_place(analysis, name).file) != Origin::Std
+        {
+            outside_std.push(name);
         }
-        _ => None,
-    });
-    match (outside_std.next(), outside_std.next()) {
-        (Some(name), None) => Some(Subject::Inlined(name)),
+    }
+    match outside_std[..] {
+        [name] => Some(Subject::Inlined(name)),
         _ => parts.first().copied().map(Subject::Instances),
     }
 }
@@ -172,6 +160,16 @@ pub fn line_key(analysis: &Analysis, place: Place) -> Key {
             analysis.functions.get(code.host).object
         }),
     }
+}
+
+pub fn declared_place(analysis: &Analysis, name: NameId) -> Place {
+    let declarations = analysis.profile.inlining.declarations.iter().enumerate();
+    for (index, declaration) in declarations {
+        if analysis.functions.declared_name(DeclarationId::new(index)) == name {
+            return Place::new(declaration.file, declaration.line);
+        }
+    }
+    Place::default()
 }
 
 /// The user's code at each site that has some.

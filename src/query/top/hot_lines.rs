@@ -29,7 +29,10 @@ pub fn find(analysis: &Analysis, measures: &[Measure], count: usize) -> Vec<Grou
     for measure in measures {
         let weigh = |line: &usize| {
             let cost = lines[*line].figures.own.of(measure).value;
-            (place(line).has_line() && cost > 0).then(|| Weight::new(cost))
+            if !place(line).has_line() || cost <= 0 {
+                return None;
+            }
+            Some(Weight::new(cost))
         };
         let by_location = |one: &usize, other: &usize| location(one).cmp(&location(other));
         hottest.extend(heaviest(0..lines.len(), count, weigh, by_location));
