@@ -110,11 +110,14 @@ impl Browser {
         }
         let explorer = &mut self.explorer;
         let tabs = explorer.tabs.len();
+        let moves_sideways = matches!(explorer.visit().screen, Screen::Flame(_));
         match action {
             Action::Quit => return Ok(Some(Request::Quit)),
             Action::Suspend => return Ok(Some(Request::Suspend)),
             Action::Edit => return self.edit().map(Some),
-            Action::Move(motion) => self.step(motion)?,
+            Action::Move(Motion::Right) if !moves_sideways => self.go_in()?,
+            Action::Move(Motion::Left) if !moves_sideways => self.go_back(),
+            Action::Move(motion) => explorer.pane().step(motion),
             Action::GoIn => self.go_in()?,
             Action::GoBack => self.go_back(),
             Action::ShowFunction => self.follow(Screen::of_function, "This is no function.")?,
@@ -138,16 +141,6 @@ impl Browser {
             Action::Help => explorer.go_to(Screen::Help),
         }
         Ok(None)
-    }
-
-    fn step(&mut self, motion: Motion) -> Result<(), Refusal> {
-        let pane = self.explorer.pane();
-        match motion {
-            Motion::Right if !pane.moves_sideways() => self.go_in()?,
-            Motion::Left if !pane.moves_sideways() => self.go_back(),
-            _ => pane.step(motion),
-        }
-        Ok(())
     }
 
     fn go_in(&mut self) -> Result<(), Refusal> {

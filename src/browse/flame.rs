@@ -142,8 +142,10 @@ impl Pane for Flame {
 
     fn click(&mut self, position: Position) -> bool {
         let mut frames = self.frames.iter();
-        let found = frames.position(|frame| self.area_of(frame).contains(position));
-        found.is_some_and(|index| std::mem::replace(&mut self.selected, index) == index)
+        let Some(clicked) = frames.position(|frame| self.area_of(frame).contains(position)) else {
+            return false;
+        };
+        std::mem::replace(&mut self.selected, clicked) == clicked
     }
 
     fn draw(&mut self, area: Rect, palette: Palette, buffer: &mut Buffer) {
@@ -187,10 +189,6 @@ impl Pane for Flame {
             stack.push(frame.function);
         }
         Some(stack)
-    }
-
-    fn moves_sideways(&self) -> bool {
-        true
     }
 }
 

@@ -61,11 +61,6 @@ pub trait Pane {
 
     fn draw(&mut self, area: Rect, palette: Palette, buffer: &mut Buffer);
 
-    /// Otherwise right goes into a row, and left goes back.
-    fn moves_sideways(&self) -> bool {
-        false
-    }
-
     /// The stack to zoom in to, where going in does that and does not follow the link.
     fn zoom(&self) -> Option<Vec<FunctionId>> {
         None

@@ -28,8 +28,8 @@ pub fn query<'a>(
     function: FunctionId,
     options: &'a CallersOptions,
 ) -> Result<Answer<FunctionReport<'a>>, QueryError> {
-    let analysis = session.analysis();
-    let measures = Measures::new(session.profile(), &options.events)?;
+    let (analysis, profile) = (session.analysis(), session.profile());
+    let measures = Measures::new(profile, &options.events)?;
 
     let mut call_sites = rank_call_sites(analysis, function, options, &measures);
     gather_by_line(&mut call_sites.rows);
@@ -41,10 +41,7 @@ pub fn query<'a>(
         callers: Callers::new(analysis, vec![function], options)?,
         call_sites,
     };
-    Ok(Answer::new(
-        answer,
-        warnings::about_calls(session.profile()),
-    ))
+    Ok(Answer::new(answer, warnings::about_calls(profile)))
 }
 
 fn rank_call_sites(

@@ -14,7 +14,7 @@ use super::source::functions::{FunctionLister, FunctionSource};
 use super::{Answer, QueryError, require_calls, require_counts_for, warnings};
 use crate::analysis::groups::{self, By, Group, GroupCosts, Grouping, Key};
 use crate::analysis::{Analysis, Place, stacks};
-use crate::profile::{Detail, Profile, meta_key};
+use crate::profile::{Detail, meta_key};
 use crate::session::Session;
 use candidates::Candidates;
 
@@ -71,13 +71,6 @@ impl TopOptions {
             ));
         }
         Ok(())
-    }
-
-    fn check_calls(&self, profile: &Profile) -> Result<(), QueryError> {
-        if self.grouping.inclusive {
-            require_calls(profile, "`--inclusive`")?;
-        }
-        require_counts_for(self.order, profile)
     }
 
     /// What to show if the user has chosen no rows. With whole stacks, it is the user's own lines.
@@ -164,7 +157,10 @@ pub fn rows<'a, G: AsRef<[Group]>>(
     let analysis = session.analysis();
     let profile = session.profile();
     let measures = Measures::new(profile, &options.events)?;
-    options.check_calls(profile)?;
+    if options.grouping.inclusive {
+        require_calls(profile, "`--inclusive`")?;
+    }
+    require_counts_for(options.order, profile)?;
     options.check()?;
 
     let groups;
