@@ -1,7 +1,7 @@
 //! The rows of a report and of a diff, with their names looked up.
 
 use crate::Figure;
-use crate::layout::Subject;
+use crate::layout::NameAndPlace;
 use crate::query::Answer;
 use crate::query::compare::diff::Diff;
 use crate::query::top::Top;
@@ -55,7 +55,7 @@ pub(super) fn of_top(answer: Answer<Top>) -> Table<Row> {
     let event = &top.measures.sort;
     let mut rows = Vec::new();
     for group in &top.groups.rows {
-        let subject = Subject::new(top.analysis, &group.key);
+        let subject = NameAndPlace::new(top.analysis, &group.key);
         let figures = &group.figures;
         rows.push(Row {
             name: subject.name.into_owned(),

@@ -22,7 +22,7 @@ pub use excerpt::excerpt;
 pub use link::Link;
 pub use reports::assembly::table as assembly_table;
 pub use reports::sweep::named_curves;
-pub use subject::Subject;
+pub use subject::NameAndPlace;
 pub use table::{Reader, Role, Table};
 
 use crate::query::Answer;

@@ -10,7 +10,7 @@ use crate::analysis::{Analysis, FunctionId, Location};
 
 /// As JSON, the fields `name`, `label`, `file`, `line` and `object`.
 #[derive(Clone, Debug, Serialize)]
-pub struct Subject<'a> {
+pub struct NameAndPlace<'a> {
     pub name: Cow<'a, str>,
     pub label: Cow<'a, str>,
     #[serde(flatten)]
@@ -18,7 +18,7 @@ pub struct Subject<'a> {
     pub object: Option<&'a str>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> NameAndPlace<'a> {
     pub fn new(analysis: &'a Analysis, key: &'a Key) -> Self {
         Self {
             name: key.name(analysis),

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::table::{Entry, entries, more_rows};
-use super::{Subject, json};
+use super::{NameAndPlace, json};
 use crate::analysis::groups::{Group, GroupCosts};
 use crate::analysis::{Costs, FunctionId};
 use crate::notation::{Unit, counted, separated};
@@ -181,7 +181,7 @@ fn functions<'a>(page: &'a Page) -> Vec<FunctionData<'a>> {
         let name = analysis.functions.name(id);
         let mut siblings = namesakes[name].clone();
         siblings.sort_by_cached_key(|&sibling| {
-            let subject = Subject::of_function(analysis, sibling);
+            let subject = NameAndPlace::of_function(analysis, sibling);
             (subject.object, subject.location)
         });
         let key = match siblings.iter().position(|&other| other == id) {
@@ -232,7 +232,7 @@ fn left_out(page: &Page) -> Vec<String> {
 }
 
 fn function<'a>(page: &'a Page, function: FunctionId, key: String) -> FunctionData<'a> {
-    let subject = Subject::of_function(page.analysis, function);
+    let subject = NameAndPlace::of_function(page.analysis, function);
     let costs = GroupCosts::of_function(page.analysis, function);
     FunctionData {
         place: subject.place_text(),

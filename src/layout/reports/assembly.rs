@@ -7,7 +7,9 @@ use serde::Serialize;
 use crate::analysis::code::assembly::{Disassembled, label_name};
 use crate::analysis::{Analysis, Costs, Place};
 use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
-use crate::layout::{Cell, Document, Layout, Link, Reader, Role, Subject, Table, Tone, totals};
+use crate::layout::{
+    Cell, Document, Layout, Link, NameAndPlace, Reader, Role, Table, Tone, totals,
+};
 use crate::notation::counted;
 use crate::query::measures::Measures;
 use crate::query::source::assembly::{BodyListing, Disassembly, Entry, Fold};
@@ -29,7 +31,7 @@ struct DisassemblyJson<'a> {
 #[derive(Serialize)]
 struct BodyJson<'a> {
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: NameAndPlace<'a>,
     instructions: Vec<InstructionJson<'a>>,
     omitted: OmittedJson<'a>,
 }
@@ -102,7 +104,7 @@ fn body_json<'a>(disassembly: &'a Disassembly, listing: &'a BodyListing) -> Body
         });
     }
     BodyJson {
-        subject: Subject::of_function(analysis, listing.function),
+        subject: NameAndPlace::of_function(analysis, listing.function),
         instructions,
         omitted: OmittedJson::new(measures, listing.folded.rows, &listing.folded.sum),
     }
@@ -185,7 +187,7 @@ fn describe_fold(fold: &Fold) -> String {
 }
 
 pub fn table(analysis: &Analysis, measures: &Measures, listing: &BodyListing) -> Table {
-    let subject = Subject::of_function(analysis, listing.function);
+    let subject = NameAndPlace::of_function(analysis, listing.function);
     let entries = listing.entries.iter();
     let rows: Vec<Spelled> = entries.map(|entry| spell(analysis, entry)).collect();
     let mut table = Table::of(&rows);

@@ -7,7 +7,7 @@ use crate::analysis::{Analysis, CallCosts};
 use crate::layout::json::{self, CostsJson, HeadJson};
 use crate::layout::subject::{library, name_cell};
 use crate::layout::table::{entries, more_rows};
-use crate::layout::{Block, Cell, Document, Layout, Link, Reader, Subject, Table};
+use crate::layout::{Block, Cell, Document, Layout, Link, NameAndPlace, Reader, Table};
 use crate::notation::counted;
 use crate::query::callers::Callers;
 use crate::query::measures::Measures;
@@ -21,9 +21,9 @@ struct CallersJson<'a> {
     #[serde(flatten)]
     head: HeadJson<'a>,
     /// The costliest of `functions`.
-    function: Subject<'a>,
+    function: NameAndPlace<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    functions: Vec<Subject<'a>>,
+    functions: Vec<NameAndPlace<'a>>,
     rows: Vec<CallerJson<'a>>,
     omitted: OmittedCallsJson<'a>,
 }
@@ -31,7 +31,7 @@ struct CallersJson<'a> {
 #[derive(Serialize)]
 pub struct CallerJson<'a> {
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: NameAndPlace<'a>,
     #[serde(flatten)]
     figures: CallCostsJson<'a>,
 }
@@ -80,12 +80,13 @@ impl Layout for Callers<'_> {
         let mut functions = Vec::new();
         if self.callees.len() > 1 {
             let callees = self.callees.iter();
-            functions.extend(callees.map(|&callee| Subject::of_function(self.analysis, callee)));
+            functions
+                .extend(callees.map(|&callee| NameAndPlace::of_function(self.analysis, callee)));
         }
         CallersJson {
             functions,
             head: HeadJson::new(&self.measures),
-            function: Subject::of_function(self.analysis, self.callees[0]),
+            function: NameAndPlace::of_function(self.analysis, self.callees[0]),
             rows: rows_json(self),
             omitted: OmittedCallsJson::new(self.analysis, &self.measures, &self.callers.omitted),
         }
@@ -129,7 +130,7 @@ fn callee_names(callers: &Callers) -> Vec<String> {
 
 pub fn rows_json<'a>(callers: &'a Callers) -> Vec<CallerJson<'a>> {
     let rows = callers.callers.rows.iter().map(|row| CallerJson {
-        subject: Subject::new(callers.analysis, &row.key),
+        subject: NameAndPlace::new(callers.analysis, &row.key),
         figures: CallCostsJson::new(callers.analysis, &callers.measures, &row.figures),
     });
     rows.collect()

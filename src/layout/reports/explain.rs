@@ -10,7 +10,7 @@ use crate::analysis::{Analysis, Figure, Location};
 use crate::layout::json::{self, HeadJson};
 use crate::layout::subject::library;
 use crate::layout::table::more_rows;
-use crate::layout::{Block, Cell, Document, Layout, Link, Role, Subject, Table, Tone};
+use crate::layout::{Block, Cell, Document, Layout, Link, NameAndPlace, Role, Table, Tone};
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
 use crate::query::explain::{Explanation, PartRow};
@@ -22,7 +22,7 @@ struct ExplanationJson<'a> {
     head: HeadJson<'a>,
     event: &'a str,
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: NameAndPlace<'a>,
     source: Option<&'a str>,
     cost: i64,
     estimated: bool,
@@ -137,16 +137,16 @@ impl Layout for Explanation<'_> {
     }
 }
 
-fn subject<'a>(explanation: &'a Explanation) -> Subject<'a> {
+fn subject<'a>(explanation: &'a Explanation) -> NameAndPlace<'a> {
     let analysis = explanation.analysis;
     if let Some(key) = &explanation.key {
-        return Subject::new(analysis, key);
+        return NameAndPlace::new(analysis, key);
     }
     let mut label = Cow::default();
     if let Explained::Instances(part) = explanation.subject {
         label = part_label(analysis, explanation.subject, part);
     }
-    Subject {
+    NameAndPlace {
         name: label.clone(),
         label,
         location: Location::default(),

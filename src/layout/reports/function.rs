@@ -9,7 +9,7 @@ use crate::analysis::{Analysis, Costs};
 use crate::layout::json::{CostsJson, HeadJson};
 use crate::layout::subject::name_cell;
 use crate::layout::table::{entries, more_rows};
-use crate::layout::{Block, Cell, Document, Layout, Link, Role, Subject, Table, Total};
+use crate::layout::{Block, Cell, Document, Layout, Link, NameAndPlace, Role, Table, Total};
 use crate::notation::{decimal, percent};
 use crate::profile::Measure;
 use crate::query::function::FunctionReport;
@@ -19,7 +19,7 @@ struct FunctionJson<'a> {
     #[serde(flatten)]
     head: HeadJson<'a>,
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: NameAndPlace<'a>,
     #[serde(rename = "self")]
     own: CostsJson<'a>,
     inclusive: Option<CostsJson<'a>>,
@@ -34,7 +34,7 @@ struct FunctionJson<'a> {
 struct CallSiteJson<'a> {
     /// The callee, but with the file and line of the call.
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: NameAndPlace<'a>,
     #[serde(flatten)]
     figures: CallCostsJson<'a>,
     recursive: bool,
@@ -48,7 +48,7 @@ impl Layout for FunctionReport<'_> {
         let sites = self.call_sites.rows.iter();
         FunctionJson {
             head: HeadJson::new(measures),
-            subject: Subject::of_function(self.analysis, self.function),
+            subject: NameAndPlace::of_function(self.analysis, self.function),
             own: CostsJson::new(measures, &self.costs.own),
             inclusive: CostsJson::optional(measures, &self.costs.inclusive),
             calls: self.costs.calls,
@@ -60,7 +60,7 @@ impl Layout for FunctionReport<'_> {
     }
 
     fn lay_out(&self, document: &mut Document) {
-        let subject = Subject::of_function(self.analysis, self.function);
+        let subject = NameAndPlace::of_function(self.analysis, self.function);
         document.heading(subject.label.clone());
         if subject.name != subject.label {
             document.note(subject.name.clone());
@@ -88,7 +88,7 @@ impl Layout for FunctionReport<'_> {
 }
 
 fn call_site_json<'a>(function: &'a FunctionReport, row: &'a CallSiteRow) -> CallSiteJson<'a> {
-    let mut subject = Subject::of_function(function.analysis, row.key.callee);
+    let mut subject = NameAndPlace::of_function(function.analysis, row.key.callee);
     subject.location = function.analysis.location(row.key.place);
     CallSiteJson {
         subject,
@@ -97,7 +97,7 @@ fn call_site_json<'a>(function: &'a FunctionReport, row: &'a CallSiteRow) -> Cal
     }
 }
 
-fn whereabouts(subject: &Subject) -> String {
+fn whereabouts(subject: &NameAndPlace) -> String {
     match (subject.place_text(), subject.object) {
         (Some(place), Some(object)) => format!("{place} in {object}"),
         (Some(place), None) => place,

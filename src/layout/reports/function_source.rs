@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::listing::{self, LineJson};
 use crate::analysis::{Analysis, Location};
 use crate::layout::json::OmittedJson;
-use crate::layout::{Document, Role, Subject};
+use crate::layout::{Document, NameAndPlace, Role};
 use crate::query::measures::Measures;
 use crate::query::source::functions::FunctionSource;
 use crate::query::source::listing::Listing;
@@ -42,7 +42,7 @@ impl<'a> FunctionSourceJson<'a> {
                 .collect(),
             omitted: OmittedJson::new(measures, listing.omitted.rows, &listing.omitted.sum),
         });
-        let subject = Subject::new(analysis, &source.function);
+        let subject = NameAndPlace::new(analysis, &source.function);
         let owner = source.listed_under.as_ref();
         Self {
             name: subject.name,
@@ -60,9 +60,9 @@ pub fn lay_out(
     source: &FunctionSource,
     document: &mut Document,
 ) {
-    let Subject {
+    let NameAndPlace {
         label, location, ..
-    } = Subject::new(analysis, &source.function);
+    } = NameAndPlace::new(analysis, &source.function);
     let (found, missing): (Vec<&Listing>, Vec<&Listing>) =
         source.listings.iter().partition(|listing| listing.is_found);
 

@@ -7,7 +7,7 @@ use super::top_table::{self, line_text};
 use crate::analysis::groups::{By, Group};
 use crate::analysis::heap::blocks::Blocks;
 use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
-use crate::layout::{Document, Layout, Subject, totals};
+use crate::layout::{Document, Layout, NameAndPlace, totals};
 use crate::query::top::Top;
 
 #[derive(Serialize)]
@@ -28,7 +28,7 @@ struct TopJson<'a> {
 #[derive(Serialize)]
 struct RowJson<'a> {
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: NameAndPlace<'a>,
     #[serde(rename = "self")]
     own: CostsJson<'a>,
     inclusive: Option<CostsJson<'a>>,
@@ -107,7 +107,7 @@ fn explain_hint(top: &Top) -> String {
 
 fn rows_json<'a>(top: &'a Top, groups: &'a [Group]) -> Vec<RowJson<'a>> {
     let rows = groups.iter().map(|group| RowJson {
-        subject: Subject::new(top.analysis, &group.key),
+        subject: NameAndPlace::new(top.analysis, &group.key),
         own: CostsJson::new(&top.measures, &group.figures.own),
         inclusive: CostsJson::optional(&top.measures, &group.figures.inclusive),
         calls: group.figures.calls,

@@ -7,7 +7,7 @@ use crate::analysis::Figure;
 use crate::analysis::groups::Key;
 use crate::layout::json::HeadJson;
 use crate::layout::subject::library;
-use crate::layout::{Cell, Document, Layout, Link, Role, Subject, Table, totals};
+use crate::layout::{Cell, Document, Layout, Link, NameAndPlace, Role, Table, totals};
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
 use crate::query::tree::{Tree, TreeRow};
@@ -28,7 +28,7 @@ struct TreeJson<'a> {
 struct RowJson<'a> {
     depth: usize,
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: NameAndPlace<'a>,
     inclusive: IndexMap<&'a str, Option<i64>>,
     calls: Option<i64>,
     estimated: bool,
@@ -83,7 +83,7 @@ fn rows_json<'a>(tree: &'a Tree) -> Vec<RowJson<'a>> {
         let costs = row.costs.iter().map(|cost| cost.map(|cost| cost.value));
         rows.push(RowJson {
             depth: row.depth,
-            subject: Subject::of_function(tree.analysis, row.function),
+            subject: NameAndPlace::of_function(tree.analysis, row.function),
             inclusive: events.zip(costs).collect(),
             calls: row.calls,
             estimated: row.has_estimate(),
