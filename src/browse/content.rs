@@ -10,7 +10,7 @@ use super::opened::{Compared, Opened};
 use super::screen::Screen;
 use super::visit::{Pane, Visit};
 use crate::analysis::FunctionId;
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::callers::CallerGrouping;
 use crate::analysis::groups::{self, By, Group, Grouping, Key, stable};
 use crate::layout::{self, Block, Document, Link, Role};
@@ -147,7 +147,7 @@ impl Question<'_> {
         Ok(layout::document(&answer))
     }
 
-    fn explanation(&self, session: &Session, subject: Subject) -> Result<Document, QueryError> {
+    fn explanation(&self, session: &Session, subject: CodeRegion) -> Result<Document, QueryError> {
         let options = ExplainOptions {
             events: self.events(),
             cut: Cut::default(),

@@ -1,6 +1,6 @@
 //! The screens that there are, what can be chosen on each, and which one a link leads to.
 
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::{By, Key};
 use crate::analysis::{Analysis, FunctionId, NameId, Place};
 use crate::layout::Link;
@@ -16,7 +16,7 @@ pub enum Screen {
     /// The functions of one crate, module, type, file or object.
     Within(Key),
     Function(FunctionId),
-    Explanation(Subject),
+    Explanation(CodeRegion),
     Tree,
     /// Zoomed in to the end of this stack.
     Flame(Vec<FunctionId>),
@@ -55,11 +55,11 @@ impl Screen {
     /// What a screen is about as a whole. It stands in for a row that has no link.
     pub fn link(&self) -> Option<Link> {
         match *self {
-            Self::Function(function) | Self::Explanation(Subject::Function(function)) => {
+            Self::Function(function) | Self::Explanation(CodeRegion::Function(function)) => {
                 Some(Link::function(function))
             }
-            Self::Explanation(Subject::Line(place)) => Some(Link::Line(place)),
-            Self::Explanation(Subject::Inlined(name)) => Some(Link::Inlined(name)),
+            Self::Explanation(CodeRegion::Line(place)) => Some(Link::Line(place)),
+            Self::Explanation(CodeRegion::Inlined(name)) => Some(Link::Inlined(name)),
             _ => None,
         }
     }
@@ -79,7 +79,7 @@ impl Screen {
     /// The calls of a link's function. One that exists only inlined has none, and is explained.
     pub fn of_function(link: &Link, analysis: &Analysis) -> Option<Self> {
         Some(match function_behind(link, analysis)? {
-            Subject::Function(function) => Self::Function(function),
+            CodeRegion::Function(function) => Self::Function(function),
             inlined => Self::Explanation(inlined),
         })
     }
@@ -89,7 +89,7 @@ impl Screen {
         if let Link::Line(place) | Link::Group(Key::Line { place, .. }) = *link
             && is_users_line(analysis, place)
         {
-            return Some(Self::Explanation(Subject::Line(place)));
+            return Some(Self::Explanation(CodeRegion::Line(place)));
         }
         function_behind(link, analysis).map(Self::Explanation)
     }
@@ -99,11 +99,11 @@ fn is_users_line(analysis: &Analysis, place: Place) -> bool {
     place.has_line() && analysis.paths.is_users(place.file)
 }
 
-fn function_behind(link: &Link, analysis: &Analysis) -> Option<Subject> {
+fn function_behind(link: &Link, analysis: &Analysis) -> Option<CodeRegion> {
     match *link {
         Link::Group(ref key) => function_of_key(key, analysis),
-        Link::Call { callee, .. } => Some(Subject::Function(callee)),
-        Link::Inlined(name) => Some(Subject::Inlined(name)),
+        Link::Call { callee, .. } => Some(CodeRegion::Function(callee)),
+        Link::Inlined(name) => Some(CodeRegion::Inlined(name)),
         Link::Line(place) if is_users_line(analysis, place) => {
             function_of_key(&subject::line_key(analysis, place), analysis)
         }
@@ -111,11 +111,11 @@ fn function_behind(link: &Link, analysis: &Analysis) -> Option<Subject> {
     }
 }
 
-fn function_of_key(key: &Key, analysis: &Analysis) -> Option<Subject> {
+fn function_of_key(key: &Key, analysis: &Analysis) -> Option<CodeRegion> {
     match *key {
-        Key::Function(function) => Some(Subject::Function(function)),
-        Key::Cycle { entry, .. } => Some(Subject::Function(entry)),
-        Key::Inlined { name, .. } => Some(Subject::Inlined(name)),
+        Key::Function(function) => Some(CodeRegion::Function(function)),
+        Key::Cycle { entry, .. } => Some(CodeRegion::Function(entry)),
+        Key::Inlined { name, .. } => Some(CodeRegion::Inlined(name)),
         Key::Line {
             function, object, ..
         } => Some(named(analysis, function, object)),
@@ -123,11 +123,11 @@ fn function_of_key(key: &Key, analysis: &Analysis) -> Option<Subject> {
     }
 }
 
-fn named(analysis: &Analysis, name: NameId, object: ObjectId) -> Subject {
+fn named(analysis: &Analysis, name: NameId, object: ObjectId) -> CodeRegion {
     let functions = &analysis.functions;
     let found = functions.ids().find(|&id| {
         let function = functions.get(id);
         function.name == name && function.object == object
     });
-    found.map_or(Subject::Inlined(name), Subject::Function)
+    found.map_or(CodeRegion::Inlined(name), CodeRegion::Function)
 }

@@ -3,7 +3,7 @@
 //! It panics if a view fails, unless the profile lacks what that view needs.
 
 use crate::analysis::FunctionId;
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::callers::CallerGrouping;
 use crate::analysis::groups::{By, Grouping};
 use crate::layout::Layout;
@@ -152,7 +152,7 @@ impl Views<'_> {
             &CallersOptions::default(),
         ));
 
-        let subject = Subject::Function(function);
+        let subject = CodeRegion::Function(function);
         self.each_format(explain::query(
             self.session,
             subject,

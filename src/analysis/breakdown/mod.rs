@@ -27,7 +27,7 @@ use crate::profile::{Id, Site};
 
 /// What is broken down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subject {
+pub enum CodeRegion {
     /// A line of the user's.
     Line(Place),
     Function(FunctionId),
@@ -74,25 +74,27 @@ struct Member {
 
 type Parts = BTreeMap<CostPart, PartCosts>;
 
-pub fn of(analysis: &Analysis, subject: Subject) -> Breakdown {
+pub fn of(analysis: &Analysis, subject: CodeRegion) -> Breakdown {
     let functions = &analysis.functions;
     match subject {
-        Subject::Line(place) => of_lines(analysis, &[place]).swap_remove(0),
-        Subject::Function(function) => {
+        CodeRegion::Line(place) => of_lines(analysis, &[place]).swap_remove(0),
+        CodeRegion::Function(function) => {
             let name = functions.get(function).name;
             let members = Members::of_function(analysis, name, analysis.place(function), |site| {
                 analysis.function_at(site) == function
             });
             members.explain_function(analysis, analysis.inclusive_cost(function), Some(function))
         }
-        Subject::Inlined(name) => {
+        CodeRegion::Inlined(name) => {
             let members = Members::of_function(analysis, name, Place::default(), |site| {
                 let mut frames = analysis.profile.inlining.stack(site.frame);
                 frames.any(|frame| functions.declared_name(frame.function) == name)
             });
             members.explain_inlined(analysis)
         }
-        Subject::Instances(part) => Members::of_instances(analysis, part).explain_inlined(analysis),
+        CodeRegion::Instances(part) => {
+            Members::of_instances(analysis, part).explain_inlined(analysis)
+        }
     }
 }
 

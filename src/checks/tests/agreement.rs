@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{EVERYTHING, json, rows};
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::{By, Grouping};
 use crate::analysis::{FunctionId, Place};
 use crate::layout::page::PageData;
@@ -306,7 +306,7 @@ impl Views<'_> {
         let options = ExplainOptions::default();
         let explained = json(explain::query(
             self.session,
-            Subject::Function(function),
+            CodeRegion::Function(function),
             &options,
         ));
         let inclusive = self.session.analysis().inclusive_cost(function);

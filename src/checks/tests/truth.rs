@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{EVERYTHING, json, rows};
 use crate::ErrorKind;
 use crate::analysis::Selector;
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::stable::Side;
 use crate::analysis::groups::{By, Grouping};
 use crate::analysis::tests::generated::{Activation, Level, Producer, Run, is_users};
@@ -229,7 +229,7 @@ impl Views<'_> {
     }
 
     /// The JSON of an explanation, whose parts were checked to add up.
-    fn explain(&self, subject: Subject) -> Value {
+    fn explain(&self, subject: CodeRegion) -> Value {
         let explained = json(explain::query(
             &self.session,
             subject,
@@ -270,7 +270,7 @@ impl Views<'_> {
             };
             let found = explain::subject::function(self.session.analysis(), &selector).unwrap();
             // A function that was called somewhere is explained without its inlined copies.
-            let is_inlined = matches!(found.subject, Subject::Inlined(_));
+            let is_inlined = matches!(found.subject, CodeRegion::Inlined(_));
             let is_subject = |level: &Level| level.name == name && level.is_inlined == is_inlined;
             let explained = self.explain(found.subject);
             let truth = self

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::changes::{self, Sides};
 use super::{list, shorten};
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::layout::Tone;
 use crate::layout::reports::{assembly, explain};
 use crate::query::pictures::page::Page;
@@ -103,7 +103,7 @@ fn source_line(page: &Page, line: &ListedLine) -> SourceLine {
 
 pub fn explained<'a>(page: &'a Page, line: &ExplainedLine) -> Explained<'a> {
     let analysis = page.analysis;
-    let subject = Subject::Line(line.place);
+    let subject = CodeRegion::Line(line.place);
     let parts = line.breakdown.parts.iter().map(|row| PartData {
         label: explain::part_label(analysis, subject, row.key),
         how: page

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use crate::analysis::breakdown::{CostPart, Facts, Inside, Subject as Explained};
+use crate::analysis::breakdown::{CodeRegion, CostPart, Facts, Inside};
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, Figure, Location};
 use crate::layout::json::{self, HeadJson};
@@ -106,9 +106,9 @@ impl Layout for Explanation<'_> {
         let subject = subject(self);
         let location = subject.place_text().unwrap_or_default();
         document.heading(match (self.subject, &self.source) {
-            (Explained::Line(_), Some(source)) => format!("{location}  {source}"),
-            (Explained::Line(_), None) => location,
-            (Explained::Instances(_), _) => format!("{}  wherever it was inlined", subject.label),
+            (CodeRegion::Line(_), Some(source)) => format!("{location}  {source}"),
+            (CodeRegion::Line(_), None) => location,
+            (CodeRegion::Instances(_), _) => format!("{}  wherever it was inlined", subject.label),
             _ => format!("{}  {location}", subject.label),
         });
         let event = &self.measures.sort;
@@ -131,7 +131,7 @@ impl Layout for Explanation<'_> {
         if has_calls && self.facts.instructions.is_some() {
             document.note("Only allocations are counted inside the calls too.");
         }
-        if matches!(self.subject, Explained::Instances(CostPart::InlinedStd(_))) {
+        if matches!(self.subject, CodeRegion::Instances(CostPart::InlinedStd(_))) {
             document.note("Code from outside std that was inlined into it is not counted.");
         }
     }
@@ -143,7 +143,7 @@ fn subject<'a>(explanation: &'a Explanation) -> NameAndPlace<'a> {
         return NameAndPlace::new(analysis, key);
     }
     let mut label = Cow::default();
-    if let Explained::Instances(part) = explanation.subject {
+    if let CodeRegion::Instances(part) = explanation.subject {
         label = part_label(analysis, explanation.subject, part);
     }
     NameAndPlace {
@@ -193,21 +193,21 @@ fn kind(part: CostPart) -> &'static str {
     }
 }
 
-fn own_code(subject: Explained) -> &'static str {
+fn own_code(subject: CodeRegion) -> &'static str {
     match subject {
-        Explained::Line(_) => "the line's own code",
+        CodeRegion::Line(_) => "the line's own code",
         _ => "the function's own code",
     }
 }
 
-pub fn part_label(analysis: &Analysis, subject: Explained, part: CostPart) -> Cow<'_, str> {
+pub fn part_label(analysis: &Analysis, subject: CodeRegion, part: CostPart) -> Cow<'_, str> {
     part.label(analysis).unwrap_or(own_code(subject).into())
 }
 
 /// How a part comes to run, such as `inlined` or `3 calls`.
 pub fn how_it_runs(
     analysis: &Analysis,
-    subject: Explained,
+    subject: CodeRegion,
     row: &PartRow,
     event: &Measure,
 ) -> String {
@@ -226,12 +226,12 @@ pub fn how_it_runs(
     let calls = counted(calls, "call");
     let in_all = call.inclusive.of(event);
     match subject {
-        Explained::Line(place) if analysis.place(callee) == place => {
+        CodeRegion::Line(place) if analysis.place(callee) == place => {
             format!("{calls}, not inlined; its body is in the other rows")
         }
         _ if in_all.estimated => format!("{calls}, recursive"),
         // Valgrind's own call costs are off by an instruction or two.
-        Explained::Line(_)
+        CodeRegion::Line(_)
             if !row.figures.cost.estimated
                 && in_all.value - 2 > row.figures.cost.of(event).value =>
         {
@@ -303,7 +303,7 @@ fn inside_table(explanation: &Explanation, inside: &Inside) -> Table {
     table.finish_as(Role::Aside, format!("Inside {}", opened.join(" → ")))
 }
 
-fn part_cell(analysis: &Analysis, subject: Explained, part: CostPart) -> Cell {
+fn part_cell(analysis: &Analysis, subject: CodeRegion, part: CostPart) -> Cell {
     let name = part.name(analysis).unwrap_or(own_code(subject));
     let library = match part {
         CostPart::Call(callee) => library(analysis, &Key::Function(callee)),

@@ -9,7 +9,7 @@ use super::options::{Cut, EventChoice};
 use super::ranked::{Omitted, Ranking, Selection, Weight};
 use super::source::listing::trimmed_text;
 use super::{Answer, QueryError, warnings};
-use crate::analysis::breakdown::{self, Breakdown, CostPart, Facts, Inside, PartCosts, Subject};
+use crate::analysis::breakdown::{self, Breakdown, CodeRegion, CostPart, Facts, Inside, PartCosts};
 use crate::analysis::groups::Key;
 use crate::analysis::heap::allocations;
 use crate::analysis::{Analysis, Costs, Row};
@@ -28,7 +28,7 @@ pub type PartRow = Row<CostPart, PartCosts>;
 pub struct Explanation<'a> {
     pub analysis: &'a Analysis,
     pub measures: Measures,
-    pub subject: Subject,
+    pub subject: CodeRegion,
     /// The subject as a row of `report`, if it can be one.
     pub key: Option<Key>,
     /// The text of a line.
@@ -50,7 +50,7 @@ impl Explanation<'_> {
 
 pub fn query<'a>(
     session: &'a Session,
-    subject: Subject,
+    subject: CodeRegion,
     options: &ExplainOptions,
 ) -> Result<Answer<Explanation<'a>>, QueryError> {
     let analysis = session.analysis();
@@ -62,13 +62,13 @@ pub fn query<'a>(
     let mut warnings = warnings::about_calls(session.profile());
     warnings.extend(allocations::why_unknown(session.profile()).map(str::to_owned));
     let mut source = None;
-    if let Subject::Line(place) = subject {
+    if let CodeRegion::Line(place) = subject {
         let files = session.sources();
         source = trimmed_text(&files, place);
         warnings.extend(warnings::about_attribution(analysis));
         warnings.extend(warnings::about_sources(analysis, &files));
     }
-    if matches!(subject, Subject::Instances(CostPart::InlinedStd(_)))
+    if matches!(subject, CodeRegion::Instances(CostPart::InlinedStd(_)))
         && session.profile().inlining.std_chains.is_empty()
     {
         warnings.push(
@@ -126,15 +126,15 @@ fn rank(
     selection
 }
 
-fn key_of(analysis: &Analysis, subject: Subject) -> Option<Key> {
+fn key_of(analysis: &Analysis, subject: CodeRegion) -> Option<Key> {
     Some(match subject {
-        Subject::Function(function) => Key::Function(function),
-        Subject::Line(place) => subject::line_key(analysis, place),
-        Subject::Inlined(name) => Key::Inlined {
+        CodeRegion::Function(function) => Key::Function(function),
+        CodeRegion::Line(place) => subject::line_key(analysis, place),
+        CodeRegion::Inlined(name) => Key::Inlined {
             name,
             object: ObjectId::UNKNOWN,
             declared: subject::declared_place(analysis, name),
         },
-        Subject::Instances(_) => return None,
+        CodeRegion::Instances(_) => return None,
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::breakdown::{CostPart, Subject};
+use crate::analysis::breakdown::{CodeRegion, CostPart};
 use crate::analysis::code::attribution::{Attribution, Code};
 use crate::analysis::groups::Key;
 use crate::analysis::select::pattern::{PatternError, is_named};
@@ -15,12 +15,12 @@ use crate::source::paths::{Origin, package_crate};
 
 /// A subject, and what to say if the user may have meant another.
 pub struct Found {
-    pub subject: Subject,
+    pub subject: CodeRegion,
     pub warning: Option<String>,
 }
 
-impl From<Subject> for Found {
-    fn from(subject: Subject) -> Self {
+impl From<CodeRegion> for Found {
+    fn from(subject: CodeRegion) -> Self {
         Self {
             subject,
             warning: None,
@@ -35,9 +35,9 @@ pub fn parse_place(text: &str) -> Option<(&str, u32)> {
     Some((path, fields.next()?.parse().ok()?))
 }
 
-pub fn hottest_line(analysis: &Analysis, event: &Measure) -> Result<Subject, QueryError> {
+pub fn hottest_line(analysis: &Analysis, event: &Measure) -> Result<CodeRegion, QueryError> {
     match hot_lines::find(analysis, std::slice::from_ref(event), 1).first() {
-        Some(line) => Ok(Subject::Line(line.key.place(analysis))),
+        Some(line) => Ok(CodeRegion::Line(line.key.place(analysis))),
         None => Err(QueryError::NothingToExplain(format!(
             "no line of yours has any {}; name a function, or say where your code is with `--root`",
             event.name
@@ -52,7 +52,7 @@ pub fn dependency_of(analysis: &Analysis, path: &str) -> Option<String> {
     is_dependency.then(|| package_crate(analysis.paths.short(file)))
 }
 
-pub fn line(analysis: &Analysis, path: &str, line: u32) -> Result<Subject, QueryError> {
+pub fn line(analysis: &Analysis, path: &str, line: u32) -> Result<CodeRegion, QueryError> {
     let file = one_file(analysis, path)?;
     let path = analysis.paths.short(file);
     if !analysis.paths.is_users(file) {
@@ -67,7 +67,7 @@ pub fn line(analysis: &Analysis, path: &str, line: u32) -> Result<Subject, Query
         .map(|code| code.place.line)
         .collect();
     if lines.contains(&line) {
-        return Ok(Subject::Line(Place::new(file, line)));
+        return Ok(CodeRegion::Line(Place::new(file, line)));
     }
     let before = lines.range(..line).next_back();
     let after = lines.range(line..).next();
@@ -109,17 +109,17 @@ pub fn function(analysis: &Analysis, selector: &Selector) -> Result<Found, Query
     }
     match (called, selector.inlined(analysis)) {
         (Ok(choice), _) => Ok(Found {
-            subject: Subject::Function(choice.function),
+            subject: CodeRegion::Function(choice.function),
             warning: choice.warning,
         }),
-        (Err(PatternError::Inlined { .. }), Some(name)) => Ok(Subject::Inlined(name).into()),
+        (Err(PatternError::Inlined { .. }), Some(name)) => Ok(CodeRegion::Inlined(name).into()),
         (Err(error), _) => Err(error.into()),
     }
 }
 
 /// The inlined code that `explain` lists under exactly this label. Std's functions have no
 /// declarations for the selector to find, so their full names are looked for too.
-fn inlined_part(analysis: &Analysis, selector: &Selector) -> Option<Subject> {
+fn inlined_part(analysis: &Analysis, selector: &Selector) -> Option<CodeRegion> {
     if selector.object.is_some() || selector.file.is_some() {
         return None;
     }
@@ -140,8 +140,8 @@ fn inlined_part(analysis: &Analysis, selector: &Selector) -> Option<Subject> {
         }
     }
     match outside_std[..] {
-        [name] => Some(Subject::Inlined(name)),
-        _ => parts.first().copied().map(Subject::Instances),
+        [name] => Some(CodeRegion::Inlined(name)),
+        _ => parts.first().copied().map(CodeRegion::Instances),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::listing::trimmed_text;
 use super::scope::{AnnotateOptions, Scope};
-use crate::analysis::breakdown::{CostPart, Subject};
+use crate::analysis::breakdown::{CodeRegion, CostPart};
 use crate::analysis::code::assembly::{Assembly, Body, Disassembled};
 use crate::analysis::code::attribution::Attribution;
 use crate::analysis::{Analysis, Costs, FunctionId, Place, Row};
@@ -95,10 +95,10 @@ pub fn query<'a>(
 }
 
 /// The instructions of what `explain` breaks down. There are none without machine code.
-pub fn of_subject(session: &Session, subject: Subject, event: &Measure) -> Vec<BodyListing> {
+pub fn of_subject(session: &Session, subject: CodeRegion, event: &Measure) -> Vec<BodyListing> {
     let analysis = session.analysis();
     let attribution = match subject {
-        Subject::Line(_) => Attribution::to_users_lines(analysis),
+        CodeRegion::Line(_) => Attribution::to_users_lines(analysis),
         _ => Attribution::through_inlining(analysis),
     };
     let lister = Lister {
@@ -110,14 +110,14 @@ pub fn of_subject(session: &Session, subject: Subject, event: &Measure) -> Vec<B
         threshold: None,
     };
     match subject {
-        Subject::Line(place) => lister.list_line(place),
-        Subject::Function(function) => {
+        CodeRegion::Line(place) => lister.list_line(place),
+        CodeRegion::Function(function) => {
             lister.list_few(|site| analysis.function_at(site) == function)
         }
-        Subject::Inlined(name) => {
+        CodeRegion::Inlined(name) => {
             lister.list_few(|site| attribution.inline_stack(site).any(|code| code.name == name))
         }
-        Subject::Instances(part) => {
+        CodeRegion::Instances(part) => {
             let instances = part.instances(analysis);
             lister.list_few(|site| {
                 let around = CostPart::inlined_at(analysis, site);
