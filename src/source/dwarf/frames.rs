@@ -217,6 +217,16 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
         lines
     }
 
+    /// The code whose innermost line is in a file whose path has one of these parts.
+    pub fn code_in_files(&self, parts: &[&str]) -> Vec<Range<u64>> {
+        let is_wanted = |file: &str| parts.iter().any(|part| file.contains(part));
+        let rows = self.context.find_location_range(0, u64::MAX).into_iter();
+        rows.flatten()
+            .filter(|(_, _, place)| place.file.is_some_and(is_wanted))
+            .map(|(start, length, _)| start..start.saturating_add(length))
+            .collect()
+    }
+
     pub fn is_incomplete(&self) -> bool {
         self.loader.is_incomplete
     }

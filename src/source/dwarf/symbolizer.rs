@@ -28,21 +28,8 @@ pub struct Symbolizer {
     known: Mutex<HashMap<u64, Vec<SourceFunction>>>,
 }
 
-enum Request {
-    Resolve {
-        profile: Arc<Profile>,
-        code_lines: bool,
-        answer: Sender<Option<Resolved>>,
-    },
-    FunctionsAt {
-        address: u64,
-        answer: Sender<Vec<SourceFunction>>,
-    },
-    CodeInFiles {
-        parts: Vec<&'static str>,
-        answer: Sender<Vec<Range<u64>>>,
-    },
-}
+/// Runs on the thread, with the executable and the file that holds its symbols.
+type Request = Box<dyn FnOnce(Resolver, &Executable, &Executable) + Send>;
 
 impl Symbolizer {
     pub fn start(executable: Arc<Executable>) -> io::Result<Self> {
@@ -58,28 +45,33 @@ impl Symbolizer {
     ///
     /// With `code_lines`, it also notes every line that has code in a function that ran.
     pub fn resolve(&self, profile: &Arc<Profile>, code_lines: bool) -> Option<Resolved> {
-        self.ask(|answer| Request::Resolve {
-            profile: Arc::clone(profile),
-            code_lines,
-            answer,
+        let profile = Arc::clone(profile);
+        self.ask(move |resolver, executable, symbols| {
+            resolve(executable, symbols, resolver, &profile, code_lines)
         })
     }
 
     /// The function at an address, and then each that it was inlined into.
     pub fn functions_at(&self, address: u64) -> Vec<SourceFunction> {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        let look_up = || self.ask(|answer| Request::FunctionsAt { address, answer });
+        let look_up = || self.ask(move |mut resolver, _, _| resolver.functions_at(address));
         known.entry(address).or_insert_with(look_up).clone()
     }
 
     /// The code whose innermost line is in a file whose path has one of these parts.
     pub fn code_in_files(&self, parts: Vec<&'static str>) -> Vec<Range<u64>> {
-        self.ask(|answer| Request::CodeInFiles { parts, answer })
+        self.ask(move |resolver, _, _| resolver.code_in_files(&parts))
     }
 
-    fn ask<T: Default>(&self, request: impl FnOnce(Sender<T>) -> Request) -> T {
+    fn ask<T: Default + Send + 'static>(
+        &self,
+        question: impl FnOnce(Resolver, &Executable, &Executable) -> T + Send + 'static,
+    ) -> T {
         let (answer, answered) = mpsc::channel();
-        let _ = self.requests.send(request(answer));
+        let request: Request = Box::new(move |resolver, executable, symbols| {
+            let _ = answer.send(question(resolver, executable, symbols));
+        });
+        let _ = self.requests.send(request);
         answered.recv().unwrap_or_default()
     }
 }
@@ -99,35 +91,8 @@ fn serve(executable: &Executable, requests: &Receiver<Request>) -> Option<()> {
     let mut declarations = Declarations::new(&dwarf);
 
     for request in [first].into_iter().chain(requests) {
-        let mut resolver = Resolver::new(&context, &mut loader, &mut declarations);
-        match request {
-            Request::Resolve {
-                profile,
-                code_lines,
-                answer,
-            } => {
-                let _ = answer.send(resolve(executable, symbols, resolver, &profile, code_lines));
-            }
-            Request::FunctionsAt { address, answer } => {
-                let _ = answer.send(resolver.functions_at(address));
-            }
-            Request::CodeInFiles { parts, answer } => {
-                let mut code = Vec::new();
-                for (start, length, place) in context
-                    .find_location_range(0, u64::MAX)
-                    .into_iter()
-                    .flatten()
-                {
-                    if place
-                        .file
-                        .is_some_and(|file| parts.iter().any(|part| file.contains(part)))
-                    {
-                        code.push(start..start.saturating_add(length));
-                    }
-                }
-                let _ = answer.send(code);
-            }
-        }
+        let resolver = Resolver::new(&context, &mut loader, &mut declarations);
+        request(resolver, executable, symbols);
     }
     Some(())
 }
