@@ -4,14 +4,13 @@
 //! sum of several runs, so each of those numbers is translated to the profile's own id. Every
 //! number is checked on the way, since the stored file may be damaged.
 
-use std::collections::btree_map::Entry;
 use std::ops::Range;
 
 use super::builder::Builder;
 use super::error::Problem;
 use super::limits;
 use crate::profile::{
-    DebugInfo, DeclarationId, FileId, Frame, FrameId, Id, ObjectId, StdChainId, StdFunctionId,
+    DebugInfo, DeclarationId, Frame, FrameId, Id, ObjectId, StdChainId, StdFunctionId,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -37,34 +36,39 @@ impl FrameIndex {
             files.push(builder.budget.intern(&mut builder.files, path)?);
         }
         let stored = debug.inlining;
+        let tables = &mut builder.tables;
         let mut declarations = Vec::new();
         for mut declaration in stored.declarations {
             declaration.file = translate(&files, declaration.file)?;
-            let (index, _) = builder.declarations.insert_full(declaration);
-            declarations.push(DeclarationId::new(index));
+            declarations.push(DeclarationId::intern(&mut tables.declarations, declaration));
         }
         let mut std_functions = Vec::new();
         for name in stored.std_functions {
-            let (index, _) = builder.std_functions.insert_full(name);
-            std_functions.push(StdFunctionId::new(index));
+            std_functions.push(StdFunctionId::intern(&mut tables.std_functions, name));
         }
         let mut std_chains = Vec::new();
         for chain in stored.std_chains {
             limits::NESTED_FRAMES.check(chain.len())?;
             let chain = chain.into_iter().map(|id| translate(&std_functions, id));
-            let (index, _) = builder
-                .std_chains
-                .insert_full(chain.collect::<Result<_, _>>()?);
-            std_chains.push(StdChainId::new(index));
+            let chain = chain.collect::<Result<_, _>>()?;
+            std_chains.push(StdChainId::intern(&mut tables.std_chains, chain));
         }
-        let frames = import_frames(
-            &stored.frames,
-            &declarations,
-            &std_functions,
-            &std_chains,
-            &files,
-            builder,
-        )?;
+        // An outer frame must come before the frames inside it, which also rules out cycles.
+        let mut frames = Vec::new();
+        let mut depths = Vec::new();
+        for frame in stored.frames {
+            let depth = 1 + translate_optional(&depths, frame.outer)?.unwrap_or(0);
+            limits::NESTED_FRAMES.check(depth)?;
+            depths.push(depth);
+            frames.push(builder.frame(Frame {
+                function: translate(&declarations, frame.function)?,
+                file: translate(&files, frame.file)?,
+                line: frame.line,
+                outer: translate_optional(&frames, frame.outer)?,
+                std_function: translate_optional(&std_functions, frame.std_function)?,
+                std_chain: translate_optional(&std_chains, frame.std_chain)?,
+            }));
+        }
         for (name, declaration) in stored.declared {
             let declaration = translate(&declarations, declaration)?;
             builder.inlining.declared.insert(name, declaration);
@@ -74,20 +78,18 @@ impl FrameIndex {
             builder.inlining.code_lines.insert((file, line));
         }
         for (file, source) in stored.sources {
-            match builder.inlining.sources.entry(translate(&files, file)?) {
+            let file = translate(&files, file)?;
+            if let Some(known) = builder.inlining.sources.get_mut(&file) {
                 // If runs of different versions are being summed, no one text fits all their lines.
-                Entry::Occupied(mut known) => known.get_mut().stale |= *known.get() != source,
-                Entry::Vacant(entry) => {
-                    entry.insert(source);
-                }
+                known.stale |= *known != source;
+            } else {
+                builder.inlining.sources.insert(file, source);
             }
         }
 
         let mut addresses = debug.addresses;
         for (_, frame) in &mut addresses {
-            if let Some(frame) = frame {
-                *frame = translate(&frames, *frame)?;
-            }
+            *frame = translate_optional(&frames, *frame)?;
         }
         let mut closures = debug.closures;
         for (_, closure) in &mut closures {
@@ -128,7 +130,10 @@ impl FrameIndex {
     /// The machine code that holds the instructions of `object`.
     #[inline]
     pub fn code_of(&self, object: ObjectId) -> Option<usize> {
-        self.code.filter(|_| object == self.object)
+        if object != self.object {
+            return None;
+        }
+        self.code
     }
 
     pub fn has_closures(&self) -> bool {
@@ -158,43 +163,8 @@ impl FrameIndex {
     }
 }
 
-/// An outer frame must come before the frames inside it, which also rules out cycles.
-fn import_frames(
-    stored: &[Frame],
-    declarations: &[DeclarationId],
-    std_functions: &[StdFunctionId],
-    std_chains: &[StdChainId],
-    files: &[FileId],
-    builder: &mut Builder,
-) -> Result<Vec<FrameId>, Problem> {
-    let mut ids = Vec::new();
-    let mut depths = Vec::new();
-    for frame in stored {
-        let mut depth = 1;
-        let mut outer = None;
-        if let Some(stored_outer) = frame.outer {
-            depth += translate(&depths, stored_outer)?;
-            outer = Some(translate(&ids, stored_outer)?);
-        }
-        limits::NESTED_FRAMES.check(depth)?;
-        let id = builder.frame(Frame {
-            function: translate(declarations, frame.function)?,
-            file: translate(files, frame.file)?,
-            line: frame.line,
-            outer,
-            std_function: frame
-                .std_function
-                .map(|id| translate(std_functions, id))
-                .transpose()?,
-            std_chain: frame
-                .std_chain
-                .map(|id| translate(std_chains, id))
-                .transpose()?,
-        });
-        ids.push(id);
-        depths.push(depth);
-    }
-    Ok(ids)
+fn translate_optional<T: Copy>(table: &[T], stored: Option<impl Id>) -> Result<Option<T>, Problem> {
+    stored.map(|id| translate(table, id)).transpose()
 }
 
 fn translate<T: Copy>(table: &[T], stored: impl Id) -> Result<T, Problem> {

@@ -1,9 +1,18 @@
 //! Typed indexes into the profile's tables.
 
+use std::hash::{BuildHasher, Hash};
+
+use indexmap::IndexSet;
+
 /// An index into one table. The parser's limits keep every table shorter than `u32::MAX`.
 pub trait Id: Copy {
     fn new(index: usize) -> Self;
     fn index(self) -> usize;
+
+    /// The id of `value`, which is added to the `table` if it is new.
+    fn intern<T: Hash + Eq>(table: &mut IndexSet<T, impl BuildHasher>, value: T) -> Self {
+        Self::new(table.insert_full(value).0)
+    }
 }
 
 /// Declares an [`Id`] that can index a `Vec`. It holds its index plus one, so that an `Option` of

@@ -5,6 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::{DeclarationId, FileId, FrameId, MachineCode, StdChainId, StdFunctionId};
@@ -88,6 +90,24 @@ impl Inlining {
     pub fn stack(&self, innermost: Option<FrameId>) -> impl Iterator<Item = &Frame> + Clone {
         std::iter::successors(innermost, |&inner| self.frames[inner].outer)
             .map(|id| &self.frames[id])
+    }
+}
+
+/// The tables of an [`Inlining`] while they are being filled.
+#[derive(Default)]
+pub struct InliningTables {
+    pub declarations: IndexSet<Declaration, RandomState>,
+    pub frames: IndexSet<Frame, RandomState>,
+    pub std_functions: IndexSet<String, RandomState>,
+    pub std_chains: IndexSet<Vec<StdFunctionId>, RandomState>,
+}
+
+impl InliningTables {
+    pub fn move_into(self, inlining: &mut Inlining) {
+        inlining.declarations = self.declarations.into_iter().collect();
+        inlining.frames = self.frames.into_iter().collect();
+        inlining.std_functions = self.std_functions.into_iter().collect();
+        inlining.std_chains = self.std_chains.into_iter().collect();
     }
 }
 

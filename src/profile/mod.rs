@@ -30,7 +30,9 @@ pub use ids::{
     DeclarationId, FileId, FrameId, Id, NodeId, ObjectId, SiteId, StdChainId, StdFunctionId,
     SymbolId,
 };
-pub use inlining::{ClosureKind, DebugInfo, Declaration, Frame, Inlining, SourceText};
+pub use inlining::{
+    ClosureKind, DebugInfo, Declaration, Frame, Inlining, InliningTables, SourceText,
+};
 pub use instructions::{Instruction, InstructionCall, Instructions, MachineCode};
 pub use kind::{Kind, dhat_event};
 pub use matrix::{add_costs, add_row, scatter_add};

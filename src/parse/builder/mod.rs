@@ -16,9 +16,9 @@ use ndarray::Array1;
 
 use super::error::Problem;
 use crate::profile::{
-    Call, CallInstruction, Declaration, Detail, Events, FileId, Frame, FrameId, Id, Inlining, Node,
-    NodeId, ObjectId, Profile, Provenance, Reading, Recording, Site, SiteId, StdFunctionId,
-    Strings, SymbolId, meta_key,
+    Call, CallInstruction, Detail, Events, FileId, Frame, FrameId, Id, Inlining, InliningTables,
+    Node, NodeId, ObjectId, Profile, Provenance, Reading, Recording, Site, SiteId, Strings,
+    SymbolId, meta_key,
 };
 use branches::Branches;
 use budget::Budget;
@@ -39,12 +39,8 @@ pub struct Builder {
     pub nodes: Nodes,
     pub branches: Branches,
     pub instructions: InstructionTable,
-    pub declarations: IndexSet<Declaration, RandomState>,
-    pub std_functions: IndexSet<String, RandomState>,
-    pub std_chains: IndexSet<Vec<StdFunctionId>, RandomState>,
-    frames: IndexSet<Frame, RandomState>,
-    /// Its declarations, std functions and frames are empty until `finish` moves in the three sets
-    /// above.
+    pub tables: InliningTables,
+    /// Its own tables are empty until `finish` moves those in.
     pub inlining: Inlining,
     pub command: Option<String>,
     pub threads: BTreeSet<u32>,
@@ -136,15 +132,11 @@ impl Builder {
         }
     }
 
-    pub fn known_frame(&self, frame: FrameId) -> Frame {
-        self.frames[frame.index()]
-    }
-
     /// Finds `frame`, or adds it.
     pub fn frame(&mut self, frame: Frame) -> FrameId {
-        let (index, is_new) = self.frames.insert_full(frame);
+        let (index, is_new) = self.tables.frames.insert_full(frame);
         if is_new {
-            let function = &self.declarations[frame.function.index()];
+            let function = &self.tables.declarations[frame.function.index()];
             let file_bytes = self.files.bytes_of(frame.file);
             let declared_file_bytes = self.files.bytes_of(function.file);
             let bytes = function.name.len() + file_bytes.max(declared_file_bytes);
@@ -270,9 +262,22 @@ impl Builder {
         Ok(row)
     }
 
-    pub fn finish(mut self, recording: Recording) -> Profile {
+    pub fn finish(mut self, mut recording: Recording) -> Profile {
         self.events.kind = recording.kind;
-        let provenance = self.take_provenance(recording);
+        for warning in self.notices.warnings {
+            recording.warn(warning);
+        }
+        // Cachegrind 3.19 describes the caches even when it did not simulate them.
+        if !self.events.has_cache() {
+            recording.meta.remove(meta_key::CACHE);
+        }
+        let provenance = Provenance {
+            recording,
+            command: self.command,
+            threads: self.threads.into_iter().collect(),
+        };
+        self.tables.move_into(&mut self.inlining);
+
         let (nodes, new_ids) = self.nodes.finish();
         let (mut sites, site_costs) = self.sites.finish();
         for site in &mut sites {
@@ -289,6 +294,7 @@ impl Builder {
             count,
         });
         let addresses = self.addresses.into_iter();
+        let addresses = addresses.map(|(node, address)| (new_ids[node], address));
         for call in &mut self.call_instructions {
             (call.caller, call.callee) = (new_ids[call.caller], new_ids[call.callee]);
         }
@@ -306,33 +312,10 @@ impl Builder {
             calls: calls.collect(),
             call_costs,
             magnitudes: Array1::from(self.magnitudes),
-            addresses: addresses
-                .map(|(node, address)| (new_ids[node], address))
-                .collect(),
+            addresses: addresses.collect(),
             call_instructions: self.call_instructions,
-            inlining: Inlining {
-                declarations: self.declarations.into_iter().collect(),
-                std_functions: self.std_functions.into_iter().collect(),
-                std_chains: self.std_chains.into_iter().collect(),
-                frames: self.frames.into_iter().collect(),
-                ..self.inlining
-            },
+            inlining: self.inlining,
             provenance,
-        }
-    }
-
-    fn take_provenance(&mut self, mut recording: Recording) -> Provenance {
-        for warning in self.notices.warnings.drain(..) {
-            recording.warn(warning);
-        }
-        // Cachegrind 3.19 describes the caches even when it did not simulate them.
-        if !self.events.has_cache() {
-            recording.meta.remove(meta_key::CACHE);
-        }
-        Provenance {
-            recording,
-            command: self.command.take(),
-            threads: self.threads.iter().copied().collect(),
         }
     }
 }

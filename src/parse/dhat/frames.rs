@@ -132,8 +132,9 @@ impl<'a> Frames<'a> {
     ) -> Result<Vec<Frame>, Problem> {
         let mut resolved = Vec::new();
         let mut next = index.at_address(address);
-        while let Some(frame) = next.map(|id| builder.known_frame(id)) {
-            let name = builder.declarations[frame.function.index()].name.clone();
+        while let Some(frame) = next.map(|id| builder.tables.frames[id.index()]) {
+            let declaration = &builder.tables.declarations[frame.function.index()];
+            let name = declaration.name.clone();
             let path = builder.files.get(frame.file).to_owned();
             let spelled = Entry {
                 path: path.into(),

@@ -11,8 +11,8 @@ use indexmap::IndexSet;
 use super::declarations::{Declarations, Place};
 use super::sections::{Loader, Reader};
 use crate::profile::{
-    DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, StdChainId, StdFunctionId,
-    UNKNOWN,
+    DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, InliningTables, StdChainId,
+    StdFunctionId, UNKNOWN,
 };
 use crate::source::paths::{Origin, classify};
 use crate::source::symbol::normalise;
@@ -32,12 +32,9 @@ pub struct Resolver<'r, 'c, 'a> {
     files: IndexSet<String, RandomState>,
     /// For each of `files`, whether it is std's.
     is_std: Vec<bool>,
-    declarations: IndexSet<Declaration, RandomState>,
+    tables: InliningTables,
     by_mangled_name: HashMap<&'a [u8], DeclarationId>,
-    frames: IndexSet<Frame, RandomState>,
-    std_functions: IndexSet<String, RandomState>,
     std_by_mangled_name: HashMap<&'a [u8], StdFunctionId>,
-    std_chains: IndexSet<Vec<StdFunctionId>, RandomState>,
 }
 
 impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
@@ -52,12 +49,9 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
             places,
             files: IndexSet::from_iter([UNKNOWN.to_owned()]),
             is_std: vec![false],
-            declarations: IndexSet::default(),
+            tables: InliningTables::default(),
             by_mangled_name: HashMap::default(),
-            frames: IndexSet::default(),
-            std_functions: IndexSet::default(),
             std_by_mangled_name: HashMap::default(),
-            std_chains: IndexSet::default(),
         }
     }
 
@@ -70,12 +64,8 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
             let file = self.file(location.and_then(|location| location.file));
             // Most inlined frames are std's, and views need only the names of the innermost ones.
             if innermost.is_some() && self.is_std[file] {
-                std_names.extend(
-                    found
-                        .function
-                        .as_ref()
-                        .map(|function| function.name.slice()),
-                );
+                let function = found.function.as_ref();
+                std_names.extend(function.map(|function| function.name.slice()));
                 continue;
             }
             let name = found.function.as_ref()?.name.slice();
@@ -94,19 +84,19 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
         frame.std_function = std_functions.next();
         let chain: Vec<StdFunctionId> = std_functions.collect();
         if !chain.is_empty() {
-            frame.std_chain = Some(StdChainId::new(self.std_chains.insert_full(chain).0));
+            frame.std_chain = Some(StdChainId::intern(&mut self.tables.std_chains, chain));
         }
         Some(self.intern(frame))
     }
 
     fn intern(&mut self, frame: Frame) -> FrameId {
-        FrameId::new(self.frames.insert_full(frame).0)
+        FrameId::intern(&mut self.tables.frames, frame)
     }
 
     fn std_function(&mut self, mangled: &'a [u8]) -> StdFunctionId {
         *self.std_by_mangled_name.entry(mangled).or_insert_with(|| {
             let name = normalise(&String::from_utf8_lossy(mangled)).into_owned();
-            StdFunctionId::new(self.std_functions.insert_full(name).0)
+            StdFunctionId::intern(&mut self.tables.std_functions, name)
         })
     }
 
@@ -157,8 +147,7 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
             line: place.as_ref().map_or(0, |place| place.line),
             kind: place.map(|place| place.kind).unwrap_or_default(),
         };
-        let (index, _) = self.declarations.insert_full(declaration);
-        let function = DeclarationId::new(index);
+        let function = DeclarationId::intern(&mut self.tables.declarations, declaration);
         // A name that is not mangled may stand for several functions, as C's statics do.
         if name.starts_with(b"_") {
             self.by_mangled_name.insert(name, function);
@@ -179,8 +168,7 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
         }
         let (origin, _) = classify(path, &[]);
         self.is_std.push(origin == Origin::Std);
-        let (index, _) = self.files.insert_full(path.to_owned());
-        FileId::new(index)
+        FileId::intern(&mut self.files, path.to_owned())
     }
 
     /// `innermost`, and then each frame that it was inlined into.
@@ -189,11 +177,11 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
     }
 
     fn get(&self, frame: Option<FrameId>) -> Option<&Frame> {
-        self.frames.get_index(frame?.index())
+        self.tables.frames.get_index(frame?.index())
     }
 
     pub fn declaration(&self, function: DeclarationId) -> &Declaration {
-        &self.declarations[function.index()]
+        &self.tables.declarations[function.index()]
     }
 
     pub fn is_std(&self, function: DeclarationId) -> bool {
@@ -234,9 +222,6 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
     /// Hands over the tables that the ids given out so far point into.
     pub fn move_tables_into(self, debug: &mut DebugInfo) {
         debug.files = self.files.into_iter().collect();
-        debug.inlining.declarations = self.declarations.into_iter().collect();
-        debug.inlining.std_functions = self.std_functions.into_iter().collect();
-        debug.inlining.std_chains = self.std_chains.into_iter().collect();
-        debug.inlining.frames = self.frames.into_iter().collect();
+        self.tables.move_into(&mut debug.inlining);
     }
 }
