@@ -3,7 +3,7 @@
 //! Our own recordings are repaired as they are made. Any other is past repair, since callgrind has
 //! also missed returns in it.
 
-use super::header::THE_PROFILE;
+use super::error::THE_PROFILE;
 use crate::profile::{Recording, Warning, WarningKind};
 
 /// The `desc:` line of a repaired file.

@@ -86,7 +86,8 @@ impl<R: Read> Blocks<R> {
             let line_end = old_length + memchr(b'\n', added).unwrap_or(added.len());
             if line_end - line_start > LINE_BYTES {
                 block.length = line_start;
-                self.end = Some(End::Failed(Problem::LineTooLong));
+                let mebibytes = LINE_BYTES >> 20;
+                self.end = Some(End::Failed(Problem::LineTooLong { mebibytes }));
             } else if let Some(newline) = memrchr(b'\n', added) {
                 return old_length + newline + 1;
             }

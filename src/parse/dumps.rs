@@ -14,8 +14,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::error::{Problem, excerpt};
-use super::header::THE_PROFILE;
+use super::error::{Problem, THE_PROFILE, excerpt};
 use super::limits;
 use crate::profile::{Warning, WarningKind};
 

@@ -6,7 +6,6 @@
 use std::collections::TryReserveError;
 use std::{fmt, io};
 
-use super::limits::{self, Limit};
 use crate::profile::Kind;
 
 #[derive(Debug, thiserror::Error)]
@@ -78,20 +77,16 @@ pub enum Problem {
     },
     #[error("this export has format {0}, which needs a newer cargo-profiler; upgrade it")]
     NewerExport(u32),
-    #[error(
-        "the line is longer than the limit of {} MiB; check that this is a profile",
-        limits::LINE_BYTES >> 20
-    )]
-    LineTooLong,
-    #[error(
-        "more than the limit of {} {}; record less detail, or read fewer profiles at once",
-        .0.most,
-        .0.what
-    )]
-    Limit(Limit),
+    #[error("the line is longer than the limit of {mebibytes} MiB; check that this is a profile")]
+    LineTooLong { mebibytes: usize },
+    #[error("more than the limit of {0} {1}; record less detail, or read fewer profiles at once")]
+    Limit(usize, &'static str),
     #[error("out of memory; record less detail, or read fewer profiles at once")]
     OutOfMemory(#[from] TryReserveError),
 }
+
+/// The words that open a warning about one file. In a sum of files, its name replaces them.
+pub const THE_PROFILE: &str = "the profile";
 
 const DAMAGED: &str = "the file is damaged, so record or copy it again";
 
@@ -158,7 +153,7 @@ pub struct ParseError {
 
 impl ParseError {
     pub fn is_past_limit(&self) -> bool {
-        matches!(self.fault.problem, Problem::Limit(_))
+        matches!(self.fault.problem, Problem::Limit(..))
     }
 
     /// Whether the operating system failed to read the input, whatever that holds.

@@ -7,14 +7,11 @@
 use super::arm64;
 use super::builder::Builder;
 use super::dumps::Dumps;
-use super::error::{Fault, Problem, excerpt};
+use super::error::{Fault, Problem, THE_PROFILE, excerpt};
 use super::limits;
 use super::numbers::{counter, tokens};
 use super::scan::MARKER;
 use crate::profile::{Recording, Warning, WarningKind, meta_key};
-
-/// The words that open a warning about one file. In a sum of files, its name replaces them.
-pub const THE_PROFILE: &str = "the profile";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Producer {

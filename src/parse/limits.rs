@@ -6,9 +6,9 @@
 //! needs with caller chains and the cache simulation.
 
 use super::error::Problem;
+use crate::profile::Frame;
 
 pub const LINE_BYTES: usize = 16 << 20;
-pub const INLINE_DEPTH: usize = crate::profile::Frame::MOST_NESTED;
 /// Valgrind writes at most about 25.
 pub const MAX_EVENTS: usize = 128;
 
@@ -38,7 +38,7 @@ pub const INSTRUCTIONS: Limit = Limit::new(5_000_000, "distinct instructions");
 
 pub const DHAT_BYTES: Limit = Limit::new(512 << 20, "bytes in a DHAT file");
 pub const NOTE_BYTES: Limit = Limit::new(128 << 20, "bytes of an export's comments");
-pub const NESTED_FRAMES: Limit = Limit::new(INLINE_DEPTH, "nested inline frames");
+pub const NESTED_FRAMES: Limit = Limit::new(Frame::MOST_NESTED, "nested inline frames");
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {
@@ -55,7 +55,7 @@ impl Limit {
     #[inline]
     pub fn check(self, amount: usize) -> Result<(), Problem> {
         if amount > self.most {
-            return Err(Problem::Limit(self));
+            return Err(Problem::Limit(self.most, self.what));
         }
         Ok(())
     }

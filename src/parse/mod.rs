@@ -230,7 +230,7 @@ impl FileRead {
         // The folders are left out, so that a report reads the same wherever it is made.
         let name = self.name.rsplit('/').next().unwrap_or_default();
         for warning in &mut self.info.recording.warnings {
-            if let Some(rest) = warning.message.strip_prefix(header::THE_PROFILE) {
+            if let Some(rest) = warning.message.strip_prefix(error::THE_PROFILE) {
                 warning.message = format!("{name}{rest}");
             }
         }

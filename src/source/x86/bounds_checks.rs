@@ -5,7 +5,7 @@ use iced_x86::{FlowControl, Instruction};
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
 use super::branch_target;
-use super::capture::Text;
+use super::text::Text;
 
 /// What std calls for an index, or a range of indexes, that is out of bounds.
 const PANICS: [&str; 12] = [

@@ -2,48 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use iced_x86::Instruction;
-use object::{Architecture, Object, ObjectSection, SectionKind};
+use object::{Architecture, Object};
 
 use super::bounds_checks::Panics;
-use super::decode;
+use super::text::Text;
 use crate::profile::MachineCode;
 use crate::source::executable::Executable;
-
-/// The sections of an executable that hold code, each with its address.
-pub struct Text<'a>(Vec<(u64, &'a [u8])>);
-
-impl<'a> Text<'a> {
-    fn new(file: &object::File<'a>) -> Self {
-        let sections = file
-            .sections()
-            .filter(|section| section.kind() == SectionKind::Text);
-        Self(
-            sections
-                .filter_map(|section| Some((section.address(), section.data().ok()?)))
-                .collect(),
-        )
-    }
-
-    fn bytes_at(&self, address: u64) -> Option<&'a [u8]> {
-        self.0.iter().find_map(|&(start, bytes)| {
-            let offset = usize::try_from(address.checked_sub(start)?).ok()?;
-            bytes.get(offset..).filter(|rest| !rest.is_empty())
-        })
-    }
-
-    pub fn instruction_at(&self, address: u64) -> Option<Instruction> {
-        decode(self.bytes_at(address)?, address)
-    }
-
-    fn checksum(&self) -> u32 {
-        let mut hasher = crc32fast::Hasher::new();
-        for (_, bytes) in &self.0 {
-            hasher.update(bytes);
-        }
-        hasher.finalize()
-    }
-}
 
 /// The code at `addresses`. `symbols` is the executable itself, or its separate debug file.
 pub fn capture(

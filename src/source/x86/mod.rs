@@ -2,6 +2,7 @@
 
 mod bounds_checks;
 mod capture;
+mod text;
 
 use iced_x86::{
     Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, MemorySizeOptions, Mnemonic,
