@@ -1,6 +1,6 @@
 //! Lets the fuzzer reach the parser's threads, which an input of its size would never start.
 
-use crate::parse::{GZIP_MAGIC, Parser};
+use crate::parse::{GZIP_MAGIC, Parser, Tuning};
 use crate::profile::Detail;
 use crate::render;
 
@@ -12,15 +12,21 @@ pub fn assert_same_in_blocks(bytes: &[u8]) {
     }
 
     // The length picks the settings, so that an input is still an ordinary profile.
-    let block_bytes = 1 + bytes.len() % 97;
-    let threads = 1 + bytes.len() % 3;
+    let tuning = Tuning {
+        block_bytes: 1 + bytes.len() % 97,
+        threads: 1 + bytes.len() % 3,
+    };
     for detail in [Detail::Functions, Detail::Lines, Detail::Branches] {
-        let in_blocks = Parser::tuned(detail, block_bytes, threads);
-        assert_eq!(export(in_blocks, bytes), export(Parser::new(detail), bytes));
+        assert_eq!(
+            export(bytes, detail, tuning),
+            export(bytes, detail, Tuning::default())
+        );
     }
 }
 
-fn export(mut parser: Parser, bytes: &[u8]) -> Result<String, String> {
+fn export(bytes: &[u8], detail: Detail, tuning: Tuning) -> Result<String, String> {
+    let mut parser = Parser::new(detail);
+    parser.tuning = tuning;
     match parser.read("input", bytes) {
         Ok(()) => Ok(render::callgrind::render(&parser.finish())),
         Err(error) => Err(error.to_string()),

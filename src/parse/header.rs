@@ -35,6 +35,8 @@ impl Producer {
 /// What a file says about its run, apart from the costs.
 #[derive(Default)]
 pub struct FileInfo {
+    /// What messages call the file.
+    pub name: String,
     pub recording: Recording,
     pub dumps: Dumps,
     /// The first `cmd:` line.
@@ -49,7 +51,6 @@ pub struct Headers {
     pub producer: Producer,
     /// How many parts have had their closing line.
     pub closed_parts: usize,
-    command: Option<String>,
     /// A header was seen that cachegrind does not write.
     unlike_cachegrind: bool,
     /// The file says that the false calls of arm64 were taken out.
@@ -66,8 +67,7 @@ pub struct Headers {
     caches: Vec<String>,
     /// The first key that this reader did not know.
     skipped_key: Option<String>,
-    dumps: Dumps,
-    recording: Recording,
+    info: FileInfo,
 }
 
 impl Headers {
@@ -111,9 +111,7 @@ impl Headers {
 
     /// Notes a line of an unknown kind, for one warning at the end.
     pub fn skip(&mut self, key: &[u8]) {
-        if self.skipped_key.is_none() {
-            self.skipped_key = Some(excerpt(key));
-        }
+        self.skipped_key.get_or_insert_with(|| excerpt(key));
     }
 
     pub fn read(&mut self, key: &[u8], value: &str, builder: &mut Builder) -> Result<(), Problem> {
@@ -130,7 +128,7 @@ impl Headers {
         match key {
             b"creator" => self.read_creator(value),
             b"cmd" => self.read_command(value, builder),
-            b"pid" => self.dumps.read_pid(value),
+            b"pid" => self.info.dumps.read_pid(value),
             b"desc" => self.read_description(value)?,
             b"part" => self.start_part(),
             b"thread" => self.read_thread(value, builder)?,
@@ -146,8 +144,11 @@ impl Headers {
 
     /// Sets an item of metadata, unless an earlier part has set it.
     fn set_meta(&mut self, key: &str, value: &str) {
-        if !self.recording.meta.contains_key(key) {
-            self.recording.meta.insert(key.to_owned(), value.to_owned());
+        if !self.info.recording.meta.contains_key(key) {
+            self.info
+                .recording
+                .meta
+                .insert(key.to_owned(), value.to_owned());
         }
     }
 
@@ -169,23 +170,21 @@ impl Headers {
         };
         let tool = creator.split(' ').next().unwrap_or_default();
         self.set_meta(meta_key::TOOL, tool);
-        self.recording.literal_names = true;
+        self.info.recording.literal_names = true;
     }
 
     fn read_command(&mut self, command: &str, builder: &mut Builder) {
-        self.command.get_or_insert_with(|| command.to_owned());
+        self.info.command.get_or_insert_with(|| command.to_owned());
         let (_program, arguments) = command.split_once(' ').unwrap_or_default();
         self.set_meta(meta_key::ARGS, arguments);
-        if builder.command.is_none() {
-            builder.command = Some(command.to_owned());
-        }
+        builder.command.get_or_insert_with(|| command.to_owned());
     }
 
     fn read_description(&mut self, description: &str) -> Result<(), Problem> {
         if let Some(trigger) = description.strip_prefix("Trigger:")
             && self.producer == Producer::Callgrind
         {
-            return self.dumps.read_trigger(trigger.trim());
+            return self.info.dumps.read_trigger(trigger.trim());
         }
         self.is_repaired |= description == arm64::REPAIRED;
         self.read_cache(description);
@@ -214,7 +213,10 @@ impl Headers {
 
     fn read_events(&mut self, names: &str, builder: &mut Builder) -> Result<(), Problem> {
         // Cachegrind does not name itself. It is known by writing `cmd:` and little else.
-        if self.producer == Producer::Unknown && self.command.is_some() && !self.unlike_cachegrind {
+        if self.producer == Producer::Unknown
+            && self.info.command.is_some()
+            && !self.unlike_cachegrind
+        {
             self.producer = Producer::Cachegrind;
             self.set_meta(meta_key::TOOL, "cachegrind");
         }
@@ -253,11 +255,8 @@ impl Headers {
 
     /// Warns of the first total in the file that is wrong.
     fn check_totals(&mut self, key: &str, stated: &[i64], builder: &Builder) {
-        let warnings = &self.recording.warnings;
-        if warnings
-            .iter()
-            .any(|warning| warning.kind == WarningKind::Totals)
-        {
+        let mut warnings = self.info.recording.warnings.iter();
+        if warnings.any(|warning| warning.kind == WarningKind::Totals) {
             return;
         }
         let Some(wrong) = (0..stated.len()).find(|&index| stated[index] != self.sums[index]) else {
@@ -269,7 +268,7 @@ impl Headers {
              but its costs sum to {}; it may be damaged or partial",
             stated[wrong], self.sums[wrong]
         );
-        self.recording.warn(Warning {
+        self.info.recording.warn(Warning {
             kind: WarningKind::Totals,
             message,
         });
@@ -308,7 +307,7 @@ impl Headers {
             let message = format!(
                 "{THE_PROFILE} is cut short, so this report is partial; record or copy it again"
             );
-            self.recording.warn(Warning {
+            self.info.recording.warn(Warning {
                 kind: WarningKind::Partial,
                 message,
             });
@@ -317,17 +316,13 @@ impl Headers {
             let message = format!(
                 "{THE_PROFILE} has lines of an unknown kind, such as `{key}`, which were skipped"
             );
-            self.recording.warn(Warning::notice(message));
+            self.info.recording.warn(Warning::notice(message));
         }
         if !self.caches.is_empty() {
             let caches = self.caches.join(", ");
             self.set_meta(meta_key::CACHE, &caches);
         }
-        Ok(FileInfo {
-            recording: self.recording,
-            dumps: self.dumps,
-            command: self.command,
-        })
+        Ok(self.info)
     }
 }
 

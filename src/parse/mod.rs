@@ -43,7 +43,7 @@ pub use dhat::REPLACED_ALLOCATORS;
 pub use error::ParseError;
 use error::{Fault, Problem};
 use header::FileInfo;
-use pipeline::Tuning;
+pub use pipeline::Tuning;
 use resolve::Resolver;
 
 pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -51,13 +51,13 @@ pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Sums any number of profiles into one.
 pub struct Parser {
     builder: Builder,
-    tuning: Tuning,
+    pub tuning: Tuning,
     is_overview: bool,
     /// What was recorded about the saved run whose files are being read, if any.
     run: Option<Recording>,
     /// The inline frames of that run.
     frames: FrameIndex,
-    files: Vec<FileRead>,
+    files: Vec<FileInfo>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -65,11 +65,6 @@ pub struct FileFacts {
     pub recording: Recording,
     pub command: Option<String>,
     pub process_id: Option<u32>,
-}
-
-struct FileRead {
-    name: String,
-    info: FileInfo,
 }
 
 impl Parser {
@@ -82,17 +77,6 @@ impl Parser {
             run: None,
             frames: FrameIndex::default(),
             files: Vec::new(),
-        }
-    }
-
-    #[cfg(any(test, fuzzing))]
-    pub fn tuned(detail: Detail, block_bytes: usize, threads: usize) -> Self {
-        Self {
-            tuning: Tuning {
-                block_bytes,
-                threads,
-            },
-            ..Self::new(detail)
         }
     }
 
@@ -129,11 +113,9 @@ impl Parser {
 
     /// Adds one file, plain or gzipped. Messages call it `name`.
     pub fn read(&mut self, name: &str, input: impl Read + Send) -> Result<(), ParseError> {
-        let info = self.read_file(input).map_err(|fault| fault.in_file(name))?;
-        self.files.push(FileRead {
-            name: name.to_owned(),
-            info,
-        });
+        let mut info = self.read_file(input).map_err(|fault| fault.in_file(name))?;
+        info.name = name.to_owned();
+        self.files.push(info);
         Ok(())
     }
 
@@ -153,12 +135,12 @@ impl Parser {
             self.builder.budget.set_literal_names()?;
         }
         if let Some(first) = self.files.first()
-            && first.info.recording.kind != info.recording.kind
+            && first.recording.kind != info.recording.kind
         {
             let problem = Problem::Unlike {
                 kind: info.recording.kind,
                 other: first.name.clone(),
-                other_kind: first.info.recording.kind,
+                other_kind: first.recording.kind,
             };
             return Err(problem.into());
         }
@@ -183,7 +165,7 @@ impl Parser {
 
     /// What the file that was read last says about its run.
     pub fn last_file(&self) -> Option<FileFacts> {
-        let info = &self.files.last()?.info;
+        let info = self.files.last()?;
         Some(FileFacts {
             recording: info.recording.clone(),
             command: info.command.clone(),
@@ -195,11 +177,9 @@ impl Parser {
     pub fn finish(mut self) -> Profile {
         self.warn_of_missing_dumps();
         if self.files.len() > 1 {
-            for file in &mut self.files {
-                file.put_name_in_warnings();
-            }
+            self.files.iter_mut().for_each(put_name_in_warnings);
         }
-        let mut recordings = self.files.into_iter().map(|file| file.info.recording);
+        let mut recordings = self.files.into_iter().map(|file| file.recording);
         let mut merged = recordings.next().unwrap_or_default();
         for recording in recordings {
             merged.merge(recording);
@@ -214,9 +194,9 @@ impl Parser {
     fn warn_of_missing_dumps(&mut self) {
         let mut finished = BTreeSet::new();
         for file in &self.files {
-            finished.extend(&file.info.dumps.finished);
+            finished.extend(&file.dumps.finished);
         }
-        for FileRead { info, .. } in &mut self.files {
+        for info in &mut self.files {
             if let Some(warning) = info.dumps.warning(&finished) {
                 info.recording.warn(warning);
             }
@@ -224,15 +204,13 @@ impl Parser {
     }
 }
 
-impl FileRead {
-    /// In a sum of files, "the profile is cut short" would not say which one.
-    fn put_name_in_warnings(&mut self) {
-        // The folders are left out, so that a report reads the same wherever it is made.
-        let name = self.name.rsplit('/').next().unwrap_or_default();
-        for warning in &mut self.info.recording.warnings {
-            if let Some(rest) = warning.message.strip_prefix(error::THE_PROFILE) {
-                warning.message = format!("{name}{rest}");
-            }
+/// In a sum of files, "the profile is cut short" would not say which one.
+fn put_name_in_warnings(file: &mut FileInfo) {
+    // The folders are left out, so that a report reads the same wherever it is made.
+    let name = file.name.rsplit('/').next().unwrap_or_default();
+    for warning in &mut file.recording.warnings {
+        if let Some(rest) = warning.message.strip_prefix(error::THE_PROFILE) {
+            warning.message = format!("{name}{rest}");
         }
     }
 }

@@ -16,7 +16,7 @@ pub struct Names {
     objects: IdTable<ObjectId>,
     files: IdTable<FileId>,
     functions: IdTable<FunctionName>,
-    current: Current,
+    pub current: Current,
     /// One of the objects shows that the program ran on arm64.
     pub is_arm64: bool,
 }
@@ -40,44 +40,28 @@ struct FunctionLine {
 
 /// The names that are in effect.
 #[derive(Default)]
-struct Current {
-    object: ObjectId,
+pub struct Current {
+    pub object: ObjectId,
     /// The function's own file, from `fl=`.
     home_file: Option<FileId>,
     /// The file of the next cost lines. In inlined code, `fi=` makes it differ from the home file.
-    file: FileId,
+    pub file: FileId,
     function: Option<FunctionLine>,
     /// The function's node, and that node's closure. It is made only when a cost comes, because
     /// yappi also writes `fn=` lines that do nothing but define an id.
     node: Option<(NodeId, Option<DeclarationId>)>,
     /// The closure that an export says the function is.
-    closure: Option<DeclarationId>,
+    pub closure: Option<DeclarationId>,
     callee: Option<FunctionLine>,
     /// These three hold for one call only.
     callee_object: Option<ObjectId>,
     callee_file: Option<FileId>,
-    callee_closure: Option<DeclarationId>,
+    pub callee_closure: Option<DeclarationId>,
 }
 
 impl Names {
-    pub fn object(&self) -> ObjectId {
-        self.current.object
-    }
-
-    pub fn file(&self) -> FileId {
-        self.current.file
-    }
-
     pub fn callee_object(&self) -> ObjectId {
         self.current.callee_object.unwrap_or(self.current.object)
-    }
-
-    pub fn set_closure(&mut self, closure: DeclarationId) {
-        self.current.closure = Some(closure);
-    }
-
-    pub fn set_called_closure(&mut self, closure: DeclarationId) {
-        self.current.callee_closure = Some(closure);
     }
 
     /// Forgets the names in effect. Ids are kept, since callgrind uses them across parts.

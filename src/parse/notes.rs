@@ -70,9 +70,11 @@ impl Notes {
         if !self.is_export {
             return Ok(None);
         }
+        if comment == FRAME.as_bytes() {
+            return Ok(Some(Note::Frame(None)));
+        }
         if let Some(digits) = comment.strip_prefix(FRAME.as_bytes()) {
-            let frame = (!digits.is_empty()).then(|| id(digits, comment));
-            return Ok(Some(Note::Frame(frame.transpose()?)));
+            return Ok(Some(Note::Frame(Some(id(digits, comment)?))));
         }
         if let Some(digits) = comment.strip_prefix(CLOSURE.as_bytes()) {
             return Ok(Some(Note::Closure(id(digits, comment)?)));

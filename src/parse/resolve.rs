@@ -295,7 +295,7 @@ impl<'a> Resolver<'a> {
     #[inline(always)]
     fn instruction(&self, site: SiteId, at: Position) -> Option<Instruction> {
         Some(Instruction {
-            code: self.frames.code_of(self.names.object())?,
+            code: self.frames.code_of(self.names.current.object)?,
             address: at.address,
             site,
         })
@@ -309,12 +309,10 @@ impl<'a> Resolver<'a> {
             Some(Note::Frame(Some(id))) => self.named_frame = Some(self.frames.imported(id)?),
             Some(Note::Frame(None)) => self.named_frame = None,
             Some(Note::Closure(stored)) => {
-                self.names
-                    .set_closure(self.frames.imported_declaration(stored)?);
+                self.names.current.closure = Some(self.frames.imported_declaration(stored)?);
             }
             Some(Note::CalledClosure(stored)) => {
-                self.names
-                    .set_called_closure(self.frames.imported_declaration(stored)?);
+                self.names.current.callee_closure = Some(self.frames.imported_declaration(stored)?);
             }
             None => {}
         }
@@ -324,13 +322,14 @@ impl<'a> Resolver<'a> {
     /// The site of a cost, call or jump at `at`, under the names that are in effect.
     #[inline(always)]
     fn site(&mut self, at: Position) -> Result<SiteId, Problem> {
-        let closure = self.frames.closure_at(self.names.object(), at.address);
+        let object = self.names.current.object;
+        let closure = self.frames.closure_at(object, at.address);
         let node = self
             .names
             .node(self.headers.producer, closure, self.builder)?;
         self.builder.site(Site {
             node,
-            file: self.names.file(),
+            file: self.names.current.file,
             line: at.line,
             thread: self.headers.thread,
             frame: self.frame(at.address),
@@ -342,6 +341,6 @@ impl<'a> Resolver<'a> {
             return None;
         }
         self.named_frame
-            .or_else(|| self.frames.at(self.names.object(), address))
+            .or_else(|| self.frames.at(self.names.current.object, address))
     }
 }

@@ -75,14 +75,11 @@ impl InstructionTable {
     }
 
     pub fn finish(self, events: usize) -> Instructions {
+        let listed = self.instructions.values();
         let calls = self.calls.iter();
         Instructions {
             codes: self.codes,
-            list: self
-                .instructions
-                .values()
-                .map(|&(instruction, _)| instruction)
-                .collect(),
+            list: listed.map(|&(instruction, _)| instruction).collect(),
             costs: matrix(self.instructions.values().map(|(_, sums)| sums), events),
             calls: calls
                 .map(|(&(instruction, call), &(count, _))| InstructionCall {

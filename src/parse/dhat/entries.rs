@@ -28,28 +28,22 @@ pub struct Entry<'a> {
     pub object: &'a str,
 }
 
-pub struct Entries<'a> {
-    pub list: Vec<Entry<'a>>,
-    /// The paths were file names without any folder.
-    pub were_bare: bool,
+pub fn parse(texts: &[String]) -> Vec<Entry<'_>> {
+    texts.iter().map(|text| Entry::parse(text)).collect()
 }
 
-pub fn parse(texts: &[String]) -> Entries<'_> {
-    let mut list: Vec<Entry> = texts.iter().map(|text| Entry::parse(text)).collect();
-    let paths = || {
-        list.iter()
-            .map(|entry| &*entry.path)
-            .filter(|&path| path != UNKNOWN)
-    };
-    let were_bare = paths().next().is_some() && paths().all(|path| !path.contains('/'));
-    if paths().any(|path| path.starts_with('/')) {
-        for entry in &mut list {
-            restore_glibc_path(entry);
-        }
+/// Whether the paths are file names without any folder.
+pub fn are_bare(entries: &[Entry]) -> bool {
+    entries.iter().any(|entry| entry.path != UNKNOWN)
+        && entries.iter().all(|entry| !entry.path.contains('/'))
+}
+
+pub fn restore_paths(entries: &mut [Entry]) {
+    if entries.iter().any(|entry| entry.path.starts_with('/')) {
+        entries.iter_mut().for_each(restore_glibc_path);
     } else {
-        restore_shortened_paths(&mut list);
+        restore_shortened_paths(entries);
     }
-    Entries { list, were_bare }
 }
 
 impl<'a> Entry<'a> {

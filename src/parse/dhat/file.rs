@@ -108,10 +108,8 @@ impl File {
             Err(error) => return Err(Problem::BadDhat(error.to_string())),
         };
         if file.version != VERSION {
-            return Err(Problem::UnsupportedDhat(format!(
-                "version {}",
-                file.version
-            )));
+            let version = format!("version {}", file.version);
+            return Err(Problem::UnsupportedDhat(version));
         }
         limits::NAMES.check(file.frames.len())?;
         Ok(file)
@@ -144,10 +142,8 @@ impl File {
 
     pub fn cost(&self, stack: &Stack, event: &Event) -> Result<i64, Problem> {
         let Some(value) = (event.value)(stack, self) else {
-            return Err(Problem::BadDhat(format!(
-                "only some stacks have {}",
-                event.name
-            )));
+            let reason = format!("only some stacks have {}", event.name);
+            return Err(Problem::BadDhat(reason));
         };
         i64::try_from(value).map_err(|_| Problem::TooLarge(value.to_string()))
     }

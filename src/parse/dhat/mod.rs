@@ -44,14 +44,15 @@ pub fn read(
     let events = file.events(info.recording.kind);
     let names: Vec<&str> = events.iter().map(|event| event.name).collect();
     let columns = builder.add_events(&names.join(" "))?;
-    let entries = entries::parse(&file.frames);
-    if entries.were_bare {
+    let mut entries = entries::parse(&file.frames);
+    if entries::are_bare(&entries) {
         info.recording.warn(Warning::notice(
             "DHAT wrote file names without their folders, so whose code a frame is can only be \
              guessed; give valgrind `--fullpath-after=`, or use `cargo profiler heap`",
         ));
     }
-    let mut frames = Frames::new(&entries.list, index, overview_of, builder)?;
+    entries::restore_paths(&mut entries);
+    let mut frames = Frames::new(&entries, index, overview_of, builder)?;
     drop(entries);
 
     let depth_limit = depth_limit(&file, &frames)?;

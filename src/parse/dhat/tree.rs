@@ -81,17 +81,15 @@ impl Tree {
         function: u32,
         is_nested: bool,
     ) -> Result<u32, Problem> {
-        let activation = *self
-            .activation_at
-            .entry((caller, function))
-            .or_insert_with(|| {
-                self.activations.push(Activation {
-                    caller,
-                    function,
-                    is_nested,
-                });
-                self.activations.len() as u32 - 1
+        let next = self.activations.len() as u32;
+        let activation = *self.activation_at.entry((caller, function)).or_insert(next);
+        if activation == next {
+            self.activations.push(Activation {
+                caller,
+                function,
+                is_nested,
             });
+        }
         let step = self.steps.len() as u32;
         self.steps.push(Step { activation, line });
         self.step_at.insert((caller, line), step);
@@ -180,10 +178,8 @@ impl Tree {
         let width = self.event_count;
         let mut inclusive = vec![0; self.activations.len() * width];
         for (step, costs) in self.steps.iter().zip(self.costs.chunks(width)) {
-            for (sum, cost) in inclusive[step.activation as usize * width..]
-                .iter_mut()
-                .zip(costs)
-            {
+            let row = &mut inclusive[step.activation as usize * width..];
+            for (sum, cost) in row.iter_mut().zip(costs) {
                 *sum += cost;
             }
         }
