@@ -19,19 +19,12 @@ pub struct Capabilities {
 
 impl Kind {
     pub fn capabilities(self) -> Capabilities {
-        match self {
-            Self::Instructions => Capabilities {
-                whole_stacks: false,
-                counts_calls: true,
-                counts_instructions: true,
-                counts_amounts: false,
-            },
-            Self::Heap | Self::Copies | Self::AdHoc => Capabilities {
-                whole_stacks: true,
-                counts_calls: false,
-                counts_instructions: false,
-                counts_amounts: true,
-            },
+        let is_dhat = !self.is_instructions();
+        Capabilities {
+            whole_stacks: is_dhat,
+            counts_calls: !is_dhat,
+            counts_instructions: !is_dhat,
+            counts_amounts: is_dhat,
         }
     }
 }

@@ -45,12 +45,9 @@ pub struct Measure {
 
 impl Measure {
     fn new(name: &str, unit: Unit, weights: Array1<i64>) -> Self {
-        let mut terms = weights
-            .iter()
-            .enumerate()
-            .filter(|&(_, &weight)| weight != 0);
-        let column = match (terms.next(), terms.next()) {
-            (Some((column, 1)), None) => Some(column),
+        let terms = weights.iter().filter(|&&weight| weight != 0).count();
+        let column = match terms {
+            1 => weights.iter().position(|&weight| weight == 1),
             _ => None,
         };
         Self {
@@ -110,11 +107,8 @@ impl Events {
     /// The recorded event in `column`.
     pub fn column(&self, column: usize) -> Measure {
         let name = &self.names[column];
-        Measure::new(
-            name,
-            self.kind.unit_of(name),
-            self.weights_of_column(column),
-        )
+        let weights = self.weights_of_column(column);
+        Measure::new(name, self.kind.unit_of(name), weights)
     }
 
     pub(super) fn weights_of_column(&self, column: usize) -> Array1<i64> {

@@ -94,23 +94,15 @@ impl<'a> Expander<'a> {
                 return Err(EventError::Malformed(name.to_owned()));
             };
             let (term, [sign, digits, term_event]) = captures.extract();
-            let factor = parse_factor(sign, digits).ok_or_else(overflow)?;
+            let digits = if digits.is_empty() { "1" } else { digits };
+            let size: i64 = digits.parse().map_err(|_| overflow())?;
+            let factor = if sign == "-" { -size } else { size };
             let weights = self.weights(term_event)?;
             sums = add_multiple(sums, &weights, factor).ok_or_else(overflow)?;
             rest = &rest[term.len()..];
         }
         Ok(sums)
     }
-}
-
-/// Returns `None` if the factor is too large.
-fn parse_factor(sign: &str, digits: &str) -> Option<i64> {
-    let factor: i64 = if digits.is_empty() {
-        1
-    } else {
-        digits.parse().ok()?
-    };
-    Some(if sign == "-" { -factor } else { factor })
 }
 
 /// Returns `sums + factor * weights`, or `None` if that overflows.

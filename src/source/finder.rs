@@ -187,17 +187,15 @@ impl<'p> Sources<'p> {
         let Ok(path) = path.canonicalize() else {
             return false;
         };
-        let cargo_folders = toolchain::cargo_source_folders();
-        let mut folders = trusted
-            .iter()
-            .chain(&self.search.include)
-            .chain(&cargo_folders);
-        if folders.any(|folder| is_under(&path, folder)) {
-            return true;
-        }
-        self.rust_src()
-            .iter()
-            .any(|rust_src| is_under(&path, &rust_src.folder))
+        let holds_path = |folder: &PathBuf| {
+            folder
+                .canonicalize()
+                .is_ok_and(|folder| path.starts_with(folder))
+        };
+        trusted.iter().any(holds_path)
+            || self.search.include.iter().any(holds_path)
+            || toolchain::cargo_source_folders().iter().any(holds_path)
+            || self.rust_src().iter().any(|each| holds_path(&each.folder))
     }
 
     fn rust_src(&self) -> &[RustSrc] {
@@ -209,12 +207,6 @@ impl<'p> Sources<'p> {
 fn tails(path: &str) -> impl Iterator<Item = &str> {
     let whole = path.trim_start_matches('/');
     std::iter::successors(Some(whole), |tail| Some(tail.split_once('/')?.1))
-}
-
-fn is_under(canonical_path: &Path, folder: &Path) -> bool {
-    folder
-        .canonicalize()
-        .is_ok_and(|folder| canonical_path.starts_with(folder))
 }
 
 /// The text of a regular file of a sane size. A profile may name a pipe or `/dev/zero`.

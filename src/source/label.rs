@@ -78,20 +78,16 @@ impl<'a> Parts<'a> {
             closures,
         };
         parts.take_owner();
-        parts
-            .path
-            .iter()
-            .any(|part| !part.is_empty())
-            .then_some(parts)
+        if parts.path.iter().all(|part| part.is_empty()) {
+            return None;
+        }
+        Some(parts)
     }
 
     /// Moves the start of `path` into `owner` and `implemented`, if the function is a method.
     fn take_owner(&mut self) {
-        let block = self
-            .path
-            .iter()
-            .rposition(|part| part.starts_with("<impl "));
-        if let Some(index) = block {
+        let is_impl_block = |part: &&str| part.starts_with("<impl ");
+        if let Some(index) = self.path.iter().rposition(is_impl_block) {
             let header = inside_angles(self.path[index]).trim_start_matches("impl ");
             match split_outside_brackets(header, " for ") {
                 Some((implemented, owner)) => self.set_owner(owner, Some(implemented), index),
@@ -134,8 +130,9 @@ impl<'a> Parts<'a> {
             segments.push("{closure}".to_owned());
         }
 
-        let Some(declaration) = declaration.filter(|_| !self.closures.is_empty()) else {
-            return segments.join("::");
+        let declaration = match declaration {
+            Some(declaration) if !self.closures.is_empty() => declaration,
+            _ => return segments.join("::"),
         };
         segments.pop();
         let function = segments.join("::");
@@ -159,16 +156,13 @@ impl<'a> Parts<'a> {
         };
 
         let implemented = spell_trait(implemented, spelling);
-        let is_nameless = is_nameless_type(owner) && !spelling.with_arguments;
-        if is_nameless {
+        let spelled = spell_type(owner, spelling);
+        if is_nameless_type(owner) && !spelling.with_arguments {
             Some(implemented)
         } else if spelling.with_trait || is_nameless_type(owner) {
-            Some(format!(
-                "<{} as {implemented}>",
-                spell_type(owner, spelling)
-            ))
+            Some(format!("<{spelled} as {implemented}>"))
         } else {
-            Some(as_path_start(spell_type(owner, spelling)))
+            Some(as_path_start(spelled))
         }
     }
 }

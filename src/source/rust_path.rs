@@ -63,17 +63,11 @@ impl<'a> RustPath<'a> {
             return None;
         }
         // The first is the crate, whatever its case.
-        for index in 1..parents.len() {
-            if parents[index].starts_with(char::is_uppercase) {
-                return Some(Self {
-                    modules: parents[..index].to_vec(),
-                    owner: Some(parents[..=index].join("::")),
-                });
-            }
-        }
+        let of_type =
+            (1..parents.len()).find(|&index| parents[index].starts_with(char::is_uppercase));
         Some(Self {
-            modules: parents.to_vec(),
-            owner: None,
+            modules: parents[..of_type.unwrap_or(parents.len())].to_vec(),
+            owner: of_type.map(|index| parents[..=index].join("::")),
         })
     }
 
@@ -83,10 +77,7 @@ impl<'a> RustPath<'a> {
             return None;
         }
         let header = block.strip_prefix("<impl ")?.strip_suffix('>')?;
-        let owner = match split_outside_brackets(header, " for ") {
-            Some((_trait, owner)) => owner,
-            None => header,
-        };
+        let (_trait, owner) = split_outside_brackets(header, " for ").unwrap_or(("", header));
         Some(Self {
             modules: modules.to_vec(),
             owner: Some(type_path(owner).join("::")),

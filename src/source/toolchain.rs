@@ -19,25 +19,18 @@ pub struct RustSrc {
 impl RustSrc {
     /// One for each toolchain that has it.
     pub fn find_all() -> Vec<Self> {
-        sysroots()
-            .iter()
-            .filter_map(|root| Self::under(root))
-            .collect()
+        sysroots().into_iter().filter_map(Self::under).collect()
     }
 
-    fn under(sysroot: &Path) -> Option<Self> {
+    fn under(sysroot: PathBuf) -> Option<Self> {
         let folder = sysroot.join("lib/rustlib/src/rust");
         if !folder.is_dir() {
             return None;
         }
         let version = ask(&sysroot.join("bin/rustc"), "-vV")?;
-        let commit = version
-            .lines()
-            .find_map(|line| line.strip_prefix("commit-hash: "))?;
-        Some(Self {
-            commit: commit.to_owned(),
-            folder,
-        })
+        let (_, rest) = version.split_once("\ncommit-hash: ")?;
+        let commit = rest.lines().next()?.to_owned();
+        Some(Self { commit, folder })
     }
 }
 

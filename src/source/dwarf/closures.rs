@@ -13,10 +13,8 @@ pub fn find(
     let mut held = None;
     for address in addresses {
         let innermost = resolver.frame(address);
-        let mut functions: Vec<DeclarationId> = resolver
-            .stack(innermost)
-            .map(|frame| frame.function)
-            .collect();
+        let frames = resolver.stack(innermost);
+        let mut functions: Vec<DeclarationId> = frames.map(|frame| frame.function).collect();
         let Some(host) = functions.pop() else {
             continue;
         };
@@ -28,10 +26,8 @@ pub fn find(
             return None;
         }
 
-        let Some(inlined) = functions
-            .into_iter()
-            .rfind(|&inner| !resolver.is_std(inner))
-        else {
+        functions.retain(|&inner| !resolver.is_std(inner));
+        let Some(inlined) = functions.pop() else {
             continue;
         };
         // A shim stands for a closure only if that closure is all that was inlined into it.

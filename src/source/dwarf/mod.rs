@@ -44,13 +44,19 @@ fn resolve(
     } else {
         let instructions = instructions_in(&debug.object, profile);
         add_frames(&mut debug, &mut resolver, &instructions, profile);
-        add_functions(
-            &mut debug,
-            &mut resolver,
-            &instructions,
-            symbols,
-            code_lines,
-        );
+        for code in symbols.function_ranges() {
+            let ran = instructions_within(&code, &instructions);
+            if ran.is_empty() {
+                continue;
+            }
+            let addresses = ran.iter().map(|instruction| instruction.address);
+            if let Some(closure) = closures::find(&mut resolver, addresses) {
+                debug.closures.push((code.clone(), closure));
+            }
+            if code_lines {
+                debug.inlining.code_lines.extend(resolver.lines_in(code));
+            }
+        }
         let addresses = instructions.iter().map(|instruction| instruction.address);
         debug.code = x86::capture(executable, symbols, &addresses.collect());
     }
@@ -64,29 +70,6 @@ fn resolve(
         debug,
         is_incomplete,
     })
-}
-
-/// Notes which of the functions that ran are closures, and with `code_lines` all their lines.
-fn add_functions(
-    debug: &mut DebugInfo,
-    resolver: &mut Resolver,
-    instructions: &[Instruction],
-    symbols: &Executable,
-    code_lines: bool,
-) {
-    for code in symbols.function_ranges() {
-        let ran = instructions_within(&code, instructions);
-        if ran.is_empty() {
-            continue;
-        }
-        let addresses = ran.iter().map(|instruction| instruction.address);
-        if let Some(closure) = closures::find(resolver, addresses) {
-            debug.closures.push((code.clone(), closure));
-        }
-        if code_lines {
-            debug.inlining.code_lines.extend(resolver.lines_in(code));
-        }
-    }
 }
 
 /// An instruction that ran, and the function that the profile has it in.
@@ -125,10 +108,7 @@ fn add_frames(
     let mut is_declared = vec![false; profile.nodes.len()];
     for &Instruction { address, node } in instructions {
         let frame = resolver.frame(address);
-        // An entry holds until the next one, so only a change of frame needs one.
-        if debug.addresses.last().map(|&(_, last)| last) != Some(frame) {
-            debug.addresses.push((address, frame));
-        }
+        debug.addresses.push((address, frame));
         if !is_declared[node]
             && let Some(outermost) = resolver.stack(frame).last()
         {
@@ -137,6 +117,8 @@ fn add_frames(
             declare(&mut debug.inlining, resolver, symbol, outermost.function);
         }
     }
+    // An entry holds until the next one, so only a change of frame needs one.
+    debug.addresses.dedup_by_key(|&mut (_, frame)| frame);
 }
 
 fn declare(inlining: &mut Inlining, resolver: &Resolver, symbol: &str, function: DeclarationId) {

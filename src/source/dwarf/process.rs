@@ -28,12 +28,11 @@ pub fn add_frames(
         return;
     };
 
+    let declared = &mut debug.inlining.declared;
     let mut frames = BTreeMap::new();
     for (address, _) in addresses {
-        let Some(frame) = address
-            .checked_sub(offset)
-            .and_then(|within| resolver.frame(within))
-        else {
+        let within = address.checked_sub(offset);
+        let Some(frame) = within.and_then(|within| resolver.frame(within)) else {
             continue;
         };
         frames.insert(address, Some(frame));
@@ -41,11 +40,7 @@ pub fn add_frames(
         frames.insert(address.saturating_add(1), None);
         for frame in resolver.stack(Some(frame)) {
             let name = resolver.declaration(frame.function).name.clone();
-            debug
-                .inlining
-                .declared
-                .entry(name)
-                .or_insert(frame.function);
+            declared.entry(name).or_insert(frame.function);
         }
     }
     debug.addresses = frames.into_iter().collect();

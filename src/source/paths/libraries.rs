@@ -7,7 +7,9 @@ const UNMAPPED_STD: [&str; 3] = ["library/core/", "library/alloc/", "library/std
 
 /// The origin and short spelling of `path`, if it is in one of those folders.
 pub fn classify(path: &str) -> Option<(Origin, String)> {
-    if let Some(in_repository) = in_rustc_repository(path) {
+    if let Some(in_rustc) = path.strip_prefix("/rustc/")
+        && let Some((_commit, in_repository)) = in_rustc.split_once('/')
+    {
         return Some(match in_repository.strip_prefix("library/") {
             Some(short) => (Origin::Std, short.to_owned()),
             None => (Origin::Dependency, in_repository.to_owned()),
@@ -20,12 +22,6 @@ pub fn classify(path: &str) -> Option<(Origin, String)> {
         return Some((Origin::Dependency, short.to_owned()));
     }
     Some((Origin::Dependency, in_git_checkout(path)?))
-}
-
-/// `/rustc/COMMIT/REST` gives `REST`.
-fn in_rustc_repository(path: &str) -> Option<&str> {
-    let (_commit, rest) = path.strip_prefix("/rustc/")?.split_once('/')?;
-    Some(rest)
 }
 
 /// The other spellings of std's paths: the `rust-src` component, and std's own dependencies.
