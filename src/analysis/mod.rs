@@ -38,11 +38,10 @@ pub use figure::{CallCosts, Costs, Figure, Row};
 pub use functions::{FunctionId, NameId, Siblings};
 pub use select::selector::{Choice, Selector};
 
-use crate::profile::{Id, ObjectId, Profile, Site};
+use crate::profile::{Id, ObjectId, Profile, Site, scatter_add};
 use crate::source::paths::{Origin, Owned, Paths, file_name, is_library};
 use calls::edges::CallGraph;
 use calls::graph::Lists;
-use calls::node_costs::NodeCosts;
 use functions::Functions;
 use functions::labels::Labels;
 use stacks::FlowGraph;
@@ -65,7 +64,7 @@ pub struct Analysis {
     origins: OnceLock<Vec<Origin>>,
     labels: Labels,
     places: Vec<OnceLock<Place>>,
-    node_costs: OnceLock<NodeCosts>,
+    node_costs: OnceLock<Array2<i64>>,
     flow_graph: OnceLock<FlowGraph>,
 }
 
@@ -75,7 +74,9 @@ impl Analysis {
         let (graph, (self_costs, labels, paths)) = side_by_side(
             || CallGraph::new(&profile, &functions),
             || {
-                let costs = functions::function_costs::self_costs(&profile, &functions);
+                let sites = profile.sites.iter();
+                let function_of_site = sites.map(|site| Some(functions.of_node[site.node].index()));
+                let costs = scatter_add(&profile.site_costs, functions.len(), function_of_site);
                 (costs, Labels::new(&functions), Paths::new(&profile, owned))
             },
         );
@@ -107,6 +108,39 @@ impl Analysis {
     /// Whether sibling closures are functions of their own.
     pub fn tells_closures_apart(&self) -> bool {
         self.siblings == Siblings::Apart && !self.profile.inlining.declarations.is_empty()
+    }
+
+    /// The cost of a function's own instructions, with all that was inlined into it.
+    pub fn self_cost(&self, function: FunctionId) -> Costs {
+        Costs::exact(self.self_costs.row(function.index()))
+    }
+
+    /// The self cost of every node, so that a pass for one event need not read all the sites.
+    fn node_costs(&self) -> &Array2<i64> {
+        self.node_costs.get_or_init(|| {
+            let profile = &self.profile;
+            let nodes = profile.sites.iter().map(|site| Some(site.node.index()));
+            scatter_add(&profile.site_costs, profile.nodes.len(), nodes)
+        })
+    }
+
+    /// Every call that a function received, recursive ones too.
+    pub fn calls_to(&self, function: FunctionId) -> i64 {
+        self.call_counts()[function.index()]
+    }
+
+    pub fn total_calls(&self) -> i64 {
+        self.call_counts().iter().sum()
+    }
+
+    fn call_counts(&self) -> &[i64] {
+        self.call_counts.get_or_init(|| {
+            let mut counts = vec![0; self.functions.len()];
+            for edge in self.edges() {
+                counts[edge.callee] += edge.count;
+            }
+            counts
+        })
     }
 
     pub fn edges(&self) -> &[Edge] {

@@ -6,5 +6,4 @@ pub mod charges;
 pub mod cycles;
 pub mod edges;
 pub mod graph;
-pub mod node_costs;
 pub mod propagation;

@@ -97,11 +97,15 @@ impl Propagation {
 
     /// Weighs by the recorded event in the given column.
     pub fn weigh_by_event(&self, analysis: &Analysis, event: usize) -> Weights {
-        let node_costs = analysis.node_costs();
-        let call_costs = analysis.profile.call_costs.column(event);
+        let profile = &analysis.profile;
+        let node_costs = analysis.node_costs().column(event);
+        let site_costs = profile.site_costs.column(event);
+        // The first test is much the faster, and settles nearly every profile.
+        let has_signs = profile.totals[event] != profile.magnitudes[event];
+        let has_negative_site = has_signs && site_costs.iter().any(|&cost| cost < 0);
         Weights {
-            are_upper_bounds: !node_costs.has_negative_site[event],
-            ..self.weigh_by_cost(node_costs.own.column(event), call_costs)
+            are_upper_bounds: !has_negative_site,
+            ..self.weigh_by_cost(node_costs, profile.call_costs.column(event))
         }
     }
 

@@ -6,8 +6,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::attribution::{Attribution, Code};
-use super::under_way;
 use crate::analysis::calls::call_sites::{self, CallsTo};
+use crate::analysis::calls::charges;
 use crate::analysis::calls::graph::Lists;
 use crate::analysis::overlap::SiteSets;
 use crate::analysis::{Analysis, Costs, Edge, FunctionId, Place};
@@ -36,10 +36,8 @@ impl LineCosts {
     }
 
     fn add_branch(&mut self, site: &Site, branch: &Branch) {
-        let counts = self
-            .branches
-            .entry((branch.address, branch.target_line))
-            .or_default();
+        let jump = (branch.address, branch.target_line);
+        let counts = self.branches.entry(jump).or_default();
         counts.taken = counts.taken.saturating_add(branch.taken);
         if site.frame.is_some() {
             // Where addresses were resolved, each site has the executions of all sites already.
@@ -76,7 +74,7 @@ pub fn collect(
         line_of_site.push(Some(entry.index()));
         entry.or_default().own.add_row(costs);
     }
-    let is_counted = |edge: &Edge| !under_way::is_under_way(analysis, edge);
+    let is_counted = |edge: &Edge| !is_under_way(analysis, edge);
     let counted = analysis.edges().iter().filter(|edge| is_counted(edge));
     let calls = call_sites::by_callee(analysis, counted, |edge| line_of_site[edge.site]);
     for ((line, callee), calls) in calls {
@@ -89,7 +87,7 @@ pub fn collect(
             line.callees = site_sets.callees_cost(sites_by_line.of(index));
         }
     }
-    for (edge, charge) in under_way::charged_calls(analysis) {
+    for (edge, charge) in charged_calls(analysis) {
         if let Some(line) = line_of_site[edge.site] {
             let line = &mut lines[line];
             line.callees += &charge;
@@ -106,9 +104,8 @@ pub fn collect(
         lines.retain(|_, line| !line.is_empty());
     }
 
-    let mut sets: Vec<CostsByLine> = std::iter::repeat_with(CostsByLine::new)
-        .take(set_count)
-        .collect();
+    let mut sets = Vec::new();
+    sets.resize_with(set_count, CostsByLine::new);
     for ((set, place), costs) in lines {
         sets[set].insert(place, costs);
     }
@@ -118,11 +115,8 @@ pub fn collect(
 /// The lines that have code which never ran, in functions that did. Only `--jumps` records them.
 pub fn never_ran(analysis: &Analysis) -> BTreeSet<Place> {
     let inlining = &analysis.profile.inlining;
-    let mut places: BTreeSet<Place> = inlining
-        .code_lines
-        .iter()
-        .map(|&(file, line)| Place::new(file, line))
-        .collect();
+    let lines = inlining.code_lines.iter();
+    let mut places: BTreeSet<Place> = lines.map(|&(file, line)| Place::new(file, line)).collect();
     if places.is_empty() {
         return places;
     }
@@ -132,4 +126,41 @@ pub fn never_ran(analysis: &Analysis) -> BTreeSet<Place> {
         }
     }
     places
+}
+
+/// Whether a call was already under way when a part of a run began to be counted.
+///
+/// Such a call has a count of zero, and holds all that was counted. Taken at face value, it would
+/// put a benchmark's whole cost on the line that started the harness, and on each line in between.
+fn is_under_way(analysis: &Analysis, edge: &Edge) -> bool {
+    edge.count == 0 && analysis.profile.provenance.recording.is_part()
+}
+
+/// The calls under way to which `--mine` charges something, each with that charge: the cost of
+/// other people's code below it, with no line of the user's in between.
+fn charged_calls(analysis: &Analysis) -> Vec<(&Edge, Costs)> {
+    let edges = analysis.edges();
+    if !edges.iter().any(|edge| is_under_way(analysis, edge)) {
+        return Vec::new();
+    }
+    let attribution = Attribution::to_users_lines(analysis);
+    let sites = analysis.profile.sites.iter();
+    let is_users: Vec<bool> = sites.map(|site| attribution.code(site).is_some()).collect();
+
+    // Bucket 0 stands for all the user's other calls.
+    let mut calls = Vec::new();
+    let mut buckets = Vec::with_capacity(edges.len());
+    for edge in edges {
+        if is_users[edge.site] && is_under_way(analysis, edge) {
+            calls.push(edge);
+            buckets.push(Some(calls.len()));
+        } else if is_users[edge.site] {
+            buckets.push(Some(0));
+        } else {
+            buckets.push(None);
+        }
+    }
+    let charges = charges::to_callers(analysis, &buckets, calls.len() + 1, |site| !is_users[site]);
+    let charged = calls.into_iter().zip(charges.into_iter().skip(1));
+    charged.filter(|(_, charge)| !charge.is_zero()).collect()
 }

@@ -6,4 +6,3 @@ pub mod edits;
 pub mod ledger;
 pub mod lines;
 pub mod location;
-mod under_way;

@@ -5,7 +5,6 @@
 //! Sibling closures go the other way: they share a name, and stay apart by their declarations.
 
 mod folder;
-pub mod function_costs;
 pub mod labels;
 pub mod ownership;
 

@@ -6,7 +6,6 @@
 
 pub mod callers;
 mod grouper;
-mod inlined;
 mod key;
 pub mod nesting;
 mod siblings;

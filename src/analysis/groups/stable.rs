@@ -9,11 +9,11 @@ use std::str::FromStr;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use indexmap::map::Entry;
 use regex::Regex;
 
 use super::siblings::SiblingTags;
-use super::{Group, Grouping, Key, SharedLines, inlined};
+use super::{Group, Grouping, Key, SharedLines};
+use crate::analysis::overlap::SiteSets;
 use crate::analysis::select::pattern::{PatternError, regex};
 use crate::analysis::{Analysis, Costs, NameId, Place};
 use crate::profile::ObjectId;
@@ -82,11 +82,12 @@ impl<'a> Side<'a> {
         sums
     }
 
-    /// The inclusive cost of every function, be it called or inlined.
+    /// The inclusive cost of every function, be it called or inlined. That does not depend on what
+    /// the compiler chose to do with the function.
     pub fn costs_through_inlining(&self) -> CostsByName {
         let analysis = self.analysis;
         let functions = &analysis.functions;
-        let inlined = inlined::inclusive_costs(analysis);
+        let inlined = sites_of_inlined(analysis);
         let mut sums = CostsByName::default();
         for function in functions.ids() {
             let name = functions.get(function).name;
@@ -95,8 +96,12 @@ impl<'a> Side<'a> {
                 self.add(&mut sums, self.name_of_function(name), &costs, true);
             }
         }
-        for (&name, costs) in &inlined {
-            self.add(&mut sums, self.name_of_function(name), costs, true);
+        let sets = SiteSets::new(analysis, inlined.len());
+        for (name, mut sites) in inlined {
+            sites.sort_unstable();
+            sites.dedup();
+            let costs = sets.inclusive_cost(&sites);
+            self.add(&mut sums, self.name_of_function(name), &costs, true);
         }
         sums
     }
@@ -108,20 +113,14 @@ impl<'a> Side<'a> {
         costs: &Costs,
         is_inclusive: bool,
     ) {
-        match sums.entry(name.value) {
-            Entry::Vacant(entry) => {
-                entry.insert(Labelled {
-                    label: name.label,
-                    value: costs.clone(),
-                });
-            }
-            Entry::Occupied(mut entry) => {
-                let sum = &mut entry.get_mut().value;
-                *sum += costs;
-                // Namesakes may call each other, and then their inclusive costs overlap.
-                sum.estimated |= is_inclusive;
-                sum.cap_at_run(&self.analysis.profile);
-            }
+        if let Some(Labelled { value: sum, .. }) = sums.get_mut(&name.value) {
+            *sum += costs;
+            // Namesakes may call each other, and then their inclusive costs overlap.
+            sum.estimated |= is_inclusive;
+            sum.cap_at_run(&self.analysis.profile);
+        } else {
+            let (label, value) = (name.label, costs.clone());
+            sums.insert(name.value, Labelled { label, value });
         }
     }
 
@@ -154,6 +153,27 @@ impl<'a> Side<'a> {
             value: StableName { name, sibling },
         }
     }
+}
+
+/// For each function that was inlined somewhere, the sites of its copies and of its own code.
+fn sites_of_inlined(analysis: &Analysis) -> IndexMap<NameId, Vec<usize>, RandomState> {
+    let (profile, functions) = (&analysis.profile, &analysis.functions);
+    let mut sites_by_name: IndexMap<NameId, Vec<usize>, RandomState> = IndexMap::default();
+    for (index, site) in profile.sites.iter().enumerate() {
+        for frame in profile.inlining.stack(site.frame) {
+            if frame.outer.is_some() {
+                let name = functions.declared_name(frame.function);
+                sites_by_name.entry(name).or_default().push(index);
+            }
+        }
+    }
+    for (index, site) in profile.sites.iter().enumerate() {
+        let host = functions.get(analysis.function_at(site));
+        if let Some(sites) = sites_by_name.get_mut(&host.name) {
+            sites.push(index);
+        }
+    }
+    sites_by_name
 }
 
 /// An address differs from build to build.

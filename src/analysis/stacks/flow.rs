@@ -33,7 +33,7 @@ impl<'a> Flow<'a> {
             || {
                 let calls = analysis.profile.call_costs.rows().into_iter();
                 let call_costs: Array1<i64> = calls.map(|row| measure.of(row)).collect();
-                (measure.of_rows(&analysis.node_costs().own), call_costs)
+                (measure.of_rows(analysis.node_costs()), call_costs)
             },
         );
         let propagation = &graph.propagation;
