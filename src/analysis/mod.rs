@@ -30,7 +30,7 @@ pub mod timing;
 use std::sync::{Arc, OnceLock};
 use std::{panic, thread};
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 
 pub use calls::edges::Edge;
 pub use code::location::{Location, Place};
@@ -152,10 +152,13 @@ impl Analysis {
             let callers = self.edges().iter().map(|edge| Some(edge.caller.index()));
             Lists::new(self.functions.len(), callers)
         });
-        by_caller
-            .of(caller.index())
-            .iter()
-            .map(|&edge| &self.edges()[edge])
+        let edges = by_caller.of(caller.index()).iter();
+        edges.map(|&edge| &self.edges()[edge])
+    }
+
+    /// What the calls of an edge cost, with their callees.
+    fn call_cost(&self, edge: &Edge) -> ArrayView1<'_, i64> {
+        self.profile.call_costs.row(edge.row)
     }
 
     /// The function that valgrind saw at a site.
@@ -179,15 +182,11 @@ impl Analysis {
     fn sites_of(&self, function: FunctionId) -> impl Iterator<Item = &Site> {
         let sites = &self.profile.sites;
         let by_function = self.sites_by_function.get_or_init(|| {
-            let functions = sites
-                .iter()
-                .map(|site| Some(self.function_at(site).index()));
-            Lists::new(self.functions.len(), functions)
+            let functions = sites.iter().map(|site| self.function_at(site).index());
+            Lists::new(self.functions.len(), functions.map(Some))
         });
-        by_function
-            .of(function.index())
-            .iter()
-            .map(|&site| &sites[site])
+        let indexes = by_function.of(function.index()).iter();
+        indexes.map(|&site| &sites[site])
     }
 }
 

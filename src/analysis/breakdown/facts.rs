@@ -44,9 +44,9 @@ pub fn count_instructions(
 ) -> Vec<Option<InstructionCounts>> {
     let profile = &analysis.profile;
     let instructions = &profile.instructions;
-    let has_code = !instructions.list.is_empty();
-    let Some(executions) = profile.events.position("Ir").filter(|_| has_code) else {
-        return vec![None; members.subject_count];
+    let executions = match profile.events.position("Ir") {
+        Some(column) if !instructions.list.is_empty() => column,
+        _ => return vec![None; members.subject_count],
     };
 
     let mut unaccounted = vec![0; members.subject_count];

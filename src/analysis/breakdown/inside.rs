@@ -35,7 +35,8 @@ impl Inside {
     /// `None` if no inlined part holds nearly all of the `event`, or nothing was inlined into it.
     pub fn of(analysis: &Analysis, breakdown: &Breakdown, event: &Measure) -> Option<Self> {
         let holds_nearly_all = |part: &Costs, whole: &Costs| {
-            let [part, whole] = [part, whole].map(|costs| i128::from(costs.of(event).value));
+            let part = i128::from(part.of(event).value);
+            let whole = i128::from(whole.of(event).value);
             part > 0 && 100 * part >= NEARLY_ALL_PERCENT * whole
         };
         let row = breakdown.parts.iter().find(|row| {
@@ -64,8 +65,10 @@ impl Inside {
             }
         }
         pieces.sort_by_key(|piece| Reverse(piece.cost.of(event).value));
-        let says_more = pieces.iter().any(|piece| piece.part != row.key);
-        says_more.then_some(Self { opened, pieces })
+        if pieces.iter().all(|piece| piece.part == row.key) {
+            return None;
+        }
+        Some(Self { opened, pieces })
     }
 }
 

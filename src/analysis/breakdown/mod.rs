@@ -23,7 +23,7 @@ use super::code::attribution::Attribution;
 use super::heap::allocations;
 use super::overlap::{self, SiteSets};
 use super::{Analysis, CallCosts, Costs, Edge, FunctionId, NameId, Place, Row};
-use crate::profile::{Id, Site};
+use crate::profile::{FileId, Id, Site};
 
 /// What is broken down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,23 +77,33 @@ type Parts = BTreeMap<CostPart, PartCosts>;
 pub fn of(analysis: &Analysis, subject: CodeRegion) -> Breakdown {
     let functions = &analysis.functions;
     match subject {
-        CodeRegion::Line(place) => of_lines(analysis, &[place]).swap_remove(0),
-        CodeRegion::Function(function) => {
-            let name = functions.get(function).name;
-            let members = Members::of_function(analysis, name, analysis.place(function), |site| {
-                analysis.function_at(site) == function
+        Subject::Line(place) => of_lines(analysis, &[place]).swap_remove(0),
+        Subject::Function(function) => {
+            let (name, file) = (functions.get(function).name, analysis.place(function).file);
+            let members = Members::of_one(analysis, |site| {
+                if analysis.function_at(site) != function {
+                    return None;
+                }
+                Some(CostPart::of_function(analysis, site, name, file))
             });
             members.explain_function(analysis, analysis.inclusive_cost(function), Some(function))
         }
-        CodeRegion::Inlined(name) => {
-            let members = Members::of_function(analysis, name, Place::default(), |site| {
+        Subject::Inlined(name) => {
+            let members = Members::of_one(analysis, |site| {
                 let mut frames = analysis.profile.inlining.stack(site.frame);
-                frames.any(|frame| functions.declared_name(frame.function) == name)
+                frames.find(|frame| functions.declared_name(frame.function) == name)?;
+                Some(CostPart::of_function(analysis, site, name, FileId::UNKNOWN))
             });
             members.explain_inlined(analysis)
         }
-        CodeRegion::Instances(part) => {
-            Members::of_instances(analysis, part).explain_inlined(analysis)
+        Subject::Instances(part) => {
+            let instances = part.instances(analysis);
+            let members = Members::of_one(analysis, |site| {
+                let around = CostPart::inlined_at(analysis, site);
+                let depth = around.iter().position(|part| instances.contains(part))?;
+                Some(around[..depth].last().copied().unwrap_or(CostPart::Own))
+            });
+            members.explain_inlined(analysis)
         }
     }
 }
@@ -118,31 +128,27 @@ pub fn of_lines(analysis: &Analysis, places: &[Place]) -> Vec<Breakdown> {
         }));
     }
 
-    // The last bucket stands for all the user's other lines.
-    let line_buckets: Vec<Option<usize>> = analysis
-        .edges()
-        .iter()
-        .map(|edge| is_users[edge.site].then(|| members.subject_of(edge).unwrap_or(places.len())))
-        .collect();
+    // One more bucket of each kind stands for all the user's other lines.
+    let mut line_buckets = vec![None; analysis.edges().len()];
+    let mut call_buckets = line_buckets.clone();
+    let mut calls = IndexSet::new();
+    for (index, edge) in analysis.edges().iter().enumerate() {
+        if is_users[edge.site] {
+            let subject = members.subject_of(edge);
+            let call = subject.map(|subject| (subject, edge.callee));
+            line_buckets[index] = Some(subject.unwrap_or(places.len()));
+            call_buckets[index] = Some(calls.insert_full(call).0);
+        }
+    }
     let is_charged = |site: usize| !is_users[site];
     let by_line = charges::to_callers(analysis, &line_buckets, places.len() + 1, is_charged);
 
     let mut parts = members.parts(analysis);
-    let mut calls = IndexSet::new();
-    let mut call_buckets = Vec::with_capacity(line_buckets.len());
-    for (edge, line) in analysis.edges().iter().zip(&line_buckets) {
-        let call = members
-            .subject_of(edge)
-            .map(|subject| (subject, edge.callee));
-        call_buckets.push(line.map(|_| calls.insert_full(call).0));
-    }
     let by_call = charges::to_callers(analysis, &call_buckets, calls.len(), is_charged);
     for (call, charged) in calls.into_iter().zip(by_call) {
         if let Some((subject, callee)) = call {
-            parts[subject]
-                .entry(CostPart::Call(callee))
-                .or_default()
-                .cost += &charged;
+            let part = parts[subject].entry(CostPart::Call(callee)).or_default();
+            part.cost += &charged;
         }
     }
 
@@ -155,35 +161,12 @@ pub fn of_lines(analysis: &Analysis, places: &[Place]) -> Vec<Breakdown> {
 }
 
 impl Members {
-    fn of_function(
-        analysis: &Analysis,
-        name: NameId,
-        declared: Place,
-        contains: impl Fn(&Site) -> bool,
-    ) -> Self {
-        let of_site = analysis.profile.sites.iter().map(|site| {
-            contains(site).then(|| Member {
-                subject: 0,
-                part: CostPart::of_function(analysis, site, name, declared.file),
-            })
-        });
+    /// For one subject. `part_of` gives the part of each site that is in it.
+    fn of_one(analysis: &Analysis, part_of: impl Fn(&Site) -> Option<CostPart>) -> Self {
+        let member = |site| part_of(site).map(|part| Member { subject: 0, part });
         Self {
             subject_count: 1,
-            of_site: of_site.collect(),
-        }
-    }
-
-    fn of_instances(analysis: &Analysis, part: CostPart) -> Self {
-        let instances = part.instances(analysis);
-        let of_site = analysis.profile.sites.iter().map(|site| {
-            let around = CostPart::inlined_at(analysis, site);
-            let depth = around.iter().position(|part| instances.contains(part))?;
-            let part = around[..depth].last().copied().unwrap_or(CostPart::Own);
-            Some(Member { subject: 0, part })
-        });
-        Self {
-            subject_count: 1,
-            of_site: of_site.collect(),
+            of_site: analysis.profile.sites.iter().map(member).collect(),
         }
     }
 
@@ -209,10 +192,8 @@ impl Members {
         }
         let calls = call_sites::by_callee(analysis, analysis.edges(), |edge| self.subject_of(edge));
         for ((subject, callee), calls) in calls {
-            parts[subject]
-                .entry(CostPart::Call(callee))
-                .or_default()
-                .call = Some(calls.figures);
+            let part = parts[subject].entry(CostPart::Call(callee)).or_default();
+            part.call = Some(calls.figures);
         }
         parts
     }

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use crate::analysis::{Analysis, FunctionId, NameId, Place};
 use crate::profile::{FileId, Frame, Id, Site, StdFunctionId};
 use crate::source::label;
-use crate::source::paths::Origin;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum CostPart {
@@ -28,7 +27,7 @@ impl CostPart {
         let host = analysis.function_at(site);
         let functions = &analysis.functions;
         // A shim's own instructions are the overhead of calling the closure that it holds.
-        let is_shim = || functions.held_closure(functions.get(host).name).is_some();
+        let is_shim = || functions.holds_closure(functions.get(host).name);
         match part {
             Some(part) => part,
             None if is_shim() => Self::Call(host),
@@ -38,7 +37,7 @@ impl CostPart {
 
     /// Which part of a function a site belongs to. The function is declared in `file`.
     pub fn of_function(analysis: &Analysis, site: &Site, name: NameId, file: FileId) -> Self {
-        let is_shim = analysis.functions.held_closure(name).is_some();
+        let is_shim = analysis.functions.holds_closure(name);
         let name = analysis.functions.shown_as(name);
         Self::under(analysis, site, file, |frame| {
             analysis.functions.declared_name(frame.function) == name
@@ -63,12 +62,11 @@ impl CostPart {
                 continue;
             }
             // The compiler gives some of std's code the line that inlined it.
-            let declared_in = inlining.declarations[frame.function].file;
-            if frame.outer.is_some() && analysis.paths.origin(declared_in) == Origin::Std {
+            if frame.outer.is_some() && analysis.is_declared_in_std(frame) {
                 inner = Some(frame);
             }
             return Some(match (inner, frame.std_function) {
-                (Some(inner), _) => Self::Inlined(analysis.functions.declared_name(inner.function)),
+                (Some(inner), _) => Self::of_frame(analysis, inner),
                 (None, Some(function)) => Self::InlinedStd(function),
                 (None, None) if inlining.std_functions.is_empty() => {
                     Self::by_file(site, frame.file)
@@ -76,7 +74,14 @@ impl CostPart {
                 (None, None) => Self::Own,
             });
         }
-        site.frame.is_none().then(|| Self::by_file(site, file))
+        match site.frame {
+            Some(_) => None,
+            None => Some(Self::by_file(site, file)),
+        }
+    }
+
+    fn of_frame(analysis: &Analysis, frame: &Frame) -> Self {
+        Self::Inlined(analysis.functions.declared_name(frame.function))
     }
 
     fn by_file(site: &Site, file: FileId) -> Self {
@@ -92,18 +97,14 @@ impl CostPart {
         let inlining = &analysis.profile.inlining;
         let mut parts = Vec::new();
         if let Some(innermost) = inlining.stack(site.frame).next() {
-            let chain = innermost
-                .std_chain
-                .iter()
-                .flat_map(|&id| &inlining.std_chains[id]);
+            let chain = innermost.std_chain.iter();
+            let chain = chain.flat_map(|&id| &inlining.std_chains[id]);
             let std_functions = innermost.std_function.iter().chain(chain);
             parts.extend(std_functions.rev().map(|&id| Self::InlinedStd(id)));
         }
         for frame in inlining.stack(site.frame) {
             if frame.outer.is_some() {
-                parts.push(Self::Inlined(
-                    analysis.functions.declared_name(frame.function),
-                ));
+                parts.push(Self::of_frame(analysis, frame));
             }
         }
         parts
@@ -113,8 +114,7 @@ impl CostPart {
     pub fn all_inlined(analysis: &Analysis) -> BTreeSet<Self> {
         let inlining = &analysis.profile.inlining;
         let frames = inlining.frames.iter().filter(|frame| frame.outer.is_some());
-        let framed =
-            frames.map(|frame| Self::Inlined(analysis.functions.declared_name(frame.function)));
+        let framed = frames.map(|frame| Self::of_frame(analysis, frame));
         let std_functions = (0..inlining.std_functions.len()).map(StdFunctionId::new);
         framed.chain(std_functions.map(Self::InlinedStd)).collect()
     }

@@ -24,25 +24,22 @@ pub fn of(analysis: &Analysis, attribution: &Attribution, caller: FunctionId) ->
     let sums = by_callee(analysis, analysis.edges_from(caller), |edge| {
         let site = &analysis.profile.sites[edge.site];
         let place = attribution.anyones_code(site).place;
-        Some(if place.has_line() {
-            place
-        } else {
-            Place::of_site(site)
-        })
+        if place.has_line() {
+            return Some(place);
+        }
+        Some(Place::of_site(site))
     });
     let whole = analysis.inclusive_cost(caller);
     let mut rows = Vec::with_capacity(sums.len());
-    for ((place, callee), mut calls) in sums {
-        calls.figures.inclusive.lower_to(&whole);
+    for ((place, callee), calls) in sums {
         let key = CallSite {
             place,
             callee,
             is_recursive: calls.is_recursive,
         };
-        rows.push(Row {
-            key,
-            figures: calls.figures,
-        });
+        let mut figures = calls.figures;
+        figures.inclusive.lower_to(&whole);
+        rows.push(Row { key, figures });
     }
     rows.sort_by_key(|row| row.key);
     rows
@@ -66,9 +63,8 @@ pub fn by_callee<'a, G: Copy + Hash + Eq>(
     let mut by_caller: IndexMap<_, CallsTo, RandomState> = IndexMap::default();
     for edge in edges {
         if let Some(group) = group_of(edge) {
-            let calls = by_caller
-                .entry((group, edge.callee, edge.caller))
-                .or_default();
+            let key = (group, edge.callee, edge.caller);
+            let calls = by_caller.entry(key).or_default();
             add_call(analysis, &mut calls.figures, edge);
             calls.is_recursive = edge.is_recursive;
         }
@@ -86,6 +82,5 @@ pub fn by_callee<'a, G: Copy + Hash + Eq>(
 
 /// Adds all of an edge's calls to other calls of the same caller.
 pub fn add_call(analysis: &Analysis, sum: &mut CallCosts, edge: &Edge) {
-    let costs = analysis.profile.call_costs.row(edge.row);
-    overlap::add_calls(analysis, sum, edge, edge.count, costs);
+    overlap::add_calls(analysis, sum, edge, edge.count, analysis.call_cost(edge));
 }

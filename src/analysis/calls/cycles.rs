@@ -127,11 +127,10 @@ pub struct CallerChains<'a> {
 impl<'a> CallerChains<'a> {
     pub fn new(analysis: &'a Analysis, measure: &Measure) -> Self {
         let components = &analysis.graph.cycles;
-        let entered = analysis
-            .edges()
-            .iter()
-            .map(|edge| (!edge.is_recursive).then(|| components.of[edge.callee]));
-        let incoming = Lists::new(components.len(), entered);
+        let edges = analysis.edges().iter().enumerate();
+        let entering = edges.filter(|(_, edge)| !edge.is_recursive);
+        let pairs = entering.map(|(index, edge)| (components.of[edge.callee], index));
+        let incoming = Lists::of_pairs(components.len(), pairs);
         let costliest_caller = (0..components.len())
             .map(|component| costliest_caller(analysis, measure, incoming.of(component)))
             .collect();
@@ -161,7 +160,7 @@ fn costliest_caller(analysis: &Analysis, measure: &Measure, edges: &[usize]) -> 
     let mut costs: BTreeMap<FunctionId, i128> = BTreeMap::new();
     for &edge in edges {
         let edge = &analysis.edges()[edge];
-        let cost = measure.of(analysis.profile.call_costs.row(edge.row));
+        let cost = measure.of(analysis.call_cost(edge));
         *costs.entry(edge.caller).or_default() += i128::from(cost);
     }
     let (caller, _) = costs

@@ -11,7 +11,7 @@
 
 use super::graph::Components;
 use crate::analysis::functions::{FunctionId, Functions};
-use crate::profile::{Call, Id, NodeId, Profile, SiteId};
+use crate::profile::{Id, NodeId, Profile, SiteId};
 
 /// A call with both ends looked up.
 #[derive(Clone, Copy, Debug)]
@@ -46,11 +46,25 @@ impl CallGraph {
         let starts_threads: Vec<bool> =
             ids.map(|id| functions.name(id) == "start_thread").collect();
         for (row, call) in profile.calls.iter().enumerate() {
-            let edge = look_up(profile, functions, row, call);
+            let from = profile.sites[call.site].node;
+            let (caller, callee) = (functions.of_node[from], functions.of_node[call.callee]);
             // A thread is a root, so the step from `clone` to its first function is no call.
-            if !(starts_threads[edge.callee] && functions.name(edge.caller).contains("clone")) {
-                edges.push(edge);
+            if starts_threads[callee] && functions.name(caller).contains("clone") {
+                continue;
             }
+            edges.push(Edge {
+                row,
+                site: call.site,
+                from,
+                to: call.callee,
+                caller,
+                callee,
+                count: call.count,
+                // These two are filled in below, once the cycles are known.
+                is_recursive: false,
+                is_reentrant: false,
+                enters_callee: caller != callee && !functions.is_nested(call.callee),
+            });
         }
 
         let ends = edges
@@ -64,24 +78,5 @@ impl CallGraph {
                 edge.is_recursive && (functions.is_nested(edge.from) || edge.from == edge.to);
         }
         Self { edges, cycles }
-    }
-}
-
-/// Whether it is recursive is filled in later, once the cycles are known.
-fn look_up(profile: &Profile, functions: &Functions, row: usize, call: &Call) -> Edge {
-    let from = profile.sites[call.site].node;
-    let caller = functions.of_node[from];
-    let callee = functions.of_node[call.callee];
-    Edge {
-        row,
-        site: call.site,
-        from,
-        to: call.callee,
-        caller,
-        callee,
-        count: call.count,
-        is_recursive: false,
-        is_reentrant: false,
-        enters_callee: caller != callee && !functions.is_nested(call.callee),
     }
 }

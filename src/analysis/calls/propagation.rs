@@ -116,10 +116,8 @@ impl Propagation {
         call_costs: ArrayView1<i64>,
     ) -> Weights {
         let links = self.incoming.all();
-        let by_link: Vec<i64> = links
-            .iter()
-            .map(|link| call_costs[link.row].max(0))
-            .collect();
+        let weight = |link: &Link| call_costs[link.row].max(0);
+        let by_link: Vec<i64> = links.iter().map(weight).collect();
 
         // What a component spends or passes on, less what its callers paid.
         let mut unpaid = vec![0_i128; self.components.len()];
@@ -143,12 +141,10 @@ impl Propagation {
     }
 
     pub fn weigh_by_calls(&self, analysis: &Analysis) -> Weights {
-        let links = self.incoming.all().iter();
+        // A call that was under way when counting began has a count of zero.
+        let weight = |link: &Link| analysis.edges()[link.edge].count.max(1);
         Weights {
-            // A call that was under way when counting began has a count of zero.
-            by_link: links
-                .map(|link| analysis.edges()[link.edge].count.max(1))
-                .collect(),
+            by_link: self.incoming.all().iter().map(weight).collect(),
             as_root: vec![0; self.components.len()],
             are_upper_bounds: false,
         }
@@ -222,22 +218,20 @@ impl Propagation {
         // Callers have higher numbers, so they are settled before their callees.
         for component in (0..destinations.len()).rev() {
             let mut found = None;
-            if weights.as_root[component] > 0 {
-                found = Some(Destination::Root);
-            }
-            let calls = &weights.by_link[self.incoming.range(component)];
-            for (link, &weight) in self.calls_into(component).iter().zip(calls) {
+            for (link, weight) in self.ways_into(weights, component) {
                 if weight == 0 {
                     continue;
                 }
-                let destination = match link.bucket {
-                    Some(bucket) => Destination::Bucket(bucket),
-                    None => destinations[link.caller],
+                let destination = match link {
+                    Some(link) => match link.bucket {
+                        Some(bucket) => Destination::Bucket(bucket),
+                        None => destinations[link.caller],
+                    },
+                    None => Destination::Root,
                 };
-                found = match found {
-                    Some(other) if other != destination => Some(Destination::Several),
-                    _ => Some(destination),
-                };
+                if *found.get_or_insert(destination) != destination {
+                    found = Some(Destination::Several);
+                }
             }
             destinations[component] = found.unwrap_or(Destination::Root);
         }

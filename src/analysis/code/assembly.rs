@@ -99,11 +99,8 @@ impl<'a> Assembly<'a> {
             let bytes = instructions.codes[listed.code].bytes_at(listed.address);
             decoded.push(bytes.and_then(|bytes| x86::decode(bytes, listed.address)));
         }
-        let mut targets: Vec<u64> = decoded
-            .iter()
-            .flatten()
-            .filter_map(x86::branch_target)
-            .collect();
+        let known = decoded.iter().flatten();
+        let mut targets: Vec<u64> = known.filter_map(x86::branch_target).collect();
         targets.retain(|target| body.addresses.contains(target));
         targets.sort_unstable();
         targets.dedup();
@@ -119,6 +116,8 @@ impl<'a> Assembly<'a> {
             let target_label = target.and_then(|target| label_at(&targets, target));
             let operand = self.callee_names(&calls).or(target_label.map(label_name));
             let place = attribution.anyones_code(site).place;
+            let part = CostPart::of_line(self.analysis, site, place);
+            let code = &instructions.codes[listed.code];
             lines.push(Disassembled {
                 address: listed.address,
                 label: label_at(&targets, listed.address),
@@ -127,13 +126,10 @@ impl<'a> Assembly<'a> {
                     None => "(not an instruction)".to_owned(),
                 },
                 place,
-                inlined: Some(CostPart::of_line(self.analysis, site, place))
-                    .filter(|part| part.is_inlined()),
+                inlined: part.is_inlined().then_some(part),
                 own,
                 callees: sum_of_calls(&calls),
-                is_bounds_check: instructions.codes[listed.code]
-                    .bounds_checks
-                    .contains(&listed.address),
+                is_bounds_check: code.bounds_checks.contains(&listed.address),
                 is_never_taken: target.is_some_and(|target| self.never_ran(body, target)),
                 follows_gap: listed.address != next_address,
             });
@@ -160,13 +156,8 @@ impl<'a> Assembly<'a> {
                 continue;
             };
             let sum = calls.entry(edge.callee).or_default();
-            add_calls(
-                self.analysis,
-                sum,
-                edge,
-                call.count,
-                instructions.call_costs.row(index),
-            );
+            let costs = instructions.call_costs.row(index);
+            add_calls(self.analysis, sum, edge, call.count, costs);
         }
         calls
     }

@@ -8,7 +8,6 @@ use foldhash::HashSet;
 
 use crate::analysis::{Analysis, FunctionId, NameId, Place};
 use crate::profile::{FileId, Frame, Site};
-use crate::source::paths::Origin;
 use crate::source::symbol::is_allocator_shim;
 
 /// A line of a function, which may have been inlined into another.
@@ -107,7 +106,9 @@ impl<'a> Attribution<'a> {
             return code;
         }
         let mut frames = self.analysis.profile.inlining.stack(site.frame);
-        match frames.find(|frame| frame.outer.is_none() || !self.is_declared_in_std(frame)) {
+        let is_inlined_std =
+            |frame: &Frame| frame.outer.is_some() && self.analysis.is_declared_in_std(frame);
+        match frames.find(|frame| !is_inlined_std(frame)) {
             Some(frame) => self.frame_code(site, frame),
             None => self.recorded(site),
         }
@@ -131,7 +132,10 @@ impl<'a> Attribution<'a> {
 
     /// The inline frames at a site that are the user's, innermost first.
     fn users_frames(&self, site: &Site) -> impl Iterator<Item = Code> {
-        let innermost = site.frame.filter(|_| self.users.is_some());
+        let innermost = match self.users {
+            Some(_) => site.frame,
+            None => None,
+        };
         let frames = self.analysis.profile.inlining.stack(innermost);
         frames
             .filter(|frame| self.is_users(frame) || self.is_guest(frame))
@@ -146,11 +150,6 @@ impl<'a> Attribution<'a> {
         paths.is_users(frame.file) && !is_misplaced && !is_allocator_shim(&declaration.name)
     }
 
-    fn is_declared_in_std(&self, frame: &Frame) -> bool {
-        let declaration = &self.analysis.profile.inlining.declarations[frame.function];
-        self.analysis.paths.origin(declaration.file) == Origin::Std
-    }
-
     fn is_guest(&self, frame: &Frame) -> bool {
         let name = self.analysis.functions.declared_name(frame.function);
         let users = self.users.as_ref();
@@ -163,7 +162,7 @@ impl<'a> Attribution<'a> {
         let declaration = &self.analysis.profile.inlining.declarations[frame.function];
         // The compiler gives some of std's inlined code a line of the user's. Such a line should
         // be named after the host, and not after std's function.
-        if frame.outer.is_some() && !self.is_declared_in_std(frame) {
+        if frame.outer.is_some() && !self.analysis.is_declared_in_std(frame) {
             code.name = self.analysis.functions.declared_name(frame.function);
             code.inlined_from = Some(Place::new(declaration.file, declaration.line));
         }
@@ -180,7 +179,7 @@ impl<'a> Attribution<'a> {
 
         // A shim's own instructions are the entry and the exit of the closure that it holds.
         let functions = &self.analysis.functions;
-        if host_file.is_some() && functions.held_closure(code.name).is_some() {
+        if host_file.is_some() && functions.holds_closure(code.name) {
             let place = self.analysis.place(code.host);
             return Some(Code {
                 name: functions.shown_as(code.name),

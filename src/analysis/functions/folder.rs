@@ -168,17 +168,16 @@ type OnlyClosures<'a> = HashMap<&'a str, DeclarationId>;
 
 /// The closures that share their name with no other, so that the name is enough to find them.
 fn only_closure_of_each_name(profile: &Profile) -> OnlyClosures<'_> {
-    let mut by_name: HashMap<&str, Option<DeclarationId>> = HashMap::new();
+    let mut only = OnlyClosures::new();
+    let mut shared = Vec::new();
     for (index, declaration) in profile.inlining.declarations.iter().enumerate() {
-        if is_closure(&declaration.name) {
-            by_name
-                .entry(&declaration.name)
-                .and_modify(|only| *only = None)
-                .or_insert(Some(DeclarationId::new(index)));
+        let name = declaration.name.as_str();
+        if is_closure(name) && only.insert(name, DeclarationId::new(index)).is_some() {
+            shared.push(name);
         }
     }
-    let closures = by_name.into_iter();
-    closures
-        .filter_map(|(name, only)| Some((name, only?)))
-        .collect()
+    for name in shared {
+        only.remove(name);
+    }
+    only
 }

@@ -45,7 +45,7 @@ impl Analysis {
         if self.profile.provenance.recording.literal_names {
             return text;
         }
-        if self.functions.held_closure(name).is_some() {
+        if self.functions.holds_closure(name) {
             self.keep_label(name, self.shim_label(name));
         } else if is_rust_name(text) {
             self.label_family_of(name);
@@ -61,7 +61,7 @@ impl Analysis {
     fn label_family_of(&self, name: NameId) {
         let members = self.labels.families.of(self.labels.family_of[name]);
         let mut names: Vec<NameId> = members.iter().copied().map(NameId::new).collect();
-        names.retain(|&name| self.functions.held_closure(name).is_none());
+        names.retain(|&name| !self.functions.holds_closure(name));
         for (label, names) in self.by_label(&names, Spelling::default()) {
             self.lengthen(label, names, Spelling::default(), &LENGTHENINGS);
         }
@@ -94,7 +94,15 @@ impl Analysis {
             return self.keep_label(only, label);
         }
         let Some((add_detail, later)) = lengthenings.split_first() else {
-            return self.label_alike(&label, &names);
+            // No spelling tells them apart, so fall back on the whole name. This happens when a
+            // program and its std use different manglings for one function.
+            for name in names {
+                match self.functions.closure(name) {
+                    Some(_) => self.keep_label(name, label.clone()),
+                    None => self.keep_label(name, self.functions.text(name).to_owned()),
+                }
+            }
+            return;
         };
         let mut longer = spelling;
         add_detail(&mut longer);
@@ -104,18 +112,6 @@ impl Analysis {
         }
         for (label, names) in by_label {
             self.lengthen(label, names, longer, later);
-        }
-    }
-
-    /// Labels names that no spelling tells apart, by falling back on the whole name. This happens
-    /// when a program and its std use different manglings for one function.
-    fn label_alike(&self, label: &str, names: &[NameId]) {
-        for &name in names {
-            let text = match self.functions.closure(name) {
-                Some(_) => label,
-                None => self.functions.text(name),
-            };
-            self.keep_label(name, text.to_owned());
         }
     }
 

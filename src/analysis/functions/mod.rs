@@ -139,10 +139,9 @@ impl Functions {
         self.names[name.index()].closure
     }
 
-    /// The closure that a shim such as `call_mut` holds, and is shown as.
-    pub fn held_closure(&self, name: NameId) -> Option<DeclarationId> {
-        self.closure(name)
-            .filter(|&closure| self.declared_name(closure) != name)
+    /// Whether it is a shim such as `call_mut` that holds a closure, and is shown as that.
+    pub fn holds_closure(&self, name: NameId) -> bool {
+        self.shown_as(name) != name
     }
 
     /// The name that a function goes by: its own, unless it holds a closure.

@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 
 use crate::analysis::{Analysis, FunctionId, Place};
-use crate::profile::{FileId, ObjectId, Site};
+use crate::profile::{FileId, Frame, ObjectId};
 use crate::source::paths::{Origin, file_name, is_system_object, package_crate};
 use crate::source::rust_path::{RustPath, is_std_crate};
 use crate::source::symbol::is_allocator_shim;
@@ -34,11 +34,21 @@ impl Analysis {
     }
 
     pub fn origin(&self, function: FunctionId) -> Origin {
-        self.origins.get_or_init(|| self.find_origins())[function]
+        let origins = self.origins.get_or_init(|| {
+            let crates = Crates::new(self);
+            let ids = self.functions.ids();
+            ids.map(|id| self.find_origin(id, &crates)).collect()
+        });
+        origins[function]
     }
 
     pub fn is_users(&self, function: FunctionId) -> bool {
         self.origin(function) == Origin::User
+    }
+
+    pub fn is_declared_in_std(&self, frame: &Frame) -> bool {
+        let declaration = &self.profile.inlining.declarations[frame.function];
+        self.paths.origin(declaration.file) == Origin::Std
     }
 
     /// Whether any source file that the profile names is the user's.
@@ -80,21 +90,17 @@ impl Analysis {
                 path.as_ref()
                     .map_or(0, |path| self.agreement(path, site.file))
             });
-            Reverse(self.evidence(site, *agreement))
+            Reverse(Evidence {
+                has_file: site.file != FileId::UNKNOWN,
+                agreement_with_name: *agreement,
+                is_file_of_first_instruction: site.file == self.profile.nodes[site.node].file,
+                is_not_a_header: !self.paths.short(site.file).ends_with(".h"),
+                has_line: site.line != 0,
+            })
         });
         match best {
             Some(site) => Place::of_site(site),
             None => Place::new(self.functions.get(function).file, 0),
-        }
-    }
-
-    fn evidence(&self, site: &Site, agreement_with_name: usize) -> Evidence {
-        Evidence {
-            has_file: site.file != FileId::UNKNOWN,
-            agreement_with_name,
-            is_file_of_first_instruction: site.file == self.profile.nodes[site.node].file,
-            is_not_a_header: !self.paths.short(site.file).ends_with(".h"),
-            has_line: site.line != 0,
         }
     }
 
@@ -118,14 +124,6 @@ impl Analysis {
 
     fn is_system(&self, object: ObjectId) -> bool {
         is_system_object(self.profile.objects.get(object))
-    }
-
-    fn find_origins(&self) -> Vec<Origin> {
-        let crates = Crates::new(self);
-        self.functions
-            .ids()
-            .map(|function| self.find_origin(function, &crates))
-            .collect()
     }
 
     fn find_origin(&self, function: FunctionId, crates: &Crates) -> Origin {
@@ -203,10 +201,8 @@ fn crates_with_files_of(analysis: &Analysis, origin: Origin) -> HashSet<String> 
 }
 
 fn looks_like_users(analysis: &Analysis, function: FunctionId) -> bool {
-    if analysis
-        .sites_of(function)
-        .any(|site| analysis.paths.is_users(site.file))
-    {
+    let mut sites = analysis.sites_of(function);
+    if sites.any(|site| analysis.paths.is_users(site.file)) {
         return true;
     }
     // Without any debug info, only the crate that has `main` is known to be the user's.

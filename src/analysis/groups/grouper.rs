@@ -103,17 +103,16 @@ impl<'a> Grouper<'a> {
             SharedLines::Whole if code.place.has_line() => None,
             SharedLines::Whole => Some((code.name, ObjectId::UNKNOWN)),
         };
-        let group = *self
-            .group_of_line
-            .entry((code.place, owner))
-            .or_insert_with(|| {
-                self.keys.push(Key::Line {
-                    place: code.place,
-                    function: code.name,
-                    object,
-                });
-                self.keys.len() - 1
+        let next = self.keys.len();
+        let known = self.group_of_line.entry((code.place, owner));
+        let group = *known.or_insert(next);
+        if group == next {
+            self.keys.push(Key::Line {
+                place: code.place,
+                function: code.name,
+                object,
             });
+        }
 
         // A line that holds a closure is named after the function around it, whose name is shorter.
         if let Key::Line { function, .. } = &mut self.keys[group]
@@ -144,10 +143,8 @@ impl<'a> Grouper<'a> {
     }
 
     fn function_key(&mut self, code: Code) -> Key {
-        if let Some(cycle) = self
-            .cycle_keys
-            .get(&self.analysis.graph.cycles.of[code.host])
-        {
+        let component = self.analysis.graph.cycles.of[code.host];
+        if let Some(cycle) = self.cycle_keys.get(&component) {
             return cycle.clone();
         }
         let Some(declared) = code.inlined_from else {
@@ -159,10 +156,8 @@ impl<'a> Grouper<'a> {
             object,
             declared,
         };
-        self.function_named
-            .entry((code.name, object))
-            .or_insert(inlined)
-            .clone()
+        let known = self.function_named.entry((code.name, object));
+        known.or_insert(inlined).clone()
     }
 
     /// The key of the type, module, crate or object that holds a function.

@@ -121,11 +121,10 @@ impl Key {
             Self::Cycle {
                 entry,
                 other_members,
-            } => format!(
-                "cycle of {} and {other_members} more",
-                text(functions.get(*entry).name)
-            )
-            .into(),
+            } => {
+                let entry = text(functions.get(*entry).name);
+                format!("cycle of {entry} and {other_members} more").into()
+            }
             Self::NotMine => "(not caused by your code)".into(),
             Self::NoCaller => "(no caller outside the skipped ones)".into(),
         }

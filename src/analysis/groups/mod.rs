@@ -20,7 +20,7 @@ use super::calls::graph::Lists;
 use super::code::attribution::Attribution;
 use super::heap::allocations;
 use super::overlap::SiteSets;
-use super::{Analysis, Costs, Figure, FunctionId, Row};
+use super::{Analysis, Costs, Edge, Figure, FunctionId, Row};
 use crate::profile::{Detail, Id};
 use grouper::{Grouper, SharedLines};
 
@@ -144,12 +144,7 @@ pub fn users_lines(analysis: &Analysis) -> Vec<(Group, Option<Figure>)> {
         ..Grouping::new(By::Line, true)
     };
     let assignment = Assignment::new(analysis, grouping, grouping.lines(), |_| true);
-    let edges = analysis.edges().iter();
-    let buckets = edges.map(|edge| match assignment.of_site[edge.site.index()] {
-        Assigned::Group(group) => Some(group),
-        Assigned::Unwanted | Assigned::ToCaller => None,
-    });
-    let buckets: Vec<Option<usize>> = buckets.collect();
+    let buckets = assignment.buckets(analysis);
     let counts = allocations::by_bucket(analysis, &buckets, assignment.keys.len() + 1);
 
     let groups = assignment.sum(analysis, grouping).into_iter().enumerate();
@@ -299,20 +294,21 @@ impl Assignment {
         inclusive
     }
 
+    /// The group that makes each call. One more bucket stands for all the unwanted sites.
+    fn buckets(&self, analysis: &Analysis) -> Vec<Option<usize>> {
+        let bucket = |edge: &Edge| match self.of_site[edge.site.index()] {
+            Assigned::Group(group) => Some(group),
+            Assigned::Unwanted => Some(self.keys.len()),
+            Assigned::ToCaller => None,
+        };
+        analysis.edges().iter().map(bucket).collect()
+    }
+
     /// Adds the cost of the sites that are in no group to the groups whose calls led there. Returns
     /// the cost that no group led to.
     fn charge_to_callers(&self, analysis: &Analysis, own: &mut [Costs]) -> Costs {
-        let unwanted_bucket = own.len();
-        let buckets: Vec<Option<usize>> = analysis
-            .edges()
-            .iter()
-            .map(|edge| match self.of_site[edge.site.index()] {
-                Assigned::Group(group) => Some(group),
-                Assigned::Unwanted => Some(unwanted_bucket),
-                Assigned::ToCaller => None,
-            })
-            .collect();
-        let mut charged = charges::to_callers(analysis, &buckets, unwanted_bucket + 1, |site| {
+        let buckets = self.buckets(analysis);
+        let mut charged = charges::to_callers(analysis, &buckets, own.len() + 1, |site| {
             matches!(self.of_site[site], Assigned::ToCaller)
         });
         for (costs, charged) in own.iter_mut().zip(&charged) {

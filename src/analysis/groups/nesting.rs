@@ -30,7 +30,7 @@ pub fn find(analysis: &Analysis) -> Nesting {
         }
         let host = analysis.function_at(site);
         let functions = &analysis.functions;
-        let is_shim = functions.held_closure(functions.get(host).name).is_some();
+        let is_shim = functions.holds_closure(functions.get(host).name);
         if let Some(outermost) = inner
             && (is_shim || !analysis.is_users(host))
         {

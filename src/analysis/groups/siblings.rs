@@ -20,7 +20,7 @@ struct Closure {
 
 /// Closures that only their lines tell apart. The key is the function's name and the closure's
 /// name, which differ only for a shim that holds a closure.
-type Families = HashMap<[String; 2], Vec<Closure>>;
+type Families = HashMap<(String, String), Vec<Closure>>;
 
 impl SiblingTags {
     pub fn of(&self, name: NameId) -> Option<&str> {
@@ -29,7 +29,7 @@ impl SiblingTags {
 
     pub fn by_line(analysis: &Analysis) -> Self {
         let mut tags = Self::default();
-        for ([_, name], closures) in families(analysis, &[]) {
+        for ((_, name), closures) in families(analysis, &[]) {
             for closure in closures {
                 tags.0
                     .insert(closure.name, format!("{name}:{}", closure.place.line));
@@ -47,14 +47,14 @@ impl SiblingTags {
 
         let edits = Edits::new(old, new);
         let new_families = families(new, renames);
-        for ([_, name], closures) in &new_families {
+        for ((_, name), closures) in &new_families {
             for (index, closure) in closures.iter().enumerate() {
                 new_tags.0.insert(closure.name, format!("{name}:{index}"));
             }
         }
         for (names, closures) in families(old, renames) {
             let now = new_families.get(&names).map_or(&[][..], Vec::as_slice);
-            let [_, name] = names;
+            let (_, name) = names;
             let partners = partners(&closures, now, &edits);
             for (index, (closure, partner)) in closures.iter().zip(partners).enumerate() {
                 let index = partner.unwrap_or(now.len() + index);
@@ -74,7 +74,10 @@ fn families(analysis: &Analysis, renames: &[Rename]) -> Families {
             continue;
         };
         let declaration = &analysis.profile.inlining.declarations[closure];
-        let names = [functions.text(name), &declaration.name].map(|text| renamed(text, renames));
+        let names = (
+            renamed(functions.text(name), renames),
+            renamed(&declaration.name, renames),
+        );
         families.entry(names).or_default().push(Closure {
             name,
             place: Place::new(declaration.file, declaration.line),

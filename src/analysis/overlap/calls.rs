@@ -64,11 +64,8 @@ pub fn leading_to(analysis: &Analysis, targets: impl Iterator<Item = FunctionId>
             }
         }
     }
-    cycles
-        .of
-        .iter()
-        .map(|&component| leads[component])
-        .collect()
+    let components = cycles.of.iter();
+    components.map(|&component| leads[component]).collect()
 }
 
 /// Makes the costs of some `calls` add up to `amount`, where they overlap and so come to more.

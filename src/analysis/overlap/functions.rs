@@ -52,8 +52,7 @@ fn sum_functions(analysis: &Analysis) -> Array2<i64> {
     }
     for edge in analysis.edges() {
         if adds_to_caller(analysis, edge) {
-            let costs = profile.call_costs.row(edge.row);
-            add_row(&mut sums, edge.caller.index(), costs);
+            add_row(&mut sums, edge.caller.index(), analysis.call_cost(edge));
         }
     }
     sums
@@ -81,8 +80,7 @@ fn sum_cycles(analysis: &Analysis) -> Array2<i64> {
     }
     for edge in analysis.edges() {
         if analysis.is_in_cycle(edge.caller) && !edge.is_recursive {
-            let costs = analysis.profile.call_costs.row(edge.row);
-            add_row(&mut sums, cycles.of[edge.caller], costs);
+            add_row(&mut sums, cycles.of[edge.caller], analysis.call_cost(edge));
         }
     }
     sums

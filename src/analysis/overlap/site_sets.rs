@@ -36,13 +36,12 @@ impl<'a> SiteSets<'a> {
         for site in &profile.sites {
             site_counts[site.node] += 1;
         }
-        let sites = analysis
-            .edges()
-            .iter()
-            .map(|edge| counted(edge).then(|| edge.site.index()));
+        let edges = analysis.edges().iter().enumerate();
+        let edges = edges.filter(|(_, edge)| counted(edge));
+        let pairs = edges.map(|(index, edge)| (edge.site.index(), index));
         Self {
             analysis,
-            edges_by_site: Lists::new(profile.sites.len(), sites),
+            edges_by_site: Lists::of_pairs(profile.sites.len(), pairs),
             site_counts,
             search: Search::new(analysis, set_count),
         }
@@ -78,7 +77,7 @@ impl<'a> SiteSets<'a> {
             let share = outside(edge.from);
             // A reentrant call holds the same work once for each level, which no share can undo.
             if share == Outside::All || !edge.is_reentrant {
-                share.add_share(&mut sum, profile.call_costs.row(edge.row));
+                share.add_share(&mut sum, self.analysis.call_cost(edge));
             }
         }
         if sum.estimated {

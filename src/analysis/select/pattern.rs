@@ -75,20 +75,15 @@ fn advice(nearest: &IndentedList) -> String {
 }
 
 pub fn regex(pattern: &str) -> Result<Regex, PatternError> {
-    match RegexBuilder::new(pattern)
-        .size_limit(REGEX_MIB << 20)
-        .build()
-    {
+    let mut builder = RegexBuilder::new(pattern);
+    match builder.size_limit(REGEX_MIB << 20).build() {
         Ok(regex) => Ok(regex),
         Err(regex::Error::CompiledTooBig(_)) => Err(PatternError::TooLarge),
         Err(error) => {
             // The lines before the last only draw an arrow under the pattern.
             let message = error.to_string();
-            let reason = message
-                .lines()
-                .last()
-                .unwrap_or_default()
-                .replace("error: ", "");
+            let last_line = message.lines().last().unwrap_or_default();
+            let reason = last_line.replace("error: ", "");
             Err(PatternError::Invalid(pattern.to_owned(), reason))
         }
     }
@@ -131,9 +126,8 @@ pub fn matching_either(
         }
         Err(error) => return Err(error),
     };
-    let found: Vec<usize> = (0..names.len())
-        .filter(|&index| regex.is_match(names[index]) || regex.is_match(labels[index]))
-        .collect();
+    let is_match = |&index: &usize| regex.is_match(names[index]) || regex.is_match(labels[index]);
+    let found: Vec<usize> = (0..names.len()).filter(is_match).collect();
     if found.is_empty() {
         return Err(no_match(pattern, labels, noun));
     }
@@ -189,13 +183,8 @@ pub fn nearest(wanted: &str, names: &[&str]) -> IndentedList {
     }
     candidates.sort_unstable();
     candidates.dedup();
-    candidates.truncate(MOST_SUGGESTIONS);
-    IndentedList(
-        candidates
-            .into_iter()
-            .map(|(.., name)| name.to_owned())
-            .collect(),
-    )
+    let likest = candidates.into_iter().take(MOST_SUGGESTIONS);
+    IndentedList(likest.map(|(.., name)| name.to_owned()).collect())
 }
 
 /// Compares `wanted` with as many trailing segments of `name` as it has itself, in thousandths.

@@ -92,6 +92,11 @@ impl<'a> Graph<'a> {
         }
     }
 
+    fn nodes_of(&self, function: FunctionId) -> impl Iterator<Item = NodeId> {
+        let nodes = self.nodes_by_function.of(function.index()).iter();
+        nodes.map(|&node| NodeId::new(node))
+    }
+
     fn leaving(&self, node: NodeId) -> impl Iterator<Item = &'a Edge> {
         let edges = self.edges_by_source.of(node.index()).iter();
         edges.map(|&edge| &self.analysis.edges()[edge])
@@ -110,8 +115,7 @@ impl<'a> Graph<'a> {
         };
         let mut calls = 0;
         let mut nodes = HashSet::default();
-        for &node in self.nodes_by_function.of(function.index()) {
-            let node = NodeId::new(node);
+        for node in self.nodes_of(function) {
             if self.entering(node).next().is_none() || self.entering(node).any(starts_here) {
                 calls += total(self.entering(node).filter(|edge| starts_here(edge)));
                 nodes.insert(node);
@@ -133,8 +137,7 @@ impl<'a> Graph<'a> {
 
     /// The calls from one function to another, on any stack. Those through a shim are not known.
     fn between(&self, caller: FunctionId, callee: FunctionId) -> Entered {
-        let nodes = self.nodes_by_function.of(callee.index()).iter();
-        let mut entering = nodes.flat_map(|&node| self.entering(NodeId::new(node)));
+        let mut entering = self.nodes_of(callee).flat_map(|node| self.entering(node));
         let leaving = || self.analysis.edges_from(caller);
         if leaving().any(|edge| self.is_folded(edge.callee))
             && entering.any(|edge| self.is_folded(edge.caller))
@@ -148,10 +151,8 @@ impl<'a> Graph<'a> {
         let mut callers = callers.clone();
         // These nodes are folded into the frame of the callers.
         let shims = reached_from(&callers, |node| {
-            let folded = self
-                .leaving(node)
-                .filter(|edge| self.is_folded(edge.callee));
-            folded.map(|edge| edge.to)
+            let is_to_shim = |edge: &&Edge| self.is_folded(edge.callee);
+            self.leaving(node).filter(is_to_shim).map(|edge| edge.to)
         });
         let mut leaving_shims = shims.iter().flat_map(|&shim| self.leaving(shim));
         if leaving_shims.any(|edge| edge.callee == callee) {
@@ -181,10 +182,11 @@ impl<'a> Graph<'a> {
             let to_itself = self.leaving(node).filter(|edge| edge.callee == edge.caller);
             to_itself.map(|edge| edge.to)
         }));
-        let is_exclusive = nodes
-            .iter()
-            .flat_map(|&node| self.entering(node))
-            .all(|edge| on_stack(edge) || nodes.contains(&edge.from));
-        (is_exclusive && !nodes.is_empty()).then_some(nodes)
+        let is_other_stacks = |edge: &Edge| !on_stack(edge) && !nodes.contains(&edge.from);
+        let is_shared = |&node: &NodeId| self.entering(node).any(is_other_stacks);
+        if nodes.is_empty() || nodes.iter().any(is_shared) {
+            return None;
+        }
+        Some(nodes)
     }
 }

@@ -20,11 +20,10 @@ pub(super) fn of_flow(flow: &Flow) -> Option<f64> {
     let total: i64 = flow.own.iter().sum();
     let share = percent(exact, total)?;
     // Rounding must never turn the share into a claim that everything is exact.
-    Some(if exact < total {
-        share.min(99.9)
-    } else {
-        share
-    })
+    if exact < total {
+        return Some(share.min(99.9));
+    }
+    Some(share)
 }
 
 /// The self cost of the nodes whose flow can be divided among stacks in only one way.
@@ -54,9 +53,12 @@ fn exact_cost(flow: &Flow) -> i64 {
             has_callees[link.caller] = true;
             are_callers_known &= sole_stack[link.caller].is_some();
         }
-        let (&[node], true) = (components.members(component), are_callers_known) else {
+        let &[node] = components.members(component) else {
             continue;
         };
+        if !are_callers_known {
+            continue;
+        }
 
         let function = analysis.functions.of_node[node];
         stacks.clear();

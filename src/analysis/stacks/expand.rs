@@ -125,24 +125,20 @@ impl Expander<'_> {
         });
     }
 
+    /// Starts stacks at the calls that leave the `runtime`, and at the roots outside it.
     fn start_at_roots(&mut self, runtime: Option<&Runtime>) {
         for node in self.nodes() {
             if let Some(runtime) = runtime
                 && runtime.contains(node)
             {
-                self.start_at_callees(node, runtime);
+                let callees: Vec<(NodeId, Figure)> = self.walk.neighbours(node).collect();
+                for (callee, amount) in callees {
+                    if !runtime.contains(callee) && amount.value > 0 {
+                        self.start(callee, amount);
+                    }
+                }
             } else if self.flow.as_root[node] > 0 {
                 self.start(node, Figure::exact(self.flow.as_root[node]));
-            }
-        }
-    }
-
-    /// Starts stacks at the calls that leave the runtime from `node`.
-    fn start_at_callees(&mut self, node: NodeId, runtime: &Runtime) {
-        let callees: Vec<(NodeId, Figure)> = self.walk.neighbours(node).collect();
-        for (callee, amount) in callees {
-            if !runtime.contains(callee) && amount.value > 0 {
-                self.start(callee, amount);
             }
         }
     }
@@ -158,15 +154,14 @@ impl Expander<'_> {
     /// Starts with a function's inclusive cost, which enters through its outermost activations.
     fn start_at(&mut self, function: FunctionId, measure: &Measure) {
         let mut entering: BTreeMap<NodeId, i64> = BTreeMap::new();
-        for node in self
-            .nodes()
-            .filter(|&node| self.function_of(node) == function)
-        {
-            entering.insert(node, self.flow.as_root[node]);
+        for node in self.nodes() {
+            if self.function_of(node) == function {
+                entering.insert(node, self.flow.as_root[node]);
+            }
         }
         for edge in self.analysis.edges() {
             if edge.callee == function && edge.enters_callee {
-                let cost = measure.of(self.analysis.profile.call_costs.row(edge.row));
+                let cost = measure.of(self.analysis.call_cost(edge));
                 let sum = entering.entry(edge.to).or_default();
                 *sum = sum.saturating_add(cost.max(0));
             }

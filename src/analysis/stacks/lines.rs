@@ -48,7 +48,7 @@ impl LineSpending {
             add(site, None, costs);
         }
         for edge in analysis.edges() {
-            let costs = profile.call_costs.row(edge.row);
+            let costs = analysis.call_cost(edge);
             add(&profile.sites[edge.site], Some(edge.callee), costs);
         }
         spending

@@ -29,11 +29,8 @@ impl Runtime {
 
         let mut functions = Vec::new();
         let mut passes_through = vec![false; analysis.functions.len()];
-        let mut is_program: Vec<bool> = analysis
-            .functions
-            .ids()
-            .map(|function| analysis.is_users(function))
-            .collect();
+        let ids = analysis.functions.ids();
+        let mut is_program: Vec<bool> = ids.map(|id| analysis.is_users(id)).collect();
         for root in roots {
             let mut frame = &frames[root];
             while let Some(child) = pass_through(analysis, &frames, frame) {
@@ -78,7 +75,10 @@ fn pass_through<'a>(
     let child = &frames[*frame.children.first()?];
     let passed = i128::from(child.cost.value) * 100;
     let is_nearly_all = passed >= i128::from(frame.cost.value) * PASSES_THROUGH_PERCENT;
-    (is_nearly_all && may_be_runtime(analysis, frame.function)).then_some(child)
+    if !is_nearly_all || !may_be_runtime(analysis, frame.function) {
+        return None;
+    }
+    Some(child)
 }
 
 fn may_be_runtime(analysis: &Analysis, function: FunctionId) -> bool {

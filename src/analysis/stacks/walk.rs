@@ -164,12 +164,7 @@ impl<'a> Walk<'a> {
         if let Some(tree) = self.cycle_trees.get(&entry) {
             return Rc::clone(tree);
         }
-        let tree: Rc<[CycleMember]> = self.build_cycle_tree(entry).into();
-        self.cycle_trees.insert(entry, Rc::clone(&tree));
-        tree
-    }
 
-    fn build_cycle_tree(&mut self, entry: NodeId) -> Vec<CycleMember> {
         let mut tree = vec![CycleMember::new(entry)];
         self.in_tree_from[entry] = Some(entry);
         let mut parent = 0;
@@ -193,6 +188,8 @@ impl<'a> Walk<'a> {
                 tree[parent].amount += tree[child].amount;
             }
         }
+        let tree: Rc<[CycleMember]> = tree.into();
+        self.cycle_trees.insert(entry, Rc::clone(&tree));
         tree
     }
 }
