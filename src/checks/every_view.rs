@@ -3,8 +3,7 @@
 //! It panics if a view fails, unless the profile lacks what that view needs.
 
 use crate::analysis::FunctionId;
-use crate::analysis::breakdown::CodeRegion;
-use crate::analysis::groups::callers::CallerGrouping;
+use crate::analysis::breakdown::Subject;
 use crate::analysis::groups::{By, Grouping};
 use crate::layout::Layout;
 use crate::layout::page::PageData;
@@ -118,21 +117,16 @@ impl Views<'_> {
     fn whole_run(&mut self) {
         let session = self.session;
         for invert in [false, true] {
-            self.each_format(tree::query(
-                session,
-                &TreeOptions {
-                    invert,
-                    ..TreeOptions::default()
-                },
-            ));
+            let options = TreeOptions {
+                invert,
+                ..TreeOptions::default()
+            };
+            self.each_format(tree::query(session, &options));
         }
         self.each_format(cycles::query(session, &CyclesOptions::default()));
         for baseline in [None, Some(session)] {
-            self.each_format(annotate::query(
-                session,
-                baseline,
-                &AnnotateOptions::default(),
-            ));
+            let options = AnnotateOptions::default();
+            self.each_format(annotate::query(session, baseline, &options));
         }
         let event = session.profile().events.column(0);
         if let Ok(line) = explain::subject::hottest_line(session.analysis(), &event) {
@@ -146,34 +140,21 @@ impl Views<'_> {
     }
 
     fn one_function(&mut self, function: FunctionId) {
-        self.each_format(function::query(
-            self.session,
-            function,
-            &CallersOptions::default(),
-        ));
+        let session = self.session;
+        let mut options = CallersOptions::default();
+        self.each_format(function::query(session, function, &options));
+        options.grouping.by = By::Line;
+        options.grouping.mine = true;
+        self.each_format(callers::query(session, vec![function], &options));
 
-        let subject = CodeRegion::Function(function);
-        self.each_format(explain::query(
-            self.session,
-            subject,
-            &ExplainOptions::default(),
-        ));
-
-        let users_lines = CallersOptions {
-            grouping: CallerGrouping {
-                by: By::Line,
-                mine: true,
-                skip: None,
-            },
-            ..CallersOptions::default()
-        };
-        self.each_format(callers::query(self.session, vec![function], &users_lines));
+        let subject = Subject::Function(function);
+        self.each_format(explain::query(session, subject, &ExplainOptions::default()));
 
         let from_here = TreeOptions {
             start: TreeStart::Function(function),
             ..TreeOptions::default()
         };
-        self.each_format(tree::query(self.session, &from_here));
+        self.each_format(tree::query(session, &from_here));
     }
 
     fn pictures(&mut self) {

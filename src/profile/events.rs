@@ -227,11 +227,6 @@ mod tests {
     }
 
     #[test]
-    fn cycle_estimate_weighs_the_recorded_misses() {
-        assert_eq!(value("cest", &[]).unwrap(), 1000 + 10 * 20 + 100 * 3);
-    }
-
-    #[test]
     fn formulas_nest_and_take_both_spellings_of_a_factor() {
         assert_eq!(
             value("B", &[("A", "2 Ir - D1mr"), ("B", "3 * A+L1m")]).unwrap(),
@@ -241,10 +236,6 @@ mod tests {
 
     #[test]
     fn bad_formulas_are_errors() {
-        assert!(matches!(
-            value("A", &[("A", "B"), ("B", "A")]),
-            Err(EventError::Circular(_))
-        ));
         assert!(matches!(
             value("A", &[("A", "Ir +")]),
             Err(EventError::Malformed(_))

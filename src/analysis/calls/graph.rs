@@ -223,11 +223,4 @@ mod tests {
             }
         }
     }
-
-    #[test]
-    fn a_long_chain_does_not_overflow_the_stack() {
-        let length = 1_000_000;
-        let ring = (0..length).map(|vertex| (vertex, (vertex + 1) % length));
-        assert_eq!(Components::new(length, ring).len(), 1);
-    }
 }

@@ -16,7 +16,7 @@ use super::*;
 use crate::parse::parse;
 use crate::parse::tests::seeded;
 use crate::profile::{Detail, Measure};
-use generated::{Level, Producer, Run, is_users, producers, runs};
+use generated::{Activation, Level, Producer, Run, is_users, producers, runs};
 
 fn analyse(profile: Profile) -> (Analysis, Measure) {
     let measure = profile.events.column(0);
@@ -53,12 +53,9 @@ fn true_callers(run: &Run, callee: &str) -> BTreeMap<&'static str, (i64, i64)> {
 
 /// How often a stack was entered. It is innermost first, and direct recursion is one frame of it.
 fn true_calls(run: &Run, wanted: &[&str]) -> i64 {
+    let is_called = |each: &&Activation| !each.levels.last().unwrap().is_inlined;
     let mut calls = 0;
-    for activation in run
-        .activations
-        .iter()
-        .filter(|each| !each.levels.last().unwrap().is_inlined)
-    {
+    for activation in run.activations.iter().filter(is_called) {
         let mut stack = activation.stack();
         stack.reverse();
         let is_direct_recursion = stack.get(1) == stack.first();
@@ -182,12 +179,8 @@ fn chain(length: usize, is_ring: bool) -> Profile {
 }
 
 fn cost_in_stacks(analysis: &Analysis, measure: &Measure) -> i64 {
-    Stacks::new(
-        analysis,
-        measure,
-        Expansion::of_whole_run(analysis, measure, i64::MAX),
-    )
-    .total()
+    let expansion = Expansion::of_whole_run(analysis, measure, i64::MAX);
+    Stacks::new(analysis, measure, expansion).total()
 }
 
 #[test]

@@ -39,14 +39,8 @@ fn a_cheap_caller_does_not_lower_what_others_call() {
 fn calls_that_do_not_lead_to_each_other_are_summed_exactly() {
     let one = &(call("a", 7, "x", 30) + &leaf("x", 30));
     let other = &(call("b", 7, "y", 12) + &leaf("y", 12));
-    assert_eq!(
-        callees_of_shared_line(&[one, other]),
-        Figure::new(42, false)
-    );
-    assert_eq!(
-        callees_of_shared_line(&[other, one]),
-        Figure::new(42, false)
-    );
+    assert_eq!(callees_of_shared_line(&[one, other]), Figure::exact(42));
+    assert_eq!(callees_of_shared_line(&[other, one]), Figure::exact(42));
 }
 
 #[test]

@@ -7,15 +7,14 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{EVERYTHING, json, rows};
-use crate::analysis::breakdown::CodeRegion;
-use crate::analysis::groups::{By, Grouping};
+use super::{EVERYTHING, annotated, explained, json, report, rows};
+use crate::analysis::breakdown::Subject;
+use crate::analysis::groups::By;
 use crate::analysis::{FunctionId, Place};
 use crate::layout::page::PageData;
 use crate::parse::parse;
 use crate::profile::Detail;
 use crate::query::callers::{self, CallersOptions};
-use crate::query::explain::{self, ExplainOptions};
 use crate::query::function;
 use crate::query::pictures::Fineness;
 use crate::query::pictures::call_graph::{self, CallGraphOptions};
@@ -23,7 +22,6 @@ use crate::query::pictures::flame::{self, FlameOptions};
 use crate::query::pictures::page::{self, PageOptions};
 use crate::query::pictures::samples;
 use crate::query::source::annotate::{self, AnnotateOptions};
-use crate::query::top::{self, TopOptions};
 use crate::query::tree::{self, TreeOptions, TreeStart};
 use crate::render;
 use crate::session::Session;
@@ -35,7 +33,7 @@ pub fn check(session: &Session) {
     let views = Views {
         session,
         event: &session.profile().events.names[0],
-        report: report(session, By::Function),
+        report: by_function(session),
     };
     views.groups_sum_to_the_total();
     views.annotate_agrees();
@@ -45,10 +43,8 @@ pub fn check(session: &Session) {
     views.export_agrees();
 
     let functions = &session.analysis().functions;
-    for function in functions
-        .ids()
-        .step_by(functions.len() / MOST_FUNCTIONS + 1)
-    {
+    let step = functions.len() / MOST_FUNCTIONS + 1;
+    for function in functions.ids().step_by(step) {
         views.one_function_agrees(function);
         views.explanation_agrees(function);
     }
@@ -59,18 +55,9 @@ pub fn check(session: &Session) {
     }
 }
 
-fn report(session: &Session, by: By) -> Value {
-    let options = TopOptions {
-        cut: EVERYTHING,
-        grouping: Grouping {
-            by,
-            // This keeps the functions above a measured part, which have no self cost.
-            inclusive: by == By::Function && session.profile().has_calls(),
-            ..Grouping::default()
-        },
-        ..TopOptions::default()
-    };
-    json(top::query(session, &options))
+fn by_function(session: &Session) -> Value {
+    // Inclusive cost keeps the functions above a measured part, which have no self cost.
+    report(session, By::Function, false, true)
 }
 
 /// Sums costs by name, and leaves out the names that cost nothing.
@@ -118,32 +105,23 @@ impl Views<'_> {
 
     fn groups_sum_to_the_total(&self) {
         for by in [By::Function, By::Line, By::File, By::Crate, By::Cycle] {
-            let costs = self.self_costs(&report(self.session, by), name);
+            let costs = self.self_costs(&report(self.session, by, false, by == By::Function), name);
             assert_eq!(costs.values().sum::<i64>(), self.total(), "{by:?}");
         }
     }
 
     fn annotate_agrees(&self) {
-        let options = AnnotateOptions {
-            cut: EVERYTHING,
-            ..AnnotateOptions::default()
-        };
-        let lines = self.self_costs(&json(annotate::query(self.session, None, &options)), place);
+        let lines = self.self_costs(&annotated(self.session, false), place);
         assert_eq!(lines.values().sum::<i64>(), self.total());
         if !self.session.profile().has_frames() {
-            let by_line = report(self.session, By::Line);
+            let by_line = report(self.session, By::Line, false, false);
             assert_eq!(lines, self.self_costs(&by_line, place));
         }
     }
 
     /// `annotate`, the page and `explain` all move inlined code to the user's lines.
     fn users_lines_agree(&self) {
-        let options = AnnotateOptions {
-            cut: EVERYTHING,
-            mine: true,
-            ..AnnotateOptions::default()
-        };
-        let annotated = json(annotate::query(self.session, None, &options));
+        let annotated = annotated(self.session, true);
         let options = PageOptions::default();
         let page = page::query(self.session, None, &options).unwrap().data;
         let (analysis, event) = (page.analysis, &page.measures.sort);
@@ -155,30 +133,16 @@ impl Views<'_> {
                 continue;
             };
             let callees = line.callees.clone().unwrap_or_default();
-            let mut same_line = rows(&annotated)
-                .iter()
-                .filter(|row| place(row) == place_of(line.place));
+            let at = place_of(line.place);
+            let mut same_line = rows(&annotated).iter().filter(|row| place(row) == at);
             let is_annotated = same_line.any(|row| {
                 self.cost(row, "self") == own.of(event).value
                     && self.cost(row, "callees") == callees.of(event).value
             });
-            assert!(
-                is_annotated || !line.place.has_line(),
-                "{}",
-                place_of(line.place)
-            );
+            assert!(is_annotated || !line.place.has_line(), "{at}");
         }
 
-        let options = TopOptions {
-            cut: EVERYTHING,
-            grouping: Grouping {
-                by: By::Line,
-                mine: true,
-                inclusive: false,
-            },
-            ..TopOptions::default()
-        };
-        let charged = self.self_costs(&json(top::query(self.session, &options)), place);
+        let charged = self.self_costs(&report(self.session, By::Line, true, false), place);
         for line in &users_lines.explained {
             let cost = line.breakdown.cost.of(event);
             if !cost.estimated {
@@ -220,7 +184,7 @@ impl Views<'_> {
     fn export_agrees(&self) {
         let text = render::callgrind::render(self.session.profile());
         let export = Session::new(parse("export", text.as_bytes(), Detail::Lines).unwrap());
-        assert_eq!(rows(&report(&export, By::Function)), rows(&self.report));
+        assert_eq!(rows(&by_function(&export)), rows(&self.report));
     }
 
     fn one_function_agrees(&self, id: FunctionId) {
@@ -252,11 +216,8 @@ impl Views<'_> {
         let tree = json(tree::query(self.session, &options));
         let inclusive = self.cost(&function, "inclusive");
         if inclusive > 0 {
-            assert_eq!(
-                self.cost(&rows(&tree)[0], "inclusive"),
-                inclusive,
-                "{function}"
-            );
+            let at_root = self.cost(&rows(&tree)[0], "inclusive");
+            assert_eq!(at_root, inclusive, "{function}");
         }
         self.call_sites_agree(&function);
     }
@@ -303,12 +264,7 @@ impl Views<'_> {
     }
 
     fn explanation_agrees(&self, function: FunctionId) {
-        let options = ExplainOptions::default();
-        let explained = json(explain::query(
-            self.session,
-            CodeRegion::Function(function),
-            &options,
-        ));
+        let explained = explained(self.session, Subject::Function(function));
         let inclusive = self.session.analysis().inclusive_cost(function);
         let expected = inclusive.of(&self.session.profile().events.column(0));
         assert_eq!(explained["estimated"], expected.estimated);

@@ -9,12 +9,17 @@ use std::path::PathBuf;
 use proptest::prelude::*;
 use serde_json::Value;
 
+use crate::analysis::breakdown::Subject;
+use crate::analysis::groups::{By, Grouping};
 use crate::analysis::tests::generated::{producers, runs};
 use crate::checks::every_view::render_all;
 use crate::layout::{self, Layout};
 use crate::parse::tests::seeded;
 use crate::profile::Detail;
+use crate::query::explain::{self, ExplainOptions};
 use crate::query::options::Cut;
+use crate::query::source::annotate::{self, AnnotateOptions};
+use crate::query::top::{self, TopOptions};
 use crate::query::{Answer, QueryError};
 use crate::session::{Input, Session};
 
@@ -25,6 +30,34 @@ const EVERYTHING: Cut = Cut {
 
 fn json(answer: Result<Answer<impl Layout>, QueryError>) -> Value {
     serde_json::to_value(layout::json(&answer.unwrap())).unwrap()
+}
+
+/// Every row of `report`. Inclusive cost is asked for only if the profile has calls.
+fn report(session: &Session, by: By, mine: bool, inclusive: bool) -> Value {
+    let options = TopOptions {
+        cut: EVERYTHING,
+        grouping: Grouping {
+            by,
+            mine,
+            inclusive: inclusive && session.profile().has_calls(),
+        },
+        ..TopOptions::default()
+    };
+    json(top::query(session, &options))
+}
+
+/// Every row of `annotate`.
+fn annotated(session: &Session, mine: bool) -> Value {
+    let options = AnnotateOptions {
+        cut: EVERYTHING,
+        mine,
+        ..AnnotateOptions::default()
+    };
+    json(annotate::query(session, None, &options))
+}
+
+fn explained(session: &Session, subject: Subject) -> Value {
+    json(explain::query(session, subject, &ExplainOptions::default()))
 }
 
 fn rows(report: &Value) -> &[Value] {

@@ -4,19 +4,16 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{EVERYTHING, json, rows};
+use super::{EVERYTHING, annotated, explained, json, report, rows};
 use crate::ErrorKind;
 use crate::analysis::Selector;
-use crate::analysis::breakdown::CodeRegion;
+use crate::analysis::breakdown::Subject;
+use crate::analysis::groups::By;
 use crate::analysis::groups::stable::Side;
-use crate::analysis::groups::{By, Grouping};
 use crate::analysis::tests::generated::{Activation, Level, Producer, Run, is_users};
 use crate::analysis::tests::knows_users_functions;
 use crate::query::callers::CallersOptions;
-use crate::query::explain::{self, ExplainOptions};
-use crate::query::function;
-use crate::query::source::annotate::{self, AnnotateOptions};
-use crate::query::top::{self, TopOptions};
+use crate::query::{explain, function};
 use crate::session::Session;
 
 pub fn check(run: &Run, producer: Producer) {
@@ -93,19 +90,6 @@ impl Views<'_> {
         }
     }
 
-    fn report(&self, by: By, mine: bool, inclusive: bool) -> Value {
-        let options = TopOptions {
-            cut: EVERYTHING,
-            grouping: Grouping {
-                by,
-                mine,
-                inclusive: inclusive && self.session.profile().has_calls(),
-            },
-            ..TopOptions::default()
-        };
-        json(top::query(&self.session, &options))
-    }
-
     #[track_caller]
     fn assert_inclusive(&self, row: &Value, truth: i64) {
         if self.session.profile().has_calls() {
@@ -114,14 +98,12 @@ impl Views<'_> {
     }
 
     fn functions(&self) {
-        for row in rows(&self.report(By::Function, false, true)) {
+        for row in rows(&report(&self.session, By::Function, false, true)) {
             let name = row["name"].as_str().unwrap();
             let is_running = |each: &Activation| each.stack().last() == Some(&name);
             assert_eq!(row["self"]["Ir"], self.run.cost_where(is_running));
-            self.assert_inclusive(
-                row,
-                self.run.cost_where(|each| each.stack().contains(&name)),
-            );
+            let inclusive = self.run.cost_where(|each| each.stack().contains(&name));
+            self.assert_inclusive(row, inclusive);
             let activations = self.run.activations.iter();
             let calls = activations.filter(|each| each.is_call() && is_running(each));
             assert_eq!(row["calls"].as_u64().unwrap_or(0), calls.count() as u64);
@@ -129,18 +111,13 @@ impl Views<'_> {
     }
 
     fn groups_as_recorded(&self, by: By) {
-        for row in rows(&self.report(by, false, true)) {
-            let is_in = |host, each: &Activation| is_in_row(by, row, &as_recorded(host), each);
-            let mut own = 0;
-            let mut inclusive = 0;
-            for each in &self.run.activations {
-                if is_in(hosts(&each.levels).next_back().unwrap(), each) {
-                    own += each.self_cost;
-                }
-                if hosts(&each.levels).any(|host| is_in(host, each)) {
-                    inclusive += each.self_cost;
-                }
-            }
+        for row in rows(&report(&self.session, by, false, true)) {
+            let is_in =
+                |host: &[Level], each: &Activation| is_in_row(by, row, &as_recorded(host), each);
+            let run = self.run;
+            let own = run.cost_where(|each| is_in(hosts(&each.levels).next_back().unwrap(), each));
+            let inclusive =
+                run.cost_where(|each| hosts(&each.levels).any(|host| is_in(host, each)));
             assert_eq!(row["self"]["Ir"], own, "{row}");
             self.assert_inclusive(row, inclusive);
         }
@@ -149,7 +126,7 @@ impl Views<'_> {
     fn groups_of_the_users(&self, by: By) {
         let is_not_mine = |row: &Value| row["name"] == "(not caused by your code)";
         let mut sum = 0;
-        for row in rows(&self.report(by, true, false)) {
+        for row in rows(&report(&self.session, by, true, false)) {
             let truth = self
                 .run
                 .cost_where(|each| match innermost_users(&each.levels) {
@@ -164,12 +141,11 @@ impl Views<'_> {
         }
         assert_eq!(sum, self.run.cost_where(|_| true));
 
-        for row in rows(&self.report(by, true, true)) {
+        for row in rows(&report(&self.session, by, true, true)) {
             if !is_not_mine(row) {
                 let truth = self.run.cost_where(|each| {
-                    each.levels
-                        .iter()
-                        .any(|level| is_in_row(by, row, level, each))
+                    let is_in = |level| is_in_row(by, row, level, each);
+                    each.levels.iter().any(is_in)
                 });
                 self.assert_inclusive(row, truth);
             }
@@ -178,11 +154,7 @@ impl Views<'_> {
 
     /// A line's self cost and its callees add up to the cost while it is on the stack.
     fn annotated_lines(&self) {
-        let options = AnnotateOptions {
-            cut: EVERYTHING,
-            ..AnnotateOptions::default()
-        };
-        for row in rows(&json(annotate::query(&self.session, None, &options))) {
+        for row in rows(&annotated(&self.session, false)) {
             let is_at_line = |host: &[Level]| row["line"] == listed_line(host);
             let run = self.run;
             let own =
@@ -229,12 +201,8 @@ impl Views<'_> {
     }
 
     /// The JSON of an explanation, whose parts were checked to add up.
-    fn explain(&self, subject: CodeRegion) -> Value {
-        let explained = json(explain::query(
-            &self.session,
-            subject,
-            &ExplainOptions::default(),
-        ));
+    fn explain(&self, subject: Subject) -> Value {
+        let explained = explained(&self.session, subject);
         let parts = rows(&explained)
             .iter()
             .map(|row| row["cost"].as_i64().unwrap());
@@ -305,11 +273,10 @@ impl Views<'_> {
         let costs = Side::alone(self.session.analysis(), &[]).costs_through_inlining();
         for name in self.names() {
             let is_visible = |level: &Level| is_users(name) || !level.is_inlined;
-            let truth = self.run.cost_where(|each| {
-                each.levels
-                    .iter()
-                    .any(|level| level.name == name && is_visible(level))
-            });
+            let is_subject = |level: &Level| level.name == name && is_visible(level);
+            let truth = self
+                .run
+                .cost_where(|each| each.levels.iter().any(is_subject));
             let (_, cost) = costs.iter().find(|(key, _)| key.name == name).unwrap();
             if cost.value.estimated {
                 assert_ne!(self.producer, Producer::WholeStacks, "{name}");

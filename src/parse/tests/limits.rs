@@ -118,17 +118,9 @@ fn events_and_threads_are_limited() {
     let name = "e".repeat(limits::EVENT_NAME_BYTES.most);
     assert_at_limit(&format!("events: {name}"), "e\n", limits::EVENT_NAME_BYTES);
 
-    let events = numbered(" e#", limits::EVENTS.most);
-    assert_at_limit(
-        &format!("events:{events}\n"),
-        "events: Ir\n",
-        limits::EVENTS,
-    );
+    let events = format!("events:{}\n", numbered(" e#", limits::EVENTS.most));
+    assert_at_limit(&events, "events: Ir\n", limits::EVENTS);
 
-    let threads = numbered("thread: #\n", limits::THREADS.most);
-    assert_at_limit(
-        &format!("events: Ir\n{threads}"),
-        "thread: 0\n",
-        limits::THREADS,
-    );
+    let threads = "events: Ir\n".to_owned() + &numbered("thread: #\n", limits::THREADS.most);
+    assert_at_limit(&threads, "thread: 0\n", limits::THREADS);
 }
