@@ -14,18 +14,10 @@ use super::record::Name;
 const DENSE_IDS: u64 = 1 << 20;
 
 /// What each id of one kind of name stands for.
+#[derive(Default)]
 pub struct IdTable<T> {
     dense: Vec<Option<T>>,
     sparse: HashMap<u64, T>,
-}
-
-impl<T> Default for IdTable<T> {
-    fn default() -> Self {
-        Self {
-            dense: Vec::new(),
-            sparse: HashMap::default(),
-        }
-    }
 }
 
 impl<T: Copy> IdTable<T> {

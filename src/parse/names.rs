@@ -22,7 +22,7 @@ pub struct Names {
 }
 
 /// What a function's compression id stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct FunctionName {
     symbol: SymbolId,
     chain: Option<Chain>,

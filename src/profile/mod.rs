@@ -59,7 +59,7 @@ pub struct Node {
 }
 
 /// A place in a node where cost is spent or a call is made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Site {
     pub node: NodeId,
     pub file: FileId,

@@ -163,8 +163,6 @@ fn costliest_caller(analysis: &Analysis, measure: &Measure, edges: &[usize]) -> 
         let cost = measure.of(analysis.call_cost(edge));
         *costs.entry(edge.caller).or_default() += i128::from(cost);
     }
-    let (caller, _) = costs
-        .into_iter()
-        .min_by_key(|&(caller, cost)| (Reverse(cost), analysis.functions.name(caller)))?;
-    Some(caller)
+    let rank = |&caller: &FunctionId| (Reverse(costs[&caller]), analysis.functions.name(caller));
+    costs.keys().copied().min_by_key(rank)
 }

@@ -69,7 +69,10 @@ impl Propagation {
                 caller,
                 bucket,
             };
-            (bucket.is_some() || caller != callee).then_some((callee, link))
+            if bucket.is_none() && caller == callee {
+                return None;
+            }
+            Some((callee, link))
         });
         Self {
             incoming: Lists::of_pairs(components.len(), links),

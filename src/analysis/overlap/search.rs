@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
         let number = |node: NodeId| analysis.graph.cycles.of[analysis.functions.of_node[node]];
         let callees = calls.iter().map(|&call| analysis.edges()[call].to);
         let highest = callees.map(number).max();
-        let in_reach = nodes.filter(|&node| Some(number(node)) <= highest);
+        let in_reach = nodes.filter(|&node| highest.is_some_and(|most| number(node) <= most));
         let starts: BTreeSet<usize> = in_reach.map(|node| self.component(node)).collect();
 
         let shares = self.shares(&starts, calls).unwrap_or_else(|| {

@@ -44,7 +44,6 @@ pub struct Split {
 }
 
 /// A member of a cycle, in the breadth-first tree from one entry.
-#[derive(Default)]
 struct CycleMember {
     node: NodeId,
     /// All that ends or leaves the cycle here or further along.
@@ -56,7 +55,8 @@ impl CycleMember {
     fn new(node: NodeId) -> Self {
         Self {
             node,
-            ..Self::default()
+            amount: 0,
+            children: 0..0,
         }
     }
 }

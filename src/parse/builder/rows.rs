@@ -19,6 +19,7 @@ const SMALL_TABLE: usize = 256;
 /// Comparing a key with this many others takes less time than hashing it.
 const FEW_ROWS: usize = 8;
 
+#[derive(Default)]
 pub struct Rows<K> {
     keys: Vec<K>,
     /// The number of events, and so of cells in a row.
@@ -43,21 +44,6 @@ enum Visits {
     /// The node's one block added these rows, which are in neither table.
     One(Range<u32>),
     Several,
-}
-
-impl<K> Default for Rows<K> {
-    fn default() -> Self {
-        Self {
-            keys: Vec::new(),
-            width: 0,
-            cells: Vec::new(),
-            visits: Vec::new(),
-            first_visit: None,
-            block_start: 0,
-            small_table: HashMap::default(),
-            large_table: HashMap::default(),
-        }
-    }
 }
 
 impl<K: Copy + Eq + Hash> Rows<K> {

@@ -213,12 +213,13 @@ impl<'a> Frames<'a> {
 
     /// Shortens a stack to what the default report needs of it. Returns whether it did.
     pub fn shorten(&self, frames: &mut Vec<Frame>) -> bool {
-        let first_users = frames.iter().position(|frame| frame.role == Role::Users);
-        match (self.overview_of, first_users) {
-            (Some(_), Some(index)) => frames.truncate(index + 1),
-            _ => return false,
+        if self.overview_of.is_some()
+            && let Some(index) = frames.iter().position(|frame| frame.role == Role::Users)
+        {
+            frames.truncate(index + 1);
+            return true;
         }
-        true
+        false
     }
 
     /// How many of the first entries are one real frame: the function, after those inlined into it.

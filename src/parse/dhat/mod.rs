@@ -69,7 +69,8 @@ pub fn read(
                 .ok_or_else(|| Problem::Overflow(event.name.to_owned()))?;
         }
         frames.unwind(&stack.frames, &mut unwound)?;
-        let is_cut = Some(unwound.depth) == depth_limit && !unwound.reaches_root;
+        let is_at_limit = depth_limit >= LEAST_DEPTH_LIMIT && unwound.depth == depth_limit;
+        let is_cut = is_at_limit && !unwound.reaches_root;
         if is_cut {
             *cut_cost.get_or_insert(0) += costs[0];
         }
@@ -80,9 +81,9 @@ pub fn read(
     }
     drop(file);
 
-    if let (Some(cost), Some(depth)) = (cut_cost, depth_limit) {
-        info.recording
-            .warn(cut_warning(percent(cost, totals[0]), names[0], depth));
+    if let Some(cost) = cut_cost {
+        let warning = cut_warning(percent(cost, totals[0]), names[0], depth_limit);
+        info.recording.warn(warning);
     }
     tree.build(&frames, &columns, builder)?;
     Ok(info)
@@ -90,7 +91,7 @@ pub fn read(
 
 /// Guesses the depth at which DHAT cut stacks off, which the file does not state. If any stack was
 /// cut, it is among the deepest.
-fn depth_limit(file: &File, frames: &Frames) -> Result<Option<usize>, Problem> {
+fn depth_limit(file: &File, frames: &Frames) -> Result<usize, Problem> {
     let mut deepest = 0;
     let mut unwound = Unwound::default();
     for stack in &file.stacks {
@@ -99,7 +100,7 @@ fn depth_limit(file: &File, frames: &Frames) -> Result<Option<usize>, Problem> {
             deepest = deepest.max(unwound.depth);
         }
     }
-    Ok((deepest >= LEAST_DEPTH_LIMIT).then_some(deepest))
+    Ok(deepest)
 }
 
 fn cut_warning(share: Option<f64>, event: &str, depth: usize) -> Warning {
