@@ -92,7 +92,7 @@ pub struct Components {
 impl Components {
     pub fn new(vertex_count: usize, edges: impl Iterator<Item = (usize, usize)> + Clone) -> Self {
         let callees = Lists::of_pairs(vertex_count, edges);
-        let mut search = Search {
+        let mut search = Tarjan {
             components: Self {
                 of: vec![0; vertex_count],
                 members: Lists::of_pairs(0, std::iter::empty()),
@@ -127,7 +127,7 @@ const UNSEEN: u32 = 0;
 const DONE: u32 = u32::MAX;
 
 /// Tarjan's algorithm, with a stack of its own so that a long chain of calls cannot overflow ours.
-struct Search<'a> {
+struct Tarjan<'a> {
     components: Components,
     /// For each vertex, [`UNSEEN`], [`DONE`], or its place in `open` counted from 1.
     marks: Vec<u32>,
@@ -143,7 +143,7 @@ struct Visit<'a> {
     lowest: u32,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Tarjan<'a> {
     fn run(&mut self, root: usize, callees: &'a Lists) {
         self.enter(root, callees);
         while let Some(visit) = self.path.last_mut() {

@@ -4,7 +4,7 @@
 //! callers (`f'g'main`) and each hash of a generic's instances. Here they become one again.
 //! Sibling closures go the other way: they share a name, and stay apart by their declarations.
 
-mod folder;
+mod builder;
 pub mod labels;
 pub mod ownership;
 
@@ -13,7 +13,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::profile::{DeclarationId, FileId, Id, NodeId, ObjectId, Profile, SymbolId, id};
-use folder::Folder;
+use builder::Builder;
 
 id!(FunctionId);
 id!(
@@ -68,14 +68,14 @@ pub struct Functions {
 
 impl Functions {
     pub fn new(profile: &Arc<Profile>, siblings: Siblings) -> Self {
-        let mut folder = Folder::new(profile, siblings);
+        let mut builder = Builder::new(profile, siblings);
         for node in (0..profile.nodes.len()).map(NodeId::new) {
-            folder.add_node(node);
+            builder.add_node(node);
         }
         for declaration in (0..profile.inlining.declarations.len()).map(DeclarationId::new) {
-            folder.add_declaration(declaration);
+            builder.add_declaration(declaration);
         }
-        let mut functions = folder.finish();
+        let mut functions = builder.finish();
         if siblings == Siblings::Apart
             && profile.tells_closures_apart()
             && !profile.capabilities().whole_stacks

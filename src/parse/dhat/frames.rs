@@ -60,7 +60,7 @@ pub struct Frame {
 }
 
 /// What one entry of the file's table stands for.
-struct Known {
+struct TableEntry {
     address: u64,
     frame: Frame,
     is_root: bool,
@@ -71,7 +71,7 @@ struct Known {
 pub struct Frames<'a> {
     pub functions: IndexSet<Node, RandomState>,
     pub lines: IndexSet<Line, RandomState>,
-    known: Vec<Known>,
+    known: Vec<TableEntry>,
     /// If set, a stack ends at its first line that is under these roots.
     overview_of: Option<&'a [String]>,
     keeps_addresses: bool,
@@ -109,7 +109,7 @@ impl<'a> Frames<'a> {
                 path: entry.path.as_ref().into(),
                 ..*entry
             };
-            let mut known = Known {
+            let mut known = TableEntry {
                 address: entry.address,
                 is_root: is_root(spelled.name, entry.object),
                 frame: frames.intern(&spelled, None, builder)?,

@@ -16,7 +16,7 @@ use crate::profile::ClosureKind;
 /// A longer chain of references is taken for a loop in damaged debug info.
 const MOST_HOPS: usize = 4;
 
-pub struct Place {
+pub struct DeclaredAt {
     pub path: String,
     pub line: u32,
     pub kind: ClosureKind,
@@ -47,7 +47,7 @@ impl<'d, 'a> Declarations<'d, 'a> {
     }
 
     /// Where the function whose entry is at `offset` is declared.
-    pub fn find(&mut self, unit: UnitRef<Reader<'a>>, offset: UnitOffset) -> Option<Place> {
+    pub fn find(&mut self, unit: UnitRef<Reader<'a>>, offset: UnitOffset) -> Option<DeclaredAt> {
         self.follow(unit, offset, MOST_HOPS)
     }
 
@@ -57,12 +57,12 @@ impl<'d, 'a> Declarations<'d, 'a> {
         unit: UnitRef<Reader<'a>>,
         offset: UnitOffset,
         hops_left: usize,
-    ) -> Option<Place> {
+    ) -> Option<DeclaredAt> {
         let entry = unit.entry(offset).ok()?;
         if let Some(file) = number(&entry, gimli::DW_AT_decl_file)
             && let Some(line) = number(&entry, gimli::DW_AT_decl_line)
         {
-            return Some(Place {
+            return Some(DeclaredAt {
                 path: self.file(unit, file)?,
                 line: u32::try_from(line).ok()?,
                 kind: closure_kind(unit, &entry),

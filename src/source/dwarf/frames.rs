@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::declarations::{Declarations, Place};
+use super::declarations::{Declarations, DeclaredAt};
 use super::sections::{Loader, Reader};
 use crate::profile::{
     DebugInfo, Declaration, DeclarationId, FileId, Frame, FrameId, Id, InliningTables, StdChainId,
@@ -28,7 +28,7 @@ pub struct SourceFunction {
 pub struct Resolver<'r, 'c, 'a> {
     context: &'c Context<Reader<'a>>,
     loader: &'r mut Loader<'a>,
-    places: &'r mut Declarations<'c, 'a>,
+    declarations: &'r mut Declarations<'c, 'a>,
     files: IndexSet<String, RandomState>,
     /// For each of `files`, whether it is std's.
     is_std: Vec<bool>,
@@ -41,12 +41,12 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
     pub fn new(
         context: &'c Context<Reader<'a>>,
         loader: &'r mut Loader<'a>,
-        places: &'r mut Declarations<'c, 'a>,
+        declarations: &'r mut Declarations<'c, 'a>,
     ) -> Self {
         Self {
             context,
             loader,
-            places,
+            declarations,
             files: IndexSet::from_iter([UNKNOWN.to_owned()]),
             is_std: vec![false],
             tables: InliningTables::default(),
@@ -155,10 +155,10 @@ impl<'r, 'c, 'a> Resolver<'r, 'c, 'a> {
         function
     }
 
-    fn place(&mut self, address: u64, entry: Option<UnitOffset>) -> Option<Place> {
+    fn place(&mut self, address: u64, entry: Option<UnitOffset>) -> Option<DeclaredAt> {
         let lookup = self.context.find_dwarf_and_unit(address);
         let unit = self.loader.complete(lookup)?;
-        self.places.find(unit, entry?)
+        self.declarations.find(unit, entry?)
     }
 
     fn file(&mut self, path: Option<&str>) -> FileId {

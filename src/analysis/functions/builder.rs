@@ -11,7 +11,7 @@ use super::{FunctionId, FunctionIdentity, Functions, Name, NameId, Siblings, Tex
 use crate::profile::{DeclarationId, FileId, Id, Node, NodeId, Profile, SymbolId};
 use crate::source::symbol::{Symbol, is_closure, normalise};
 
-pub struct Folder<'p> {
+pub struct Builder<'p> {
     profile: &'p Profile,
     siblings: Siblings,
     only_closures: OnlyClosures<'p>,
@@ -25,7 +25,7 @@ pub struct Folder<'p> {
     nodes_with_callers: usize,
 }
 
-impl<'p> Folder<'p> {
+impl<'p> Builder<'p> {
     pub fn new(profile: &'p Arc<Profile>, siblings: Siblings) -> Self {
         let symbols = profile.symbols.len();
         Self {
