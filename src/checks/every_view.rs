@@ -3,7 +3,7 @@
 //! It panics if a view fails, unless the profile lacks what that view needs.
 
 use crate::analysis::FunctionId;
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::{By, Grouping};
 use crate::layout::Layout;
 use crate::layout::page::PageData;
@@ -147,7 +147,7 @@ impl Views<'_> {
         options.grouping.mine = true;
         self.each_format(callers::query(session, vec![function], &options));
 
-        let subject = Subject::Function(function);
+        let subject = CodeRegion::Function(function);
         self.each_format(explain::query(session, subject, &ExplainOptions::default()));
 
         let from_here = TreeOptions {

@@ -77,8 +77,8 @@ type Parts = BTreeMap<CostPart, PartCosts>;
 pub fn of(analysis: &Analysis, subject: CodeRegion) -> Breakdown {
     let functions = &analysis.functions;
     match subject {
-        Subject::Line(place) => of_lines(analysis, &[place]).swap_remove(0),
-        Subject::Function(function) => {
+        CodeRegion::Line(place) => of_lines(analysis, &[place]).swap_remove(0),
+        CodeRegion::Function(function) => {
             let (name, file) = (functions.get(function).name, analysis.place(function).file);
             let members = Members::of_one(analysis, |site| {
                 if analysis.function_at(site) != function {
@@ -88,7 +88,7 @@ pub fn of(analysis: &Analysis, subject: CodeRegion) -> Breakdown {
             });
             members.explain_function(analysis, analysis.inclusive_cost(function), Some(function))
         }
-        Subject::Inlined(name) => {
+        CodeRegion::Inlined(name) => {
             let members = Members::of_one(analysis, |site| {
                 let mut frames = analysis.profile.inlining.stack(site.frame);
                 frames.find(|frame| functions.declared_name(frame.function) == name)?;
@@ -96,7 +96,7 @@ pub fn of(analysis: &Analysis, subject: CodeRegion) -> Breakdown {
             });
             members.explain_inlined(analysis)
         }
-        Subject::Instances(part) => {
+        CodeRegion::Instances(part) => {
             let instances = part.instances(analysis);
             let members = Members::of_one(analysis, |site| {
                 let around = CostPart::inlined_at(analysis, site);

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{EVERYTHING, annotated, explained, json, report, rows};
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::By;
 use crate::analysis::{FunctionId, Place};
 use crate::layout::page::PageData;
@@ -264,7 +264,7 @@ impl Views<'_> {
     }
 
     fn explanation_agrees(&self, function: FunctionId) {
-        let explained = explained(self.session, Subject::Function(function));
+        let explained = explained(self.session, CodeRegion::Function(function));
         let inclusive = self.session.analysis().inclusive_cost(function);
         let expected = inclusive.of(&self.session.profile().events.column(0));
         assert_eq!(explained["estimated"], expected.estimated);

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use proptest::prelude::*;
 use serde_json::Value;
 
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::{By, Grouping};
 use crate::analysis::tests::generated::{producers, runs};
 use crate::checks::every_view::render_all;
@@ -56,7 +56,7 @@ fn annotated(session: &Session, mine: bool) -> Value {
     json(annotate::query(session, None, &options))
 }
 
-fn explained(session: &Session, subject: Subject) -> Value {
+fn explained(session: &Session, subject: CodeRegion) -> Value {
     json(explain::query(session, subject, &ExplainOptions::default()))
 }
 

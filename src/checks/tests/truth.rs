@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{EVERYTHING, annotated, explained, json, report, rows};
 use crate::ErrorKind;
 use crate::analysis::Selector;
-use crate::analysis::breakdown::Subject;
+use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::By;
 use crate::analysis::groups::stable::Side;
 use crate::analysis::tests::generated::{Activation, Level, Producer, Run, is_users};
@@ -201,7 +201,7 @@ impl Views<'_> {
     }
 
     /// The JSON of an explanation, whose parts were checked to add up.
-    fn explain(&self, subject: Subject) -> Value {
+    fn explain(&self, subject: CodeRegion) -> Value {
         let explained = explained(&self.session, subject);
         let parts = rows(&explained)
             .iter()
