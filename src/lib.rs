@@ -45,6 +45,7 @@ mod browse;
 #[doc(hidden)]
 pub mod checks;
 mod cli;
+mod job;
 mod layout;
 mod notation;
 mod parse;
@@ -56,7 +57,6 @@ mod render;
 mod session;
 mod source;
 mod store;
-mod workflow;
 
 pub use analysis::Figure;
 pub use analysis::groups::By;

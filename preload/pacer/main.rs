@@ -10,7 +10,7 @@ mod callgrind;
 #[path = "../shared/frames.rs"]
 mod frames;
 mod heap;
-mod line;
+mod socket;
 #[path = "../shared/protocol.rs"]
 mod protocol;
 mod stopwatch;
@@ -116,7 +116,7 @@ fn ask(clock: c_int, callers: [usize; 4]) -> u64 {
     let [ended, running] = stopwatch::take();
     let [a, b, c, d] = callers.map(|address| address as u64);
     let question = [getppid().into(), clock as u64, ended, running, a, b, c, d];
-    let Some([orders, address, skip]) = line::ask(question) else {
+    let Some([orders, address, skip]) = socket::ask(question) else {
         return 0;
     };
 

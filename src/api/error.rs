@@ -51,9 +51,7 @@ impl Error {
     pub(super) fn from_open(error: OpenError) -> Self {
         let kind = match &error {
             OpenError::Unreadable { cause, .. } => io_kind(cause),
-            OpenError::EmptyFolder(_) | OpenError::NoStore | OpenError::NoProject(_) => {
-                ErrorKind::NotFound
-            }
+            OpenError::EmptyFolder(_) => ErrorKind::NotFound,
             OpenError::NoSuite | OpenError::WhichBenchmark { .. } => ErrorKind::InvalidOption,
             OpenError::Parse(error) => parse_kind(error),
             OpenError::Store(error) => store_kind(error),
@@ -92,6 +90,8 @@ fn store_kind(error: &StoreError) -> ErrorKind {
         StoreError::Empty(_)
         | StoreError::Unknown(_)
         | StoreError::FailedBenchmark { .. }
+        | StoreError::NoStore
+        | StoreError::NoProject(_)
         | StoreError::NoMatch
         | StoreError::NoPrevious => ErrorKind::NotFound,
         StoreError::Parse(error) => parse_kind(error),

@@ -15,11 +15,11 @@ pub use rows::{Change, Row, Table};
 use crate::parse::parse;
 use crate::profile::Detail;
 use crate::query::compare::diff;
-use crate::query::compare::gate::{self, Gate};
-use crate::query::compare::limit::Limit;
+use crate::query::gate::{Gate, Limit, Status};
 use crate::query::top;
 use crate::render::render;
-use crate::session::{Input, Lookup, Session, StoreChoice};
+use crate::session::{Input, Lookup, Session};
+use crate::store::StoreChoice;
 
 /// A callgrind or cachegrind profile.
 #[derive(Debug)]
@@ -132,9 +132,13 @@ impl Profile {
             limits: vec![limit],
             ..Gate::default()
         };
-        let verdict = gate::check(&gate, old, &self.session).map_err(Error::from_query)?;
-        if verdict.violations.is_empty() {
-            return Ok(());
+        let verdict = gate.judge(old, &self.session).map_err(Error::from_query)?;
+        match verdict.status() {
+            Status::Passed => return Ok(()),
+            Status::NoVerdict | Status::Failed => {
+                return Err(Error::from_query(verdict.why_unchecked()));
+            }
+            Status::Over => {}
         }
         let violations = verdict.violations.into_iter();
         let breaches: Vec<String> = violations.map(|violation| violation.message).collect();

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::profile::Detail;
 use crate::query::bench::OpenSuite;
-use crate::session::{Session, SourceOptions};
+use crate::session::{Session, SourceOptions, pairing};
 use crate::store::Run;
 
 pub enum Opened {
@@ -71,9 +71,10 @@ impl Opened {
         let mut old = None;
         if let Some(suite) = &suites.old {
             let run = &suite.run;
-            let mut others = run.record.benchmarks.iter();
-            let found = others.position(|other| other.is_same(benchmark) && other.error.is_none());
-            if let Some(index) = found {
+            let partners = pairing::pair(&run.record.benchmarks, &[benchmark], &[]);
+            if let [Some(index)] = partners[..]
+                && run.record.benchmarks[index].error.is_none()
+            {
                 old = Some(open(run, index, Self::BASELINE_DETAIL)?);
             }
         }

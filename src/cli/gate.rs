@@ -7,8 +7,7 @@ use super::{Outcome, message};
 use crate::analysis::groups::stable::Rename;
 use crate::layout::Layout;
 use crate::query::Answer;
-use crate::query::compare::gate::{Gate, Judgement};
-use crate::query::compare::limit::Limit;
+use crate::query::gate::{Gate, Judgement, Limit, Status};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compare")]
@@ -46,22 +45,30 @@ pub fn print_judged(
     mut answer: Answer<impl Layout>,
     judgement: Option<Judgement>,
 ) -> Result<Outcome> {
-    let error = match judgement {
-        None => None,
+    let (status, error) = match judgement {
+        None => (Status::Passed, None),
         Some(Ok(verdict)) => {
-            let error = verdict.why_unchecked();
+            let (status, error) = (verdict.status(), verdict.why_unchecked());
             answer.violations = Some(verdict.violations);
             answer.warnings.extend(verdict.warnings);
-            error
+            (status, Some(error))
         }
-        Some(Err(error)) => Some(error),
+        Some(Err(error)) => (Status::NoVerdict, Some(error)),
     };
-    let Some(error) = error else {
-        return printer.print(&answer);
-    };
-    let warning = "the gate failed, because its limits could not be checked";
-    answer.warnings.push(warning.to_owned());
+    if status == Status::NoVerdict {
+        let warning = "the gate failed, because its limits could not be checked";
+        answer.warnings.push(warning.to_owned());
+    }
     printer.print(&answer)?;
-    message::error(&error.to_string());
-    Ok(Outcome::Error)
+    Ok(match status {
+        Status::Passed => Outcome::Success,
+        Status::Over => Outcome::LimitExceeded,
+        Status::Failed => Outcome::ProgramFailed,
+        Status::NoVerdict => {
+            if let Some(error) = error {
+                message::error(&error.to_string());
+            }
+            Outcome::Error
+        }
+    })
 }

@@ -7,10 +7,11 @@ use anyhow::Result;
 
 use super::message;
 use super::progress::Terminal;
+use crate::job;
 use crate::profile::{Detail, Reading};
-use crate::session::{Input, Lookup, Session, SourceOptions, StoreChoice};
-use crate::store::Condition;
-use crate::workflow;
+use crate::record::Project;
+use crate::session::{Input, Lookup, Session, SourceOptions};
+use crate::store::{Condition, Store, StoreChoice};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Saved runs")]
@@ -22,6 +23,13 @@ pub struct StoreArgs {
 }
 
 impl StoreArgs {
+    /// For a command that has found its project already, if there is one.
+    pub fn open(&self, project: Option<&Project>) -> Result<Store> {
+        Ok(self
+            .choice()
+            .in_workspace(project.map(Project::workspace))?)
+    }
+
     pub fn choice(&self) -> StoreChoice {
         StoreChoice {
             folder: self.store.as_ref().map(PathBuf::from),
@@ -127,5 +135,5 @@ pub fn open(
     reading: impl Into<Reading>,
     sources: &SourceOptions,
 ) -> Result<Session> {
-    workflow::open(inputs, reading.into(), sources, &Terminal)
+    job::open(inputs, reading.into(), sources, &Terminal)
 }

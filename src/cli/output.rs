@@ -17,7 +17,7 @@ use super::output_file::OutputFile;
 use super::{Outcome, Usage, held_messages, message};
 use crate::layout::Layout;
 use crate::query::Answer;
-use crate::query::compare::violation::Violation;
+use crate::query::gate::Violation;
 use crate::render::{Format, Style, render};
 
 /// The values of `--format`. They mirror [`Format`], so that clap stays out of the public API.
@@ -124,11 +124,7 @@ impl Printer {
         } else {
             self.print_as_asked(report, violations)?;
         }
-        if violations.is_empty() {
-            Ok(Outcome::Success)
-        } else {
-            Ok(Outcome::LimitExceeded)
-        }
+        Ok(Outcome::Success)
     }
 
     fn print_as_asked(&self, report: &Answer<impl Layout>, violations: &[Violation]) -> Result<()> {

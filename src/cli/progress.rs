@@ -8,12 +8,11 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle, WeakProgressBar};
 
 use super::message;
+use crate::job::{Progress, Tally};
 use crate::platform;
 use crate::record::Relay;
-use crate::record::bench::OnDone;
 use crate::render::printable;
 use crate::session::Reader;
-use crate::workflow::Progress;
 
 const READING: &str = "{prefix:>12.cyan.bold} [{bar:30}] {bytes} of {total_bytes}";
 const BENCHMARKS: &str = "{prefix:>12.cyan.bold} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}";
@@ -39,33 +38,57 @@ impl Progress for Terminal {
         message::hint(text);
     }
 
-    fn while_running<T>(&self, what: String, run: impl FnOnce(Arc<dyn Relay>) -> T) -> T {
-        let running = Running::start(what);
-        run(running.relay())
+    fn running(&self, what: String) -> Arc<dyn Relay> {
+        Arc::new(Running::start(what))
     }
 
-    fn while_measuring<T>(&self, count: usize, measure: impl FnOnce(&OnDone) -> T) -> T {
+    fn measuring(&self, benchmarks: usize) -> Box<dyn Tally> {
         let bar = hidden_bar(BENCHMARKS).with_prefix("Measuring");
-        bar.set_length(count as u64);
+        bar.set_length(benchmarks as u64);
         if io::stderr().is_terminal() {
             bar.set_draw_target(ProgressDrawTarget::stderr());
             bar.enable_steady_tick(TICK);
         } else {
             log_now_and_then(bar.downgrade());
         }
-        measure(&|name, failure| {
-            if let Some(output) = failure {
-                bar.suspend(|| message::error(format!("`{name}` failed\n{output}").trim_end()));
-            }
-            bar.set_message(printable::line(name).into_owned());
-            bar.inc(1);
-        })
+        let running = Mutex::default();
+        Box::new(Measuring { bar, running })
     }
 
-    fn while_reading<T>(&self, bytes: u64, read: impl FnOnce(&dyn Fn(Reader) -> Reader) -> T) -> T {
+    fn reading(&self, bytes: u64) -> Box<dyn Fn(Reader) -> Reader> {
         let bar = reading();
         bar.set_length(bytes);
-        read(&|file| Box::new(bar.wrap_read(file)))
+        Box::new(move |file| Box::new(bar.wrap_read(file)))
+    }
+}
+
+/// A bar that names the benchmarks that are running, so that one that hangs can be told.
+struct Measuring {
+    bar: ProgressBar,
+    running: Mutex<Vec<String>>,
+}
+
+impl Measuring {
+    fn update(&self, change: impl FnOnce(&mut Vec<String>)) {
+        let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
+        change(&mut running);
+        self.bar
+            .set_message(printable::line(&running.join(", ")).into_owned());
+    }
+}
+
+impl Tally for Measuring {
+    fn started(&self, name: &str) {
+        self.update(|running| running.push(name.to_owned()));
+    }
+
+    fn ended(&self, name: &str, output: Option<&str>) {
+        if let Some(output) = output {
+            self.bar
+                .suspend(|| message::error(format!("`{name}` failed\n{output}").trim_end()));
+        }
+        self.update(|running| running.retain(|other| other != name));
+        self.bar.inc(1);
     }
 }
 
@@ -79,7 +102,10 @@ fn log_now_and_then(bar: WeakProgressBar) {
             let seconds = bar.elapsed().as_secs();
             message::status(
                 "Measuring",
-                &format!("{done} of {all} done after {seconds} s"),
+                &format!(
+                    "{done} of {all} done after {seconds} s; running {}",
+                    bar.message()
+                ),
             );
         }
     });
@@ -136,10 +162,6 @@ impl Running {
         Self { spinner }
     }
 
-    pub fn relay(&self) -> Arc<dyn Relay> {
-        self.spinner.clone()
-    }
-
     /// Reports that one of several runs has ended.
     pub fn step_done(&self, label: &str, done: usize, total: usize) {
         let progress = format!("{done} of {total} runs done");
@@ -151,17 +173,17 @@ impl Running {
 }
 
 /// The program's output passes through here, so that the spinner keeps out of its way.
-impl Relay for Mutex<Spinner> {
+impl Relay for Running {
     fn takes_output(&self) -> bool {
         io::stderr().is_terminal()
     }
 
     fn output(&self, bytes: &[u8]) {
-        lock(self).print(bytes);
+        lock(&self.spinner).print(bytes);
     }
 
     fn hint(&self, text: &str) {
-        let spinner = lock(self);
+        let spinner = lock(&self.spinner);
         spinner.hide();
         message::hint(text);
         spinner.bar.set_message(printable::line(text).into_owned());

@@ -9,13 +9,13 @@ use indexmap::IndexSet;
 use super::build_options::BuildArgs;
 use super::options::ReportArgs;
 use super::{Usage, message};
+use crate::job::Runnable;
 use crate::profile::{meta_key, needs_branch_sim, needs_cache_sim};
-use crate::record::sweep::Variable;
+use crate::query::sweep::runs::Variable;
 use crate::record::{
-    Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Settings, Stacks, Target, Tool,
+    Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Settings, Stacks, Target, Tool,
     UNASKED_STACK_DEPTH, Valgrind,
 };
-use crate::workflow::Runnable;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]
@@ -295,7 +295,14 @@ impl RunArgs {
 
     pub fn runnable(&self, settings: Settings) -> Result<Runnable> {
         let valgrind = Valgrind::find(self.valgrind.as_deref())?;
-        Ok(Runnable { valgrind, settings })
+        let target = self.target();
+        let project = Project::find(target.manifest.as_deref());
+        Ok(Runnable {
+            valgrind,
+            settings,
+            target,
+            project,
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Parser;
@@ -50,6 +51,14 @@ pub struct SuiteArgs {
     /// Set a variable for the benchmarks, which get no others of yours
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair, help_heading = "Run")]
     env: Vec<(String, String)>,
+    /// Fail a benchmark if one run of it takes longer
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        default_value = "1800",
+        help_heading = "Run"
+    )]
+    timeout: NonZero<u64>,
     /// The valgrind to use [default: from PATH]
     #[arg(long, value_name = "PATH", help_heading = "Run")]
     valgrind: Option<PathBuf>,
@@ -107,12 +116,12 @@ impl SuiteArgs {
             skipped: [self.filters.skip.clone(), more.skip].concat(),
             environment: self.env.clone(),
             meta: Meta::new(),
-            jobs: self.jobs(),
+            timeout: Duration::from_secs(self.timeout.get()),
         })
     }
 
     /// As in cargo, a negative number leaves that many cores free.
-    fn jobs(&self) -> NonZero<usize> {
+    pub fn jobs(&self) -> NonZero<usize> {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let jobs = match self.build.jobs.as_deref().map(str::parse::<isize>) {
             Some(Ok(jobs @ 1..)) => jobs.unsigned_abs(),

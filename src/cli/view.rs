@@ -11,7 +11,7 @@ use super::output::{OutputArgs, Printer};
 use super::{Outcome, Usage, message};
 use crate::profile::{Detail, Reading};
 use crate::query::compare::diff::{self, DiffOptions};
-use crate::query::compare::gate::{Gate, Judgement};
+use crate::query::gate::{Gate, Judgement};
 use crate::query::top::{self, TopOptions, inlining_hint};
 use crate::session::{Session, SourceOptions};
 

@@ -26,7 +26,7 @@ pub use subject::NameAndPlace;
 pub use table::{Reader, Role, Table};
 
 use crate::query::Answer;
-use crate::query::compare::violation::Violation;
+use crate::query::gate::Violation;
 
 /// The version of every report's JSON. Adding a field does not change it.
 const SCHEMA: u32 = 1;

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -54,4 +54,23 @@ pub fn copy_with_age(from: &Path, to: &Path) -> io::Result<()> {
         fs::copy(from, to)?;
     }
     File::open(to)?.set_modified(metadata.modified()?)
+}
+
+/// The file itself, or all that a folder holds, in a fixed order. Links to folders are not followed,
+/// and neither are git's own folders or caches such as cargo's `target`.
+pub fn files_under(path: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    let mut pending = vec![path.to_owned()];
+    while let Some(next) = pending.pop() {
+        if !next.is_dir() {
+            files.push(next);
+        } else if next == path
+            || !(next.is_symlink() || next.ends_with(".git") || next.join("CACHEDIR.TAG").exists())
+        {
+            let entries = fs::read_dir(next).into_iter().flatten().flatten();
+            pending.extend(entries.map(|entry| entry.path()));
+        }
+    }
+    files.sort();
+    files
 }

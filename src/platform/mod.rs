@@ -2,7 +2,6 @@
 
 mod files;
 mod input;
-mod opened_files;
 mod pipeline;
 mod process;
 mod signals;
@@ -15,10 +14,10 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use bstr::ByteSlice;
 
 pub use files::{
-    copy_with_age, forbids_code, is_executable, is_readable_within, ordinary_permissions,
+    copy_with_age, files_under, forbids_code, is_executable, is_readable_within,
+    ordinary_permissions,
 };
 pub use input::RepeatableInput;
-pub use opened_files::OpenedFiles;
 pub use pipeline::{PagerPlace, find_pager, pipes_to_color_pager};
 pub use process::{
     adopt_orphans, await_exit, exec, exec_tethered, kill_children, kill_with_descendants,

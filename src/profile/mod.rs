@@ -14,6 +14,7 @@ mod ids;
 mod inlining;
 mod instructions;
 mod kind;
+mod ledger;
 mod matrix;
 mod provenance;
 mod strings;
@@ -35,9 +36,11 @@ pub use inlining::{
 };
 pub use instructions::{Instruction, InstructionCall, Instructions, MachineCode};
 pub use kind::{Kind, dhat_event};
+pub use ledger::{Ledger, LedgerLine};
 pub use matrix::{add_costs, add_row, scatter_add};
 pub use provenance::{
-    Iteration, Meta, Provenance, Recording, TIMED_REGION, Warning, WarningKind, meta_key,
+    ALLOCATIONS, INSTRUCTIONS, Iteration, Meta, Provenance, Recording, TIMED_REGION, Warning,
+    WarningKind, meta_key,
 };
 pub use strings::{Strings, UNKNOWN};
 

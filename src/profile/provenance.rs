@@ -9,6 +9,11 @@ use super::Kind;
 /// Facts about a run, such as its target and its commit.
 pub type Meta = BTreeMap<String, String>;
 
+/// The event that callgrind and cachegrind always count.
+pub const INSTRUCTIONS: &str = "Ir";
+/// What a limit calls the count of allocations.
+pub const ALLOCATIONS: &str = "allocations";
+
 /// The part that is measured of a benchmark whose harness times it.
 pub const TIMED_REGION: &str = "the timed region";
 

@@ -11,6 +11,7 @@ pub mod compare;
 pub mod cycles;
 pub mod explain;
 pub mod function;
+pub mod gate;
 pub mod history;
 pub mod measures;
 pub mod options;
@@ -27,7 +28,7 @@ pub mod warnings;
 use crate::analysis::select::pattern::PatternError;
 use crate::profile::{EventError, Profile};
 use crate::session::Session;
-use compare::violation::Violation;
+use gate::Violation;
 use options::Order;
 
 #[derive(Debug, thiserror::Error)]

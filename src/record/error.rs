@@ -126,7 +126,7 @@ pub enum RecordError {
     #[error("in {path}, {problem}")]
     Manifest { path: PathBuf, problem: String },
 
-    #[error("cannot list the benchmarks of `{target}`: {cause}\nCheck that `cargo bench` works")]
+    #[error("cannot list the benchmarks of `{target}`: {cause}")]
     CannotList { target: String, cause: String },
 
     #[error("the run was interrupted, and what it was measuring was not saved")]
@@ -160,8 +160,11 @@ fn suggest(nearest: &IndentedList) -> String {
 
 /// Completes "cannot …" for a failed system call.
 pub fn cannot(action: impl Into<String>) -> impl FnOnce(io::Error) -> RecordError {
-    move |cause| RecordError::Io {
-        action: action.into(),
-        cause,
+    move |cause| match cause.kind() {
+        io::ErrorKind::TimedOut => RecordError::BenchmarkFailed(cause.to_string()),
+        _ => RecordError::Io {
+            action: action.into(),
+            cause,
+        },
     }
 }

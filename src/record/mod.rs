@@ -15,19 +15,14 @@ pub mod sweep;
 mod tool;
 
 pub use build::cargo::{DESCRIBE_COMMAND, compiler_command, describe_launch, is_started_by_build};
-pub use build::inputs::Inputs;
 pub use build::project::{NoProject, Project};
 pub use build::target::{Kind, Selection, Target};
 pub use error::RecordError;
-pub use git::{
-    Acceptance, Checkout, CommitRange, LoggedCommit, Revision, changed_files, path_in_repository,
-};
+pub use git::{Checkout, CommitRange, Revision, changed_files, path_in_repository};
 pub use process::interrupts::Interrupts;
 pub use process::stdin::Stdin;
 pub use process::supervise::{Relay, TETHER_COMMAND};
 pub use recorder::{Invocation, Recorder};
 pub use tool::chains::kept_file;
-pub use tool::settings::{
-    Cache, DEFAULT_STACK_DEPTH, INSTRUCTIONS, Settings, Stacks, Tool, UNASKED_STACK_DEPTH,
-};
+pub use tool::settings::{Cache, DEFAULT_STACK_DEPTH, Settings, Stacks, Tool, UNASKED_STACK_DEPTH};
 pub use tool::valgrind::Valgrind;

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::printable;
 use crate::analysis::code::ledger::Culprit;
 use crate::notation::{Unit, counted};
-use crate::query::compare::violation::Violation;
+use crate::query::gate::Violation;
 
 /// GitHub shows no more annotations of one kind for a step.
 const MOST_OF_A_KIND: usize = 10;

@@ -4,59 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Input, OpenError, suite};
 use crate::profile::Warning;
-use crate::record::{NoProject, Project};
-use crate::store::{Condition, Found, LATEST, PREVIOUS, PickedBy, Run, Runs, Store};
-
-/// What decides where runs are saved.
-#[derive(Clone, Debug, Default)]
-pub struct StoreChoice {
-    /// The store's folder, if the user names one.
-    pub folder: Option<PathBuf>,
-    /// The project's `Cargo.toml`, if it is not the one around the current folder.
-    pub manifest: Option<PathBuf>,
-}
-
-impl StoreChoice {
-    /// The variable that moves the store.
-    pub const VARIABLE: &str = "CARGO_PROFILER_STORE";
-
-    /// The project, if there is one. A manifest that the user names must be one.
-    pub fn project(&self) -> Result<Option<Project>, OpenError> {
-        match Project::find(self.manifest.as_deref()) {
-            Ok(project) => Ok(Some(project)),
-            Err(NoProject(reason)) if self.manifest.is_some() => Err(OpenError::NoProject(reason)),
-            Err(_) => Ok(None),
-        }
-    }
-
-    /// The named store, or else that of the project.
-    pub fn find(&self) -> Result<Store, OpenError> {
-        // Asking cargo takes longer than most reports, so it is asked only if need be.
-        if self.named().is_some() {
-            return self.for_project(None);
-        }
-        self.for_project(self.project()?.as_ref())
-    }
-
-    /// The named store, or else that of the project, or else one in the user's cache folder.
-    pub fn for_project(&self, project: Option<&Project>) -> Result<Store, OpenError> {
-        let folder = match (self.named(), project) {
-            (Some(folder), _) => folder.to_owned(),
-            (None, Some(project)) => project.store_folder(),
-            (None, None) => dirs::cache_dir()
-                .ok_or(OpenError::NoStore)?
-                .join("cargo-profiler"),
-        };
-        Ok(Store { folder })
-    }
-
-    /// An empty name, as from a variable that is set to nothing, is no name.
-    fn named(&self) -> Option<&Path> {
-        self.folder
-            .as_deref()
-            .filter(|folder| !folder.as_os_str().is_empty())
-    }
-}
+use crate::store::{Condition, Found, LATEST, PREVIOUS, PickedBy, Run, Runs, StoreChoice};
 
 /// Where to look for saved runs, and which of them count.
 #[derive(Clone, Debug, Default)]

@@ -2,6 +2,7 @@
 
 mod input;
 mod lookup;
+pub mod pairing;
 mod suite;
 mod summand;
 pub mod workloads;
@@ -11,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
 pub use input::{Input, Reader};
-pub use lookup::{Lookup, StoreChoice};
+pub use lookup::Lookup;
 
 use crate::analysis::select::pattern::IndentedList;
 use crate::analysis::{Analysis, Siblings};
@@ -30,10 +31,6 @@ pub enum OpenError {
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{} holds no profile; name a file such as `callgrind.out.1234`", .0.display())]
     EmptyFolder(PathBuf),
-    #[error("there is no cache folder for saved runs; name one with `--store DIR`")]
-    NoStore,
-    #[error("cannot find the project: {0}; check `--manifest-path`")]
-    NoProject(String),
     #[error("`--benchmark` needs a suite, and this run is none; `cargo profiler bench` saves one")]
     NoSuite,
     #[error("{problem}:{list}")]
@@ -57,14 +54,16 @@ pub struct SourceOptions {
     pub confine_to: Option<Vec<PathBuf>>,
 }
 
-/// A profile, its analysis, and the way to its source files. It is `Send + Sync`.
+/// A profile, its analysis, and the way to its source files. It is `Send + Sync`, and its clones
+/// share all of that.
+#[derive(Clone)]
 pub struct Session {
     profile: Arc<Profile>,
     /// Empty for a profile that was not opened from inputs.
     summands: Arc<[Summand]>,
     source_options: SourceOptions,
-    analysis: OnceLock<Analysis>,
-    analysis_by_name: OnceLock<Analysis>,
+    analysis: Arc<OnceLock<Analysis>>,
+    analysis_by_name: Arc<OnceLock<Analysis>>,
 }
 
 impl Session {
@@ -73,8 +72,8 @@ impl Session {
             profile: Arc::new(profile),
             summands: Arc::default(),
             source_options: SourceOptions::default(),
-            analysis: OnceLock::new(),
-            analysis_by_name: OnceLock::new(),
+            analysis: Arc::default(),
+            analysis_by_name: Arc::default(),
         }
     }
 
@@ -109,8 +108,8 @@ impl Session {
             profile: Arc::clone(&self.profile),
             summands: Arc::clone(&self.summands),
             source_options,
-            analysis: OnceLock::new(),
-            analysis_by_name: OnceLock::new(),
+            analysis: Arc::default(),
+            analysis_by_name: Arc::default(),
         }
     }
 
@@ -173,6 +172,7 @@ impl Session {
         match self.summands.first().map(|summand| &summand.input) {
             Some(Input::Run(found)) => match &found.run.record.name {
                 Some(name) => format!("run `{name}`"),
+                None if found.picked_by == PickedBy::Measuring => "the new run".to_owned(),
                 // A run outside its store has no id.
                 None if found.run.id == 0 => found.run.folder.display().to_string(),
                 None => format!("run {}", found.run.id),
@@ -182,12 +182,12 @@ impl Session {
         }
     }
 
-    /// Whether both are the same saved run.
     /// Which iteration of a benchmark was counted. `None` for a test or a whole program.
     pub fn iteration(&self) -> Option<Iteration> {
         Circumstances::of(&self.profile().provenance.recording).iteration
     }
 
+    /// Whether both are the same saved run.
     pub fn is_same_run(&self, other: &Self) -> bool {
         let (Some(one), Some(another)) = (self.first_run(), other.first_run()) else {
             return false;

@@ -6,7 +6,7 @@
 use indexmap::IndexMap;
 
 use super::summand::Summand;
-use super::{Input, Session};
+use super::{Input, Session, pairing};
 use crate::analysis::Costs;
 use crate::analysis::groups::stable::Rename;
 use crate::profile::{Recording, meta_key};
@@ -43,7 +43,7 @@ impl<'a> Workload<'a> {
         summands.map(|summand| summand.input.clone()).collect()
     }
 
-    fn benchmark(&self) -> Option<&'a Benchmark> {
+    pub fn benchmark(&self) -> Option<&'a Benchmark> {
         let Input::Run(found) = &self.summands[0].input else {
             return None;
         };
@@ -121,10 +121,10 @@ pub enum Pairing<'a> {
 pub fn pair<'a>(old: &'a Session, new: &'a Session, renames: &[Rename]) -> Pairing<'a> {
     let (old, new) = (split(&old.summands), split(&new.summands));
     let mut pairs = Vec::new();
+    let (old, new) = take_benchmarks(old, new, renames, &mut pairs);
     let (old, new) = take_pairs(old, new, Workload::chosen_name, &mut pairs);
     let (old, new) = (merge_by_command(old), merge_by_command(new));
     let (old, new) = take_pairs(old, new, Workload::command, &mut pairs);
-    let (old, new) = take_renamed(old, new, renames, &mut pairs);
 
     let has_one_each = pairs.len() + old.len() <= 1 && pairs.len() + new.len() <= 1;
     if has_one_each || (pairs.is_empty() && (may_be_sum(&old) || may_be_sum(&new))) {
@@ -184,29 +184,35 @@ fn take_pairs<'a>(
     (unpaired, new)
 }
 
-/// The same for benchmarks that `--rename` leads to one another.
-fn take_renamed<'a>(
-    mut old: Vec<Workload<'a>>,
+/// The same for the benchmarks of two suites.
+fn take_benchmarks<'a>(
+    old: Vec<Workload<'a>>,
     new: Vec<Workload<'a>>,
     renames: &[Rename],
     pairs: &mut Vec<Pair<'a>>,
 ) -> (Vec<Workload<'a>>, Vec<Workload<'a>>) {
+    let benchmarks = |side: &[Workload<'a>]| -> Option<Vec<&Benchmark>> {
+        side.iter().map(Workload::benchmark).collect()
+    };
+    let (Some(earlier), Some(later)) = (benchmarks(&old), benchmarks(&new)) else {
+        return (old, new);
+    };
+    let mut old: Vec<Option<Workload>> = old.into_iter().map(Some).collect();
     let mut unpaired = Vec::new();
-    for workload in new {
-        let is_its_former = |other: &Workload| match (other.benchmark(), workload.benchmark()) {
-            (Some(former), Some(benchmark)) => former.is_renamed_to(benchmark, renames),
-            _ => false,
-        };
-        match old.iter().position(is_its_former) {
+    for (workload, partner) in new
+        .into_iter()
+        .zip(pairing::pair(&earlier, &later, renames))
+    {
+        match partner {
             Some(index) => pairs.push(Pair {
                 name: workload.name(),
-                old: Some(old.remove(index)),
+                old: old[index].take(),
                 new: Some(workload),
             }),
             None => unpaired.push(workload),
         }
     }
-    (old, unpaired)
+    (old.into_iter().flatten().collect(), unpaired)
 }
 
 /// Forks of a program have its command, and no name by which they could be paired one by one.

@@ -2,7 +2,7 @@
 //!
 //! An entry is one file, written in one step, and no limit on runs applies to it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -11,10 +11,8 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::run::{read_packed, write_packed};
-use super::{Benchmark, Store, StoreError, SuiteOrigin};
-use crate::analysis::code::ledger::Ledger;
-use crate::analysis::heap::allocations::ALLOCATIONS;
-use crate::profile::Iteration;
+use super::{Benchmark, Store, StoreError, SuiteTarget};
+use crate::profile::{ALLOCATIONS, Iteration, Ledger};
 
 const INDEX_VERSION: u64 = 1;
 
@@ -22,21 +20,19 @@ const INDEX_VERSION: u64 = 1;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct IndexEntry {
     version: u64,
-    pub origin: SuiteOrigin,
+    pub origin: Origin,
     /// Why the commit has no benchmarks.
     pub error: Option<String>,
     pub benchmarks: Vec<IndexedBenchmark>,
-    /// `None` where it is not known.
-    pub footprint: Option<Footprint>,
+    #[serde(default)]
+    pub targets: Vec<SuiteTarget>,
 }
 
-/// All that the counts depend on. Another commit with the same needs no measuring.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Footprint {
-    /// A checksum of the programs, and of how they are started.
-    pub programs: u64,
-    /// The files and folders that they opened, from the root of the repository.
-    pub opened: BTreeSet<PathBuf>,
+pub struct Origin {
+    pub commit: String,
+    /// Of the circumstances in which it was measured.
+    pub checksum: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,29 +45,39 @@ pub struct IndexedBenchmark {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Counts {
-    pub totals: IndexMap<String, i64>,
-    pub allocations: Option<i64>,
+    #[serde(flatten)]
+    pub totals: Totals,
     pub iteration: Option<Iteration>,
+    /// What a second run counted, if there was one. It is empty if that run failed.
+    #[serde(default)]
+    pub repeat: Option<Totals>,
     pub lines: Ledger,
 }
 
-impl Counts {
-    /// The true spelling of an event, or of `allocations`, and its count.
-    pub fn of(&self, event: &str) -> Option<(&str, i64)> {
-        let totals = self
-            .totals
-            .iter()
-            .map(|(name, &total)| (name.as_str(), total));
-        let mut all = totals.chain(self.allocations.map(|count| (ALLOCATIONS, count)));
-        all.find(|(name, _)| name.eq_ignore_ascii_case(event))
-    }
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Totals {
+    #[serde(rename = "totals")]
+    pub events: IndexMap<String, i64>,
+    pub allocations: Option<i64>,
 }
 
-impl Footprint {
-    /// `changed` may be a submodule, which has files in it.
-    pub fn includes(&self, changed: &Path) -> bool {
-        let mut opened = self.opened.iter();
-        opened.any(|path| changed.starts_with(path) || path.starts_with(changed))
+impl Totals {
+    /// The true spelling of an event, or of `allocations`, and its count.
+    pub fn get(&self, wanted: &str) -> Option<(&str, i64)> {
+        self.all()
+            .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+    }
+
+    pub fn first(&self) -> Option<(&str, i64)> {
+        self.all().next()
+    }
+
+    fn all(&self) -> impl Iterator<Item = (&str, i64)> {
+        let events = self
+            .events
+            .iter()
+            .map(|(name, &total)| (name.as_str(), total));
+        events.chain(self.allocations.map(|count| (ALLOCATIONS, count)))
     }
 }
 
@@ -82,13 +88,14 @@ impl IndexedBenchmark {
 }
 
 impl IndexEntry {
-    pub fn new(origin: SuiteOrigin) -> Self {
+    pub fn new(commit: &str, checksum: u64) -> Self {
+        let commit = commit.to_owned();
         Self {
             version: INDEX_VERSION,
-            origin,
+            origin: Origin { commit, checksum },
             error: None,
             benchmarks: Vec::new(),
-            footprint: None,
+            targets: Vec::new(),
         }
     }
 
@@ -109,14 +116,8 @@ impl IndexEntry {
 }
 
 impl Store {
-    /// Where `history` keeps the suites of a range's two ends, apart from the user's runs.
-    pub fn for_history(&self) -> Self {
-        let folder = self.folder.join("history");
-        Self { folder }
-    }
-
     fn index_folder(&self, commit: &str) -> PathBuf {
-        self.for_history().folder.join("index").join(commit)
+        self.folder.join("history/index").join(commit)
     }
 
     /// An entry that cannot be read is left out, and so is measured again.

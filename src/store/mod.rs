@@ -4,7 +4,9 @@
 //! second process can leave half of one, or touch an earlier one.
 
 mod condition;
+mod coverage;
 mod index;
+mod location;
 mod name;
 mod query;
 mod retention;
@@ -21,11 +23,13 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 pub use condition::Condition;
-pub use index::{Counts, Footprint, IndexEntry, IndexedBenchmark};
+pub use coverage::{Coverage, SuiteTarget, TargetState};
+pub use index::{Counts, IndexEntry, IndexedBenchmark, Totals};
+pub use location::{StoreChoice, Workspace};
 pub use name::{LATEST, PREVIOUS, RunName};
 pub use query::{Found, PickedBy, Runs};
 pub use run::{Record, Run};
-pub use suite::{Benchmark, FIRST_ITERATION, Harness, SuiteOrigin};
+pub use suite::{Benchmark, FIRST_ITERATION, Harness, benchmark_folder};
 pub use target_name::TargetName;
 
 use crate::parse::ParseError;
@@ -64,6 +68,10 @@ pub enum StoreError {
     NoMatch,
     #[error("there is no earlier successful run of this target to be `previous`; record one more")]
     NoPrevious,
+    #[error("there is no cache folder for saved runs; name one with `--store DIR`")]
+    NoStore,
+    #[error("cannot find the project: {0}; check `--manifest-path`")]
+    NoProject(String),
     #[error("the benchmark `{name}` has no profile, because it failed: {error}")]
     FailedBenchmark { name: String, error: String },
     #[error(transparent)]
@@ -106,11 +114,15 @@ pub struct Staged {
 
 impl Staged {
     /// It can be read for as long as this lasts, and has no id.
-    pub fn as_run(&self) -> Run {
-        Run {
+    pub fn found(&self) -> Found {
+        let run = Run {
             id: 0,
             folder: self.staging.path().to_owned(),
             record: self.record.clone(),
+        };
+        Found {
+            picked_by: PickedBy::Measuring,
+            ..run.into()
         }
     }
 }
@@ -163,25 +175,6 @@ impl Store {
         let _ = fs::remove_file(folder.join(LOCK));
         self.clean_up();
         Ok(Run { id, folder, record })
-    }
-
-    /// Saves a copy of another store's run, without its name.
-    pub fn import(&self, run: &Run) -> Result<Run, StoreError> {
-        let staging = self.stage()?;
-        platform::copy_with_age(&run.folder, staging.path())
-            .map_err(|error| StoreError::io(staging.path(), error))?;
-        let mut record = run.record.clone();
-        record.name = None;
-        self.commit(Staged { staging, record })
-    }
-
-    /// Writes a saved run's record anew. If that gives it a name, an older run loses it.
-    pub fn update(&self, run: &Run) -> Result<(), StoreError> {
-        run.record
-            .write(&run.folder)
-            .map_err(|error| StoreError::io(&run.folder, error))?;
-        self.clean_up();
-        Ok(())
     }
 
     /// Renames `folder` to the id after the highest one, and returns that id.

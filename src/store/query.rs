@@ -34,8 +34,10 @@ pub struct Found {
 /// How a run was picked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PickedBy {
-    /// By its name, its id, its folder or its commit.
+    /// By its name, its id or its folder.
     Name,
+    /// It has just been made, and is not saved yet.
+    Measuring,
     Latest,
     Previous,
 }

@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Benchmark, StoreError, SuiteOrigin};
+use super::{Benchmark, Coverage, StoreError, SuiteTarget};
 use crate::parse::Parser;
 use crate::platform;
 use crate::profile::{Circumstances, DebugInfo, Detail, Kind, Meta, Recording};
@@ -50,9 +50,8 @@ pub struct Record {
     /// Only a suite has these, and it has no files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub benchmarks: Vec<Benchmark>,
-    /// Only a suite of an unchanged checkout has this.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub origin: Option<SuiteOrigin>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<SuiteTarget>,
 }
 
 impl Record {
@@ -71,19 +70,28 @@ impl Record {
             recording,
             failed_gate: false,
             benchmarks: Vec::new(),
-            origin: None,
+            targets: Vec::new(),
         }
     }
 
+    /// A suite that has not been measured yet.
     pub fn of_suite(
         benchmarks: Vec<Benchmark>,
-        totals: IndexMap<String, i64>,
+        targets: Vec<SuiteTarget>,
         recording: Recording,
     ) -> Self {
         Self {
             version: SUITE_VERSION,
             benchmarks,
-            ..Self::new(Vec::new(), totals, recording)
+            targets,
+            ..Self::new(Vec::new(), IndexMap::new(), recording)
+        }
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        Coverage {
+            selection: self.circumstances().selection,
+            targets: self.targets.clone(),
         }
     }
 

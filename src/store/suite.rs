@@ -4,14 +4,11 @@
 //! is a numbered folder inside it. So one rename saves a suite whole, and names, ids and retention
 //! treat it as one run.
 
-use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Run, Staging, StoreError, TargetName};
-use crate::analysis::groups::stable::{Rename, renamed};
+use super::{Run, StoreError, TargetName};
 use crate::profile::Iteration;
 
 /// The folder, inside that of a benchmark's steady run, with the run of its first iteration.
@@ -55,65 +52,25 @@ pub struct Benchmark {
 }
 
 impl Benchmark {
-    /// Whether two suites mean the same benchmark. A target's name gains its package once the
-    /// workspace has a second member, and that makes no difference.
+    /// Whether two suites mean the same benchmark.
     pub fn is_same(&self, other: &Self) -> bool {
         self.name == other.name
             && self.package == other.package
-            && self.target.kind == other.target.kind
-            && self.target.name == other.target.name
+            && self.target.is_same(&other.target)
     }
 
     /// Its name, with its target if another of these has the same name.
-    pub fn label_among<'a>(&self, all: impl Iterator<Item = &'a Self>) -> String {
-        if all.filter(|other| other.name == self.name).count() > 1 {
+    pub fn label_among(&self, all: &[&Self]) -> String {
+        if all.iter().filter(|other| other.name == self.name).count() > 1 {
             return format!("{} ({})", self.name, self.target);
         }
         self.name.clone()
     }
-
-    pub fn is_earlier_form_of(&self, new: &Self, renames: &[Rename]) -> bool {
-        self.is_same(new) || (!renames.is_empty() && self.is_renamed_to(new, renames))
-    }
-
-    /// Whether `--rename` makes this the later one, by its name or by that of its target.
-    pub fn is_renamed_to(&self, new: &Self, renames: &[Rename]) -> bool {
-        // A rename such as `s/parse/parse_fast/` also matches the new name, and must not spoil it.
-        let becomes = |old: &str, new: &str| {
-            let rewritten = renamed(old, renames);
-            old == new || rewritten == new || rewritten == renamed(new, renames)
-        };
-        self.package == new.package
-            && becomes(&self.name, &new.name)
-            && becomes(&self.target.name, &new.target.name)
-    }
 }
 
-/// What a suite was built from, and how. This says whether it can stand in for a new measurement
-/// of its commit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SuiteOrigin {
-    pub commit: String,
-    /// The packages that cargo takes unless it is told others.
-    pub packages: Vec<String>,
-    /// The names of the variables that the build read.
-    pub variables: BTreeSet<String>,
-    /// Of their values, of the files that the build took from outside the commit, and of the set-up
-    /// that measured it.
-    pub checksum: u64,
-}
-
-fn benchmark_folder(suite: &Path, index: usize) -> PathBuf {
+/// Where in a suite's folder the run of the benchmark with this index is.
+pub fn benchmark_folder(suite: &Path, index: usize) -> PathBuf {
     suite.join((index + 1).to_string())
-}
-
-impl Staging {
-    /// Makes the folder for the run of the benchmark with this index.
-    pub fn add_benchmark(&self, index: usize) -> Result<PathBuf, StoreError> {
-        let folder = benchmark_folder(self.path(), index);
-        fs::create_dir(&folder).map_err(|error| StoreError::io(&folder, error))?;
-        Ok(folder)
-    }
 }
 
 impl Run {

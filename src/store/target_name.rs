@@ -23,6 +23,11 @@ impl TargetName {
             name: name.to_owned(),
         }
     }
+
+    /// A name gains its package once the workspace has a second member, which makes no difference.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.name == other.name
+    }
 }
 
 impl fmt::Display for TargetName {

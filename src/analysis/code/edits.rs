@@ -73,13 +73,27 @@ impl Edits {
 fn new_numbers(old: &str, new: &str) -> Vec<Option<u32>> {
     let old: Vec<&str> = old.lines().map(str::trim).collect();
     let new: Vec<&str> = new.lines().map(str::trim).collect();
+    let mut partners = pair_lines(&old, &new);
+    // The compiler puts some instructions on line 1 for lack of a better line. Their cost stays on
+    // line 1, wherever the text of that line has gone.
+    if !new.is_empty() && old.first().is_some_and(|&first| holds_no_code(first)) {
+        partners[0] = Some(0);
+    }
+    partners
+        .into_iter()
+        .map(|to| Some(to? as u32 + 1))
+        .collect()
+}
+
+/// For each of `old`, the index of the same line in `new`.
+pub fn pair_lines(old: &[&str], new: &[&str]) -> Vec<Option<usize>> {
     let mut pairing = Pairing {
         partner: vec![None; old.len()],
         is_taken: vec![false; new.len()],
     };
 
     let mut changed = Vec::new();
-    for operation in capture_diff_slices(Algorithm::Patience, &old, &new) {
+    for operation in capture_diff_slices(Algorithm::Patience, old, new) {
         let (tag, before, after) = operation.as_tag_tuple();
         if tag == DiffTag::Equal {
             for (from, to) in before.zip(after) {
@@ -89,21 +103,13 @@ fn new_numbers(old: &str, new: &str) -> Vec<Option<u32>> {
             changed.push((before, after));
         }
     }
-    pairing.pair_moved(&old, &new);
+    pairing.pair_moved(old, new);
     for (before, after) in changed {
         for from in before {
             pairing.pair_with_likest(from, old[from], after.clone().map(|to| (to, new[to])));
         }
     }
-
-    // The compiler puts some instructions on line 1 for lack of a better line. Their cost stays on
-    // line 1, wherever the text of that line has gone.
-    if !new.is_empty() && old.first().is_some_and(|&first| holds_no_code(first)) {
-        pairing.partner[0] = Some(0);
-    }
-
-    let partners = pairing.partner.into_iter();
-    partners.map(|to| Some(to? as u32 + 1)).collect()
+    pairing.partner
 }
 
 fn holds_no_code(line: &str) -> bool {

@@ -1,45 +1,19 @@
-//! What each of the user's lines costs, in a form that is small and needs no profile.
-//!
-//! Two ledgers are compared by the text of their lines, so an edit that moves a line is no change.
+//! Makes the [`Ledger`] of a profile, and finds the lines whose cost differs between two.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
-use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+use super::edits;
 use crate::analysis::groups::{self, Key};
-use crate::analysis::heap::allocations::ALLOCATIONS;
 use crate::analysis::{Analysis, Figure};
-use crate::profile::{FileId, Measure};
+use crate::profile::{ALLOCATIONS, FileId, Ledger, LedgerLine, Measure};
 
 const MOST_CULPRITS: usize = 5;
 /// A line is a culprit if it moved by at least one part in this many of the line that moved most.
 const LEAST_SHARE: i64 = 20;
-/// How alike two lines must be, from 0 to 1, for one to count as an edit of the other.
-const LEAST_LIKENESS: f64 = 0.6;
-
-/// The lines of each file, in order. It is stored in the index of `history`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Ledger(BTreeMap<String, Vec<LedgerLine>>);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct LedgerLine {
-    /// Zero for the cost in a file that has no line.
-    line: u32,
-    source: Option<String>,
-    /// By event, with `allocations` among them. A cost of zero is left out.
-    costs: IndexMap<String, i64>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    estimated: bool,
-    #[serde(skip)]
-    function: String,
-    /// In the first event, with all that the line calls.
-    #[serde(skip)]
-    inclusive: i64,
-}
 
 /// A line whose cost has changed.
 #[derive(Clone, Debug)]
@@ -189,53 +163,28 @@ fn is_edited(pair: Pair) -> bool {
     }
 }
 
-fn likeness(old: &LedgerLine, new: &LedgerLine) -> f64 {
-    match (&old.source, &new.source) {
-        (Some(old), Some(new)) => strsim::sorensen_dice(old, new),
-        _ => 0.0,
-    }
-}
-
-/// Lines are paired in order first, which keeps twins apart. What is left may have been moved, or
-/// else edited.
+/// Lines are paired by their text, so that one that has only moved is no change.
 fn pair_up<'a>(old: &'a [LedgerLine], new: &'a [LedgerLine]) -> Vec<Pair<'a>> {
-    let has_texts = [old, new]
-        .iter()
-        .all(|side| side.iter().any(|it| it.source.is_some()));
-    let key = |line: &'a LedgerLine| {
-        line.source
-            .as_deref()
-            .filter(|_| has_texts)
-            .ok_or(line.line)
+    let has_text = |side: &[LedgerLine]| side.iter().any(|line| line.source.is_some());
+    let texts = |side: &'a [LedgerLine]| -> Vec<&str> {
+        side.iter()
+            .map(|line| line.source.as_deref().unwrap_or_default())
+            .collect()
     };
-    let [old_keys, new_keys] = [old, new].map(|side| Vec::from_iter(side.iter().map(key)));
+    let partners = if has_text(old) && has_text(new) {
+        edits::pair_lines(&texts(old), &texts(new))
+    } else {
+        let with_number = |line: &LedgerLine| new.iter().position(|other| other.line == line.line);
+        old.iter().map(with_number).collect()
+    };
 
-    let mut pairs = Vec::new();
-    let (mut removed, mut added) = (Vec::new(), Vec::new());
-    for step in capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
-        let (old, new) = (&old[step.old_range()], &new[step.new_range()]);
-        if matches!(step, DiffOp::Equal { .. }) {
-            pairs.extend(old.iter().map(Some).zip(new.iter().map(Some)));
-        } else {
-            removed.extend(old);
-            added.extend(new);
+    let mut pairs: Vec<Pair> = new.iter().map(|line| (None, Some(line))).collect();
+    for (line, partner) in old.iter().zip(partners) {
+        match partner {
+            Some(index) => pairs[index].0 = Some(line),
+            None => pairs.push((Some(line), None)),
         }
     }
-    added.retain(|&line| {
-        let moved = removed.iter().position(|&other| key(other) == key(line));
-        pairs.extend(moved.map(|index| (Some(removed.remove(index)), Some(line))));
-        moved.is_none()
-    });
-    for line in added {
-        let likenesses = removed
-            .iter()
-            .map(|other| likeness(other, line))
-            .enumerate();
-        let closest = likenesses.max_by(|one, other| one.1.total_cmp(&other.1));
-        let edited = closest.filter(|&(_, likeness)| likeness >= LEAST_LIKENESS);
-        pairs.push((edited.map(|(index, _)| removed.remove(index)), Some(line)));
-    }
-    pairs.extend(removed.into_iter().map(|line| (Some(line), None)));
     pairs
 }
 

@@ -9,10 +9,7 @@ use regex::Regex;
 
 use crate::analysis::calls::propagation::Propagation;
 use crate::analysis::{Analysis, Costs, Figure, FunctionId};
-use crate::profile::{Measure, Profile};
-
-/// What a limit calls the count.
-pub const ALLOCATIONS: &str = "allocations";
+use crate::profile::{ALLOCATIONS, Measure, Profile};
 
 /// Rust's shims and its `GlobalAlloc` methods, and the C functions of libc, jemalloc and mimalloc.
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {

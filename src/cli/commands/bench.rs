@@ -13,10 +13,16 @@ use crate::cli::progress::Terminal;
 use crate::cli::run_options::meta_pair;
 use crate::cli::suite_options::{SuiteArgs, describe_jobs};
 use crate::cli::{Outcome, Usage, message};
+use crate::job::{Baseline, Cargo, ChosenLimits, SuiteJob};
 use crate::query::bench;
+use crate::query::gate::Limit;
+use crate::record::Project;
+use crate::record::bench::Manifest;
 use crate::session::SourceOptions;
 use crate::store::RunName;
-use crate::workflow::{Baseline, Job, Subject, Suite};
+
+const NO_LIMITS: &str =
+    "there are no limits, so no regression can fail this job; add `--limit Ir=2%`";
 
 /// Count one warm iteration of each benchmark, and check what changed
 #[derive(clap::Args)]
@@ -86,8 +92,7 @@ impl Args {
                            `--against REV` in place of `--baseline`";
             return Err(Usage(problem.to_owned()).into());
         }
-        let baseline = Baseline::from_flags(self.baseline.take(), self.against.take());
-        if baseline.is_none() {
+        if self.baseline.is_none() && self.against.is_none() {
             self.gate
                 .refuse_growth_limits("`--against REV` or `--baseline NAME`")?;
             if !self.gate.renames.is_empty() && self.gate.limits.is_empty() {
@@ -97,25 +102,43 @@ impl Args {
         let mut request = self.suite.request()?;
         request.meta = self.meta.into_iter().collect();
         let gate = self.gate.into_gate(&self.output);
-        let job = Job::new(self.suite.target(), &self.store.choice(), Terminal)?;
-        let suite = Suite::new(request, &gate, baseline.as_ref(), self.time, &job.own)?;
+        let target = self.suite.target();
+        let project = Project::find(target.manifest.as_deref())?;
+        let manifest = Manifest::read(&project)?;
+        let store = self.store.open(Some(&project))?;
+        let baseline = Baseline::find(self.baseline, self.against, &store, Ok(&project))?;
+        let chosen = ChosenLimits::new(&gate.limits, &manifest, &baseline)?;
+        chosen.add_events(&mut request.settings);
+        let mut cargo = Cargo::new(request, &project, target, manifest, &Terminal)?;
+        cargo.checks_names = chosen.are_the_manifests;
         if self.list {
-            return printer.print(&bench::list(job.list(&suite)?.iter()));
+            return printer.print(&bench::list(cargo.list()?.iter()));
         }
 
-        let done = job.run(&suite, baseline.as_ref(), self.save)?;
+        let job = SuiteJob {
+            baseline,
+            limits: &chosen.limits,
+            renames: &gate.renames,
+            is_timed: self.time || chosen.limits.all().any(Limit::is_on_time),
+            name: self.save,
+            jobs: self.suite.jobs(),
+            store: &store,
+            progress: &Terminal,
+        };
+        let done = job.run(cargo)?;
+
         let mut answer = bench::query(&done.new, done.old.as_ref(), &gate.renames)?;
-        answer.warnings.extend(done.warnings);
-        if self.output.is_for_github() && !suite.has_limits() {
-            let warning =
-                "there are no limits, so no regression can fail this job; add `--limit Ir=2%`";
-            answer.warnings.push(warning.to_owned());
-        }
-        if let Some(judgement) = done.judgement.as_ref().filter(|_| suite.has_limits()) {
-            answer.data.mark(judgement);
+        answer.warnings.extend(job.baseline.warning());
+        answer
+            .warnings
+            .extend(chosen.warnings(&done.run.record.benchmarks));
+        match &done.judgement {
+            Some(judgement) if !chosen.limits.any().is_empty() => answer.data.mark(judgement),
+            _ if self.output.is_for_github() => answer.warnings.push(NO_LIMITS.to_owned()),
+            _ => {}
         }
         let mut outcome = gate::print_judged(&printer, answer, done.judgement)?;
-        // A benchmark that failed decides the exit code, whatever the gate says of the others.
+        // A mistake in a limit leaves no verdict to say that a benchmark has failed.
         if !done.run.succeeded() {
             outcome = Outcome::ProgramFailed;
         }

@@ -11,9 +11,11 @@ use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Terminal;
 use crate::cli::suite_options::{SuiteArgs, describe_jobs};
 use crate::cli::{Outcome, Usage};
+use crate::job::{Baseline, Cargo, ChosenLimits, HistoryJob};
 use crate::query::history::{self, Search};
+use crate::record::bench::Manifest;
+use crate::record::{CommitRange, Project, changed_files};
 use crate::render::trend;
-use crate::workflow::{Job, Suite};
 
 /// Measure the benchmarks at each commit of a range, and find the commits that moved them
 #[derive(clap::Args)]
@@ -58,17 +60,40 @@ impl Args {
         let printer = self.output.open_for_gate()?;
         let plot = self.plot.as_deref().map(OutputFile::check).transpose()?;
         let gate = self.gate.into_gate(&self.output);
-        let job = Job::new(self.suite.target(), &self.store.choice(), Terminal)?;
-        let suite = Suite::new(self.suite.request()?, &gate, None, false, &job.own)?;
+        let target = self.suite.target();
+        let project = Project::find(target.manifest.as_deref())?;
+        let manifest = Manifest::read(&project)?;
+        let mut request = self.suite.request()?;
+        ChosenLimits::new(&gate.limits, &manifest, &Baseline::None)?
+            .add_events(&mut request.settings);
+        let range = CommitRange::find(&self.range, &project)?;
+        let mut cargo = Cargo::new(request, &project, target, manifest, &Terminal)?;
+        cargo.is_quiet = true;
 
-        let search = Search::new(gate.limits.clone(), gate.renames, self.bisect);
-        let history = job.history(&suite, &self.range, search)?;
-        let project = job.own.project()?;
-        let answer = history::query(&history, project);
+        let job = HistoryJob {
+            checksum: cargo.checksum(),
+            jobs: self.suite.jobs(),
+            store: &self.store.open(Some(&project))?,
+            progress: &Terminal,
+        };
+        let search = Search::new(gate.limits, gate.renames, self.bisect);
+        let history = job.run(cargo, range.commits, search)?;
+        let mut answer = history::query(&history, &|old, new| {
+            changed_files(project.root(), old, new)
+        });
+        answer.warnings.splice(..0, range.warning);
         let has_counts = answer.data.series.iter().any(|it| !it.counted().is_empty());
         let svg = plot.is_some().then(|| trend::svg(&answer.data));
-        let is_gated = !gate.limits.is_empty();
-        let judgement = is_gated.then(|| history::judge(&history, &gate.limits, project));
+        let mut judgement = history.judge();
+        if let Some(Ok(verdict)) = &mut judgement {
+            for breach in &mut verdict.violations {
+                breach.root = project.root().to_str().map(str::to_owned);
+            }
+            for breach in verdict.accepted.clone() {
+                let commit = breach.accepted_by.unwrap_or_default();
+                verdict.warn(format!("accepted by {commit:.7}: {}", breach.message));
+            }
+        }
         let outcome = gate::print_judged(&printer, answer, judgement)?;
 
         if !has_counts {
@@ -78,14 +103,6 @@ impl Args {
         }
         if let (Some(file), Some(svg)) = (plot, svg) {
             file.deliver(svg?.as_bytes(), false)?;
-        }
-        // As for `bench`, a benchmark that failed decides the exit code.
-        let last = history
-            .points
-            .last()
-            .map_or(&[][..], |point| point.benchmarks());
-        if is_gated && last.iter().any(|it| it.benchmark.error.is_some()) {
-            return Ok(Outcome::ProgramFailed);
         }
         Ok(outcome)
     }

@@ -13,7 +13,8 @@ use crate::profile::Detail;
 use crate::query::options::{EventChoice, Order};
 use crate::query::pictures::page::{self, PageOptions};
 use crate::render::html;
-use crate::session::{Input, StoreChoice};
+use crate::session::Input;
+use crate::store::StoreChoice;
 
 /// Write a report as one HTML file that works offline
 #[derive(clap::Args)]
@@ -102,7 +103,7 @@ fn trusted_folders(
     if !roots.is_empty() {
         return Ok(roots.iter().map(PathBuf::from).collect());
     }
-    let Some(project) = store.project()? else {
+    let Some(project) = store.workspace()? else {
         return Ok(Vec::new());
     };
     // A run holds its own source, so one that may be someone else's has no need of ours.
@@ -113,5 +114,5 @@ fn trusted_folders(
             return Ok(Vec::new());
         }
     }
-    Ok(vec![project.root().to_owned()])
+    Ok(vec![project.workspace_root])
 }

@@ -12,10 +12,10 @@ use crate::cli::progress::Terminal;
 use crate::cli::run_options::RunArgs;
 use crate::cli::view::ViewArgs;
 use crate::cli::{Outcome, message};
+use crate::job::{Baseline, ProgramJob};
 use crate::profile::meta_key;
-use crate::record::{Stdin, Tool, kept_file};
+use crate::record::{RecordError, Stdin, Tool, kept_file};
 use crate::store::{Run, RunName};
-use crate::workflow::{Baseline, Job, Program};
 
 pub const CALLGRIND_EXAMPLES: &str = "\
 Examples:
@@ -76,27 +76,45 @@ impl Args {
             kept = Some(file_to_keep(tool)?);
         }
 
-        let mut program = Program {
-            runnable: self.run.runnable(settings)?,
+        let runnable = self.run.runnable(settings)?;
+        let project = runnable.project().ok();
+        if self.against.is_some() && runnable.target.executable(project).is_some() {
+            return Err(RecordError::NoOtherCommit.into());
+        }
+        let store = self.store.open(project)?;
+        let mut job = ProgramJob {
+            runnable: &runnable,
             invocation,
+            baseline: Baseline::find(
+                view.baseline.clone(),
+                self.against,
+                &store,
+                runnable.project(),
+            )?,
             gate: &view.gate,
+            name: self.save,
             old_detail: view.detail(),
             new_reading: view.reading(true),
             sources: &view.sources,
+            store: &store,
+            progress: &Terminal,
         };
         if self.browse {
-            program.old_detail = Opened::BASELINE_DETAIL;
-            program.new_reading = Opened::DETAIL.into();
+            job.old_detail = Opened::BASELINE_DETAIL;
+            job.new_reading = Opened::DETAIL.into();
         }
-        let baseline = Baseline::from_flags(view.baseline.clone(), self.against);
-        let job = Job::new(self.run.target(), &self.store.choice(), Terminal)?;
-        let done = job.run(&program, baseline.as_ref(), self.save)?;
+        let done = job.run()?;
 
         if let Some(file) = kept {
-            let bytes = kept_file(&done.run, &program.runnable.settings);
+            let bytes = kept_file(&done.run, &runnable.settings);
             file.write(&bytes.context("cannot read the saved run")?)?;
         }
-        let printed = view.print(done.old.as_ref(), &done.new, done.judgement, done.warnings);
+        let printed = view.print(
+            done.old.as_ref(),
+            &done.new,
+            done.judgement,
+            Vec::from_iter(job.baseline.warning()),
+        );
         let outcome = outcome_of(&done.run, printed)?;
         if self.browse {
             browse::show(Opened::profile(done.new, done.old), view.event())?;

@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -13,13 +14,13 @@ use crate::cli::progress::{Running, Terminal};
 use crate::cli::run_options::{RunArgs, parse_variable};
 use crate::cli::{Outcome, Usage, message};
 use crate::profile::needs_dhat;
+use crate::query::sweep::runs::Variable;
 use crate::query::sweep::{self, Sample, SweepOptions, SweepRows, runs};
-use crate::record::sweep::{Runner, Swept, Variable, plan};
+use crate::record::sweep::{Runner, Swept, plan};
 use crate::record::{Interrupts, Settings, Tool};
 use crate::render::gnuplot;
 use crate::render::plot::Plot;
 use crate::store::Run;
-use crate::workflow::Job;
 
 /// Show how each function's cost grows with the size of the input
 #[derive(clap::Args)]
@@ -156,15 +157,15 @@ impl Args {
         let steps = plan(param, self.series.as_ref(), &self.run.invocation())
             .map_err(|error| Usage(error.to_string()))?;
         let runnable = self.run.runnable(settings)?;
-        let job = Job::new(self.run.target(), &self.runs.store.choice(), Terminal)?;
-        let recorder = runnable.build_own(&job.own, &Terminal)?;
+        let store = self.runs.store.open(runnable.project().ok())?;
+        let recorder = runnable.build_own(&Terminal)?;
         let interrupts = Interrupts::catch()?;
-        let running = Running::start(format!("0 of {} runs done", steps.len()));
+        let running = Arc::new(Running::start(format!("0 of {} runs done", steps.len())));
         let runner = Runner {
             recorder: &recorder,
-            store: &job.store,
+            store: &store,
             interrupts: &interrupts,
-            relay: running.relay(),
+            relay: running.clone(),
             parallel: self.parallel,
         };
         Ok(runner.run(&steps, |step, done| {

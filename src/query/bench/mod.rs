@@ -1,27 +1,29 @@
 //! What does each benchmark of a suite cost, what has changed, and which lines did it?
 
 mod causes;
-pub mod limits;
 mod notes;
 pub mod renames;
-mod steadiness;
 mod suite;
 
 use super::compare::diff::Diff;
-use super::compare::gate::Judgement;
-use super::compare::violation::Violation;
+use super::gate::{
+    Case, FAILED_IN_BASELINE, Judged, Judgement, Measurement, Side, Status, SuiteCases,
+    SuiteLimits, TIME, Violation,
+};
 use super::warnings::{self, ByName};
 use super::{Answer, QueryError};
-use crate::analysis::Figure;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
 use crate::analysis::timing::Timing;
-use crate::profile::{CACHE_SUMS, Iteration, Measure, meta_key};
-use crate::record::INSTRUCTIONS;
+use crate::profile::{CACHE_SUMS, INSTRUCTIONS, Iteration, meta_key};
 use crate::session::Session;
-use crate::store::{Benchmark, Run};
+use crate::store::{Benchmark, Run, Totals};
 pub use suite::OpenSuite;
-use suite::{Before, BenchmarkPair};
+
+const FIRST_ITERATIONS: &str = "first iterations are compared, since the baseline was measured with \
+    `--cold`, or was too slow for a warm-up";
+
+static NO_LIMITS: SuiteLimits = SuiteLimits(Vec::new());
 
 /// A change is notable if it is at least both of these.
 const NOTABLE_PERCENT: i128 = 1;
@@ -41,13 +43,17 @@ pub struct SuiteReport<'a> {
     /// What the baseline measured, and what the suite did.
     pub commits: [Option<Commit<'a>>; 2],
     /// `None` if there were no limits.
-    pub outcome: Option<GateOutcome>,
+    pub status: Option<Status>,
+    /// What the gate made of each row, and of all else that it owed a verdict on.
+    pub judged: Vec<Judged>,
     /// The worst first, and the accepted ones last.
     pub breaches: Vec<Violation>,
     /// In the order in which the harnesses list them.
     pub rows: Vec<BenchmarkRow<'a>>,
     /// Those that only the baseline has.
     pub removed: Vec<&'a Benchmark>,
+    /// The same, where their targets did not show them to be removed.
+    pub missing: Vec<&'a Benchmark>,
     /// What the figures mean, where they could be misread.
     pub notes: Vec<String>,
 }
@@ -56,13 +62,6 @@ pub struct SuiteReport<'a> {
 pub struct Commit<'a> {
     pub id: &'a str,
     pub has_changes: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum GateOutcome {
-    Passed,
-    Failed,
-    NoVerdict,
 }
 
 pub struct BenchmarkRow<'a> {
@@ -74,26 +73,18 @@ pub struct BenchmarkRow<'a> {
     /// What stands for its run as a PROFILE.
     pub run: String,
     /// `None` if it failed.
-    pub new: Option<Side>,
+    pub new: Option<Figures>,
     /// `None` for a test or a whole program.
     pub iteration: Option<Iteration>,
     /// The first iteration, if `new` is a steady one.
-    pub first: Option<Side>,
+    pub first: Option<Figures>,
     pub timing: Option<Timing>,
     /// `None` if the baseline has no run of it.
-    pub old: Option<Side>,
+    pub old: Option<Figures>,
     /// Why there is no `old`, though there is a baseline.
     pub absence: Option<Absence>,
     /// The lines of the user's that account for the change, if there is one.
     pub causes: Option<Diff>,
-    /// The limits that it is past.
-    pub breaches: Vec<String>,
-    /// It is past a limit, and a commit lets that pass.
-    pub is_accepted: bool,
-    /// It has limits, and they could not be checked.
-    pub is_unchecked: bool,
-    /// A second measurement gave another count.
-    pub is_unsteady: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -103,36 +94,27 @@ pub enum Absence {
     NotSelected,
 }
 
-/// One run of a benchmark.
-pub struct Side {
-    /// The recorded events with their totals, and then the sums of cache misses if there are any.
-    pub totals: Vec<(Measure, Figure)>,
-    pub allocations: Option<Figure>,
+/// Of one run of a benchmark.
+pub struct Figures {
+    pub totals: Totals,
     /// The instructions that ran inside the allocator.
     in_allocator: i64,
 }
 
-impl Side {
-    fn new(session: &Session) -> Self {
-        let profile = session.profile();
-        let mut totals = Vec::new();
-        for measure in profile.measures_to_choose_from() {
-            let total = Figure::exact(profile.total(&measure));
-            totals.push((measure, total));
-        }
+impl Figures {
+    fn new(measurement: &Measurement) -> Self {
+        let in_allocator = measurement.session().map_or(0, |session| {
+            allocations::cost_of_allocator(session.analysis(), &session.profile().events.column(0))
+        });
+        let totals = measurement.totals();
         Self {
             totals,
-            allocations: allocations::count(session.analysis()).map(Figure::exact),
-            in_allocator: allocations::cost_of_allocator(
-                session.analysis(),
-                &profile.events.column(0),
-            ),
+            in_allocator,
         }
     }
 
-    pub fn total(&self, event: &str) -> Option<Figure> {
-        let mut totals = self.totals.iter();
-        let &(_, total) = totals.find(|(measure, _)| measure.name == event)?;
+    pub fn total(&self, event: &str) -> Option<i64> {
+        let (_, total) = self.totals.get(event)?;
         Some(total)
     }
 }
@@ -155,9 +137,9 @@ impl SuiteReport<'_> {
             return vec![INSTRUCTIONS];
         };
         let mut events = Vec::new();
-        for (index, (measure, _)) in side.totals.iter().enumerate() {
-            if index == 0 || CACHE_SUMS.contains(&measure.name.as_str()) {
-                events.push(measure.name.as_str());
+        for (index, event) in side.totals.events.keys().enumerate() {
+            if index == 0 || CACHE_SUMS.contains(&event.as_str()) {
+                events.push(event.as_str());
             }
         }
         events
@@ -165,101 +147,125 @@ impl SuiteReport<'_> {
 
     /// Notes what the gate found.
     pub fn mark(&mut self, judgement: &Judgement) {
-        self.outcome = Some(match judgement {
-            _ if self.rows.iter().any(|row| row.new.is_none()) => GateOutcome::Failed,
-            Ok(verdict) if verdict.has_passed() => GateOutcome::Passed,
-            Ok(verdict) if !verdict.violations.is_empty() => GateOutcome::Failed,
-            _ => GateOutcome::NoVerdict,
-        });
         let Ok(verdict) = judgement else {
+            let has_failure = self.rows.iter().any(|row| row.new.is_none());
+            self.status = Some(if has_failure {
+                Status::Failed
+            } else {
+                Status::NoVerdict
+            });
             return;
         };
+        self.status = Some(verdict.status());
+        self.judged.clone_from(&verdict.cases);
         self.breaches.clone_from(&verdict.violations);
         self.breaches
             .sort_by(|one, other| other.gravity().total_cmp(&one.gravity()));
         self.breaches.extend(verdict.accepted.iter().cloned());
-
-        for row in &mut self.rows {
-            row.is_accepted = verdict.accepted.iter().any(|each| each.is_of(&row.label));
-            row.is_unchecked = verdict.unchecked.iter().any(|each| each.label == row.label);
-            row.is_unsteady = verdict.unsteady.contains(&row.label);
-            for violation in &verdict.violations {
-                if violation.is_of(&row.label) && !row.breaches.contains(&violation.limit) {
-                    row.breaches.push(violation.limit.clone());
-                }
-            }
-        }
     }
 }
 
 pub fn query<'a>(
     new: &'a OpenSuite,
     old: Option<&'a OpenSuite>,
-    renames: &[Rename],
+    renames: &'a [Rename],
 ) -> Result<Answer<SuiteReport<'a>>, QueryError> {
+    let suite = SuiteCases::new(
+        old.map(|old| &old.results),
+        &new.results,
+        &NO_LIMITS,
+        renames,
+    );
     let mut by_benchmark = ByName::default();
-    let mut rows = Vec::new();
-    let comparison = new.compare(old, renames);
-    let pairs = comparison.pairs.iter();
-    let added = pairs.filter(|pair| matches!(pair.old, Before::Absent));
-    let added: Vec<&Benchmark> = added.map(|pair| pair.benchmark).collect();
-    let advice = renames::suggest(&comparison.removed, &added);
-    for (index, pair) in comparison.pairs.into_iter().enumerate() {
-        by_benchmark.add(&pair.label, row_warnings(&pair));
-        let mut causes = None;
-        if let (Some(old), Some(new)) = (pair.old.session(), pair.new) {
-            causes = causes::find(old, new, renames)?;
+    let (mut rows, mut added, mut removed, mut missing) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (index, (case, &benchmark)) in suite.cases.iter().zip(&suite.benchmarks).enumerate() {
+        let label = case.name.label().unwrap_or_default();
+        match &case.new {
+            Side::Absent => removed.push(benchmark),
+            Side::Skipped => {}
+            Side::Unknown(reason) => {
+                missing.push(benchmark);
+                by_benchmark.add(label, vec![reason.clone()]);
+            }
+            Side::Failed | Side::Measured(_) => {
+                if matches!(case.old, Side::Absent) {
+                    added.push(benchmark);
+                }
+                by_benchmark.add(label, row_warnings(case, new, index));
+                rows.push(row(case, new, index, old.is_some(), renames)?);
+            }
         }
-        rows.push(BenchmarkRow {
-            benchmark: pair.benchmark,
-            index,
-            label: pair.label,
-            absence: match pair.old {
-                Before::Ran(_) => None,
-                Before::Failed => Some(Absence::Failed),
-                Before::Absent => old.map(|_| Absence::New),
-                Before::Unknown(_) => Some(Absence::NotSelected),
-            },
-            run: new.run.benchmark_id(index),
-            new: pair.new.map(Side::new),
-            iteration: pair.new.and_then(Session::iteration),
-            first: pair.first.map(Side::new),
-            timing: pair.timing.and_then(|timing| timing.clone().ok()),
-            old: pair.old.session().map(Side::new),
-            causes,
-            breaches: Vec::new(),
-            is_accepted: false,
-            is_unchecked: false,
-            is_unsteady: false,
-        });
     }
 
-    let suite = SuiteReport {
+    let mut warnings = by_benchmark.into_warnings();
+    // The suite's other warnings are of failures, which their rows have given already.
+    for warning in &new.run.record.recording.warnings {
+        if !warning.fails_gate() {
+            warnings.push(warning.message.clone());
+        }
+    }
+    warnings.extend(renames::suggest(&removed, &added));
+    let report = SuiteReport {
         id: new.run.id,
         baseline_id: old.map(|old| old.run.id),
-        commits: [old, Some(new)].map(|suite| commit_of(&suite?.run)),
-        outcome: None,
+        commits: [old.and_then(|old| commit_of(&old.run)), commit_of(&new.run)],
+        status: None,
+        judged: Vec::new(),
         breaches: Vec::new(),
         notes: notes::about(&rows),
         rows,
-        removed: comparison.removed,
+        removed,
+        missing,
     };
-    let mut warnings = by_benchmark.into_warnings();
-    // The suite's other warnings are of failures, which their rows have given already.
-    let notices = new
-        .run
-        .record
-        .recording
-        .warnings
-        .iter()
-        .filter(|each| !each.fails_gate());
-    warnings.extend(notices.map(|notice| notice.message.clone()));
-    warnings.extend(advice);
     Ok(Answer {
-        data: suite,
+        data: report,
         warnings,
         violations: Some(Vec::new()),
     })
+}
+
+fn row<'a>(
+    case: &Case,
+    suite: &'a OpenSuite,
+    index: usize,
+    has_baseline: bool,
+    renames: &[Rename],
+) -> Result<BenchmarkRow<'a>, QueryError> {
+    let (old, new) = (case.old.measurement(), case.new.measurement());
+    let mut row = BenchmarkRow {
+        benchmark: &suite.results.benchmarks[index],
+        index,
+        label: case.name.label().unwrap_or_default().to_owned(),
+        run: suite.run.benchmark_id(index),
+        new: new.map(Figures::new),
+        iteration: new.and_then(Measurement::iteration),
+        first: new.and_then(|new| new.first.as_deref()).map(Figures::new),
+        timing: None,
+        old: old.map(Figures::new),
+        absence: match case.old {
+            Side::Absent if has_baseline => Some(Absence::New),
+            Side::Absent | Side::Measured(_) => None,
+            Side::Failed => Some(Absence::Failed),
+            Side::Skipped | Side::Unknown(_) => Some(Absence::NotSelected),
+        },
+        causes: None,
+    };
+    if let Some(new) = new
+        && !new.times.is_empty()
+    {
+        row.timing = Some(Timing::of_rounds(
+            old.map_or(&[], |old| &old.times),
+            &new.times,
+        ));
+    }
+    if let (Some(old), Some(new)) = (
+        old.and_then(Measurement::session),
+        new.and_then(Measurement::session),
+    ) {
+        row.causes = causes::find(old, new, renames)?;
+    }
+    Ok(row)
 }
 
 fn commit_of(run: &Run) -> Option<Commit<'_>> {
@@ -272,24 +278,34 @@ fn commit_of(run: &Run) -> Option<Commit<'_>> {
     })
 }
 
-fn row_warnings(pair: &BenchmarkPair) -> Vec<String> {
-    let Some(new) = pair.new else {
-        return pair.benchmark.error.iter().cloned().collect();
+fn row_warnings(case: &Case, suite: &OpenSuite, index: usize) -> Vec<String> {
+    let Some(measurement) = case.new.measurement() else {
+        return Vec::from_iter(suite.results.benchmarks[index].error.clone());
     };
-    let mut found = warnings::about(new.profile());
-    found.extend(allocations::why_unknown(new.profile()).map(str::to_owned));
-    found.extend(pair.timing.and_then(|timing| timing.clone().err()));
-    match &pair.old {
-        Before::Ran(old) => {
-            let [old, new] = [old, new].map(|side| &side.profile().provenance.recording);
+    let Some(new) = measurement.session().map(Session::profile) else {
+        return Vec::new();
+    };
+    let mut found = warnings::about(new);
+    found.extend(allocations::why_unknown(new).map(str::to_owned));
+    found.extend(measurement.doubt_about(TIME).map(str::to_owned));
+    let counted = suite.results.measurements[index].as_ref();
+    if counted.and_then(Measurement::iteration) != measurement.iteration() {
+        found.push(FIRST_ITERATIONS.to_owned());
+    }
+    match &case.old {
+        Side::Measured(old) if let Some(old) = old.session() => {
+            let (old, new) = (
+                &old.profile().provenance.recording,
+                &new.provenance.recording,
+            );
             if new.doubt().is_none() {
                 found.extend(old.doubt().map(|doubt| format!("in the baseline, {doubt}")));
             }
             found.extend(warnings::about_differences(old, new));
         }
-        Before::Failed => found.push("the baseline failed, so nothing is compared".to_owned()),
-        Before::Unknown(reason) => found.push(reason.clone()),
-        Before::Absent => {}
+        Side::Failed => found.push(FAILED_IN_BASELINE.to_owned()),
+        Side::Unknown(reason) => found.push(reason.clone()),
+        Side::Measured(_) | Side::Absent | Side::Skipped => {}
     }
     found
 }

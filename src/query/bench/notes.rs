@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::{BenchmarkRow, Side};
+use super::{BenchmarkRow, Figures};
 use crate::analysis::timing::TimeChange;
 use crate::notation::separated;
-use crate::record::INSTRUCTIONS;
+use crate::profile::INSTRUCTIONS;
 
 /// A first iteration costs much more if it is past both of these.
 const COLD_FACTOR: f64 = 1.5;
@@ -44,8 +44,8 @@ fn listed(labels: &[&str]) -> String {
     }
 }
 
-fn instructions(side: &Option<Side>) -> Option<i64> {
-    Some(side.as_ref()?.total(INSTRUCTIONS)?.value)
+fn instructions(side: &Option<Figures>) -> Option<i64> {
+    side.as_ref()?.total(INSTRUCTIONS)
 }
 
 fn about_first_iterations(rows: &[BenchmarkRow]) -> Option<String> {
@@ -77,8 +77,8 @@ fn lies_in_allocator(row: &BenchmarkRow) -> bool {
     let growth = instructions(&row.new).unwrap_or(0) - instructions(&row.old).unwrap_or(0);
     let share = (new.in_allocator - old.in_allocator) as f64 / growth as f64;
     growth != 0
-        && old.allocations.is_some()
-        && old.allocations == new.allocations
+        && old.totals.allocations.is_some()
+        && old.totals.allocations == new.totals.allocations
         && share >= ALLOCATORS_SHARE
 }
 

@@ -5,11 +5,15 @@
 mod report;
 mod search;
 
-use super::compare::limit::Limit;
+use super::gate::{
+    Acceptance, Judgement, Limit, Results, SuiteCases, SuiteLimits, outweighs_spread,
+};
 use crate::analysis::groups::stable::Rename;
-use crate::record::{INSTRUCTIONS, LoggedCommit};
+use crate::profile::INSTRUCTIONS;
+use crate::query::QueryError;
+use crate::session::pairing;
 use crate::store::{Benchmark, Counts, IndexEntry, IndexedBenchmark};
-pub use report::{HistoryReport, Step, judge, query};
+pub use report::{HistoryReport, Step, query};
 pub use search::Probe;
 
 /// Without a limit, a step is a change of more than this.
@@ -19,7 +23,14 @@ pub struct History {
     /// Oldest first.
     pub points: Vec<Point>,
     pub search: Search,
-    pub warnings: Vec<String>,
+    /// The trailers of the commits after the first.
+    pub acceptances: Vec<Acceptance>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoggedCommit {
+    pub id: String,
+    pub subject: String,
 }
 
 pub struct Point {
@@ -32,27 +43,39 @@ pub struct Point {
 pub struct Search {
     /// A step crosses one of these. There is at least one.
     limits: Vec<Limit>,
+    /// The user gave the limits, so the last commit is also judged against the first.
+    is_gated: bool,
     pub renames: Vec<Rename>,
     pub bisects: bool,
 }
 
 impl Search {
     pub fn new(mut limits: Vec<Limit>, renames: Vec<Rename>, bisects: bool) -> Self {
-        if limits.is_empty() {
+        let is_gated = !limits.is_empty();
+        if !is_gated {
             limits.extend(format!("{INSTRUCTIONS}={LEAST_STEP}").parse());
         }
         Self {
             limits,
+            is_gated,
             renames,
             bisects,
         }
     }
 
-    /// The first event in which two counts are a step apart, and its two values.
-    fn step_between<'a>(&self, old: &Counts, new: &'a Counts) -> Option<(&'a str, i64, i64)> {
+    /// The first event in which two counts of a series are a step apart, and its two values.
+    fn step_between<'a>(
+        &self,
+        series: &Series,
+        old: &Counts,
+        new: &'a Counts,
+    ) -> Option<(&'a str, i64, i64)> {
         self.limits.iter().find_map(|limit| {
-            let ((_, old), (event, new)) = (old.of(&limit.event)?, new.of(&limit.event)?);
-            limit.separates(old, new).then_some((event, old, new))
+            let (_, old) = old.totals.get(&limit.event)?;
+            let (event, new) = new.totals.get(&limit.event)?;
+            let is_step = limit.separates(old, new)
+                && outweighs_spread(old.abs_diff(new).into(), series.spread(event));
+            is_step.then_some((event, old, new))
         })
     }
 }
@@ -68,17 +91,24 @@ pub struct Series<'a> {
 }
 
 impl<'a> Series<'a> {
-    fn add(&mut self, point: usize, found: &'a IndexedBenchmark) {
-        self.at[point] = Some(found);
-        self.benchmark = &found.benchmark;
-    }
-
     /// The points at which it has a count of this event.
     pub fn values(&self, event: &str) -> Vec<(usize, i64)> {
         let counted = self.counted().into_iter();
         counted
-            .filter_map(|(point, counts)| Some((point, counts.of(event)?.1)))
+            .filter_map(|(point, counts)| Some((point, counts.totals.get(event)?.1)))
             .collect()
+    }
+
+    /// The most that two runs of one commit have differed by.
+    fn spread(&self, event: &str) -> u64 {
+        let mut spread = 0;
+        for (_, counts) in self.counted() {
+            if let (Some(repeat), Some((_, first))) = (&counts.repeat, counts.totals.get(event)) {
+                let second = repeat.get(event).map_or(0, |(_, second)| second);
+                spread = spread.max(first.abs_diff(second));
+            }
+        }
+        spread
     }
 
     /// The points at which it has counts.
@@ -102,32 +132,54 @@ impl Point {
 }
 
 impl History {
+    /// The gate's verdict on the last commit, against the first. `None` without limits.
+    pub fn judge(&self) -> Option<Judgement> {
+        if !self.search.is_gated {
+            return None;
+        }
+        let results = |point: &Point| match &point.entry {
+            Some(entry) if entry.error.is_none() => Some(Results::indexed(entry)),
+            _ => None,
+        };
+        let (old, new) = (results(self.points.first()?), results(self.points.last()?));
+        let needs_both = self.search.limits.iter().any(Limit::needs_baseline);
+        let (old, new) = match (old, new) {
+            (Some(old), Some(new)) if needs_both => (Some(old), new),
+            (_, Some(new)) if !needs_both => (None, new),
+            _ => {
+                let reason = "a commit at an end of the range does not build";
+                return Some(Err(QueryError::Unchecked(reason.to_owned())));
+            }
+        };
+        let limits = SuiteLimits::for_all(self.search.limits.clone());
+        let cases = SuiteCases::new(old.as_ref(), &new, &limits, &self.search.renames);
+        Some(cases.judge(&self.acceptances))
+    }
+
     fn series(&self) -> Vec<Series<'_>> {
         let mut all: Vec<Series> = Vec::new();
         for (index, point) in self.points.iter().enumerate() {
-            // A benchmark that has kept its name goes first, so that no rename can take its series.
-            let mut unplaced = Vec::from_iter(point.benchmarks());
-            for renames in [&[][..], &self.search.renames] {
-                unplaced.retain(|&found| {
-                    let mut free = all.iter_mut().filter(|series| series.at[index].is_none());
-                    let own =
-                        free.find(|it| it.benchmark.is_earlier_form_of(&found.benchmark, renames));
-                    own.map(|series| series.add(index, found)).is_none()
-                });
-            }
-            for found in unplaced {
-                let series = all.push_mut(Series {
-                    benchmark: &found.benchmark,
-                    label: String::new(),
-                    at: vec![None; self.points.len()],
-                });
-                series.add(index, found);
+            let earlier: Vec<&Benchmark> = all.iter().map(|series| series.benchmark).collect();
+            let later: Vec<&Benchmark> =
+                point.benchmarks().iter().map(|it| &it.benchmark).collect();
+            let partners = pairing::pair(&earlier, &later, &self.search.renames);
+            for (found, partner) in point.benchmarks().iter().zip(partners) {
+                let series = match partner {
+                    Some(partner) => &mut all[partner],
+                    None => all.push_mut(Series {
+                        benchmark: &found.benchmark,
+                        label: String::new(),
+                        at: vec![None; self.points.len()],
+                    }),
+                };
+                series.at[index] = Some(found);
+                series.benchmark = &found.benchmark;
             }
         }
 
         let benchmarks: Vec<&Benchmark> = all.iter().map(|series| series.benchmark).collect();
         for series in &mut all {
-            series.label = series.benchmark.label_among(benchmarks.iter().copied());
+            series.label = series.benchmark.label_among(&benchmarks);
         }
         all
     }

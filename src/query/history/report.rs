@@ -1,18 +1,15 @@
-//! The trend of each benchmark, the steps in it, and the verdict on the whole range.
+//! The trend of each benchmark, and the steps in it.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 
 use super::{History, Point, Series};
 use crate::analysis::code::ledger::{self, Culprit};
-use crate::notation::{counted, percent, signed_percent};
+use crate::notation::{counted, percent, separated, signed_percent};
+use crate::profile::INSTRUCTIONS;
 use crate::query::Answer;
 use crate::query::bench::renames;
-use crate::query::compare::case::{CaseName, cannot_check};
-use crate::query::compare::gate::{self, IndexedCase, Judgement};
-use crate::query::compare::limit::Limit;
-use crate::record::{INSTRUCTIONS, Project, changed_files};
 use crate::store::Counts;
 
 const BLIND_SPOT: &str = "A bisection looks only between counts that differ, so a rise that was \
@@ -55,12 +52,15 @@ impl Step<'_> {
     }
 }
 
-pub fn query<'a>(history: &'a History, project: &Project) -> Answer<HistoryReport<'a>> {
+/// The files that differ between two commits.
+type ChangedFiles<'a> = &'a dyn Fn(&str, &str) -> Vec<PathBuf>;
+
+pub fn query<'a>(history: &'a History, changed_files: ChangedFiles) -> Answer<HistoryReport<'a>> {
     let series = history.series();
     let mut steps = Vec::new();
     let mut notes = Vec::new();
     for series in &series {
-        steps.extend(steps_of(series, history, project.root()));
+        steps.extend(steps_of(series, history, changed_files));
         notes.extend(spread_changes(series, history));
     }
     steps.sort_by(|one, other| other.size().total_cmp(&one.size()));
@@ -73,11 +73,11 @@ pub fn query<'a>(history: &'a History, project: &Project) -> Answer<HistoryRepor
         notes.push(REMEMBERED.to_owned());
     }
 
-    let mut warnings = history.warnings.clone();
-    warnings.extend(gaps);
+    let mut warnings = gaps;
+    warnings.extend(series.iter().filter_map(|it| unsteadiness(it, history)));
     warnings.extend(rename_advice(&series, &history.points));
     let mut counts = series.iter().flat_map(Series::counted);
-    let event = counts.find_map(|(_, counts)| counts.of(&history.search.limits[0].event));
+    let event = counts.find_map(|(_, counts)| counts.totals.get(&history.search.limits[0].event));
     let report = HistoryReport {
         points: &history.points,
         event: event.map_or(INSTRUCTIONS, |(event, _)| event),
@@ -92,15 +92,19 @@ pub fn query<'a>(history: &'a History, project: &Project) -> Answer<HistoryRepor
     }
 }
 
-fn steps_of<'a>(series: &Series<'a>, history: &'a History, root: &Path) -> Vec<Step<'a>> {
+fn steps_of<'a>(
+    series: &Series<'a>,
+    history: &'a History,
+    changed_files: ChangedFiles,
+) -> Vec<Step<'a>> {
     let mut steps = Vec::new();
     for pair in series.counted().windows(2) {
         let [(from, old), (to, new)] = [pair[0], pair[1]];
-        let Some((event, before, after)) = history.search.step_between(old, new) else {
+        let Some((event, before, after)) = history.search.step_between(series, old, new) else {
             continue;
         };
         let [older, newer] = [from, to].map(|point| &history.points[point].commit.id);
-        let changed = changed_files(root, older, newer).unwrap_or_default();
+        let changed = changed_files(older, newer);
         let own_file = series.at[to].and_then(|found| found.benchmark.file.as_ref());
 
         let mut notes = Vec::new();
@@ -136,9 +140,11 @@ fn spread_changes(series: &Series, history: &History) -> Vec<String> {
     let search = &history.search;
     let mut notes = Vec::new();
     let points = series.counted();
-    for stretch in points.chunk_by(|(_, old), (_, new)| search.step_between(old, new).is_none()) {
+    for stretch in
+        points.chunk_by(|(_, old), (_, new)| search.step_between(series, old, new).is_none())
+    {
         if let [(from, old), .., (to, new)] = *stretch
-            && let Some((event, before, after)) = search.step_between(old, new)
+            && let Some((event, before, after)) = search.step_between(series, old, new)
         {
             notes.push(format!(
                 "In `{}`, a {} of {} in {event} is spread over the {} of {:.7}..{:.7}, with no one step.",
@@ -152,6 +158,17 @@ fn spread_changes(series: &Series, history: &History) -> Vec<String> {
         }
     }
     notes
+}
+
+fn unsteadiness(series: &Series, history: &History) -> Option<String> {
+    let mut events = history.search.limits.iter().map(|limit| &limit.event);
+    let event = events.find(|event| series.spread(event) > 0)?;
+    Some(format!(
+        "in `{}`, the count is unsteady: two runs of one commit differed by {} {event}, so only a \
+         far larger change is a step",
+        series.label,
+        separated(series.spread(event))
+    ))
 }
 
 /// One warning for each problem, however many commits have it.
@@ -178,52 +195,4 @@ fn rename_advice(series: &[Series], points: &[Point]) -> Option<String> {
         Vec::from_iter(found.map(|it| it.benchmark))
     };
     renames::suggest(&only_at(first, last), &only_at(last, first))
-}
-
-/// The gate's verdict on the last commit, against the first.
-pub fn judge(history: &History, limits: &[Limit], project: &Project) -> Judgement {
-    let (Some(first), Some(last)) = (history.points.first(), history.points.last()) else {
-        return Err(cannot_check("the range is empty"));
-    };
-    let series = history.series();
-    let mut cases = Vec::new();
-    let mut failed = Vec::new();
-    for series in &series {
-        let Some(found) = series.at[history.points.len() - 1] else {
-            continue;
-        };
-        let (name, label) = (&series.benchmark.name, &series.label);
-        match &found.counts {
-            Some(new) => cases.push(IndexedCase {
-                name: CaseName::Benchmark { name, label },
-                old: series.at[0].and_then(|old| old.counts.as_ref()),
-                new,
-            }),
-            None => failed.push((label, found.benchmark.error.clone().unwrap_or_default())),
-        }
-    }
-    let needs_both = limits.iter().any(Limit::needs_baseline);
-    if cases.iter().all(|case| needs_both && case.old.is_none()) {
-        return Err(cannot_check(
-            "no benchmark has a count at both ends of the range",
-        ));
-    }
-
-    let mut verdict = gate::judge_indexed(limits, &cases);
-    for (label, reason) in failed {
-        verdict.leave_unchecked(label, reason);
-    }
-    for breach in &mut verdict.violations {
-        breach.root = project.root().to_str().map(str::to_owned);
-    }
-    let names: Vec<&str> = series.iter().map(|it| it.benchmark.name.as_str()).collect();
-    verdict.accept(
-        &project.acceptances(&first.commit.id, &last.commit.id),
-        &names,
-    );
-    for breach in verdict.accepted.clone() {
-        let commit = breach.accepted_by.unwrap_or_default();
-        verdict.warn(format!("accepted by {commit:.7}: {}", breach.message));
-    }
-    Ok(verdict)
 }

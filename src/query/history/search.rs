@@ -1,10 +1,12 @@
 //! Decides which commit to measure next, from what is known so far.
 
 use std::ops::Range;
+use std::ptr;
 
 use super::{History, Point, Series};
 use crate::analysis::groups::stable::Rename;
-use crate::store::{Benchmark, IndexEntry};
+use crate::session::pairing;
+use crate::store::{Benchmark, Counts, IndexEntry};
 
 /// A commit to measure.
 pub struct Probe {
@@ -18,15 +20,16 @@ pub struct Probe {
 impl Probe {
     /// The indexes of the benchmarks that are wanted, and that the entry lacks.
     pub fn needed_in(&self, entry: &IndexEntry, renames: &[Rename]) -> Vec<usize> {
-        let is_wanted = |benchmark: &Benchmark| match &self.benchmarks {
-            Some(wanted) => wanted
-                .iter()
-                .any(|it| benchmark.is_earlier_form_of(it, renames)),
-            None => true,
-        };
-        let all = entry.benchmarks.iter().enumerate();
-        let needed = all.filter(|(_, it)| !it.was_tried() && is_wanted(&it.benchmark));
-        needed.map(|(index, _)| index).collect()
+        let mut needed = Vec::from_iter(0..entry.benchmarks.len());
+        if let Some(wanted) = &self.benchmarks {
+            let listed: Vec<&Benchmark> = entry.benchmarks.iter().map(|it| &it.benchmark).collect();
+            needed = pairing::pair(&listed, wanted, renames)
+                .into_iter()
+                .flatten()
+                .collect();
+        }
+        needed.retain(|&index| !entry.benchmarks[index].was_tried());
+        needed
     }
 }
 
@@ -43,6 +46,81 @@ impl Point {
 impl History {
     /// `None` once there is nothing more to learn.
     pub fn next_probe(&self) -> Option<Probe> {
+        self.next_to_count().or_else(|| self.next_to_repeat())
+    }
+
+    /// The indexes of a point's benchmarks that take a step there, and have run only once.
+    pub fn to_repeat(&self, point: usize) -> Vec<usize> {
+        let mut indexes = self.unrepeated(&self.series(), point, |_| true);
+        indexes.extend(self.unrepeated_breaches(point));
+        indexes.sort_unstable();
+        indexes.dedup();
+        indexes
+    }
+
+    /// Counts from the index may be a step apart, though neither was one when it was made.
+    fn next_to_repeat(&self) -> Option<Probe> {
+        let series = self.series();
+        let point = (0..self.points.len()).rfind(|&point| {
+            !self
+                .unrepeated(&series, point, |other| other.repeat.is_none())
+                .is_empty()
+                || !self.unrepeated_breaches(point).is_empty()
+        })?;
+        Some(Probe {
+            point,
+            benchmarks: Some(Vec::new()),
+            left: 1,
+        })
+    }
+
+    fn unrepeated(
+        &self,
+        all: &[Series],
+        point: usize,
+        matters: impl Fn(&Counts) -> bool,
+    ) -> Vec<usize> {
+        let mut indexes = Vec::new();
+        for series in all {
+            let counted = series.counted();
+            let Some(place) = counted.iter().position(|&(at, _)| at == point) else {
+                continue;
+            };
+            let (_, counts) = counted[place];
+            let mut neighbours = counted.iter().take(place + 2).skip(place.saturating_sub(1));
+            let is_step = |&(_, other): &(usize, &Counts)| {
+                matters(other) && self.search.step_between(series, other, counts).is_some()
+            };
+            if counts.repeat.is_none() && neighbours.any(is_step) {
+                let mut listed = self.points[point].benchmarks().iter();
+                indexes.extend(
+                    listed.position(|it| series.at[point].is_some_and(|own| ptr::eq(own, it))),
+                );
+            }
+        }
+        indexes
+    }
+
+    fn unrepeated_breaches(&self, point: usize) -> Vec<usize> {
+        let mut indexes = Vec::new();
+        if point + 1 == self.points.len()
+            && let Some(Ok(verdict)) = self.judge()
+        {
+            let listed = self.points[point].benchmarks();
+            for breach in verdict.violations {
+                if listed[breach.case]
+                    .counts
+                    .as_ref()
+                    .is_some_and(|it| it.repeat.is_none())
+                {
+                    indexes.push(breach.case);
+                }
+            }
+        }
+        indexes
+    }
+
+    fn next_to_count(&self) -> Option<Probe> {
         let whole = |point, left| Probe {
             point,
             benchmarks: None,
@@ -105,7 +183,7 @@ impl History {
         let mut stretches = Vec::new();
         for pair in counted.windows(2) {
             let [(from, old), (to, new)] = [pair[0], pair[1]];
-            if self.search.step_between(old, new).is_some() {
+            if self.search.step_between(series, old, new).is_some() {
                 stretches.push(from + 1..to);
             }
         }

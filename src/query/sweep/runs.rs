@@ -4,8 +4,20 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::notation::counted;
 use crate::profile::meta_key;
-use crate::record::sweep::{Variable, parse_size};
 use crate::store::Run;
+
+/// A name and the values that it takes in turn.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub key: String,
+    pub values: Vec<String>,
+}
+
+/// Reads a size. It must be above zero, because growth is fitted on logarithmic axes.
+pub fn parse_size(text: &str) -> Option<f64> {
+    let size = text.replace('_', "").parse().ok()?;
+    (1e-100..1e100).contains(&size).then_some(size)
+}
 
 /// One point of a sweep, before its profile is read.
 pub struct PickedRun {

@@ -1,7 +1,10 @@
 //! Which harness a program has, and how each runs one benchmark once.
 
+use crate::record::pace::{DryRun, Timekeeping};
+use crate::record::process::supervise::Supervisor;
+use crate::record::recorder::Mode;
 use crate::record::scope::Timer;
-use crate::record::{Invocation, Recorder, Stdin};
+use crate::record::{Invocation, RecordError, Recorder, Stdin};
 use crate::store::Harness;
 
 /// Criterion cuts a name off after this many bytes when it lists it, and adds `...`.
@@ -12,6 +15,8 @@ pub const CRITERION_HOME: (&str, &str) = ("CRITERION_HOME", "/tmp/cargo-profiler
 /// With `threads = [1, 4]`, divan would run the benchmark five times.
 pub const DIVAN_THREADS: (&str, &str) = ("DIVAN_THREADS", "1");
 
+pub const IGNORES_ARGUMENTS: &str = "it runs its benchmarks whatever its arguments say. In its `main`, \
+    add `.configure_from_args()` to each `Criterion::default()`";
 const FOLLOWS_THE_CLOCK: &str = "repeats each benchmark for a set time, so a count says nothing \
     about its code";
 const WORKS_IN_A_CHILD: &str = "runs valgrind itself, in a child process that cannot be counted";
@@ -122,20 +127,18 @@ pub fn selecting(harness: Harness, name: &str) -> Vec<String> {
     }
 }
 
-/// Runs one benchmark once. A test of libtest's has no timer.
+/// Runs one benchmark once.
 pub fn running(harness: Harness, name: &str, is_test: bool) -> Invocation {
     let mut invocation = match harness {
         Harness::Criterion => invocation(
             &["--bench", "--test"],
             &[CRITERION_HOME],
-            Some(Timer::Criterion),
+            Mode::Unpaced(Timer::Criterion),
         ),
-        Harness::Divan => invocation(&["--test"], &[DIVAN_THREADS], Some(Timer::Divan)),
+        Harness::Divan => invocation(&["--test"], &[DIVAN_THREADS], Mode::Unpaced(Timer::Divan)),
+        Harness::Libtest | Harness::Workload if is_test => invocation(&[], &[], Mode::Test),
         // Without `--bench`, libtest runs a benchmark's `iter` once.
-        Harness::Libtest | Harness::Workload => Invocation {
-            on_main_thread: true,
-            ..invocation(&[], &[], (!is_test).then_some(Timer::Libtest))
-        },
+        Harness::Libtest | Harness::Workload => invocation(&[], &[], Mode::Unpaced(Timer::Libtest)),
     };
     invocation
         .arguments
@@ -143,23 +146,7 @@ pub fn running(harness: Harness, name: &str, is_test: bool) -> Invocation {
     invocation
 }
 
-/// A quicker way to run a benchmark, which only some versions of its harness have. Under valgrind,
-/// criterion takes a sixth of a small benchmark's time to compile a regular expression.
-pub fn shortcut(invocation: &Invocation) -> Option<Invocation> {
-    let name = invocation.benchmark.as_deref()?;
-    (invocation.timer == Some(Timer::Criterion)).then(|| Invocation {
-        arguments: ["--bench", "--test", "--exact", name]
-            .map(Into::into)
-            .into(),
-        ..invocation.clone()
-    })
-}
-
-pub fn invocation(
-    arguments: &[&str],
-    variables: &[(&str, &str)],
-    timer: Option<Timer>,
-) -> Invocation {
+pub fn invocation(arguments: &[&str], variables: &[(&str, &str)], mode: Mode) -> Invocation {
     let variables = variables.iter();
     Invocation {
         arguments: arguments.iter().map(Into::into).collect(),
@@ -167,10 +154,92 @@ pub fn invocation(
             .map(|&(key, value)| (key.to_owned(), value.to_owned()))
             .collect(),
         stdin: Stdin::Empty,
-        timer,
-        skips_memory_map: true,
+        mode,
         ..Invocation::default()
     }
+}
+
+/// Finds the arguments that run this benchmark alone, and how it is timed. `None` if its pace cannot
+/// be set.
+pub fn try_out(
+    recorder: &Recorder,
+    usual: &Invocation,
+    supervisor: &Supervisor,
+) -> Result<Option<(Invocation, Timekeeping)>, RecordError> {
+    let name = usual.benchmark.as_deref().unwrap_or_default();
+    let selecting = |words: &[&str]| Invocation {
+        arguments: ["--bench", "--test"]
+            .iter()
+            .chain(words)
+            .map(Into::into)
+            .collect(),
+        ..usual.clone()
+    };
+    let is_criterion = usual.mode.timer() == Some(Timer::Criterion);
+    // Under valgrind, criterion takes a sixth of a small benchmark's time to compile a regular
+    // expression. Only its later versions can do without.
+    if is_criterion {
+        let exact = selecting(&["--exact", name]);
+        if let DryRun::Understood(timekeeping) = recorder.dry_run(&exact, supervisor)? {
+            return Ok(Some((exact, timekeeping)));
+        }
+    }
+    match recorder.dry_run(usual, supervisor)? {
+        DryRun::Understood(timekeeping) => return Ok(Some((usual.clone(), timekeeping))),
+        DryRun::NothingRan if is_criterion => {}
+        DryRun::NothingRan | DryRun::SeveralRan | DryRun::NotUnderstood => return Ok(None),
+    }
+    // Criterion 0.3.0 takes a filter for a part of a name.
+    let by_part = selecting(&["--", name]);
+    match recorder.dry_run(&by_part, supervisor)? {
+        DryRun::Understood(timekeeping) => Ok(Some((by_part, timekeeping))),
+        DryRun::SeveralRan => Err(RecordError::BenchmarkFailed(
+            "this version of criterion cannot run it without another whose name contains its own; \
+             rename it, or upgrade criterion"
+                .to_owned(),
+        )),
+        DryRun::NothingRan | DryRun::NotUnderstood => Ok(None),
+    }
+}
+
+/// What to change in a `main` that has run its benchmarks when it was asked to list them.
+pub fn why_it_ran(harness: Harness, printed: &str) -> Option<&'static str> {
+    match harness {
+        Harness::Criterion if printed.contains(": Warming up for ") => Some(IGNORES_ARGUMENTS),
+        Harness::Divan if printed.contains("│ slowest") => Some(
+            "it runs its benchmarks whatever its arguments say. In its `main`, start with \
+             `Divan::from_args()`, and replace `run_benches()` with `main()`",
+        ),
+        _ => None,
+    }
+}
+
+/// A setting in divan's `main` overrules its arguments. Its table says how many samples it took, and
+/// how many iterations they had in all.
+pub fn check_divans_iterations(printed: &str, turns: &[u64]) -> Result<(), RecordError> {
+    let figures = |line: &str| -> Option<(u64, u64)> {
+        let mut columns = line
+            .rsplit('│')
+            .map(|column| column.split_whitespace().next());
+        let iterations = columns.next()??.parse().ok()?;
+        Some((columns.next()??.parse().ok()?, iterations))
+    };
+    // A benchmark that fails, or that prints much as it ends, leaves no table.
+    let Some((samples, iterations)) = printed.lines().rev().find_map(figures) else {
+        return Ok(());
+    };
+    let calls = if iterations != samples * turns[0] {
+        "`sample_size(…)`"
+    } else if samples != turns.len() as u64 {
+        "`sample_count(…)`, `max_time(…)` or `threads(…)`"
+    } else {
+        return Ok(());
+    };
+    Err(RecordError::BenchmarkFailed(format!(
+        "divan ran {iterations} iterations in {samples} samples, and not those that it was asked for. \
+         In the target's `main`, call {calls} before `config_with_args()`, as in \
+         `Divan::default().sample_size(100).config_with_args().main()`"
+    )))
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! Asks a program for its benchmarks. The harness applies each filter itself, as under `cargo bench`.
 
-use std::process::{Command, Stdio};
-
 use super::Request;
 use super::harness::{self, CRITERION_HOME, DIVAN_THREADS};
 use super::listing::{self, Entry};
+use crate::record::process::native::NativeProcess;
+use crate::record::process::supervise::Supervisor;
 use crate::record::{RecordError, Recorder};
 use crate::store::Harness;
 
@@ -16,14 +16,27 @@ pub struct Lister<'a> {
     pub recorder: &'a Recorder,
     pub harness: Harness,
     pub request: &'a Request,
+    pub supervisor: Supervisor<'a>,
 }
 
 impl Lister<'_> {
-    /// Those that match any filter, and no pattern to skip.
-    pub fn entries(&self) -> Result<Vec<Entry>, RecordError> {
+    pub fn all(&self) -> Result<Vec<Entry>, RecordError> {
+        // Finding that out by asking would run them all, for seconds each.
+        let executable = self.recorder.executable();
+        if self.harness == Harness::Criterion
+            && executable.mentions("bench_function")
+            && !executable.mentions("configure_from_args")
+        {
+            return Err(self.cannot_list(harness::IGNORES_ARGUMENTS.to_owned()));
+        }
+        self.matching(&[])
+    }
+
+    /// Those of `all` that match any filter, and no pattern to skip.
+    pub fn selected(&self, all: &[Entry]) -> Result<Vec<Entry>, RecordError> {
         let mut entries = Vec::new();
         if self.request.filters.is_empty() {
-            entries = self.matching(&[])?;
+            entries = all.to_vec();
         }
         for filter in &self.request.filters {
             let mut matching = self.matching(&[filter])?;
@@ -75,33 +88,37 @@ impl Lister<'_> {
         arguments: &[&[&str]],
         variables: &[(&str, &str)],
     ) -> Result<String, RecordError> {
-        let process = &self.recorder.launch().process;
-        let output = Command::new(process.program())
-            .args(arguments.concat())
-            .current_dir(&process.folder)
-            .env_clear()
-            .envs(process.environment.iter().cloned())
-            .envs(variables.iter().copied())
-            .envs(self.request.environment.iter().cloned())
-            .stdin(Stdio::null())
-            .output();
-        let cause = match output {
-            Ok(output) if output.status.success() => {
-                return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
-            }
-            Ok(output) => {
-                let complaint = String::from_utf8_lossy(&output.stderr);
-                format!(
-                    "it failed ({}) and said:\n{}",
-                    output.status,
-                    complaint.trim()
-                )
-            }
-            Err(error) => error.to_string(),
-        };
-        Err(RecordError::CannotList {
-            target: self.recorder.target().to_string(),
-            cause,
-        })
+        let mut process = self.recorder.launch().process.clone();
+        process
+            .command
+            .extend(arguments.concat().into_iter().map(Into::into));
+        let users = self
+            .request
+            .environment
+            .iter()
+            .map(|(key, value)| (&**key, &**value));
+        for (key, value) in variables.iter().copied().chain(users) {
+            process.environment.push((key.into(), value.into()));
+        }
+        let output = NativeProcess::output(&process, &self.supervisor)
+            .map_err(|error| self.cannot_list(error.to_string()))?;
+        let printed = String::from_utf8_lossy(&output.stdout).into_owned();
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        if let Some(cause) = harness::why_it_ran(self.harness, &format!("{printed}{complaint}")) {
+            return Err(self.cannot_list(cause.to_owned()));
+        }
+        if !output.status.success() {
+            return Err(self.cannot_list(format!(
+                "it failed ({}) and said:\n{}\nCheck that `cargo bench` works",
+                output.status,
+                complaint.trim()
+            )));
+        }
+        Ok(printed)
+    }
+
+    fn cannot_list(&self, cause: String) -> RecordError {
+        let target = self.recorder.target().to_string();
+        RecordError::CannotList { target, cause }
     }
 }

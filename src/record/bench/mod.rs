@@ -1,7 +1,7 @@
-//! Finds the benchmarks that a project has, and measures each under callgrind.
+//! Finds the benchmarks that a project has, and measures them.
 //!
-//! `plan` builds the targets and has the `lister` ask each `harness` for its benchmarks, `manifest` adds the
-//! workloads, and `runner` makes a run of each and saves them together as a suite. `rounds` times them.
+//! `plan` builds the targets and has the `lister` ask each `harness` for its benchmarks, and
+//! `manifest` adds the workloads. `benchmark` counts one of them, and `rounds` times one.
 
 mod benchmark;
 mod harness;
@@ -10,11 +10,12 @@ mod listing;
 mod manifest;
 mod names;
 mod plan;
-mod reuse;
+mod request;
 mod rounds;
-mod runner;
+mod targets;
 
+pub use benchmark::{Counted, Failure, Suspicion, Way};
 pub use manifest::{Manifest, Table};
-pub use plan::{Plan, Request};
-pub use reuse::Setup;
-pub use runner::{OnDone, Runner};
+pub use plan::Plan;
+pub use request::Request;
+pub use rounds::Rounds;

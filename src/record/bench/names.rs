@@ -7,7 +7,7 @@ use super::manifest::{Manifest, Table};
 use super::plan::Plan;
 use crate::analysis::select::pattern::nearest;
 use crate::record::RecordError;
-use crate::record::build::target::matches_glob;
+use crate::store::TargetState;
 
 impl Plan {
     /// Fails on a name that should have been found, and warns of one that may be elsewhere.
@@ -16,10 +16,13 @@ impl Plan {
         if !self.request.filter_words().is_empty() {
             return Ok(warnings);
         }
-        let mut known: Vec<&str> = self.benchmarks().map(|each| each.name.as_str()).collect();
-        known.extend(self.unmeasured_tests.iter().map(String::as_str));
-        for table in &manifest.tables {
-            known.extend(table.workloads.keys().map(String::as_str));
+        let mut known: Vec<&str> = self
+            .steps
+            .iter()
+            .map(|step| &*step.benchmark.name)
+            .collect();
+        for target in &self.targets {
+            known.extend(target.left_out.iter().map(String::as_str));
         }
 
         for table in manifest
@@ -51,30 +54,19 @@ impl Plan {
         Ok(warnings)
     }
 
-    /// Whether every package that the table speaks of was taken, with all of its benchmark targets.
+    /// Whether every benchmark target was taken of the packages that the table speaks of.
     fn has_built_all_of(&self, table: &Table) -> bool {
-        let selection = &self.request.selection;
-        for package in &self.project.metadata().packages {
-            if table
+        !self.targets.iter().any(|target| {
+            table
                 .package
                 .as_ref()
-                .is_some_and(|name| *name != package.name.as_str())
-            {
-                continue;
-            }
-            let mut benches = package.targets.iter().filter(|target| target.is_bench());
-            let has_all_benches = !selection.names_targets()
-                || selection.all_benches
-                || benches.all(|bench| {
-                    selection
-                        .benches
-                        .iter()
-                        .any(|glob| matches_glob(glob, &bench.name))
-                });
-            if !has_all_benches || !selection.has_package(&package.name, &self.project) {
-                return false;
-            }
-        }
-        true
+                .is_none_or(|package| *package == target.package)
+                && target.state == TargetState::NotSelected
+                && (target.name.kind.as_deref() == Some("bench")
+                    || !self
+                        .request
+                        .selection
+                        .has_package(&target.package, &self.project))
+        })
     }
 }

@@ -1,81 +1,39 @@
 //! Builds a project's benchmarks, and lists them.
 
-use std::mem;
-use std::num::NonZero;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::benchmark::LastOutput;
 use super::harness::{self, Detected};
 use super::lister::Lister;
+use super::listing::Entry;
 use super::manifest::{Manifest, Table, Workload};
-use crate::profile::{Iteration, Meta, Selected};
-use crate::record::Inputs;
+use super::request::Request;
+use super::targets;
+use crate::profile::{Circumstances, Recording, Warning};
 use crate::record::build::cargo;
-use crate::record::build::launch::Launch;
+use crate::record::build::launch::{Build, Launch};
 use crate::record::build::target::matches_glob;
+use crate::record::recorder::Mode;
 use crate::record::{
-    Invocation, Kind, Project, RecordError, Recorder, Selection, Settings, Stdin, Target, Valgrind,
+    Interrupts, Invocation, Kind, Project, RecordError, Recorder, Selection, Stdin, Target,
 };
-use crate::store::{Benchmark, Harness, TargetName};
+use crate::store::{Benchmark, Harness, Record, SuiteTarget, TargetName, TargetState};
 
-/// What the user asks to measure, in whichever checkout.
-#[derive(Clone)]
-pub struct Request {
-    pub valgrind: Valgrind,
-    pub settings: Settings,
-    /// Which one is counted, where a harness times a region.
-    pub iteration: Iteration,
-    pub selection: Selection,
-    /// A benchmark must match one of these, if there are any, and none of `skipped`.
-    pub filters: Vec<String>,
-    pub skipped: Vec<String>,
-    /// For every benchmark.
-    pub environment: Vec<(String, String)>,
-    /// To be noted with the suite of the user's own checkout.
-    pub meta: Meta,
-    /// How many benchmarks run at once.
-    pub jobs: NonZero<usize>,
-}
-
-impl Request {
-    pub(super) fn selected(&self) -> Selected {
-        Selected {
-            targets: self.selection.arguments(),
-            filters: self.filter_words(),
-        }
-    }
-
-    /// The filters as the user would type them. It is empty if there are none.
-    pub fn filter_words(&self) -> String {
-        let mut words = self.filters.clone();
-        words.extend(
-            self.skipped
-                .iter()
-                .map(|pattern| format!("--skip={pattern}")),
-        );
-        words.join(" ")
-    }
-
-    /// For what has no harness to apply the filters.
-    fn keeps(&self, name: &str) -> bool {
-        let matches = |patterns: &[String]| patterns.iter().any(|pattern| name.contains(pattern));
-        (self.filters.is_empty() || matches(&self.filters)) && !matches(&self.skipped)
-    }
-}
+/// What the list of runs shows as a suite's target.
+const SUITE: &str = "suite";
+const LISTS_NOTHING: &str = "it lists no benchmarks. If it needs a feature, pass `--features`; if it is \
+    not meant to be measured, give it `bench = false` in Cargo.toml";
 
 pub struct Plan {
     pub(super) request: Request,
     pub(super) project: Project,
-    pub(super) target: Target,
+    target: Target,
     /// One for each executable.
     pub(super) recorders: Vec<Recorder>,
     pub(super) steps: Vec<Step>,
-    /// The names of the tests that were listed but not asked for.
-    pub(super) unmeasured_tests: Vec<String>,
-    /// For each target whose harness cannot be counted, a sentence that says why.
-    pub skipped_targets: Vec<String>,
-    /// These benchmarks have been measured once already.
-    pub is_repetition: bool,
+    pub(super) targets: Vec<SuiteTarget>,
 }
 
 /// A benchmark that a harness has listed, or a whole program.
@@ -83,6 +41,25 @@ struct Listed {
     name: String,
     invocation: Invocation,
     fault: Option<&'static str>,
+}
+
+/// What a target turns out to have.
+struct Listing {
+    state: TargetState,
+    harness: Option<Harness>,
+    selected: Vec<Listed>,
+    left_out: Vec<String>,
+}
+
+impl Listing {
+    fn empty(state: TargetState) -> Self {
+        Self {
+            state,
+            harness: None,
+            selected: Vec::new(),
+            left_out: Vec::new(),
+        }
+    }
 }
 
 pub(super) struct Step {
@@ -99,35 +76,40 @@ impl Plan {
         project: &Project,
         target: &Target,
         manifest: &Manifest,
+        interrupts: &Interrupts,
     ) -> Result<Self, RecordError> {
         let mut plan = Self::empty(request, project, target);
-        plan.add_targets(request.selection.clone())?;
+        plan.add_targets(request.selection.clone(), interrupts)?;
         plan.add_workloads(manifest)?;
         Ok(plan)
     }
 
-    /// Like [`Self::build`], but a named target that the project does not have yet is no error.
+    /// Like [`Self::build`], but a named target that the project does not have yet is no error. Nor is
+    /// a mistake that was committed, which must not stop the change that mends it.
     pub fn build_baseline(
         request: &Request,
         project: &Project,
         target: &Target,
-        manifest: &Manifest,
+        interrupts: &Interrupts,
     ) -> Result<Self, RecordError> {
         let mut selection = request.selection.clone();
-        for globs in [&mut selection.benches, &mut selection.tests] {
-            globs.retain(|glob| {
-                project
-                    .targets()
-                    .any(|target| matches_glob(glob, &target.name))
-            });
-        }
+        let exists = |glob: &String| {
+            project
+                .targets()
+                .any(|target| matches_glob(glob, &target.name))
+        };
+        selection.benches.retain(exists);
+        selection.tests.retain(exists);
 
         let mut plan = Self::empty(request, project, target);
         plan.request.meta.clear();
         if selection.names_targets() == request.selection.names_targets() {
-            plan.add_targets(selection)?;
+            plan.add_targets(selection, interrupts)?;
         }
-        plan.add_workloads(manifest)?;
+        match Manifest::read(project).and_then(|manifest| plan.add_workloads(&manifest)) {
+            Err(error @ RecordError::Manifest { .. }) => plan.leave_workloads_unlisted(&error),
+            added => added?,
+        }
         Ok(plan)
     }
 
@@ -138,117 +120,196 @@ impl Plan {
             target: target.clone(),
             recorders: Vec::new(),
             steps: Vec::new(),
-            unmeasured_tests: Vec::new(),
-            skipped_targets: Vec::new(),
-            is_repetition: false,
+            targets: Vec::new(),
         }
     }
 
-    pub fn benchmarks(&self) -> impl ExactSizeIterator<Item = &Benchmark> {
-        self.steps.iter().map(|step| &step.benchmark)
-    }
-
-    pub fn count(&mut self, iteration: Iteration) {
-        self.request.iteration = iteration;
-        for step in &mut self.steps {
-            step.invocation.is_as_before_warm_ups = iteration == Iteration::Tested;
+    /// What is known about the suite before it is measured.
+    pub fn suite(&self) -> Record {
+        let mut recording = Recording::default();
+        if let Some(recorder) = self.recorders.first() {
+            let invocation = Invocation {
+                environment: self.request.environment.clone(),
+                ..Invocation::default()
+            };
+            recording = recorder.new_recording(Circumstances {
+                target: Some(SUITE.to_owned()),
+                arguments: None,
+                selection: Some(self.request.selected()),
+                features: Some(self.target.feature_flags().join(" ")),
+                part: Some(String::new()),
+                iteration: Some(self.request.iteration),
+                ..recorder.circumstances(&invocation)
+            });
         }
-    }
-
-    /// Keeps only the benchmarks with these indexes.
-    pub fn keep_only(&mut self, indexes: &[usize]) {
-        let steps = mem::take(&mut self.steps).into_iter().enumerate();
-        let kept = steps.filter(|(index, _)| indexes.contains(index));
-        self.steps = kept.map(|(_, step)| step).collect();
-    }
-
-    pub fn inputs(&self) -> Inputs {
-        let launches = self.recorders.iter().map(Recorder::launch);
-        let builds = launches.filter_map(|launch| launch.build.as_ref());
-        let mut traces: Vec<_> = builds.map(|build| &build.traces).collect();
-        // One build makes all the benchmark targets.
-        traces.dedup_by(|one, other| Arc::ptr_eq(one, other));
-
-        let mut inputs = Inputs::default();
-        for traces in traces {
-            traces.add_to(&mut inputs);
+        recording.meta.extend(self.request.meta.clone());
+        for SuiteTarget { name, state, .. } in &self.targets {
+            if let TargetState::Skipped(reason) | TargetState::Unlisted(reason) = state {
+                recording.warn(Warning::notice(format!(
+                    "`{name}` is skipped, because {reason}"
+                )));
+            }
         }
-        inputs
+        let benchmarks = self.steps.iter().map(|step| step.benchmark.clone());
+        Record::of_suite(benchmarks.collect(), self.targets.clone(), recording)
     }
 
-    fn add_targets(&mut self, selection: Selection) -> Result<(), RecordError> {
+    pub fn has_code_outside(&self, folder: &Path) -> bool {
+        let mut packages = self.builds().flat_map(|build| &build.local_packages);
+        packages.any(|package| !package.starts_with(folder))
+    }
+
+    fn builds(&self) -> impl Iterator<Item = &Build> {
+        self.recorders
+            .iter()
+            .filter_map(|recorder| recorder.launch().build.as_ref())
+    }
+
+    fn add_targets(
+        &mut self,
+        selection: Selection,
+        interrupts: &Interrupts,
+    ) -> Result<(), RecordError> {
         let target = Target {
             kind: Kind::Suite(selection),
             ..self.target.clone()
         };
+        let mut features = BTreeMap::new();
         for mut launch in cargo::build_all(&target, &self.project)? {
+            let Some(build) = &launch.build else { continue };
+            let (package, cargo_target) = (build.package.clone(), build.cargo_target.clone());
+            features.insert(package.clone(), build.features.clone());
             // Cargo adds `--bench`, and each harness needs other arguments to run just once.
             launch.process.command.truncate(1);
             let recorder = self.recorder(launch)?;
-            match harness::detect(&recorder) {
-                Detected::Known(harness) => {
-                    let listed = self.list(&recorder, harness)?;
-                    self.add(recorder, Some(harness), listed);
+            let listing = match self.list(&recorder, &cargo_target, interrupts) {
+                Err(RecordError::CannotList { cause, .. })
+                    if self.target.other_commit.is_some() =>
+                {
+                    Listing::empty(TargetState::Unlisted(cause.replace('\n', " ")))
                 }
-                Detected::Uncountable { name, reason } => {
-                    let target = recorder.target();
-                    let sentence = format!("`{target}` is skipped, because {name} {reason}");
-                    self.skipped_targets.push(sentence);
-                }
-                Detected::Unknown => self.add_whole(recorder),
-            }
+                listing => listing?,
+            };
+            self.targets.push(SuiteTarget {
+                name: recorder.target().clone(),
+                package,
+                state: listing.state,
+                left_out: listing.left_out,
+            });
+            self.add(recorder, listing.harness, listing.selected);
         }
+        targets::add_unbuilt(
+            &mut self.targets,
+            &self.project,
+            &self.request.selection,
+            &features,
+        );
         Ok(())
     }
 
-    fn list(&mut self, recorder: &Recorder, harness: Harness) -> Result<Vec<Listed>, RecordError> {
+    fn list(
+        &self,
+        recorder: &Recorder,
+        target: &cargo_metadata::Target,
+        interrupts: &Interrupts,
+    ) -> Result<Listing, RecordError> {
+        let harness = match harness::detect(recorder) {
+            Detected::Known(harness) => harness,
+            Detected::Uncountable { name, reason } => {
+                return Ok(Listing::empty(TargetState::Skipped(format!(
+                    "{name} {reason}"
+                ))));
+            }
+            Detected::Unknown => return Ok(self.list_whole(target.name.clone())),
+        };
         let lister = Lister {
             recorder,
             harness,
             request: &self.request,
+            supervisor: self
+                .request
+                .supervisor(interrupts, Arc::new(LastOutput::default())),
         };
-        // As under `cargo bench`, a test is no benchmark unless its target is asked for.
-        let build = recorder.launch().build.as_ref();
-        let takes_tests =
-            build.is_some_and(|build| self.request.selection.takes_tests_of(&build.cargo_target));
-
-        let mut listed = Vec::new();
-        for entry in lister.entries()? {
-            if entry.is_test && !takes_tests {
-                self.unmeasured_tests.push(entry.name);
-                continue;
-            }
-            listed.push(Listed {
-                invocation: harness::running(harness, &entry.name, entry.is_test),
-                name: entry.name,
-                fault: entry.fault,
-            });
+        let all = lister.all()?;
+        if all.is_empty() && (target.is_bench() || harness != Harness::Libtest) {
+            return Ok(Listing::empty(TargetState::Unlisted(
+                LISTS_NOTHING.to_owned(),
+            )));
         }
-        Ok(listed)
+
+        // As under `cargo bench`, a test is no benchmark unless its target is asked for.
+        let takes_tests = self.request.selection.takes_tests_of(target);
+        let is_benchmark = |entry: &Entry| takes_tests || !entry.is_test;
+        let mut selected = Vec::new();
+        if all.iter().any(is_benchmark) {
+            selected = lister.selected(&all)?;
+            selected.retain(is_benchmark);
+        }
+        let left_out = all.iter().filter(|entry| !selected.contains(entry));
+        let listed = |entry: &Entry| Listed {
+            invocation: harness::running(harness, &entry.name, entry.is_test),
+            name: entry.name.clone(),
+            fault: entry.fault,
+        };
+        Ok(Listing {
+            state: if all.iter().any(is_benchmark) {
+                TargetState::Listed
+            } else {
+                TargetState::WithoutBenchmarks
+            },
+            harness: Some(harness),
+            left_out: left_out.map(|entry| entry.name.clone()).collect(),
+            selected: selected.iter().map(listed).collect(),
+        })
     }
 
-    fn add_whole(&mut self, recorder: Recorder) {
-        let name = recorder.target().name.clone();
+    fn list_whole(&self, name: String) -> Listing {
+        let mut listing = Listing::empty(TargetState::Whole);
         if self.request.keeps(&name) {
-            let whole = Listed {
+            listing.selected.push(Listed {
                 name,
-                invocation: harness::invocation(&["--bench"], &[], None),
+                invocation: harness::invocation(&["--bench"], &[], Mode::Whole),
                 fault: None,
-            };
-            self.add(recorder, None, vec![whole]);
+            });
+        } else {
+            listing.left_out.push(name);
+        }
+        listing
+    }
+
+    /// Any binary may have had some.
+    fn leave_workloads_unlisted(&mut self, error: &RecordError) {
+        for package in &self.project.metadata().packages {
+            for target in package.targets.iter().filter(|target| target.is_bin()) {
+                self.targets.push(SuiteTarget {
+                    name: TargetName::new(Some("bin"), &target.name),
+                    package: package.name.to_string(),
+                    state: TargetState::Unlisted(error.to_string()),
+                    left_out: Vec::new(),
+                });
+            }
         }
     }
 
     fn add_workloads(&mut self, manifest: &Manifest) -> Result<(), RecordError> {
-        if self.request.selection.names_targets() {
-            return Ok(());
-        }
+        let mut left_out = Vec::new();
         for table in &manifest.tables {
+            let is_taken = !self.request.selection.names_targets() && self.takes_package_of(table);
             for (name, workload) in &table.workloads {
-                if self.takes_package_of(table) && self.request.keeps(name) {
+                if is_taken && self.request.keeps(name) {
                     self.add_workload(name, workload, table)?;
+                } else {
+                    left_out.push(name.clone());
                 }
             }
+        }
+        if !left_out.is_empty() {
+            self.targets.push(SuiteTarget {
+                name: TargetName::new(None, "workloads"),
+                package: String::new(),
+                state: TargetState::Listed,
+                left_out,
+            });
         }
         Ok(())
     }
@@ -275,7 +336,7 @@ impl Plan {
                 "runs `{bin}`, but no binary target has that name"
             )));
         };
-        let mut invocation = harness::invocation(&[], &[], None);
+        let mut invocation = harness::invocation(&[], &[], Mode::Whole);
         invocation.arguments = workload.args.iter().map(Into::into).collect();
         if let Some(file) = &workload.stdin {
             if !table.folder().join(file).is_file() {

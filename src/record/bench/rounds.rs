@@ -4,15 +4,17 @@
 //! a round the two sides take short turns, in changing order.
 
 use std::io;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::plan::{Plan, Step};
-use crate::analysis::groups::stable::Rename;
-use crate::analysis::timing::{LEAST_ROUNDS, Timing, median};
-use crate::record::pace::{Pace, Script, Turn};
-use crate::record::recorder::Stage;
-use crate::record::{Interrupts, RecordError};
-use crate::store::Benchmark;
+use super::benchmark::LastOutput;
+use super::harness;
+use super::plan::Plan;
+use crate::analysis::timing::{LEAST_ROUNDS, median};
+use crate::record::pace::{Pace, Timekeeping, Turn};
+use crate::record::process::supervise::Supervisor;
+use crate::record::recorder::NativeRunner;
+use crate::record::{Interrupts, Invocation, RecordError, Recorder};
 
 /// No round starts that would end later, once there are enough.
 const TIME_FOR_A_BENCHMARK: Duration = Duration::from_millis(2600);
@@ -35,151 +37,159 @@ pub enum TimingError {
     Record(#[from] RecordError),
 }
 
-/// One side's version of a benchmark.
-struct Contender<'a> {
-    plan: &'a Plan,
-    step: &'a Step,
-    /// `None` for a program that is timed whole.
-    script: Option<Script>,
-    interrupts: &'a Interrupts,
+/// The nanoseconds of an iteration in each round. `old` is empty without a baseline.
+#[derive(Default)]
+pub struct Rounds {
+    pub new: Vec<f64>,
+    pub old: Vec<f64>,
 }
 
-impl Plan {
-    /// Times the benchmark with this index, against `old`'s if that has it.
+/// One side's version of a benchmark.
+struct Side<'a> {
+    recorder: &'a Recorder,
+    invocation: Invocation,
+    /// `None` for a program that is timed whole.
+    timekeeping: Option<Timekeeping>,
+}
+
+/// The new side comes first.
+struct Sides<'a> {
+    sides: Vec<Side<'a>>,
+    /// Each process has just one iteration, since the harness could only run hundreds.
+    runs_once: bool,
+    supervisor: Supervisor<'a>,
+}
+
+impl Rounds {
+    /// Each side is a plan, and the index of a benchmark in it.
     pub fn time(
-        &self,
-        index: usize,
-        old: Option<&Self>,
-        renames: &[Rename],
+        new: (&Plan, usize),
+        old: Option<(&Plan, usize)>,
+        is_warm: bool,
         interrupts: &Interrupts,
-    ) -> Result<Timing, TimingError> {
+    ) -> Result<Self, TimingError> {
         let deadline = Instant::now() + TIME_FOR_A_BENCHMARK;
-        let step = &self.steps[index];
-        let mut contenders = vec![Contender::new(self, step, interrupts)?];
-        if let Some(old) = old
-            && let Some(step) = old.earlier_step(&step.benchmark, renames)
-        {
-            contenders.push(Contender::new(old, step, interrupts)?);
+        let supervisor = new
+            .0
+            .request
+            .supervisor(interrupts, Arc::new(LastOutput::default()));
+        let mut sides = Vec::new();
+        for (plan, index) in [new].into_iter().chain(old) {
+            sides.push(Side::new(plan, index, &supervisor)?);
         }
+        let mut timekeepings = sides.iter().filter_map(|side| side.timekeeping.as_ref());
+        let runs_once = !is_warm && timekeepings.any(Timekeeping::is_too_slow_to_repeat);
+        let sides = Sides {
+            sides,
+            runs_once,
+            supervisor,
+        };
 
-        // Both sides must be timed in the same way.
-        let scripts = contenders
-            .iter_mut()
-            .filter_map(|each| each.script.as_mut());
-        let scripts: Vec<&mut Script> = scripts.collect();
-        let slowest = scripts.iter().map(|script| script.nanoseconds).max();
-        for script in scripts {
-            script.nanoseconds = slowest.unwrap_or(0);
-        }
-
-        let stages = stages(&contenders, iterations_for_a_turn(&contenders)?)?;
-        let most_rounds = if stages.len() > 1 {
+        let runners = sides.runners(sides.iterations_for_a_turn()?)?;
+        let most_rounds = if old.is_some() {
             MOST_ROUNDS
         } else {
             2 * LEAST_ROUNDS
         };
-        let mut times = [Vec::new(), Vec::new()];
+        let mut rounds = Self::default();
         for number in 0..most_rounds {
             let start = Instant::now();
-            for (times, turns) in times.iter_mut().zip(round(&stages, number)?) {
+            for (times, turns) in [&mut rounds.new, &mut rounds.old]
+                .into_iter()
+                .zip(round(&runners, number)?)
+            {
                 times.push(time_of_an_iteration(&turns));
             }
             if number + 1 >= LEAST_ROUNDS && Instant::now() + start.elapsed() > deadline {
                 break;
             }
         }
-        let [new, old] = times;
-        Ok(Timing::of_rounds(&old, &new))
-    }
-
-    fn earlier_step(&self, later: &Benchmark, renames: &[Rename]) -> Option<&Step> {
-        let mut steps = self.steps.iter();
-        let same = steps.clone().find(|step| step.benchmark.is_same(later));
-        same.or_else(|| steps.find(|step| step.benchmark.is_renamed_to(later, renames)))
+        Ok(rounds)
     }
 }
 
-impl<'a> Contender<'a> {
-    fn new(
-        plan: &'a Plan,
-        step: &'a Step,
-        interrupts: &'a Interrupts,
-    ) -> Result<Self, TimingError> {
-        let mut script = None;
-        if step.invocation.timer.is_some() {
-            let rehearsed = plan.recorders[step.recorder].rehearse(&step.invocation, interrupts)?;
-            script = Some(rehearsed.ok_or(TimingError::NotPaced)?);
+impl<'a> Side<'a> {
+    fn new(plan: &'a Plan, index: usize, supervisor: &Supervisor) -> Result<Self, TimingError> {
+        let step = &plan.steps[index];
+        let mut side = Self {
+            recorder: &plan.recorders[step.recorder],
+            invocation: step.invocation.clone(),
+            timekeeping: None,
+        };
+        if side.invocation.mode.timer().is_some() {
+            let tried = harness::try_out(side.recorder, &side.invocation, supervisor)?;
+            let (invocation, timekeeping) = tried.ok_or(TimingError::NotPaced)?;
+            (side.invocation, side.timekeeping) = (invocation, Some(timekeeping));
         }
-        Ok(Self {
-            plan,
-            step,
-            script,
-            interrupts,
-        })
+        Ok(side)
     }
 }
 
-fn stages<'a>(
-    contenders: &[Contender<'a>],
-    iterations: u64,
-) -> Result<Vec<Stage<'a>>, RecordError> {
-    let mut stages = Vec::new();
-    for each in contenders {
-        let pace = each
-            .script
-            .clone()
-            .map(|script| Pace::timing(script, iterations));
-        let recorder = &each.plan.recorders[each.step.recorder];
-        stages.push(recorder.stage(&each.step.invocation, pace, each.interrupts)?);
-    }
-    Ok(stages)
-}
-
-/// Tries ever longer turns, until they are long enough.
-fn iterations_for_a_turn(contenders: &[Contender]) -> Result<u64, TimingError> {
-    let mut iterations = 1;
-    let mut shortest = None;
-    while iterations < MOST_ITERATIONS && contenders.iter().all(|each| each.script.is_some()) {
-        let sides = round(&stages(contenders, iterations)?, 0)?;
-        let last_turns = sides.iter().filter_map(|turns| turns.last());
-        let time_of_all = |turn: &Turn| turn.timed * iterations / turn.iterations;
-        let timed = last_turns.clone().map(time_of_all).max().unwrap_or(0);
-        // One side may have been held up by a busy machine.
-        let whole = last_turns.map(|turn| turn.whole).min().unwrap_or_default();
-
-        let set_up = whole.saturating_sub(*shortest.get_or_insert(whole));
-        if timed >= LONG_ENOUGH {
-            break;
+impl Sides<'_> {
+    fn runners(&self, iterations: u64) -> Result<Vec<NativeRunner<'_>>, RecordError> {
+        let mut runners = Vec::new();
+        for side in &self.sides {
+            let invocation = match side.timekeeping.clone() {
+                None => side.invocation.clone(),
+                Some(timekeeping) if self.runs_once => {
+                    side.invocation.paced(Pace::as_test(timekeeping))
+                }
+                Some(timekeeping) => side.invocation.paced(Pace::timing(timekeeping, iterations)),
+            };
+            runners.push(side.recorder.native_runner(invocation, &self.supervisor)?);
         }
-        if set_up > LONGEST_SET_UP {
-            return Ok(iterations / set_up.div_duration_f64(LONGEST_SET_UP / 2) as u64);
-        }
-        iterations *= (2 * LONG_ENOUGH / timed.max(1)).clamp(2, 32);
+        Ok(runners)
     }
-    Ok(iterations.min(MOST_ITERATIONS))
+
+    /// Tries ever longer turns, until they are long enough.
+    fn iterations_for_a_turn(&self) -> Result<u64, TimingError> {
+        if self.runs_once || self.sides.iter().any(|side| side.timekeeping.is_none()) {
+            return Ok(1);
+        }
+        let mut iterations = 1;
+        let mut shortest = None;
+        while iterations < MOST_ITERATIONS {
+            let sides = round(&self.runners(iterations)?, 0)?;
+            let last_turns = sides.iter().filter_map(|turns| turns.last());
+            let time_of_all = |turn: &Turn| turn.timed * iterations / turn.iterations;
+            let timed = last_turns.clone().map(time_of_all).max().unwrap_or(0);
+            // One side may have been held up by a busy machine.
+            let whole = last_turns.map(|turn| turn.whole).min().unwrap_or_default();
+
+            let set_up = whole.saturating_sub(*shortest.get_or_insert(whole));
+            if timed >= LONG_ENOUGH {
+                break;
+            }
+            if set_up > LONGEST_SET_UP {
+                return Ok(iterations / set_up.div_duration_f64(LONGEST_SET_UP / 2) as u64);
+            }
+            iterations *= (2 * LONG_ENOUGH / timed.max(1)).clamp(2, 32);
+        }
+        Ok(iterations.min(MOST_ITERATIONS))
+    }
 }
 
 /// The turns of each side. A whole program has just one.
-fn round(stages: &[Stage], number: usize) -> Result<Vec<Vec<Turn>>, TimingError> {
+fn round(runners: &[NativeRunner], number: usize) -> Result<Vec<Vec<Turn>>, TimingError> {
     let in_order =
-        |offset: usize| (0..stages.len()).map(move |side| (side + offset) % stages.len());
-    let mut performers = Vec::from_iter(stages.iter().map(|_| None));
-    let mut turns = vec![Vec::new(); stages.len()];
+        |offset: usize| (0..runners.len()).map(move |side| (side + offset) % runners.len());
+    let mut processes = Vec::from_iter(runners.iter().map(|_| None));
+    let mut turns = vec![Vec::new(); runners.len()];
     for side in in_order(number) {
-        if stages[side].turns() > 0 {
-            performers[side] = Some(stages[side].perform()?);
+        if runners[side].turns() > 0 {
+            processes[side] = Some(runners[side].start_paced()?);
         } else {
-            let time = stages[side].time_whole()?.ok_or(TimingError::Failed)?;
+            let time = runners[side].time_whole()?.ok_or(TimingError::Failed)?;
             turns[side].push(Turn::of_whole_program(time));
         }
     }
 
-    for turn in 0..stages.iter().map(Stage::turns).max().unwrap_or(0) {
+    for turn in 0..runners.iter().map(NativeRunner::turns).max().unwrap_or(0) {
         for side in in_order(number + turn) {
-            if let Some(performer) = &mut performers[side]
-                && turn < stages[side].turns()
+            if let Some(process) = &mut processes[side]
+                && turn < runners[side].turns()
             {
-                turns[side].push(performer.take_turn()?.ok_or(TimingError::Failed)?);
+                turns[side].push(process.take_turn()?.ok_or(TimingError::Failed)?);
             }
         }
     }

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::process::Command;
 use std::{env, io};
 
 use serde::{Deserialize, Serialize};
 
 use super::cargo;
-use super::inputs::Traces;
 use crate::platform;
 use crate::record::error::cannot;
 use crate::record::{NoProject, Project, RecordError, Target};
@@ -32,6 +31,16 @@ impl Process {
             environment: env::vars_os().collect(),
             folder: env::current_dir()?.into(),
         })
+    }
+
+    pub fn to_command(&self) -> Command {
+        let mut command = Command::new(self.program());
+        command
+            .args(self.command.iter().skip(1))
+            .current_dir(&self.folder)
+            .env_clear()
+            .envs(self.environment.iter().cloned());
+        command
     }
 
     pub fn program(&self) -> PathBuf {
@@ -66,7 +75,8 @@ pub struct Build {
     pub script_variables: BTreeSet<OsString>,
     /// The crates of the workspace's members.
     pub member_crates: BTreeSet<String>,
-    pub traces: Arc<Traces>,
+    /// The folders of the packages that come from a path, and not from a registry or git.
+    pub local_packages: BTreeSet<PathBuf>,
 }
 
 impl Launch {

@@ -2,7 +2,6 @@
 
 pub mod cargo;
 mod head_start;
-pub mod inputs;
 pub mod launch;
 pub mod project;
 pub mod target;

@@ -1,9 +1,11 @@
 //! The cargo workspace that a command runs in.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cargo_metadata::{Metadata, MetadataCommand, PackageId};
+
+use crate::store::{TargetName, Workspace};
 
 /// It holds cargo's complaint.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -46,8 +48,11 @@ impl Project {
         moved.map_or(self.target_folder(), |folder| folder.as_std_path())
     }
 
-    pub fn store_folder(&self) -> PathBuf {
-        self.target_folder().join("profiler")
+    pub fn workspace(&self) -> Workspace {
+        Workspace {
+            workspace_root: self.root().to_owned(),
+            target_directory: self.target_folder().to_owned(),
+        }
     }
 
     pub fn has_binary(&self, name: &str) -> bool {
@@ -92,13 +97,24 @@ impl Project {
             .map_or("", |member| &member.name)
     }
 
-    /// The name of a member, where the workspace has several to tell apart.
-    pub fn qualifier(&self, id: &PackageId) -> Option<&str> {
-        let members = &self.metadata.packages;
-        if members.len() == 1 {
-            return None;
+    /// What a target is called when it is built as a test or a benchmark.
+    pub fn harness_name(&self, target: &cargo_metadata::Target, package: &PackageId) -> TargetName {
+        let kind = if target.is_bin() {
+            "unit-test"
+        } else if target.is_example() {
+            "example"
+        } else if target.is_test() {
+            "test"
+        } else if target.is_bench() {
+            "bench"
+        } else {
+            return TargetName::new(Some("lib"), &target.name);
+        };
+        let mut name = TargetName::new(Some(kind), &target.name);
+        let package = self.package_name(package);
+        if self.has_several_packages() && !package.is_empty() {
+            name.package = Some(package.to_owned());
         }
-        let member = members.iter().find(|member| member.id == *id)?;
-        Some(member.name.as_str())
+        name
     }
 }

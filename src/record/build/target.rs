@@ -42,6 +42,16 @@ impl Selection {
         self.lib || self.all_benches || !self.benches.is_empty() || !self.tests.is_empty()
     }
 
+    /// Whether cargo is asked for this target of a package that it takes.
+    pub fn takes(&self, target: &cargo_metadata::Target) -> bool {
+        let is_named = target.is_bench()
+            && self
+                .benches
+                .iter()
+                .any(|glob| matches_glob(glob, &target.name));
+        !self.names_targets() || self.all_benches || is_named || self.takes_tests_of(target)
+    }
+
     /// Whether the target was named with `--lib` or `--test`.
     pub fn takes_tests_of(&self, target: &cargo_metadata::Target) -> bool {
         if target.is_test() {

@@ -1,6 +1,5 @@
 //! Checks other commits out beside the user's own files, for `--against` and `history`.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -10,7 +9,6 @@ use std::{env, io, thread};
 use super::revision::repository_of;
 use super::worktree::Worktree;
 use super::{Repository, git};
-use crate::platform::OpenedFiles;
 use crate::record::error::cannot;
 use crate::record::{Interrupts, Project, RecordError, Target};
 
@@ -22,7 +20,6 @@ pub struct Checkout {
     users_project: Project,
     users_target: Target,
     target_folder: PathBuf,
-    pub top: PathBuf,
     worktree: Worktree,
     _lock: File,
 }
@@ -47,7 +44,6 @@ impl Checkout {
             users_project: project.clone(),
             users_target: target.clone(),
             target_folder,
-            top: worktree.top.clone(),
             worktree,
             _lock: lock,
         })
@@ -56,7 +52,11 @@ impl Checkout {
     /// Returns the commit's project, and what the user asked for as it is to be built there.
     ///
     /// A signal does not stop it, since a git that is killed halfway leaves more to clean up.
-    pub fn switch(&mut self, commit: &str) -> Result<(Project, Target), RecordError> {
+    pub fn switch(
+        &mut self,
+        commit: &str,
+        is_quiet: bool,
+    ) -> Result<(Project, Target), RecordError> {
         self.worktree.switch(commit)?;
 
         // Without the user's lock file, the two sides could get other versions of dependencies.
@@ -76,7 +76,7 @@ impl Checkout {
             other_commit: Some(OtherCommit {
                 target_folder: self.target_folder.clone(),
                 users_build_folder: self.users_project.build_folder().to_owned(),
-                is_quiet: false,
+                is_quiet,
                 commit: commit.to_owned(),
                 users_repository: self.repository.clone(),
             }),
@@ -85,19 +85,14 @@ impl Checkout {
         Ok((project, target))
     }
 
-    /// Starts to note which of the commit's files are opened. `None` if that cannot be done.
-    pub fn watch(&self) -> Option<OpenedFiles> {
-        let mut folders = BTreeSet::new();
-        for file in git(&self.top, ["ls-files", "-z"]).ok()?.split('\0') {
-            folders.extend(Path::new(file).ancestors().skip(1).map(Path::to_owned));
-        }
-        OpenedFiles::watch(&self.top, folders).ok()
+    pub fn top(&self) -> &Path {
+        &self.worktree.top
     }
 
     /// The same file in this checkout.
     fn counterpart(&self, file: &Path) -> PathBuf {
         let relative = self.repository.path_of(file);
-        self.top.join(relative.unwrap_or("Cargo.toml".into()))
+        self.top().join(relative.unwrap_or("Cargo.toml".into()))
     }
 }
 

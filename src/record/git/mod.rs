@@ -1,10 +1,10 @@
 //! What is asked of git: which commit a name means, its files, and whether a checkout has changed.
 
 mod checkout;
-mod pristine;
 mod range;
 mod repository;
 mod revision;
+mod shared;
 mod trailers;
 mod worktree;
 
@@ -12,10 +12,10 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 pub use checkout::{Checkout, OtherCommit};
-pub use range::{CommitRange, LoggedCommit, changed_files};
+pub use range::{CommitRange, changed_files};
 pub use repository::{Repository, forget_repository};
 pub use revision::Revision;
-pub use trailers::Acceptance;
+pub use shared::shared_files;
 
 /// A file's path from the root of its repository. `None` if it is in none.
 pub fn path_in_repository(file: &Path) -> Option<String> {

@@ -4,13 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::revision::{is_shallow, repository_of, resolve};
 use super::{Repository, git};
+use crate::query::history::LoggedCommit;
 use crate::record::{Project, RecordError};
-
-#[derive(Clone, Debug)]
-pub struct LoggedCommit {
-    pub id: String,
-    pub subject: String,
-}
 
 pub struct CommitRange {
     /// Its start, and then the first parents that lead to its end, oldest first.
@@ -81,7 +76,7 @@ fn log(repository: &Repository, range: &str) -> Result<Vec<LoggedCommit>, Record
 }
 
 /// The files in `folder` that differ between two commits, as paths from there.
-pub fn changed_files(folder: &Path, old: &str, new: &str) -> Option<Vec<PathBuf>> {
+pub fn changed_files(folder: &Path, old: &str, new: &str) -> Vec<PathBuf> {
     let arguments = [
         "diff-tree",
         "-r",
@@ -91,6 +86,6 @@ pub fn changed_files(folder: &Path, old: &str, new: &str) -> Option<Vec<PathBuf>
         old,
         new,
     ];
-    let names = git(folder, arguments).ok()?;
-    Some(names.split_terminator('\0').map(PathBuf::from).collect())
+    let names = git(folder, arguments).unwrap_or_default();
+    names.split_terminator('\0').map(PathBuf::from).collect()
 }

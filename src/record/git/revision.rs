@@ -8,9 +8,10 @@ use crate::record::{Project, RecordError};
 /// A commit of the repository that holds a project.
 pub struct Revision {
     /// As the user spelled it.
-    name: String,
+    pub name: String,
     pub commit: String,
-    repository: Repository,
+    /// What the report must say about the choice.
+    pub warning: Option<String>,
 }
 
 impl Revision {
@@ -20,16 +21,17 @@ impl Revision {
             Some((left, right)) => merge_base(left, right, &repository)?,
             None => resolve(name, &repository)?,
         };
-        Ok(Self {
+        let mut revision = Self {
             name: name.to_owned(),
             commit,
-            repository,
-        })
+            warning: None,
+        };
+        revision.warning = revision.why_misleading(&repository);
+        Ok(revision)
     }
 
     /// A commit that is no ancestor of `HEAD` has changes of its own, which show as the user's.
-    pub fn warning(&self) -> Option<String> {
-        let repository = &self.repository;
+    fn why_misleading(&self, repository: &Repository) -> Option<String> {
         if repository
             .git(["merge-base", "--is-ancestor", &self.commit, "HEAD"])
             .is_ok()

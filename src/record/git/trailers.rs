@@ -1,17 +1,12 @@
 //! The regressions that commits accept on purpose.
 
 use super::git;
+use crate::query::gate::Acceptance;
 use crate::record::Project;
 
 /// One line for each commit: its id, and the value of each of its trailers, between NULs.
 const FORMAT: &str =
     "--format=%H%x00%(trailers:key=Profiler-Accept,valueonly,unfold,separator=%x00)";
-
-/// A trailer `Profiler-Accept: PATTERN`.
-pub struct Acceptance {
-    pub commit: String,
-    pub pattern: String,
-}
 
 impl Project {
     /// Those of the commits that `new` has and `old` lacks. There are none unless git knows both.

@@ -7,10 +7,10 @@ use std::io;
 use std::ops::Range;
 
 use super::Pace;
-use super::line::Line;
-use super::prompter::{Cue, Prompter};
 use super::protocol::order;
 use super::readers::ClockReader;
+use super::socket::Socket;
+use super::turns::{Boundary, TurnTracker};
 use crate::notation::separated;
 use crate::profile::Warning;
 use crate::record::Settings;
@@ -32,9 +32,9 @@ const HARMLESS_INSTRUCTIONS: i64 = 200;
 const HARMLESS_SHARE: i64 = 4;
 
 #[derive(Clone, Copy)]
-pub struct Conductor<'a> {
+pub struct PacedCount<'a> {
     pub pace: &'a Pace,
-    pub line: &'a Line,
+    pub socket: &'a Socket,
     pub program: Program<'a>,
     pub settings: &'a Settings,
     /// There, callgrind must see every call from the start, and cannot be trusted with a toggle.
@@ -57,7 +57,7 @@ pub struct Regions {
     double_turn: Option<usize>,
 }
 
-impl Conductor<'_> {
+impl PacedCount<'_> {
     pub fn valgrind_options(&self) -> Vec<String> {
         let patterns = AROUND_READINGS.map(str::to_owned);
         let mut options = dumps::cut_options(&patterns, &patterns);
@@ -71,36 +71,36 @@ impl Conductor<'_> {
     /// Answers the pacer for as long as valgrind runs.
     pub fn lead(&self, is_running: impl Fn() -> bool) -> io::Result<Regions> {
         let last_turn = self.pace.turns.len() - 1;
-        let mut prompter = Prompter::new(&self.pace.script);
+        let mut tracker = TurnTracker::new(&self.pace.timekeeping);
         let mut cuts = Vec::new();
-        while let Some(inquiry) = self.line.next(&is_running)? {
-            let turn = prompter.turn;
-            let reader = ClockReader::of(&inquiry, 0, self.program);
+        while let Some(request) = self.socket.next(&is_running)? {
+            let turn = tracker.turn;
+            let reader = ClockReader::of(&request, 0, self.program);
             if turn > last_turn {
-                inquiry.answer(reader.hurry());
+                request.answer(reader.hurry());
                 continue;
             }
-            let Some(cue) = prompter.follow(&reader) else {
-                inquiry.answer(prompter.pass_over(&reader));
+            let Some(boundary) = tracker.follow(&reader) else {
+                request.answer(tracker.pass_over(&reader));
                 continue;
             };
 
-            let mut orders = cue.clock() | self.orders_around_turn(cue, turn);
-            if let Some(mark) = cue.mark
+            let mut orders = boundary.clock() | self.orders_around_turn(boundary, turn);
+            if let Some(mark) = boundary.mark
                 && self.is_counted(turn)
             {
                 let depth = reader.depth;
                 cuts.push(Cut { turn, mark, depth });
                 orders |= order::DUMP;
             }
-            let skip = if cue.closes_turn {
+            let skip = if boundary.closes_turn {
                 self.pace.seeming_time(turn)
             } else {
                 0
             };
-            inquiry.answer([orders, 0, skip]);
+            request.answer([orders, 0, skip]);
         }
-        if prompter.turn <= last_turn {
+        if tracker.turn <= last_turn {
             cuts.clear();
         }
         Ok(Regions {
@@ -118,11 +118,11 @@ impl Conductor<'_> {
         turn == 0 || turn + 1 == self.pace.turns.len() || self.pace.turns.get(turn) == Some(&2)
     }
 
-    fn orders_around_turn(&self, cue: Cue, turn: usize) -> u64 {
+    fn orders_around_turn(&self, boundary: Boundary, turn: usize) -> u64 {
         let is_last = turn + 1 == self.pace.turns.len();
         // Starting callgrind empties its simulated caches, and those are to be warm too.
         let may_pause = !self.is_arm64 && !self.settings.cache_sim && !self.settings.branch_sim;
-        match (cue.opens_turn, cue.closes_turn) {
+        match (boundary.opens_turn, boundary.closes_turn) {
             (true, _) if turn == 0 => order::SETTLE_HEAP | order::START_CALLGRIND,
             (true, _) if self.is_counted(turn) => order::START_CALLGRIND,
             (_, true) if is_last || may_pause => order::STOP_CALLGRIND,

@@ -1,29 +1,29 @@
 //! Makes a harness run the iterations that are wanted, by setting its clock.
 //!
 //! A harness works in turns: it sets up, reads the clock, runs some iterations, and reads the clock
-//! again. `preload/pacer` reports each reading on a `line`, and `readers` finds out whose it is. The
-//! `prompter` follows the turns, by what a `rehearsal` has shown. With that, `counting` leads a run
-//! under callgrind, and `native` one without.
+//! again. `preload/pacer` reports each reading on a `socket`, and `readers` finds out whose it is.
+//! `turns` follows the harness, by what a `dry_run` has shown. With that, `counting` leads a run under
+//! callgrind, and `native` one without.
 
 mod counting;
-mod line;
+mod dry_run;
 mod native;
-mod prompter;
 #[path = "../../../preload/shared/protocol.rs"]
 mod protocol;
 mod readers;
-mod rehearsal;
+mod socket;
+mod turns;
 
 use std::ffi::OsString;
 use std::iter;
 
 use super::scope::Timer;
-pub use counting::{Conductor, Regions};
-pub use line::Line;
-pub use native::{Performer, Turn};
-pub use prompter::Script;
+pub use counting::{PacedCount, Regions};
+pub use dry_run::{DryRun, dry_run};
+pub use native::{TimedProcess, Turn};
 pub use protocol::SOCKET_VARIABLE;
-pub use rehearsal::rehearse;
+pub use socket::Socket;
+pub use turns::Timekeeping;
 
 /// `docs/numbers.md` has the measurement that this was chosen by.
 const WARM_UPS: usize = 10;
@@ -42,43 +42,47 @@ const LIBTESTS_SAMPLES: usize = 50;
 /// How many iterations each turn of a benchmark has.
 #[derive(Clone)]
 pub struct Pace {
-    pub script: Script,
+    pub timekeeping: Timekeeping,
     turns: Vec<u64>,
     /// The harness runs the benchmark as a test, and does not measure it.
     pub is_test: bool,
 }
 
 impl Pace {
-    fn measuring(script: Script, turns: Vec<u64>) -> Self {
+    fn measuring(timekeeping: Timekeeping, turns: Vec<u64>) -> Self {
         Self {
-            script,
+            timekeeping,
             turns,
             is_test: false,
         }
     }
 
-    pub fn first_iteration(script: Script) -> Self {
+    pub fn first_iteration(timekeeping: Timekeeping) -> Self {
+        if timekeeping.is_too_slow_to_repeat() {
+            return Self::as_test(timekeeping);
+        }
+        Self::measuring(timekeeping, vec![1])
+    }
+
+    pub fn as_test(timekeeping: Timekeeping) -> Self {
         Self {
-            is_test: script.is_too_slow_to_repeat(),
-            ..Self::measuring(script, vec![1])
+            is_test: true,
+            ..Self::measuring(timekeeping, vec![1])
         }
     }
 
     /// The first iteration, the rest of the warm-up, and one more.
-    pub fn steady(script: Script) -> Self {
-        let turns = match script.timer {
+    pub fn steady(timekeeping: Timekeeping) -> Self {
+        let turns = match timekeeping.timer {
             Timer::Criterion => vec![1, 2, 4, 8, 1],
             Timer::Divan | Timer::Libtest => vec![1; WARM_UPS + 1],
         };
-        Self::measuring(script, turns)
+        Self::measuring(timekeeping, turns)
     }
 
     /// A first turn, and then a few of up to about this many iterations.
-    pub fn timing(script: Script, iterations: u64) -> Self {
-        if script.is_too_slow_to_repeat() {
-            return Self::first_iteration(script);
-        }
-        let turns = match script.timer {
+    pub fn timing(timekeeping: Timekeeping, iterations: u64) -> Self {
+        let turns = match timekeeping.timer {
             _ if iterations <= 1 => vec![1, 1],
             Timer::Criterion => (0..=iterations.ilog2()).map(|power| 1 << power).collect(),
             Timer::Divan => vec![iterations / 2; 4],
@@ -88,11 +92,11 @@ impl Pace {
                 [&[1][..], &[short; LIBTESTS_SAMPLES], &[5 * short; 3]].concat()
             }
         };
-        Self::measuring(script, turns)
+        Self::measuring(timekeeping, turns)
     }
 
-    pub fn turns(&self) -> usize {
-        self.turns.len()
+    pub fn turns(&self) -> &[u64] {
+        &self.turns
     }
 
     /// Turns the arguments that run a benchmark once into those that make the harness measure it.
@@ -100,7 +104,7 @@ impl Pace {
         if self.is_test {
             return once.to_vec();
         }
-        let own = match self.script.timer {
+        let own = match self.timekeeping.timer {
             Timer::Criterion => vec![format!("--profile-time={PROFILE_SECONDS}")],
             Timer::Divan => vec![
                 format!("--sample-size={}", self.turns[0]),
@@ -119,13 +123,15 @@ impl Pace {
     /// How many nanoseconds a turn must seem to have taken, for the next to be as planned.
     fn seeming_time(&self, turn: usize) -> u64 {
         let profile_time = PROFILE_SECONDS * SECOND;
-        match (self.script.timer, self.turns.get(turn + 1)) {
+        match (self.timekeeping.timer, self.turns.get(turn + 1)) {
             (Timer::Criterion, None) => profile_time,
             (Timer::Criterion, Some(1)) => {
                 // At the speed so far, this leaves time for an iteration and a half.
                 let so_far: u64 = self.turns[..=turn].iter().sum();
                 profile_time * 2 * so_far / (2 * so_far + 3)
             }
+            // That is past any `min_time`, and past the `--max-time` that it was given.
+            (Timer::Divan, None) => AGES,
             (Timer::Libtest, next) => LIBTESTS_TURN / next.unwrap_or(&1),
             _ => 0,
         }
@@ -139,14 +145,14 @@ mod tests {
     #[test]
     fn libtest_is_asked_only_for_turns_that_its_division_can_give() {
         for iterations in [1, 2, 7, 4096, 300_000, 1 << 30] {
-            let pace = Pace::timing(Script::new(Timer::Libtest), iterations);
+            let pace = Pace::timing(Timekeeping::new(Timer::Libtest), iterations);
             assert_eq!(LIBTESTS_TURN / pace.seeming_time(0), pace.turns[1]);
         }
     }
 
     #[test]
     fn criterion_is_left_time_for_one_iteration_after_its_warm_up() {
-        let pace = Pace::steady(Script::new(Timer::Criterion));
+        let pace = Pace::steady(Timekeeping::new(Timer::Criterion));
         let warm_up: u64 = (0..4).map(|turn| pace.seeming_time(turn)).sum();
         assert!(warm_up > SECOND && pace.seeming_time(3) == warm_up);
         assert_eq!((PROFILE_SECONDS * SECOND - warm_up) / (warm_up / 15), 1);

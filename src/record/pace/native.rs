@@ -4,22 +4,22 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::Pace;
-use super::line::{Inquiry, Line};
-use super::prompter::Prompter;
 use super::protocol::{Answer, order};
 use super::readers::ClockReader;
+use super::socket::{ClockRequest, Socket};
+use super::turns::TurnTracker;
 use crate::record::process::native::NativeProcess;
 use crate::record::scope::{Mark, Program};
 
 /// A benchmark's process, which stands still between its turns.
-pub struct Performer<'a> {
+pub struct TimedProcess<'a> {
     process: NativeProcess<'a>,
-    line: &'a Line,
+    socket: &'a Socket,
     pace: &'a Pace,
     program: Program<'a>,
-    prompter: Prompter<'a>,
+    tracker: TurnTracker<'a>,
     /// The reading that closed the last turn. Its answer lets the next one begin.
-    held: Option<(Inquiry, Answer)>,
+    held: Option<(ClockRequest, Answer)>,
 }
 
 #[derive(Clone)]
@@ -41,31 +41,31 @@ impl Turn {
     }
 }
 
-impl<'a> Performer<'a> {
+impl<'a> TimedProcess<'a> {
     pub fn new(
         process: NativeProcess<'a>,
-        line: &'a Line,
+        socket: &'a Socket,
         pace: &'a Pace,
         program: Program<'a>,
     ) -> Self {
         Self {
             process,
-            line,
+            socket,
             pace,
             program,
-            prompter: Prompter::new(&pace.script),
+            tracker: TurnTracker::new(&pace.timekeeping),
             held: None,
         }
     }
 
     /// Lets the benchmark run to its end, so that it cleans up after itself.
     fn finish(&mut self) -> io::Result<()> {
-        if let Some((inquiry, answer)) = self.held.take() {
-            inquiry.answer(answer);
+        if let Some((request, answer)) = self.held.take() {
+            request.answer(answer);
         }
-        while let Some(inquiry) = self.line.next(|| self.process.is_running())? {
-            let reader = ClockReader::of(&inquiry, 0, self.program);
-            inquiry.answer(reader.hurry());
+        while let Some(request) = self.socket.next(|| self.process.is_running())? {
+            let reader = ClockReader::of(&request, 0, self.program);
+            request.answer(reader.hurry());
         }
         Ok(())
     }
@@ -73,56 +73,58 @@ impl<'a> Performer<'a> {
     /// `None` if the process ends first.
     pub fn take_turn(&mut self) -> io::Result<Option<Turn>> {
         let mut began = Instant::now();
-        if let Some((inquiry, answer)) = self.held.take() {
-            inquiry.answer(answer);
+        if let Some((request, answer)) = self.held.take() {
+            request.answer(answer);
         }
         let mut timed = 0;
-        while let Some(inquiry) = self.line.next(|| self.process.is_running())? {
-            timed += inquiry.ended;
-            let turn = self.prompter.turn;
-            let reader = ClockReader::of(&inquiry, 0, self.program);
-            let Some(cue) = self.prompter.follow(&reader) else {
-                inquiry.answer(self.prompter.pass_over(&reader));
+        while let Some(request) = self.socket.next(|| self.process.is_running())? {
+            timed += request.ended;
+            let turn = self.tracker.turn;
+            let reader = ClockReader::of(&request, 0, self.program);
+            let Some(boundary) = self.tracker.follow(&reader) else {
+                request.answer(self.tracker.pass_over(&reader));
                 continue;
             };
 
-            let mut orders = cue.clock();
-            match cue.mark {
+            let mut orders = boundary.clock();
+            match boundary.mark {
                 Some(Mark::Start) => orders |= order::START_REGION,
                 Some(Mark::End) => {
                     orders |= order::END_REGION;
-                    timed += inquiry.running;
+                    timed += request.running;
                 }
                 None => {}
             }
-            if cue.closes_turn {
-                self.held = Some((inquiry, [orders, 0, self.pace.seeming_time(turn)]));
+            if boundary.closes_turn {
+                self.held = Some((request, [orders, 0, self.pace.seeming_time(turn)]));
                 return Ok(Some(Turn {
                     iterations: self.pace.turns.get(turn).copied().unwrap_or(1),
                     timed,
                     whole: began.elapsed(),
                 }));
             }
-            if cue.opens_turn {
+            if boundary.opens_turn {
                 // Before this, a clock that the set-up shares with the benchmark may have run.
                 timed = 0;
-                if self.pace.script.timer.sets_up_within_turns() {
+                if self.pace.timekeeping.timer.sets_up_within_turns() {
                     began = Instant::now();
                 }
             } else {
                 // A turn may have a region for each iteration, and a question would disturb it.
                 orders |= order::REMEMBER;
             }
-            inquiry.answer([orders, reader.site, 0]);
+            request.answer([orders, reader.site, 0]);
         }
+        self.process.check_time()?;
         Ok(None)
     }
 }
 
-impl Drop for Performer<'_> {
+impl Drop for TimedProcess<'_> {
     fn drop(&mut self) {
         // The other side may have failed before this one has had its turns.
-        while self.prompter.turn < self.pace.turns() && matches!(self.take_turn(), Ok(Some(_))) {}
+        while self.tracker.turn < self.pace.turns.len() && matches!(self.take_turn(), Ok(Some(_))) {
+        }
         let _ = self.finish();
     }
 }

@@ -3,8 +3,8 @@
 use object::Object;
 
 use super::AGES;
-use super::line::Inquiry;
 use super::protocol::{Answer, order};
+use super::socket::ClockRequest;
 use crate::record::process::seeds;
 use crate::record::scope::{ClockReading, Program, is_time_code};
 
@@ -23,11 +23,11 @@ pub struct ClockReader {
 
 impl ClockReader {
     /// `place` is that of the reading among all of its run.
-    pub fn of(inquiry: &Inquiry, place: usize, program: Program) -> Self {
+    pub fn of(request: &ClockRequest, place: usize, program: Program) -> Self {
         let entry = program.executable.object().map_or(0, |file| file.entry());
         let mut functions = Vec::new();
         let mut depth = 0;
-        for (index, caller) in inquiry.callers.into_iter().enumerate() {
+        for (index, caller) in request.callers.into_iter().enumerate() {
             // The call itself is just before the address that it returns to.
             let address = caller.wrapping_add(entry).wrapping_sub(1);
             let found = program.symbolizer.functions_at(address);
@@ -44,9 +44,9 @@ impl ClockReader {
             .is_some_and(|first| is_time_code(&first.name));
         let reading = ClockReading::by(&functions, place, program.roots);
         Self {
-            site: inquiry.callers[depth],
+            site: request.callers[depth],
             depth,
-            reading: reading.filter(|_| is_through_std && inquiry.clock == CLOCK_MONOTONIC),
+            reading: reading.filter(|_| is_through_std && request.clock == CLOCK_MONOTONIC),
             is_seed: functions.iter().any(|each| seeds::is_seeder(&each.name)),
         }
     }

@@ -13,7 +13,7 @@ use crate::profile::Warning;
 use crate::record::RecordError;
 use crate::record::build::launch::{Build, Launch};
 use crate::record::error::cannot;
-use crate::record::pace::{Line, SOCKET_VARIABLE};
+use crate::record::pace::{SOCKET_VARIABLE, Socket};
 use crate::source::executable::Executable;
 
 type Variables = BTreeMap<OsString, OsString>;
@@ -115,16 +115,17 @@ impl Environment {
         )))
     }
 
-    /// Has the program ask on the line whenever it reads the clock.
-    pub fn add_pacer(&mut self) -> Result<Line, RecordError> {
+    /// Has the program ask on the socket whenever it reads the clock.
+    pub fn add_pacer(&mut self) -> Result<Socket, RecordError> {
         self.preload("pacer.so", PACER)?;
-        let line = Line::open_in(self.folder()).map_err(cannot("open a socket in /tmp"))?;
+        let socket = Socket::open_in(self.folder()).map_err(cannot("open a socket in /tmp"))?;
         let name = SOCKET_VARIABLE.to_string_lossy().into_owned();
-        self.variables.insert(name.into(), line.path.clone().into());
+        self.variables
+            .insert(name.into(), socket.path.clone().into());
         // Benchmarks that run side by side must not share their temporary files.
         let folder = self.folder().into();
         self.variables.entry("TMPDIR".into()).or_insert(folder);
-        Ok(line)
+        Ok(socket)
     }
 
     /// It is removed with this.

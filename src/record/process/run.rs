@@ -11,7 +11,7 @@ use super::supervise::{Exit, Supervisor};
 use crate::profile::Warning;
 use crate::record::build::launch::Process;
 use crate::record::error::cannot;
-use crate::record::pace::{Conductor, Regions};
+use crate::record::pace::{PacedCount, Regions};
 use crate::record::scope::{DumpWatch, Scope};
 use crate::record::tool::arm64;
 use crate::record::tool::outputs::Outputs;
@@ -30,7 +30,7 @@ pub struct Run<'a> {
     pub environment: &'a Environment,
     pub supervisor: Supervisor<'a>,
     /// Set if the invocation has a pace.
-    pub conductor: Option<Conductor<'a>>,
+    pub pacing: Option<PacedCount<'a>>,
     /// Valgrind's files go into a temporary folder inside this one, which must be absolute.
     pub folder: &'a Path,
 }
@@ -41,7 +41,7 @@ pub struct Finished {
     pub scope: Scope,
     /// Set if the function of `--only` was called too often for all calls to be kept.
     pub dropped_calls: Option<Warning>,
-    /// Set if the run had a conductor.
+    /// Set if the run had a pacing.
     pub regions: Option<Regions>,
     /// Holds the files of `outputs`.
     _folder: TempDir,
@@ -50,8 +50,8 @@ pub struct Finished {
 impl Run<'_> {
     pub fn make(&self, scope: &Scope) -> Result<Finished, RecordError> {
         let folder = self.new_folder()?;
-        if let Some(conductor) = self.conductor {
-            return self.make_paced(conductor, scope, folder);
+        if let Some(pacing) = self.pacing {
+            return self.make_paced(pacing, scope, folder);
         }
         let Some(function) = scope.cut_function() else {
             let exit = self.start(scope, folder.path(), || false)?;
@@ -72,13 +72,13 @@ impl Run<'_> {
 
     fn make_paced(
         &self,
-        conductor: Conductor,
+        pacing: PacedCount,
         scope: &Scope,
         folder: TempDir,
     ) -> Result<Finished, RecordError> {
         let has_ended = AtomicBool::new(false);
         let (exit, regions) = thread::scope(|threads| {
-            let leading = threads.spawn(|| conductor.lead(|| !has_ended.load(Ordering::Relaxed)));
+            let leading = threads.spawn(|| pacing.lead(|| !has_ended.load(Ordering::Relaxed)));
             // Without answers, the program would wait for ever.
             let exit = self.start(scope, folder.path(), || leading.is_finished());
             has_ended.store(true, Ordering::Relaxed);
@@ -119,14 +119,14 @@ impl Run<'_> {
     fn process(&self, scope: &Scope, folder: &Path) -> Process {
         let mut options = self.settings.options(self.is_built);
         options.extend(scope.valgrind_options(self.invocation));
-        options.extend(self.conductor.iter().flat_map(Conductor::valgrind_options));
+        options.extend(self.pacing.iter().flat_map(PacedCount::valgrind_options));
         if self.needs_repair {
             options.extend(arm64::OPTIONS.map(str::to_owned));
         }
 
         let mut command = self.valgrind.command(self.settings.tool, &options, folder);
         command.extend(self.program.command.iter().cloned());
-        command.extend(self.invocation.paced_arguments());
+        command.extend(self.invocation.arguments.iter().cloned());
         Process {
             command,
             environment: self.environment.variables.clone().into_iter().collect(),

@@ -43,9 +43,23 @@ pub struct Exit {
 pub struct Supervisor<'a> {
     pub interrupts: &'a Interrupts,
     pub relay: Arc<dyn Relay>,
+    pub timeout: Option<Duration>,
 }
 
 impl Supervisor<'_> {
+    pub fn check_time(&self, started: Instant) -> io::Result<()> {
+        match self.timeout {
+            Some(timeout) if started.elapsed() > timeout => Err(io::Error::new(
+                io::ErrorKind::TimedOut,
+                format!(
+                    "it timed out after {} s; if it needs longer, raise `--timeout`",
+                    timeout.as_secs()
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// `must_stop` is asked every few milliseconds. If it says so, or fails, the
     /// program and its children are killed.
     pub fn run(
@@ -97,7 +111,9 @@ impl Supervisor<'_> {
         mut must_stop: impl FnMut() -> io::Result<bool>,
     ) -> io::Result<Option<ExitStatus>> {
         let mut forwarder = SignalForwarder::default();
+        let started = Instant::now();
         loop {
+            self.check_time(started)?;
             if let Some(status) = child.try_wait()? {
                 return Ok(Some(status));
             }

@@ -1,9 +1,9 @@
 //! One build, and any number of runs of it: from the command line to a run that is ready to save.
 
+mod invocation;
 mod native;
 mod saving;
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -12,57 +12,22 @@ use tempfile::TempDir;
 use super::build::launch::Launch;
 use super::error::cannot;
 use super::notes::{allocator, metadata, roots};
-use super::pace::{Conductor, Line, Pace};
+use super::pace::{PacedCount, Socket};
 use super::process::environment::Environment;
 use super::process::run::Run;
 use super::process::supervise::Supervisor;
 use super::process::{neutral, seeds};
 use super::scope::{Program, Scope, Timer};
 use super::tool::arm64;
-use super::{
-    Interrupts, NoProject, Project, RecordError, Relay, Settings, Stdin, Target, Tool, Valgrind,
-};
+use super::{Interrupts, NoProject, Project, RecordError, Relay, Settings, Target, Tool, Valgrind};
 use crate::platform;
-use crate::profile::{Circumstances, Kind, Meta, Recording};
+use crate::profile::{Circumstances, Kind, Recording};
 use crate::source::dwarf::Symbolizer;
 use crate::source::executable::Executable;
 use crate::store::{Staged, Store, TargetName};
-pub use native::Stage;
+pub use invocation::{Invocation, Mode};
+pub use native::NativeRunner;
 pub use saving::Made;
-
-/// What may differ between runs of one build.
-#[derive(Clone, Default)]
-pub struct Invocation {
-    pub arguments: Vec<OsString>,
-    pub environment: Vec<(String, String)>,
-    pub meta: Meta,
-    pub stdin: Stdin,
-    /// Counts only what this harness times.
-    pub timer: Option<Timer>,
-    /// Makes that harness run these turns. Without it, the harness runs the benchmark as a test.
-    pub pace: Option<Pace>,
-    /// It is compared with a suite from a release that had no warm-up. That release preloaded fewer
-    /// libraries, and loading one is part of a whole program's count.
-    pub is_as_before_warm_ups: bool,
-    /// Leaves out the one step of a whole program's start whose cost does not repeat.
-    pub skips_memory_map: bool,
-    /// It runs one of libtest's tests or benchmarks, which is to stay on the main thread.
-    pub on_main_thread: bool,
-    /// The name of the benchmark that it runs. A benchmark that fails gives an error, and no run.
-    pub benchmark: Option<String>,
-    /// Turns the cache simulation on if it is off, and off if it is on. That makes the program about
-    /// twice as slow or as fast, and changes no count of instructions.
-    pub at_other_speed: bool,
-}
-
-impl Invocation {
-    pub(super) fn paced_arguments(&self) -> Vec<OsString> {
-        match &self.pace {
-            Some(pace) => pace.arguments(&self.arguments),
-            None => self.arguments.clone(),
-        }
-    }
-}
 
 pub struct Recorder {
     valgrind: Valgrind,
@@ -185,10 +150,6 @@ impl Recorder {
         recording
     }
 
-    pub(super) fn traces_children(&self) -> bool {
-        self.settings.trace_children
-    }
-
     pub fn is_unoptimised(&self) -> bool {
         self.launch.is_unoptimised
     }
@@ -228,9 +189,13 @@ impl Recorder {
         relay: Arc<dyn Relay>,
     ) -> Result<Staged, RecordError> {
         let staging = store.stage()?;
-        let supervisor = Supervisor { interrupts, relay };
+        let supervisor = Supervisor {
+            interrupts,
+            relay,
+            timeout: None,
+        };
         let record = self
-            .record_in(staging.path(), invocation, supervisor)?
+            .record_in(staging.path(), invocation, &self.settings, supervisor)?
             .record;
         Ok(Staged { staging, record })
     }
@@ -240,28 +205,26 @@ impl Recorder {
         &self,
         folder: &Path,
         invocation: &Invocation,
+        settings: &Settings,
         supervisor: Supervisor,
     ) -> Result<Made, RecordError> {
         let folder = std::path::absolute(folder).map_err(cannot("find the current folder"))?;
         let scope = self.scope.for_run(invocation);
-        let (environment, line) = self.environment(invocation, invocation.pace.is_some())?;
-        let settings = Settings {
-            cache_sim: self.settings.cache_sim != invocation.at_other_speed,
-            ..self.settings.clone()
-        };
+        let (environment, socket) =
+            self.environment(invocation, invocation.mode.pace().is_some())?;
         let needs_repair = arm64::needs_repair(self.tool(), &self.executable);
-        let paced = invocation.pace.as_ref().zip(line.as_ref());
+        let paced = invocation.mode.pace().zip(socket.as_ref());
         let run = Run {
             valgrind: &self.valgrind,
-            settings: &settings,
+            settings,
             program: &self.launch.process,
             is_built: self.is_built(),
             needs_repair,
-            conductor: paced.map(|(pace, line)| Conductor {
+            pacing: paced.map(|(pace, socket)| PacedCount {
                 pace,
-                line,
+                socket,
                 program: self.program(),
-                settings: &settings,
+                settings,
                 is_arm64: needs_repair,
             }),
             invocation,
@@ -286,23 +249,27 @@ impl Recorder {
         &self,
         invocation: &Invocation,
         has_pacer: bool,
-    ) -> Result<(Environment, Option<Line>), RecordError> {
+    ) -> Result<(Environment, Option<Socket>), RecordError> {
         let mut variables = self.scope.for_run(invocation).variables();
         variables.extend(invocation.environment.iter().cloned());
         let mut environment =
             Environment::new(&self.launch, self.settings.deterministic, &variables)?;
-        let line = has_pacer.then(|| environment.add_pacer()).transpose()?;
-        if self.settings.deterministic && !invocation.is_as_before_warm_ups {
+        let mut socket = None;
+        let mut seed_clock = None;
+        if has_pacer {
+            socket = Some(environment.add_pacer()?);
+        } else if self.settings.deterministic {
+            // The pacer answers the seeds that are taken from the clock itself.
             let find = || seeds::library_for(&self.executable, &self.symbolizer);
-            // The pacer answers the seeds that are taken from the clock.
-            let clock = (!has_pacer).then(|| self.seed_clock.get_or_init(find).as_deref());
-            environment.fix_other_seeds(clock.flatten())?;
+            seed_clock = self.seed_clock.get_or_init(find).as_deref();
         }
-        if invocation.timer == Some(Timer::Divan) {
+        if self.settings.deterministic {
+            environment.fix_other_seeds(seed_clock)?;
+        }
+        if invocation.mode.timer() == Some(Timer::Divan) {
             environment.skip_divans_calibration()?;
         }
-        // When libtest measures a benchmark, it starts no thread for it.
-        if invocation.on_main_thread && invocation.pace.as_ref().is_none_or(|pace| pace.is_test) {
+        if invocation.mode.gets_a_thread() {
             environment.refuse_first_thread()?;
         }
         if self.tool() == Tool::Dhat
@@ -311,6 +278,6 @@ impl Recorder {
         {
             environment.replace_allocators()?;
         }
-        Ok((environment, line))
+        Ok((environment, socket))
     }
 }

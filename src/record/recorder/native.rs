@@ -5,73 +5,72 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use super::{Invocation, Recorder};
+use crate::record::RecordError;
 use crate::record::build::launch::Process;
 use crate::record::error::cannot;
-use crate::record::pace::{self, Line, Pace, Performer, Script};
+use crate::record::pace::{self, DryRun, Socket, TimedProcess};
 use crate::record::process::environment::Environment;
 use crate::record::process::native::NativeProcess;
-use crate::record::{Interrupts, RecordError};
+use crate::record::process::supervise::Supervisor;
 
 const RUN: &str = "run the benchmark without valgrind";
 
 /// All that it takes to start one benchmark, any number of times.
-pub struct Stage<'a> {
+pub struct NativeRunner<'a> {
     recorder: &'a Recorder,
-    interrupts: &'a Interrupts,
+    supervisor: &'a Supervisor<'a>,
     invocation: Invocation,
     environment: Environment,
     /// `None` for a program that is run whole.
-    line: Option<Line>,
+    socket: Option<Socket>,
 }
 
 impl Recorder {
-    pub(in crate::record) fn stage<'a>(
+    pub(in crate::record) fn native_runner<'a>(
         &'a self,
-        invocation: &Invocation,
-        pace: Option<Pace>,
-        interrupts: &'a Interrupts,
-    ) -> Result<Stage<'a>, RecordError> {
-        let invocation = Invocation {
-            pace,
-            ..invocation.clone()
-        };
-        let (environment, line) = self.environment(&invocation, invocation.timer.is_some())?;
-        Ok(Stage {
+        invocation: Invocation,
+        supervisor: &'a Supervisor,
+    ) -> Result<NativeRunner<'a>, RecordError> {
+        let (environment, socket) =
+            self.environment(&invocation, invocation.mode.timer().is_some())?;
+        Ok(NativeRunner {
             recorder: self,
-            interrupts,
+            supervisor,
             invocation,
             environment,
-            line,
+            socket,
         })
     }
 
-    /// How the benchmark is timed. `None` if its pace cannot be set.
-    pub(in crate::record) fn rehearse(
+    pub(in crate::record) fn dry_run(
         &self,
         invocation: &Invocation,
-        interrupts: &Interrupts,
-    ) -> Result<Option<Script>, RecordError> {
-        let stage = self.stage(invocation, None, interrupts)?;
-        let (Some(timer), Some(line)) = (invocation.timer, &stage.line) else {
-            return Ok(None);
+        supervisor: &Supervisor,
+    ) -> Result<DryRun, RecordError> {
+        let runner = self.native_runner(invocation.clone(), supervisor)?;
+        let (Some(timer), Some(socket)) = (invocation.mode.timer(), &runner.socket) else {
+            return Ok(DryRun::NotUnderstood);
         };
-        let process = stage.start().map_err(cannot(RUN))?;
-        pace::rehearse(process, line, timer, self.program()).map_err(cannot(RUN))
+        let process = runner.start().map_err(cannot(RUN))?;
+        pace::dry_run(process, socket, timer, self.program()).map_err(cannot(RUN))
     }
 }
 
-impl Stage<'_> {
+impl NativeRunner<'_> {
     /// Zero for a program that is run whole.
     pub fn turns(&self) -> usize {
-        self.invocation.pace.as_ref().map_or(0, Pace::turns)
+        self.invocation
+            .mode
+            .pace()
+            .map_or(0, |pace| pace.turns().len())
     }
 
-    pub fn perform(&self) -> io::Result<Performer<'_>> {
-        let (Some(pace), Some(line)) = (&self.invocation.pace, &self.line) else {
+    pub fn start_paced(&self) -> io::Result<TimedProcess<'_>> {
+        let (Some(pace), Some(socket)) = (self.invocation.mode.pace(), &self.socket) else {
             return Err(io::Error::other("a whole program has no turns"));
         };
         let program = self.recorder.program();
-        Ok(Performer::new(self.start()?, line, pace, program))
+        Ok(TimedProcess::new(self.start()?, socket, pace, program))
     }
 
     /// `None` if the program fails.
@@ -82,11 +81,11 @@ impl Stage<'_> {
     fn start(&self) -> io::Result<NativeProcess<'_>> {
         let launched = &self.recorder.launch.process;
         let process = Process {
-            command: [launched.command.clone(), self.invocation.paced_arguments()].concat(),
+            command: [launched.command.clone(), self.invocation.arguments.clone()].concat(),
             environment: self.environment.variables.clone().into_iter().collect(),
             folder: launched.folder.clone(),
         };
         let stdin = self.invocation.stdin.open()?.unwrap_or_else(Stdio::null);
-        NativeProcess::start(&process, stdin, self.interrupts)
+        NativeProcess::start(&process, stdin, self.supervisor)
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::{io, slice};
 
 use super::{Invocation, Recorder};
-use crate::analysis::heap::allocations::ALLOCATIONS;
 use crate::parse::Parser;
+use crate::profile::ALLOCATIONS;
 use crate::profile::{
     DebugInfo, Detail, Iteration, Kind, Meta, Profile, Recording, Warning, dhat_event, meta_key,
 };
@@ -71,9 +71,9 @@ impl Recorder {
         recording.benchmark.clone_from(&invocation.benchmark);
         recording.iteration = iteration;
         if invocation
-            .pace
-            .as_ref()
-            .is_some_and(|pace| pace.script.times_nothing)
+            .mode
+            .pace()
+            .is_some_and(|pace| pace.timekeeping.times_nothing)
         {
             recording.warn(scope::times_nothing());
         }

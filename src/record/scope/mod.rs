@@ -131,7 +131,7 @@ impl Scope {
     /// The scope of one run, which may be that of a benchmark.
     pub fn for_run(&self, invocation: &Invocation) -> Self {
         let mut scope = self.clone();
-        if let Some(timer) = invocation.timer {
+        if let Some(timer) = invocation.mode.timer() {
             scope.method = Method::Timed(timer);
         }
         scope
@@ -188,12 +188,12 @@ impl Scope {
 
     pub fn valgrind_options(&self, invocation: &Invocation) -> Vec<String> {
         match &self.method {
-            Method::Whole if invocation.skips_memory_map => {
+            Method::Whole if invocation.benchmark.is_some() => {
                 SKIP_MEMORY_MAP.map(str::to_owned).into()
             }
             Method::Whole | Method::TestStacks => Vec::new(),
-            // The conductor has its own.
-            Method::Timed(_) if invocation.pace.is_some() => Vec::new(),
+            // The pacing has its own.
+            Method::Timed(_) if invocation.mode.pace().is_some() => Vec::new(),
             Method::Timed(_) => timed::valgrind_options(),
             Method::Toggle(function) => toggle::options(function),
             Method::Cut(part) => {

@@ -3,5 +3,5 @@
 mod plan;
 mod runner;
 
-pub use plan::{Step, Variable, parse_size, plan};
+pub use plan::{Step, plan};
 pub use runner::{Runner, Swept};

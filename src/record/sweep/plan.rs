@@ -3,14 +3,8 @@
 use std::collections::HashSet;
 
 use crate::platform::replace_in;
+use crate::query::sweep::runs::{Variable, parse_size};
 use crate::record::Invocation;
-
-/// A name and the values that it takes in turn.
-#[derive(Clone, Debug)]
-pub struct Variable {
-    pub key: String,
-    pub values: Vec<String>,
-}
 
 /// One run of a sweep.
 pub struct Step {
@@ -36,12 +30,6 @@ pub enum PlanError {
          or in an `--env` value"
     )]
     Unused(String),
-}
-
-/// Reads a size. It must be above zero, because growth is fitted on logarithmic axes.
-pub fn parse_size(text: &str) -> Option<f64> {
-    let size = text.replace('_', "").parse().ok()?;
-    (1e-100..1e100).contains(&size).then_some(size)
 }
 
 /// Lists the runs: every size of the first variant, then every size of the next.

@@ -2,8 +2,6 @@
 
 use crate::profile::RunOption;
 
-/// The event that callgrind and cachegrind always count.
-pub const INSTRUCTIONS: &str = "Ir";
 /// The depth of a bare `--stacks`, and of benchmarks. It reaches `main` from most optimised code.
 pub const DEFAULT_STACK_DEPTH: u32 = 16;
 /// The depth where nobody asked for stacks. Chains through mutual recursion multiply with every

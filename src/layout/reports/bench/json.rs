@@ -3,12 +3,11 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::table::allocations;
 use crate::analysis::timing::Timing;
 use crate::layout::reports::diff::{self, RowJson as CauseJson};
 use crate::profile::Iteration;
-use crate::query::bench::{BenchmarkRow, Side, SuiteReport};
-use crate::query::compare::violation::Violation;
+use crate::query::bench::{BenchmarkRow, Figures, SuiteReport};
+use crate::query::gate::Violation;
 use crate::store::{Benchmark, Harness, TargetName};
 
 #[derive(Serialize)]
@@ -16,6 +15,7 @@ pub struct SuiteJson<'a> {
     id: String,
     rows: Vec<RowJson<'a>>,
     removed: Vec<NameJson<'a>>,
+    missing: Vec<NameJson<'a>>,
     accepted: Vec<&'a Violation>,
     notes: &'a [String],
 }
@@ -27,6 +27,7 @@ impl<'a> SuiteJson<'a> {
             id: suite.id.to_string(),
             rows: suite.rows.iter().map(RowJson::new).collect(),
             removed: suite.removed.iter().copied().map(NameJson::new).collect(),
+            missing: suite.missing.iter().copied().map(NameJson::new).collect(),
             accepted: breaches.filter(|it| it.accepted_by.is_some()).collect(),
             notes: &suite.notes,
         }
@@ -55,14 +56,14 @@ struct RowJson<'a> {
     #[serde(flatten)]
     name: NameJson<'a>,
     run: Option<&'a str>,
-    totals: Option<IndexMap<&'a str, i64>>,
+    totals: Option<&'a IndexMap<String, i64>>,
     allocations: Option<i64>,
-    old: Option<IndexMap<&'a str, i64>>,
+    old: Option<&'a IndexMap<String, i64>>,
     old_allocations: Option<i64>,
     causes: Vec<CauseJson<'a>>,
     error: Option<&'a str>,
     iteration: &'static str,
-    first: Option<IndexMap<&'a str, i64>>,
+    first: Option<&'a IndexMap<String, i64>>,
     time: Option<TimeJson>,
 }
 
@@ -98,9 +99,9 @@ impl<'a> RowJson<'a> {
             name: NameJson::new(row.benchmark),
             run: row.new.is_some().then_some(&row.run),
             totals: row.new.as_ref().map(totals_json),
-            allocations: allocations(&row.new).map(|count| count.value),
+            allocations: row.new.as_ref().and_then(|it| it.totals.allocations),
             old: row.old.as_ref().map(totals_json),
-            old_allocations: allocations(&row.old).map(|count| count.value),
+            old_allocations: row.old.as_ref().and_then(|it| it.totals.allocations),
             causes: row.causes.as_ref().map_or(Vec::new(), diff::changes_json),
             error: row.benchmark.error.as_deref(),
             iteration,
@@ -110,9 +111,6 @@ impl<'a> RowJson<'a> {
     }
 }
 
-fn totals_json(side: &Side) -> IndexMap<&str, i64> {
-    let totals = side.totals.iter();
-    totals
-        .map(|(measure, total)| (measure.name.as_str(), total.value))
-        .collect()
+fn totals_json(side: &Figures) -> &IndexMap<String, i64> {
+    &side.totals.events
 }

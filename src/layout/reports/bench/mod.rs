@@ -3,13 +3,15 @@
 mod json;
 mod table;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::diff::{self, Pair};
 use crate::layout::{Block, Cell, Document, Layout, Role, Table, Tone, culprits};
 use crate::notation::{Unit, counted};
-use crate::query::bench::{BenchmarkList, BenchmarkRow, Commit, GateOutcome, SuiteReport};
+use crate::query::bench::{Absence, BenchmarkList, BenchmarkRow, Commit, SuiteReport};
 use crate::query::compare::diff::Diff;
+use crate::query::gate::{Outcome, Status};
 use crate::store::Harness;
 use json::{NameJson, SuiteJson};
 
@@ -25,8 +27,8 @@ impl Layout for SuiteReport<'_> {
 
     fn lay_out(&self, document: &mut Document) {
         document.is_comment = true;
-        match self.outcome {
-            Some(outcome) => document.opening = opening(self, outcome),
+        match self.status {
+            Some(status) => document.opening = opening(self, status),
             None => document.title = Some(headline(self)),
         }
         let table = table::table(self);
@@ -40,11 +42,11 @@ impl Layout for SuiteReport<'_> {
     }
 }
 
-fn opening(suite: &SuiteReport, outcome: GateOutcome) -> Vec<Block> {
-    let (word, tone) = match outcome {
-        GateOutcome::Passed => ("Passed", Tone::Good),
-        GateOutcome::Failed => ("Failed", Tone::Bad),
-        GateOutcome::NoVerdict => ("No verdict", Tone::Warm),
+fn opening(suite: &SuiteReport, status: Status) -> Vec<Block> {
+    let (word, tone) = match status {
+        Status::Passed => ("Passed", Tone::Good),
+        Status::Over | Status::Failed => ("Failed", Tone::Bad),
+        Status::NoVerdict => ("No verdict", Tone::Warm),
     };
     let mut blocks = vec![Block::Verdict(format!("{word}: {}", headline(suite)), tone)];
     let [old, new] = suite.commits;
@@ -95,7 +97,7 @@ fn add_other_changes(suite: &SuiteReport, rows: &[&BenchmarkRow], document: &mut
         let Some(causes) = &row.causes else {
             continue;
         };
-        if in_opening.any(|breach| breach.is_of(&row.label) && !breach.culprits.is_empty()) {
+        if in_opening.any(|breach| breach.case == row.index && !breach.culprits.is_empty()) {
             continue;
         }
         if row.has_notable_change() && explained < MOST_EXPLAINED {
@@ -116,27 +118,37 @@ fn add_other_changes(suite: &SuiteReport, rows: &[&BenchmarkRow], document: &mut
 }
 
 fn headline(suite: &SuiteReport) -> String {
-    let rows = suite.rows.iter();
+    let mut counts: IndexMap<&str, usize> = [
+        "changed",
+        "over a limit",
+        "accepted",
+        "with no verdict",
+        "failed",
+        "new",
+        "removed",
+        "skipped",
+    ]
+    .into_iter()
+    .map(|words| (words, 0))
+    .collect();
+    for row in &suite.rows {
+        counts["changed"] += usize::from(row.causes.is_some());
+        counts["failed"] += usize::from(row.new.is_none());
+        counts["new"] += usize::from(matches!(row.absence, Some(Absence::New)));
+    }
+    counts["removed"] = suite.removed.len();
+    for case in &suite.judged {
+        match case.outcome {
+            Outcome::Over => counts["over a limit"] += 1,
+            Outcome::Accepted => counts["accepted"] += 1,
+            Outcome::NoVerdict(_) => counts["with no verdict"] += 1,
+            Outcome::Skipped => counts["skipped"] += 1,
+            Outcome::Within | Outcome::New | Outcome::Removed | Outcome::Failed => {}
+        }
+    }
+
     let mut parts = vec![counted(suite.rows.len(), "benchmark")];
-    for (count, words) in [
-        (
-            rows.clone().filter(|row| row.causes.is_some()).count(),
-            "changed",
-        ),
-        (
-            rows.clone().filter(|row| !row.breaches.is_empty()).count(),
-            "over a limit",
-        ),
-        (
-            rows.clone().filter(|row| row.is_accepted).count(),
-            "accepted",
-        ),
-        (
-            rows.clone().filter(|row| row.is_unchecked).count(),
-            "with no verdict",
-        ),
-        (rows.filter(|row| row.new.is_none()).count(), "failed"),
-    ] {
+    for (words, count) in counts {
         if count > 0 {
             parts.push(format!("{count} {words}"));
         }

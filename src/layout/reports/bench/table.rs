@@ -2,108 +2,111 @@
 
 use std::cmp::Reverse;
 
-use crate::analysis::Figure;
+use indexmap::IndexSet;
+
 use crate::analysis::timing::Timing;
 use crate::layout::table::TableBuilder;
 use crate::layout::{Cell, Link, Reader, Table, Tone};
 use crate::notation::{Unit, percent};
-use crate::query::bench::{Absence, BenchmarkRow, Side, SuiteReport};
+use crate::profile::ALLOCATIONS;
+use crate::query::bench::{Absence, BenchmarkRow, Figures, SuiteReport};
+use crate::query::gate::Outcome;
 use crate::store::Benchmark;
 
-pub fn allocations(side: &Option<Side>) -> Option<Figure> {
-    side.as_ref()?.allocations
-}
-
-fn total(side: &Option<Side>, event: &str) -> Option<Figure> {
-    side.as_ref()?.total(event)
-}
-
-type BeforeAndAfter = (Option<Figure>, Option<Figure>);
+type BeforeAndAfter = (Option<i64>, Option<i64>);
 
 #[derive(Clone, Copy)]
 enum Line<'a> {
     Measured(&'a BenchmarkRow<'a>),
-    Removed(&'a Benchmark),
+    /// Only the baseline has it. The word says why.
+    Gone(&'a Benchmark, &'static str),
 }
 
 impl<'a> Line<'a> {
     fn benchmark(self) -> &'a Benchmark {
         match self {
             Self::Measured(row) => row.benchmark,
-            Self::Removed(benchmark) => benchmark,
+            Self::Gone(benchmark, _) => benchmark,
         }
     }
 
     fn timing(self) -> Option<Timing> {
         match self {
             Self::Measured(row) => row.timing,
-            Self::Removed(_) => None,
+            Self::Gone(..) => None,
         }
     }
 
-    fn figures(self, of: impl Fn(&Option<Side>) -> Option<Figure>) -> BeforeAndAfter {
+    fn figures(self, event: &str) -> BeforeAndAfter {
+        let total = |side: &Option<Figures>| side.as_ref()?.total(event);
         match self {
-            Self::Measured(row) => (of(&row.old), of(&row.new)),
-            Self::Removed(_) => (None, None),
+            Self::Measured(row) => (total(&row.old), total(&row.new)),
+            Self::Gone(..) => (None, None),
         }
     }
 
     /// Failures and breaches come first, then changes by their size, then what came or went.
-    fn importance(self, event: &str) -> (bool, i64, bool) {
-        let needs_action = match self {
-            Self::Measured(row) => {
-                row.new.is_none() || !row.breaches.is_empty() || row.is_unchecked
-            }
-            Self::Removed(_) => false,
-        };
-        let (Some(old), Some(new)) = self.figures(|side| total(side, event)) else {
+    fn importance(self, event: &str, suite: &SuiteReport) -> (bool, i64, bool) {
+        let needs_action = matches!(self.remark(suite), Cell::Text(_, Tone::Bad));
+        let (Some(old), Some(new)) = self.figures(event) else {
             return (needs_action, 0, true);
         };
-        let growth = i128::from(new.value) - i128::from(old.value);
-        let change = percent(growth, old.value).unwrap_or(0.0);
+        let change = percent(i128::from(new) - i128::from(old), old).unwrap_or(0.0);
         (needs_action, (change.abs() * 1e6).ceil() as i64, false)
     }
 
-    fn remark(self) -> Cell {
-        let Self::Measured(row) = self else {
-            return Cell::faint("removed");
+    fn remark(self, suite: &SuiteReport) -> Cell {
+        let row = match self {
+            Self::Measured(row) if row.new.is_some() => row,
+            Self::Measured(_) => return Cell::Text("failed".to_owned(), Tone::Bad),
+            Self::Gone(_, why) => return Cell::faint(why),
         };
-        if row.new.is_none() {
-            return Cell::Text("failed".to_owned(), Tone::Bad);
-        }
         let mut remarks = Vec::new();
         match row.absence {
-            Some(Absence::New) => remarks.push("new".to_owned()),
-            Some(Absence::Failed) => remarks.push("failed in the baseline".to_owned()),
-            Some(Absence::NotSelected) => remarks.push("not in the baseline".to_owned()),
+            Some(Absence::New) => remarks.push("new"),
+            Some(Absence::Failed) => remarks.push("failed in the baseline"),
+            Some(Absence::NotSelected) => remarks.push("not in the baseline"),
             None => {}
         }
         if row.benchmark.harness.is_none() {
-            remarks.push("unknown harness, run whole".to_owned());
+            remarks.push("unknown harness, run whole");
         }
-        if row.is_accepted {
-            remarks.push("accepted".to_owned());
+        let judged = suite.judged.get(row.index);
+        if judged.is_some_and(|case| case.is_unsteady) {
+            remarks.push("unsteady");
         }
-        if row.is_unsteady {
-            remarks.push("unsteady".to_owned());
+        let breaches = suite
+            .breaches
+            .iter()
+            .filter(|breach| breach.case == row.index);
+        let limits: IndexSet<&str> = breaches.map(|breach| breach.limit.as_str()).collect();
+        let over = format!("over {}", Vec::from_iter(limits).join(", "));
+        let (last, tone) = match judged.map(|case| &case.outcome) {
+            Some(Outcome::Over) => (Some(over.as_str()), Tone::Bad),
+            Some(Outcome::NoVerdict(_)) => (Some("no verdict"), Tone::Bad),
+            Some(Outcome::Accepted) => (Some("accepted"), Tone::Plain),
+            _ => (None, Tone::Plain),
+        };
+        remarks.extend(last);
+        if remarks.is_empty() {
+            return Cell::Empty;
         }
-        if !row.breaches.is_empty() {
-            remarks.push(format!("over {}", row.breaches.join(", ")));
-        } else if row.is_unchecked {
-            remarks.push("no verdict".to_owned());
-        } else {
-            return Cell::text((!remarks.is_empty()).then(|| remarks.join("; ")));
-        }
-        Cell::Text(remarks.join("; "), Tone::Bad)
+        Cell::Text(remarks.join("; "), tone)
     }
 }
 
 pub fn table(suite: &SuiteReport) -> Table {
     let mut lines: Vec<Line> = suite.rows.iter().map(Line::Measured).collect();
-    lines.extend(suite.removed.iter().copied().map(Line::Removed));
+    lines.extend(
+        suite
+            .missing
+            .iter()
+            .map(|it| Line::Gone(it, "not measured")),
+    );
+    lines.extend(suite.removed.iter().map(|it| Line::Gone(it, "removed")));
     let mut most_important: Vec<usize> = (0..lines.len()).collect();
     let event = suite.shown_events()[0];
-    most_important.sort_by_key(|&index| Reverse(lines[index].importance(event)));
+    most_important.sort_by_key(|&index| Reverse(lines[index].importance(event, suite)));
     Table {
         most_important,
         ..columns(suite, &lines)
@@ -114,18 +117,18 @@ fn columns(suite: &SuiteReport, lines: &[Line]) -> Table {
     let mut table = Table::of(lines);
     table.link(|line| match line {
         Line::Measured(row) => Some(Link::Benchmark(row.index)),
-        Line::Removed(_) => None,
+        Line::Gone(..) => None,
     });
     for event in suite.shown_events() {
-        let figures = |line: &Line| line.figures(|side| total(side, event));
-        table.column(event, |line| Cell::count(figures(line).1));
+        let figures = |line: &Line| line.figures(event);
+        table.column(event, |line| Cell::exact(figures(line).1));
         if suite.baseline_id.is_some() {
             table
                 .column("Change", |line| growth(figures(line)))
                 .only_for(Reader::Person);
             table
                 .column(format!("{event} before"), |line| {
-                    Cell::count(figures(line).0)
+                    Cell::exact(figures(line).0)
                 })
                 .only_for(Reader::Program);
         }
@@ -134,20 +137,20 @@ fn columns(suite: &SuiteReport, lines: &[Line]) -> Table {
         add_time_columns(&mut table, suite.baseline_id.is_some());
     }
     table.column("Allocations", |line| {
-        Cell::count(line.figures(allocations).1)
+        Cell::exact(line.figures(ALLOCATIONS).1)
     });
     if lines
         .iter()
-        .any(|line| change(line.figures(allocations)) != Cell::Empty)
+        .any(|line| change(line.figures(ALLOCATIONS)) != Cell::Empty)
     {
         table
-            .column("Change", |line| change(line.figures(allocations)))
+            .column("Change", |line| change(line.figures(ALLOCATIONS)))
             .only_for(Reader::Person);
     }
     if suite.baseline_id.is_some() {
         table
             .column("Allocations before", |line| {
-                Cell::count(line.figures(allocations).0)
+                Cell::exact(line.figures(ALLOCATIONS).0)
             })
             .only_for(Reader::Program);
     }
@@ -156,8 +159,8 @@ fn columns(suite: &SuiteReport, lines: &[Line]) -> Table {
     table
         .column("Target", |line| Cell::text(Some(&line.benchmark().target)))
         .only_for(Reader::Program);
-    let remark = table.column("", |line| line.remark()).key("Remark");
-    if lines.iter().all(|line| line.remark() == Cell::Empty) {
+    let remark = table.column("", |line| line.remark(suite)).key("Remark");
+    if lines.iter().all(|line| line.remark(suite) == Cell::Empty) {
         remark.only_for(Reader::Program);
     }
     table.finish()
@@ -191,9 +194,9 @@ fn growth(figures: BeforeAndAfter) -> Cell {
     match figures {
         (Some(old), Some(new)) if old == new => Cell::Unchanged,
         (Some(old), Some(new)) => Cell::Growth {
-            old: Some(old.value),
-            new: Some(new.value),
-            estimated: old.estimated || new.estimated,
+            old: Some(old),
+            new: Some(new),
+            estimated: false,
         },
         _ => Cell::Empty,
     }
@@ -202,10 +205,10 @@ fn growth(figures: BeforeAndAfter) -> Cell {
 fn change(figures: BeforeAndAfter) -> Cell {
     match figures {
         (Some(old), Some(new)) if old != new => Cell::Change {
-            old: old.value,
-            new: new.value,
+            old,
+            new,
             unit: Unit::Count,
-            estimated: old.estimated || new.estimated,
+            estimated: false,
         },
         _ => Cell::Empty,
     }

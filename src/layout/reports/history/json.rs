@@ -60,8 +60,8 @@ impl<'a> StepJson<'a> {
         Self {
             commit: candidates.last().copied().unwrap_or_default(),
             benchmark: &step.label,
-            old: &step.old.totals,
-            new: &step.new.totals,
+            old: &step.old.totals.events,
+            new: &step.new.totals.events,
             event: step.event,
             candidates,
             causes: step.culprits.iter().map(cause).collect(),
@@ -79,7 +79,7 @@ pub fn of<'a>(report: &'a HistoryReport) -> impl Serialize + use<'a> {
                 commit: &commit.id,
                 subject: &commit.subject,
                 benchmarks: counts
-                    .map(|(label, counts)| (label, &counts.totals))
+                    .map(|(label, counts)| (label, &counts.totals.events))
                     .collect(),
                 error: entry.problem(),
             }

@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::analysis::heap::allocations::ALLOCATIONS;
 use crate::layout::{Block, Cell, Document, Layout, Role, Table, Tone, culprits};
 use crate::notation::{counted, separated, signed_percent};
+use crate::profile::ALLOCATIONS;
 use crate::query::history::{HistoryReport, Point, Series, Step};
 use crate::store::Counts;
 
@@ -153,14 +153,14 @@ fn table_for_programs(report: &HistoryReport) -> Table {
     for event in rows
         .iter()
         .take(1)
-        .flat_map(|(.., counts)| counts.totals.keys())
+        .flat_map(|(.., counts)| counts.totals.events.keys())
     {
         table.for_programs(event, |(.., counts)| {
-            Cell::exact(counts.totals.get(event).copied())
+            Cell::exact(counts.totals.events.get(event).copied())
         });
     }
     table.for_programs("Allocations", |(.., counts)| {
-        Cell::exact(counts.allocations)
+        Cell::exact(counts.totals.allocations)
     });
     table.finish()
 }

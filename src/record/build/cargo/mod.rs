@@ -9,14 +9,12 @@ mod runner;
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 
 use cargo_metadata::{Artifact, BuildScript, Message};
 
 use super::head_start;
-use super::inputs::Traces;
 use super::launch::{Build, Launch, Process};
 use crate::record::error::cannot;
 use crate::record::git::forget_repository;
@@ -81,17 +79,12 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
     }
 
     let messages = Messages::parse(&output.stdout);
-    let Messages {
-        artifacts, scripts, ..
-    } = &messages;
-    let mut traces = Traces::new(project.root(), build_folder, &profile, artifacts, scripts);
+    let local_packages = messages.local_packages();
     if let Some(other) = &target.other_commit {
-        traces.copied_from = Some(other.users_build_folder.clone());
-        for package in traces.local_packages() {
+        for package in &local_packages {
             other.require_own_version(package)?;
         }
     }
-    let traces = Arc::new(traces);
 
     let mut launches = Vec::new();
     for mut process in messages.launches.iter().cloned() {
@@ -111,7 +104,7 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
                 cargo_target: artifact.target.clone(),
                 script_variables: messages.script_variables(),
                 member_crates: project.member_crates(),
-                traces: Arc::clone(&traces),
+                local_packages: local_packages.clone(),
             }),
         });
     }
@@ -232,6 +225,16 @@ impl Messages {
         variables.map(|(key, _)| key.into()).collect()
     }
 
+    fn local_packages(&self) -> BTreeSet<PathBuf> {
+        let mut folders = BTreeSet::new();
+        for artifact in &self.artifacts {
+            if artifact.package_id.repr.contains("path+file://") {
+                folders.extend(artifact.manifest_path.parent().map(PathBuf::from));
+            }
+        }
+        folders
+    }
+
     fn artifact_of(&self, process: &Process) -> Result<&Artifact, RecordError> {
         let program = process.program().canonicalize().ok();
         for artifact in self.artifacts.iter().rev() {
@@ -266,22 +269,8 @@ fn settings(artifact: &Artifact, target: &Target) -> String {
 
 fn describe(artifact: &Artifact, project: &Project) -> TargetName {
     let target = &artifact.target;
-    let name = &target.name;
-    let kind = if target.is_bin() && artifact.profile.test {
-        "unit-test"
-    } else if target.is_bin() {
-        return TargetName::new(None, name);
-    } else if target.is_example() {
-        "example"
-    } else if target.is_test() {
-        "test"
-    } else if target.is_bench() {
-        "bench"
-    } else {
-        return TargetName::new(Some("lib"), name);
-    };
-    TargetName {
-        package: project.qualifier(&artifact.package_id).map(str::to_owned),
-        ..TargetName::new(Some(kind), name)
+    if target.is_bin() && !artifact.profile.test {
+        return TargetName::new(None, &target.name);
     }
+    project.harness_name(target, &artifact.package_id)
 }

@@ -13,8 +13,8 @@ const SLOW_NANOSECONDS: u64 = 1_000_000;
 
 /// Whose readings start and end the regions of one benchmark.
 #[derive(Clone)]
-pub struct Script {
-    pub(super) timer: Timer,
+pub struct Timekeeping {
+    pub timer: Timer,
     /// An `iter_custom` keeps the time itself, at these return addresses.
     pub(super) own_sites: HashMap<u64, Mark>,
     /// The `iter_custom` times nothing, and criterion's readings around it stand in.
@@ -23,7 +23,7 @@ pub struct Script {
     pub nanoseconds: u64,
 }
 
-impl Script {
+impl Timekeeping {
     pub(super) fn new(timer: Timer) -> Self {
         Self {
             timer,
@@ -41,7 +41,7 @@ impl Script {
 
 /// What a reading means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Cue {
+pub struct Boundary {
     pub opens_turn: bool,
     pub mark: Option<Mark>,
     pub closes_turn: bool,
@@ -49,15 +49,15 @@ pub struct Cue {
     is_users: bool,
 }
 
-impl Cue {
+impl Boundary {
     /// The order that gives the reader the clock that it is to have.
     pub fn clock(self) -> u64 {
         if self.is_users { 0 } else { order::STAGE }
     }
 }
 
-pub struct Prompter<'a> {
-    script: &'a Script,
+pub struct TurnTracker<'a> {
+    timekeeping: &'a Timekeeping,
     /// How many turns have closed.
     pub turn: usize,
     is_in_turn: bool,
@@ -65,29 +65,29 @@ pub struct Prompter<'a> {
     open_regions: usize,
 }
 
-impl<'a> Prompter<'a> {
-    pub fn new(script: &'a Script) -> Self {
+impl<'a> TurnTracker<'a> {
+    pub fn new(timekeeping: &'a Timekeeping) -> Self {
         Self {
-            script,
+            timekeeping,
             turn: 0,
             is_in_turn: false,
             open_regions: 0,
         }
     }
 
-    /// The answer for a reader that has no cue now. One that may have a cue later must ask again.
+    /// The answer for a reader that has no boundary now. One that may have a boundary later must ask again.
     pub fn pass_over(&self, reader: &ClockReader) -> Answer {
-        if self.script.own_sites.contains_key(&reader.site) {
+        if self.timekeeping.own_sites.contains_key(&reader.site) {
             return Answer::default();
         }
         reader.dismiss()
     }
 
     /// `None` for a reading that means nothing to the harness.
-    pub fn follow(&mut self, reader: &ClockReader) -> Option<Cue> {
-        let cue = self.cue(reader)?;
+    pub fn follow(&mut self, reader: &ClockReader) -> Option<Boundary> {
+        let boundary = self.boundary(reader)?;
         let open_before = self.open_regions;
-        self.open_regions = match cue.mark {
+        self.open_regions = match boundary.mark {
             Some(Mark::Start) => open_before + 1,
             Some(Mark::End) => open_before - 1,
             None => 0,
@@ -95,42 +95,43 @@ impl<'a> Prompter<'a> {
         if open_before > 0 && self.open_regions > 0 {
             return None;
         }
-        self.is_in_turn = !cue.closes_turn;
-        self.turn += usize::from(cue.closes_turn);
-        Some(cue)
+        self.is_in_turn = !boundary.closes_turn;
+        self.turn += usize::from(boundary.closes_turn);
+        Some(boundary)
     }
 
-    fn cue(&self, reader: &ClockReader) -> Option<Cue> {
+    fn boundary(&self, reader: &ClockReader) -> Option<Boundary> {
         let reading = reader.reading.as_ref()?;
-        let Script {
+        let Timekeeping {
             timer, own_sites, ..
-        } = self.script;
+        } = self.timekeeping;
         let own_mark = own_sites.get(&reader.site).copied();
-        let mut cue = Cue {
+        let mut boundary = Boundary {
             mark: own_mark.or(timer.mark(reading)),
             is_users: own_mark.is_some() && !reading.is_criterions_bencher(),
-            ..Cue::default()
+            ..Boundary::default()
         };
         if *timer != Timer::Criterion {
-            cue.opens_turn = cue.mark == Some(Mark::Start);
-            cue.closes_turn = cue.mark == Some(Mark::End);
+            boundary.opens_turn = boundary.mark == Some(Mark::Start);
+            boundary.closes_turn = boundary.mark == Some(Mark::End);
         } else if reading.is_criterions_bencher() {
-            cue.opens_turn = !self.is_in_turn && !reading.is_elapsed;
-            cue.closes_turn = reading.is_elapsed;
+            boundary.opens_turn = !self.is_in_turn && !reading.is_elapsed;
+            boundary.closes_turn = reading.is_elapsed;
             // `Measurement::start` jumps to the clock, and so leaves no frame to know it by.
             if self.is_in_turn && !reading.is_elapsed && own_sites.is_empty() {
-                cue.mark = Some(Mark::Start);
+                boundary.mark = Some(Mark::Start);
             }
         }
 
         // A benchmark that ends by jumping to the clock looks like its harness, but is out of turn.
-        let is_in_order = match cue.mark {
+        let is_in_order = match boundary.mark {
             Some(Mark::Start) => {
-                (self.open_regions == 0 || cue.is_users) && (self.is_in_turn || cue.opens_turn)
+                (self.open_regions == 0 || boundary.is_users)
+                    && (self.is_in_turn || boundary.opens_turn)
             }
             Some(Mark::End) => self.open_regions > 0,
-            None => cue.opens_turn || (cue.closes_turn && self.is_in_turn),
+            None => boundary.opens_turn || (boundary.closes_turn && self.is_in_turn),
         };
-        is_in_order.then_some(cue)
+        is_in_order.then_some(boundary)
     }
 }

@@ -1,11 +1,11 @@
 //! The functions that a limit's pattern means, and what they cost on each side.
 
-use super::diff::{Change, pair_by_name};
 use crate::analysis::Row;
 use crate::analysis::groups::Grouping;
 use crate::analysis::groups::stable::{CostsByName, Rename, Side};
 use crate::analysis::select::pattern::{is_named, matching};
 use crate::query::QueryError;
+use crate::query::compare::diff::{Change, pair_by_name};
 use crate::session::Session;
 
 pub type FunctionChange = Row<String, Change>;

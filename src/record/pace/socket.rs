@@ -12,16 +12,16 @@ use crate::platform;
 /// How often a wait for a question is broken off, to see whether one can still come.
 const PATIENCE: Duration = Duration::from_millis(2);
 
-pub struct Line {
+pub struct Socket {
     listener: UnixListener,
     pub path: PathBuf,
 }
 
 /// A reading of the clock. Its thread waits until it is answered.
-pub struct Inquiry {
+pub struct ClockRequest {
     stream: UnixStream,
     pub clock: u64,
-    /// The nanoseconds of the regions that have ended since the last inquiry.
+    /// The nanoseconds of the regions that have ended since the last request.
     pub ended: u64,
     /// How many nanoseconds ago the last region started.
     pub running: u64,
@@ -29,15 +29,15 @@ pub struct Inquiry {
     pub callers: [u64; 4],
 }
 
-impl Line {
+impl Socket {
     pub fn open_in(folder: &Path) -> io::Result<Self> {
         let path = folder.join("pacer");
         let listener = UnixListener::bind(&path)?;
         Ok(Self { listener, path })
     }
 
-    /// `None` once there is no inquiry, and `may_come` says that none will be.
-    pub fn next(&self, mut may_come: impl FnMut() -> bool) -> io::Result<Option<Inquiry>> {
+    /// `None` once there is no request, and `may_come` says that none will be.
+    pub fn next(&self, mut may_come: impl FnMut() -> bool) -> io::Result<Option<ClockRequest>> {
         loop {
             if !platform::is_readable_within(&self.listener, PATIENCE)? {
                 if may_come() {
@@ -51,7 +51,7 @@ impl Line {
             else {
                 continue;
             };
-            let inquiry = Inquiry {
+            let request = ClockRequest {
                 stream,
                 clock,
                 ended,
@@ -59,10 +59,10 @@ impl Line {
                 callers,
             };
             if parent == u64::from(process::id()) {
-                return Ok(Some(inquiry));
+                return Ok(Some(request));
             }
             // It is a process that the benchmark has started.
-            inquiry.answer([order::REMEMBER, callers[0], 0]);
+            request.answer([order::REMEMBER, callers[0], 0]);
         }
     }
 }
@@ -73,7 +73,7 @@ fn read_question(stream: &mut UnixStream) -> io::Result<Question> {
     Ok(words.map(u64::from_ne_bytes))
 }
 
-impl Inquiry {
+impl ClockRequest {
     pub fn answer(mut self, answer: Answer) {
         // If the process has died, its exit status will tell.
         let _ = self

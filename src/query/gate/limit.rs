@@ -3,9 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::profile::Detail;
+use crate::profile::{ALLOCATIONS, Detail};
 
-pub use crate::analysis::heap::allocations::ALLOCATIONS;
 pub const TIME: &str = "time";
 /// Percentages are held in millionths, so that a cost exactly on the limit passes.
 const MILLIONTHS: i64 = 1_000_000;

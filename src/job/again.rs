@@ -1,0 +1,87 @@
+//! Decides what is measured again. No other code does.
+
+use super::measurer::Measurer;
+use crate::notation::separated;
+use crate::profile::{INSTRUCTIONS, Warning, WarningKind};
+use crate::query::gate::{Results, TIME, Verdict};
+use crate::record::bench::{Counted, Failure, Suspicion, Way};
+use crate::store::Record;
+use std::fs;
+use std::path::Path;
+
+/// A program that only prints how long it took differs by less than one of these at another speed.
+const HARMLESS_INSTRUCTIONS: u64 = 2000;
+const HARMLESS_PERCENT: u64 = 2;
+
+/// Counts a benchmark, and runs it again for as long as its run gives a reason to.
+pub fn count<M: Measurer>(
+    measurer: &M,
+    build: &M::Build,
+    index: usize,
+    folder: &Path,
+) -> Result<Record, Failure> {
+    let run = |way, folder: &Path| -> Result<Counted, Failure> {
+        let _ = fs::remove_dir_all(folder);
+        fs::create_dir(folder)?;
+        measurer.count(build, index, way, folder)
+    };
+    let mut counted = run(Way::Usual, folder)?;
+    // Each way leads only to the suspicions below it.
+    if counted.suspicion == Some(Suspicion::OnlyFirstIterationIsSlow) {
+        counted = run(Way::WarmedUp, folder)?;
+    }
+    if counted.suspicion == Some(Suspicion::ChildrenAreNotCounted) {
+        counted = run(Way::Unpaced, folder)?;
+    }
+    let mut record = counted.record;
+    if counted.suspicion == Some(Suspicion::ReadsTheClock) {
+        let scratch = folder.join("other-speed");
+        let other = run(Way::AtOtherSpeed, &scratch)?;
+        fs::remove_dir_all(scratch)?;
+        if let Some(warning) = follows_the_clock(&record, &other.record) {
+            record.recording.warn(warning);
+            record.write(folder)?;
+        }
+    }
+    Ok(record)
+}
+
+fn follows_the_clock(usual: &Record, at_other_speed: &Record) -> Option<Warning> {
+    let instructions = |run: &Record| run.totals.get(INSTRUCTIONS).copied().unwrap_or_default();
+    let (count, other) = (instructions(usual), instructions(at_other_speed));
+    let harmless = HARMLESS_INSTRUCTIONS.max(count.unsigned_abs() / 100 * HARMLESS_PERCENT);
+    if count.abs_diff(other) <= harmless {
+        return None;
+    }
+    Some(Warning {
+        kind: WarningKind::Partial,
+        message: format!(
+            "the count follows the clock: it was {} instructions, and {} with valgrind at another \
+             speed. Have it do a fixed amount of work, or leave it out with `--skip`",
+            separated(count),
+            separated(other)
+        ),
+    })
+}
+
+/// The indexes of the benchmarks whose breaches must survive a second run. A time has its own
+/// interval.
+pub fn to_repeat(verdict: &Verdict) -> Vec<usize> {
+    let on_counts = verdict
+        .violations
+        .iter()
+        .filter(|breach| breach.event != TIME);
+    let mut indexes: Vec<usize> = on_counts.map(|breach| breach.case).collect();
+    indexes.sort_unstable();
+    indexes.dedup();
+    indexes
+}
+
+/// Notes with each of these benchmarks what `second` has counted for it.
+pub fn note_repeats(results: &mut Results, indexes: &[usize], second: &Results) {
+    for (&index, second) in indexes.iter().zip(&second.measurements) {
+        if let Some(measurement) = &mut results.measurements[index] {
+            measurement.note_repeat(second.as_ref());
+        }
+    }
+}

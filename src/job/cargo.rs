@@ -1,0 +1,170 @@
+//! The real [`Measurer`]: cargo builds, git checks out, and valgrind counts.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::measurer::{Built, Measurer};
+use super::progress::Progress;
+use crate::query::gate::Acceptance;
+use crate::record::bench::{Counted, Failure, Manifest, Plan, Request, Rounds, Way};
+use crate::record::{Checkout, Interrupts, Project, Target};
+use crate::store::Benchmark;
+
+pub struct Cargo<'a> {
+    request: Request,
+    project: &'a Project,
+    target: Target,
+    manifest: Manifest,
+    /// The manifest's limits hold, so the names in it must exist.
+    pub checks_names: bool,
+    /// Cargo's messages on other commits are not shown, since many are built.
+    pub is_quiet: bool,
+    progress: &'a (dyn Progress + Sync),
+    /// It holds the last commit that was built, whose benchmarks run in it.
+    checkout: Option<Checkout>,
+    /// A signal must not end this process while it has folders to remove.
+    interrupts: Interrupts,
+}
+
+impl<'a> Cargo<'a> {
+    pub fn new(
+        mut request: Request,
+        project: &'a Project,
+        target: Target,
+        manifest: Manifest,
+        progress: &'a (dyn Progress + Sync),
+    ) -> Result<Self> {
+        request.selection.name_implied_package(project);
+        Ok(Self {
+            request,
+            project,
+            target,
+            manifest,
+            checks_names: false,
+            is_quiet: false,
+            progress,
+            checkout: None,
+            interrupts: Interrupts::catch()?,
+        })
+    }
+
+    /// Builds the user's benchmarks, and runs none.
+    pub fn list(self) -> Result<Vec<Benchmark>> {
+        let suite = self.plan_own()?.suite();
+        for warning in &suite.recording.warnings {
+            self.progress.warning(&warning.message);
+        }
+        Ok(suite.benchmarks)
+    }
+
+    /// Stands for all that can move the counts of a commit, apart from its own files.
+    pub fn checksum(&self) -> u64 {
+        self.request.checksum(self.project, &self.target)
+    }
+
+    fn plan_own(&self) -> Result<Plan> {
+        let Self {
+            request,
+            project,
+            target,
+            manifest,
+            interrupts,
+            ..
+        } = self;
+        Ok(interrupts.abortable(|| Plan::build(request, project, target, manifest, interrupts))?)
+    }
+
+    fn build_own(&self) -> Result<Plan> {
+        let plan = self.plan_own()?;
+        let suite = plan.suite();
+        if suite.benchmarks.is_empty() {
+            for warning in &suite.recording.warnings {
+                self.progress.warning(&warning.message);
+            }
+            match self.request.filter_words().as_str() {
+                "" => bail!(
+                    "there are no benchmarks; measure tests with `--lib` or `--test NAME`, or add a \
+                     workload as `--help` shows"
+                ),
+                words => bail!(
+                    "no benchmark matches `{words}`; `cargo profiler bench --list` shows them"
+                ),
+            }
+        }
+        if self.checks_names {
+            for warning in plan.check_names(&self.manifest)? {
+                self.progress.warning(&warning);
+            }
+        }
+        Ok(plan)
+    }
+
+    fn build_other(&mut self, commit: &str) -> Result<Plan> {
+        let Self {
+            request,
+            interrupts,
+            ..
+        } = self;
+        let checkout = match &mut self.checkout {
+            Some(checkout) => checkout,
+            None => self
+                .checkout
+                .insert(Checkout::open(self.project, &self.target, interrupts)?),
+        };
+        let switched = checkout.switch(commit, self.is_quiet);
+        interrupts.check()?;
+        let (project, target) = switched?;
+        let _spinner = self
+            .is_quiet
+            .then(|| self.progress.running("building".to_owned()));
+        Ok(
+            interrupts
+                .abortable(|| Plan::build_baseline(request, &project, &target, interrupts))?,
+        )
+    }
+}
+
+impl Measurer for Cargo<'_> {
+    type Build = Plan;
+
+    fn build(&mut self, commit: Option<&str>) -> Result<Built<Plan>> {
+        let plan = match commit {
+            Some(commit) => self.build_other(commit)?,
+            None => self.build_own()?,
+        };
+        let top = self.checkout.as_ref().map(Checkout::top);
+        Ok(Built {
+            suite: plan.suite(),
+            has_outside_code: top.is_some_and(|top| plan.has_code_outside(top)),
+            build: plan,
+        })
+    }
+
+    fn count(
+        &self,
+        plan: &Plan,
+        index: usize,
+        way: Way,
+        folder: &Path,
+    ) -> Result<Counted, Failure> {
+        plan.count(index, way, folder, &self.interrupts)
+    }
+
+    fn time(
+        &self,
+        new: (&Plan, usize),
+        old: Option<(&Plan, usize)>,
+        is_warm: bool,
+    ) -> Result<Rounds> {
+        Ok(Rounds::time(new, old, is_warm, &self.interrupts)?)
+    }
+
+    fn acceptances(&self, old: &str, new: &str) -> Vec<Acceptance> {
+        self.project.acceptances(old, new)
+    }
+
+    fn check_interrupts(&self) -> Result<()> {
+        Ok(self.interrupts.check()?)
+    }
+}

@@ -1,0 +1,174 @@
+//! `history`: measures a suite at the commits of a range, and only where that is needed.
+
+use std::num::NonZero;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::again;
+use super::counting::Counter;
+use super::measurer::{Built, Measurer};
+use super::progress::Progress;
+use crate::query::gate::Results;
+use crate::query::history::{History, LoggedCommit, Point, Probe, Search};
+use crate::record::RecordError;
+use crate::store::{IndexEntry, IndexedBenchmark, Store};
+
+pub struct HistoryJob<'a> {
+    /// Of the circumstances. Only the index's entries with the same are used.
+    pub checksum: u64,
+    pub jobs: NonZero<usize>,
+    pub store: &'a Store,
+    pub progress: &'a dyn Progress,
+}
+
+impl HistoryJob<'_> {
+    /// `commits` are oldest first.
+    pub fn run(
+        &self,
+        mut measurer: impl Measurer,
+        commits: Vec<LoggedCommit>,
+        search: Search,
+    ) -> Result<History> {
+        let mut acceptances = Vec::new();
+        if let [first, .., last] = &commits[..] {
+            acceptances = measurer.acceptances(&first.id, &last.id);
+        }
+        let mut points = Vec::new();
+        for commit in commits {
+            let mut indexed = self.store.indexed(&commit.id).into_iter();
+            let entry = indexed.find(|entry| entry.origin.checksum == self.checksum);
+            points.push(Point { commit, entry });
+        }
+        let mut history = History {
+            points,
+            search,
+            acceptances,
+        };
+
+        let mut times = Vec::new();
+        while let Some(probe) = history.next_probe() {
+            let start = Instant::now();
+            let LoggedCommit { id, subject } = &history.points[probe.point].commit;
+            let text = format!("{id:.7} {subject} ({})", outlook(&times, probe.left));
+            self.progress.status("Visiting", &text);
+            self.visit(&mut measurer, &probe, &mut history)?;
+            times.push(start.elapsed());
+        }
+        Ok(history)
+    }
+
+    fn visit(
+        &self,
+        measurer: &mut impl Measurer,
+        probe: &Probe,
+        history: &mut History,
+    ) -> Result<()> {
+        let commit = history.points[probe.point].commit.id.clone();
+        let built = measurer.build(Some(&commit));
+        measurer.check_interrupts()?;
+        let is_lasting = match built {
+            Ok(built) => {
+                self.measure(measurer, &built, probe, history)?;
+                !built.has_outside_code
+            }
+            Err(error) => {
+                let (problem, is_lasting) = gap(error, &commit)?;
+                let mut entry = IndexEntry::new(&commit, self.checksum);
+                entry.error = Some(problem.split_whitespace().collect::<Vec<_>>().join(" "));
+                history.points[probe.point].entry = Some(entry);
+                is_lasting
+            }
+        };
+        if let Some(entry) = &history.points[probe.point].entry
+            && is_lasting
+        {
+            self.store.add_to_index(entry)?;
+        }
+        Ok(())
+    }
+
+    /// Gives the probe's point the counts that it lacks, and a second count for each of its steps.
+    fn measure<M: Measurer>(
+        &self,
+        measurer: &M,
+        built: &Built<M::Build>,
+        probe: &Probe,
+        history: &mut History,
+    ) -> Result<()> {
+        let counter = Counter {
+            store: self.store,
+            progress: self.progress,
+            jobs: self.jobs,
+        };
+        let mut entry = self.listed(built, &history.points[probe.point]);
+        let needed = probe.needed_in(&entry, &history.search.renames);
+        if !needed.is_empty() {
+            let (_, suite) = counter.count(measurer, built, &needed, "Profiling")?;
+            add_counts(&mut entry, &needed, &suite.results);
+        }
+        history.points[probe.point].entry = Some(entry.clone());
+
+        let stepping = history.to_repeat(probe.point);
+        if !stepping.is_empty() {
+            let (_, second) = counter.count(measurer, built, &stepping, "Repeating")?;
+            let mut results = Results::indexed(&entry);
+            again::note_repeats(&mut results, &stepping, &second.results);
+            for index in stepping {
+                entry.benchmarks[index] = results.for_index(index);
+            }
+            history.points[probe.point].entry = Some(entry);
+        }
+        Ok(())
+    }
+
+    /// The benchmarks of a build, with what an earlier visit has counted of them.
+    fn listed<B>(&self, built: &Built<B>, point: &Point) -> IndexEntry {
+        let mut entry = IndexEntry::new(&point.commit.id, self.checksum);
+        entry.targets.clone_from(&built.suite.targets);
+        for benchmark in &built.suite.benchmarks {
+            let mut earlier = point.benchmarks().iter();
+            let known = earlier.find(|known| known.benchmark.is_same(benchmark));
+            entry
+                .benchmarks
+                .push(known.cloned().unwrap_or(IndexedBenchmark {
+                    benchmark: benchmark.clone(),
+                    counts: None,
+                }));
+        }
+        entry
+    }
+}
+
+fn add_counts(entry: &mut IndexEntry, indexes: &[usize], results: &Results) {
+    for (place, &index) in indexes.iter().enumerate() {
+        entry.benchmarks[index] = results.for_index(place);
+    }
+}
+
+/// Why a commit cannot be built, and whether that will always be so. Any other error is passed on.
+fn gap(error: anyhow::Error, commit: &str) -> Result<(String, bool)> {
+    Ok(match error.downcast_ref() {
+        Some(RecordError::QuietBuildFailed { is_lasting, .. }) => (error.to_string(), *is_lasting),
+        Some(RecordError::NoProjectYet) => ("it does not have this project".to_owned(), true),
+        Some(RecordError::NoProject(cause)) => (format!("it does not build: {}", cause.0), false),
+        Some(RecordError::CannotList { .. } | RecordError::Manifest { .. }) => {
+            (error.to_string(), false)
+        }
+        _ => return Err(error.context(format!("at {commit:.7}"))),
+    })
+}
+
+/// `times` are those of the commits so far, and `left` counts the one in hand too.
+fn outlook(times: &[Duration], left: usize) -> String {
+    let place = format!("{} of about {}", times.len() + 1, times.len() + left);
+    let typical = match times {
+        [] => return place,
+        [_] => times,
+        // The first commit had the dependencies to compile.
+        [_, later @ ..] => later,
+    };
+    let each = typical.iter().sum::<Duration>() / typical.len() as u32;
+    let left = Duration::from_secs((each * left as u32).as_secs().max(1));
+    format!("{place}, {} left", humantime::format_duration(left))
+}

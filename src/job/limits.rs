@@ -1,0 +1,119 @@
+//! Which limits hold for a suite: those of the command line, or else those of the manifest.
+
+use anyhow::{Result, bail};
+
+use super::baseline::Baseline;
+use crate::profile::{INSTRUCTIONS, needs_branch_sim, needs_cache_sim};
+use crate::query::gate::{Limit, LimitTable, SuiteLimits};
+use crate::query::warnings::ByName;
+use crate::record::bench::{Manifest, Table};
+use crate::record::{RecordError, Settings};
+use crate::store::Benchmark;
+
+pub struct ChosenLimits {
+    pub limits: SuiteLimits,
+    pub are_the_manifests: bool,
+    /// The manifest's limits, where they would hold but for `--limit`.
+    overridden: SuiteLimits,
+}
+
+impl ChosenLimits {
+    /// The manifest's limits hold if there is a baseline, and no `--limit` is `given`.
+    pub fn new(given: &[Limit], manifest: &Manifest, baseline: &Baseline) -> Result<Self> {
+        // They are read in any case, so that a mistake shows before it matters.
+        let tables = manifest.tables.iter().map(read_table);
+        let stated = SuiteLimits(tables.collect::<Result<_, _>>()?);
+        let mut chosen = Self {
+            limits: SuiteLimits::for_all(given.to_vec()),
+            are_the_manifests: false,
+            overridden: SuiteLimits::default(),
+        };
+        match baseline {
+            Baseline::None => {}
+            _ if given.is_empty() => (chosen.limits, chosen.are_the_manifests) = (stated, true),
+            _ => chosen.overridden = stated,
+        }
+
+        for limit in chosen.limits.all() {
+            require_countable(limit)?;
+            if limit.is_on_time() && !matches!(baseline, Baseline::Commit(_)) {
+                bail!(
+                    "`{limit}` needs both executables, and a saved suite has none; use `--against REV` \
+                     in place of `--baseline`, or give a `--limit` in place of that one"
+                );
+            }
+        }
+        Ok(chosen)
+    }
+
+    /// Turns on the simulations that the limits need.
+    pub fn add_events(&self, settings: &mut Settings) {
+        for limit in self.limits.all() {
+            settings.cache_sim |= needs_cache_sim(&limit.event);
+            settings.branch_sim |= needs_branch_sim(&limit.event);
+        }
+    }
+
+    pub fn warnings(&self, benchmarks: &[Benchmark]) -> Vec<String> {
+        let mut warnings = ByName::default();
+        for benchmark in benchmarks {
+            if self.overridden.own(benchmark).is_some() {
+                let warning = "`--limit` overrides the benchmark's own limits in Cargo.toml";
+                warnings.add(&benchmark.name, vec![warning.to_owned()]);
+            }
+            if self.limits.of(benchmark).is_empty() && !self.limits.any().is_empty() {
+                let warning = "no limit holds, so no regression can fail the gate";
+                warnings.add(&benchmark.name, vec![warning.to_owned()]);
+            }
+        }
+        warnings.into_warnings()
+    }
+}
+
+fn read_table(table: &Table) -> Result<LimitTable, RecordError> {
+    let parse_one = |text: &String| {
+        text.parse().map_err(|error| RecordError::Manifest {
+            path: table.path.clone(),
+            problem: format!("the limit `{text}` is wrong; {error}"),
+        })
+    };
+    let parse = |texts: &[String]| {
+        texts
+            .iter()
+            .map(parse_one)
+            .collect::<Result<Vec<Limit>, _>>()
+    };
+    let mut limits = LimitTable {
+        package: table.package.clone(),
+        for_all: table.limits.as_deref().map(parse).transpose()?,
+        ..LimitTable::default()
+    };
+    for (name, benchmark) in &table.benchmarks {
+        limits
+            .by_name
+            .insert(name.clone(), parse(&benchmark.limits)?);
+    }
+    Ok(limits)
+}
+
+fn require_countable(limit: &Limit) -> Result<()> {
+    let event = &limit.event;
+    if limit.is_on_time() && (!limit.needs_baseline() || limit.pattern.is_some()) {
+        bail!("`{limit}` cannot be checked; a limit on time is a percentage, such as `time=5%`");
+    }
+    if limit.is_on_allocations() && limit.pattern.is_some() {
+        bail!("allocations are counted for a whole benchmark, so `{limit}` cannot have a pattern");
+    }
+    if event.eq_ignore_ascii_case(INSTRUCTIONS)
+        || limit.is_on_time()
+        || limit.is_on_allocations()
+        || needs_cache_sim(event)
+        || needs_branch_sim(event)
+    {
+        return Ok(());
+    }
+    bail!(
+        "the limit `{limit}` is on no known event; use `{INSTRUCTIONS}`, `allocations`, `time`, or a \
+         cache event such as `L1m` or `CEst`"
+    )
+}

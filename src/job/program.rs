@@ -1,0 +1,210 @@
+//! `callgrind`, `cachegrind` and `heap`: builds a program, runs each side once, judges, and saves.
+
+use anyhow::{Context, Result};
+
+use super::baseline::Baseline;
+use super::progress::{Progress, open};
+use super::saving::{Done, save};
+use crate::notation::{separated, signed_percent};
+use crate::profile::{Detail, Reading};
+use crate::query::gate::Gate;
+use crate::record::{
+    Checkout, Interrupts, Invocation, NoProject, Project, RecordError, Recorder, Revision,
+    Settings, Target, Valgrind,
+};
+use crate::session::{Input, Session, SourceOptions};
+use crate::store::{Run, RunName, Staged, Store};
+
+/// A packed profile of this size has about a hundred thousand chains of callers.
+const LARGE_RUN_BYTES: u64 = 5 << 20;
+
+/// Which program is to be run and how, however often.
+pub struct Runnable {
+    pub valgrind: Valgrind,
+    pub settings: Settings,
+    pub target: Target,
+    /// A finished executable can be profiled without one.
+    pub project: Result<Project, NoProject>,
+}
+
+impl Runnable {
+    pub fn project(&self) -> Result<&Project, NoProject> {
+        self.project.as_ref().map_err(NoProject::clone)
+    }
+
+    /// Builds the user's own target, and says which of their options turn out not to apply.
+    pub fn build_own(&self, progress: &dyn Progress) -> Result<Recorder> {
+        let recorder = self.build(&self.target, self.project())?;
+        if self.target.profile.is_some() && !recorder.is_built() {
+            progress
+                .warning("`--profile` does not apply, since `--bin` names a finished executable");
+        }
+        if self.settings.with_harness && !recorder.is_test() {
+            progress.warning("`--with-harness` does not apply, since the target is not a test");
+        }
+        if recorder.is_unoptimised() {
+            progress.hint(
+                "this build is unoptimised; add `--release` to profile the code that you ship",
+            );
+        }
+        Ok(recorder)
+    }
+
+    fn build(&self, target: &Target, project: Result<&Project, NoProject>) -> Result<Recorder> {
+        let (valgrind, settings) = (self.valgrind.clone(), self.settings.clone());
+        Ok(Recorder::prepare(valgrind, settings, target, project)?)
+    }
+}
+
+pub struct ProgramJob<'a> {
+    pub runnable: &'a Runnable,
+    pub invocation: Invocation,
+    pub baseline: Baseline,
+    pub gate: &'a Gate,
+    pub name: Option<RunName>,
+    /// How finely the report needs the baseline and the new run to be read.
+    pub old_detail: Detail,
+    pub new_reading: Reading,
+    pub sources: &'a SourceOptions,
+    pub store: &'a Store,
+    pub progress: &'a dyn Progress,
+}
+
+impl ProgramJob<'_> {
+    pub fn run(&self) -> Result<Done<Session>> {
+        // A signal must not end this process while it has folders to remove.
+        let interrupts = Interrupts::catch()?;
+        let recorder = interrupts.abortable(|| self.runnable.build_own(self.progress))?;
+
+        // A baseline that cannot be read should not cost the time of a run, so it goes first.
+        let mut inputs = self
+            .baseline
+            .saved(self.store, &recorder.circumstances(&self.invocation))?;
+        let mut other_commit = None;
+        if let Baseline::Commit(revision) = &self.baseline {
+            let staged = self.record_commit(revision, &interrupts);
+            let staged = staged.with_context(|| format!("at {revision}"))?;
+            inputs = Some(vec![staged.found().into()]);
+            other_commit = Some((revision, staged));
+        }
+        let old = match &inputs {
+            Some(inputs) => Some(open(
+                inputs,
+                self.old_detail.into(),
+                self.sources,
+                self.progress,
+            )?),
+            None => None,
+        };
+
+        let mut staged = self.record(&recorder, &interrupts)?;
+        let new = match open(
+            &[staged.found().into()],
+            self.new_reading,
+            self.sources,
+            self.progress,
+        ) {
+            Ok(new) => new,
+            Err(error) => {
+                // A view that needs less of it may still be able to read it.
+                staged.record.failed_gate = true;
+                self.announce(&recorder, &self.store.commit(staged)?);
+                return Err(error);
+            }
+        };
+        let judgement = self.gate.check(old.as_ref(), &new);
+
+        if let Some((revision, staged)) = other_commit {
+            let run = self.store.commit(staged)?;
+            self.progress
+                .status("Saved", &format!("run {} of {revision}", run.id));
+        }
+        let baseline = old
+            .as_ref()
+            .and_then(Session::first_run)
+            .map(|found| &found.run);
+        let run = save(
+            staged,
+            self.name.as_ref(),
+            judgement.as_ref(),
+            baseline,
+            self.store,
+            self.progress,
+        )?;
+        self.announce(&recorder, &run);
+        Ok(Done {
+            run,
+            old,
+            new,
+            judgement,
+        })
+    }
+
+    fn record_commit(&self, revision: &Revision, interrupts: &Interrupts) -> Result<Staged> {
+        self.progress
+            .status("Comparing", &format!("with {revision}"));
+        let runnable = self.runnable;
+        let mut checkout = Checkout::open(runnable.project()?, &runnable.target, interrupts)?;
+        let switched = checkout.switch(&revision.commit, false);
+        interrupts.check()?;
+        let (project, target) = switched?;
+        let recorder = interrupts.abortable(|| runnable.build(&target, Ok(&project)))?;
+        let staged = self.record(&recorder, interrupts)?;
+        interrupts.check()?;
+        Ok(staged)
+    }
+
+    fn record(&self, recorder: &Recorder, interrupts: &Interrupts) -> Result<Staged> {
+        let what = format!("{} under {}", recorder.target(), recorder.tool().name());
+        let relay = self.progress.running(what);
+        match recorder.record(&self.invocation, self.store, interrupts, relay) {
+            Err(_) if interrupts.signal().is_some() => Err(RecordError::Interrupted.into()),
+            staged => Ok(staged?),
+        }
+    }
+
+    fn announce(&self, recorder: &Recorder, run: &Run) {
+        let mut text = run.describe();
+        if let Some(comparison) = compare_with_previous(run, self.store) {
+            text += &format!(": {comparison}");
+        }
+        self.progress.status("Saved", &text);
+        if recorder.records_stacks_unasked() && Input::from(run.clone()).size() > LARGE_RUN_BYTES {
+            self.progress.hint(
+                "stacks make this run large and slow, as branching recursion does; \
+                 try `--no-stacks` or `--stacks=4`",
+            );
+        }
+    }
+}
+
+fn compare_with_previous(run: &Run, store: &Store) -> Option<String> {
+    if !run.succeeded() {
+        return None;
+    }
+    let circumstances = run.record.circumstances();
+    let mut earlier = store.runs(&[]).ok()?;
+    earlier.runs.retain(|other| other.id < run.id);
+    let previous = earlier.previous_for(&circumstances).ok()?.run;
+    if !previous
+        .record
+        .circumstances()
+        .is_comparable_with(&circumstances)
+    {
+        return None;
+    }
+
+    let (event, &now) = run.record.totals.first()?;
+    let before = *previous.record.totals.get(event)?;
+    let change = if before == now {
+        "unchanged".to_owned()
+    } else {
+        signed_percent(before, now)?
+    };
+    Some(format!(
+        "{} {event}, {change} against the previous run ({}, with {})",
+        separated(now),
+        previous.id,
+        separated(before)
+    ))
+}

@@ -1,0 +1,212 @@
+//! Holds cases against their limits. Every verdict comes from here.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+
+use super::case::{Case, Evidence, Pair, Side};
+use super::costs::{self, Cost};
+use super::limit::{Bound, Limit};
+use super::verdict::{Judged, Judgement, Outcome, Verdict};
+use super::violation::Violation;
+use crate::analysis::groups::stable::Rename;
+use crate::analysis::timing::Timing;
+use crate::notation::{change_with_margin, separated};
+use crate::query::QueryError;
+
+/// What the limits have shown of one case.
+#[derive(Default)]
+struct Findings {
+    is_over: bool,
+    is_unsteady: bool,
+    /// Why a limit could not be checked.
+    lack: Option<String>,
+}
+
+/// If `explains`, each breach names the lines behind it.
+pub fn judge(cases: &[Case], renames: &[Rename], explains: bool) -> Judgement {
+    let mut trial = Trial {
+        cases,
+        findings: cases.iter().map(|_| Findings::default()).collect(),
+        verdict: Verdict::default(),
+        explains,
+    };
+    for (limit, indexes) in cases_by_limit(cases) {
+        let pairs = trial.checkable_pairs(limit, &indexes);
+        if limit.is_on_time() {
+            for pair in pairs {
+                trial.check_time(limit, pair);
+            }
+        } else if !pairs.is_empty() {
+            trial.check_counts(limit, &pairs, renames)?;
+        }
+    }
+
+    let mut verdict = trial.verdict;
+    for (case, findings) in cases.iter().zip(trial.findings) {
+        verdict.cases.push(Judged {
+            name: case.name.clone(),
+            is_unsteady: findings.is_unsteady,
+            outcome: outcome(case, findings),
+        });
+    }
+    Ok(verdict)
+}
+
+fn outcome(case: &Case, findings: Findings) -> Outcome {
+    match (&case.new, &case.old) {
+        (Side::Failed, _) => Outcome::Failed,
+        (Side::Skipped, _) => Outcome::Skipped,
+        (Side::Absent, _) => Outcome::Removed,
+        (Side::Unknown(_), _) if case.limits.is_empty() => Outcome::Skipped,
+        (Side::Unknown(reason), _) => Outcome::NoVerdict(reason.clone()),
+        (Side::Measured(_), _) if findings.is_over => Outcome::Over,
+        (Side::Measured(_), _) if let Some(lack) = findings.lack => Outcome::NoVerdict(lack),
+        (Side::Measured(_), Side::Absent) => Outcome::New,
+        (Side::Measured(_), Side::Measured(_)) => Outcome::Within,
+        // Only a ceiling, or no limit at all, leaves nothing lacking here.
+        (Side::Measured(_), Side::Failed | Side::Skipped | Side::Unknown(_)) => Outcome::New,
+    }
+}
+
+/// Each limit, with the indexes of the cases that it holds for.
+fn cases_by_limit<'a>(cases: &[Case<'a>]) -> Vec<(&'a Limit, Vec<usize>)> {
+    let mut by_text: IndexMap<String, (&Limit, Vec<usize>)> = IndexMap::new();
+    for (index, case) in cases.iter().enumerate() {
+        for limit in case.limits {
+            let (_, indexes) = by_text
+                .entry(limit.to_string())
+                .or_insert((limit, Vec::new()));
+            indexes.push(index);
+        }
+    }
+    by_text.into_values().collect()
+}
+
+struct Trial<'a> {
+    cases: &'a [Case<'a>],
+    /// One for each case.
+    findings: Vec<Findings>,
+    verdict: Verdict,
+    explains: bool,
+}
+
+impl<'a> Trial<'a> {
+    fn checkable_pairs(&mut self, limit: &Limit, indexes: &[usize]) -> Vec<Pair<'a>> {
+        let mut pairs = Vec::new();
+        for &index in indexes {
+            let case = &self.cases[index];
+            let Some(new) = case.new.measurement() else {
+                continue;
+            };
+            match case.evidence(index, new, limit) {
+                Evidence::Checkable(pair) => pairs.push(pair),
+                Evidence::NothingToCompare => {}
+                Evidence::Lacking(reason) => self.leave_unchecked(index, reason),
+            }
+        }
+        pairs
+    }
+
+    fn leave_unchecked(&mut self, case: usize, reason: String) {
+        self.findings[case].lack.get_or_insert(reason);
+    }
+
+    fn add_breach(&mut self, breach: Violation) {
+        self.findings[breach.case].is_over = true;
+        self.verdict.violations.push(breach);
+    }
+
+    fn check_counts(
+        &mut self,
+        limit: &Limit,
+        pairs: &[Pair<'a>],
+        renames: &[Rename],
+    ) -> Result<(), QueryError> {
+        let mut costs = costs::of(limit, pairs, renames, &mut self.verdict.warnings)?;
+        costs.sort_by_key(|cost| Reverse(cost.size(limit)));
+        for cost in costs {
+            let name = &self.cases[cost.pair.case].name;
+            if let Some(warning) = cost.collapse(limit, name) {
+                self.verdict.warn(warning);
+            }
+            let Some(mut breach) = cost.breach(limit, name) else {
+                continue;
+            };
+            if self.survives_repeat(&cost, &breach) {
+                if self.explains {
+                    breach.explain(limit, cost.pair);
+                }
+                self.add_breach(breach);
+            }
+        }
+        Ok(())
+    }
+
+    /// No count may fail a gate by chance, so a breach is held against any second run.
+    fn survives_repeat(&mut self, cost: &Cost, breach: &Violation) -> bool {
+        let Pair { case, new, .. } = cost.pair;
+        let Some(repeat) = &new.repeat else {
+            return true;
+        };
+        let totals = new.totals();
+        // A derived event such as `L1m` may be among neither, and then the first stands in.
+        let Some((event, first)) = totals.get(&cost.event).or(totals.first()) else {
+            return true;
+        };
+        let (reason, stands) = match repeat.get(event) {
+            Some((_, second)) if second == first => return true,
+            Some((_, second)) => (
+                format!(
+                    "the count is unsteady: {event} was {}, and {} in a second run. Look for \
+                     threads that race, or a seed or a file that changes",
+                    separated(first),
+                    separated(second)
+                ),
+                outweighs_spread(breach.excess, first.abs_diff(second)),
+            ),
+            None => (
+                "the count is unsteady: a second run failed".to_owned(),
+                false,
+            ),
+        };
+        self.findings[case].is_unsteady = true;
+        self.verdict.warn(self.cases[case].name.locate(&reason));
+        if !stands {
+            self.leave_unchecked(case, reason);
+        }
+        stands
+    }
+
+    /// A time breaks its limit only if all of its interval is past it.
+    fn check_time(&mut self, limit: &Limit, pair: Pair) {
+        let old_times = pair.old.map_or(&[][..], |old| &old.times);
+        let timing = Timing::of_rounds(old_times, &pair.new.times);
+        let (Some(change), Bound::Growth(most)) = (timing.change, limit.bound) else {
+            let reason =
+                format!("`{limit}` needs both sides to be timed, as `bench --against` does");
+            return self.leave_unchecked(pair.case, reason);
+        };
+        let most = most.percent() / 100.0;
+        if change.high <= most || limit.is_under_floor(timing.nanoseconds.round() as i64) {
+            return;
+        }
+        let name = &self.cases[pair.case].name;
+        if change.low > most {
+            return self.add_breach(Violation::of_time(limit, pair.case, name, timing));
+        }
+        self.verdict.warn(format!(
+            "`{limit}` is undecided for `{}`, whose time changed by {}; \
+             a quieter machine gives a narrower interval",
+            name.label().unwrap_or_default(),
+            change_with_margin(change.median, change.margin())
+        ));
+    }
+}
+
+/// Two measurements of an unsteady count may lie close together by chance. So a change stands only
+/// if it is far larger than their difference.
+pub fn outweighs_spread(change: i128, spread: u64) -> bool {
+    const SAFETY_FACTOR: i128 = 100;
+    change >= i128::from(spread) * SAFETY_FACTOR
+}

@@ -1,0 +1,136 @@
+//! The cases of two profiles, each of which may be the sum of several workloads.
+
+use super::case::{Case, CaseName, Evidence, Side};
+use super::judge::judge;
+use super::limit::Limit;
+use super::measurement::Measurement;
+use super::suites;
+use super::verdict::Judgement;
+use crate::analysis::groups::stable::Rename;
+use crate::profile::Detail;
+use crate::query::{QueryError, require_same_kind};
+use crate::session::Session;
+use crate::session::workloads::{self, Pair, Pairing, Workload};
+
+/// The limits of a command, and how the names of its two sides are matched.
+#[derive(Clone, Default)]
+pub struct Gate {
+    pub limits: Vec<Limit>,
+    pub renames: Vec<Rename>,
+    /// Each breach is to name the lines behind it.
+    pub explains: bool,
+}
+
+impl Gate {
+    /// The coarsest reading of a profile that serves the limits, and a report that needs `least`.
+    pub fn detail(&self, least: Detail) -> Detail {
+        if self.explains && !self.limits.is_empty() {
+            return least.max(Detail::Lines);
+        }
+        self.limits.iter().map(Limit::detail).fold(least, Ord::max)
+    }
+
+    /// `None` if there are no limits.
+    pub fn check(&self, old: Option<&Session>, new: &Session) -> Option<Judgement> {
+        if self.limits.is_empty() {
+            return None;
+        }
+        Some(self.judge(old, new))
+    }
+
+    /// Growth is checked for each workload, and a ceiling for their sum.
+    pub fn judge(&self, old: Option<&Session>, new: &Session) -> Judgement {
+        let (on_growth, ceilings): (Vec<Limit>, Vec<Limit>) =
+            self.limits.iter().cloned().partition(Limit::needs_baseline);
+        let (old_sum, new_sum) = (old.map(Measurement::of), Measurement::of(new));
+        let mut whole = Case {
+            name: CaseName::Whole,
+            limits: &self.limits,
+            old: match &old_sum {
+                Some(old) => Side::Measured(old),
+                None => Side::Unknown("a limit on growth needs a baseline".to_owned()),
+            },
+            new: Side::Measured(&new_sum),
+        };
+        let Some(old) = old else {
+            return judge(&[whole], &self.renames, self.explains);
+        };
+        require_same_kind(old, new)?;
+
+        // A fault of a sum, such as a benchmark that failed, may show in none of its workloads.
+        let is_sound = |limit| matches!(whole.evidence(0, &new_sum, limit), Evidence::Checkable(_));
+        let pairs = match workloads::pair(old, new, &self.renames) {
+            Pairing::Each(pairs) if !on_growth.is_empty() && on_growth.iter().all(is_sound) => {
+                pairs
+            }
+            Pairing::Each(_) | Pairing::Wholes => {
+                return judge(&[whole], &self.renames, self.explains);
+            }
+        };
+        let mut opened = Vec::new();
+        for pair in &pairs {
+            opened.push([open(pair.old.as_ref())?, open(pair.new.as_ref())?]);
+        }
+        let mut cases = Vec::new();
+        for (pair, [before, after]) in pairs.iter().zip(&opened) {
+            cases.push(Case {
+                name: CaseName::Workload(pair.name.clone()),
+                limits: &on_growth,
+                old: before
+                    .as_ref()
+                    .map_or_else(|| not_before(pair, old, new), Side::Measured),
+                new: after
+                    .as_ref()
+                    .map_or_else(|| not_after(pair, old, new), Side::Measured),
+            });
+        }
+        if !pairs
+            .iter()
+            .any(|pair| pair.old.is_some() && pair.new.is_some())
+        {
+            let reason = "the two sides have no workload in common";
+            return Err(QueryError::Unchecked(reason.to_owned()));
+        }
+        whole.limits = &ceilings;
+        cases.push(whole);
+        judge(&cases, &self.renames, self.explains)
+    }
+}
+
+/// A workload that the baseline lacks cannot have grown, and the diff warns of it.
+fn not_before<'a>(pair: &Pair, old: &Session, new: &Session) -> Side<'a> {
+    let benchmark = pair.new.as_ref().and_then(Workload::benchmark);
+    match (benchmark, old.suite(), new.suite()) {
+        (Some(benchmark), Some(old), Some(new)) => {
+            suites::not_in_baseline(benchmark, &old.coverage(), &new.coverage())
+        }
+        _ => Side::Absent,
+    }
+}
+
+fn not_after<'a>(pair: &Pair, old: &Session, new: &Session) -> Side<'a> {
+    let benchmark = pair.old.as_ref().and_then(Workload::benchmark);
+    match (benchmark, old.suite(), new.suite()) {
+        (Some(benchmark), Some(old), Some(new)) => {
+            suites::not_in_run(benchmark, &old.coverage(), &new.coverage()).unwrap_or(Side::Absent)
+        }
+        _ => Side::Unknown(
+            "the baseline has this workload, and the run does not; record it, or remove it from \
+             the baseline"
+                .to_owned(),
+        ),
+    }
+}
+
+fn open(workload: Option<&Workload>) -> Result<Option<Measurement>, QueryError> {
+    let Some(workload) = workload else {
+        return Ok(None);
+    };
+    match Session::open(&workload.inputs(), Detail::Lines, |file| file) {
+        Ok(session) => Ok(Some(Measurement::of(&session))),
+        Err(error) => Err(QueryError::Unchecked(format!(
+            "`{}` cannot be read again: {error}",
+            workload.name()
+        ))),
+    }
+}
