@@ -36,22 +36,37 @@
 //! # Ok::<(), cargo_profiler::Error>(())
 //! ```
 //!
-//! [`Profile::open_run`] opens a run that `cargo profiler callgrind` saved.
+//! [`Profile::open_run`] opens a run that `cargo profiler callgrind` saved. None of this needs the
+//! default feature `cli`.
+
+#![cfg_attr(
+    not(feature = "cli"),
+    expect(
+        dead_code,
+        unused_imports,
+        reason = "only the command line offers most views"
+    )
+)]
 
 mod analysis;
 mod api;
+#[cfg(feature = "cli")]
 mod browse;
-#[cfg(any(test, fuzzing))]
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod checks;
+#[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
 mod job;
 mod layout;
 mod notation;
 mod parse;
+#[cfg(feature = "cli")]
 mod platform;
 mod profile;
 mod query;
+#[cfg(feature = "cli")]
 mod record;
 mod render;
 mod session;
@@ -62,6 +77,7 @@ pub use analysis::Figure;
 pub use analysis::groups::By;
 pub use api::{Change, Error, ErrorKind, Profile, ReportOptions, Row, Table};
 /// The binary's entry point, and no part of the library's interface.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::run_command_line;
 pub use render::Format;

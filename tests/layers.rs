@@ -7,8 +7,8 @@ use regex::Regex;
 
 /// From the bottom up.
 const LAYERS: [&str; 16] = [
-    "platform", "notation", "profile", "source", "parse", "analysis", "store", "record", "session",
-    "query", "workflow", "layout", "render", "browse", "api", "cli",
+    "platform", "notation", "profile", "source", "parse", "analysis", "store", "session", "query",
+    "record", "job", "layout", "render", "browse", "api", "cli",
 ];
 /// These stand outside the layers, and may use all of them.
 const OUTSIDE: [&str; 3] = ["lib", "main", "checks"];

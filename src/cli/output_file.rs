@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,6 @@ use anyhow::{Result, anyhow};
 
 use super::output::to_stdout;
 use super::{Outcome, message};
-use crate::platform;
 
 /// A path that was found writable. It is replaced in one step, or not at all.
 pub struct OutputFile {
@@ -63,7 +63,7 @@ impl OutputFile {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         let permissions = match fs::metadata(&self.path) {
             Ok(existing) => existing.permissions(),
-            Err(_) => platform::ordinary_permissions(false),
+            Err(_) => fs::Permissions::from_mode(0o666),
         };
         tempfile::Builder::new()
             .permissions(permissions)

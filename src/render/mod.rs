@@ -5,16 +5,21 @@ mod cell;
 mod csv;
 pub mod dot;
 pub mod fit;
+#[cfg(feature = "cli")]
 pub mod flamegraph;
 pub mod folded;
 pub mod github;
+#[cfg(feature = "cli")]
 pub mod gnuplot;
 pub mod html;
 mod markdown;
+#[cfg(feature = "cli")]
 pub mod plot;
+#[cfg(feature = "cli")]
 pub mod pprof;
 pub mod printable;
 pub mod text;
+#[cfg(feature = "cli")]
 pub mod trend;
 
 use crate::layout::{self, Layout};

@@ -18,6 +18,7 @@ mod tests;
 
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -33,7 +34,6 @@ pub use suite::{Benchmark, FIRST_ITERATION, Harness, benchmark_folder};
 pub use target_name::TargetName;
 
 use crate::parse::ParseError;
-use crate::platform;
 
 const RUNS: &str = "runs";
 const STAGING: &str = "staging";
@@ -131,7 +131,8 @@ impl Staging {
     fn new_in(parent: &Path) -> io::Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix(STAGED_PREFIX)
-            .permissions(platform::ordinary_permissions(true))
+            // Temporary files are private unless they get the usual mode, before the umask.
+            .permissions(fs::Permissions::from_mode(0o777))
             .tempdir_in(parent)?;
         let lock = File::create(folder.path().join(LOCK))?;
         // On a file system without locks, leftovers are merely never cleared away.

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,7 +15,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Benchmark, Coverage, StoreError, SuiteTarget};
 use crate::parse::Parser;
-use crate::platform;
 use crate::profile::{Circumstances, DebugInfo, Detail, Kind, Meta, Recording};
 
 const RUN_VERSION: u64 = 1;
@@ -159,7 +159,8 @@ impl Record {
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         let json = serde_json::to_string_pretty(self)? + "\n";
         let mut file = tempfile::Builder::new()
-            .permissions(platform::ordinary_permissions(false))
+            // Temporary files are private unless they get the usual mode, before the umask.
+            .permissions(fs::Permissions::from_mode(0o666))
             .tempfile_in(folder)?;
         file.write_all(json.as_bytes())?;
         file.as_file().sync_all()?;
