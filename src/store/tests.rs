@@ -69,7 +69,7 @@ fn benchmark(target: &str) -> Benchmark {
 fn suite(selection: &str, features: &str) -> Record {
     let mut recording = recording("suite", selection);
     recording.meta.insert("features".into(), features.into());
-    Record::of_suite(vec![benchmark("bench:a")], IndexMap::new(), recording)
+    Record::of_suite(vec![benchmark("bench:a")], Vec::new(), recording)
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn an_index_of_version_1_opens_whole() {
     .map(|commit| store.indexed(commit).remove(0));
     let [old, new] = [&first, &second].map(|entry| entry.benchmarks[0].counts.as_ref().unwrap());
     assert_eq!(
-        (old.of("ir"), new.allocations),
+        (old.totals.get("ir"), new.totals.allocations),
         (Some(("Ir", 1539)), Some(30))
     );
     let culprit = &new.lines.changes_since(&old.lines, "allocations")[0];
@@ -204,6 +204,5 @@ fn an_index_of_version_1_opens_whole() {
         (culprit.name().as_str(), culprit.growth()),
         ("src/lib.rs:5", 20)
     );
-    assert!(second.footprint.unwrap().includes(Path::new("src/lib.rs")));
     assert!(broken.problem().unwrap().contains("does not build"));
 }

@@ -1,9 +1,8 @@
 //! When the gate passes, when it fails, and when it gives no verdict.
 
-use super::gate::{self, Gate, Judgement};
-use super::limit::{Bound, Limit};
-use super::verdict::Verdict;
-use crate::analysis::timing::{TimeChange, Timing};
+use super::case::CaseName;
+use super::limit::Bound;
+use super::*;
 use crate::parse::parse;
 use crate::profile::Detail;
 use crate::session::Session;
@@ -25,7 +24,7 @@ fn gate_of(limit: &str) -> Gate {
 }
 
 fn judge(limit: &str, old: &[(&str, i64)], new: &[(&str, i64)]) -> Judgement {
-    gate::check(&gate_of(limit), Some(&profile(old)), &profile(new))
+    gate_of(limit).judge(Some(&profile(old)), &profile(new))
 }
 
 fn breaches(limit: &str, old: &[(&str, i64)], new: &[(&str, i64)]) -> Vec<String> {
@@ -34,7 +33,13 @@ fn breaches(limit: &str, old: &[(&str, i64)], new: &[(&str, i64)]) -> Vec<String
 }
 
 fn refusal(judgement: Judgement) -> String {
-    judgement.err().unwrap().to_string()
+    match judgement {
+        Ok(verdict) => {
+            assert_eq!(verdict.status(), Status::NoVerdict);
+            verdict.why_unchecked().to_string()
+        }
+        Err(error) => error.to_string(),
+    }
 }
 
 #[test]
@@ -92,29 +97,28 @@ fn what_cannot_be_checked_gets_no_verdict() {
     assert!(refusal(judge("Ir=2%", &[("f", 0)], &one)).contains("the baseline is empty"));
     assert!(refusal(judge("Ir=2%@f", &one, &other)).contains("in the baseline but not in the run"));
     assert!(refusal(judge("allocations=0%", &one, &one)).contains("needs calls"));
-    assert!(
-        refusal(gate::check(&gate_of("Ir=2%"), None, &profile(&one))).contains("needs a baseline")
-    );
+    assert!(refusal(gate_of("Ir=2%").judge(None, &profile(&one))).contains("needs a baseline"));
 }
 
 #[test]
 fn a_time_fails_only_if_its_whole_interval_is_past_the_limit() {
-    let judge = |low, high| {
-        let change = TimeChange {
-            median: f64::midpoint(low, high),
-            low,
-            high,
+    let judge = |low: f64, high: f64| {
+        let [mut old, mut new] = [(); 2].map(|()| Measurement::of(&profile(&[("f", 1)])));
+        old.note_times(vec![1000.0; 12]);
+        new.note_times([low, high].repeat(6));
+        let case = Case {
+            name: CaseName::Whole,
+            limits: &gate_of("time=5%").limits,
+            old: Side::Measured(&old),
+            new: Side::Measured(&new),
         };
-        let timing = Timing {
-            nanoseconds: 1000.0,
-            change: Some(change),
-        };
-        let mut verdict = Verdict::default();
-        verdict.judge_time(&"time=5%".parse().unwrap(), "a", "a", timing);
-        let is_undecided = verdict.warnings.concat().contains("undecided");
-        (verdict.has_passed(), is_undecided)
+        let verdict = super::judge::judge(&[case], &[], false).unwrap();
+        (
+            verdict.status(),
+            verdict.warnings.concat().contains("undecided"),
+        )
     };
-    assert_eq!(judge(-0.01, 0.04), (true, false));
-    assert_eq!(judge(0.04, 0.30), (true, true));
-    assert_eq!(judge(0.06, 0.30), (false, false));
+    assert_eq!(judge(990.0, 1040.0), (Status::Passed, false));
+    assert_eq!(judge(1040.0, 1300.0), (Status::Passed, true));
+    assert_eq!(judge(1060.0, 1300.0), (Status::Over, false));
 }
