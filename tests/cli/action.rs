@@ -22,8 +22,8 @@ esac
 struct Runner(Project);
 
 impl Runner {
-    fn new() -> Option<Self> {
-        let project = Project::spinning("crates/app/")?;
+    fn new() -> Self {
+        let project = Project::spinning("crates/app/");
         project.git("init --quiet --bare ../remote.git");
         project.0.write("runner/path/gh", GH);
         let gh = project.0.path("runner/path/gh");
@@ -34,7 +34,7 @@ impl Runner {
             project.0.path("runner/cargo-profiler/bin/cargo-profiler"),
         )
         .unwrap();
-        Some(Self(project))
+        Self(project)
     }
 
     fn id(&self, revision: &str) -> String {
@@ -111,7 +111,7 @@ impl Runner {
 
 #[test]
 fn a_pull_request_is_compared_with_what_it_is_merged_into() {
-    let Some(runner) = Runner::new() else { return };
+    let runner = Runner::new();
     let project = &runner.0;
     project.git("commit --allow-empty --message=old --trailer=Profiler-Accept:one");
     let stale_base = runner.id("HEAD");
@@ -164,7 +164,7 @@ fn a_pull_request_is_compared_with_what_it_is_merged_into() {
 
 #[test]
 fn a_push_and_a_merge_queue_are_compared_with_what_was_there_before() {
-    let Some(runner) = Runner::new() else { return };
+    let runner = Runner::new();
     let push = |before: &str| json!({"before": before, "repository": {"default_branch": "main"}});
     let no_commit = "0".repeat(40);
     runner.check_out();
@@ -188,7 +188,7 @@ fn a_push_and_a_merge_queue_are_compared_with_what_was_there_before() {
 
 #[test]
 fn there_is_one_comment_and_none_without_permission() {
-    let Some(runner) = Runner::new() else { return };
+    let runner = Runner::new();
     let files = &runner.0.0;
     runner.check_out();
     let event = json!({"pull_request": {"number": 5}});
@@ -225,7 +225,7 @@ fn there_is_one_comment_and_none_without_permission() {
 
 #[test]
 fn the_caches_have_keys_and_a_cached_tool_is_not_built_again() {
-    let Some(runner) = Runner::new() else { return };
+    let runner = Runner::new();
     runner.check_out();
     runner.step("prepare", "push", &json!({}), &[]).exits(0);
     let outputs = runner.0.0.read("runner/output");

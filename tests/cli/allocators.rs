@@ -40,7 +40,7 @@ fn main() { boxes() }
 fn allocates() { boxes() }
 "#;
 
-fn with_allocator(allocate: &str, release: &str, functions: &str) -> Option<Project> {
+fn with_allocator(allocate: &str, release: &str, functions: &str) -> Project {
     let program = PROGRAM
         .replace("ALLOCATE", allocate)
         .replace("RELEASE", release)
@@ -49,7 +49,7 @@ fn with_allocator(allocate: &str, release: &str, functions: &str) -> Option<Proj
 }
 
 /// The allocator calls `entry`, next to the `mi_free` by which mimalloc is recognised.
-fn with_mimalloc(entry: &str) -> Option<Project> {
+fn with_mimalloc(entry: &str) -> Project {
     let functions = format!(
         "#[unsafe(no_mangle)] #[inline(never)]
         unsafe extern \"C\" fn {entry}(words: usize) -> *mut u8 {{ bump(8 * words) }}
@@ -71,9 +71,7 @@ fn explained(project: &Project) -> Value {
 fn an_inlined_allocator_that_makes_no_call_gives_no_count() {
     let partly = "if layout.size() > 100 { System.alloc(layout) } else { bump(layout.size()) }";
     for allocate in ["bump(layout.size())", partly] {
-        let Some(project) = with_allocator(allocate, "", "") else {
-            return;
-        };
+        let project = with_allocator(allocate, "", "");
         assert_eq!(explained(&project), Value::Null);
         project.run("explain app::boxes").prints("was inlined");
         project
@@ -86,9 +84,7 @@ fn an_inlined_allocator_that_makes_no_call_gives_no_count() {
 
 #[test]
 fn a_benchmark_whose_allocations_are_unknown_gets_no_verdict() {
-    let Some(project) = with_allocator("bump(layout.size())", "", "") else {
-        return;
-    };
+    let project = with_allocator("bump(layout.size())", "", "");
     let library = project.0.read("app/src/main.rs");
     project.0.write("app/src/lib.rs", library);
     let suite = project.json("bench --lib --limit Ir=99_000_000", 0);
@@ -103,18 +99,14 @@ fn a_benchmark_whose_allocations_are_unknown_gets_no_verdict() {
 fn an_inlined_allocator_that_passes_each_request_on_is_counted() {
     for inner in ["System.alloc(layout)", "forward(layout)"] {
         let allocate = format!("USED.fetch_add(1, Relaxed); {inner}");
-        let Some(project) = with_allocator(&allocate, "System.dealloc(block, layout)", "") else {
-            return;
-        };
+        let project = with_allocator(&allocate, "System.dealloc(block, layout)", "");
         assert_eq!(explained(&project), 1010);
     }
 }
 
 #[test]
 fn mimallocs_entry_for_small_blocks_is_seen() {
-    let Some(project) = with_mimalloc("mi_wmalloc_small") else {
-        return;
-    };
+    let project = with_mimalloc("mi_wmalloc_small");
     assert_eq!(explained(&project), 1010);
     let costs = &project.json("heap --release", 0)["rows"][0]["self"];
     assert_eq!(
@@ -125,9 +117,7 @@ fn mimallocs_entry_for_small_blocks_is_seen() {
 
 #[test]
 fn an_unknown_entry_of_mimalloc_is_named_and_passes_no_gate() {
-    let Some(project) = with_mimalloc("mi_obtain") else {
-        return;
-    };
+    let project = with_mimalloc("mi_obtain");
     assert_eq!(explained(&project), Value::Null);
     project
         .run("heap --release --limit Blocks=100")
@@ -148,10 +138,7 @@ fn thread() { std::thread::spawn(|| drop(black_box(vec![1_u8; 70_000]))).join().
 
 #[test]
 fn the_heap_of_a_test_leaves_the_harness_out() {
-    let Some(project) = Project::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", TESTS)])
-    else {
-        return;
-    };
+    let project = Project::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", TESTS)]);
     let totals = |options: &str| {
         let line = format!("heap --lib --format json {options}");
         let report = project.run(&line).exits(0).json();

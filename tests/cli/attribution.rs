@@ -20,9 +20,7 @@ fn line<'a>(report: &'a Value, marker: &str) -> &'a Value {
 
 #[test]
 fn each_kind_of_cost_lands_on_its_line_however_the_program_is_built() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     for profile in ["release", "lto", "packed", "unpacked"] {
         let report = profiler.json(&format!(
             "callgrind --profile {profile} --cache-sim --mine --by line --sort D1mr -n 99 -- 3000"
@@ -60,9 +58,7 @@ fn each_kind_of_cost_lands_on_its_line_however_the_program_is_built() {
 
 #[test]
 fn the_default_report_ends_with_five_lines_and_cachegrind_gets_a_hint() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let text = profiler.run("callgrind --release -- 3000").exits(0).stdout;
     assert_eq!(
         text.lines()
@@ -87,9 +83,7 @@ fn the_default_report_ends_with_five_lines_and_cachegrind_gets_a_hint() {
 
 #[test]
 fn stacks_make_attribution_exact() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler.json("callgrind --release --stacks --mine -n 5 -- 3000");
     assert!(
         rows(&report).iter().all(|row| row["estimated"] == false),
@@ -102,9 +96,7 @@ fn stacks_make_attribution_exact() {
 
 #[test]
 fn code_that_the_compiler_adds_is_not_the_users() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let text = profiler
         .run("callgrind -p lab --bin behave --mine --by line --threshold 0")
         .exits(0)
@@ -118,9 +110,7 @@ fn code_that_the_compiler_adds_is_not_the_users() {
 
 #[test]
 fn jumps_show_branches_and_lines_that_never_ran() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.run("callgrind --release --jumps -- 100").exits(0);
     let report = profiler.json("annotate --function distinct");
     assert_eq!(line(&report, "never runs")["never_ran"], true);
@@ -138,9 +128,7 @@ fn jumps_show_branches_and_lines_that_never_ran() {
 
 #[test]
 fn only_measures_one_function_and_explains_those_it_cannot() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler.json("callgrind --release --only sum_by_columns -- 10");
     assert_eq!(
         row(&report, "app::matrix::sum_by_columns")["self"],
@@ -162,9 +150,7 @@ fn only_measures_one_function_and_explains_those_it_cannot() {
 
 #[test]
 fn tests_are_measured_without_their_harness() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let total = |options: &str| {
         profiler.json(&format!("callgrind --release {options}"))["totals"]["Ir"]
             .as_i64()
@@ -183,9 +169,7 @@ fn tests_are_measured_without_their_harness() {
 
 #[test]
 fn a_saved_run_outlives_its_program_and_its_source() {
-    let Some(mut profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let mut profiler = Profiler::in_demo();
     let source = "fn main() {\n    let sum: u64 = (0..99_999).map(std::hint::black_box).sum(); // hot\n    println!(\"{sum}\");\n}\n";
     profiler
         .write(
@@ -290,10 +274,7 @@ fn timed(bencher: &mut test::Bencher) {
 #[test]
 fn a_call_that_was_under_way_does_not_put_the_whole_cost_on_its_line() {
     let manifest = "[package]\nname = 'app'\nedition = '2021'\n[workspace]\n";
-    let Some(project) = Project::with_files(&[("Cargo.toml", manifest), ("src/lib.rs", TIMED)])
-    else {
-        return;
-    };
+    let project = Project::with_files(&[("Cargo.toml", manifest), ("src/lib.rs", TIMED)]);
     project.run_with(("RUSTC_BOOTSTRAP", "1"), "bench").exits(0);
 
     let listing = project.json("annotate --benchmark timed --file src/lib.rs", 0);

@@ -16,17 +16,14 @@ struct Tmux {
 }
 
 impl Tmux {
-    /// Starts a shell in the profiler's folder. Without tmux the test is skipped, unless in CI.
-    fn start(profiler: Profiler) -> Option<Self> {
-        if which::which("tmux").is_err() {
-            assert!(std::env::var_os("CI").is_none(), "CI needs tmux");
-            return None;
-        }
+    /// Starts a shell in the profiler's folder.
+    fn start(profiler: Profiler) -> Self {
+        require("tmux");
         let tmux = Self { profiler };
         let shell = format!("PS1='{PROMPT} ' PROFILER='{BINARY}' exec bash --norc --noprofile");
         tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", &shell]);
         tmux.await_text(PROMPT);
-        Some(tmux)
+        tmux
     }
 
     fn run(&self, arguments: &[&str]) -> String {
@@ -127,9 +124,7 @@ fn without_a_terminal_it_names_report() {
 
 #[test]
 fn a_run_is_explored_and_edited_at_a_line() {
-    let Some(tmux) = Profiler::in_demo().and_then(Tmux::start) else {
-        return;
-    };
+    let tmux = Tmux::start(Profiler::in_demo());
     let arguments = tmux.profiler.path("arguments");
     tmux.profiler
         .write("editor", format!("echo \"$@\" > {}", arguments.display()));
@@ -163,9 +158,7 @@ fn a_run_is_explored_and_edited_at_a_line() {
 
 #[test]
 fn the_terminal_is_restored_after_a_signal_and_while_stopped() {
-    let Some(tmux) = Tmux::start(Profiler::new()) else {
-        return;
-    };
+    let tmux = Tmux::start(Profiler::new());
     for (name, status) in [("TERM", 143), ("INT", 130), ("HUP", 129)] {
         signal(name, &tmux.browse());
         tmux.assert_restored()
@@ -183,9 +176,7 @@ fn the_terminal_is_restored_after_a_signal_and_while_stopped() {
 
 #[test]
 fn nothing_is_written_over_a_pager() {
-    let Some(tmux) = Tmux::start(Profiler::new()) else {
-        return;
-    };
+    let tmux = Tmux::start(Profiler::new());
     // It stands in for a pager, and shows that the messages arrive through the pipe.
     tmux.profiler
         .write("bin/less", "#!/bin/sh\nsed 's/^/paged: /'\n");

@@ -18,13 +18,13 @@ fn main() {
 ";
 
 /// Works in a package of its own, at `$T/tiny`.
-fn in_tiny_package() -> Option<Profiler> {
-    let mut profiler = Profiler::in_demo()?;
+fn in_tiny_package() -> Profiler {
+    let mut profiler = Profiler::in_demo();
     profiler
         .write("tiny/Cargo.toml", MANIFEST)
         .write("tiny/src/main.rs", PRINT_VARIABLES);
     profiler.folder = profiler.path("tiny");
-    Some(profiler)
+    profiler
 }
 
 /// A command that builds into the package's own `target`.
@@ -45,9 +45,7 @@ fn host_triple() -> String {
 
 #[test]
 fn an_included_configuration_cannot_take_the_run_away() {
-    let Some(profiler) = in_tiny_package() else {
-        return;
-    };
+    let profiler = in_tiny_package();
     let triple = host_triple();
     let included = format!(
         "build.target = '{triple}'\nbuild.jobs = 'default'\nenv.FROM_FILE = 'yes'\n\
@@ -68,9 +66,7 @@ fn an_included_configuration_cannot_take_the_run_away() {
 
 #[test]
 fn the_program_sees_cargos_variables_and_none_of_the_builds() {
-    let Some(profiler) = in_tiny_package() else {
-        return;
-    };
+    let profiler = in_tiny_package();
     let script = "fn main() { println!(\"cargo::rustc-env=FROM_SCRIPT=yes\"); }";
     profiler
         .write("tiny/build.rs", script)
@@ -106,9 +102,7 @@ fn assert_finds_the_users_line(profiler: &Profiler, command: &mut Command) {
 
 #[test]
 fn remapped_paths_are_still_the_users() {
-    let Some(profiler) = in_tiny_package() else {
-        return;
-    };
+    let profiler = in_tiny_package();
     let flags = format!("--remap-path-prefix={}=/build", profiler.folder.display());
     for tool in ["callgrind", "cachegrind"] {
         let mut command = command(&profiler, tool);
@@ -118,9 +112,7 @@ fn remapped_paths_are_still_the_users() {
 
 #[test]
 fn a_member_built_before_a_move_is_still_the_users() {
-    let Some(mut profiler) = in_tiny_package() else {
-        return;
-    };
+    let mut profiler = in_tiny_package();
     run(&mut command(&profiler, "callgrind")).exits(0);
     fs::rename(profiler.path("tiny"), profiler.path("moved")).unwrap();
     profiler.folder = profiler.path("moved");
@@ -136,9 +128,7 @@ fn a_member_built_before_a_move_is_still_the_users() {
 
 #[test]
 fn a_binarys_unit_tests_can_be_chosen() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler.json("callgrind --release -p lab --unit-test parts");
     assert_eq!(row(&report, "parts::spin")["calls"], 1);
     profiler.run("runs").prints("unit-test:lab/parts");
@@ -146,9 +136,7 @@ fn a_binarys_unit_tests_can_be_chosen() {
 
 #[test]
 fn a_missing_profile_is_named_as_the_user_wrote_it() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let output = profiler.run("callgrind --profile nope").exits(1);
     let output = output.says("profile `nope` is not defined");
     assert!(!output.stderr.contains("profiler-nope"));
@@ -156,9 +144,7 @@ fn a_missing_profile_is_named_as_the_user_wrote_it() {
 
 #[test]
 fn wrong_usage_exits_with_2() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     for line in [
         "callgrind --bin /bin/true -p lab",
         "cachegrind --bin /bin/true --features loud",
@@ -177,9 +163,7 @@ fn wrong_usage_exits_with_2() {
 
 #[test]
 fn the_users_own_wrapper_of_rustc_still_runs() {
-    let Some(profiler) = in_tiny_package() else {
-        return;
-    };
+    let profiler = in_tiny_package();
     let main = "fn main() { println!(\"wrapped: {}\", cfg!(wrapped)); }";
     let setting = "build.rustc-wrapper = './wrapper'";
     profiler

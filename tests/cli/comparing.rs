@@ -274,9 +274,7 @@ fn breaches_come_largest_first_and_a_floor_drops_the_small_ones() {
 
 #[test]
 fn a_function_keeps_its_cost_when_it_is_inlined() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     for name in ["inlined", "called"] {
         let line = format!("callgrind --release -p lab --bin inlining --save {name} -- {name}");
         profiler.run(&line).exits(0);

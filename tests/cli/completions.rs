@@ -63,10 +63,7 @@ fn bash_completes_cargo_profiler_and_keeps_cargos_own_completion() {
 
 #[test]
 fn fish_completes_cargo_profiler_and_keeps_cargos_own_completion() {
-    if which::which("fish").is_err() {
-        assert!(std::env::var_os("CI").is_none(), "CI must have fish");
-        return;
-    }
+    require("fish");
     assert_completes("fish", FISH);
 }
 

@@ -20,8 +20,8 @@ fn shell(profiler: &Profiler, script: &str) {
 }
 
 /// Builds `whole`, and from it `app`, which is stripped and linked to `app.debug`.
-fn build(build_id: &str) -> Option<Profiler> {
-    let mut profiler = Profiler::in_demo()?;
+fn build(build_id: &str) -> Profiler {
+    let mut profiler = Profiler::in_demo();
     profiler.folder = profiler.scratch.path().to_owned();
     profiler.write("app.rs", SOURCE);
     let script = format!(
@@ -30,7 +30,7 @@ fn build(build_id: &str) -> Option<Profiler> {
          objcopy --strip-all --add-gnu-debuglink=app.debug whole app"
     );
     shell(&profiler, &script);
-    Some(profiler)
+    profiler
 }
 
 fn record(profiler: &Profiler, program: &str) -> Value {
@@ -41,9 +41,7 @@ fn record(profiler: &Profiler, program: &str) -> Value {
 fn a_linked_debug_file_gives_the_same_lines_as_the_whole_program() {
     // Without a build id, the link's checksum ties the two files together.
     for build_id in ["sha1", "none"] {
-        let Some(profiler) = build(build_id) else {
-            return;
-        };
+        let profiler = build(build_id);
         let whole = record(&profiler, "whole");
         let hottest = &rows(&whole)[0];
         assert_eq!(hottest["line"], 2);
@@ -61,9 +59,7 @@ fn a_linked_debug_file_gives_the_same_lines_as_the_whole_program() {
 #[test]
 fn the_debug_file_of_another_build_is_not_used() {
     for build_id in ["sha1", "none"] {
-        let Some(profiler) = build(build_id) else {
-            return;
-        };
+        let profiler = build(build_id);
         profiler.write("app.rs", format!("\n\n{SOURCE}"));
         shell(&profiler, "rustc -O -g app.rs -o app.debug");
         profiler
@@ -75,9 +71,7 @@ fn the_debug_file_of_another_build_is_not_used() {
 
 #[test]
 fn only_finds_its_function_in_the_debug_file() {
-    let Some(profiler) = build("sha1") else {
-        return;
-    };
+    let profiler = build("sha1");
     let [whole, stripped] = ["whole", "app"]
         .map(|program| profiler.json(&format!("callgrind --bin ./{program} --only app::main")));
     assert_eq!(rows(&stripped)[0]["self"], rows(&whole)[0]["self"]);

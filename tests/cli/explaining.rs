@@ -20,9 +20,7 @@ fn explain(profiler: &Profiler, arguments: &str) -> Value {
 
 #[test]
 fn each_fact_is_the_count_that_the_program_has() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     // With LTO the compiler knows more of the alignment, and adds straight from memory.
     for (profile, vector_steps) in [("release", 4), ("lto", 3)] {
         profiler.json(&format!("callgrind --profile {profile} -p lab --bin facts"));
@@ -57,9 +55,7 @@ fn each_fact_is_the_count_that_the_program_has() {
 
 #[test]
 fn the_parts_sum_to_what_the_other_views_show() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler.json("callgrind --release --cache-sim -- 3000");
     let hot_lines = report["hot_lines"].as_array().unwrap();
     assert_eq!(explain(&profiler, "")["line"], hot_lines[0]["line"]);
@@ -111,9 +107,7 @@ fn the_parts_sum_to_what_the_other_views_show() {
 
 #[test]
 fn assembly_outlives_the_executable_and_adds_up() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.json("callgrind --release -p lab --bin facts");
     let built = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("profiler-release/facts");
     std::fs::copy(built, profiler.path("program")).unwrap();
@@ -175,9 +169,7 @@ fn an_older_run_and_a_plain_file_say_what_they_lack() {
 
 #[test]
 fn a_dependency_gets_its_inlined_std_and_can_count_as_the_users() {
-    let Some(mut profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let mut profiler = Profiler::in_demo();
     let library = "#[inline(never)]\npub fn sum(text: &str) -> u32 {\n    text.chars().map(u32::from).sum()\n}";
     let manifest = "[package]\nname = 'caller'\nedition = '2024'\n[dependencies]\ntally = { path = '../fork' }";
     profiler
@@ -222,9 +214,7 @@ fn a_dependency_gets_its_inlined_std_and_can_count_as_the_users() {
 
 #[test]
 fn stacks_are_the_default_and_a_kept_file_has_none() {
-    let Some(mut profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let mut profiler = Profiler::in_demo();
     let manifest = profiler.folder.join("Cargo.toml");
     profiler.folder = profiler.path("");
     let record = format!("callgrind --release --manifest-path {}", manifest.display());
@@ -273,9 +263,7 @@ fn main() {
 
 #[test]
 fn an_inlined_function_that_runs_inside_itself_counts_once() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let manifest = "[package]\nname = \"nested\"\nedition = \"2021\"\n[workspace]\n";
     profiler
         .write("nested/Cargo.toml", manifest)
@@ -304,9 +292,7 @@ fn an_inlined_function_that_runs_inside_itself_counts_once() {
 
 #[test]
 fn a_closure_on_the_line_that_calls_it_is_not_among_the_lines_callees() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.json("callgrind --release -- 3000");
     let number = line_of(WORDS, "iterator chain");
     let annotated = profiler.json("annotate --file words.rs");
@@ -325,19 +311,17 @@ fn a_closure_on_the_line_that_calls_it_is_not_among_the_lines_callees() {
 }
 
 /// Records a release build of one of the programs in `testdata/programs`.
-fn recorded(program: &str) -> Option<Project> {
+fn recorded(program: &str) -> Project {
     let source = std::fs::read_to_string(testdata(&format!("programs/{program}.rs"))).unwrap();
     let manifest = "[package]\nname = 'app'\nedition = '2021'\n[workspace]\n";
-    let project = Project::with_files(&[("Cargo.toml", manifest), ("src/main.rs", &source)])?;
+    let project = Project::with_files(&[("Cargo.toml", manifest), ("src/main.rs", &source)]);
     project.json("callgrind --release", 0);
-    Some(project)
+    project
 }
 
 #[test]
 fn checks_and_divisions_count_in_each_of_their_forms() {
-    let Some(project) = recorded("forms") else {
-        return;
-    };
+    let project = recorded("forms");
     for (function, bounds_checks, divisions, allocations) in [
         ("slice_range", 1000, 0, 0),
         ("text_range", 1000, 0, 0),
@@ -361,9 +345,7 @@ fn checks_and_divisions_count_in_each_of_their_forms() {
 
 #[test]
 fn a_part_with_nearly_all_the_cost_is_opened_and_every_label_can_be_explained() {
-    let Some(project) = recorded("adapters") else {
-        return;
-    };
+    let project = recorded("adapters");
     let place = "src/main.rs:7";
     let line = explain(&project.0, place);
     let part = labelled(&line, "Enumerate::next");

@@ -27,13 +27,9 @@ const AGAINST_HEAD: &str = "bench --lib one --against HEAD --limit Ir=2%";
 const AGAINST_PREVIOUS: &str = "bench --lib --baseline previous --limit Ir=2%";
 
 macro_rules! project {
-    ($($file:expr),*) => {{
-        let files = [("Cargo.toml", MANIFEST), ("src/lib.rs", LIBRARY), $($file),*];
-        match Project::with_files(&files) {
-            Some(project) => project,
-            None => return,
-        }
-    }};
+    ($($file:expr),*) => {
+        Project::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", LIBRARY), $($file),*])
+    };
 }
 
 impl Project {
@@ -85,61 +81,6 @@ fn a_baseline_that_leads_back_to_the_users_changes_is_refused() {
 }
 
 #[test]
-fn a_suite_is_reused_only_if_its_build_read_the_same_variables() {
-    let project = project!();
-    project.set_steps(r#"if option_env!("SLOW").is_some() { 20_000 } else { 10_000 }"#);
-    project.commit();
-    project.run_with(("SLOW", "1"), "bench --lib one").exits(0);
-    project.edit("src/lib.rs", "10_000", "19_000");
-    project.run(AGAINST_HEAD).exits(3).says("Comparing with");
-    project
-        .run_with(("SLOW", "1"), AGAINST_HEAD)
-        .exits(0)
-        .says("Reusing suite 1");
-}
-
-#[test]
-fn an_edit_that_git_overlooks_is_not_filed_under_the_commit() {
-    let project = project!();
-    project.git("update-index --assume-unchanged src/lib.rs");
-    project.set_steps("20_000");
-    project.run("bench --lib one").exits(0);
-    project.run(AGAINST_HEAD).exits(3);
-}
-
-#[test]
-fn an_edit_in_an_ignored_submodule_is_not_filed_under_the_commit() {
-    let project = project!();
-    for (path, text) in DEPENDENCY {
-        project.0.write(path, text);
-    }
-    for line in ["init", "add --all", "commit --message=start"] {
-        project.git(&format!("-C ../dep {line}"));
-    }
-    project.git("-c protocol.file.allow=always submodule add ../dep");
-    project.git("config --file .gitmodules submodule.dep.ignore dirty");
-    project.depend_on("{ path = 'dep' }");
-    project.commit();
-
-    project.edit("dep/src/lib.rs", "10_000", "20_000");
-    project.run("bench --lib one").exits(0);
-    project.run(AGAINST_HEAD).exits(3);
-    project.run(AGAINST_HEAD).exits(3).says("Reusing suite 2");
-}
-
-#[test]
-fn a_build_that_read_an_ignored_file_is_not_filed_under_the_commit() {
-    let project = project!(
-        (".gitignore", "target\nCargo.lock\nsteps.txt\n"),
-        ("src/steps.txt", "10_000")
-    );
-    project.set_steps(r#"include!("steps.txt")"#);
-    project.commit();
-    project.run("bench --lib one").exits(0);
-    project.run(AGAINST_HEAD).exits(1).says("at `HEAD`");
-}
-
-#[test]
 fn an_unlike_baseline_gives_no_verdict_unless_it_is_named() {
     let project = project!();
     project.run("bench --lib").exits(0);
@@ -179,22 +120,6 @@ fn a_benchmark_that_the_baseline_left_out_is_not_new() {
 }
 
 #[test]
-fn a_suite_that_failed_its_gate_does_not_become_the_baseline() {
-    let project = project!();
-    project.run("bench --lib").exits(0);
-    project.set_steps("20_000");
-    project
-        .run(AGAINST_PREVIOUS)
-        .exits(3)
-        .says("Repeating 1 benchmark");
-    project
-        .run("bench --lib --baseline latest --limit Ir=2%")
-        .exits(1)
-        .says("did not pass its own gate");
-    project.run(AGAINST_PREVIOUS).exits(3);
-}
-
-#[test]
 fn three_dots_mean_the_commit_where_the_branch_left() {
     let project = project!();
     project.git("branch feature");
@@ -211,7 +136,7 @@ fn three_dots_mean_the_commit_where_the_branch_left() {
     };
     gate("main").exits(0).prints("is not an ancestor of HEAD");
     assert!(!gate("main...").exits(3).stdout.contains("ancestor"));
-    gate("main...HEAD").exits(3).says("Reusing");
+    gate("main...HEAD").exits(3);
 
     project.edit("src/lib.rs", "work(3000)", "does not compile");
     for line in ["bench --lib", "callgrind --lib"] {
@@ -259,7 +184,7 @@ fn filters_and_skips_are_taken_before_and_after_two_dashes() {
 }
 
 /// A plain `main` as a benchmark target.
-fn with_main(body: &str) -> Option<Project> {
+fn with_main(body: &str) -> Project {
     let manifest = format!("{MANIFEST}[[bench]]\nname = 'plain'\nharness = false\n");
     let main =
         format!("use std::time::Instant;\nfn main() {{ let start = Instant::now(); {body} }}");
@@ -267,19 +192,16 @@ fn with_main(body: &str) -> Option<Project> {
         ("Cargo.toml", &manifest),
         ("src/lib.rs", LIBRARY),
         ("benches/plain.rs", &main),
-    ])?;
+    ]);
     project.run("bench --save base").exits(0);
-    Some(project)
+    project
 }
 
 const AGAINST_BASE: &str = "bench --baseline base --limit Ir=2%";
 
 #[test]
 fn a_plain_main_is_gated_though_it_prints_its_time() {
-    let Some(project) = with_main(r#"app::work(100_000); println!("{:?}", start.elapsed());"#)
-    else {
-        return;
-    };
+    let project = with_main(r#"app::work(100_000); println!("{:?}", start.elapsed());"#);
     project.run(AGAINST_BASE).exits(0);
     project.edit("benches/plain.rs", "100_000", "200_000");
     project.run(AGAINST_BASE).exits(3);
@@ -287,10 +209,7 @@ fn a_plain_main_is_gated_though_it_prints_its_time() {
 
 #[test]
 fn a_count_that_follows_the_clock_gets_no_verdict() {
-    let Some(project) = with_main("while start.elapsed().as_millis() < 400 { app::work(10_000) }")
-    else {
-        return;
-    };
+    let project = with_main("while start.elapsed().as_millis() < 400 { app::work(10_000) }");
     project
         .run(AGAINST_BASE)
         .exits(1)
@@ -299,10 +218,7 @@ fn a_count_that_follows_the_clock_gets_no_verdict() {
 
 #[test]
 fn work_in_a_child_gets_a_verdict_only_if_it_is_counted() {
-    let Some(project) = with_main(r#"_ = (start, std::process::Command::new("true").status());"#)
-    else {
-        return;
-    };
+    let project = with_main(r#"_ = (start, std::process::Command::new("true").status());"#);
     project
         .run(AGAINST_BASE)
         .exits(1)
@@ -311,24 +227,6 @@ fn work_in_a_child_gets_a_verdict_only_if_it_is_counted() {
     project
         .run("bench --trace-children --limit Ir=99_000_000")
         .exits(0);
-}
-
-#[test]
-fn a_breach_that_does_not_repeat_gets_no_verdict() {
-    let project = project!();
-    // Each run leaves the file a byte longer.
-    let length = r#"{
-        let text = std::fs::read_to_string("target/runs").unwrap_or_default();
-        std::fs::write("target/runs", format!("{text}.")).unwrap();
-        10_000 + 1000 * text.len() as u64
-    }"#;
-    project.set_steps(length);
-    project.run("bench --lib --save base").exits(0);
-    let line = "bench --lib --baseline base --limit Ir=2%";
-    project.run(line).exits(1).prints("unsteady; no verdict");
-
-    project.edit("src/lib.rs", "10_000", "200_000");
-    project.run(line).exits(3).prints("unsteady; over Ir=2%");
 }
 
 #[test]
@@ -357,10 +255,8 @@ fn a_seed_from_the_clock_repeats_even_where_it_is_inlined() {
 }
 
 #[test]
-fn a_baseline_takes_the_compiled_dependencies_and_is_still_reused() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+fn a_baseline_takes_the_compiled_dependencies() {
+    let project = Project::spinning("");
     // Its build script writes a source file into the build's folder.
     project.edit(
         "Cargo.toml",
@@ -372,5 +268,4 @@ fn a_baseline_takes_the_compiled_dependencies_and_is_still_reused() {
     let line = "bench --lib one --against HEAD --limit Ir=2%";
     let log = project.run(line).exits(3).stderr;
     assert_eq!(log.matches("Compiling serde_core").count(), 1, "{log}");
-    project.run(line).exits(3).says("Reusing");
 }

@@ -29,9 +29,7 @@ fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 #[test]
 fn no_command_changes_the_checkout_the_index_or_the_refs_under_any_of_gits_variables() {
     let main = ("src/main.rs", "fn main() {}");
-    let Some(project) = Project::with_files(&[("Cargo.toml", MANIFEST), main]) else {
-        return;
-    };
+    let project = Project::with_files(&[("Cargo.toml", MANIFEST), main]);
     project.edit("src/main.rs", "{}", "{ print!(\"\") }");
     project.commit();
     project.run("bench --list").exits(0);
@@ -84,9 +82,7 @@ fn no_command_changes_the_checkout_the_index_or_the_refs_under_any_of_gits_varia
 
 #[test]
 fn a_repository_that_only_the_variables_name_is_found() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     fs::rename(project.0.path("app/.git"), project.0.path("dotfiles")).unwrap();
     project.edit("src/lib.rs", "spin(1000); // one", "spin(2000); // one");
     let mut command = project.command("bench --lib one --against HEAD --limit Ir=2%");
@@ -96,9 +92,7 @@ fn a_repository_that_only_the_variables_name_is_found() {
 
 #[test]
 fn nothing_is_written_or_removed_through_a_link_or_by_its_name_alone() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     let mine = ["cargo-profiler-x/checkout/notes", "store/staging/site/lock"];
     for path in mine {
         project.0.write(path, "mine");
@@ -144,9 +138,7 @@ fn a_benchmark_of_libtests_returns_however_slow_and_a_slow_one_runs_few_iteratio
             let mut log = fs::File::options().append(true).create(true).open("log").unwrap();
             in_folder("slow", || b.iter(|| (log.write(b"."), sleep(Duration::from_millis(200)))))
         }"#;
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     project.0.write("app/benches/all.rs", benchmarks);
     let output = project.run_with(("RUSTC_BOOTSTRAP", "1"), "bench --time --format json");
     let suite = output

@@ -15,6 +15,14 @@ pub fn testdata(path: &str) -> PathBuf {
         .join(path)
 }
 
+#[track_caller]
+pub fn require(program: &str) {
+    assert!(
+        which::which(program).is_ok(),
+        "this test needs {program}; install it, as with `sudo apt install {program}`"
+    );
+}
+
 pub struct Output {
     pub code: i32,
     pub stdout: String,
@@ -80,22 +88,18 @@ impl Profiler {
         }
     }
 
-    /// Works in the demo workspace. `None` skips a test where there is no valgrind.
-    pub fn in_demo() -> Option<Self> {
-        if which::which("valgrind").is_err() {
-            assert!(std::env::var_os("CI").is_none(), "CI must have valgrind");
-            // Past the test harness, which would capture `eprintln!`.
-            let notice = format!(
-                "skipped {}: valgrind is not installed\n",
-                std::thread::current().name().unwrap()
-            );
-            std::io::stderr().write_all(notice.as_bytes()).unwrap();
-            return None;
-        }
-        Some(Self {
-            folder: testdata("demo"),
+    /// Works in the demo workspace.
+    pub fn in_demo() -> Self {
+        Self::in_project("demo")
+    }
+
+    /// Works in a project of the test data. All tests share its build.
+    pub fn in_project(name: &str) -> Self {
+        require("valgrind");
+        Self {
+            folder: testdata(name),
             ..Self::new()
-        })
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

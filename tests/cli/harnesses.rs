@@ -7,12 +7,6 @@ use crate::harness::*;
 /// The most instructions that a count may have beyond the benchmark's own.
 const OVERHEAD: i64 = 200;
 
-fn in_suite() -> Option<Profiler> {
-    let mut profiler = Profiler::in_demo()?;
-    profiler.folder = testdata("suite");
-    Some(profiler)
-}
-
 fn instructions(row: &Value) -> i64 {
     row["totals"]["Ir"].as_i64().unwrap()
 }
@@ -39,9 +33,7 @@ fn assert_is_one_call(profiler: &Profiler, row: &Value, name: &str) {
 
 #[test]
 fn criterion_is_measured_between_its_own_readings_of_the_clock() {
-    let Some(profiler) = in_suite() else {
-        return;
-    };
+    let profiler = Profiler::in_project("suite");
     for target in ["new_criterion", "old_criterion"] {
         let suite = profiler.json(&format!("bench --bench {target}"));
         assert_eq!((rows(&suite).len(), &suite["warnings"]), (10, &json!([])));
@@ -68,9 +60,7 @@ fn criterion_is_measured_between_its_own_readings_of_the_clock() {
 
 #[test]
 fn divan_runs_one_iteration_on_one_thread() {
-    let Some(profiler) = in_suite() else {
-        return;
-    };
+    let profiler = Profiler::in_project("suite");
     let suite = profiler.json("bench --bench with_divan");
     assert_eq!(
         (rows(&suite).len(), &rows(&suite)[0]["harness"]),
@@ -85,9 +75,7 @@ fn divan_runs_one_iteration_on_one_thread() {
 
 #[test]
 fn libtest_gives_its_benchmarks_and_on_request_its_tests() {
-    let Some(profiler) = in_suite() else {
-        return;
-    };
+    let profiler = Profiler::in_project("suite");
     let mut command = profiler.command("bench --bench with_libtest --lib --format json");
     command.env("RUSTC_BOOTSTRAP", "with_libtest");
     let suite = Output::of(command.output().unwrap()).exits(0).json();
@@ -111,9 +99,7 @@ fn libtest_gives_its_benchmarks_and_on_request_its_tests() {
 
 #[test]
 fn with_no_target_named_it_takes_those_of_cargo_bench_and_the_workloads() {
-    let Some(profiler) = in_suite() else {
-        return;
-    };
+    let profiler = Profiler::in_project("suite");
     let list = profiler.json("bench --list");
     assert_eq!(rows(&list).len(), 26);
     assert_eq!(row(&list, "homemade")["harness"], Value::Null);
@@ -139,9 +125,7 @@ fn with_no_target_named_it_takes_those_of_cargo_bench_and_the_workloads() {
 
 #[test]
 fn a_benchmark_that_fails_has_no_number_and_stops_no_other() {
-    let Some(profiler) = in_suite() else {
-        return;
-    };
+    let profiler = Profiler::in_project("suite");
     for (request, cause) in [("panic", "panicked"), ("twice", "region was not found")] {
         let line = format!(
             "bench --bench new_criterion 'fails|empty' --env FAIL={request} --save bad --format json"
@@ -158,22 +142,11 @@ fn a_benchmark_that_fails_has_no_number_and_stops_no_other() {
     }
 }
 
-fn in_others() -> Option<Profiler> {
-    let mut profiler = Profiler::in_demo()?;
-    profiler.folder = testdata("others");
-    Some(profiler)
-}
-
 #[test]
 fn codspeeds_stand_ins_are_measured_and_harnesses_that_cannot_be_are_skipped() {
-    let Some(profiler) = in_others() else {
-        return;
-    };
-    let suite = profiler.json("bench --benches --skip repeated");
-    assert_eq!(
-        names(&suite),
-        ["spin", "on two\nlines", "codspeed_divan::spin"]
-    );
+    let profiler = Profiler::in_project("others");
+    let suite = profiler.json("bench --benches");
+    assert_eq!(names(&suite), ["codspeed_divan::spin"]);
     for row in rows(&suite) {
         let (cost, calls) = function(&profiler, row, "others::spin");
         assert!(calls == 1 && instructions(row) < cost + 1000, "{row}");
@@ -185,17 +158,22 @@ fn codspeeds_stand_ins_are_measured_and_harnesses_that_cannot_be_are_skipped() {
         .run("bench --bench with_iai --limit Ir=1000")
         .exits(1)
         .says("`bench:with_iai` is skipped");
+}
+
+#[test]
+fn a_name_may_have_two_lines_but_not_two_benchmarks() {
+    let profiler = Profiler::in_project("suite");
+    let suite = profiler.json("bench --bench odd_names --skip repeated");
+    assert_eq!(names(&suite), ["spin", "on two\nlines"]);
     profiler
-        .run("bench repeated")
+        .run("bench --bench odd_names repeated")
         .exits(4)
         .prints("has the same name");
 }
 
 #[test]
 fn the_usual_seeds_repeat() {
-    let Some(profiler) = in_others() else {
-        return;
-    };
+    let profiler = Profiler::in_project("others");
     let [first, second] = [(); 2].map(|()| profiler.json("bench --lib"));
     assert_eq!(rows(&first).len(), 4);
     for name in ["from_fastrand", "from_foldhash", "from_the_system_call"] {

@@ -39,9 +39,7 @@ fn assert_known_to_the_byte(report: &Value) {
 
 #[test]
 fn the_report_has_the_users_lines_and_valgrinds_totals() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler.json(&format!("{RECORD} --threshold 0"));
     assert_known_to_the_byte(&report);
     assert_eq!(
@@ -77,9 +75,7 @@ fn the_report_has_the_users_lines_and_valgrinds_totals() {
 
 #[test]
 fn a_gate_and_a_sweep_follow_the_peak() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.json(&format!("{RECORD} --save small -- 1000000"));
     profiler.json(&format!("{RECORD} -- 2000000"));
     profiler
@@ -99,9 +95,7 @@ fn a_gate_and_a_sweep_follow_the_peak() {
 
 #[test]
 fn a_failed_program_and_a_cut_stack_are_reported() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler
         .run(&format!("{RECORD} -- 'no\nsize'"))
         .exits(4)
@@ -154,9 +148,7 @@ fn with_allocator(profiler: &mut Profiler, allocate: &str, functions: &str) -> O
 
 #[test]
 fn an_allocator_with_the_symbols_of_mimalloc_is_intercepted() {
-    let Some(mut profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let mut profiler = Profiler::in_demo();
     let functions = "#[unsafe(no_mangle)] extern \"C\" fn mi_malloc(size: usize) -> *mut u8 { unsafe { take(size) } }
         #[unsafe(export_name = \"mi_free\")] extern \"C\" fn release(block: *mut u8) { black_box(block); }";
     let allocate = "black_box(mi_malloc as extern \"C\" fn(_) -> _)(layout.size())";
@@ -168,9 +160,7 @@ fn an_allocator_with_the_symbols_of_mimalloc_is_intercepted() {
 
 #[test]
 fn an_allocator_that_dhat_cannot_see_is_named_and_passes_no_gate() {
-    let Some(mut profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let mut profiler = Profiler::in_demo();
     with_allocator(
         &mut profiler,
         "unsafe { take(layout.size()) }",

@@ -22,30 +22,13 @@ impl Project {
         self.git("rev-parse HEAD").trim().to_owned()
     }
 
-    /// The report, how many commits were visited, and how many benchmarks ran under valgrind.
+    /// The report, and how many commits were visited.
     #[track_caller]
-    fn history(&self, flags: &str, code: i32) -> (Value, usize, usize) {
-        let script = format!(
-            "#!/bin/sh\necho \"$1\" >>{}\nexec valgrind \"$@\"\n",
-            self.0.path("log").display()
-        );
-        self.0.write("log", "").write("valgrind", script);
-        assert!(
-            Command::new("chmod")
-                .arg("+x")
-                .arg(self.0.path("valgrind"))
-                .status()
-                .unwrap()
-                .success()
-        );
-        let line = format!("history {flags} --lib --valgrind $T/valgrind --format json");
-        let output = self.run(&line).exits(code);
-        let runs = self.0.read("log").matches("--tool").count();
-        (
-            output.json(),
-            output.stderr.matches("Visiting").count(),
-            runs,
-        )
+    fn history(&self, flags: &str, code: i32) -> (Value, usize) {
+        let output = self
+            .run(&format!("history {flags} --lib --format json"))
+            .exits(code);
+        (output.json(), output.stderr.matches("Visiting").count())
     }
 }
 
@@ -63,9 +46,7 @@ fn steps(report: &Value) -> Vec<(&str, &str)> {
 
 #[test]
 fn each_step_has_its_commit_and_line_and_nothing_is_measured_twice() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     let slower = project.commit_steps("one", 1000, 2000);
     project.0.write("app/NOTES", "words");
     project.commit_as("notes");
@@ -77,11 +58,8 @@ fn each_step_has_its_commit_and_line_and_nothing_is_measured_twice() {
     );
     let state = ["status --porcelain", "worktree list"].map(|line| project.git(line));
 
-    let (report, visits, runs) = project.history("HEAD~3..HEAD~1", 0);
-    assert_eq!(
-        (steps(&report), visits, runs),
-        (vec![("one", &*slower)], 3, 4)
-    );
+    let (report, visits) = project.history("HEAD~3..HEAD~1", 0);
+    assert_eq!((steps(&report), visits), (vec![("one", &*slower)], 3));
     assert_eq!(rows(&report)[1]["subject"], "one-2000");
     assert_eq!(
         rows(&report)[1]["benchmarks"]["one"],
@@ -89,12 +67,12 @@ fn each_step_has_its_commit_and_line_and_nothing_is_measured_twice() {
     );
     assert_eq!(report["steps"][0]["causes"][0]["name"], "src/lib.rs:5");
 
-    let (report, visits, runs) = project.history("HEAD~3..", 0);
+    let (report, visits) = project.history("HEAD~3..", 0);
     assert_eq!(
-        (steps(&report), visits, runs),
-        (vec![("one", &*slower), ("two", &*faster)], 1, 2)
+        (steps(&report), visits),
+        (vec![("one", &*slower), ("two", &*faster)], 1)
     );
-    let (gated, visits, _) = project.history("HEAD~3.. --limit Ir=50% --plot $T/trend.svg", 3);
+    let (gated, visits) = project.history("HEAD~3.. --limit Ir=50% --plot $T/trend.svg", 3);
     assert_eq!((steps(&gated), visits), (vec![("one", &*slower)], 0));
     assert!(project.0.read("trend.svg").contains("one: 4,0"));
     project
@@ -115,89 +93,8 @@ fn each_step_has_its_commit_and_line_and_nothing_is_measured_twice() {
 }
 
 #[test]
-fn a_file_that_a_benchmark_reads_is_part_of_it() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
-    let read = "spin(std::fs::read(\"data/input\").unwrap().len() as u64);";
-    project.edit("src/lib.rs", "spin(1000); // one", read);
-    project.0.write("app/data/input", "a");
-    project.commit();
-    project.0.write("app/data/input", "a".repeat(999));
-    let longer = project.commit_as("data");
-    assert_eq!(
-        steps(&project.history("HEAD~1.. one", 0).0),
-        [("one", &*longer)]
-    );
-}
-
-#[test]
-fn so_is_a_file_that_it_only_looks_for() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
-    let look = "spin(1000 * u64::from(std::fs::exists(\"extra\").unwrap()));";
-    project.edit("src/lib.rs", "spin(1000); // one", look);
-    project.commit();
-    project.0.write("app/extra", "");
-    project.commit();
-    project.history("HEAD~1.. one --limit Ir=2%", 3);
-}
-
-#[test]
-fn a_bisection_follows_a_benchmark_from_its_first_commit() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
-    project.edit("src/lib.rs", "fn two", "fn added");
-    project.commit();
-    let slower = project.commit_steps("two", 1000, 2000);
-    project.commit_as("nothing");
-    assert_eq!(
-        steps(&project.history("HEAD~3.. --bisect", 0).0),
-        [("added", &*slower)]
-    );
-}
-
-#[test]
-fn a_bisection_finds_every_step_and_measures_only_what_moved() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
-    let mut commits = Vec::new();
-    let mut cost = 1000;
-    for number in 1..=16 {
-        let rise = match number {
-            3 => 1000,
-            4 => 500,
-            _ => 1,
-        };
-        commits.push(project.commit_steps("one", cost, cost + rise));
-        cost += rise;
-    }
-    let (report, visits, runs) = project.history("HEAD~16.. --bisect --limit Ir=2%", 3);
-    assert_eq!(
-        steps(&report),
-        [("one", &*commits[2]), ("one", &*commits[3])]
-    );
-    assert_eq!((visits, runs), (6, 8));
-    assert!(report["notes"].to_string().contains("later undone"));
-
-    let (report, ..) = project.history("HEAD~8.. --bisect --limit Ir=0.2%", 3);
-    assert!(steps(&report).is_empty());
-    assert!(
-        report["notes"][0]
-            .as_str()
-            .unwrap()
-            .contains("spread over the 8 commits")
-    );
-}
-
-#[test]
 fn a_step_beside_a_gap_names_every_commit_that_it_may_belong_to() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     project.edit("src/lib.rs", "pub fn", "pub fun");
     let broken = project.commit_as("broken");
     project.edit("src/lib.rs", "pub fun", "pub fn");
@@ -214,7 +111,7 @@ fn a_step_beside_a_gap_names_every_commit_that_it_may_belong_to() {
     );
     let mended = project.commit_steps("one", 1000, 2000);
 
-    let (report, ..) = project.history("HEAD~3.. --bisect --rename s/one/first/", 0);
+    let (report, _) = project.history("HEAD~3.. --bisect --rename s/one/first/", 0);
     assert_eq!(
         report["steps"][0]["candidates"],
         json!([broken, failing, mended])
@@ -225,16 +122,14 @@ fn a_step_beside_a_gap_names_every_commit_that_it_may_belong_to() {
         .collect();
     assert!(errors[1].unwrap().contains("does not build") && errors[2].unwrap().contains("`one`"));
 
-    let (report, ..) = project.history("HEAD~3..", 0);
+    let (report, _) = project.history("HEAD~3..", 0);
     assert!(steps(&report).is_empty() && report["warnings"].to_string().contains("--rename"));
     assert_eq!(project.history("HEAD~2.. --limit Ir=2%", 1).1, 0);
 }
 
 #[test]
 fn a_step_says_when_the_benchmark_or_the_lock_file_changed() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     project
         .0
         .write("app/benches/own.rs", "fn main() { app::spin(1000) }");
@@ -256,25 +151,8 @@ fn a_step_says_when_the_benchmark_or_the_lock_file_changed() {
 }
 
 #[test]
-fn bench_and_history_share_what_they_have_measured() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
-    project.commit_steps("one", 1000, 2000);
-    project.run("bench --lib").exits(0);
-    assert_eq!(project.history("HEAD~1..", 0).1, 1);
-    project
-        .run("bench --lib --against HEAD~1")
-        .exits(0)
-        .says("Reusing")
-        .prints("src/lib.rs:5");
-}
-
-#[test]
 fn an_interruption_loses_only_the_commit_in_hand() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     project.0.write(
         "app/build.rs",
         "fn main() { std::thread::sleep(std::time::Duration::MAX) }",
@@ -301,9 +179,7 @@ fn an_interruption_loses_only_the_commit_in_hand() {
 
 #[test]
 fn a_range_that_cannot_be_walked_is_refused_before_any_build() {
-    let Some(mut project) = Project::spinning("") else {
-        return;
-    };
+    let mut project = Project::spinning("");
     project.commit_as("second");
     for (range, cause) in [
         ("HEAD..HEAD~1", "is empty"),

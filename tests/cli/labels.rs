@@ -45,9 +45,7 @@ fn assert_told_apart(report: &Value) {
 
 #[test]
 fn siblings_and_shims_have_their_own_figures_in_runs_and_exports() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler.json(RECORD);
     assert_told_apart(&report);
     assert_eq!(
@@ -73,9 +71,7 @@ fn siblings_and_shims_have_their_own_figures_in_runs_and_exports() {
 
 #[test]
 fn the_other_mangling_gives_the_same_labels() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let mut command = profiler.command(&format!("{RECORD} --format json"));
     command
         .env("RUSTFLAGS", "-C symbol-mangling-version=v0")
@@ -85,9 +81,7 @@ fn the_other_mangling_gives_the_same_labels() {
 
 #[test]
 fn patterns_take_names_and_labels() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.json(RECORD);
     let (short, long) = (closure("// short"), closure("// long"));
     assert_eq!(profiler.json(&format!("function '{short}'"))["calls"], 4);
@@ -111,9 +105,7 @@ fn patterns_take_names_and_labels() {
 
 #[test]
 fn a_diff_follows_closures_to_their_new_lines() {
-    let Some(mut profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let mut profiler = Profiler::in_demo();
     let source = std::fs::read_to_string(testdata("demo").join(SOURCE)).unwrap();
     // Under the demo's name for it, other tests would overwrite the executable.
     profiler.write(
@@ -151,9 +143,7 @@ fn a_diff_follows_closures_to_their_new_lines() {
 
 #[test]
 fn a_baseline_that_cannot_tell_closures_apart_matches_them_by_name() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.json(&format!("{RECORD} --save new"));
     let files = profiler.path("store/runs/1/callgrind.out.gz");
     let diff = profiler.json(&format!("diff {} new --threshold 0", files.display()));

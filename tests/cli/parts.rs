@@ -23,9 +23,7 @@ fn assert_warns(report: &Value, text: &str) {
 
 #[test]
 fn an_instance_that_calls_another_is_counted_fully() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let whole = profiler.json(&format!("{PARTS} -- nested 10"));
     let part = profiler.json(&format!("{PARTS} --only add_up -- nested 10"));
     assert_eq!(part["totals"], row(&whole, "parts::add_up")["self"]);
@@ -34,9 +32,7 @@ fn an_instance_that_calls_another_is_counted_fully() {
 
 #[test]
 fn work_on_other_threads_counts_while_the_part_is_active() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let spawned = profiler.json(&format!("{PARTS} --only on_new_threads -- threads 3"));
     assert_eq!(row(&spawned, "parts::spin")["calls"], 3);
 
@@ -56,9 +52,7 @@ fn work_on_other_threads_counts_while_the_part_is_active() {
 
 #[test]
 fn a_tests_threads_count_and_the_harness_does_not() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let whole = profiler.json("callgrind --release --test words --with-harness --threshold 0");
     for arguments in ["--test-threads=1", "--test-threads=2"] {
         let report = profiler.json(&format!(
@@ -74,9 +68,7 @@ fn a_tests_threads_count_and_the_harness_does_not() {
 
 #[test]
 fn calls_from_outside_the_part_do_not_count() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler.json(&format!("{PARTS} --only through_a_helper -- calls 7"));
     for name in ["parts::through_a_helper", "parts::helper", "parts::spin"] {
         assert_eq!(row(&report, name)["calls"], 7, "{name}");
@@ -90,9 +82,7 @@ fn calls_from_outside_the_part_do_not_count() {
 
 #[test]
 fn a_function_with_very_many_calls_has_a_fast_way() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let line = format!("{PARTS} --only through_a_helper");
     let once = profiler.json(&format!("{line} -- calls 1"));
     let many = profiler.json(&format!("{line} --many-calls -- calls 1000000"));
@@ -104,9 +94,7 @@ fn a_function_with_very_many_calls_has_a_fast_way() {
 fn input_that_the_program_does_not_read_stays_in_the_pipe() {
     use std::io::Write;
 
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let (reader, mut writer) = std::io::pipe().unwrap();
     writer.write_all(b"for the next command").unwrap();
     drop(writer);
@@ -120,9 +108,7 @@ fn input_that_the_program_does_not_read_stays_in_the_pipe() {
 
 #[test]
 fn work_that_may_be_missing_fails_a_gate() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     for (options, warning) in [
         (
             "--only on_a_worker --many-calls -- worker 80",
@@ -143,9 +129,7 @@ fn work_that_may_be_missing_fails_a_gate() {
 
 #[test]
 fn a_child_of_the_part_is_counted_whole_or_named_as_missing() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let alone = profiler.json(&format!("{PARTS} -- spin 100000"));
     let test = "callgrind --release -p lab --test spawning";
     let function = format!("{PARTS} --only in_a_child");
@@ -171,9 +155,7 @@ fn a_child_of_the_part_is_counted_whole_or_named_as_missing() {
 
 #[test]
 fn identical_functions_keep_their_own_costs() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let whole = profiler.json(&format!("{PARTS} --threshold 0 -n 999 -- twins"));
     let right = inclusive(&whole, "parts::right_twin");
     assert!(right > 8 * inclusive(&whole, "parts::left_twin"));
@@ -185,9 +167,7 @@ fn identical_functions_keep_their_own_costs() {
 
 #[test]
 fn instances_are_one_function_under_the_v0_mangling_too() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let mut command =
         profiler.command(&format!("{PARTS} --only add_up --format json -- nested 10"));
     command
@@ -200,9 +180,7 @@ fn instances_are_one_function_under_the_v0_mangling_too() {
 
 #[test]
 fn a_thread_that_outlives_the_function_is_mentioned() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let line = format!("{PARTS} --only start_a_thread -- outliving");
     assert_warns(
         &profiler.json(&format!("{line} 100000")),
@@ -225,9 +203,7 @@ fn a_program_that_rewrites_a_file_runs_once_and_to_its_end() {
             std::io::Write::write_all(&mut file, b"done").unwrap();
         }"#;
     let files = [MANIFEST, ("src/main.rs", main), ("data", "12000")];
-    let Some(project) = Project::with_files(&files) else {
-        return;
-    };
+    let project = Project::with_files(&files);
     let output = project.run("callgrind --release --only app::job --format json");
     let report = output.exits(0).says("add `--many-calls`").json();
     assert_eq!(row(&report, "app::job")["calls"], 12000);
@@ -240,11 +216,7 @@ fn a_childs_inlined_code_is_charged_to_its_line() {
     let main = "fn main() {\n    let _: u64 = (0..100_000).map(std::hint::black_box).sum();\n}\n";
     let test = r#"#[test]
         fn starts() { std::process::Command::new(env!("CARGO_BIN_EXE_app")).status().unwrap(); }"#;
-    let Some(project) =
-        Project::with_files(&[MANIFEST, ("src/main.rs", main), ("tests/api.rs", test)])
-    else {
-        return;
-    };
+    let project = Project::with_files(&[MANIFEST, ("src/main.rs", main), ("tests/api.rs", test)]);
     let alone = project.json("callgrind --release --mine --by line", 0);
     let traced = project.json(
         "callgrind --release --test api --trace-children --mine --by line",

@@ -28,8 +28,8 @@ fn two() {
 pub struct Project(pub Profiler);
 
 impl Project {
-    pub fn with_files(files: &[(&str, &str)]) -> Option<Self> {
-        let mut profiler = Profiler::in_demo()?;
+    pub fn with_files(files: &[(&str, &str)]) -> Self {
+        let mut profiler = Profiler::in_demo();
         profiler.folder = profiler.path("app");
         profiler.write("app/.gitignore", "target\nCargo.lock\n");
         for (path, text) in files {
@@ -38,11 +38,11 @@ impl Project {
         let project = Self(profiler);
         project.git("init --initial-branch=main");
         project.commit();
-        Some(project)
+        project
     }
 
     /// A library in this folder of its repository, with the tests `one` and `two`.
-    pub fn spinning(folder: &str) -> Option<Self> {
+    pub fn spinning(folder: &str) -> Self {
         Self::with_files(&[
             (
                 &format!("{folder}Cargo.toml"),

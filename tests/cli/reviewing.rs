@@ -7,9 +7,7 @@ const ALLOCATE: &str =
 
 #[test]
 fn the_report_opens_with_the_verdict_and_explains_each_limit_in_its_own_event() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     project.edit("src/lib.rs", "spin(1000); // one", ALLOCATE);
     project.edit("src/lib.rs", "spin(1000); // two", "spin(1004); // two");
     let limits = "[package.metadata.profiler]\nbenchmarks.two.limits = ['Ir=0%']\n[package]";
@@ -44,9 +42,7 @@ fn the_report_opens_with_the_verdict_and_explains_each_limit_in_its_own_event() 
 
 #[test]
 fn a_trailer_accepts_the_benchmarks_that_it_names_and_only_once() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     project.edit("src/lib.rs", "spin(1000); // one", "spin(2000); // one");
     project.edit("src/lib.rs", "spin(1000); // two", "spin(2000); // two");
     project.git(
@@ -73,9 +69,7 @@ fn a_trailer_accepts_the_benchmarks_that_it_names_and_only_once() {
 
 #[test]
 fn github_gets_the_changed_line_and_no_command_of_a_benchmarks() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     project.edit("src/lib.rs", "spin(1000); // one", ALLOCATE);
     project.0.write("summary", "earlier\n");
     let summary = project.0.path("summary");

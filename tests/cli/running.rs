@@ -10,9 +10,7 @@ const PARTS: &str = "--release -p lab --bin parts";
 
 #[test]
 fn the_totals_are_valgrinds_own() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     for (run, tool) in [(1, "callgrind"), (2, "cachegrind")] {
         let report = profiler.json(&format!("{tool} --release -- 500"));
         let log = profiler
@@ -41,9 +39,7 @@ fn the_totals_are_valgrinds_own() {
 
 #[test]
 fn the_program_gets_its_arguments_input_and_cargos_environment() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let output = profiler.run_with_input(
         &format!("callgrind {BEHAVE} --env EXTRA=secret-value -- 'two words' '' --release %p"),
         b"typed",
@@ -67,9 +63,7 @@ fn the_program_gets_its_arguments_input_and_cargos_environment() {
 
 #[test]
 fn targets_are_chosen_as_cargo_would() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler
         .run("callgrind -- 50")
         .exits(0)
@@ -100,9 +94,7 @@ fn targets_are_chosen_as_cargo_would() {
 
 #[test]
 fn any_executable_runs_outside_a_project() {
-    let Some(mut profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let mut profiler = Profiler::in_demo();
     profiler.folder = profiler.path("100% outside");
     std::fs::create_dir(&profiler.folder).unwrap();
     let output = profiler
@@ -139,9 +131,7 @@ fn no_valgrind_is_said_before_building() {
 
 #[test]
 fn a_failed_program_gets_a_marked_report() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler
         .run(&format!("callgrind {BEHAVE} -- panic"))
         .exits(4)
@@ -161,9 +151,7 @@ fn a_failed_program_gets_a_marked_report() {
 
 #[test]
 fn a_run_without_a_profile_is_explained_and_shows_no_earlier_one() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.run(&format!("callgrind {BEHAVE}")).exits(0);
     let failures = [
         ("-- exec", "--trace-children"),
@@ -191,9 +179,7 @@ fn a_run_without_a_profile_is_explained_and_shows_no_earlier_one() {
 
 #[test]
 fn children_count_only_when_traced_and_forks_get_a_warning() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = |options: &str| {
         profiler.json(&format!(
             "callgrind {BEHAVE} --by object --threshold 0 {options}"
@@ -215,9 +201,7 @@ fn children_count_only_when_traced_and_forks_get_a_warning() {
 
 #[test]
 fn an_interrupted_run_is_reported_and_leaves_no_process() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let mut child = profiler
         .command(&format!("callgrind {BEHAVE} -- wait"))
         .stdout(Stdio::piped())
@@ -254,9 +238,7 @@ fn an_interrupted_run_is_reported_and_leaves_no_process() {
 
 #[test]
 fn threads_can_be_told_apart() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     assert_eq!(
         names(&profiler.json(&format!(
             "callgrind {BEHAVE} --separate-threads --by thread -- thread"
@@ -267,9 +249,7 @@ fn threads_can_be_told_apart() {
 
 #[test]
 fn a_thread_does_not_blur_the_stacks_of_main() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler
         .run(&format!("callgrind {BEHAVE} -- thread"))
         .exits(0);
@@ -284,9 +264,7 @@ fn a_thread_does_not_blur_the_stacks_of_main() {
 
 #[test]
 fn deterministic_runs_repeat_to_the_instruction() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let total = |shell: usize| {
         let mut command =
             profiler.command("callgrind --release --deterministic --format json -- 2000");
@@ -301,9 +279,7 @@ fn deterministic_runs_repeat_to_the_instruction() {
 
 #[test]
 fn valgrinds_limit_on_threads_is_raised_or_named() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler.json(&format!("callgrind {PARTS} -- threads 520"));
     assert_eq!(row(&report, "parts::spin")["calls"], 520);
     profiler
@@ -317,9 +293,7 @@ fn valgrinds_limit_on_threads_is_raised_or_named() {
 
 #[test]
 fn the_main_stack_follows_the_shells_limit() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     // The recursion needs at least 32 MiB.
     let run = |limit: &str| {
         let original = profiler.command(&format!("callgrind {PARTS} -- deep 8000"));
@@ -358,9 +332,7 @@ fn through(original: &Command, program: &str, arguments: &[&str]) -> Command {
 fn the_spinner_leaves_typing_alone() {
     use std::io::{Read, Write};
 
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     // util-linux's `script` provides the terminal.
     let original = profiler.command(&format!("callgrind {BEHAVE} --no-pager"));
     let in_terminal = r#"exec script --quiet --return --command "stty cols 200; ${*@Q}" /dev/null"#;

@@ -54,9 +54,7 @@ fn an_export_of_format_1_opens_whole() {
 
 #[test]
 fn metadata_is_recorded_declared_and_queried() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler
         .run("callgrind --release -p lab --bin behave --meta owner=me -- declare")
         .exits(0);
@@ -85,9 +83,7 @@ fn metadata_is_recorded_declared_and_queried() {
 
 #[test]
 fn a_name_moves_to_a_good_run_and_never_to_a_failed_one() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.run(&format!("{TRUE} --save base")).exits(0);
     profiler
         .run(&format!("{TRUE} --save base --baseline base --limit Ir=1%"))
@@ -105,9 +101,7 @@ fn a_name_moves_to_a_good_run_and_never_to_a_failed_one() {
 
 #[test]
 fn a_run_that_fails_its_gate_does_not_replace_the_baseline() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.run(&format!("{TRUE} --save base")).exits(0);
     for (limit, code) in [("Ir=-1%", 3), ("Ir=-1%", 3), ("Ir=1%@missing", 1)] {
         profiler
@@ -128,9 +122,7 @@ fn a_run_that_fails_its_gate_does_not_replace_the_baseline() {
 
 #[test]
 fn previous_is_the_last_good_run_of_the_same_target() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let first = profiler.json("cachegrind --bin /bin/sh -- -c true");
     profiler
         .run("diff previous")
@@ -149,9 +141,7 @@ fn previous_is_the_last_good_run_of_the_same_target() {
 
 #[test]
 fn previous_prefers_the_last_comparable_run_everywhere() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let first = profiler.json("callgrind --bin /bin/sh -- -c true");
     for unlike in [
         "cachegrind --bin /bin/sh -- -c true",
@@ -227,9 +217,7 @@ fn a_run_whose_profile_disagrees_with_its_record_is_marked() {
 
 #[test]
 fn runs_at_once_get_their_own_ids_and_twenty_unnamed_ones_stay() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.run(&format!("{TRUE} --save kept")).exits(0);
     profiler
         .run("sweep --tool cachegrind --bin /bin/true --param n=1,2 -- {n}")
@@ -316,9 +304,7 @@ fn the_page_does_not_trust_the_roots_of_a_run() {
 
 #[test]
 fn a_retry_does_not_pass_against_the_run_that_failed() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let first = profiler.json(TRUE);
     profiler.run(&format!("{TRUE} --limit Ir=5")).exits(3);
     let retry = profiler.run(&format!("{TRUE} --baseline previous --format json"));
@@ -330,9 +316,7 @@ fn a_retry_does_not_pass_against_the_run_that_failed() {
 
 #[test]
 fn growth_is_not_checked_against_an_unlike_previous() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler.run(&format!("{TRUE} -- large")).exits(0);
     profiler
         .run(&format!(
@@ -346,9 +330,7 @@ fn growth_is_not_checked_against_an_unlike_previous() {
 
 #[test]
 fn other_build_settings_are_named() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let line = "cachegrind --release -p lab --bin inlining";
     profiler.run(line).exits(0);
     let mut command = profiler.command(&format!("{line} --baseline previous"));

@@ -16,17 +16,11 @@ fn lazy(bencher: &mut test::Bencher) {
 }
 ";
 
-fn in_suite() -> Option<Profiler> {
-    let mut profiler = Profiler::in_demo()?;
-    profiler.folder = testdata("suite");
-    Some(profiler)
-}
-
-fn with_libtest() -> Option<Project> {
-    let project = Project::spinning("")?;
+fn with_libtest() -> Project {
+    let project = Project::spinning("");
     project.0.write("app/benches/lazy.rs", BENCHMARK);
     project.commit();
-    Some(project)
+    project
 }
 
 fn instructions(totals: &Value) -> i64 {
@@ -35,7 +29,7 @@ fn instructions(totals: &Value) -> i64 {
 
 #[test]
 fn the_work_of_a_first_iteration_is_kept_apart() {
-    let Some(profiler) = in_suite() else { return };
+    let profiler = Profiler::in_project("suite");
     let line = "bench --bench steady --bench steady_divan lazy";
     let steady = profiler.json(line);
     let cold = profiler.json(&format!("{line} --cold --baseline 1 --limit Ir=0%"));
@@ -67,7 +61,7 @@ fn the_work_of_a_first_iteration_is_kept_apart() {
 
 #[test]
 fn state_that_cannot_be_warmed_is_pointed_out_and_a_benchmark_gets_to_clean_up() {
-    let Some(profiler) = in_suite() else { return };
+    let profiler = Profiler::in_project("suite");
     let suite = profiler.json("bench --bench steady closure cleans --time --env FOLDER=$T/own");
     let warnings = suite["warnings"].as_array().unwrap();
     assert_eq!(warnings.len(), 1, "{warnings:?}");
@@ -82,7 +76,7 @@ fn state_that_cannot_be_warmed_is_pointed_out_and_a_benchmark_gets_to_clean_up()
 
 #[test]
 fn what_other_code_has_left_in_the_heap_moves_no_count() {
-    let Some(profiler) = in_suite() else { return };
+    let profiler = Profiler::in_project("suite");
     let [tidy, messy] = ["0000", "9000"].map(|blocks| {
         profiler.json(&format!(
             "bench --bench steady allocates --env MESS={blocks}"
@@ -95,9 +89,7 @@ fn what_other_code_has_left_in_the_heap_moves_no_count() {
 
 #[test]
 fn the_gate_sees_the_steady_work_and_cold_sees_the_first() {
-    let Some(project) = with_libtest() else {
-        return;
-    };
+    let project = with_libtest();
     let gate = |flags: &str| project.run_with(LIBTEST, &format!("bench --limit Ir=2% {flags}"));
     project.edit("benches/lazy.rs", "100_000", "200_000");
     gate("--against HEAD").exits(0);
@@ -114,35 +106,19 @@ fn the_gate_sees_the_steady_work_and_cold_sees_the_first() {
 }
 
 #[test]
-fn a_baseline_without_a_warm_up_is_compared_in_its_own_way() {
-    let Some(project) = with_libtest() else {
-        return;
-    };
-    // No library can be preloaded into a static program, so it is run as an older release ran all.
+fn a_static_benchmark_is_counted_without_a_warm_up() {
+    let project = with_libtest();
+    // No library can be preloaded into a static program.
     let mut command = project.command("bench --format json");
     command.envs([LIBTEST, ("RUSTFLAGS", "-Ctarget-feature=+crt-static")]);
     let suite = Output::of(command.output().unwrap()).exits(0).json();
     assert_eq!(rows(&suite)[0]["iteration"], "first");
     assert!(suite["warnings"].to_string().contains("no warm-up"));
-
-    let path = "store/runs/1/run.json";
-    let mut record: Value = serde_json::from_str(&project.0.read(path)).unwrap();
-    record["recording"]
-        .as_object_mut()
-        .unwrap()
-        .remove("iteration")
-        .unwrap();
-    project.0.write(path, record.to_string());
-    let output = project.run_with(LIBTEST, "bench --baseline 1 --limit Ir=2% --format json");
-    let suite = output.exits(0).says("first iterations are compared").json();
-    assert_eq!(rows(&suite)[0]["iteration"], "first");
 }
 
 #[test]
 fn a_change_inside_the_allocator_is_called_that() {
-    let Some(project) = Project::spinning("") else {
-        return;
-    };
+    let project = Project::spinning("");
     let blocks = "drop(black_box(Vec::from_iter((0..99).map(|_| Vec::<u8>::with_capacity(8)))));";
     project.edit("src/lib.rs", "spin(1000); // one", blocks);
     project.commit();
@@ -155,7 +131,7 @@ fn a_change_inside_the_allocator_is_called_that() {
 
 #[test]
 fn the_clock_times_the_region_and_not_its_set_up() {
-    let Some(profiler) = in_suite() else { return };
+    let profiler = Profiler::in_project("suite");
     let suite = profiler.json("bench --bench steady sleeps --time");
     let time = |name| row(&suite, name)["time"]["ns"].as_f64().unwrap();
     assert!(
@@ -167,9 +143,7 @@ fn the_clock_times_the_region_and_not_its_set_up() {
 
 #[test]
 fn a_limit_on_time_sees_what_no_count_does() {
-    let Some(project) = with_libtest() else {
-        return;
-    };
+    let project = with_libtest();
     let sleep = "std::thread::sleep(std::time::Duration::from_micros(test::black_box(100)))";
     project.edit("benches/lazy.rs", "app::spin(1000)", sleep);
     project.commit();

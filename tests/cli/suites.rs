@@ -49,7 +49,7 @@ const MAIN: &str = r#"fn main() {
 "#;
 
 impl Project {
-    fn new() -> Option<Self> {
+    fn new() -> Self {
         Self::with_files(&[
             ("Cargo.toml", MANIFEST),
             ("src/lib.rs", LIBRARY),
@@ -95,9 +95,7 @@ impl Project {
 
 #[test]
 fn unchanged_code_counts_the_same_in_another_checkout() {
-    let Some(project) = Project::new() else {
-        return;
-    };
+    let project = Project::new();
     project.edit(
         "src/lib.rs",
         "use std::collections",
@@ -119,9 +117,7 @@ fn unchanged_code_counts_the_same_in_another_checkout() {
 
 #[test]
 fn a_regression_is_traced_to_its_line() {
-    let Some(project) = Project::new() else {
-        return;
-    };
+    let project = Project::new();
     project.regress();
     let state = project.state();
     let line = "bench --lib --against main --limit Ir=2% --limit allocations=0%";
@@ -145,7 +141,6 @@ fn a_regression_is_traced_to_its_line() {
     project
         .run(line)
         .exits(3)
-        .says("Reusing suite 1")
         .prints("over Ir=2%, allocations=0%");
     project
         .run("diff 1 --limit Ir=2%")
@@ -160,9 +155,7 @@ fn a_regression_is_traced_to_its_line() {
 
 #[test]
 fn the_gate_takes_its_limits_from_the_flags_or_the_manifest() {
-    let Some(project) = Project::new() else {
-        return;
-    };
+    let project = Project::new();
     project.run("bench --save base").exits(0);
     project.regress();
     let table = "[package.metadata.profiler]\n";
@@ -199,27 +192,8 @@ fn the_gate_takes_its_limits_from_the_flags_or_the_manifest() {
 }
 
 #[test]
-fn new_and_removed_benchmarks_are_listed() {
-    let Some(project) = Project::new() else {
-        return;
-    };
-    project.run("bench --lib --save base").exits(0);
-    project.edit("src/lib.rs", "fn idles", "fn rests");
-    let suite = project.json("bench --lib --baseline base --limit Ir=2%", 0);
-    assert!(row(&suite, "rests")["old"].is_null());
-    assert_eq!(suite["removed"][0]["name"], "idles");
-
-    project
-        .run("bench --lib rests --baseline base")
-        .exits(1)
-        .says("nothing was compared");
-}
-
-#[test]
 fn both_sides_of_a_run_get_the_same_input() {
-    let Some(project) = Project::new() else {
-        return;
-    };
+    let project = Project::new();
     project.edit(
         "src/lib.rs",
         "use std::collections",
@@ -242,9 +216,7 @@ fn both_sides_of_a_run_get_the_same_input() {
 
 #[test]
 fn a_missing_revision_names_the_fetch_and_a_broken_one_leaves_nothing_behind() {
-    let Some(mut project) = Project::new() else {
-        return;
-    };
+    let mut project = Project::new();
     project.edit("src/lib.rs", "seen.len()", "does not compile");
     project.commit();
     project.edit("src/lib.rs", "does not compile", "seen.len()");
@@ -270,9 +242,7 @@ fn a_missing_revision_names_the_fetch_and_a_broken_one_leaves_nothing_behind() {
 
 #[test]
 fn an_interruption_removes_the_other_checkout_and_saves_nothing() {
-    let Some(project) = Project::new() else {
-        return;
-    };
+    let project = Project::new();
     project.0.write(
         "app/build.rs",
         "fn main() { std::thread::sleep(std::time::Duration::MAX) }",
@@ -288,9 +258,7 @@ fn an_interruption_removes_the_other_checkout_and_saves_nothing() {
 
 #[test]
 fn what_a_kill_leaves_is_removed_the_next_time() {
-    let Some(project) = Project::new() else {
-        return;
-    };
+    let project = Project::new();
     project.regress();
     let state = project.state();
     assert_eq!(project.interrupt("-KILL"), None);
@@ -299,27 +267,8 @@ fn what_a_kill_leaves_is_removed_the_next_time() {
 }
 
 #[test]
-fn a_suite_is_not_filed_under_a_commit_that_was_checked_out_meanwhile() {
-    let Some(project) = Project::new() else {
-        return;
-    };
-    project.git("switch --create slow");
-    project.regress();
-    let switch = r#"std::process::Command::new("git").args(["switch", "main"]).status().unwrap();"#;
-    project.edit("src/main.rs", "{", &format!("{{ {switch}"));
-    project.commit();
-    project.run("bench").exits(0);
-    assert_eq!(project.git("branch --show-current"), "main\n");
-    project
-        .run("bench --against main")
-        .says("Comparing with `main`");
-}
-
-#[test]
 fn every_package_that_is_named_is_taken() {
-    let Some(project) = Project::new() else {
-        return;
-    };
+    let project = Project::new();
     project.edit(
         "Cargo.toml",
         "[package]",

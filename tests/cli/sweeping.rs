@@ -8,9 +8,7 @@ const GROWTH: &str = "sweep --release -p lab --bin growth";
 
 #[test]
 fn known_complexities_get_their_exponents() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler.json(&format!(
         "{GROWTH} --param n=250,500,1000,2000 --parallel 2 -- {{n}}"
     ));
@@ -35,9 +33,7 @@ fn known_complexities_get_their_exponents() {
 
 #[test]
 fn series_get_their_own_lines_and_small_fast_growers_stand_out() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let plots = "--plot $T/plot.svg --gnuplot $T/plot.gp";
     let report = profiler
         .json(&format!("{GROWTH} --tool cachegrind --param n=1000,4000 --series d=20000,40000 {plots} -- {{n}} {{d}}"));
@@ -57,9 +53,7 @@ fn series_get_their_own_lines_and_small_fast_growers_stand_out() {
 
 #[test]
 fn one_failed_run_is_named_and_loses_no_other() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let report = profiler
         .run(&format!(
             "{GROWTH} --param n=10,13,20 --format json -- {{n}}"
@@ -80,9 +74,7 @@ fn one_failed_run_is_named_and_loses_no_other() {
 
 #[test]
 fn labels_stay_text_in_gnuplot() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler
         .run(r#"sweep --bin /bin/true --param n=1,2 --series "s=it's `id`" --gnuplot $T/plot.gp -- {n} {s}"#)
         .exits(0);

@@ -118,9 +118,7 @@ fn advice(message: &str) -> &str {
 
 #[test]
 fn advice_works_when_it_is_followed() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let hint = profiler.run("cachegrind --release").exits(0).stderr;
     let no_calls = profiler.run("tree").exits(1).stderr;
     profiler
@@ -268,9 +266,7 @@ fn every_estimate_has_a_legend() {
 
 #[test]
 fn cest_turns_the_cache_simulation_on_and_metadata_keeps_to_its_own_column() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     let totals = &profiler.json("callgrind --bin /bin/true --sort CEst --meta Ir=7")["totals"];
     assert!(totals["CEst"].as_i64() > totals["Ir"].as_i64());
 
@@ -283,9 +279,7 @@ fn cest_turns_the_cache_simulation_on_and_metadata_keeps_to_its_own_column() {
 
 #[test]
 fn an_inlined_function_is_not_taken_for_one_with_a_longer_name() {
-    let Some(profiler) = Profiler::in_demo() else {
-        return;
-    };
+    let profiler = Profiler::in_demo();
     profiler
         .run("callgrind --release -p lab --bin inlining -- inlined")
         .exits(0);

@@ -1,5 +1,5 @@
 use criterion::Criterion;
-use others::spin;
+use suite::spin;
 
 fn main() {
     println!("reading the input of the next: benchmark");
