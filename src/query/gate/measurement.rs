@@ -146,7 +146,10 @@ impl Measurement {
                     &session.profile().measures_to_choose_from(),
                 ),
             },
-            Figures::Index(counts) => counts.clone(),
+            Figures::Index(counts) => Counts {
+                repeat: self.repeat.clone(),
+                ..counts.clone()
+            },
         }
     }
 
