@@ -23,7 +23,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action" prepare
 
     - id: tool
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.prepare.outputs.tool-folder }}
         key: ${{ steps.prepare.outputs.tool-key }}
@@ -31,13 +31,13 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action" install
     # The plain cache action saves nothing for a job that fails, and this one is made to fail.
     - if: steps.tool.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.prepare.outputs.tool-folder }}
         key: ${{ steps.prepare.outputs.tool-key }}
 
     - id: builds
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.prepare.outputs.build-folders }}
         key: ${{ steps.prepare.outputs.build-key }}
@@ -48,7 +48,7 @@ runs:
         PROFILER_ARGS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action" gate
     - if: ${{ !cancelled() && steps.gate.outputs.report != '' && steps.builds.outputs.cache-hit != 'true' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.prepare.outputs.build-folders }}
         key: ${{ steps.prepare.outputs.build-key }}
@@ -58,6 +58,8 @@ runs:
       shell: bash
       env:
         GH_TOKEN: ${{ github.token }}
+        PROFILER_ARGS: ${{ inputs.args }}
+        PROFILER_MATRIX: ${{ toJSON(matrix) }}
         PROFILER_FOLDER: ${{ inputs.working-directory }}
         PROFILER_REPORT: ${{ steps.gate.outputs.report }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action" comment

@@ -95,7 +95,7 @@ impl Runner {
             .env("GITHUB_REPOSITORY", "owner/app")
             .env(
                 "PROFILER_ARGS",
-                "--lib --limit 'Ir=2%' --skip '$(touch ran)'",
+                "--lib \\\n  --limit 'Ir=2%' --skip '$(touch ran)'",
             )
             .envs(variables.iter().copied());
         Output::of(command.output().unwrap())
@@ -184,10 +184,50 @@ fn a_push_and_a_merge_queue_are_compared_with_what_was_there_before() {
     }
     let queue = json!({"merge_group": {"base_sha": runner.id("main")}});
     runner.assert_gate("merge_group", queue, "main", 3);
+
+    runner
+        .0
+        .git("commit --allow-empty --message=why --trailer=Profiler-Accept:one");
+    runner
+        .0
+        .git("push --quiet ../remote.git topic:refs/pull/5/head");
+    runner.0.git("switch --quiet --create queue main");
+    runner.0.git("merge --squash topic");
+    runner.0.commit();
+    let base = runner.id("main");
+    let head = format!("refs/heads/gh-readonly-queue/main/pr-5-{base}");
+    let queue = json!({"merge_group": {"base_sha": base, "head_ref": head}});
+    runner
+        .assert_gate("merge_group", queue, "main", 0)
+        .says("accepted by");
 }
 
 #[test]
-fn there_is_one_comment_and_none_without_permission() {
+fn any_failure_of_git_is_an_error() {
+    let runner = Runner::new();
+    runner.add_notes(2);
+    runner.check_out();
+    let push = json!({"before": runner.id("HEAD~2"), "repository": {"default_branch": "main"}});
+    let foreign = [
+        ("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"),
+        ("GIT_CONFIG_GLOBAL", "/dev/null"),
+        ("GIT_CONFIG_NOSYSTEM", "1"),
+    ];
+    runner
+        .step("gate", "push", &push, &foreign)
+        .exits(1)
+        .says("safe.directory");
+    std::fs::remove_dir_all(runner.0.0.path("remote.git")).unwrap();
+    for event in [&push, &json!({"repository": {"default_branch": "main"}})] {
+        runner
+            .step("gate", "push", event, &[])
+            .exits(1)
+            .says("::error::");
+    }
+}
+
+#[test]
+fn each_job_has_one_comment_and_none_without_permission() {
     let runner = Runner::new();
     let files = &runner.0.0;
     runner.check_out();
@@ -221,6 +261,15 @@ fn there_is_one_comment_and_none_without_permission() {
         1
     );
     assert!(files.read("runner/comments").contains("second"));
+
+    let other_job = [
+        ("PROFILER_REPORT", report.to_str().unwrap()),
+        ("PROFILER_MATRIX", "{}"),
+    ];
+    runner
+        .step("comment", "pull_request", &event, &other_job)
+        .exits(0);
+    assert_eq!(files.read("runner/calls").matches("POST").count(), 2);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The regressions that commits accept on purpose.
 
+use std::env;
+
 use super::git;
 use crate::query::gate::Acceptance;
 use crate::record::Project;
@@ -8,18 +10,23 @@ use crate::record::Project;
 const FORMAT: &str =
     "--format=%H%x00%(trailers:key=Profiler-Accept,valueonly,unfold,separator=%x00)";
 
+/// The action sets it to the head of a pull request that a merge queue has squashed.
+const SQUASHED_VARIABLE: &str = "_CARGO_PROFILER_SQUASHED";
+
 impl Project {
     /// Those of the commits that `new` has and `old` lacks. There are none unless git knows both.
     pub fn acceptances(&self, old: &str, new: &str) -> Vec<Acceptance> {
         let range = format!("{old}..{new}");
-        let arguments = [
+        let squashed = env::var(SQUASHED_VARIABLE).ok();
+        let mut arguments = vec![
             "log",
             "--no-show-signature",
             FORMAT,
             "--end-of-options",
             &range,
-            "--",
         ];
+        arguments.extend(squashed.as_deref());
+        arguments.push("--");
         let log = git(self.root(), arguments).unwrap_or_default();
 
         let mut acceptances = Vec::new();
