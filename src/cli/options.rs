@@ -185,12 +185,15 @@ impl ReportArgs {
             .iter()
             .chain(&self.show)
             .map(String::as_str)
+            .filter(|event| !Order::is_calls(event))
+    }
+
+    pub fn ranks_by_calls(&self) -> bool {
+        self.per_call || self.common.sort.as_deref().is_some_and(Order::is_calls)
     }
 
     pub fn has_default_rows(&self) -> bool {
-        let ranks_by_calls =
-            self.per_call || self.common.sort.as_deref().is_some_and(Order::is_calls);
-        self.by.is_none() && self.common.mine.is_none() && !self.inclusive && !ranks_by_calls
+        self.by.is_none() && self.common.mine.is_none() && !self.inclusive && !self.ranks_by_calls()
     }
 
     pub fn groups_by_thread(&self) -> bool {

@@ -10,7 +10,7 @@ use super::build_options::BuildArgs;
 use super::options::ReportArgs;
 use super::{Usage, message};
 use crate::job::Runnable;
-use crate::profile::{meta_key, needs_branch_sim, needs_cache_sim};
+use crate::profile::meta_key;
 use crate::query::sweep::runs::Variable;
 use crate::record::{
     Cache, DEFAULT_STACK_DEPTH, Invocation, Kind, Project, Settings, Stacks, Target, Tool,
@@ -242,12 +242,14 @@ impl RunArgs {
     }
 
     /// The report may call for more to be recorded than the options do.
-    pub fn settings(&self, tool: Tool, report: &ReportArgs) -> Result<Settings, Usage> {
+    pub fn settings(&self, tool: Tool, report: &ReportArgs) -> Result<Settings> {
         let callgrind_only = first_given(&[
             ("--stacks", self.stacks.is_some()),
             ("--jumps", self.jumps),
             ("--only", self.only.is_some()),
             ("--separate-threads", self.separate_threads),
+            ("--sort calls` or `--per-call", report.ranks_by_calls()),
+            ("--by thread", report.groups_by_thread()),
         ]);
         let simulation = first_given(&[
             ("--cache-sim", self.cache_sim),
@@ -260,7 +262,8 @@ impl RunArgs {
         {
             return Err(Usage(format!(
                 "cachegrind cannot do `{option}`; use `cargo profiler callgrind --cache-sim`"
-            )));
+            ))
+            .into());
         }
         if tool == Tool::Dhat
             && let Some(option) = callgrind_only.or(simulation)
@@ -268,16 +271,19 @@ impl RunArgs {
             return Err(Usage(format!(
                 "`{option}` does not apply to the heap, which DHAT measures; drop it, or use \
                  `cargo profiler callgrind`"
-            )));
+            ))
+            .into());
         }
-        Ok(Settings {
+        if self.with_harness && self.target().is_run_in_place() {
+            message::ignored("--with-harness", "a target that is not a test");
+        }
+        let mut settings = Settings {
             tool,
-            cache_sim: self.cache_sim || report.named_events().any(needs_cache_sim),
-            branch_sim: self.branch_sim || report.named_events().any(needs_branch_sim),
+            cache_sim: self.cache_sim,
+            branch_sim: self.branch_sim,
             cache: self.cache,
             trace_children: self.trace_children,
-            separate_threads: self.separate_threads
-                || (tool == Tool::Callgrind && report.groups_by_thread()),
+            separate_threads: self.separate_threads || report.groups_by_thread(),
             stacks: match self.stacks {
                 Some(depth) => Stacks::Depth(depth.unwrap_or(DEFAULT_STACK_DEPTH)),
                 None if self.no_stacks => Stacks::Off,
@@ -290,7 +296,11 @@ impl RunArgs {
             deterministic: self.deterministic,
             neutral_paths: false,
             extra: self.valgrind_arg.clone(),
-        })
+        };
+        for event in report.named_events() {
+            settings.count_event(event)?;
+        }
+        Ok(settings)
     }
 
     pub fn runnable(&self, settings: Settings) -> Result<Runnable> {

@@ -48,10 +48,10 @@ impl Baseline {
     }
 
     /// What the report must say about the choice.
-    pub fn warning(&self) -> Option<String> {
+    pub fn warnings(&self) -> Vec<String> {
         match self {
-            Self::Commit(revision) => revision.warning.clone(),
-            Self::None | Self::Saved(_) | Self::Previous => None,
+            Self::Commit(revision) => revision.warnings.clone(),
+            Self::None | Self::Saved(_) | Self::Previous => Vec::new(),
         }
     }
 }

@@ -7,8 +7,8 @@ use anyhow::{Result, bail};
 use super::measurer::{Built, Measurer};
 use super::progress::Progress;
 use crate::query::gate::Acceptance;
-use crate::record::bench::{Counted, Failure, Manifest, Plan, Request, Rounds, Way};
-use crate::record::{Checkout, Interrupts, Project, Target};
+use crate::record::bench::{Counted, Failure, Plan, Request, Rounds, Way};
+use crate::record::{Checkout, Interrupts, Manifest, Project, SharedFiles, Target};
 use crate::store::Benchmark;
 
 pub struct Cargo<'a> {
@@ -59,8 +59,9 @@ impl<'a> Cargo<'a> {
     }
 
     /// Stands for all that can move the counts of a commit, apart from its own files.
-    pub fn checksum(&self) -> u64 {
-        self.request.checksum(self.project, &self.target)
+    pub fn checksum(&self) -> Result<u64> {
+        let shared = SharedFiles::find(self.project)?;
+        Ok(self.request.checksum(self.project, &self.target, &shared))
     }
 
     fn plan_own(&self) -> Result<Plan> {

@@ -3,10 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::baseline::Baseline;
-use crate::profile::{INSTRUCTIONS, needs_branch_sim, needs_cache_sim};
 use crate::query::gate::{Limit, LimitTable, SuiteLimits};
 use crate::query::warnings::ByName;
-use crate::record::bench::{Manifest, Table};
+use crate::record::{Manifest, Table};
 use crate::record::{RecordError, Settings};
 use crate::store::Benchmark;
 
@@ -35,7 +34,7 @@ impl ChosenLimits {
         }
 
         for limit in chosen.limits.all() {
-            require_countable(limit)?;
+            limit.check()?;
             if limit.is_on_time() && !matches!(baseline, Baseline::Commit(_)) {
                 bail!(
                     "`{limit}` needs both executables, and a saved suite has none; use `--against REV` \
@@ -47,11 +46,9 @@ impl ChosenLimits {
     }
 
     /// Turns on the simulations that the limits need.
-    pub fn add_events(&self, settings: &mut Settings) {
-        for limit in self.limits.all() {
-            settings.cache_sim |= needs_cache_sim(&limit.event);
-            settings.branch_sim |= needs_branch_sim(&limit.event);
-        }
+    pub fn add_events(&self, settings: &mut Settings) -> Result<(), RecordError> {
+        let mut on_counts = self.limits.all().filter(|limit| !limit.is_on_time());
+        on_counts.try_for_each(|limit| settings.count_event(&limit.event))
     }
 
     pub fn warnings(&self, benchmarks: &[Benchmark]) -> Vec<String> {
@@ -94,26 +91,4 @@ fn read_table(table: &Table) -> Result<LimitTable, RecordError> {
             .insert(name.clone(), parse(&benchmark.limits)?);
     }
     Ok(limits)
-}
-
-fn require_countable(limit: &Limit) -> Result<()> {
-    let event = &limit.event;
-    if limit.is_on_time() && (!limit.needs_baseline() || limit.pattern.is_some()) {
-        bail!("`{limit}` cannot be checked; a limit on time is a percentage, such as `time=5%`");
-    }
-    if limit.is_on_allocations() && limit.pattern.is_some() {
-        bail!("allocations are counted for a whole benchmark, so `{limit}` cannot have a pattern");
-    }
-    if event.eq_ignore_ascii_case(INSTRUCTIONS)
-        || limit.is_on_time()
-        || limit.is_on_allocations()
-        || needs_cache_sim(event)
-        || needs_branch_sim(event)
-    {
-        return Ok(());
-    }
-    bail!(
-        "the limit `{limit}` is on no known event; use `{INSTRUCTIONS}`, `allocations`, `time`, or a \
-         cache event such as `L1m` or `CEst`"
-    )
 }

@@ -39,9 +39,6 @@ impl Runnable {
             progress
                 .warning("`--profile` does not apply, since `--bin` names a finished executable");
         }
-        if self.settings.with_harness && !recorder.is_test() {
-            progress.warning("`--with-harness` does not apply, since the target is not a test");
-        }
         if recorder.is_unoptimised() {
             progress.hint(
                 "this build is unoptimised; add `--release` to profile the code that you ship",

@@ -51,21 +51,21 @@ pub fn copy_with_age(from: &Path, to: &Path) -> io::Result<()> {
     File::open(to)?.set_modified(metadata.modified()?)
 }
 
-/// The file itself, or all that a folder holds, in a fixed order. Links to folders are not followed,
-/// and neither are git's own folders or caches such as cargo's `target`.
-pub fn files_under(path: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
+/// The path itself and all under it, in a fixed order. Links to folders are not followed, and git's
+/// own folders and caches such as cargo's `target` are left out.
+pub fn entries_under(path: &Path) -> Vec<PathBuf> {
+    let mut entries = Vec::new();
     let mut pending = vec![path.to_owned()];
     while let Some(next) = pending.pop() {
-        if !next.is_dir() {
-            files.push(next);
-        } else if next == path
-            || !(next.is_symlink() || next.ends_with(".git") || next.join("CACHEDIR.TAG").exists())
-        {
-            let entries = fs::read_dir(next).into_iter().flatten().flatten();
-            pending.extend(entries.map(|entry| entry.path()));
+        if next.is_dir() && (next == path || !next.is_symlink()) {
+            if next != path && (next.ends_with(".git") || next.join("CACHEDIR.TAG").exists()) {
+                continue;
+            }
+            let inside = fs::read_dir(&next).into_iter().flatten().flatten();
+            pending.extend(inside.map(|entry| entry.path()));
         }
+        entries.push(next);
     }
-    files.sort();
-    files
+    entries.sort();
+    entries
 }

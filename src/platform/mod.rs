@@ -13,7 +13,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use bstr::ByteSlice;
 
-pub use files::{copy_with_age, files_under, forbids_code, is_executable, is_readable_within};
+pub use files::{copy_with_age, entries_under, forbids_code, is_executable, is_readable_within};
 pub use input::RepeatableInput;
 pub use pipeline::{PagerPlace, find_pager, pipes_to_color_pager};
 pub use process::{

@@ -1,8 +1,9 @@
 //! All that can move a run's counts, apart from the code.
 //!
-//! `previous`, the warnings of a diff, the gate and the reuse of a saved suite all compare these.
+//! `previous`, the warnings of a diff and the gate all compare these.
 //! Saved runs and exports hold them as metadata, and only this file knows how they are spelled there.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::{Iteration, Kind, Recording, TIMED_REGION, meta_key};
@@ -15,6 +16,7 @@ pub struct Circumstances {
     pub toolchain: Option<String>,
     /// The optimisation level, and the flags from the environment.
     pub build_settings: Option<String>,
+    pub configuration: Option<BTreeMap<String, String>>,
     pub valgrind: Option<String>,
     pub cache: Option<String>,
     pub arguments: Option<String>,
@@ -139,6 +141,7 @@ impl Circumstances {
             tool: meta(meta_key::TOOL),
             toolchain: meta(meta_key::RUSTC),
             build_settings: recording.build_settings.clone(),
+            configuration: recording.configuration.clone(),
             valgrind: meta(meta_key::VALGRIND),
             cache: meta(meta_key::CACHE),
             arguments: meta(meta_key::ARGS),
@@ -169,6 +172,7 @@ impl Circumstances {
     pub fn write_into(self, recording: &mut Recording) {
         recording.kind = self.kind;
         recording.build_settings = self.build_settings;
+        recording.configuration = self.configuration;
         recording.variables = self.variables;
         recording.iteration = self.iteration;
         let options = self.options.as_ref().map(RunOption::spell_all);
@@ -207,6 +211,17 @@ impl Circumstances {
                 && old != new
             {
                 differences.push(Difference { factor, old, new });
+            }
+        }
+        if let (Some(old), Some(new)) = (&self.configuration, &new.configuration) {
+            for key in BTreeSet::from_iter(old.keys().chain(new.keys())) {
+                if old.get(key) != new.get(key) {
+                    differences.push(Difference {
+                        factor: Factor::Setting(key.clone()),
+                        old: old.get(key).cloned().unwrap_or_default(),
+                        new: new.get(key).cloned().unwrap_or_default(),
+                    });
+                }
             }
         }
         differences
@@ -263,8 +278,9 @@ pub struct Difference {
     new: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Factor {
+    /// One of cargo's, by its key.
+    Setting(String),
     Tool,
     Toolchain,
     BuildSettings,
@@ -287,15 +303,21 @@ impl Factor {
     /// The effect of another toolchain, build setting or CPU may be just what the user asks for.
     /// And a benchmark's count does not depend on which others were selected with it. The
     /// iteration is held against each benchmark, since tests and workloads have none.
-    fn is_tolerated(self) -> bool {
+    fn is_tolerated(&self) -> bool {
         matches!(
             self,
-            Self::Toolchain | Self::BuildSettings | Self::Cpu | Self::Selection | Self::Iteration
+            Self::Toolchain
+                | Self::BuildSettings
+                | Self::Setting(_)
+                | Self::Cpu
+                | Self::Selection
+                | Self::Iteration
         )
     }
 
-    fn description(self) -> &'static str {
-        match self {
+    fn description(&self) -> String {
+        let words = match self {
+            Self::Setting(key) => return format!("cargo's `{key}`"),
             Self::Tool => "tool",
             Self::Toolchain => "toolchain",
             Self::BuildSettings => "build settings",
@@ -312,7 +334,8 @@ impl Factor {
             Self::Iteration => "the iteration that was counted",
             Self::Deterministic => "`--deterministic`",
             Self::Cpu => "CPU, by which glibc picks its routines",
-        }
+        };
+        words.to_owned()
     }
 }
 

@@ -128,6 +128,9 @@ pub struct Recording {
     /// The optimisation level, and the flags from the environment. `None` where that is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build_settings: Option<String>,
+    /// Cargo's settings that can move the counts, by their keys. `None` where they are not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub configuration: Option<BTreeMap<String, String>>,
     /// The benchmark's name, if the run is one of a suite.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub benchmark: Option<String>,
@@ -216,6 +219,9 @@ impl Recording {
         }
         if self.build_settings != other.build_settings {
             self.build_settings = None;
+        }
+        if self.configuration != other.configuration {
+            self.configuration = None;
         }
         if self.benchmark != other.benchmark {
             self.benchmark = None;

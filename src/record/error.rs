@@ -23,6 +23,18 @@ pub enum RecordError {
     )]
     BadValgrind { path: PathBuf, cause: String },
 
+    #[error(
+        "valgrind {0} is too old, and 3.19 or later is needed. Ubuntu has that from 24.04 on, and so \
+         has conda-forge; name a newer one with `--valgrind PATH`"
+    )]
+    OldValgrind(String),
+
+    #[error(
+        "the path dependency in {0} lies outside the repository, so no commit says which version \
+         of it to build. Make it a submodule, or compare with `--save` and `--baseline`"
+    )]
+    OutsideDependency(PathBuf),
+
     #[error(transparent)]
     NoProject(#[from] NoProject),
 
@@ -58,6 +70,13 @@ pub enum RecordError {
 
     #[error("`--against` builds another commit, so it needs a cargo target")]
     NoOtherCommit,
+
+    #[error("{tool} counts no event `{event}`; use {examples}")]
+    NoSuchEvent {
+        tool: &'static str,
+        event: String,
+        examples: &'static str,
+    },
 
     #[error("cannot {action}: {cause}")]
     Io { action: String, cause: io::Error },

@@ -15,10 +15,11 @@ pub mod sweep;
 mod tool;
 
 pub use build::cargo::{DESCRIBE_COMMAND, compiler_command, describe_launch, is_started_by_build};
+pub use build::manifest::{Manifest, Table};
 pub use build::project::{NoProject, Project};
 pub use build::target::{Kind, Selection, Target};
 pub use error::RecordError;
-pub use git::{Checkout, CommitRange, Revision, changed_files, path_in_repository};
+pub use git::{Checkout, CommitRange, Revision, SharedFiles, changed_files, path_in_repository};
 pub use process::interrupts::Interrupts;
 pub use process::stdin::Stdin;
 pub use process::supervise::{Relay, TETHER_COMMAND};

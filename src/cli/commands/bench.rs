@@ -16,8 +16,8 @@ use crate::cli::{Outcome, Usage, message};
 use crate::job::{Baseline, Cargo, ChosenLimits, SuiteJob};
 use crate::query::bench;
 use crate::query::gate::Limit;
+use crate::record::Manifest;
 use crate::record::Project;
-use crate::record::bench::Manifest;
 use crate::session::SourceOptions;
 use crate::store::RunName;
 
@@ -32,6 +32,7 @@ It takes criterion, divan and libtest benchmarks as they are. Limits and whole p
 stated in Cargo.toml:
   [package.metadata.profiler]
   limits = [\"Ir=2%\"]
+  inputs = [\"corpus\"]   # ignored by git, and needed by the baseline too
   benchmarks.\"parse/large\".limits = [\"Ir=1%\", \"allocations=0%\"]
   workloads.big-file = { bin = \"app\", args = [\"big.txt\"], stdin = \"words.txt\" }
 
@@ -108,7 +109,7 @@ impl Args {
         let store = self.store.open(Some(&project))?;
         let baseline = Baseline::find(self.baseline, self.against, &store, Ok(&project))?;
         let chosen = ChosenLimits::new(&gate.limits, &manifest, &baseline)?;
-        chosen.add_events(&mut request.settings);
+        chosen.add_events(&mut request.settings)?;
         let mut cargo = Cargo::new(request, &project, target, manifest, &Terminal)?;
         cargo.checks_names = chosen.are_the_manifests;
         if self.list {
@@ -128,7 +129,7 @@ impl Args {
         let done = job.run(cargo)?;
 
         let mut answer = bench::query(&done.new, done.old.as_ref(), &gate.renames)?;
-        answer.warnings.extend(job.baseline.warning());
+        answer.warnings.extend(job.baseline.warnings());
         answer
             .warnings
             .extend(chosen.warnings(&done.run.record.benchmarks));

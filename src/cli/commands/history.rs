@@ -13,7 +13,7 @@ use crate::cli::suite_options::{SuiteArgs, describe_jobs};
 use crate::cli::{Outcome, Usage};
 use crate::job::{Baseline, Cargo, ChosenLimits, HistoryJob};
 use crate::query::history::{self, Search};
-use crate::record::bench::Manifest;
+use crate::record::Manifest;
 use crate::record::{CommitRange, Project, changed_files};
 use crate::render::trend;
 
@@ -65,13 +65,13 @@ impl Args {
         let manifest = Manifest::read(&project)?;
         let mut request = self.suite.request()?;
         ChosenLimits::new(&gate.limits, &manifest, &Baseline::None)?
-            .add_events(&mut request.settings);
+            .add_events(&mut request.settings)?;
         let range = CommitRange::find(&self.range, &project)?;
         let mut cargo = Cargo::new(request, &project, target, manifest, &Terminal)?;
         cargo.is_quiet = true;
 
         let job = HistoryJob {
-            checksum: cargo.checksum(),
+            checksum: cargo.checksum()?,
             jobs: self.suite.jobs(),
             store: &self.store.open(Some(&project))?,
             progress: &Terminal,

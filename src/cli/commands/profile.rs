@@ -71,6 +71,10 @@ impl Args {
             invocation.stdin = Stdin::replayed();
         }
         let view = self.view.into_view(self.against.is_some())?;
+        for limit in &view.gate.limits {
+            limit.check()?;
+            settings.count_event(&limit.event)?;
+        }
         let mut kept = None;
         if self.keep {
             kept = Some(file_to_keep(tool)?);
@@ -113,7 +117,7 @@ impl Args {
             done.old.as_ref(),
             &done.new,
             done.judgement,
-            Vec::from_iter(job.baseline.warning()),
+            job.baseline.warnings(),
         );
         let outcome = outcome_of(&done.run, printed)?;
         if self.browse {

@@ -84,7 +84,10 @@ impl Args {
         } else {
             Tool::Callgrind
         });
-        let settings = self.run.settings(tool, &self.report)?;
+        // Saved runs may have events that no recording of ours has.
+        let settings = (!self.from_runs)
+            .then(|| self.run.settings(tool, &self.report))
+            .transpose()?;
         let options = self.take_options()?;
         self.report.warn_untaken(match options.rows {
             SweepRows::Matching(_) => "`sweep --function`",
@@ -96,8 +99,8 @@ impl Args {
                 .warn_untaken("`sweep --from-runs`, which picks runs by `--where`");
         }
 
-        let (runs, mut warnings) = match &self.param {
-            Some(param) => {
+        let (runs, mut warnings) = match self.param.as_ref().zip(settings) {
+            Some((param, settings)) => {
                 let swept = self.record(param, settings)?;
                 (swept.runs, swept.failures)
             }

@@ -16,7 +16,7 @@ fn main_branch() -> Baseline {
     Baseline::Commit(Revision {
         name: "main".to_owned(),
         commit: "main".to_owned(),
-        warning: None,
+        warnings: Vec::new(),
     })
 }
 

@@ -37,12 +37,7 @@ pub fn of<'a>(
     let Some(pattern) = &limit.pattern else {
         return pairs.iter().map(|&pair| total_cost(limit, pair)).collect();
     };
-    if limit.is_on_allocations() {
-        return Err(QueryError::Unchecked(format!(
-            "allocations are counted for a whole run, so `{limit}` cannot have a pattern; \
-             record the function with `--only`"
-        )));
-    }
+    limit.check()?;
     let mut profiles = Vec::new();
     for &pair in pairs {
         profiles.push(Profiles::of(limit, pair)?);

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::profile::{ALLOCATIONS, Detail};
+use crate::query::QueryError;
 
 pub const TIME: &str = "time";
 /// Percentages are held in millionths, so that a cost exactly on the limit passes.
@@ -73,6 +74,20 @@ impl Limit {
             Bound::Growth(most) => low != high && most.is_exceeded(low, high),
         };
         is_crossed && !self.is_under_floor(high)
+    }
+
+    /// Fails if no measurement could be held against it.
+    pub fn check(&self) -> Result<(), QueryError> {
+        let problem = if self.is_on_time() && (!self.needs_baseline() || self.pattern.is_some()) {
+            "a limit on time is a percentage, such as `time=5%`"
+        } else if self.is_on_allocations() && self.pattern.is_some() {
+            "allocations are counted for a whole run, so it cannot have a pattern; record the function with `--only`"
+        } else {
+            return Ok(());
+        };
+        Err(QueryError::Unchecked(format!(
+            "`{self}` does not apply: {problem}"
+        )))
     }
 
     pub fn is_under_floor(&self, cost: i64) -> bool {

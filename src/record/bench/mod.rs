@@ -1,13 +1,12 @@
 //! Finds the benchmarks that a project has, and measures them.
 //!
-//! `plan` builds the targets and has the `lister` ask each `harness` for its benchmarks, and
-//! `manifest` adds the workloads. `benchmark` counts one of them, and `rounds` times one.
+//! `plan` builds the targets and has the `lister` ask each `harness` for its benchmarks, and adds
+//! the workloads. `benchmark` counts one of them, and `rounds` times one.
 
 mod benchmark;
 mod harness;
 mod lister;
 mod listing;
-mod manifest;
 mod names;
 mod plan;
 mod request;
@@ -15,7 +14,6 @@ mod rounds;
 mod targets;
 
 pub use benchmark::{Counted, Failure, Suspicion, Way};
-pub use manifest::{Manifest, Table};
 pub use plan::Plan;
 pub use request::Request;
 pub use rounds::Rounds;

@@ -3,10 +3,10 @@
 //! The limits of a benchmark that was renamed would otherwise pass for ever. But a plan knows only
 //! the targets that it has built, so a name that it lacks may be another target's.
 
-use super::manifest::{Manifest, Table};
 use super::plan::Plan;
 use crate::analysis::select::pattern::nearest;
 use crate::record::RecordError;
+use crate::record::build::manifest::{Manifest, Table};
 use crate::store::TargetState;
 
 impl Plan {

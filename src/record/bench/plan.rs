@@ -8,12 +8,12 @@ use super::benchmark::LastOutput;
 use super::harness::{self, Detected};
 use super::lister::Lister;
 use super::listing::Entry;
-use super::manifest::{Manifest, Table, Workload};
 use super::request::Request;
 use super::targets;
 use crate::profile::{Circumstances, Recording, Warning};
 use crate::record::build::cargo;
 use crate::record::build::launch::{Build, Launch};
+use crate::record::build::manifest::{Manifest, Table, Workload};
 use crate::record::build::target::matches_glob;
 use crate::record::recorder::Mode;
 use crate::record::{

@@ -11,9 +11,10 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::platform;
 use crate::profile::{Iteration, Meta, Selected};
 use crate::record::build::cargo;
-use crate::record::git::shared_files;
 use crate::record::process::supervise::Supervisor;
-use crate::record::{Interrupts, Project, Relay, Selection, Settings, Target, Valgrind};
+use crate::record::{
+    Interrupts, Project, Relay, Selection, Settings, SharedFiles, Target, Valgrind,
+};
 
 /// How the names start of the variables that differ from one terminal or command to the next.
 const OF_THE_SHELL: [&str; 9] = [
@@ -83,7 +84,7 @@ impl Request {
 
     /// Stands for all that can move the counts of a commit, apart from its own files. A build may read
     /// any variable, so all of them count.
-    pub fn checksum(&self, project: &Project, target: &Target) -> u64 {
+    pub fn checksum(&self, project: &Project, target: &Target, shared: &SharedFiles) -> u64 {
         let mut checksum = Xxh3::new();
         (env!("CARGO_PKG_VERSION"), &self.valgrind.version).hash(&mut checksum);
         (cargo::ask_rustc("-vV"), platform::cpu_model()).hash(&mut checksum);
@@ -104,10 +105,8 @@ impl Request {
                 (name, value).hash(&mut checksum);
             }
         }
-        for path in shared_files(project) {
-            for file in platform::files_under(&path) {
-                (fs::read(&file).unwrap_or_default(), file).hash(&mut checksum);
-            }
+        for file in shared.files() {
+            (fs::read(&file).unwrap_or_default(), file).hash(&mut checksum);
         }
         checksum.finish()
     }

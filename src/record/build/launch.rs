@@ -1,6 +1,6 @@
 //! A program that is ready to run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -71,12 +71,26 @@ pub struct Build {
     pub settings: String,
     pub package: String,
     pub cargo_target: cargo_metadata::Target,
-    /// The variables that build scripts set for the program.
-    pub script_variables: BTreeSet<OsString>,
+    /// The settings from cargo's configuration and the manifest's profiles.
+    pub configuration: BTreeMap<String, String>,
+    /// The variables that build scripts and cargo's configuration set for the program.
+    pub set_variables: BTreeSet<OsString>,
     /// The crates of the workspace's members.
     pub member_crates: BTreeSet<String>,
     /// The folders of the packages that come from a path, and not from a registry or git.
     pub local_packages: BTreeSet<PathBuf>,
+}
+
+impl Build {
+    /// Whether the user's flags for rustc overrule the debug info that the derived profile asks for.
+    pub fn has_debug_info_off(&self) -> bool {
+        let mut flags = self.configuration.values().chain([&self.settings]);
+        flags.any(|flags| {
+            ["0", "none", "false"]
+                .iter()
+                .any(|off| flags.contains(&format!("debuginfo={off}")))
+        })
+    }
 }
 
 impl Launch {

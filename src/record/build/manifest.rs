@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::record::{Project, RecordError};
 
-const TABLE_KEYS: [&str; 3] = ["limits", "benchmarks", "workloads"];
+const TABLE_KEYS: [&str; 4] = ["limits", "benchmarks", "workloads", "inputs"];
 const BENCHMARK_KEYS: [&str; 1] = ["limits"];
 const WORKLOAD_KEYS: [&str; 3] = ["bin", "args", "stdin"];
 
@@ -31,6 +31,8 @@ pub struct Table {
     pub limits: Option<Vec<String>>,
     pub benchmarks: BTreeMap<String, BenchmarkTable>,
     pub workloads: BTreeMap<String, Workload>,
+    /// Files and folders that git ignores, and that the checkout of another commit needs too.
+    pub inputs: Vec<PathBuf>,
 }
 
 #[derive(Deserialize)]

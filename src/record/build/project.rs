@@ -1,9 +1,12 @@
 //! The cargo workspace that a command runs in.
 
 use std::collections::BTreeSet;
+use std::env;
+use std::error::Error;
 use std::path::Path;
+use std::process::{Command, Stdio};
 
-use cargo_metadata::{Metadata, MetadataCommand, PackageId};
+use cargo_metadata::{Metadata, PackageId};
 
 use crate::store::{TargetName, Workspace};
 
@@ -20,18 +23,45 @@ pub struct Project {
 
 impl Project {
     pub fn find(manifest: Option<&Path>) -> Result<Self, NoProject> {
-        let mut command = MetadataCommand::new();
+        Self::ask(users_cargo(), manifest)
+    }
+
+    pub(in crate::record) fn ask(
+        mut cargo: Command,
+        manifest: Option<&Path>,
+    ) -> Result<Self, NoProject> {
+        cargo.args([
+            "metadata",
+            "--no-deps",
+            "--format-version=1",
+            "--color=never",
+        ]);
         if let Some(manifest) = manifest {
-            command.manifest_path(manifest);
+            cargo.arg("--manifest-path").arg(manifest);
         }
-        let reason = match command.no_deps().exec() {
-            Ok(metadata) => return Ok(Self { metadata }),
-            Err(cargo_metadata::Error::CargoMetadata { stderr }) => {
-                stderr.trim().trim_start_matches("error: ").to_owned()
-            }
-            Err(error) => format!("cannot run cargo: {error}"),
-        };
-        Err(NoProject(reason))
+        let cannot_run = |error: &dyn Error| NoProject(format!("cannot run cargo: {error}"));
+        let output = cargo.output().map_err(|error| cannot_run(&error))?;
+        if !output.status.success() {
+            let complaint = String::from_utf8_lossy(&output.stderr);
+            return Err(NoProject(
+                complaint.trim().trim_start_matches("error: ").to_owned(),
+            ));
+        }
+        let metadata =
+            serde_json::from_slice(&output.stdout).map_err(|error| cannot_run(&error))?;
+        Ok(Self { metadata })
+    }
+
+    /// The folders of the packages that members depend on by a path.
+    pub fn path_dependencies(&self) -> BTreeSet<&Path> {
+        let dependencies = self
+            .metadata
+            .packages
+            .iter()
+            .flat_map(|member| &member.dependencies);
+        dependencies
+            .filter_map(|it| Some(it.path.as_ref()?.as_std_path()))
+            .collect()
     }
 
     pub fn root(&self) -> &Path {
@@ -117,4 +147,11 @@ impl Project {
         }
         name
     }
+}
+
+/// The cargo that has started this program, if one has.
+pub fn users_cargo() -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.stdin(Stdio::null());
+    cargo
 }

@@ -177,6 +177,11 @@ impl Target {
         })
     }
 
+    /// Whether `cargo run` takes it, which starts a program in the current folder.
+    pub fn is_run_in_place(&self) -> bool {
+        matches!(self.kind, Kind::Default | Kind::Bin(_) | Kind::Example(_))
+    }
+
     /// Adds the arguments that make `cargo` run the target, apart from its profile.
     pub fn add_arguments(&self, cargo: &mut Command) {
         match &self.kind {

@@ -3,22 +3,26 @@
 use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, io, thread};
 
-use super::revision::repository_of;
+use super::repository::forget_repository;
 use super::worktree::Worktree;
-use super::{Repository, git};
+use super::{Repository, SharedFiles, git};
+use crate::record::build::project::users_cargo;
 use crate::record::error::cannot;
 use crate::record::{Interrupts, Project, RecordError, Target};
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
+const TOOLCHAIN_FILES: [&str; 2] = ["rust-toolchain", "rust-toolchain.toml"];
 
 /// A worktree that holds one commit after another. It is removed again with this.
 pub struct Checkout {
     repository: Repository,
     users_project: Project,
     users_target: Target,
+    shared: SharedFiles,
     target_folder: PathBuf,
     worktree: Worktree,
     _lock: File,
@@ -31,7 +35,7 @@ impl Checkout {
         target: &Target,
         interrupts: &Interrupts,
     ) -> Result<Self, RecordError> {
-        let repository = repository_of(project)?;
+        let repository = Repository::of(project)?;
         // The builds of dependencies are kept for the next time. Cargo tells a changed file by its
         // age, so two processes must not use the folder at once.
         let target_folder = project.target_folder().join("profiler-against");
@@ -43,6 +47,7 @@ impl Checkout {
             repository,
             users_project: project.clone(),
             users_target: target.clone(),
+            shared: SharedFiles::find(project)?,
             target_folder,
             worktree,
             _lock: lock,
@@ -58,31 +63,76 @@ impl Checkout {
         is_quiet: bool,
     ) -> Result<(Project, Target), RecordError> {
         self.worktree.switch(commit)?;
-
-        // Without the user's lock file, the two sides could get other versions of dependencies.
-        let lock_file = self.users_project.root().join("Cargo.lock");
-        let theirs = self.counterpart(&lock_file);
-        if !theirs.exists() && !theirs.is_symlink() && lock_file.exists() {
-            let _ = fs::copy(lock_file, theirs);
-        }
-
+        self.shared.give_to(self.top())?;
         let manifest = self.counterpart(&own_manifest(&self.users_project, &self.users_target));
         if !manifest.is_file() {
             return Err(RecordError::NoProjectYet);
         }
-        let project = Project::find(Some(&manifest))?;
+        let here = env::current_dir().map_err(cannot("find the current folder"))?;
+        let folder = self.folder_like(&here);
+        let other = OtherCommit {
+            has_own_toolchain: self.has_own_toolchain(&here, &folder),
+            folder,
+            target_folder: self.target_folder.clone(),
+            users_build_folder: self.users_project.build_folder().to_owned(),
+            is_quiet,
+            commit: commit.to_owned(),
+            users_repository: self.repository.clone(),
+        };
+        let project = Project::ask(other.cargo(), Some(&manifest));
+        self.require_dependencies(project.as_ref().ok())?;
         let target = Target {
             manifest: Some(manifest),
-            other_commit: Some(OtherCommit {
-                target_folder: self.target_folder.clone(),
-                users_build_folder: self.users_project.build_folder().to_owned(),
-                is_quiet,
-                commit: commit.to_owned(),
-                users_repository: self.repository.clone(),
-            }),
+            other_commit: Some(other),
             ..self.users_target.clone()
         };
-        Ok((project, target))
+        Ok((project?, target))
+    }
+
+    /// Where cargo must start, to find the commit's configuration as it finds the user's in `here`.
+    fn folder_like(&self, here: &Path) -> PathBuf {
+        let Ok(relative) = here.strip_prefix(&self.repository.top) else {
+            return self.top().with_file_name("");
+        };
+        let same = self.top().join(relative);
+        same.ancestors()
+            .find(|folder| folder.is_dir())
+            .unwrap_or(self.top())
+            .to_owned()
+    }
+
+    /// Whether the commit asks rustup for another toolchain than the user's files do.
+    fn has_own_toolchain(&self, here: &Path, folder: &Path) -> bool {
+        let source = env::var("RUSTUP_TOOLCHAIN_SOURCE").unwrap_or_default();
+        if ["cli", "env", "path-override"].contains(&source.as_str()) {
+            return false;
+        }
+        let nearest = |folder: &Path| {
+            let files = folder
+                .ancestors()
+                .flat_map(|it| TOOLCHAIN_FILES.map(|name| it.join(name)));
+            files.into_iter().find(|file| file.is_file())
+        };
+        match (nearest(here), nearest(folder)) {
+            (Some(users), Some(own)) => fs::read(users).ok() != fs::read(own).ok(),
+            (Some(users), None) => self.repository.tracks(&users),
+            (None, own) => own.is_some(),
+        }
+    }
+
+    /// A relative path that leaves the repository leads nowhere from here. Cargo then fails, perhaps
+    /// so early that there is no `project`.
+    fn require_dependencies(&self, project: Option<&Project>) -> Result<(), RecordError> {
+        let is_lost = |path: &&Path| !path.exists() && !path.starts_with(self.top());
+        let lost = project.and_then(|it| it.path_dependencies().into_iter().find(is_lost));
+        let mut users = self.users_project.path_dependencies().into_iter();
+        let outside = users.find(|path| !path.starts_with(&self.repository.top));
+        match outside.or(lost) {
+            Some(path) if project.is_none() || lost.is_some() => {
+                Err(RecordError::OutsideDependency(path.to_owned()))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn top(&self) -> &Path {
@@ -130,6 +180,9 @@ fn lock(folder: &Path, interrupts: &Interrupts) -> io::Result<File> {
 /// What keeps the build of another commit apart from the user's own.
 #[derive(Clone, Debug)]
 pub struct OtherCommit {
+    /// Where cargo is started.
+    pub folder: PathBuf,
+    has_own_toolchain: bool,
     /// Where it is built.
     pub target_folder: PathBuf,
     pub users_build_folder: PathBuf,
@@ -140,6 +193,22 @@ pub struct OtherCommit {
 }
 
 impl OtherCommit {
+    pub fn cargo(&self) -> Command {
+        let mut cargo = users_cargo();
+        if self.has_own_toolchain {
+            // Rustup has chosen for the user's files, and only its own `cargo` chooses again.
+            cargo = Command::new("cargo");
+            cargo
+                .stdin(Stdio::null())
+                .env_remove("CARGO")
+                .env_remove("RUSTUP_TOOLCHAIN");
+        }
+        // A build script may well run git.
+        forget_repository(&mut cargo);
+        cargo.current_dir(&self.folder);
+        cargo
+    }
+
     /// An absolute path or a `[patch]` in cargo's configuration can lead from the other commit back
     /// to a package in the user's checkout. Both sides would then measure the user's version of it.
     pub fn require_own_version(&self, package: &Path) -> Result<(), RecordError> {

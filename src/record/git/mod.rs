@@ -1,6 +1,7 @@
 //! What is asked of git: which commit a name means, its files, and whether a checkout has changed.
 
 mod checkout;
+mod large_files;
 mod range;
 mod repository;
 mod revision;
@@ -13,9 +14,9 @@ use std::path::Path;
 
 pub use checkout::{Checkout, OtherCommit};
 pub use range::{CommitRange, changed_files};
-pub use repository::{Repository, forget_repository};
+pub use repository::Repository;
 pub use revision::Revision;
-pub use shared::shared_files;
+pub use shared::SharedFiles;
 
 /// A file's path from the root of its repository. `None` if it is in none.
 pub fn path_in_repository(file: &Path) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::revision::{is_shallow, repository_of, resolve};
+use super::revision::{is_shallow, resolve};
 use super::{Repository, git};
 use crate::query::history::LoggedCommit;
 use crate::record::{Project, RecordError};
@@ -16,7 +16,7 @@ pub struct CommitRange {
 impl CommitRange {
     /// As in git, a side of `A..B` that is left out is `HEAD`.
     pub fn find(range: &str, project: &Project) -> Result<Self, RecordError> {
-        let repository = repository_of(project)?;
+        let repository = Repository::of(project)?;
         let sides = range.split_once("..").filter(|_| !range.contains("..."));
         let Some((start, end)) = sides else {
             return Err(RecordError::Git(format!(

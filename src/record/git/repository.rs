@@ -8,6 +8,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::record::{Project, RecordError};
+
 /// These say where a repository keeps its commits, so they also hold for its worktrees.
 const STORAGE_VARIABLES: [&str; 5] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -47,6 +49,15 @@ pub struct Repository {
 }
 
 impl Repository {
+    pub fn of(project: &Project) -> Result<Self, RecordError> {
+        Self::around(project.root()).map_err(|reason| {
+            RecordError::Git(format!(
+                "measuring another commit needs a git repository ({reason}); use `--save` and \
+                 `--baseline`"
+            ))
+        })
+    }
+
     /// The user's repository that has this folder in its work tree.
     pub fn around(folder: &Path) -> Result<Self, String> {
         let found = Self::discover(folder);
@@ -142,6 +153,11 @@ impl Repository {
         run(&mut git)
     }
 
+    pub fn tracks(&self, file: &Path) -> bool {
+        let list = ["--literal-pathspecs", "ls-files", "--error-unmatch"].map(Path::new);
+        self.git(list.into_iter().chain([file])).is_ok()
+    }
+
     /// A file's path from the top. `None` if it lies outside.
     pub fn path_of(&self, file: &Path) -> Option<PathBuf> {
         // The file itself may be a link, or be gone.
@@ -160,6 +176,8 @@ pub fn forget_repository(command: &mut Command) {
 fn command() -> Command {
     let mut git = Command::new("git");
     git.arg("--no-optional-locks").stdin(Stdio::null());
+    // `large_files` decides which files of Git LFS are wanted.
+    git.env("GIT_LFS_SKIP_SMUDGE", "1");
     for setting in SETTINGS {
         git.args(["-c", setting]);
     }

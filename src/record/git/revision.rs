@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Repository;
+use super::{Repository, SharedFiles};
 use crate::record::{Project, RecordError};
 
 /// A commit of the repository that holds a project.
@@ -11,12 +11,12 @@ pub struct Revision {
     pub name: String,
     pub commit: String,
     /// What the report must say about the choice.
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Revision {
     pub fn find(name: &str, project: &Project) -> Result<Self, RecordError> {
-        let repository = repository_of(project)?;
+        let repository = Repository::of(project)?;
         let commit = match name.split_once("...") {
             Some((left, right)) => merge_base(left, right, &repository)?,
             None => resolve(name, &repository)?,
@@ -24,9 +24,22 @@ impl Revision {
         let mut revision = Self {
             name: name.to_owned(),
             commit,
-            warning: None,
+            warnings: Vec::new(),
         };
-        revision.warning = revision.why_misleading(&repository);
+        revision
+            .warnings
+            .extend(revision.why_misleading(&repository));
+        revision
+            .warnings
+            .extend(SharedFiles::find(project)?.warning());
+        for path in project.path_dependencies() {
+            if !path.starts_with(&repository.top) {
+                revision.warnings.push(format!(
+                    "both sides take {} from outside the repository, so no change in it is judged",
+                    path.display()
+                ));
+            }
+        }
         Ok(revision)
     }
 
@@ -56,15 +69,6 @@ impl Revision {
             self.name.split("...").next().unwrap_or_default()
         ))
     }
-}
-
-pub(super) fn repository_of(project: &Project) -> Result<Repository, RecordError> {
-    Repository::around(project.root()).map_err(|reason| {
-        RecordError::Git(format!(
-            "measuring another commit needs a git repository ({reason}); use `--save` and \
-             `--baseline`"
-        ))
-    })
 }
 
 pub(super) fn resolve(name: &str, repository: &Repository) -> Result<String, RecordError> {

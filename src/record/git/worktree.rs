@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::Repository;
+use super::{Repository, large_files};
 use crate::record::RecordError;
 use crate::record::error::cannot;
 
@@ -76,40 +76,109 @@ impl Worktree {
         if own.git_folder == self.users.git_folder {
             return Err("it takes the new worktree for your own".to_owned());
         }
-        reset(own, &self.users, commit)
+        reset(own, &self.users, &self.users.top, commit)
     }
 }
 
 /// Only the files that differ are written, so cargo builds no more than it must.
-fn reset(own: &Repository, users: &Repository, commit: &str) -> Result<(), String> {
+///
+/// `users_top` is the same place in the user's checkout, and `users` the nearest repository to it.
+fn reset(
+    own: &Repository,
+    users: &Repository,
+    users_top: &Path,
+    commit: &str,
+) -> Result<(), String> {
     own.confirm_place()?;
     own.git(["checkout", "--quiet", "--detach", "--force", commit])?;
     own.git(["clean", "-ffdx"])?;
+    large_files::fetch(own, users_top)?;
 
     for entry in own.git(["ls-tree", "-r", "-z", commit])?.split('\0') {
-        if let Some(rest) = entry.strip_prefix(SUBMODULE)
-            && let Some((pinned, name)) = rest.split_once('\t')
-            && users.top.join(name).join(".git").exists()
-        {
-            let users_copy = Repository::discover(&users.top.join(name))?;
-            let submodule = fetch_submodule(&own.top.join(name), &users_copy, pinned)?;
-            reset(&submodule, &users_copy, pinned)?;
+        let Some((pinned, path)) = entry
+            .strip_prefix(SUBMODULE)
+            .and_then(|it| it.split_once('\t'))
+        else {
+            continue;
+        };
+        let users_path = users_top.join(path);
+        // The user builds without a submodule that they have not filled.
+        if fs::read_dir(&users_path).is_ok_and(|mut entries| entries.next().is_none()) {
+            continue;
         }
+        let users_copy = Repository::discover(&users_path).unwrap_or_else(|_| users.clone());
+        let mut sources = vec![users_copy.git_folder.display().to_string()];
+        sources.extend(remote_of_submodule(own, path));
+        let submodule = fetch_submodule(&own.top.join(path), &users_copy, &sources, pinned)?;
+        reset(&submodule, &users_copy, &users_path, pinned)?;
     }
     Ok(())
 }
 
-/// A submodule gets a repository of its own, so that nothing is written to the user's copy.
-fn fetch_submodule(top: &Path, users: &Repository, commit: &str) -> Result<Repository, String> {
+/// The address that `.gitmodules` gives.
+fn remote_of_submodule(parent: &Repository, path: &str) -> Option<String> {
+    let setting = |words: &[&str]| {
+        parent
+            .git([&["config", "--file=.gitmodules"], words].concat())
+            .ok()
+    };
+    let key = setting(&[
+        "--name-only",
+        "--fixed-value",
+        "--get-regexp",
+        r"\.path$",
+        path,
+    ])?;
+    let remote = setting(&[&format!("{}.url", key.strip_suffix(".path")?)])?;
+    if !remote.starts_with("../") {
+        return Some(remote);
+    }
+    let mut base = PathBuf::from(parent.git(["config", "remote.origin.url"]).ok()?);
+    let mut rest = remote.as_str();
+    while let Some(shorter) = rest.strip_prefix("../") {
+        base.pop();
+        rest = shorter;
+    }
+    Some(base.join(rest).display().to_string())
+}
+
+/// A submodule gets a repository of its own, so that nothing is written to the user's copy. That
+/// copy lacks the commit if it is shallow, and its settings have any password for the other sources.
+fn fetch_submodule(
+    top: &Path,
+    users: &Repository,
+    sources: &[String],
+    commit: &str,
+) -> Result<Repository, String> {
     if top.canonicalize().ok().as_deref() != Some(top) {
         return Err(format!("{} is no plain folder", top.display()));
     }
     let own = Repository::new(&top.join(".git"), top);
     own.git(["init", "--quiet", "--template="])?;
     own.confirm_place()?;
-    let fetch = ["fetch", "--depth=1", "--no-tags", "--"].map(OsStr::new);
-    own.git([&fetch[..], &[users.git_folder.as_os_str(), commit.as_ref()]].concat())?;
-    Ok(own)
+    let users_remote = users.git(["config", "remote.origin.url"]);
+    let settings = format!("include.path={}/config", users.git_folder.display());
+    for source in sources.iter().chain(&users_remote) {
+        let fetch = [
+            "fetch",
+            "--depth=1",
+            "--no-tags",
+            "--no-recurse-submodules",
+            "--",
+            source,
+            commit,
+        ];
+        if own.git([&["-c", &settings][..], &fetch].concat()).is_ok() {
+            // Git LFS and submodules further down look there.
+            own.git(["config", "remote.origin.url", source])?;
+            return Ok(own);
+        }
+    }
+    Err(format!(
+        "neither your copy of its submodule `{}` nor that submodule's remote has commit {commit:.7}; \
+         fetch it into your copy",
+        top.file_name().unwrap_or_default().display()
+    ))
 }
 
 impl Drop for Worktree {

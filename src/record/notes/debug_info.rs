@@ -12,13 +12,14 @@ use crate::source::executable::Executable;
 use crate::source::finder;
 use crate::source::paths::{Origin, classify};
 
+use crate::record::build::launch::Build;
 use crate::record::{Settings, Tool};
 
 /// Traces the addresses that ran to their inline frames. Where it cannot, `recording` says why.
 pub fn resolve(
     executable: &Executable,
     symbolizer: &Symbolizer,
-    is_built: bool,
+    build: Option<&Build>,
     settings: &Settings,
     profile: &Arc<Profile>,
     recording: &mut Recording,
@@ -34,8 +35,16 @@ pub fn resolve(
         return DebugInfo::default();
     }
 
-    let Some(resolved) = symbolizer.resolve(profile, settings.jumps) else {
-        let remedy = if is_built {
+    let resolved = symbolizer.resolve(profile, settings.jumps);
+    if build.is_some_and(Build::has_debug_info_off) {
+        recording.warn(Warning::notice(
+            "your flags for rustc have `-Cdebuginfo=0`, so your lines are missing; remove it from \
+             RUSTFLAGS or from cargo's configuration",
+        ));
+        return resolved.map(|resolved| resolved.debug).unwrap_or_default();
+    }
+    let Some(resolved) = resolved else {
+        let remedy = if build.is_some() {
             "check RUSTFLAGS for `-C strip`"
         } else {
             "build it with `debug = 1` and `strip = false`"

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use crate::profile::{Meta, Recording, Warning, meta_key};
+use crate::record::build::config::disguise;
 use crate::record::git::git;
 use crate::source::finder;
 
@@ -65,8 +66,7 @@ pub fn build_variables() -> Vec<String> {
     found
 }
 
-/// Enough to tell that two runs had other variables. A value may be a secret, so all that is kept
-/// of it is a checksum too short to give it away.
+/// Enough to tell that two runs had other variables.
 pub fn fingerprint(variables: &[(String, String)]) -> String {
     let last_values: BTreeMap<&String, &String> = variables
         .iter()
@@ -74,8 +74,7 @@ pub fn fingerprint(variables: &[(String, String)]) -> String {
         .collect();
     let mut words = Vec::new();
     for (name, value) in last_values {
-        let checksum = crc32fast::hash(value.as_bytes()) as u16;
-        words.push(format!("{name}#{checksum:04x}"));
+        words.push(format!("{name}{}", disguise(value)));
     }
     words.join(" ")
 }

@@ -1,6 +1,6 @@
 //! The environment that the program runs in.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -213,14 +213,12 @@ fn fixed_variables(given: &Variables, build: Option<&Build>) -> Variables {
 /// Cargo added a variable if its value is not the one in this process. That cannot show where the
 /// shell has the same value, so the names that cargo is known to set are kept too.
 fn added_by_cargo(given: &Variables, build: &Build) -> Variables {
-    let configured = configured_names();
     let mut added = Variables::new();
     for (key, value) in given {
         let is_new = env::var_os(key).as_ref() != Some(value);
         let is_known = key == "CARGO"
             || starts_with_any(key, &FROM_CARGO)
-            || build.script_variables.contains(key)
-            || configured.contains(key);
+            || build.set_variables.contains(key);
         if is_known || (is_new && !starts_with_any(key, &FOR_THE_TOOLS)) {
             added.insert(key.clone(), value.clone());
         }
@@ -235,15 +233,6 @@ fn added_by_cargo(given: &Variables, build: &Build) -> Variables {
 fn starts_with_any(key: &OsStr, prefixes: &[&str]) -> bool {
     let key = key.to_string_lossy();
     prefixes.iter().any(|prefix| key.starts_with(prefix))
-}
-
-/// The names in the `[env]` table, which cargo has no command to list. They matter only where the
-/// shell sets the same variable, so a configuration that cannot be read here is no error.
-fn configured_names() -> BTreeSet<OsString> {
-    match cargo_config2::de::Config::load() {
-        Ok(config) => config.env.into_keys().map(OsString::from).collect(),
-        Err(_) => BTreeSet::new(),
-    }
 }
 
 /// The folders that a program with shared libraries from its build needs. Cargo puts them first:

@@ -92,6 +92,7 @@ impl Recorder {
             tool: Some(settings.tool.name().to_owned()),
             toolchain: build.and_then(|_| executable.rustc_version()),
             build_settings: build.map(|build| build.settings.clone()),
+            configuration: build.map(|build| build.configuration.clone()),
             valgrind: Some(valgrind.version.clone()),
             target: Some(launch.target.to_string()),
             profile: build.map(|build| build.base_profile.clone()),
@@ -161,11 +162,6 @@ impl Recorder {
 
     pub fn records_stacks_unasked(&self) -> bool {
         self.settings.records_stacks_unasked(self.is_built())
-    }
-
-    /// Whether cargo built the target as a test or a benchmark.
-    pub fn is_test(&self) -> bool {
-        self.launch.is_test
     }
 
     pub(super) fn executable(&self) -> &Executable {

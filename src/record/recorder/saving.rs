@@ -196,7 +196,7 @@ impl Recorder {
     ) -> Result<(), RecordError> {
         match Failure::of(&finished.exit, &finished.outputs.launched.messages()) {
             Some(failure) if recording.benchmark.is_some() => {
-                return Err(RecordError::BenchmarkFailed(failure.cause));
+                return Err(RecordError::BenchmarkFailed(failure.explain("")));
             }
             Some(failure) => recording.warnings.insert(0, failure.into_warning()),
             None => finished.scope.check(&self.settings, profile)?,
@@ -271,9 +271,13 @@ impl Recorder {
             launch,
             ..
         } = self;
-        let is_built = launch.build.is_some();
         let mut debug = debug_info::resolve(
-            executable, symbolizer, is_built, settings, profile, recording,
+            executable,
+            symbolizer,
+            launch.build.as_ref(),
+            settings,
+            profile,
+            recording,
         );
 
         if let Some(build) = &launch.build {

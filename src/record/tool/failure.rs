@@ -19,7 +19,7 @@ pub fn status(exit: &Exit) -> String {
 
 /// Why a run that left a profile did not succeed.
 pub struct Failure {
-    pub cause: String,
+    cause: String,
     advice: Option<&'static str>,
 }
 
@@ -53,17 +53,18 @@ impl Failure {
         Some(Self { cause, advice })
     }
 
-    pub fn into_warning(self) -> Warning {
-        let mut message = format!(
-            "{}; this report covers only what ran until then",
-            self.cause
-        );
-        if let Some(advice) = self.advice {
-            message += &format!(". {advice}");
+    /// The cause, then `consequence`, and then any advice.
+    pub fn explain(self, consequence: &str) -> String {
+        match self.advice {
+            Some(advice) => format!("{}{consequence}. {advice}", self.cause),
+            None => self.cause + consequence,
         }
+    }
+
+    pub fn into_warning(self) -> Warning {
         Warning {
             kind: WarningKind::Failed,
-            message,
+            message: self.explain("; this report covers only what ran until then"),
         }
     }
 }

@@ -1,6 +1,9 @@
 //! How to measure, and valgrind's options for it. Its defaults vary by version, so all are stated.
 
-use crate::profile::RunOption;
+use crate::profile::{
+    ALLOCATIONS, INSTRUCTIONS, RunOption, needs_branch_sim, needs_cache_sim, needs_dhat,
+};
+use crate::record::RecordError;
 
 /// The depth of a bare `--stacks`, and of benchmarks. It reaches `main` from most optimised code.
 pub const DEFAULT_STACK_DEPTH: u32 = 16;
@@ -83,6 +86,35 @@ impl Settings {
             neutral_paths: true,
             ..Self::default()
         }
+    }
+
+    /// Turns on any simulation that an event needs, or fails if the tool cannot count it.
+    pub fn count_event(&mut self, event: &str) -> Result<(), RecordError> {
+        let is = |name: &str| event.eq_ignore_ascii_case(name);
+        let is_simulated = needs_cache_sim(event) || needs_branch_sim(event);
+        let (is_counted, examples) = match self.tool {
+            Tool::Callgrind => (
+                is(INSTRUCTIONS) || is(ALLOCATIONS) || is_simulated,
+                "`Ir`, `allocations`, or a cache event such as `L1m` or `CEst`",
+            ),
+            Tool::Cachegrind => (
+                is(INSTRUCTIONS) || is_simulated,
+                "`Ir`, or a cache event such as `L1m` or `CEst`",
+            ),
+            Tool::Dhat => (needs_dhat(event), "`Bytes`, `Blocks`, `Peak` or `Leaked`"),
+        };
+        // The user's own options for valgrind may add events.
+        if !is_counted && self.extra.is_empty() {
+            let (tool, event) = (self.tool.name(), event.to_owned());
+            return Err(RecordError::NoSuchEvent {
+                tool,
+                event,
+                examples,
+            });
+        }
+        self.cache_sim |= needs_cache_sim(event);
+        self.branch_sim |= needs_branch_sim(event);
+        Ok(())
     }
 
     /// How many callers to record for each function. `is_built` says that cargo built the program.

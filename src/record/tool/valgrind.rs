@@ -10,6 +10,8 @@ use crate::record::{RecordError, Tool};
 /// Memcheck's options in `VALGRIND_OPTS` or a `.valgrindrc` would stop the profiling tools.
 const IGNORE_USER_DEFAULTS: &str = "--command-line-only=yes";
 
+/// The oldest that the tests run on.
+const OLDEST_VERSION: [u32; 2] = [3, 19];
 /// Valgrind's own default is 500. This many cost about 20 ms at start.
 const MOST_THREADS: u32 = 4096;
 /// Valgrind gives the main thread no more than this, whatever the limit of the shell.
@@ -32,8 +34,15 @@ impl Valgrind {
             }
             None => which::which("valgrind").map_err(|_| RecordError::NoValgrind)?,
         };
+        let version = ask_version(&path)?;
+        let numbers = version
+            .split('.')
+            .map_while(|number| number.parse::<u32>().ok());
+        if numbers.lt(OLDEST_VERSION) {
+            return Err(RecordError::OldValgrind(version));
+        }
         Ok(Self {
-            version: ask_version(&path)?,
+            version,
             // The program may run in another folder than this one.
             path: std::path::absolute(&path).unwrap_or(path),
         })

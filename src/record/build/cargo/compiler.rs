@@ -11,10 +11,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, io};
 
-use cargo_config2::Walk;
-use cargo_config2::de::{Config, Definition};
+use crate::record::build::config::Config;
 
 const WRAPPER_VARIABLE: &str = "RUSTC_WRAPPER";
 /// The user's own wrapper, which this one goes on to. It is empty if there is none.
@@ -22,43 +21,26 @@ const NEXT_WRAPPER_VARIABLE: &str = "_CARGO_PROFILER_WRAPPER";
 /// Rustc's own `-Zmerge-functions` needs `RUSTC_BOOTSTRAP`, which also changes the mangling.
 const KEEP_APART: &str = "-Cllvm-args=-opt-disable=mergefunc";
 
-/// Makes this program the wrapper, unless that might displace one of the user's.
-pub fn install(cargo: &mut Command) -> io::Result<()> {
-    if let Some(next) = users_wrapper(&env::current_dir()?) {
-        cargo
-            .env(WRAPPER_VARIABLE, env::current_exe()?)
-            .env(NEXT_WRAPPER_VARIABLE, next);
-    }
+/// Makes this program the wrapper, in front of any of the user's.
+pub fn install(cargo: &mut Command, config: &Config) -> io::Result<()> {
+    let next = users_wrapper(config, &env::current_dir()?);
+    cargo
+        .env(WRAPPER_VARIABLE, env::current_exe()?)
+        .env(NEXT_WRAPPER_VARIABLE, next);
     Ok(())
 }
 
-/// An empty path if the user has no wrapper, and `None` if that cannot be known. Cargo has no
-/// command that tells this setting, so it is the one that must be read from its files.
-fn users_wrapper(folder: &Path) -> Option<PathBuf> {
+/// An empty path if the user has none.
+fn users_wrapper(config: &Config, folder: &Path) -> PathBuf {
     for variable in [WRAPPER_VARIABLE, "CARGO_BUILD_RUSTC_WRAPPER"] {
         if let Some(program) = env::var_os(variable) {
-            return Some(program_path(program.into(), folder));
+            return program_path(program.into(), folder);
         }
     }
-
-    if Walk::new(folder).any(|file| includes_another(&file)) {
-        return None;
+    match config.text("build.rustc-wrapper") {
+        Some((program, folder)) => program_path(program.into(), folder),
+        None => PathBuf::new(),
     }
-    let Some(setting) = Config::load_with_cwd(folder).ok()?.build.rustc_wrapper else {
-        return Some(PathBuf::new());
-    };
-    let Some(Definition::Path(file)) = &setting.definition else {
-        return None;
-    };
-    Some(program_path(setting.val.into(), file.parent()?.parent()?))
-}
-
-/// Whether a configuration has an `include`, which [`Config`] does not follow.
-fn includes_another(file: &Path) -> bool {
-    let text = fs::read_to_string(file).unwrap_or_default();
-    text.lines()
-        .map(|line| line.trim_start_matches([' ', '\t', '[', '"', '\'']))
-        .any(|line| line.starts_with("include"))
 }
 
 /// As in cargo, a bare name is looked for on `PATH`, and any other is relative to `folder`.

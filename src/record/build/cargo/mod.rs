@@ -9,15 +9,17 @@ mod runner;
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use cargo_metadata::{Artifact, BuildScript, Message};
 
-use super::head_start;
+use super::config::Config;
 use super::launch::{Build, Launch, Process};
+use super::project::users_cargo;
+use super::{freshness, head_start};
 use crate::record::error::cannot;
-use crate::record::git::forget_repository;
+use crate::record::git::OtherCommit;
 use crate::record::notes::metadata;
 use crate::record::{Project, RecordError, Target};
 use crate::store::TargetName;
@@ -47,24 +49,22 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
     check_profile(target)?;
     // A derived profile builds into its own folder, and leaves the user's builds as they are.
     let profile = format!("profiler-{}", target.base_profile());
-    let mut cargo = build_command(target, &profile)?;
-    let mut build_folder = project.build_folder();
-    if let Some(other) = &target.other_commit {
-        // A build script may well run git.
-        forget_repository(&mut cargo);
-        // In the user's build folder, cargo would later take the baseline's build for theirs.
-        if build_folder != project.target_folder() {
-            let folder = serde_json::Value::from(other.target_folder.to_string_lossy());
-            cargo.arg(format!("--config=build.build-dir={folder}"));
-        }
-        build_folder = &other.target_folder;
-        for place in ["", target.triple.as_deref().unwrap_or_default()] {
-            let [from, to] = [&other.users_build_folder, build_folder]
-                .map(|it: &Path| it.join(place).join(&profile));
-            // If this fails, cargo compiles them.
-            let _ = head_start::give(&from, &to, project);
-        }
+    let here = env::current_dir().map_err(cannot("find the current folder"))?;
+    let folder = target
+        .other_commit
+        .as_ref()
+        .map_or(&here, |other| &other.folder);
+    let config = Config::read(folder, project.root());
+    let configuration = config.that_matter_to(target.base_profile());
+    let mut cargo = build_command(target, &profile, &config)?;
+    // In the user's build folder, cargo would later take the baseline's build for theirs.
+    if let Some(other) = &target.other_commit
+        && project.build_folder() != project.target_folder()
+    {
+        let folder = serde_json::Value::from(other.target_folder.to_string_lossy());
+        cargo.arg(format!("--config=build.build-dir={folder}"));
     }
+    prepare_folders(target, project, &profile, &config)?;
     let is_quiet = target.other_commit.as_ref().is_some_and(|it| it.is_quiet);
     if is_quiet {
         cargo.arg("--color=never").stderr(Stdio::piped());
@@ -90,6 +90,11 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
     for mut process in messages.launches.iter().cloned() {
         restore_variables(&mut process, &cargo);
         let artifact = messages.artifact_of(&process)?;
+        // The paths among a program's arguments start from where the user is.
+        if target.other_commit.is_some() && target.is_run_in_place() {
+            process.command[0] = process.program().into();
+            process.folder = here.clone().into();
+        }
         launches.push(Launch {
             process,
             target: describe(artifact, project),
@@ -102,13 +107,45 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
                 settings: settings(artifact, target),
                 package: project.package_name(&artifact.package_id).to_owned(),
                 cargo_target: artifact.target.clone(),
-                script_variables: messages.script_variables(),
+                configuration: configuration.clone(),
+                set_variables: messages
+                    .script_variables()
+                    .chain(config.variables().map(Into::into))
+                    .collect(),
                 member_crates: project.member_crates(),
                 local_packages: local_packages.clone(),
             }),
         });
     }
     Ok(launches)
+}
+
+/// Readies the folders that cargo will build in: the host's, and that of any other triple.
+fn prepare_folders(
+    target: &Target,
+    project: &Project,
+    profile: &str,
+    config: &Config,
+) -> Result<(), RecordError> {
+    let configured = config
+        .text("build.target")
+        .map(|(triple, _)| triple.to_owned());
+    let triple = target
+        .triple
+        .clone()
+        .or(env::var("CARGO_BUILD_TARGET").ok())
+        .or(configured);
+    for place in [String::new()].into_iter().chain(triple) {
+        let place = PathBuf::from(place).join(profile);
+        let mut folder = project.build_folder().join(&place);
+        if let Some(other) = &target.other_commit {
+            folder = other.target_folder.join(&place);
+            // If this fails, cargo compiles the dependencies.
+            let _ = head_start::give(&other.users_build_folder.join(place), &folder, project);
+        }
+        freshness::ensure(&folder, project).map_err(cannot(format!("use {}", folder.display())))?;
+    }
+    Ok(())
 }
 
 fn quiet_failure(messages: &str) -> RecordError {
@@ -133,10 +170,11 @@ pub fn ask_rustc(option: &str) -> String {
     }
 }
 
-fn cargo() -> Command {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.stdin(Stdio::null());
-    cargo
+fn cargo(target: &Target) -> Command {
+    target
+        .other_commit
+        .as_ref()
+        .map_or_else(users_cargo, OtherCommit::cargo)
 }
 
 /// Fails if the user's profile does not exist. The build would fail too, but would blame the
@@ -148,7 +186,7 @@ fn check_profile(target: &Target) -> Result<(), RecordError> {
     }
 
     // This is the one command that looks a profile up and changes nothing.
-    let mut cargo = cargo();
+    let mut cargo = cargo(target);
     cargo.args(["clean", "--dry-run", "--color=never", "--profile", profile]);
     if let Some(manifest) = &target.manifest {
         cargo.arg("--manifest-path").arg(manifest);
@@ -164,8 +202,8 @@ fn check_profile(target: &Target) -> Result<(), RecordError> {
     }
 }
 
-fn build_command(target: &Target, profile: &str) -> Result<Command, RecordError> {
-    let mut cargo = cargo();
+fn build_command(target: &Target, profile: &str, config: &Config) -> Result<Command, RecordError> {
+    let mut cargo = cargo(target);
     target.add_arguments(&mut cargo);
     cargo
         .arg("--message-format=json-render-diagnostics")
@@ -180,7 +218,7 @@ fn build_command(target: &Target, profile: &str) -> Result<Command, RecordError>
 
     let action = "find cargo-profiler's own path";
     runner::install(&mut cargo, target.triple.as_deref()).map_err(cannot(action))?;
-    compiler::install(&mut cargo).map_err(cannot(action))?;
+    compiler::install(&mut cargo, config).map_err(cannot(action))?;
     Ok(cargo)
 }
 
@@ -220,9 +258,9 @@ impl Messages {
     }
 
     /// The variables that build scripts set with `rustc-env`.
-    fn script_variables(&self) -> BTreeSet<OsString> {
+    fn script_variables(&self) -> impl Iterator<Item = OsString> {
         let variables = self.scripts.iter().flat_map(|script| &script.env);
-        variables.map(|(key, _)| key.into()).collect()
+        variables.map(|(key, _)| key.into())
     }
 
     fn local_packages(&self) -> BTreeSet<PathBuf> {
