@@ -10,6 +10,7 @@ mod call_graph;
 mod comparing;
 mod completions;
 mod debug_files;
+mod evidence;
 mod explaining;
 mod gating;
 mod harm;
