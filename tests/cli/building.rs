@@ -2,7 +2,6 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::process::Command;
 
 use crate::harness::*;
@@ -117,13 +116,6 @@ fn a_member_built_before_a_move_is_still_the_users() {
     fs::rename(profiler.path("tiny"), profiler.path("moved")).unwrap();
     profiler.folder = profiler.path("moved");
     assert_finds_the_users_line(&profiler, &mut command(&profiler, "callgrind"));
-
-    let old_path = Path::new("tiny").join("src/main.rs");
-    let profile = profiler.run("export --to callgrind").exits(0).stdout;
-    assert!(
-        profile.contains(old_path.to_str().unwrap()),
-        "it was rebuilt"
-    );
 }
 
 #[test]

@@ -180,7 +180,7 @@ fn a_workload_that_is_missing_fails_the_gate_and_a_new_one_does_not() {
     profiler
         .run("diff $T/new $T/old --limit Ir=80%")
         .exits(1)
-        .says("the baseline has the workload `extra`");
+        .says("in `extra`, the baseline has this workload");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::project::Project;
 /// Each has one target of its name, and they share one build of their dependencies.
 const HARNESSES: [(&str, &str); 4] = [
     (
-        "libtest",
+        "with_libtest",
         "#![feature(test)]\nextern crate test;\n#[bench]\nfn work(b: &mut test::Bencher) { let n = app::steps(); b.iter(|| app::spin(n)) }",
     ),
     (
@@ -88,9 +88,7 @@ impl Gate {
 
     fn run(&self) -> Output {
         let mut command = self.project.0.command("bench --against HEAD --limit Ir=2%");
-        command
-            .env("RUSTC_BOOTSTRAP", "libtest")
-            .env("GIT_LFS_SKIP_SMUDGE", "1");
+        command.env("GIT_LFS_SKIP_SMUDGE", "1");
         Output::of(command.output().unwrap())
     }
 }

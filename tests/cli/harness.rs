@@ -130,6 +130,8 @@ impl Profiler {
         command
             .env("CARGO_PROFILER_STORE", self.path("store"))
             .env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
+        // Some dependencies are built again whenever this changes.
+        command.env("RUSTC_BOOTSTRAP", "with_libtest");
         for variable in [
             "NO_COLOR",
             "CLICOLOR",

@@ -76,9 +76,7 @@ fn divan_runs_one_iteration_on_one_thread() {
 #[test]
 fn libtest_gives_its_benchmarks_and_on_request_its_tests() {
     let profiler = Profiler::in_project("suite");
-    let mut command = profiler.command("bench --bench with_libtest --lib --format json");
-    command.env("RUSTC_BOOTSTRAP", "with_libtest");
-    let suite = Output::of(command.output().unwrap()).exits(0).json();
+    let suite = profiler.json("bench --bench with_libtest --lib");
     assert_eq!(names(&suite), ["spins", "clock", "spins", "thread"]);
     assert_eq!(
         function(&profiler, row(&suite, "thread"), "suite::spin").1,

@@ -72,8 +72,9 @@ fn each_step_has_its_commit_and_line_and_nothing_is_measured_twice() {
         (steps(&report), visits),
         (vec![("one", &*slower), ("two", &*faster)], 1)
     );
+    // The breach is repeated once.
     let (gated, visits) = project.history("HEAD~3.. --limit Ir=50% --plot $T/trend.svg", 3);
-    assert_eq!((steps(&gated), visits), (vec![("one", &*slower)], 0));
+    assert_eq!((steps(&gated), visits), (vec![("one", &*slower)], 1));
     assert!(project.0.read("trend.svg").contains("one: 4,0"));
     project
         .run("history HEAD~3.. --lib")

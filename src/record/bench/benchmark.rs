@@ -168,7 +168,7 @@ impl Plan {
             }
             Mode::Paced(pace) if pace.is_test && self.request.iteration == Iteration::Steady => {
                 let mut later = pace.timekeeping.clone();
-                later.nanoseconds = (later.nanoseconds as f64 * (1.0 - made.lazy_share)) as u64;
+                later.nanoseconds -= made.lazy_nanoseconds;
                 (!later.is_too_slow_to_repeat()).then_some(Suspicion::OnlyFirstIterationIsSlow)
             }
             Mode::Whole | Mode::Test if made.reads_the_clock => Some(Suspicion::ReadsTheClock),

@@ -15,8 +15,11 @@ static FILLER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
-/// The share of the first event that was spent on that, from 0 to 1.
-pub fn share(profile: Arc<Profile>) -> f64 {
+/// Code that does not wait takes less than this for an instruction.
+const NANOSECONDS_PER_INSTRUCTION: i64 = 5;
+
+/// How much of the time of a first iteration went on that.
+pub fn time_of_filling(profile: Arc<Profile>, nanoseconds: u64) -> u64 {
     let event = profile.events.column(0);
     let total = profile.total(&event);
     let analysis = Analysis::new(profile, &Owned::default(), Siblings::Joined);
@@ -27,5 +30,9 @@ pub fn share(profile: Arc<Profile>) -> f64 {
             most = most.max(analysis.inclusive_cost(function).of(&event).value);
         }
     }
-    most as f64 / total.max(1) as f64
+    let share = most as f64 / total.max(1) as f64;
+    let at_most = most
+        .saturating_mul(NANOSECONDS_PER_INSTRUCTION)
+        .unsigned_abs();
+    at_most.min((share * nanoseconds as f64) as u64)
 }

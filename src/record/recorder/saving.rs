@@ -31,8 +31,8 @@ pub struct Made {
     pub record: Record,
     /// The counted part of the program asked for the time.
     pub reads_the_clock: bool,
-    /// The share of the cost that went on filling a `LazyLock` or the like, from 0 to 1.
-    pub lazy_share: f64,
+    /// How long it took to fill a `LazyLock` or the like, in a benchmark that was too slow to repeat.
+    pub lazy_nanoseconds: u64,
 }
 
 impl Recorder {
@@ -131,10 +131,11 @@ impl Recorder {
         Ok(Made {
             record,
             reads_the_clock: scope::reads_the_clock(&profile),
-            lazy_share: if iteration == Some(Iteration::First) {
-                lazy::share(profile)
-            } else {
-                0.0
+            lazy_nanoseconds: match invocation.mode.pace() {
+                Some(pace) if pace.is_test => {
+                    lazy::time_of_filling(profile, pace.timekeeping.nanoseconds)
+                }
+                _ => 0,
             },
         })
     }

@@ -1,8 +1,7 @@
 //! The table of a suite, with one row for each benchmark.
 
 use std::cmp::Reverse;
-
-use indexmap::IndexSet;
+use std::collections::BTreeSet;
 
 use crate::analysis::timing::Timing;
 use crate::layout::table::TableBuilder;
@@ -79,7 +78,7 @@ impl<'a> Line<'a> {
             .breaches
             .iter()
             .filter(|breach| breach.case == row.index);
-        let limits: IndexSet<&str> = breaches.map(|breach| breach.limit.as_str()).collect();
+        let limits: BTreeSet<&str> = breaches.map(|breach| breach.limit.as_str()).collect();
         let over = format!("over {}", Vec::from_iter(limits).join(", "));
         let (last, tone) = match judged.map(|case| &case.outcome) {
             Some(Outcome::Over) => (Some(over.as_str()), Tone::Bad),
