@@ -1,5 +1,7 @@
 //! How numbers are written, in tables and in sentences alike.
 
+use std::fmt;
+
 /// Writes `1234567` as `1,234,567`.
 pub fn separated(value: impl Into<i128>) -> String {
     let value: i128 = value.into();
@@ -59,6 +61,44 @@ pub fn decimal(value: f64) -> String {
         format!("{value:.1}")
     } else {
         separated(value.round() as i128)
+    }
+}
+
+/// What one iteration of a batch costs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mean {
+    pub sum: i64,
+    pub batch: u32,
+}
+
+impl Mean {
+    pub fn rounded(self) -> i64 {
+        let batch = i64::from(self.batch);
+        self.sum.div_euclid(batch) + i64::from(2 * self.sum.rem_euclid(batch) >= batch)
+    }
+
+    pub fn value(self) -> f64 {
+        self.sum as f64 / f64::from(self.batch)
+    }
+
+    /// Whether rounding would hide much of it.
+    pub fn needs_decimals(self) -> bool {
+        self.sum % i64::from(self.batch) != 0 && self.value().abs() < 10.0
+    }
+
+    /// What this many iterations cost. It is a multiple of the batch.
+    pub fn times(self, iterations: u32) -> i64 {
+        self.sum.saturating_mul((iterations / self.batch).into())
+    }
+}
+
+/// Displays as `4,412`, or as `0.004`.
+impl fmt::Display for Mean {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.needs_decimals() {
+            return write!(f, "{:.3}", self.value());
+        }
+        f.write_str(&separated(self.rounded()))
     }
 }
 

@@ -13,6 +13,7 @@ mod heap;
 mod socket;
 #[path = "../shared/protocol.rs"]
 mod protocol;
+mod server;
 mod stopwatch;
 
 use core::ffi::{c_char, c_int, c_long, c_void};

@@ -4,6 +4,12 @@
 /// Names the socket on which the recorder listens.
 pub const SOCKET_VARIABLE: &core::ffi::CStr = c"_CARGO_PROFILER_PACER";
 
+/// If it is set, the process serves requests for runs. Each request is its arguments, every one ended
+/// by a NUL, and is filled up with more of those. The answer is a process id, and later its status.
+pub const SERVER_VARIABLE: &core::ffi::CStr = c"_CARGO_PROFILER_SERVER";
+pub const REQUEST_BYTES: usize = 16 << 10;
+pub const MOST_ARGUMENTS: usize = 16;
+
 /// The id of the process's parent, the clock's id, two times, and four return addresses.
 ///
 /// The first time is the sum of the regions that have ended since the last question. The second is

@@ -9,7 +9,7 @@ use std::ops::{AddAssign, SubAssign};
 use ndarray::ArrayView1;
 use smallvec::SmallVec;
 
-use crate::notation::Unit;
+use crate::notation::{Mean, Unit};
 use crate::profile::{Measure, Profile, add_costs, dhat_event};
 
 /// A count, and whether it is exact.
@@ -119,6 +119,13 @@ impl Costs {
         self.make_room(column + 1);
         self.values[column] = self.values[column].saturating_add(figure.value);
         self.estimated |= figure.estimated;
+    }
+
+    /// Turns the sums over a batch into what one iteration costs.
+    pub fn divide(&mut self, batch: u32) {
+        for value in &mut self.values {
+            *value = Mean { sum: *value, batch }.rounded();
+        }
     }
 
     /// Raises each event to what `least` has.

@@ -23,6 +23,7 @@ pub mod heap;
 mod overlap;
 pub mod select;
 pub mod stacks;
+pub mod syscalls;
 #[cfg(test)]
 pub mod tests;
 pub mod timing;

@@ -78,7 +78,9 @@ impl Opened {
                 old = Some(open(run, index, Self::BASELINE_DETAIL)?);
             }
         }
-        Ok(Self::profile(open(run, index, Self::DETAIL)?, old))
+        let mut new = open(run, index, Self::DETAIL)?;
+        new.align(old.as_mut())?;
+        Ok(Self::profile(new, old))
     }
 }
 

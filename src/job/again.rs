@@ -4,7 +4,7 @@ use super::measurer::Measurer;
 use crate::notation::separated;
 use crate::profile::{INSTRUCTIONS, Warning, WarningKind};
 use crate::query::gate::{Results, TIME, Verdict};
-use crate::record::bench::{Counted, Failure, Suspicion, Way};
+use crate::record::bench::{Counted, Failure, Suspicion, Task, Way};
 use crate::store::Record;
 use std::fs;
 use std::path::Path;
@@ -16,14 +16,15 @@ const HARMLESS_PERCENT: u64 = 2;
 /// Counts a benchmark, and runs it again for as long as its run gives a reason to.
 pub fn count<M: Measurer>(
     measurer: &M,
+    worker: &mut M::Worker,
     build: &M::Build,
-    index: usize,
+    task: Task,
     folder: &Path,
 ) -> Result<Record, Failure> {
-    let run = |way, folder: &Path| -> Result<Counted, Failure> {
+    let mut run = |way, folder: &Path| -> Result<Counted, Failure> {
         let _ = fs::remove_dir_all(folder);
         fs::create_dir(folder)?;
-        measurer.count(build, index, way, folder)
+        measurer.count(worker, build, Task { way, ..task }, folder)
     };
     let mut counted = run(Way::Usual, folder)?;
     // Each way leads only to the suspicions below it.
@@ -75,6 +76,14 @@ pub fn to_repeat(verdict: &Verdict) -> Vec<usize> {
     indexes.sort_unstable();
     indexes.dedup();
     indexes
+}
+
+/// The tasks that count some benchmarks as they have been counted.
+pub fn repeats(results: &Results, indexes: &[usize]) -> Vec<Task> {
+    indexes
+        .iter()
+        .map(|&index| Task::new(index, results.batch(index)))
+        .collect()
 }
 
 /// Notes with each of these benchmarks what `second` has counted for it.

@@ -7,8 +7,8 @@ use anyhow::{Result, bail};
 use super::measurer::{Built, Measurer};
 use super::progress::Progress;
 use crate::query::gate::Acceptance;
-use crate::record::bench::{Counted, Failure, Plan, Request, Rounds, Way};
-use crate::record::{Checkout, Interrupts, Manifest, Project, SharedFiles, Target};
+use crate::record::bench::{Counted, Failure, Plan, Request, Rounds, Task};
+use crate::record::{Checkout, Interrupts, Manifest, Project, SharedFiles, Target, Worker};
 use crate::store::Benchmark;
 
 pub struct Cargo<'a> {
@@ -128,6 +128,7 @@ impl<'a> Cargo<'a> {
 
 impl Measurer for Cargo<'_> {
     type Build = Plan;
+    type Worker = Worker;
 
     fn build(&mut self, commit: Option<&str>) -> Result<Built<Plan>> {
         let plan = match commit {
@@ -144,12 +145,12 @@ impl Measurer for Cargo<'_> {
 
     fn count(
         &self,
+        worker: &mut Worker,
         plan: &Plan,
-        index: usize,
-        way: Way,
+        task: Task,
         folder: &Path,
     ) -> Result<Counted, Failure> {
-        plan.count(index, way, folder, &self.interrupts)
+        plan.count(worker, task, folder, &self.interrupts)
     }
 
     fn time(

@@ -1,17 +1,19 @@
 //! Counts benchmarks side by side, and puts their runs together as a suite.
 
 use std::num::NonZero;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
 use anyhow::Result;
-use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
 use super::again;
 use super::measurer::{Built, Measurer};
 use super::progress::Progress;
-use crate::notation::counted;
+use crate::notation::{Mean, counted};
 use crate::profile::{Warning, WarningKind, meta_key};
 use crate::query::bench::OpenSuite;
-use crate::record::bench::Failure;
+use crate::record::bench::{Failure, Task};
 use crate::store::{Record, Staged, Store, benchmark_folder};
 
 pub struct Counter<'a> {
@@ -22,25 +24,25 @@ pub struct Counter<'a> {
 }
 
 impl Counter<'_> {
-    /// The suite has the benchmarks with these indexes, and is not saved yet.
+    /// The suite has the benchmarks of these tasks, and is not saved yet.
     pub fn count<M: Measurer>(
         &self,
         measurer: &M,
         built: &Built<M::Build>,
-        indexes: &[usize],
+        tasks: &[Task],
         verb: &str,
     ) -> Result<(Staged, OpenSuite)> {
         self.progress
-            .status(verb, &counted(indexes.len(), "benchmark"));
+            .status(verb, &counted(tasks.len(), "benchmark"));
         let staging = self.store.stage()?;
-        let tally = self.progress.measuring(indexes.len());
-        let count = |(place, &index): (usize, &usize)| {
-            let benchmark = &built.suite.benchmarks[index];
+        let tally = self.progress.measuring(tasks.len());
+        let count = |worker: &mut M::Worker, place: usize| {
+            let benchmark = &built.suite.benchmarks[tasks[place].index];
             tally.started(&benchmark.name);
             let folder = benchmark_folder(staging.path(), place);
             let result = match &benchmark.error {
                 Some(fault) => Err(Failure::without_output(fault)),
-                None => again::count(measurer, &built.build, index, &folder),
+                None => again::count(measurer, worker, &built.build, tasks[place], &folder),
             };
             match &result {
                 Err(failure) if measurer.check_interrupts().is_ok() => {
@@ -50,27 +52,56 @@ impl Counter<'_> {
             }
             result
         };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.get().min(indexes.len()));
-        let in_parallel = indexes.par_iter().enumerate().with_max_len(1);
-        let runs = pool.build()?.install(|| in_parallel.map(count).collect());
+        let runs = in_parallel(tasks.len(), self.jobs, count);
         drop(tally);
         measurer.check_interrupts()?;
 
-        let record = suite_of(&built.suite, indexes, runs);
+        let record = suite_of(&built.suite, tasks, runs);
         let staged = Staged { staging, record };
         let opened = OpenSuite::open(staged.found())?;
         Ok((staged, opened))
     }
 }
 
-fn suite_of(listed: &Record, indexes: &[usize], runs: Vec<Result<Record, Failure>>) -> Record {
+/// Each thread takes the next place that is left, and keeps its worker until there is none.
+fn in_parallel<W: Default, T: Send + Sync>(
+    places: usize,
+    threads: NonZero<usize>,
+    work: impl Fn(&mut W, usize) -> T + Sync,
+) -> Vec<T> {
+    let results = Vec::from_iter((0..places).map(|_| OnceLock::new()));
+    let next = AtomicUsize::new(0);
+    thread::scope(|scope| {
+        for _ in 0..threads.get().min(places) {
+            scope.spawn(|| {
+                let mut worker = W::default();
+                loop {
+                    let place = next.fetch_add(1, Ordering::Relaxed);
+                    let Some(result) = results.get(place) else {
+                        break;
+                    };
+                    result.get_or_init(|| work(&mut worker, place));
+                }
+            });
+        }
+    });
+    results
+        .into_iter()
+        .filter_map(OnceLock::into_inner)
+        .collect()
+}
+
+fn suite_of(listed: &Record, tasks: &[Task], runs: Vec<Result<Record, Failure>>) -> Record {
     let mut suite = Record::of_suite(Vec::new(), listed.targets.clone(), listed.recording.clone());
-    for (&index, run) in indexes.iter().zip(runs) {
-        let benchmark = suite.benchmarks.push_mut(listed.benchmarks[index].clone());
+    for (task, run) in tasks.iter().zip(runs) {
+        let benchmark = suite
+            .benchmarks
+            .push_mut(listed.benchmarks[task.index].clone());
         match run {
             Ok(run) => {
-                for (event, total) in run.totals {
-                    *suite.totals.entry(event).or_default() += total;
+                let batch = run.recording.iterations();
+                for (event, sum) in run.totals {
+                    *suite.totals.entry(event).or_default() += Mean { sum, batch }.rounded();
                 }
             }
             Err(Failure { cause, .. }) => {

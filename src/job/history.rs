@@ -12,6 +12,7 @@ use super::progress::Progress;
 use crate::query::gate::Results;
 use crate::query::history::{History, LoggedCommit, Point, Probe, Search};
 use crate::record::RecordError;
+use crate::record::bench::Task;
 use crate::store::{IndexEntry, IndexedBenchmark, Store};
 
 pub struct HistoryJob<'a> {
@@ -45,6 +46,8 @@ impl HistoryJob<'_> {
             search,
             acceptances,
         };
+
+        history.forget_other_batches();
 
         let mut times = Vec::new();
         while let Some(probe) = history.next_probe() {
@@ -104,15 +107,20 @@ impl HistoryJob<'_> {
         let mut entry = self.listed(built, &history.points[probe.point]);
         let needed = probe.needed_in(&entry, &history.search.renames);
         if !needed.is_empty() {
-            let (_, suite) = counter.count(measurer, built, &needed, "Profiling")?;
+            let task = |&index: &usize| {
+                Task::new(index, history.batch_of(&entry.benchmarks[index].benchmark))
+            };
+            let tasks = Vec::from_iter(needed.iter().map(task));
+            let (_, suite) = counter.count(measurer, built, &tasks, "Profiling")?;
             add_counts(&mut entry, &needed, &suite.results);
         }
         history.points[probe.point].entry = Some(entry.clone());
 
         let stepping = history.to_repeat(probe.point);
         if !stepping.is_empty() {
-            let (_, second) = counter.count(measurer, built, &stepping, "Repeating")?;
             let mut results = Results::indexed(&entry);
+            let tasks = again::repeats(&results, &stepping);
+            let (_, second) = counter.count(measurer, built, &tasks, "Repeating")?;
             again::note_repeats(&mut results, &stepping, &second.results);
             for index in stepping {
                 entry.benchmarks[index] = results.for_index(index);

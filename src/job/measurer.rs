@@ -5,21 +5,23 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::query::gate::Acceptance;
-use crate::record::bench::{Counted, Failure, Rounds, Way};
+use crate::record::bench::{Counted, Failure, Rounds, Task};
 use crate::store::Record;
 
 pub trait Measurer: Sync {
     type Build: Sync;
+    /// What a thread keeps from one run to the next.
+    type Worker: Default;
 
     /// Builds the benchmarks of a commit, or with none those of the user's own files.
     fn build(&mut self, commit: Option<&str>) -> Result<Built<Self::Build>>;
 
-    /// Runs the benchmark with this index once, and saves its run in `folder`.
+    /// Runs a benchmark once, and saves its run in `folder`.
     fn count(
         &self,
+        worker: &mut Self::Worker,
         build: &Self::Build,
-        index: usize,
-        way: Way,
+        task: Task,
         folder: &Path,
     ) -> Result<Counted, Failure>;
 

@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use super::baseline::Baseline;
 use super::progress::{Progress, open};
 use super::saving::{Done, save};
+use crate::analysis::syscalls;
 use crate::notation::{separated, signed_percent};
 use crate::profile::{Detail, Reading};
 use crate::query::gate::Gate;
@@ -17,6 +18,8 @@ use crate::store::{Run, RunName, Staged, Store};
 
 /// A packed profile of this size has about a hundred thousand chains of callers.
 const LARGE_RUN_BYTES: u64 = 5 << 20;
+/// Starting any program takes fewer.
+const MANY_SYSCALLS: i64 = 500;
 
 /// Which program is to be run and how, however often.
 pub struct Runnable {
@@ -129,6 +132,13 @@ impl ProgramJob<'_> {
             self.progress,
         )?;
         self.announce(&recorder, &run);
+        if let Some(count @ MANY_SYSCALLS..) = syscalls::count_if_dominant(new.analysis()) {
+            self.progress.hint(&format!(
+                "{} system calls likely take longer than all these instructions; \
+                 `cargo profiler report --mine --by line --sort syscalls` shows where they are made",
+                separated(count)
+            ));
+        }
         Ok(Done {
             run,
             old,

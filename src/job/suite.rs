@@ -14,8 +14,9 @@ use crate::analysis::groups::stable::Rename;
 use crate::notation::counted;
 use crate::profile::{Iteration, meta_key};
 use crate::query::bench::OpenSuite;
-use crate::query::gate::{Doubt, Judgement, Measurement, SuiteCases, SuiteLimits, TIME};
+use crate::query::gate::{Doubt, Judgement, Measurement, Results, SuiteCases, SuiteLimits, TIME};
 use crate::record::Revision;
+use crate::record::bench::Task;
 use crate::session::{Input, pairing};
 use crate::store::{PickedBy, RunName, Staged, Store};
 
@@ -41,7 +42,11 @@ impl SuiteJob<'_> {
         let built = measurer.build(None)?;
         // A baseline that cannot be had should not cost the time of a run, so it goes first.
         let mut old = self.baseline(&mut measurer, &built)?;
-        let (staged, mut new) = self.count_all(&measurer, &built)?;
+        let (staged, mut new) = self.count_all(
+            &measurer,
+            &built,
+            old.as_ref().map(|old| &old.suite.results),
+        )?;
         if self.is_timed {
             self.time(&measurer, &built, &mut new, old.as_mut())?;
         }
@@ -50,9 +55,12 @@ impl SuiteJob<'_> {
         let mut judgement = self.judge(&measurer, old_suite, &new);
         let breaching = judgement.as_ref().map(again::to_repeat).unwrap_or_default();
         if !breaching.is_empty() {
-            let (_, second) = self
-                .counter()
-                .count(&measurer, &built, &breaching, "Repeating")?;
+            let (_, second) = self.counter().count(
+                &measurer,
+                &built,
+                &again::repeats(&new.results, &breaching),
+                "Repeating",
+            )?;
             again::note_repeats(&mut new.results, &breaching, &second.results);
             judgement = self.judge(&measurer, old_suite, &new);
         }
@@ -91,13 +99,24 @@ impl SuiteJob<'_> {
         }
     }
 
+    /// Each benchmark gets the batch that it has in `old`.
     fn count_all<M: Measurer>(
         &self,
         measurer: &M,
         built: &Built<M::Build>,
+        old: Option<&Results>,
     ) -> Result<(Staged, OpenSuite)> {
-        let all = Vec::from_iter(0..built.suite.benchmarks.len());
-        self.counter().count(measurer, built, &all, "Profiling")
+        let earlier = old.map_or(&[][..], |old| &old.benchmarks);
+        let partners = pairing::pair(earlier, &built.suite.benchmarks, self.renames);
+        let mut tasks = Vec::new();
+        for (index, partner) in partners.into_iter().enumerate() {
+            tasks.push(Task::new(
+                index,
+                old.zip(partner)
+                    .and_then(|(old, partner)| old.batch(partner)),
+            ));
+        }
+        self.counter().count(measurer, built, &tasks, "Profiling")
     }
 
     fn baseline<M: Measurer>(
@@ -145,7 +164,7 @@ impl SuiteJob<'_> {
             }
             bail!("none of these benchmarks exists, so nothing can be compared");
         }
-        let (staged, suite) = self.count_all(measurer, &built)?;
+        let (staged, suite) = self.count_all(measurer, &built, None)?;
         let fresh = Some((built, staged));
         Ok(Old { suite, fresh })
     }

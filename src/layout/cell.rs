@@ -2,7 +2,7 @@
 
 use crate::analysis::timing::TimeChange;
 use crate::analysis::{Figure, Location};
-use crate::notation::Unit;
+use crate::notation::{Mean, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -39,6 +39,7 @@ pub enum Cell {
         new: Option<i64>,
         estimated: bool,
     },
+    Mean(Mean),
     /// In nanoseconds.
     Time(f64),
     TimeChange(TimeChange),
@@ -140,6 +141,7 @@ impl Cell {
             Self::LineNumber(_)
                 | Self::Unchanged
                 | Self::Time(_)
+                | Self::Mean(_)
                 | Self::TimeChange(_)
                 | Self::Count(_)
                 | Self::Share { .. }

@@ -89,6 +89,11 @@ impl Parser {
         }
     }
 
+    /// Has the files from now on count this many times.
+    pub fn set_weight(&mut self, weight: u32) {
+        self.builder.weight = (weight > 1).then_some(weight.into());
+    }
+
     pub fn detail(&self) -> Detail {
         self.builder.detail
     }

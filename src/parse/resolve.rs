@@ -254,6 +254,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn add_cost(&mut self, at: Position, counters: &[i64]) -> Result<(), Problem> {
+        self.headers.add_cost(counters);
+        let counters = &*self.weighted(counters);
         let site = self.site(at)?;
         let columns = &self.headers.columns;
         self.builder.add_cost(site, at.address, columns, counters)?;
@@ -261,8 +263,18 @@ impl<'a> Resolver<'a> {
             let instructions = &mut self.builder.instructions;
             instructions.add_cost(instruction, columns, counters)?;
         }
-        self.headers.add_cost(counters);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn weighted<'c>(&self, counters: &'c [i64]) -> Cow<'c, [i64]> {
+        match self.builder.weight {
+            None => Cow::Borrowed(counters),
+            Some(weight) => counters
+                .iter()
+                .map(|count| count.saturating_mul(weight).max(-i64::MAX))
+                .collect(),
+        }
     }
 
     fn add_call(
@@ -272,6 +284,8 @@ impl<'a> Resolver<'a> {
         target: u64,
         counters: &[i64],
     ) -> Result<(), Problem> {
+        let count = count.saturating_mul(self.builder.weight.unwrap_or(1));
+        let counters = &*self.weighted(counters);
         let site = self.site(at)?;
         let producer = self.headers.producer;
         let closure = self.frames.closure_at(self.names.callee_object(), target);

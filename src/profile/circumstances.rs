@@ -34,6 +34,9 @@ pub struct Circumstances {
     pub iteration: Option<Iteration>,
     pub deterministic: Option<bool>,
     pub cpu: Option<String>,
+    pub vector_copies: Option<bool>,
+    /// Only a steady benchmark has one.
+    pub batch: Option<u32>,
 }
 
 /// What chose the benchmarks of a suite. It displays as the user would type it.
@@ -154,6 +157,8 @@ impl Circumstances {
             part: meta(meta_key::ONLY),
             deterministic: meta(meta_key::DETERMINISTIC).and_then(|text| text.parse().ok()),
             cpu: meta(meta_key::CPU),
+            vector_copies: meta(meta_key::TOOL).and(Some(recording.vector_copies)),
+            batch: (recording.iteration == Some(Iteration::Steady)).then(|| recording.iterations()),
         }
     }
 
@@ -175,6 +180,7 @@ impl Circumstances {
         recording.configuration = self.configuration;
         recording.variables = self.variables;
         recording.iteration = self.iteration;
+        recording.vector_copies = self.vector_copies == Some(true);
         let options = self.options.as_ref().map(RunOption::spell_all);
         let deterministic = self.deterministic.map(|is_set| is_set.to_string());
         for (key, value) in [
@@ -233,7 +239,7 @@ impl Circumstances {
         differences.iter().all(|each| each.factor.is_tolerated())
     }
 
-    fn factors(&self) -> [(Factor, Option<String>); 16] {
+    fn factors(&self) -> [(Factor, Option<String>); 18] {
         let deterministic = self.deterministic.map(|is_set| is_set.to_string());
         [
             (Factor::Tool, self.tool.clone()),
@@ -255,6 +261,12 @@ impl Circumstances {
             (Factor::Iteration, self.iteration.map(describe_iteration)),
             (Factor::Deterministic, deterministic),
             (Factor::Cpu, self.cpu.clone()),
+            (
+                Factor::Copies,
+                self.vector_copies
+                    .map(|it| if it { "vector loops" } else { "rep" }.to_owned()),
+            ),
+            (Factor::Batch, self.batch.map(|batch| batch.to_string())),
         ]
     }
 
@@ -297,6 +309,8 @@ enum Factor {
     Iteration,
     Deterministic,
     Cpu,
+    Copies,
+    Batch,
 }
 
 impl Factor {
@@ -310,6 +324,8 @@ impl Factor {
                 | Self::BuildSettings
                 | Self::Setting(_)
                 | Self::Cpu
+                | Self::Copies
+                | Self::Batch
                 | Self::Selection
                 | Self::Iteration
         )
@@ -334,6 +350,8 @@ impl Factor {
             Self::Iteration => "the iteration that was counted",
             Self::Deterministic => "`--deterministic`",
             Self::Cpu => "CPU, by which glibc picks its routines",
+            Self::Copies => "how glibc makes large copies, which count far more with `rep`",
+            Self::Batch => "the iterations in a batch, so the smaller one is multiplied up",
         };
         words.to_owned()
     }

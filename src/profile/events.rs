@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array1, Array2, ArrayView1};
 
-use super::{Kind, dhat_event, formulas};
+use super::{Kind, SYSCALLS, VALGRINDS_SYSCALLS, dhat_event, formulas};
 use crate::notation::Unit;
 
 /// The events that take a simulation of the caches to count.
@@ -121,7 +121,13 @@ impl Events {
     pub fn recorded(&self) -> Vec<Measure> {
         let mut recorded: Vec<Measure> =
             (0..self.len()).map(|column| self.column(column)).collect();
-        recorded.retain(|event| !self.kind.is_remark(&event.name));
+        // A file may have no other event.
+        if recorded
+            .iter()
+            .any(|event| !self.kind.is_hidden(&event.name))
+        {
+            recorded.retain(|event| !self.kind.is_hidden(&event.name));
+        }
         recorded
     }
 
@@ -143,7 +149,12 @@ impl Events {
         if self.kind.capabilities().counts_instructions {
             known.extend(formulas::derived_events(self).map(|(name, _)| name));
         }
-        let Some(name) = find_in_any_case(&known, wanted) else {
+        let synonyms = [SYSCALLS, VALGRINDS_SYSCALLS];
+        let synonym = || {
+            find_in_any_case(&synonyms, wanted)?;
+            synonyms.into_iter().find(|name| known.contains(name))
+        };
+        let Some(name) = find_in_any_case(&known, wanted).or_else(synonym) else {
             return Err(self.unknown_event(wanted, &known));
         };
         let weights = formulas::weights(self, name)?;
@@ -164,6 +175,8 @@ impl Events {
             ". Record with `--cache-sim` to count it"
         } else if needs_branch_sim(name) {
             ". Record with `--branch-sim` to count it"
+        } else if name.eq_ignore_ascii_case(SYSCALLS) {
+            ". Record with `cargo profiler callgrind` to count it"
         } else if needs_dhat(name) {
             ". Record with `cargo profiler heap` to count it"
         } else {

@@ -2,7 +2,7 @@
 
 use super::{Events, Kind};
 
-const OF_INSTRUCTIONS: [(&str, &str); 18] = [
+const OF_INSTRUCTIONS: [(&str, &str); 19] = [
     ("Ir", "instructions executed"),
     ("Dr", "data reads"),
     ("Dw", "data writes"),
@@ -17,6 +17,7 @@ const OF_INSTRUCTIONS: [(&str, &str); 18] = [
     ("Bi", "indirect branches"),
     ("Bim", "mispredicted indirect branches"),
     ("Ge", "global bus events"),
+    ("syscalls", "system calls"),
     ("L1m", "all first-level misses"),
     ("LLm", "all last-level misses"),
     ("Bm", "all mispredicted branches"),

@@ -50,6 +50,11 @@ impl Kind {
         }
     }
 
+    /// Whether reports leave the event out, unless they are asked for it.
+    pub fn is_hidden(self, event: &str) -> bool {
+        self.is_remark(event) || event == super::SYSCALLS
+    }
+
     pub fn is_remark(self, event: &str) -> bool {
         self == Self::Heap && [dhat_event::NEVER_READ, dhat_event::SHORT_LIVED].contains(&event)
     }

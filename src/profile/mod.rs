@@ -39,8 +39,8 @@ pub use kind::{Kind, dhat_event};
 pub use ledger::{Ledger, LedgerLine};
 pub use matrix::{add_costs, add_row, scatter_add};
 pub use provenance::{
-    ALLOCATIONS, INSTRUCTIONS, Iteration, Meta, Provenance, Recording, TIMED_REGION, Warning,
-    WarningKind, meta_key,
+    ALLOCATIONS, INSTRUCTIONS, Iteration, Meta, Provenance, Recording, SYSCALLS, TIMED_REGION,
+    VALGRINDS_SYSCALLS, Warning, WarningKind, meta_key,
 };
 pub use strings::{Strings, UNKNOWN};
 

@@ -1,6 +1,7 @@
 //! Where a profile came from, and what casts doubt on it.
 
 use std::collections::BTreeMap;
+use std::num::NonZero;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,10 @@ pub type Meta = BTreeMap<String, String>;
 pub const INSTRUCTIONS: &str = "Ir";
 /// What a limit calls the count of allocations.
 pub const ALLOCATIONS: &str = "allocations";
+
+/// The event that counts system calls in our own recordings, and valgrind's name for it.
+pub const SYSCALLS: &str = "syscalls";
+pub const VALGRINDS_SYSCALLS: &str = "sysCount";
 
 /// The part that is measured of a benchmark whose harness times it.
 pub const TIMED_REGION: &str = "the timed region";
@@ -137,6 +142,15 @@ pub struct Recording {
     /// Read it from the run's circumstances. A timed region without it is [`Iteration::Tested`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub iteration: Option<Iteration>,
+    /// How many steady iterations were counted together. `None` is a release that counted just one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<NonZero<u16>>,
+    /// The benchmark spent longer in system calls than its instructions would take.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub mostly_waits: bool,
+    /// Glibc was kept from copying with `rep`, which valgrind counts once for each byte.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub vector_copies: bool,
     /// The figures that this run cannot give exactly though the others are whole, each with the
     /// reason. A key is an event, or `allocations`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -162,6 +176,11 @@ impl Recording {
         let mut reasons = self.inexact.iter();
         let (_, reason) = reasons.find(|(name, _)| name.eq_ignore_ascii_case(figure))?;
         Some(reason)
+    }
+
+    /// How many iterations its figures are the sum of. It is one for a test or a whole program.
+    pub fn iterations(&self) -> u32 {
+        self.batch.map_or(1, |batch| batch.get().into())
     }
 
     /// Whether only a part of the program was measured.
@@ -226,6 +245,8 @@ impl Recording {
         if self.benchmark != other.benchmark {
             self.benchmark = None;
         }
+        self.batch = self.batch.max(other.batch);
+        self.vector_copies &= other.vector_copies;
         self.iteration = self.iteration.or(other.iteration);
         if self.variables != other.variables {
             self.variables = None;
@@ -252,6 +273,8 @@ impl Recording {
 #[derive(Clone, Debug, Default)]
 pub struct Provenance {
     pub recording: Recording,
+    /// How many iterations of each benchmark the costs are the sum of. It is one for a program.
+    pub batch: u32,
     /// The first `cmd:` line.
     pub command: Option<String>,
     /// Every thread that has a part, even an empty one. Empty if threads were not told apart.

@@ -78,7 +78,7 @@ pub fn query(profile: &Profile) -> Vec<Vec<RunTotal>> {
 
     let mut others = Vec::new();
     for (name, &value) in profile.events.names.iter().zip(&profile.totals) {
-        if covered.contains(&name.as_str()) {
+        if covered.contains(&name.as_str()) || profile.kind().is_hidden(name) {
             continue;
         }
         let description = profile.events.descriptions.get(name);

@@ -12,6 +12,18 @@ use crate::source::finder::Sources;
 
 /// What every view of this profile warns about.
 pub fn about(profile: &Profile) -> Vec<String> {
+    let mut warnings = about_counts(profile);
+    if profile.provenance.batch > 1 {
+        warnings.push(format!(
+            "these figures are sums over a batch of {} iterations",
+            profile.provenance.batch
+        ));
+    }
+    warnings
+}
+
+/// The same, for a view that divides by the batch.
+pub fn about_counts(profile: &Profile) -> Vec<String> {
     let recorded = &profile.provenance.recording.warnings;
     let mut warnings: Vec<String> = recorded
         .iter()
@@ -39,7 +51,7 @@ pub fn about_calls(profile: &Profile) -> Vec<String> {
 /// The warnings of both sides of a comparison, and how the two are unlike.
 pub fn about_pair(old: &Session, new: &Session, renames: &[Rename]) -> Vec<String> {
     let mut warnings = Vec::new();
-    for warning in about(old.profile()) {
+    for warning in about_counts(old.profile()) {
         warnings.push(format!("baseline: {warning}"));
     }
     warnings.extend(about(new.profile()));

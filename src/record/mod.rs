@@ -23,7 +23,7 @@ pub use git::{Checkout, CommitRange, Revision, SharedFiles, changed_files, path_
 pub use process::interrupts::Interrupts;
 pub use process::stdin::Stdin;
 pub use process::supervise::{Relay, TETHER_COMMAND};
-pub use recorder::{Invocation, Recorder};
+pub use recorder::{Invocation, Recorder, Worker};
 pub use tool::chains::kept_file;
 pub use tool::settings::{Cache, DEFAULT_STACK_DEPTH, Settings, Stacks, Tool, UNASKED_STACK_DEPTH};
 pub use tool::valgrind::Valgrind;

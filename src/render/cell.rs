@@ -25,6 +25,7 @@ pub fn spell(cell: &Cell) -> (String, Tone) {
             unit.signed(i128::from(new) - i128::from(old)),
             trend(old, new),
         ),
+        Cell::Mean(mean) => (mean.to_string(), Tone::Plain),
         Cell::Time(nanoseconds) => (duration(nanoseconds), Tone::Plain),
         Cell::TimeChange(change) => {
             let text = change_with_margin(change.median, change.margin());

@@ -93,6 +93,8 @@ fn write(tables: &[&Table], notes: &[String]) -> ::csv::Result<String> {
 fn field(cell: &Cell) -> String {
     match *cell {
         Cell::Empty => String::new(),
+        Cell::Mean(mean) if mean.needs_decimals() => mean.value().to_string(),
+        Cell::Mean(mean) => mean.rounded().to_string(),
         Cell::Unchanged => "0".to_owned(),
         Cell::Count(figure) => figure.value.to_string(),
         Cell::LineNumber(line) => line.to_string(),

@@ -18,7 +18,8 @@ use crate::analysis::select::pattern::IndentedList;
 use crate::analysis::{Analysis, Siblings};
 use crate::parse::{ParseError, Parser};
 use crate::profile::{
-    Circumstances, Iteration, Profile, Reading, Warning, WarningKind, dhat_event,
+    Circumstances, Detail, Iteration, Profile, Provenance, Reading, Warning, WarningKind,
+    dhat_event,
 };
 use crate::source::finder::{Search, Sources};
 use crate::source::paths::Owned;
@@ -61,6 +62,7 @@ pub struct Session {
     profile: Arc<Profile>,
     /// Empty for a profile that was not opened from inputs.
     summands: Arc<[Summand]>,
+    reading: Reading,
     source_options: SourceOptions,
     analysis: Arc<OnceLock<Analysis>>,
     analysis_by_name: Arc<OnceLock<Analysis>>,
@@ -71,6 +73,7 @@ impl Session {
         Self {
             profile: Arc::new(profile),
             summands: Arc::default(),
+            reading: Detail::Lines.into(),
             source_options: SourceOptions::default(),
             analysis: Arc::default(),
             analysis_by_name: Arc::default(),
@@ -83,23 +86,56 @@ impl Session {
         reading: impl Into<Reading>,
         watch: impl Fn(Reader) -> Reader,
     ) -> Result<Self, OpenError> {
-        let mut parser = Parser::new(reading);
-        if inputs.iter().any(Input::is_run) {
-            parser.expect_run();
-        }
-        let mut summands = Vec::new();
-        for input in &suite::expand(inputs)? {
-            summands.push(Summand::read(input, &mut parser, &watch)?);
-        }
-
-        let mut profile = parser.finish();
+        let reading = reading.into();
+        let inputs = suite::expand(inputs)?;
+        let (mut profile, summands) = read(inputs.iter().map(|input| (input, 1)), reading, watch)?;
         for warning in doubts(&summands, &profile) {
             profile.provenance.recording.warn(warning);
         }
-        Ok(Self {
+        let mut session = Self {
             summands: summands.into(),
+            reading,
             ..Self::new(profile)
-        })
+        };
+        session.raise_batch_to(session.batch())?;
+        Ok(session)
+    }
+
+    /// How many iterations of each benchmark the costs are the sum of.
+    pub fn batch(&self) -> u32 {
+        self.profile.provenance.batch
+    }
+
+    /// Makes the costs of this and of a baseline sums over as many iterations, so that they can be
+    /// shown side by side.
+    pub fn align(&mut self, old: Option<&mut Self>) -> Result<(), OpenError> {
+        let Some(old) = old.filter(|old| old.batch() != self.batch()) else {
+            return Ok(());
+        };
+        let batch = self.batch().max(old.batch());
+        self.raise_batch_to(batch)?;
+        old.raise_batch_to(batch)
+    }
+
+    /// Batches are powers of two, so each input is taken a whole number of times.
+    fn raise_batch_to(&mut self, batch: u32) -> Result<(), OpenError> {
+        let weight = |summand: &Summand| batch / summand.facts.recording.iterations();
+        if self.summands.iter().all(|summand| weight(summand) <= 1) {
+            return Ok(());
+        }
+        let weighted = self.summands.iter().map(|it| (&it.input, weight(it)));
+        let (mut profile, summands) = read(weighted, self.reading, |file| file)?;
+        profile.provenance = Provenance {
+            batch,
+            ..self.profile.provenance.clone()
+        };
+        *self = Self {
+            summands: summands.into(),
+            reading: self.reading,
+            source_options: self.source_options.clone(),
+            ..Self::new(profile)
+        };
+        Ok(())
     }
 
     /// The same profile, with another idea of where the source is and whose it is.
@@ -107,6 +143,7 @@ impl Session {
         Self {
             profile: Arc::clone(&self.profile),
             summands: Arc::clone(&self.summands),
+            reading: self.reading,
             source_options,
             analysis: Arc::default(),
             analysis_by_name: Arc::default(),
@@ -224,6 +261,24 @@ impl Session {
     }
 }
 
+/// Each input comes with how many times it counts.
+fn read<'a>(
+    inputs: impl Iterator<Item = (&'a Input, u32)> + Clone,
+    reading: Reading,
+    watch: impl Fn(Reader) -> Reader,
+) -> Result<(Profile, Vec<Summand>), OpenError> {
+    let mut parser = Parser::new(reading);
+    if inputs.clone().any(|(input, _)| input.is_run()) {
+        parser.expect_run();
+    }
+    let mut summands = Vec::new();
+    for (input, weight) in inputs {
+        parser.set_weight(weight);
+        summands.push(Summand::read(input, &mut parser, &watch)?);
+    }
+    Ok((parser.finish(), summands))
+}
+
 /// What can only be seen by looking at the inputs one by one.
 fn doubts(summands: &[Summand], sum: &Profile) -> Vec<Warning> {
     let mut warnings = Vec::new();
@@ -268,7 +323,6 @@ impl fmt::Debug for Session {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::profile::Detail;
 
     #[test]
     fn threads_can_share_a_session() {

@@ -3,6 +3,7 @@
 //! An entry is one file, written in one step, and no limit on runs applies to it.
 
 use std::collections::BTreeMap;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -12,7 +13,8 @@ use tempfile::TempDir;
 
 use super::run::{read_packed, write_packed};
 use super::{Benchmark, Store, StoreError, SuiteTarget};
-use crate::profile::{ALLOCATIONS, Iteration, Ledger};
+use crate::notation::Mean;
+use crate::profile::{ALLOCATIONS, Iteration, Ledger, SYSCALLS};
 
 const INDEX_VERSION: u64 = 1;
 
@@ -54,30 +56,53 @@ pub struct Counts {
     pub lines: Ledger,
 }
 
+/// The sums over a batch. Its methods give what one iteration costs.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Totals {
     #[serde(rename = "totals")]
     pub events: IndexMap<String, i64>,
     pub allocations: Option<i64>,
+    #[serde(default)]
+    pub syscalls: Option<i64>,
+    /// `None` is one.
+    #[serde(default)]
+    pub batch: Option<NonZero<u32>>,
 }
 
 impl Totals {
-    /// The true spelling of an event, or of `allocations`, and its count.
+    /// The true spelling of an event, of `allocations` or of `syscalls`, and its rounded mean.
     pub fn get(&self, wanted: &str) -> Option<(&str, i64)> {
+        let (name, mean) = self.mean(wanted)?;
+        Some((name, mean.rounded()))
+    }
+
+    pub fn mean(&self, wanted: &str) -> Option<(&str, Mean)> {
         self.all()
             .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
     }
 
-    pub fn first(&self) -> Option<(&str, i64)> {
-        self.all().next()
+    /// The rounded mean of each event.
+    pub fn of_events(&self) -> IndexMap<&str, i64> {
+        let events = self.all().take(self.events.len());
+        events.map(|(name, mean)| (name, mean.rounded())).collect()
     }
 
-    fn all(&self) -> impl Iterator<Item = (&str, i64)> {
+    pub fn all(&self) -> impl Iterator<Item = (&str, Mean)> {
+        let batch = self.batch.map_or(1, NonZero::get);
         let events = self
             .events
             .iter()
-            .map(|(name, &total)| (name.as_str(), total));
-        events.chain(self.allocations.map(|count| (ALLOCATIONS, count)))
+            .map(|(name, &sum)| (name.as_str(), Some(sum)));
+        let all = events.chain([(ALLOCATIONS, self.allocations), (SYSCALLS, self.syscalls)]);
+        all.filter_map(move |(name, sum)| Some((name, Mean { sum: sum?, batch })))
+    }
+}
+
+impl Counts {
+    /// `None` unless it is of the steady state.
+    pub fn batch(&self) -> Option<u32> {
+        (self.iteration == Some(Iteration::Steady))
+            .then(|| self.totals.batch.map_or(1, NonZero::get))
     }
 }
 

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use super::edits;
 use crate::analysis::groups::{self, Key};
 use crate::analysis::{Analysis, Figure};
+use crate::notation::Mean;
 use crate::profile::{ALLOCATIONS, FileId, Ledger, LedgerLine, Measure};
 
 const MOST_CULPRITS: usize = 5;
@@ -64,8 +65,9 @@ impl Culprit {
 }
 
 impl Ledger {
-    /// The profile must have been read with its lines.
-    pub fn of(analysis: &Analysis, events: &[Measure]) -> Self {
+    /// The profile must have been read with its lines. Its costs are divided by `batch`.
+    pub fn of(analysis: &Analysis, events: &[Measure], batch: u32) -> Self {
+        let mean = |sum| Mean { sum, batch }.rounded();
         let sources = analysis.profile.inlining.sources.iter();
         let texts: HashMap<FileId, Vec<&str>> = sources
             .map(|(&file, source)| (file, source.text.lines().collect()))
@@ -77,9 +79,11 @@ impl Ledger {
                 continue;
             };
             let own = &group.figures.own;
-            let costs = events.iter().map(|it| (it.name.clone(), own.of(it).value));
+            let costs = events
+                .iter()
+                .map(|it| (it.name.clone(), mean(own.of(it).value)));
             let mut costs: IndexMap<String, i64> = costs.collect();
-            costs.extend(allocations.map(|count| (ALLOCATIONS.to_owned(), count.value)));
+            costs.extend(allocations.map(|count| (ALLOCATIONS.to_owned(), mean(count.value))));
             costs.retain(|_, cost| *cost != 0);
 
             let index = (place.line as usize).checked_sub(1);
@@ -93,7 +97,7 @@ impl Ledger {
                 function: group.key.name(analysis).into_owned(),
                 inclusive: events
                     .first()
-                    .map_or(0, |it| group.figures.cost(true).of(it).value),
+                    .map_or(0, |it| mean(group.figures.cost(true).of(it).value)),
             });
         }
         for lines in files.values_mut() {

@@ -81,7 +81,8 @@ pub fn divide_among_calls(analysis: &Analysis, amount: &Costs, calls: &mut [&mut
 
     let is_guess = amount.estimated || calls.len() > 1;
     let mut shares = vec![Costs::default(); calls.len()];
-    for (column, event) in analysis.profile.events.recorded().iter().enumerate() {
+    for column in 0..analysis.profile.events.len() {
+        let event = &analysis.profile.events.column(column);
         let weights = calls.iter().map(|call| call.of(event).value.max(1));
         let parts = apportion(amount.of(event).value.max(0), &weights.collect::<Vec<_>>());
         for (share, part) in shares.iter_mut().zip(parts) {

@@ -69,13 +69,14 @@ impl Args {
             let session = self.input.open(Detail::Instructions, &sources)?;
             return print_assembly(&printer, &session, &options);
         }
-        let session = self
+        let mut session = self
             .input
             .open(Detail::Branches.without_chains(), &sources)?;
         let baseline = self.baseline.as_deref();
-        let baseline = self
+        let mut baseline = self
             .input
             .open_baseline(baseline, Detail::Lines, &sources)?;
+        session.align(baseline.as_mut())?;
         printer.print(&annotate::query(&session, baseline.as_ref(), &options)?)
     }
 }

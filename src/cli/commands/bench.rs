@@ -24,7 +24,7 @@ use crate::store::RunName;
 const NO_LIMITS: &str =
     "there are no limits, so no regression can fail this job; add `--limit Ir=2%`";
 
-/// Count one warm iteration of each benchmark, and check what changed
+/// Count what a warm iteration of each benchmark costs, and check what changed
 #[derive(clap::Args)]
 #[command(mut_arg("jobs", describe_jobs))]
 #[command(after_help = "\

@@ -72,8 +72,9 @@ pub fn show(opened: Opened, event: Option<String>) -> Result<()> {
 fn open(new: &[Input], old: Option<&[Input]>, sources: SourceOptions) -> Result<Opened> {
     let Some(suite) = as_suite(new) else {
         let old = old.map(|old| input::open(old, Opened::BASELINE_DETAIL, &sources));
-        let old = old.transpose()?;
-        let new = input::open(new, Opened::DETAIL, &sources)?;
+        let mut old = old.transpose()?;
+        let mut new = input::open(new, Opened::DETAIL, &sources)?;
+        new.align(old.as_mut())?;
         return Ok(Opened::profile(new, old));
     };
     let old = match old.map(as_suite) {

@@ -44,8 +44,9 @@ impl Args {
         let lookup = self.runs.lookup();
         let detail = gate.detail(options.grouping.detail());
         let sources = self.report.source_options();
-        let old = input::open(&lookup.resolve(&self.old)?, detail, &sources)?;
-        let new = input::open(&lookup.resolve(&self.new)?, detail, &sources)?;
+        let mut old = input::open(&lookup.resolve(&self.old)?, detail, &sources)?;
+        let mut new = input::open(&lookup.resolve(&self.new)?, detail, &sources)?;
+        new.align(Some(&mut old))?;
 
         let answer = diff::query(&old, &new, &options)?;
         gate::print_judged(&printer, answer, gate.check(Some(&old), &new))

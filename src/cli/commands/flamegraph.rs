@@ -42,10 +42,11 @@ impl Args {
         let sources = self.common.source_options();
 
         self.file.write(|| {
-            let old =
+            let mut old =
                 self.input
                     .open_baseline(self.baseline.as_deref(), Detail::Functions, &sources)?;
-            let new = self.input.open(Detail::Functions, &sources)?;
+            let mut new = self.input.open(Detail::Functions, &sources)?;
+            new.align(old.as_mut())?;
             let answer = flame::query(&new, old.as_ref(), &options)?;
             Ok((flamegraph::render(&answer)?.into_bytes(), answer.warnings))
         })

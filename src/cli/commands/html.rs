@@ -69,7 +69,7 @@ impl Args {
         let mut sources = self.include.add_to(self.root.source_options());
 
         self.file.write(|| {
-            let old =
+            let mut old =
                 self.input
                     .open_baseline(self.baseline.as_deref(), Detail::Lines, &sources)?;
             let inputs = self.input.resolve()?;
@@ -85,7 +85,8 @@ impl Args {
                 },
             );
             sources.confine_to = Some(trusted?);
-            let new = new?.with_sources(sources);
+            let mut new = new?.with_sources(sources);
+            new.align(old.as_mut())?;
 
             let answer = page::query(&new, old.as_ref(), &options)?;
             let html = html::render(&PageData::new(&answer))?;

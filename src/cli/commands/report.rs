@@ -26,13 +26,14 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let view = self.view.into_view(false)?;
         let baseline = view.baseline.as_deref();
-        let old = self
+        let mut old = self
             .input
             .open_baseline(baseline, view.detail(), &view.sources)?;
 
         let inputs = self.input.resolve()?;
         let reading = view.reading(inputs.iter().any(Input::is_run));
-        let new = input::open(&inputs, reading, &view.sources)?;
+        let mut new = input::open(&inputs, reading, &view.sources)?;
+        new.align(old.as_mut())?;
         view.print(
             old.as_ref(),
             &new,

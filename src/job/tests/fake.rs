@@ -13,7 +13,7 @@ use crate::job::measurer::{Built, Measurer};
 use crate::job::{Progress, Tally};
 use crate::profile::{DebugInfo, Recording, Warning, WarningKind, meta_key};
 use crate::query::gate::Acceptance;
-use crate::record::bench::{Counted, Failure, Rounds, Way};
+use crate::record::bench::{Counted, Failure, Rounds, Task};
 use crate::record::{RecordError, Relay};
 use crate::session::Reader;
 use crate::store::{Benchmark, Harness, Record, SuiteTarget, TargetName, TargetState};
@@ -73,6 +73,7 @@ impl Fake {
 
 impl Measurer for &Fake {
     type Build = String;
+    type Worker = ();
 
     fn build(&mut self, commit: Option<&str>) -> Result<Built<String>> {
         let commit = commit.unwrap_or(OWN).to_owned();
@@ -118,6 +119,9 @@ impl Measurer for &Fake {
         let mut recording = Recording::default();
         recording
             .meta
+            .insert(meta_key::TARGET.to_owned(), "suite".to_owned());
+        recording
+            .meta
             .insert(meta_key::COMMIT.to_owned(), commit.clone());
         Ok(Built {
             suite: Record::of_suite(benchmarks, targets, recording),
@@ -128,12 +132,12 @@ impl Measurer for &Fake {
 
     fn count(
         &self,
+        (): &mut (),
         commit: &String,
-        index: usize,
-        _: Way,
+        task: Task,
         folder: &Path,
     ) -> Result<Counted, Failure> {
-        let (name, counts) = &self.commits[commit][index];
+        let (name, counts) = &self.commits[commit][task.index];
         let run = (commit.clone(), *name);
         let mut runs = self.runs.lock().unwrap();
         let earlier = runs.iter().filter(|&other| *other == run).count();

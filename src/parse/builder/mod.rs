@@ -31,6 +31,8 @@ pub struct Builder {
     pub detail: Detail,
     /// Whether the nodes of one function stay apart by their callers.
     pub keeps_chains: bool,
+    /// How many times the costs and calls of the next files count, if that is not once.
+    pub weight: Option<i64>,
     pub budget: Budget,
     pub events: Events,
     pub objects: Strings<ObjectId>,
@@ -272,6 +274,7 @@ impl Builder {
             recording.meta.remove(meta_key::CACHE);
         }
         let provenance = Provenance {
+            batch: recording.iterations(),
             recording,
             command: self.command,
             threads: self.threads.into_iter().collect(),

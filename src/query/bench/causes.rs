@@ -1,11 +1,12 @@
-//! The lines of the user's that account for the change in a benchmark.
+//! The lines of the user's that account for the change in an iteration of a benchmark.
 
 use std::mem;
 
 use crate::analysis::Row;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::groups::{By, Grouping};
-use crate::profile::{CACHE_SUMS, Profile};
+use crate::notation::Mean;
+use crate::profile::CACHE_SUMS;
 use crate::query::QueryError;
 use crate::query::compare::diff::{self, Change, Changed, Diff, DiffOptions};
 use crate::query::options::{Cut, EventChoice};
@@ -18,7 +19,7 @@ const LEAST_SHARE: f64 = 5.0;
 
 /// `None` if the benchmark costs what it did.
 pub fn find(old: &Session, new: &Session, renames: &[Rename]) -> Result<Option<Diff>, QueryError> {
-    let Some(event) = moved_event(old.profile(), new.profile()) else {
+    let Some(event) = moved_event(old, new) else {
         return Ok(None);
     };
 
@@ -40,7 +41,19 @@ pub fn find(old: &Session, new: &Session, renames: &[Rename]) -> Result<Option<D
         ..DiffOptions::default()
     };
     let mut causes = diff::query(old, new, &options)?.data;
-    let lines = mem::take(&mut causes.changes.rows);
+    let mut lines = mem::take(&mut causes.changes.rows);
+    for change in lines
+        .iter_mut()
+        .map(|line| &mut line.figures)
+        .chain([&mut causes.totals])
+    {
+        for (costs, side) in [(&mut change.old, old), (&mut change.new, new)] {
+            costs
+                .iter_mut()
+                .for_each(|costs| costs.divide(side.batch()));
+        }
+    }
+    lines.retain(|line| line.figures.growth(&causes.sort) != 0);
     let growth = |line: &Row<Changed, Change>| line.figures.growth(&causes.sort);
     let ranking = Ranking {
         cut: Cut {
@@ -56,22 +69,40 @@ pub fn find(old: &Session, new: &Session, renames: &[Rename]) -> Result<Option<D
 }
 
 /// The first event, or if that is as it was, the estimate of cycles.
-fn moved_event(old: &Profile, new: &Profile) -> Option<String> {
-    let first = new.events.names.first()?;
+fn moved_event(old: &Session, new: &Session) -> Option<String> {
+    let names = |side: &Session| {
+        Vec::from_iter(
+            side.profile()
+                .events
+                .recorded()
+                .into_iter()
+                .map(|it| it.name),
+        )
+    };
+    let first = new.profile().events.names.first()?;
     if has_moved(old, new, first) {
         return Some(first.clone());
     }
     // The estimate sums whichever events a run has.
     let [.., cycles] = CACHE_SUMS;
-    if old.events.names == new.events.names && has_moved(old, new, cycles) {
+    if names(old) == names(new) && has_moved(old, new, cycles) {
         return Some(cycles.to_owned());
     }
     None
 }
 
-fn has_moved(old: &Profile, new: &Profile, event: &str) -> bool {
-    match (old.measure(event), new.measure(event)) {
-        (Ok(before), Ok(after)) => old.total(&before) != new.total(&after),
-        _ => false,
-    }
+fn has_moved(old: &Session, new: &Session, event: &str) -> bool {
+    let mean = |side: &Session| {
+        let sum = side.profile().total(&side.profile().measure(event).ok()?);
+        Some(
+            Mean {
+                sum,
+                batch: side.batch(),
+            }
+            .rounded(),
+        )
+    };
+    mean(old)
+        .zip(mean(new))
+        .is_some_and(|(before, after)| before != after)
 }

@@ -14,7 +14,9 @@ use super::warnings::{self, ByName};
 use super::{Answer, QueryError};
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
+use crate::analysis::syscalls;
 use crate::analysis::timing::Timing;
+use crate::notation::Mean;
 use crate::profile::{CACHE_SUMS, INSTRUCTIONS, Iteration, meta_key};
 use crate::session::Session;
 use crate::store::{Benchmark, Run, Totals};
@@ -94,32 +96,49 @@ pub enum Absence {
     NotSelected,
 }
 
-/// Of one run of a benchmark.
+/// Of one iteration of a benchmark.
 pub struct Figures {
     pub totals: Totals,
     /// The instructions that ran inside the allocator.
     in_allocator: i64,
+    /// It spends longer in system calls than its instructions take.
+    pub is_mostly_in_kernel: bool,
 }
 
 impl Figures {
     fn new(measurement: &Measurement) -> Self {
-        let in_allocator = measurement.session().map_or(0, |session| {
-            allocations::cost_of_allocator(session.analysis(), &session.profile().events.column(0))
-        });
-        let totals = measurement.totals();
-        Self {
-            totals,
-            in_allocator,
+        let mut figures = Self {
+            totals: measurement.totals(),
+            in_allocator: 0,
+            is_mostly_in_kernel: false,
+        };
+        if let Some(session) = measurement.session() {
+            let (analysis, profile) = (session.analysis(), session.profile());
+            let sum = allocations::cost_of_allocator(analysis, &profile.events.column(0));
+            figures.in_allocator = Mean {
+                sum,
+                batch: session.batch(),
+            }
+            .rounded();
+            // A whole program makes many system calls just to start.
+            let has_many =
+                session.iteration().is_some() && syscalls::count_if_dominant(analysis).is_some();
+            figures.is_mostly_in_kernel = has_many || profile.provenance.recording.mostly_waits;
         }
+        figures
     }
 
-    pub fn total(&self, event: &str) -> Option<i64> {
-        let (_, total) = self.totals.get(event)?;
-        Some(total)
+    pub fn mean(&self, event: &str) -> Option<Mean> {
+        let (_, mean) = self.totals.mean(event)?;
+        Some(mean)
     }
 }
 
 impl BenchmarkRow<'_> {
+    pub fn is_mostly_in_kernel(&self) -> bool {
+        self.new.as_ref().is_some_and(|new| new.is_mostly_in_kernel)
+    }
+
     /// Whether its change is worth a reviewer's time.
     pub fn has_notable_change(&self) -> bool {
         self.causes.as_ref().is_some_and(|causes| {
@@ -285,7 +304,7 @@ fn row_warnings(case: &Case, suite: &OpenSuite, index: usize) -> Vec<String> {
     let Some(new) = measurement.session().map(Session::profile) else {
         return Vec::new();
     };
-    let mut found = warnings::about(new);
+    let mut found = warnings::about_counts(new);
     found.extend(allocations::why_unknown(new).map(str::to_owned));
     found.extend(measurement.doubt_about(TIME).map(str::to_owned));
     let counted = suite.results.measurements[index].as_ref();

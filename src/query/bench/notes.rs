@@ -20,11 +20,18 @@ const MOST_NAMED: usize = 3;
 const IN_ALLOCATOR: &str = "the change lies inside `malloc` and `free`, with the same number of \
     allocations. The sizes of the blocks or their order changed; `cargo profiler heap` shows them.";
 
+const IN_KERNEL: &str = "most of the time goes on system calls, whose length no count shows. Gate that \
+    with `--limit time=5%`, or their number with `--limit syscalls=0%`.";
+
 pub fn about(rows: &[BenchmarkRow]) -> Vec<String> {
     let mut labels: IndexMap<&str, Vec<&str>> = IndexMap::new();
     for row in rows {
         let in_allocator = lies_in_allocator(row).then_some(IN_ALLOCATOR);
-        for sentence in disagreement(row).into_iter().chain(in_allocator) {
+        let in_kernel = row.is_mostly_in_kernel().then_some(IN_KERNEL);
+        for sentence in [disagreement(row), in_allocator, in_kernel]
+            .into_iter()
+            .flatten()
+        {
             labels.entry(sentence).or_default().push(&row.label);
         }
     }
@@ -45,7 +52,7 @@ fn listed(labels: &[&str]) -> String {
 }
 
 fn instructions(side: &Option<Figures>) -> Option<i64> {
-    side.as_ref()?.total(INSTRUCTIONS)
+    Some(side.as_ref()?.mean(INSTRUCTIONS)?.rounded())
 }
 
 fn about_first_iterations(rows: &[BenchmarkRow]) -> Option<String> {

@@ -89,6 +89,13 @@ pub(super) struct Pair<'a> {
     pub new: &'a Measurement,
 }
 
+impl Pair<'_> {
+    /// How many iterations both sides' costs are taken for.
+    pub fn batch(self) -> u32 {
+        self.new.batch().max(self.old.map_or(1, Measurement::batch))
+    }
+}
+
 pub(super) enum Evidence<'a> {
     Checkable(Pair<'a>),
     /// The case is new, so it cannot have grown.

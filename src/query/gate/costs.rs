@@ -9,12 +9,14 @@ use super::limit::Limit;
 use super::measurement::Measurement;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
-use crate::notation::counted;
-use crate::profile::{ALLOCATIONS, CUT_STACK};
+use crate::analysis::syscalls;
+use crate::notation::{Mean, counted};
+use crate::profile::{ALLOCATIONS, CUT_STACK, SYSCALLS};
 use crate::query::compare::diff::{Change, SharedEvent};
 use crate::query::{QueryError, require_call_counts, warnings};
 use crate::session::Session;
 
+/// Its figures are sums over the pair's batch.
 pub struct Cost<'a> {
     pub pair: Pair<'a>,
     /// In its true spelling.
@@ -64,29 +66,39 @@ fn total_cost<'a>(limit: &Limit, pair: Pair<'a>) -> Result<Cost<'a>, QueryError>
         pair,
         event,
         function: None,
-        old,
-        new,
+        old: old.map(|old| old.times(pair.batch())),
+        new: new.times(pair.batch()),
         estimated: false,
     })
 }
 
 /// The true spelling of the limit's event, and its total.
-fn total(side: &Measurement, limit: &Limit) -> Result<(String, i64), QueryError> {
+fn total(side: &Measurement, limit: &Limit) -> Result<(String, Mean), QueryError> {
     let Some(session) = side.session() else {
         let totals = side.totals();
         let lacks = || QueryError::Unchecked(format!("a commit has no count of `{}`", limit.event));
-        let (event, total) = totals.get(&limit.event).ok_or_else(lacks)?;
-        return Ok((event.to_owned(), total));
+        let (event, mean) = totals.mean(&limit.event).ok_or_else(lacks)?;
+        return Ok((event.to_owned(), mean));
     };
     let profile = session.profile();
-    match profile.measure(&limit.event) {
-        // A file may record an event called `allocations` itself.
-        Ok(event) => Ok((event.name.clone(), profile.total(&event))),
-        Err(_) if limit.is_on_allocations() => {
-            Ok((ALLOCATIONS.to_owned(), exact_allocations(session)?))
+    let (event, sum) = match profile.measure(&limit.event) {
+        Ok(event) if event.name == SYSCALLS => {
+            (event.name, syscalls::count(session.analysis()).unwrap_or(0))
         }
-        Err(error) => Err(error.into()),
-    }
+        // A file may record an event called `allocations` itself.
+        Ok(event) => (event.name.clone(), profile.total(&event)),
+        Err(_) if limit.is_on_allocations() => {
+            (ALLOCATIONS.to_owned(), exact_allocations(session)?)
+        }
+        Err(error) => return Err(error.into()),
+    };
+    Ok((
+        event,
+        Mean {
+            sum,
+            batch: side.batch(),
+        },
+    ))
 }
 
 fn exact_allocations(session: &Session) -> Result<i64, QueryError> {
@@ -136,11 +148,21 @@ impl<'a> Profiles<'a> {
     fn cost_of(&self, function: FunctionChange) -> Cost<'a> {
         let change = &function.figures;
         let old = change.before(&self.event).unwrap_or_default();
+        let over_batch = |sum, side: &Session| {
+            Mean {
+                sum,
+                batch: side.batch(),
+            }
+            .times(self.pair.batch())
+        };
         Cost {
             pair: self.pair,
             event: self.event.name().to_owned(),
-            old: self.old.and(Some(old.value)),
-            new: change.after(&self.event).unwrap_or_default().value,
+            old: self.old.map(|side| over_batch(old.value, side)),
+            new: over_batch(
+                change.after(&self.event).unwrap_or_default().value,
+                self.new,
+            ),
             estimated: change.has_estimate(),
             function: Some(function.key),
         }

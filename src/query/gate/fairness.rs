@@ -17,11 +17,26 @@ pub fn why_unfair(old: &Measurement, new: &Measurement, limit: &Limit) -> Option
         return Some("the baseline is empty; record it again".to_owned());
     }
     if let (Some(old), Some(new)) = (old.session(), new.session())
-        && let Some(reason) = why_wrong_pick(old, new)
+        && let Some(reason) = why_wrong_pick(old, new).or_else(|| why_unlike_batches(old, new))
     {
         return Some(reason);
     }
     why_unlike_iterations(old.iteration()?, new.iteration()?).map(str::to_owned)
+}
+
+/// Two batches give the same mean, more or less. One iteration may be far from it.
+fn why_unlike_batches(old: &Session, new: &Session) -> Option<String> {
+    let [old, new] = [old, new].map(|side| &side.profile().provenance.recording);
+    let is_steady = old.iteration == Some(Iteration::Steady) && old.iteration == new.iteration;
+    if !is_steady
+        || old.iterations() == new.iterations()
+        || (old.batch.is_some() && new.batch.is_some())
+    {
+        return None;
+    }
+    let reason = "one side counts a batch, and the other a single iteration, as earlier releases did; \
+                  `bench --baseline` measures in the baseline's way";
+    Some(reason.to_owned())
 }
 
 /// A steady count held against a first iteration could hide any regression.

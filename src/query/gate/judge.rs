@@ -11,7 +11,7 @@ use super::verdict::{Judged, Judgement, Outcome, Verdict};
 use super::violation::Violation;
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::timing::Timing;
-use crate::notation::{change_with_margin, separated};
+use crate::notation::change_with_margin;
 use crate::query::QueryError;
 
 /// What the limits have shown of one case.
@@ -151,19 +151,17 @@ impl<'a> Trial<'a> {
         };
         let totals = new.totals();
         // A derived event such as `L1m` may be among neither, and then the first stands in.
-        let Some((event, first)) = totals.get(&cost.event).or(totals.first()) else {
+        let Some((event, first)) = totals.mean(&cost.event).or(totals.all().next()) else {
             return true;
         };
-        let (reason, stands) = match repeat.get(event) {
+        let (reason, stands) = match repeat.mean(event) {
             Some((_, second)) if second == first => return true,
             Some((_, second)) => (
                 format!(
-                    "the count is unsteady: {event} was {}, and {} in a second run. Look for \
-                     threads that race, or a seed or a file that changes",
-                    separated(first),
-                    separated(second)
+                    "the count is unsteady: {event} was {first}, and {second} in a second run. Look for \
+                     threads that race, or a seed or a file that changes"
                 ),
-                outweighs_spread(breach.excess, first.abs_diff(second)),
+                outweighs_spread(breach.excess, first.rounded().abs_diff(second.rounded())),
             ),
             None => (
                 "the count is unsteady: a second run failed".to_owned(),

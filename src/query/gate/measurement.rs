@@ -1,7 +1,10 @@
 //! What is known of one side of a comparison, wherever it came from.
 
+use std::num::NonZero;
+
 use super::limit::TIME;
 use crate::analysis::heap::allocations;
+use crate::analysis::syscalls;
 use crate::profile::{Iteration, Ledger};
 use crate::session::Session;
 use crate::store::{Counts, Totals};
@@ -107,7 +110,15 @@ impl Measurement {
         }
     }
 
-    /// The recorded events, the sums of cache misses, and the allocations if they are known.
+    /// How many iterations its figures are the sum of.
+    pub fn batch(&self) -> u32 {
+        match &self.figures {
+            Figures::Profile(session) => session.batch(),
+            Figures::Index(counts) => counts.batch().unwrap_or(1),
+        }
+    }
+
+    /// The recorded events, the sums of cache misses, and any allocations and system calls.
     pub fn totals(&self) -> Totals {
         let session = match &self.figures {
             Figures::Profile(session) => session,
@@ -120,15 +131,17 @@ impl Measurement {
             totals.events.insert(event.name, total);
         }
         totals.allocations = allocations::count(session.analysis());
+        totals.syscalls = syscalls::count(session.analysis());
+        totals.batch = NonZero::new(session.batch());
         totals
     }
 
-    /// What each of the user's lines costs, in `event` and in allocations.
+    /// What each of the user's lines costs in one iteration, in `event` and in allocations.
     pub fn lines(&self, event: &str) -> Ledger {
         match &self.figures {
             Figures::Profile(session) => {
                 let events = Vec::from_iter(session.profile().measure(event));
-                Ledger::of(session.analysis(), &events)
+                Ledger::of(session.analysis(), &events, session.batch())
             }
             Figures::Index(counts) => counts.lines.clone(),
         }
@@ -144,6 +157,7 @@ impl Measurement {
                 lines: Ledger::of(
                     session.analysis(),
                     &session.profile().measures_to_choose_from(),
+                    session.batch(),
                 ),
             },
             Figures::Index(counts) => Counts {

@@ -49,6 +49,12 @@ impl Results {
         IndexedBenchmark { benchmark, counts }
     }
 
+    /// `None` unless the benchmark was counted in its steady state.
+    pub fn batch(&self, index: usize) -> Option<u32> {
+        let measurement = self.measurements[index].as_ref()?;
+        (measurement.iteration() == Some(Iteration::Steady)).then(|| measurement.batch())
+    }
+
     fn side(&self, index: usize) -> Side<'_> {
         match &self.measurements[index] {
             Some(measurement) => Side::Measured(measurement),

@@ -5,10 +5,9 @@ use serde::Serialize;
 use super::case::{CaseName, Pair};
 use super::costs::Cost;
 use super::limit::{Bound, Limit, TIME};
-use crate::analysis::Figure;
 use crate::analysis::code::ledger::{self, Culprit};
 use crate::analysis::timing::Timing;
-use crate::notation::{change_with_margin, duration, separated, signed_percent};
+use crate::notation::{Mean, change_with_margin, duration, separated, signed_percent};
 use crate::profile::Ledger;
 
 /// A cost that exceeds a limit.
@@ -125,18 +124,32 @@ impl Cost<'_> {
     /// The amount that the limit is about.
     pub fn size(&self, limit: &Limit) -> i128 {
         match limit.bound {
-            Bound::Ceiling(_) => self.new.into(),
-            Bound::Growth(_) => i128::from(self.new) - i128::from(self.old.unwrap_or(0)),
+            Bound::Ceiling(_) => self.mean(self.new).rounded().into(),
+            Bound::Growth(_) => {
+                (i128::from(self.new) - i128::from(self.old.unwrap_or(0))) / self.iterations()
+            }
+        }
+    }
+
+    fn iterations(&self) -> i128 {
+        self.pair.batch().into()
+    }
+
+    fn mean(&self, sum: i64) -> Mean {
+        Mean {
+            sum,
+            batch: self.pair.batch(),
         }
     }
 
     pub fn breach(&self, limit: &Limit, name: &CaseName) -> Option<Violation> {
         let old = self.old.unwrap_or(0);
         let allowed = match limit.bound {
-            Bound::Ceiling(most) => most.into(),
+            Bound::Ceiling(most) => i128::from(most) * self.iterations(),
             Bound::Growth(most) => most.most_after(old),
         };
-        if i128::from(self.new) <= allowed || limit.is_under_floor(self.new) {
+        let new = self.mean(self.new).rounded();
+        if i128::from(self.new) <= allowed || limit.is_under_floor(new) {
             return None;
         }
         let (before, after) = (self.spell(old), self.spell(self.new));
@@ -150,10 +163,12 @@ impl Cost<'_> {
         };
         Some(Violation {
             event: self.event.clone(),
-            excess: i128::from(self.new) - allowed.max(limit.floor.unwrap_or(0).into()),
+            excess: (i128::from(new)
+                - (allowed / self.iterations()).max(limit.floor.unwrap_or(0).into()))
+            .max(1),
             name: self.function.clone(),
-            old: self.old,
-            new: self.new,
+            old: self.old.map(|old| self.mean(old).rounded()),
+            new,
             estimated: self.estimated,
             message: self.sentence(name, &what_it_did),
             ..Violation::new(limit, self.pair.case, name)
@@ -163,7 +178,10 @@ impl Cost<'_> {
     /// A cost that falls by more than half may mean that the work no longer runs.
     pub fn collapse(&self, limit: &Limit, name: &CaseName) -> Option<String> {
         let old = self.old?;
-        if old <= 0 || limit.is_under_floor(old) || 2 * i128::from(self.new) >= i128::from(old) {
+        if old <= 0
+            || limit.is_under_floor(self.mean(old).rounded())
+            || 2 * i128::from(self.new) >= i128::from(old)
+        {
             return None;
         }
         let what_it_did = format!(
@@ -184,7 +202,8 @@ impl Cost<'_> {
     }
 
     fn spell(&self, value: i64) -> String {
-        Figure::new(value, self.estimated).to_string()
+        let mark = if self.estimated { "~" } else { "" };
+        format!("{mark}{}", self.mean(value))
     }
 }
 

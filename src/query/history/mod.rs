@@ -156,6 +156,39 @@ impl History {
         Some(cases.judge(&self.acceptances))
     }
 
+    /// The batch of a benchmark's earliest count. All of its counts must have the same.
+    pub fn batch_of(&self, benchmark: &Benchmark) -> Option<u32> {
+        self.points.iter().find_map(|point| {
+            let listed = Vec::from_iter(point.benchmarks().iter().map(|it| &it.benchmark));
+            let renames = &self.search.renames;
+            let earlier = pairing::pair(&listed, &[benchmark], renames)[0];
+            let later = || {
+                pairing::pair(&[benchmark], &listed, renames)
+                    .iter()
+                    .position(Option::is_some)
+            };
+            point.benchmarks()[earlier.or_else(later)?]
+                .counts
+                .as_ref()?
+                .batch()
+        })
+    }
+
+    /// Walks over other ranges may have left such counts in the index.
+    pub fn forget_other_batches(&mut self) {
+        for point in 0..self.points.len() {
+            let Some(mut entry) = self.points[point].entry.take() else {
+                continue;
+            };
+            for IndexedBenchmark { benchmark, counts } in &mut entry.benchmarks {
+                if let Some(batch) = self.batch_of(benchmark) {
+                    counts.take_if(|counts| counts.batch().is_some_and(|own| own != batch));
+                }
+            }
+            self.points[point].entry = Some(entry);
+        }
+    }
+
     fn series(&self) -> Vec<Series<'_>> {
         let mut all: Vec<Series> = Vec::new();
         for (index, point) in self.points.iter().enumerate() {

@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::harness;
-use super::plan::{Plan, Step};
+use super::plan::Plan;
 use crate::profile::{Iteration, Warning, WarningKind};
 use crate::record::error::cannot;
 use crate::record::pace::Pace;
 use crate::record::process::supervise::Supervisor;
-use crate::record::recorder::{Made, Mode};
+use crate::record::recorder::{Made, Mode, Worker};
 use crate::record::scope::{Timer, children_not_counted};
 use crate::record::{Interrupts, Invocation, RecordError, Recorder, Relay};
 use crate::store::Record;
@@ -32,6 +32,25 @@ pub enum Way {
     Unpaced,
     /// With valgrind about twice as slow or as fast, which changes no count of instructions.
     AtOtherSpeed,
+}
+
+/// One run of one benchmark.
+#[derive(Clone, Copy)]
+pub struct Task {
+    pub index: usize,
+    /// That of the count which it is to be compared with. With none, one is chosen.
+    pub batch: Option<u32>,
+    pub way: Way,
+}
+
+impl Task {
+    pub fn new(index: usize, batch: Option<u32>) -> Self {
+        Self {
+            index,
+            batch,
+            way: Way::Usual,
+        }
+    }
 }
 
 /// A reason to run a benchmark in another way.
@@ -72,11 +91,11 @@ impl From<io::Error> for Failure {
 }
 
 impl Plan {
-    /// Saves the run of the benchmark with this index in `folder`.
+    /// Saves the run in `folder`.
     pub fn count(
         &self,
-        index: usize,
-        way: Way,
+        worker: &mut Worker,
+        task: Task,
         folder: &Path,
         interrupts: &Interrupts,
     ) -> Result<Counted, Failure> {
@@ -84,7 +103,7 @@ impl Plan {
         let supervisor = self.request.supervisor(interrupts, output.clone());
         let counted = interrupts
             .check()
-            .and_then(|()| self.record(&self.steps[index], way, folder, supervisor, &output));
+            .and_then(|()| self.record(worker, task, folder, &supervisor, &output));
         counted.map_err(|error| Failure {
             cause: match error {
                 RecordError::NothingCollected(cause) => cause,
@@ -96,34 +115,50 @@ impl Plan {
 
     fn record(
         &self,
-        step: &Step,
-        way: Way,
+        worker: &mut Worker,
+        task: Task,
         folder: &Path,
-        supervisor: Supervisor,
+        supervisor: &Supervisor,
         output: &LastOutput,
     ) -> Result<Counted, RecordError> {
+        let step = &self.steps[task.index];
         let recorder = &self.recorders[step.recorder];
-        let mut invocation = step.invocation.clone();
-        if invocation.mode.timer().is_some() {
-            invocation = self.choose_pace(recorder, invocation, way, &supervisor)?;
-        }
-        let mut settings = self.request.settings.clone();
-        settings.cache_sim ^= way == Way::AtOtherSpeed;
-        let made = recorder.record_in(folder, &invocation, &settings, supervisor);
-
-        // A harness that has run other turns than it was asked to is the cause of any other fault.
-        if let Some(pace) = invocation.mode.pace()
-            && pace.timekeeping.timer == Timer::Divan
-        {
-            harness::check_divans_iterations(&output.text(), pace.turns())?;
-        }
-        let made = made?;
+        let (once, pace) = self.choose_pace(recorder, &step.invocation, task, supervisor)?;
+        let mut run_paced = |pace: &Pace| {
+            let made =
+                recorder.record_paced(worker, folder, &once.paced(pace.clone()), pace, supervisor);
+            // A harness that has run other turns than it was asked to is the cause of any other fault.
+            if pace.timekeeping.timer == Timer::Divan {
+                harness::check_divans_iterations(&output.text(), pace.turns())?;
+            }
+            made
+        };
+        let made = match &pace {
+            Some(pace) => {
+                let made = run_paced(pace)?;
+                match task
+                    .batch
+                    .or(made.batch)
+                    .and_then(|batch| pace.sequel(batch))
+                {
+                    Some(sequel) => run_paced(&sequel)?,
+                    None => made,
+                }
+            }
+            None => {
+                let mut settings = self.request.settings.clone();
+                settings.cache_sim ^= task.way == Way::AtOtherSpeed;
+                recorder.record_in(folder, &once, &settings, supervisor)?
+            }
+        };
         if let Some(doubt) = made.record.recording.doubt() {
             return Err(RecordError::BenchmarkFailed(doubt.to_owned()));
         }
-        let suspicion = self.suspicion(&made, &invocation.mode);
+
+        let mode = pace.map_or(once.mode, Mode::Paced);
+        let suspicion = self.suspicion(&made, &mode);
         let mut record = made.record;
-        self.add_warnings(&mut record, &invocation.mode);
+        self.add_warnings(&mut record, &mode);
         if !record.recording.warnings.is_empty() {
             record
                 .write(folder)
@@ -132,28 +167,27 @@ impl Plan {
         Ok(Counted { record, suspicion })
     }
 
-    /// A benchmark whose pace cannot be set is run once, as a test.
+    /// What runs the benchmark once, and its pace, if that can be set.
     fn choose_pace(
         &self,
         recorder: &Recorder,
-        unpaced: Invocation,
-        way: Way,
+        usual: &Invocation,
+        task: Task,
         supervisor: &Supervisor,
-    ) -> Result<Invocation, RecordError> {
-        let Some((invocation, timekeeping)) = harness::try_out(recorder, &unpaced, supervisor)?
-        else {
-            return Ok(unpaced);
+    ) -> Result<(Invocation, Option<Pace>), RecordError> {
+        let Some((once, timekeeping)) = harness::try_out(recorder, usual, supervisor)? else {
+            return Ok((usual.clone(), None));
         };
         let warms_up =
             self.request.iteration == Iteration::Steady && !timekeeping.is_too_slow_to_repeat();
-        Ok(match way {
-            Way::Unpaced => invocation,
-            Way::WarmedUp => invocation.paced(Pace::steady(timekeeping)),
-            Way::Usual | Way::AtOtherSpeed if warms_up => {
-                invocation.paced(Pace::steady(timekeeping))
+        let pace = match task.way {
+            Way::Unpaced => None,
+            Way::Usual | Way::AtOtherSpeed if !warms_up => Some(Pace::first_iteration(timekeeping)),
+            Way::Usual | Way::AtOtherSpeed | Way::WarmedUp => {
+                Some(Pace::steady(timekeeping, task.batch))
             }
-            Way::Usual | Way::AtOtherSpeed => invocation.paced(Pace::first_iteration(timekeeping)),
-        })
+        };
+        Ok((once, pace))
     }
 
     fn suspicion(&self, made: &Made, mode: &Mode) -> Option<Suspicion> {

@@ -166,6 +166,9 @@ pub fn try_out(
     usual: &Invocation,
     supervisor: &Supervisor,
 ) -> Result<Option<(Invocation, Timekeeping)>, RecordError> {
+    if usual.mode.timer().is_none() {
+        return Ok(None);
+    }
     let name = usual.benchmark.as_deref().unwrap_or_default();
     let selecting = |words: &[&str]| Invocation {
         arguments: ["--bench", "--test"]

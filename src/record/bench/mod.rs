@@ -13,7 +13,7 @@ mod request;
 mod rounds;
 mod targets;
 
-pub use benchmark::{Counted, Failure, Suspicion, Way};
+pub use benchmark::{Counted, Failure, Suspicion, Task, Way};
 pub use plan::Plan;
 pub use request::Request;
 pub use rounds::Rounds;

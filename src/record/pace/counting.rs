@@ -1,21 +1,17 @@
-//! Leads a run under callgrind, and picks out the dumps of its first and its last turn.
-//!
-//! The pacer cuts the run inside each of the harness's readings. Callgrind also cuts it around std's
-//! time functions, so that the rest of those readings can be left out.
+//! Leads a run under callgrind: it says which turns are followed, and where the run is cut.
 
 use std::io;
-use std::ops::Range;
 
-use super::Pace;
+use super::batch::{self, TurnCost};
 use super::protocol::order;
 use super::readers::ClockReader;
-use super::socket::Socket;
+use super::regions::{Cut, Regions};
+use super::socket::ClockRequest;
 use super::turns::{Boundary, TurnTracker};
-use crate::notation::separated;
-use crate::profile::Warning;
-use crate::record::Settings;
-use crate::record::scope::{Mark, Program, is_clock_function};
-use crate::record::tool::dumps::{self, Dump, Trigger};
+use super::{Goal, Pace};
+use crate::record::scope::{Program, Timer};
+use crate::record::tool::dumps;
+use crate::record::tool::outputs::Outputs;
 
 /// Callgrind loses a pattern that starts as another does up to a wildcard, so these all differ.
 const AROUND_READINGS: [&str; 3] = [
@@ -27,207 +23,132 @@ const AROUND_READINGS: [&str; 3] = [
 /// cost what they do without the pacer.
 const HIDE_PACER: [&str; 2] = ["--toggle-collect=clock_gettime*", "--collect-atstart=yes"];
 
-/// A second iteration may be cheaper by the harness's loop, or by one part in this many.
-const HARMLESS_INSTRUCTIONS: i64 = 200;
-const HARMLESS_SHARE: i64 = 4;
-
-#[derive(Clone, Copy)]
 pub struct PacedCount<'a> {
-    pub pace: &'a Pace,
-    pub socket: &'a Socket,
-    pub program: Program<'a>,
-    pub settings: &'a Settings,
-    /// There, callgrind must see every call from the start, and cannot be trusted with a toggle.
-    pub is_arm64: bool,
+    regions: Regions,
+    tracker: TurnTracker<'a>,
+    program: Program<'a>,
+    /// Starting callgrind again empties its simulated caches, and those are to be warm too.
+    may_pause: bool,
+    /// Of the turns after the first, while a batch is being looked for.
+    costs: Vec<TurnCost>,
 }
 
-/// A dump that the pacer was told to make.
-struct Cut {
-    turn: usize,
-    mark: Mark,
-    /// How many of std's functions were under way.
-    depth: usize,
-}
-
-/// Where a paced run was cut.
-pub struct Regions {
-    cuts: Vec<Cut>,
-    pub last_turn: usize,
-    /// One with two iterations.
-    double_turn: Option<usize>,
-}
-
-impl PacedCount<'_> {
-    pub fn valgrind_options(&self) -> Vec<String> {
+impl<'a> PacedCount<'a> {
+    /// On arm64, callgrind must see every call from the start, and cannot be trusted with a toggle.
+    pub fn valgrind_options(is_arm64: bool) -> Vec<String> {
         let patterns = AROUND_READINGS.map(str::to_owned);
         let mut options = dumps::cut_options(&patterns, &patterns);
-        if !self.is_arm64 {
+        if !is_arm64 {
             options.extend(HIDE_PACER.map(str::to_owned));
             options.push("--instr-atstart=no".to_owned());
         }
         options
     }
 
-    /// Answers the pacer for as long as valgrind runs.
-    pub fn lead(&self, is_running: impl Fn() -> bool) -> io::Result<Regions> {
-        let last_turn = self.pace.turns.len() - 1;
-        let mut tracker = TurnTracker::new(&self.pace.timekeeping);
-        let mut cuts = Vec::new();
-        while let Some(request) = self.socket.next(&is_running)? {
-            let turn = tracker.turn;
-            let reader = ClockReader::of(&request, 0, self.program);
-            if turn > last_turn {
-                request.answer(reader.hurry());
-                continue;
-            }
-            let Some(boundary) = tracker.follow(&reader) else {
-                request.answer(tracker.pass_over(&reader));
-                continue;
-            };
+    pub fn new(pace: &'a Pace, program: Program<'a>, may_pause: bool) -> Self {
+        Self {
+            regions: Regions {
+                pace: pace.clone(),
+                cuts: Vec::new(),
+                chosen_batch: None,
+            },
+            tracker: TurnTracker::new(&pace.timekeeping),
+            program,
+            may_pause,
+            costs: Vec::new(),
+        }
+    }
 
-            let mut orders = boundary.clock() | self.orders_around_turn(boundary, turn);
-            if let Some(mark) = boundary.mark
-                && self.is_counted(turn)
-            {
-                let depth = reader.depth;
-                cuts.push(Cut { turn, mark, depth });
-                orders |= order::DUMP;
-            }
-            let skip = if boundary.closes_turn {
-                self.pace.seeming_time(turn)
-            } else {
-                0
-            };
-            request.answer([orders, 0, skip]);
+    /// `written` gives the files that valgrind has written so far.
+    pub fn answer(
+        &mut self,
+        request: ClockRequest,
+        written: impl FnOnce() -> io::Result<Outputs>,
+    ) -> io::Result<()> {
+        let turn = self.tracker.turn;
+        let reader = ClockReader::of(&request, 0, self.program);
+        if turn >= self.regions.pace.turns.len() {
+            request.answer(reader.hurry());
+            return Ok(());
         }
-        if tracker.turn <= last_turn {
-            cuts.clear();
+        let Some(boundary) = self.tracker.follow(&reader) else {
+            request.answer(self.tracker.pass_over(&reader));
+            return Ok(());
+        };
+        if boundary.opens_turn && turn >= 2 && self.is_searching() {
+            self.costs
+                .push(self.regions.cost_of(turn - 1, &written()?.launched.dumps)?);
+            self.choose_batch();
         }
-        Ok(Regions {
-            cuts,
-            last_turn,
-            double_turn: self
-                .pace
-                .turns
-                .iter()
-                .position(|&iterations| iterations == 2),
-        })
+
+        let mut orders = boundary.clock() | self.orders_around_turn(boundary, turn);
+        if let Some(mark) = boundary.mark
+            && self.is_counted(turn)
+        {
+            let depth = reader.depth;
+            self.regions.cuts.push(Cut { turn, mark, depth });
+            orders |= order::DUMP;
+        }
+        let skip = if boundary.closes_turn {
+            self.regions.pace.seeming_time(turn)
+        } else {
+            0
+        };
+        request.answer([orders, 0, skip]);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Regions {
+        if self.tracker.turn < self.regions.pace.turns.len() {
+            self.regions.cuts.clear();
+        }
+        self.regions
+    }
+
+    fn is_searching(&self) -> bool {
+        let searches = matches!(
+            self.regions.pace.goal,
+            Goal::FindBatch | Goal::BeforeBatch { searches: true }
+        );
+        searches && self.regions.chosen_batch.is_none()
+    }
+
+    fn choose_batch(&mut self) {
+        let Regions {
+            pace, chosen_batch, ..
+        } = &mut self.regions;
+        *chosen_batch = batch::choose(&self.costs);
+        if chosen_batch.is_some() && pace.goal == Goal::FindBatch {
+            *pace = Pace::steady(pace.timekeeping.clone(), *chosen_batch);
+        }
     }
 
     fn is_counted(&self, turn: usize) -> bool {
-        turn == 0 || turn + 1 == self.pace.turns.len() || self.pace.turns.get(turn) == Some(&2)
+        let pace = &self.regions.pace;
+        match turn {
+            _ if pace.turns_of_batch().contains(&turn) => true,
+            0 => pace.counts_first(),
+            // It shows what criterion's closure costs once in each turn.
+            1 if pace.timekeeping.timer == Timer::Criterion => true,
+            _ => turn < batch::DECIDING_TURN && self.is_searching(),
+        }
     }
 
     fn orders_around_turn(&self, boundary: Boundary, turn: usize) -> u64 {
-        let is_last = turn + 1 == self.pace.turns.len();
-        // Starting callgrind empties its simulated caches, and those are to be warm too.
-        let may_pause = !self.is_arm64 && !self.settings.cache_sim && !self.settings.branch_sim;
-        match (boundary.opens_turn, boundary.closes_turn) {
-            (true, _) if turn == 0 => order::SETTLE_HEAP | order::START_CALLGRIND,
-            (true, _) if self.is_counted(turn) => order::START_CALLGRIND,
-            (_, true) if is_last || may_pause => order::STOP_CALLGRIND,
-            _ => 0,
+        let pace = &self.regions.pace;
+        let mut orders = 0;
+        if boundary.opens_turn && turn == 0 {
+            orders |= order::SETTLE_HEAP;
         }
-    }
-}
-
-impl Regions {
-    /// Criterion calls a benchmark's closure anew for each turn. So what the closure makes is never
-    /// warm in a turn of one iteration, and that shows in a second iteration that costs far less.
-    pub fn cold_state(&self, all: &[Dump]) -> io::Result<Option<Warning>> {
-        let Some(double_turn) = self.double_turn else {
-            return Ok(None);
-        };
-        let one = dumps::instructions(&self.dumps_of(self.last_turn, all)?)?;
-        let second = dumps::instructions(&self.dumps_of(double_turn, all)?)? - one;
-        if one - second <= HARMLESS_INSTRUCTIONS.max(one / HARMLESS_SHARE) {
-            return Ok(None);
+        if boundary.opens_turn && (self.is_counted(turn) || !self.may_pause) {
+            orders |= order::START_CALLGRIND;
         }
-        Ok(Some(Warning::notice(format!(
-            "the count includes the first use of something that the benchmark's closure makes, such \
-             as a buffer or a cache; a further iteration costs only about {} instructions. Make it \
-             outside the closure, so that the warm-up lasts",
-            separated(second.max(0))
-        ))))
-    }
-
-    /// The dumps of one turn's regions. There are none if the run did not go as planned.
-    pub fn dumps_of<'a>(&self, turn: usize, all: &'a [Dump]) -> io::Result<Vec<&'a Dump>> {
-        let triggers: Vec<Trigger> = all.iter().map(Dump::trigger).collect::<io::Result<_>>()?;
-        let ranges = self.ranges_of(turn, &triggers);
-        Ok(ranges.into_iter().flat_map(|range| &all[range]).collect())
-    }
-
-    fn ranges_of(&self, turn: usize, triggers: &[Trigger]) -> Vec<Range<usize>> {
-        let places = (0..triggers.len()).filter(|&place| triggers[place] == Trigger::Pacer);
-        let mut ranges = Vec::new();
-        let mut start = 0;
-        for (cut, place) in self.cuts.iter().zip(places) {
-            match cut.mark {
-                Mark::Start => start = after_reading(triggers, place, cut.depth),
-                Mark::End if cut.turn == turn => {
-                    ranges.push(start.min(place)..before_reading(triggers, place).max(start));
-                }
-                Mark::End => {}
-            }
+        // Between criterion's turns, a closure may do any amount of work that no iteration needs.
+        let goes_on = self.is_counted(turn + 1) && !pace.timekeeping.timer.sets_up_within_turns();
+        let is_last = turn + 1 == pace.turns.len();
+        if boundary.closes_turn && (is_last || (self.may_pause && !goes_on)) {
+            orders |= order::STOP_CALLGRIND;
         }
-        ranges
-    }
-}
-
-/// The first dump after the reading that made the one at `place` has returned to the harness.
-fn after_reading(triggers: &[Trigger], place: usize, depth: usize) -> usize {
-    let mut left = 0;
-    for (index, trigger) in triggers.iter().enumerate().skip(place + 1) {
-        match trigger {
-            Trigger::Left(name) if is_reading(name) => left += 1,
-            // Callgrind makes up the entry of a function that it was started in, as that returns.
-            Trigger::Entered(_) if left < depth => {}
-            _ => return index,
-        }
-    }
-    triggers.len()
-}
-
-/// The first dump after the harness has begun the reading that made the one at `place`.
-fn before_reading(triggers: &[Trigger], place: usize) -> usize {
-    let earlier = triggers[..place].iter().rev();
-    let entered =
-        earlier.take_while(|each| matches!(each, Trigger::Entered(name) if is_reading(name)));
-    place + 1 - entered.count()
-}
-
-fn is_reading(function: &str) -> bool {
-    is_clock_function(function) || function.ends_with("Measurement>::end")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_harnesss_readings_are_left_out_and_the_benchmarks_own_are_kept() {
-        let now = || "std::time::Instant::now".to_owned();
-        let triggers = [
-            Trigger::Pacer,
-            Trigger::Entered(now()),
-            Trigger::Left(now()),
-            // The benchmark reads the clock.
-            Trigger::Entered(now()),
-            Trigger::Left(now()),
-            Trigger::Entered(now()),
-            Trigger::Pacer,
-        ];
-        let cut = |mark| Cut {
-            turn: 0,
-            mark,
-            depth: 1,
-        };
-        let regions = Regions {
-            cuts: vec![cut(Mark::Start), cut(Mark::End)],
-            last_turn: 0,
-            double_turn: None,
-        };
-        assert_eq!(regions.ranges_of(0, &triggers), vec![3..6]);
+        orders
     }
 }

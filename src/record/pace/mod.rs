@@ -2,26 +2,33 @@
 //!
 //! A harness works in turns: it sets up, reads the clock, runs some iterations, and reads the clock
 //! again. `preload/pacer` reports each reading on a `socket`, and `readers` finds out whose it is.
-//! `turns` follows the harness, by what a `dry_run` has shown. With that, `counting` leads a run under
-//! callgrind, and `native` one without.
+//! `turns` follows the harness, by what a `dry_run` has shown. With that, `counting` leads a run that
+//! a `server` forks under callgrind, and `native` one without. `batch` says how many iterations count,
+//! and `regions` finds their dumps.
 
+mod batch;
 mod counting;
 mod dry_run;
 mod native;
 #[path = "../../../preload/shared/protocol.rs"]
 mod protocol;
 mod readers;
+mod regions;
+mod server;
 mod socket;
 mod turns;
 
 use std::ffi::OsString;
 use std::iter;
+use std::ops::Range;
 
 use super::scope::Timer;
-pub use counting::{PacedCount, Regions};
+pub use counting::PacedCount;
 pub use dry_run::{DryRun, dry_run};
 pub use native::{TimedProcess, Turn};
 pub use protocol::SOCKET_VARIABLE;
+pub use regions::Regions;
+pub use server::Server;
 pub use socket::Socket;
 pub use turns::Timekeeping;
 
@@ -29,7 +36,7 @@ pub use turns::Timekeeping;
 const WARM_UPS: usize = 10;
 /// Criterion's `--profile-time` doubles its turns until a second has passed, and then fills the rest
 /// of this many seconds with one more turn. No setting of a benchmark's can change that.
-const PROFILE_SECONDS: u64 = 10;
+const PROFILE_SECONDS: u64 = 100;
 const SECOND: u64 = 1_000_000_000;
 /// Longer than any machine has been running.
 const AGES: u64 = 1_000_000_000 * SECOND;
@@ -46,6 +53,23 @@ pub struct Pace {
     turns: Vec<u64>,
     /// The harness runs the benchmark as a test, and does not measure it.
     pub is_test: bool,
+    goal: Goal,
+}
+
+/// What a run under callgrind is for.
+#[derive(Clone, PartialEq, Eq)]
+enum Goal {
+    First,
+    /// The first iteration, and then a batch that suits the benchmark.
+    FindBatch,
+    /// The first iteration, and the batch of these turns.
+    Batch(Range<usize>),
+    /// All of divan's turns have one size. So one run has its first iteration, and any search for a
+    /// batch. Another has the batch, as its last turn.
+    BeforeBatch {
+        searches: bool,
+    },
+    LastTurn,
 }
 
 impl Pace {
@@ -54,6 +78,7 @@ impl Pace {
             timekeeping,
             turns,
             is_test: false,
+            goal: Goal::First,
         }
     }
 
@@ -71,13 +96,81 @@ impl Pace {
         }
     }
 
-    /// The first iteration, the rest of the warm-up, and one more.
-    pub fn steady(timekeeping: Timekeeping) -> Self {
-        let turns = match timekeeping.timer {
-            Timer::Criterion => vec![1, 2, 4, 8, 1],
-            Timer::Divan | Timer::Libtest => vec![1; WARM_UPS + 1],
+    /// The first iteration, the rest of the warm-up, and a batch. With `None`, the run chooses that.
+    pub fn steady(timekeeping: Timekeeping, batch: Option<u32>) -> Self {
+        let size = batch.unwrap_or(1);
+        let (turns, goal) = match timekeeping.timer {
+            Timer::Criterion => (vec![1, 2, 4, 8, size.into()], Goal::Batch(4..5)),
+            Timer::Libtest => {
+                // Its turns of one iteration run out, and any later ones have five.
+                let size = size as usize;
+                let singles = 1 + LIBTESTS_SAMPLES;
+                let fives = size.saturating_sub(singles - WARM_UPS).div_ceil(5);
+                let start = if fives == 0 {
+                    WARM_UPS
+                } else {
+                    singles - (size - 5 * fives)
+                };
+                let turns = [vec![1; start + size - 5 * fives], vec![5; fives]].concat();
+                let counted = start..turns.len();
+                (turns, Goal::Batch(counted))
+            }
+            Timer::Divan => {
+                let searches = batch.is_none();
+                (
+                    vec![
+                        1;
+                        if searches {
+                            batch::DECIDING_TURN + 1
+                        } else {
+                            1
+                        }
+                    ],
+                    Goal::BeforeBatch { searches },
+                )
+            }
         };
-        Self::measuring(timekeeping, turns)
+        let goal = match goal {
+            Goal::Batch(_) if batch.is_none() => Goal::FindBatch,
+            goal => goal,
+        };
+        Self {
+            goal,
+            ..Self::measuring(timekeeping, turns)
+        }
+    }
+
+    /// The run that must follow this one, to count a batch of this size.
+    pub fn sequel(&self, batch: u32) -> Option<Self> {
+        let Goal::BeforeBatch { .. } = self.goal else {
+            return None;
+        };
+        let turns = vec![batch.into(); WARM_UPS.div_ceil(batch as usize) + 1];
+        Some(Self {
+            turns,
+            goal: Goal::LastTurn,
+            ..self.clone()
+        })
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.goal != Goal::First
+    }
+
+    pub fn counts_first(&self) -> bool {
+        self.goal != Goal::LastTurn
+    }
+
+    pub fn counts_batch(&self) -> bool {
+        !matches!(self.goal, Goal::First | Goal::BeforeBatch { .. })
+    }
+
+    fn turns_of_batch(&self) -> Range<usize> {
+        match &self.goal {
+            Goal::Batch(turns) => turns.clone(),
+            Goal::LastTurn => self.turns.len() - 1..self.turns.len(),
+            Goal::First | Goal::FindBatch | Goal::BeforeBatch { .. } => 0..0,
+        }
     }
 
     /// A first turn, and then a few of up to about this many iterations.
@@ -125,10 +218,10 @@ impl Pace {
         let profile_time = PROFILE_SECONDS * SECOND;
         match (self.timekeeping.timer, self.turns.get(turn + 1)) {
             (Timer::Criterion, None) => profile_time,
-            (Timer::Criterion, Some(1)) => {
-                // At the speed so far, this leaves time for an iteration and a half.
+            (Timer::Criterion, Some(&next)) if turn + 2 == self.turns.len() => {
+                // At the speed so far, this leaves time for the next turn and half an iteration.
                 let so_far: u64 = self.turns[..=turn].iter().sum();
-                profile_time * 2 * so_far / (2 * so_far + 3)
+                profile_time * 2 * so_far / (2 * (so_far + next) + 1)
             }
             // That is past any `min_time`, and past the `--max-time` that it was given.
             (Timer::Divan, None) => AGES,
@@ -151,10 +244,23 @@ mod tests {
     }
 
     #[test]
-    fn criterion_is_left_time_for_one_iteration_after_its_warm_up() {
-        let pace = Pace::steady(Timekeeping::new(Timer::Criterion));
-        let warm_up: u64 = (0..4).map(|turn| pace.seeming_time(turn)).sum();
-        assert!(warm_up > SECOND && pace.seeming_time(3) == warm_up);
-        assert_eq!((PROFILE_SECONDS * SECOND - warm_up) / (warm_up / 15), 1);
+    fn every_batch_has_its_size_and_follows_the_warm_up() {
+        for batch in (0..=8).map(|power| 1 << power) {
+            for timer in [Timer::Criterion, Timer::Divan, Timer::Libtest] {
+                let pace = Pace::steady(Timekeeping::new(timer), Some(batch));
+                let pace = pace.sequel(batch).unwrap_or(pace);
+                let (warm_up, counted) = pace.turns.split_at(pace.turns_of_batch().start);
+                assert!(warm_up.iter().sum::<u64>() >= WARM_UPS as u64);
+                assert_eq!(counted.iter().sum::<u64>(), u64::from(batch));
+            }
+
+            let pace = Pace::steady(Timekeeping::new(Timer::Criterion), Some(batch));
+            let warm_up: u64 = (0..4).map(|turn| pace.seeming_time(turn)).sum();
+            assert!(warm_up > SECOND && pace.seeming_time(3) == warm_up);
+            assert_eq!(
+                (PROFILE_SECONDS * SECOND - warm_up) / (warm_up / 15),
+                u64::from(batch)
+            );
+        }
     }
 }

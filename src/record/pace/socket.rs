@@ -15,6 +15,8 @@ const PATIENCE: Duration = Duration::from_millis(2);
 pub struct Socket {
     listener: UnixListener,
     pub path: PathBuf,
+    /// The process that starts the benchmark.
+    pub parent: u32,
 }
 
 /// A reading of the clock. Its thread waits until it is answered.
@@ -33,7 +35,11 @@ impl Socket {
     pub fn open_in(folder: &Path) -> io::Result<Self> {
         let path = folder.join("pacer");
         let listener = UnixListener::bind(&path)?;
-        Ok(Self { listener, path })
+        Ok(Self {
+            listener,
+            path,
+            parent: process::id(),
+        })
     }
 
     /// `None` once there is no request, and `may_come` says that none will be.
@@ -58,7 +64,7 @@ impl Socket {
                 running,
                 callers,
             };
-            if parent == u64::from(process::id()) {
+            if parent == u64::from(self.parent) {
                 return Ok(Some(request));
             }
             // It is a process that the benchmark has started.

@@ -28,6 +28,7 @@ const DIVAN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/divan.so"));
 const SYSCALL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/syscall.so"));
 const PACER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/pacer.so"));
 const META_VARIABLE: &str = "CARGO_PROFILER_META";
+const TEMPORARY: &str = "tmp";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 /// How the names start of the variables that cargo always gives a program.
@@ -118,19 +119,24 @@ impl Environment {
     /// Has the program ask on the socket whenever it reads the clock.
     pub fn add_pacer(&mut self) -> Result<Socket, RecordError> {
         self.preload("pacer.so", PACER)?;
-        let socket = Socket::open_in(self.folder()).map_err(cannot("open a socket in /tmp"))?;
+        let socket =
+            Socket::open_in(self.scratch.path()).map_err(cannot("open a socket in /tmp"))?;
         let name = SOCKET_VARIABLE.to_string_lossy().into_owned();
         self.variables
             .insert(name.into(), socket.path.clone().into());
         // Benchmarks that run side by side must not share their temporary files.
-        let folder = self.folder().into();
+        let folder = self.scratch.path().join(TEMPORARY).into();
         self.variables.entry("TMPDIR".into()).or_insert(folder);
+        self.clear()?;
         Ok(socket)
     }
 
-    /// It is removed with this.
-    fn folder(&self) -> &Path {
-        self.scratch.path()
+    /// Removes what an earlier run has left.
+    pub fn clear(&self) -> Result<(), RecordError> {
+        let folder = self.scratch.path().join(TEMPORARY);
+        let _ = fs::remove_dir_all(&folder);
+        fs::create_dir(&folder).map_err(cannot(format!("make {}", folder.display())))?;
+        write(&self.meta_file(), b"")
     }
 
     pub fn skip_divans_calibration(&mut self) -> Result<(), RecordError> {

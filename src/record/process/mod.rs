@@ -8,3 +8,4 @@ pub mod run;
 pub mod seeds;
 pub mod stdin;
 pub mod supervise;
+mod tunables;

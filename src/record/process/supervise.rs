@@ -60,22 +60,15 @@ impl Supervisor<'_> {
         }
     }
 
-    /// `must_stop` is asked every few milliseconds. If it says so, or fails, the
-    /// program and its children are killed.
+    /// `watch` is called every few milliseconds. If it fails, the program and its children are killed.
     pub fn run(
         &self,
         valgrind: &Process,
         stdin: Stdio,
-        must_stop: impl FnMut() -> io::Result<bool>,
+        watch: impl FnMut() -> io::Result<()>,
     ) -> io::Result<Exit> {
-        let mut command = Command::new(platform::own_executable()?);
-        command
-            .arg(TETHER_COMMAND)
-            .args(&valgrind.command)
-            .current_dir(&valgrind.folder)
-            .env_clear()
-            .envs(valgrind.environment.iter().cloned())
-            .stdin(stdin);
+        let mut command = tethered(valgrind)?;
+        command.stdin(stdin);
 
         // Our standard output holds the report and nothing else.
         command.stdout(io::stderr());
@@ -87,8 +80,8 @@ impl Supervisor<'_> {
         let mut child = command.spawn()?;
         // The command holds the pipe open, so the output would never end while it lives.
         drop(command);
-        let ended = self.wait(&mut child, must_stop);
-        if !matches!(ended, Ok(Some(_))) {
+        let ended = self.wait(&mut child, watch);
+        if ended.is_err() {
             platform::kill_with_descendants(&child);
         }
         let status = child.wait()?;
@@ -104,29 +97,33 @@ impl Supervisor<'_> {
         })
     }
 
-    /// `None` if the child still runs, and must be stopped.
-    fn wait(
-        &self,
-        child: &mut Child,
-        mut must_stop: impl FnMut() -> io::Result<bool>,
-    ) -> io::Result<Option<ExitStatus>> {
+    fn wait(&self, child: &mut Child, mut watch: impl FnMut() -> io::Result<()>) -> io::Result<()> {
         let mut forwarder = SignalForwarder::default();
         let started = Instant::now();
         loop {
             self.check_time(started)?;
-            if let Some(status) = child.try_wait()? {
-                return Ok(Some(status));
+            if child.try_wait()?.is_some() {
+                return Ok(());
             }
-            // An interrupted program is about to end, and still leaves a profile.
-            if must_stop()? && self.interrupts.signal().is_none() {
-                return Ok(None);
-            }
+            watch()?;
             match forwarder.next_signal(self.interrupts) {
                 Some(signal) => platform::send_signal(child, signal),
                 None => thread::sleep(POLL),
             }
         }
     }
+}
+
+/// The command that runs valgrind, for no longer than the calling thread lives.
+pub fn tethered(valgrind: &Process) -> io::Result<Command> {
+    let mut command = Command::new(platform::own_executable()?);
+    command
+        .arg(TETHER_COMMAND)
+        .args(&valgrind.command)
+        .current_dir(&valgrind.folder)
+        .env_clear()
+        .envs(valgrind.environment.iter().cloned());
+    Ok(command)
 }
 
 /// Sends both of the command's output streams to `relay`. The channel tells when they have ended.

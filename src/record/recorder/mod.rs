@@ -2,6 +2,7 @@
 
 mod invocation;
 mod native;
+mod paced;
 mod saving;
 
 use std::path::Path;
@@ -12,7 +13,7 @@ use tempfile::TempDir;
 use super::build::launch::Launch;
 use super::error::cannot;
 use super::notes::{allocator, metadata, roots};
-use super::pace::{PacedCount, Socket};
+use super::pace::Socket;
 use super::process::environment::Environment;
 use super::process::run::Run;
 use super::process::supervise::Supervisor;
@@ -27,6 +28,7 @@ use crate::source::executable::Executable;
 use crate::store::{Staged, Store, TargetName};
 pub use invocation::{Invocation, Mode};
 pub use native::NativeRunner;
+pub use paced::Worker;
 pub use saving::Made;
 
 pub struct Recorder {
@@ -99,6 +101,7 @@ impl Recorder {
             features: build.map(|build| build.features.join(",")),
             options: Some(settings.run_options()),
             deterministic: Some(settings.deterministic),
+            vector_copies: Some(settings.keeps_to_vector_copies()),
             cpu: Some(platform::cpu_model()),
             ..Circumstances::default()
         };
@@ -191,7 +194,7 @@ impl Recorder {
             timeout: None,
         };
         let record = self
-            .record_in(staging.path(), invocation, &self.settings, supervisor)?
+            .record_in(staging.path(), invocation, &self.settings, &supervisor)?
             .record;
         Ok(Staged { staging, record })
     }
@@ -202,34 +205,32 @@ impl Recorder {
         folder: &Path,
         invocation: &Invocation,
         settings: &Settings,
-        supervisor: Supervisor,
+        supervisor: &Supervisor,
     ) -> Result<Made, RecordError> {
         let folder = std::path::absolute(folder).map_err(cannot("find the current folder"))?;
-        let scope = self.scope.for_run(invocation);
-        let (environment, socket) =
-            self.environment(invocation, invocation.mode.pace().is_some())?;
-        let needs_repair = arm64::needs_repair(self.tool(), &self.executable);
-        let paced = invocation.mode.pace().zip(socket.as_ref());
-        let run = Run {
+        let (environment, _) = self.environment(invocation, false)?;
+        let finished = self
+            .run(invocation, settings, &environment)
+            .make(&folder, supervisor)?;
+        self.save(&finished, None, &folder, invocation, &environment)
+    }
+
+    fn run<'a>(
+        &'a self,
+        invocation: &'a Invocation,
+        settings: &'a Settings,
+        environment: &'a Environment,
+    ) -> Run<'a> {
+        Run {
             valgrind: &self.valgrind,
             settings,
             program: &self.launch.process,
             is_built: self.is_built(),
-            needs_repair,
-            pacing: paced.map(|(pace, socket)| PacedCount {
-                pace,
-                socket,
-                program: self.program(),
-                settings,
-                is_arm64: needs_repair,
-            }),
+            needs_repair: arm64::needs_repair(self.tool(), &self.executable),
             invocation,
-            environment: &environment,
-            supervisor,
-            folder: &folder,
-        };
-        let finished = run.make(&scope)?;
-        self.save(&finished, &folder, invocation, &environment)
+            environment,
+            scope: self.scope.for_run(invocation),
+        }
     }
 
     fn program(&self) -> Program<'_> {

@@ -1,13 +1,14 @@
 //! Makes a saved run of the files that valgrind left, with all that casts doubt on its figures.
 
-use std::fs::{self, File};
+use std::fs::File;
+use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 use std::{io, slice};
 
 use super::{Invocation, Recorder};
 use crate::parse::Parser;
-use crate::profile::ALLOCATIONS;
+use crate::profile::{ALLOCATIONS, SYSCALLS};
 use crate::profile::{
     DebugInfo, Detail, Iteration, Kind, Meta, Profile, Recording, Warning, dhat_event, meta_key,
 };
@@ -22,9 +23,9 @@ use crate::record::process::supervise::Exit;
 use crate::record::scope::{self, TestHeap};
 use crate::record::tool::failure::{self, Failure};
 use crate::record::tool::outputs::{Counted, Outputs};
-use crate::record::tool::{arm64, chains, dumps, outputs};
+use crate::record::tool::{arm64, chains, dumps, outputs, syscalls};
 use crate::record::{RecordError, Tool};
-use crate::store::{FIRST_ITERATION, Record};
+use crate::store::Record;
 
 /// A run whose files have been saved.
 pub struct Made {
@@ -33,33 +34,13 @@ pub struct Made {
     pub reads_the_clock: bool,
     /// How long it took to fill a `LazyLock` or the like, in a benchmark that was too slow to repeat.
     pub lazy_nanoseconds: u64,
+    /// The batch that suits the benchmark, if the run was to find that out.
+    pub batch: Option<u32>,
 }
 
 impl Recorder {
-    pub(super) fn save(
-        &self,
-        finished: &Finished,
-        folder: &Path,
-        invocation: &Invocation,
-        environment: &Environment,
-    ) -> Result<Made, RecordError> {
-        let Some(regions) = &finished.regions else {
-            return self.save_iteration(finished, None, folder, invocation, environment);
-        };
-        let save = |iteration, folder: &Path| {
-            self.save_iteration(finished, Some(iteration), folder, invocation, environment)
-        };
-        if regions.last_turn == 0 {
-            return save(Iteration::First, folder);
-        }
-        let first = folder.join(FIRST_ITERATION);
-        fs::create_dir(&first).map_err(cannot("make a folder in the store"))?;
-        save(Iteration::First, &first)?;
-        save(Iteration::Steady, folder)
-    }
-
     /// `iteration` is `None` unless the run had a pace.
-    fn save_iteration(
+    pub(super) fn save(
         &self,
         finished: &Finished,
         iteration: Option<Iteration>,
@@ -111,6 +92,13 @@ impl Recorder {
         if let Some(heap) = test_heap {
             add_test_heap(&heap, &mut recording)?;
         }
+        if self.settings.many_calls {
+            let reason =
+                "with `--many-calls`, system calls from outside the function may be counted";
+            recording
+                .inexact
+                .insert(SYSCALLS.to_owned(), reason.to_owned());
+        }
         if self.tool() == Tool::Callgrind
             && let Some(reason) = self.why_no_allocations(folder, &files, &profile, &programs)?
         {
@@ -130,6 +118,7 @@ impl Recorder {
         record.save_in(folder, &programs.0)?;
         Ok(Made {
             record,
+            batch: finished.regions.as_ref().map(Regions::batch),
             reads_the_clock: scope::reads_the_clock(&profile),
             lazy_nanoseconds: match invocation.mode.pace() {
                 Some(pace) if pace.is_test => {
@@ -155,13 +144,22 @@ impl Recorder {
 
         let action = format!("keep valgrind's files in {}", folder.display());
         let counted = match &finished.regions {
-            Some(regions) => count_turn(regions, recording.iteration, outputs),
+            Some(regions) => count_turns(regions, recording, outputs),
             None => finished
                 .scope
                 .count(outputs, &self.settings, self.program()),
         };
         let counted = counted.map_err(cannot(&action))?;
-        let files = outputs.keep(&counted, folder).map_err(cannot(action))?;
+        if recording.benchmark.is_some() {
+            recording.mostly_waits =
+                syscalls::mostly_wait(&counted.launched).map_err(cannot(&action))?;
+        }
+        let files = outputs.keep(&counted, folder).map_err(cannot(&action))?;
+        if self.settings.counts_syscalls() {
+            for file in &files {
+                syscalls::drop_times(&folder.join(file)).map_err(cannot(&action))?;
+            }
+        }
         recording.exact_calls = counted.is_cut && !self.settings.passes("--toggle-collect");
         recording.warnings.extend(counted.warnings);
         Ok(files)
@@ -293,24 +291,22 @@ impl Recorder {
 }
 
 /// No child process is counted, since those of one turn cannot be told from those of another.
-fn count_turn<'a>(
+fn count_turns<'a>(
     regions: &Regions,
-    iteration: Option<Iteration>,
+    recording: &mut Recording,
     outputs: &'a Outputs,
 ) -> io::Result<Counted<'a>> {
-    let turn = match iteration {
-        Some(Iteration::Steady) => regions.last_turn,
-        _ => 0,
-    };
+    let all = &outputs.launched.dumps;
     let mut counted = Counted {
-        launched: regions.dumps_of(turn, &outputs.launched.dumps)?,
         is_cut: true,
         ..Counted::default()
     };
-    if turn > 0 {
-        counted
-            .warnings
-            .extend(regions.cold_state(&outputs.launched.dumps)?);
+    if recording.iteration == Some(Iteration::Steady) {
+        recording.batch = NonZero::new(regions.batch() as u16);
+        counted.launched = regions.dumps_of_batch(all)?;
+        counted.warnings.extend(regions.cold_state(all)?);
+    } else {
+        counted.launched = regions.dumps_of(0..1, all)?;
     }
     if dumps::start_a_process(&counted.launched)? {
         counted.warnings.push(scope::children_not_counted());

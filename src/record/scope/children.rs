@@ -1,8 +1,12 @@
 //! Counts the processes that the program started, or says that they are not counted.
 
+use std::io;
+
 use super::incomplete;
 use crate::profile::Warning;
+use crate::record::tool::dumps::Trigger;
 use crate::record::tool::outputs::{Counted, Outputs};
+use crate::record::tool::settings::FORK;
 
 pub fn not_counted() -> Warning {
     Warning::notice(
@@ -11,15 +15,21 @@ pub fn not_counted() -> Warning {
 }
 
 /// Counts all that each child did, if children were traced.
-pub fn count_whole<'a>(outputs: &'a Outputs, are_traced: bool, counted: &mut Counted<'a>) {
+pub fn count_whole<'a>(
+    outputs: &'a Outputs,
+    are_traced: bool,
+    counted: &mut Counted<'a>,
+) -> io::Result<()> {
     if outputs.children.is_empty() {
-        return;
+        return Ok(());
     }
     if !are_traced {
         counted.warnings.push(not_counted());
-        return;
+        return Ok(());
     }
 
+    let was_cut = was_cut_at_fork(outputs)?;
+    counted.is_cut |= was_cut;
     let mut forks = 0;
     let mut lost = 0;
     for child in &outputs.children {
@@ -27,7 +37,7 @@ pub fn count_whole<'a>(outputs: &'a Outputs, are_traced: bool, counted: &mut Cou
             lost += 1;
             continue;
         }
-        if outputs.is_fork(child) {
+        if outputs.is_fork(child) && !was_cut {
             forks += 1;
         }
         counted.children.push(child.dumps_since_exec());
@@ -36,7 +46,7 @@ pub fn count_whole<'a>(outputs: &'a Outputs, are_traced: bool, counted: &mut Cou
     if forks > 0 {
         counted.warnings.push(Warning::notice(format!(
             "{forks} of the traced processes forked without running another program; a fork \
-             repeats its parent's cost up to that point, so the totals count it twice"
+             repeats its parent's cost up to that point, so the totals count it twice. Only `callgrind` avoids that, without `--separate-threads`, and for a test with `--with-harness`"
         )));
     }
     if lost > 0 {
@@ -45,4 +55,16 @@ pub fn count_whole<'a>(outputs: &'a Outputs, are_traced: bool, counted: &mut Cou
              writes it when it ends, unless by SIGKILL; have the program wait for its children"
         )));
     }
+    Ok(())
+}
+
+/// Where threads are told apart, such a dump holds only the one that forks.
+fn was_cut_at_fork(outputs: &Outputs) -> io::Result<bool> {
+    let processes = outputs.children.iter().chain([&outputs.launched]);
+    for dump in processes.flat_map(|process| &process.dumps) {
+        if dump.trigger()? == Trigger::Entered(FORK.to_owned()) {
+            return Ok(dump.thread.is_none());
+        }
+    }
+    Ok(false)
 }

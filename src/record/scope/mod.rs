@@ -226,7 +226,7 @@ impl Scope {
             launched: outputs.launched.dumps.iter().collect(),
             ..Counted::default()
         };
-        children::count_whole(outputs, settings.trace_children, &mut counted);
+        children::count_whole(outputs, settings.trace_children, &mut counted)?;
         Ok(counted)
     }
 

@@ -7,6 +7,7 @@
 use std::fs::File;
 use std::io;
 
+use crate::analysis::syscalls;
 use crate::parse::parse;
 use crate::profile::{CallInstruction, Detail, NodeId, Profile, UNKNOWN};
 use crate::record::tool::dumps::Dump;
@@ -87,11 +88,7 @@ pub fn reads_the_clock(profile: &Profile) -> bool {
         .symbols
         .iter()
         .map(|symbol| Symbol::split(symbol).name);
-    names.any(|name| {
-        name.contains("clock_gettime")
-            || name.contains("gettimeofday")
-            || name.ends_with("time_syscall")
-    })
+    names.any(syscalls::is_clock)
 }
 
 impl Program<'_> {

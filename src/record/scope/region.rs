@@ -169,7 +169,7 @@ fn count_children<'a>(
 
     // A program that starts its children in an unknown way gets them counted.
     if started_inside || !started_outside {
-        children::count_whole(outputs, are_traced, counted);
+        children::count_whole(outputs, are_traced, counted)?;
         if are_traced && started_outside {
             counted.warnings.push(Warning::notice(format!(
                 "children that were started outside {name} cannot be told from those inside, and \

@@ -126,7 +126,7 @@ pub(super) fn count<'a>(
             .extend(all.get(stretch).unwrap_or_default());
     }
     if dumps::start_a_process(&counted.launched)? {
-        children::count_whole(outputs, children_are_traced, &mut counted);
+        children::count_whole(outputs, children_are_traced, &mut counted)?;
     }
     Ok(counted)
 }

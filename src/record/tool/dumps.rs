@@ -31,6 +31,10 @@ static THREAD_START: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^c?fn=(\(\d+\) )?_*pthread_create").expect("a valid pattern")
 });
 
+static FUTEX: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^c?fn=.*(futex|\bsyscall($|')|sched_yield)").expect("a valid pattern")
+});
+
 /// One of the profile files that a process wrote.
 #[derive(Debug)]
 pub struct Dump {
@@ -112,13 +116,15 @@ fn with_wildcard_first(pattern: &str) -> String {
     format!("?{}", rest.unwrap_or(pattern))
 }
 
-/// The sum of the first event.
-pub fn instructions(dumps: &[&Dump]) -> io::Result<i64> {
+/// It is zero for an event that is not counted.
+pub fn total(dumps: &[&Dump], event: &str) -> io::Result<i64> {
     let mut sum = 0;
     for dump in dumps {
-        let totals = dump.header(b"totals:")?;
-        let first = totals.split_whitespace().next();
-        sum += first.and_then(|count| count.parse().ok()).unwrap_or(0);
+        let (events, totals) = (dump.header(b"events:")?, dump.header(b"totals:")?);
+        let mut counts = events.split_whitespace().zip(totals.split_whitespace());
+        if let Some((_, count)) = counts.find(|&(name, _)| name == event) {
+            sum += count.parse().unwrap_or(0);
+        }
     }
     Ok(sum)
 }
@@ -130,6 +136,10 @@ pub fn start_a_process(dumps: &[&Dump]) -> io::Result<bool> {
 
 pub fn start_a_thread(dumps: &[&Dump]) -> io::Result<bool> {
     any_match(dumps, &THREAD_START)
+}
+
+pub fn wait_for_a_thread(dumps: &[&Dump]) -> io::Result<bool> {
+    any_match(dumps, &FUTEX)
 }
 
 /// The instructions of a dump that ran on other threads than the main one.

@@ -6,4 +6,5 @@ pub mod dumps;
 pub mod failure;
 pub mod outputs;
 pub mod settings;
+pub mod syscalls;
 pub mod valgrind;

@@ -1,7 +1,9 @@
 //! How to measure, and valgrind's options for it. Its defaults vary by version, so all are stated.
 
+use super::syscalls;
 use crate::profile::{
-    ALLOCATIONS, INSTRUCTIONS, RunOption, needs_branch_sim, needs_cache_sim, needs_dhat,
+    ALLOCATIONS, INSTRUCTIONS, RunOption, SYSCALLS, VALGRINDS_SYSCALLS, needs_branch_sim,
+    needs_cache_sim, needs_dhat,
 };
 use crate::record::RecordError;
 
@@ -15,6 +17,8 @@ const SEPARATE_THREAD_ENTRIES: &str =
     "--separate-callers1=std::sys::backtrace::__rust_begin_short_backtrace*";
 /// The deepest stacks that valgrind allows, with each file's whole path.
 const WHOLE_STACKS: [&str; 2] = ["--num-callers=500", "--fullpath-after="];
+/// The function of libc's that makes the system call for `fork`.
+pub const FORK: &str = "_Fork";
 const PINNED_CACHES: [&str; 3] = ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -94,8 +98,12 @@ impl Settings {
         let is_simulated = needs_cache_sim(event) || needs_branch_sim(event);
         let (is_counted, examples) = match self.tool {
             Tool::Callgrind => (
-                is(INSTRUCTIONS) || is(ALLOCATIONS) || is_simulated,
-                "`Ir`, `allocations`, or a cache event such as `L1m` or `CEst`",
+                is(INSTRUCTIONS)
+                    || is(ALLOCATIONS)
+                    || is(SYSCALLS)
+                    || is(VALGRINDS_SYSCALLS)
+                    || is_simulated,
+                "`Ir`, `allocations`, `syscalls`, or a cache event such as `L1m` or `CEst`",
             ),
             Tool::Cachegrind => (
                 is(INSTRUCTIONS) || is_simulated,
@@ -158,8 +166,25 @@ impl Settings {
             });
         }
 
+        if self.counts_syscalls() {
+            options.push(format!("{}=usec", syscalls::OPTION));
+        }
+        // The counters start from zero there, so that the child does not repeat its parent's.
+        if self.tool == Tool::Callgrind && self.trace_children {
+            options.push(format!("--dump-before={FORK}"));
+        }
+
         options.extend(self.extra.iter().cloned());
         options
+    }
+
+    /// A user who passes valgrind's own option gets its events as they are.
+    pub fn counts_syscalls(&self) -> bool {
+        self.tool == Tool::Callgrind && !self.passes(syscalls::OPTION)
+    }
+
+    pub fn keeps_to_vector_copies(&self) -> bool {
+        cfg!(target_arch = "x86_64") && self.tool != Tool::Dhat
     }
 
     fn simulation_options(&self) -> Vec<String> {

@@ -2,10 +2,11 @@
 
 use indexmap::IndexMap;
 use serde::Serialize;
+use serde_json::Number;
 
 use crate::analysis::timing::Timing;
 use crate::layout::reports::diff::{self, RowJson as CauseJson};
-use crate::profile::Iteration;
+use crate::profile::{ALLOCATIONS, Iteration, SYSCALLS};
 use crate::query::bench::{BenchmarkRow, Figures, SuiteReport};
 use crate::query::gate::Violation;
 use crate::store::{Benchmark, Harness, TargetName};
@@ -56,14 +57,16 @@ struct RowJson<'a> {
     #[serde(flatten)]
     name: NameJson<'a>,
     run: Option<&'a str>,
-    totals: Option<&'a IndexMap<String, i64>>,
+    totals: Option<IndexMap<&'a str, i64>>,
     allocations: Option<i64>,
-    old: Option<&'a IndexMap<String, i64>>,
+    syscalls: Option<Number>,
+    batch: Option<u32>,
+    old: Option<IndexMap<&'a str, i64>>,
     old_allocations: Option<i64>,
     causes: Vec<CauseJson<'a>>,
     error: Option<&'a str>,
     iteration: &'static str,
-    first: Option<&'a IndexMap<String, i64>>,
+    first: Option<IndexMap<&'a str, i64>>,
     time: Option<TimeJson>,
 }
 
@@ -99,9 +102,11 @@ impl<'a> RowJson<'a> {
             name: NameJson::new(row.benchmark),
             run: row.new.is_some().then_some(&row.run),
             totals: row.new.as_ref().map(totals_json),
-            allocations: row.new.as_ref().and_then(|it| it.totals.allocations),
+            allocations: row.new.as_ref().and_then(allocations_json),
+            syscalls: row.new.as_ref().and_then(syscalls_json),
+            batch: row.new.as_ref().and_then(|it| Some(it.totals.batch?.get())),
             old: row.old.as_ref().map(totals_json),
-            old_allocations: row.old.as_ref().and_then(|it| it.totals.allocations),
+            old_allocations: row.old.as_ref().and_then(allocations_json),
             causes: row.causes.as_ref().map_or(Vec::new(), diff::changes_json),
             error: row.benchmark.error.as_deref(),
             iteration,
@@ -111,6 +116,18 @@ impl<'a> RowJson<'a> {
     }
 }
 
-fn totals_json(side: &Figures) -> &IndexMap<String, i64> {
-    &side.totals.events
+fn totals_json(side: &Figures) -> IndexMap<&str, i64> {
+    side.totals.of_events()
+}
+
+fn allocations_json(side: &Figures) -> Option<i64> {
+    Some(side.mean(ALLOCATIONS)?.rounded())
+}
+
+fn syscalls_json(side: &Figures) -> Option<Number> {
+    let mean = side.mean(SYSCALLS)?;
+    if mean.needs_decimals() {
+        return Number::from_f64(mean.value());
+    }
+    Some(mean.rounded().into())
 }

@@ -6,13 +6,13 @@ use std::collections::BTreeSet;
 use crate::analysis::timing::Timing;
 use crate::layout::table::TableBuilder;
 use crate::layout::{Cell, Link, Reader, Table, Tone};
-use crate::notation::{Unit, percent};
-use crate::profile::ALLOCATIONS;
+use crate::notation::{Mean, Unit, percent};
+use crate::profile::{ALLOCATIONS, SYSCALLS};
 use crate::query::bench::{Absence, BenchmarkRow, Figures, SuiteReport};
 use crate::query::gate::Outcome;
 use crate::store::Benchmark;
 
-type BeforeAndAfter = (Option<i64>, Option<i64>);
+type BeforeAndAfter = (Option<Mean>, Option<Mean>);
 
 #[derive(Clone, Copy)]
 enum Line<'a> {
@@ -37,7 +37,7 @@ impl<'a> Line<'a> {
     }
 
     fn figures(self, event: &str) -> BeforeAndAfter {
-        let total = |side: &Option<Figures>| side.as_ref()?.total(event);
+        let total = |side: &Option<Figures>| side.as_ref()?.mean(event);
         match self {
             Self::Measured(row) => (total(&row.old), total(&row.new)),
             Self::Gone(..) => (None, None),
@@ -50,6 +50,7 @@ impl<'a> Line<'a> {
         let (Some(old), Some(new)) = self.figures(event) else {
             return (needs_action, 0, true);
         };
+        let (old, new) = (old.rounded(), new.rounded());
         let change = percent(i128::from(new) - i128::from(old), old).unwrap_or(0.0);
         (needs_action, (change.abs() * 1e6).ceil() as i64, false)
     }
@@ -69,6 +70,9 @@ impl<'a> Line<'a> {
         }
         if row.benchmark.harness.is_none() {
             remarks.push("unknown harness, run whole");
+        }
+        if row.is_mostly_in_kernel() {
+            remarks.push("mostly waits or runs in the kernel");
         }
         let judged = suite.judged.get(row.index);
         if judged.is_some_and(|case| case.is_unsteady) {
@@ -120,38 +124,26 @@ fn columns(suite: &SuiteReport, lines: &[Line]) -> Table {
     });
     for event in suite.shown_events() {
         let figures = |line: &Line| line.figures(event);
-        table.column(event, |line| Cell::exact(figures(line).1));
+        table.column(event, |line| mean(figures(line).1));
         if suite.baseline_id.is_some() {
             table
                 .column("Change", |line| growth(figures(line)))
                 .only_for(Reader::Person);
             table
-                .column(format!("{event} before"), |line| {
-                    Cell::exact(figures(line).0)
-                })
+                .column(format!("{event} before"), |line| mean(figures(line).0))
                 .only_for(Reader::Program);
         }
     }
     if lines.iter().any(|line| line.timing().is_some()) {
         add_time_columns(&mut table, suite.baseline_id.is_some());
     }
-    table.column("Allocations", |line| {
-        Cell::exact(line.figures(ALLOCATIONS).1)
-    });
-    if lines
-        .iter()
-        .any(|line| change(line.figures(ALLOCATIONS)) != Cell::Empty)
-    {
-        table
-            .column("Change", |line| change(line.figures(ALLOCATIONS)))
-            .only_for(Reader::Person);
-    }
-    if suite.baseline_id.is_some() {
-        table
-            .column("Allocations before", |line| {
-                Cell::exact(line.figures(ALLOCATIONS).0)
-            })
-            .only_for(Reader::Program);
+    add_count_columns(&mut table, lines, ("Allocations", ALLOCATIONS), suite);
+    let makes_syscalls = |line: &Line| {
+        let (old, new) = line.figures(SYSCALLS);
+        old.iter().chain(&new).any(|mean| mean.sum > 0)
+    };
+    if lines.iter().any(makes_syscalls) {
+        add_count_columns(&mut table, lines, ("Syscalls", SYSCALLS), suite);
     }
 
     table.column("Benchmark", |line| name_cell(line.benchmark(), lines));
@@ -163,6 +155,38 @@ fn columns(suite: &SuiteReport, lines: &[Line]) -> Table {
         remark.only_for(Reader::Program);
     }
     table.finish()
+}
+
+fn add_count_columns(
+    table: &mut TableBuilder<Line>,
+    lines: &[Line],
+    (title, event): (&str, &str),
+    suite: &SuiteReport,
+) {
+    table.column(title, |line| mean(line.figures(event).1));
+    if lines
+        .iter()
+        .any(|line| change(line.figures(event)) != Cell::Empty)
+    {
+        table
+            .column("Change", |line| change(line.figures(event)))
+            .only_for(Reader::Person);
+    }
+    if suite.baseline_id.is_some() {
+        table
+            .column(format!("{title} before"), |line| {
+                mean(line.figures(event).0)
+            })
+            .only_for(Reader::Program);
+    }
+}
+
+fn mean(mean: Option<Mean>) -> Cell {
+    mean.map_or(Cell::Empty, Cell::Mean)
+}
+
+fn rounded((old, new): BeforeAndAfter) -> Option<(i64, i64)> {
+    Some((old?.rounded(), new?.rounded()))
 }
 
 fn add_time_columns(table: &mut TableBuilder<Line>, has_baseline: bool) {
@@ -190,9 +214,9 @@ fn add_time_columns(table: &mut TableBuilder<Line>, has_baseline: bool) {
 }
 
 fn growth(figures: BeforeAndAfter) -> Cell {
-    match figures {
-        (Some(old), Some(new)) if old == new => Cell::Unchanged,
-        (Some(old), Some(new)) => Cell::Growth {
+    match rounded(figures) {
+        Some((old, new)) if old == new => Cell::Unchanged,
+        Some((old, new)) => Cell::Growth {
             old: Some(old),
             new: Some(new),
             estimated: false,
@@ -202,8 +226,8 @@ fn growth(figures: BeforeAndAfter) -> Cell {
 }
 
 fn change(figures: BeforeAndAfter) -> Cell {
-    match figures {
-        (Some(old), Some(new)) if old != new => Cell::Change {
+    match rounded(figures) {
+        Some((old, new)) if old != new => Cell::Change {
             old,
             new,
             unit: Unit::Count,

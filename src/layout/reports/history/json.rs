@@ -7,7 +7,7 @@ use super::counts_at;
 use crate::analysis::code::ledger::Culprit;
 use crate::query::history::{HistoryReport, Point, Step};
 
-type Totals<'a> = &'a IndexMap<String, i64>;
+type Totals<'a> = IndexMap<&'a str, i64>;
 
 #[derive(Serialize)]
 struct HistoryJson<'a> {
@@ -60,8 +60,8 @@ impl<'a> StepJson<'a> {
         Self {
             commit: candidates.last().copied().unwrap_or_default(),
             benchmark: &step.label,
-            old: &step.old.totals.events,
-            new: &step.new.totals.events,
+            old: step.old.totals.of_events(),
+            new: step.new.totals.of_events(),
             event: step.event,
             candidates,
             causes: step.culprits.iter().map(cause).collect(),
@@ -79,7 +79,7 @@ pub fn of<'a>(report: &'a HistoryReport) -> impl Serialize + use<'a> {
                 commit: &commit.id,
                 subject: &commit.subject,
                 benchmarks: counts
-                    .map(|(label, counts)| (label, &counts.totals.events))
+                    .map(|(label, counts)| (label, counts.totals.of_events()))
                     .collect(),
                 error: entry.problem(),
             }

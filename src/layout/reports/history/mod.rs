@@ -155,13 +155,9 @@ fn table_for_programs(report: &HistoryReport) -> Table {
         .take(1)
         .flat_map(|(.., counts)| counts.totals.events.keys())
     {
-        table.for_programs(event, |(.., counts)| {
-            Cell::exact(counts.totals.events.get(event).copied())
-        });
+        table.for_programs(event, |(.., counts)| mean(counts, event));
     }
-    table.for_programs("Allocations", |(.., counts)| {
-        Cell::exact(counts.totals.allocations)
-    });
+    table.for_programs("Allocations", |(.., counts)| mean(counts, ALLOCATIONS));
     table.finish()
 }
 
@@ -222,4 +218,11 @@ fn change(step: &Step) -> String {
             step.event
         ),
     }
+}
+
+fn mean(counts: &Counts, event: &str) -> Cell {
+    counts
+        .totals
+        .mean(event)
+        .map_or(Cell::Empty, |(_, mean)| Cell::Mean(mean))
 }
