@@ -11,11 +11,16 @@ fn instructions(row: &Value) -> i64 {
     row["totals"]["Ir"].as_i64().unwrap()
 }
 
-/// What a function cost in a benchmark's run, and how often it was called.
+/// What a function cost in an iteration of a benchmark, and how often it was called.
 fn function(profiler: &Profiler, row: &Value, name: &str) -> (i64, i64) {
     let report = profiler.json(&format!("function {name} {}", row["run"].as_str().unwrap()));
     let cost = report["inclusive"]["Ir"].as_i64().unwrap();
-    (cost, report["calls"].as_i64().unwrap())
+    let (calls, batch) = (
+        report["calls"].as_i64().unwrap(),
+        row["batch"].as_i64().unwrap(),
+    );
+    assert_eq!(calls % batch, 0, "{report}");
+    (cost / batch, calls / batch)
 }
 
 /// The benchmark's count is one call of the function, and next to nothing else.

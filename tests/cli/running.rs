@@ -178,7 +178,7 @@ fn a_run_without_a_profile_is_explained_and_shows_no_earlier_one() {
 }
 
 #[test]
-fn children_count_only_when_traced_and_forks_get_a_warning() {
+fn children_count_only_when_traced_and_only_for_their_own_work() {
     let profiler = Profiler::in_demo();
     let report = |options: &str| {
         profiler.json(&format!(
@@ -191,12 +191,18 @@ fn children_count_only_when_traced_and_forks_get_a_warning() {
         names(&traced).contains(&"true") && traced["warnings"] == serde_json::json!([]),
         "{traced:#}"
     );
+
+    let alone = report("-- fork")["totals"]["Ir"].as_u64().unwrap();
+    let forked = report("--trace-children -- fork");
+    let with_child = forked["totals"]["Ir"].as_u64().unwrap();
     assert!(
-        report("--trace-children -- fork")["warnings"][0]
-            .as_str()
-            .unwrap()
-            .contains("forked")
+        alone < with_child && with_child < alone * 11 / 10,
+        "{forked:#}"
     );
+    assert_eq!(forked["warnings"], serde_json::json!([]));
+    profiler
+        .run(&format!("cachegrind {BEHAVE} --trace-children -- fork"))
+        .prints("forked");
 }
 
 #[test]

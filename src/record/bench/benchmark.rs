@@ -124,26 +124,17 @@ impl Plan {
         let step = &self.steps[task.index];
         let recorder = &self.recorders[step.recorder];
         let (once, pace) = self.choose_pace(recorder, &step.invocation, task, supervisor)?;
-        let mut run_paced = |pace: &Pace| {
-            let made =
-                recorder.record_paced(worker, folder, &once.paced(pace.clone()), pace, supervisor);
-            // A harness that has run other turns than it was asked to is the cause of any other fault.
-            if pace.timekeeping.timer == Timer::Divan {
-                harness::check_divans_iterations(&output.text(), pace.turns())?;
-            }
-            made
-        };
         let made = match &pace {
             Some(pace) => {
-                let made = run_paced(pace)?;
-                match task
-                    .batch
-                    .or(made.batch)
-                    .and_then(|batch| pace.sequel(batch))
-                {
-                    Some(sequel) => run_paced(&sequel)?,
-                    None => made,
-                }
+                let mut run = PacedRun {
+                    recorder,
+                    worker,
+                    once: &once,
+                    folder,
+                    supervisor,
+                    output,
+                };
+                run.all(pace.clone(), task.batch)?
             }
             None => {
                 let mut settings = self.request.settings.clone();
@@ -228,11 +219,67 @@ impl Plan {
     }
 }
 
+struct PacedRun<'a> {
+    recorder: &'a Recorder,
+    worker: &'a mut Worker,
+    /// It would run the benchmark as a test.
+    once: &'a Invocation,
+    folder: &'a Path,
+    supervisor: &'a Supervisor<'a>,
+    output: &'a LastOutput,
+}
+
+impl PacedRun<'_> {
+    /// Makes the runs that a count takes. That is one, unless divan cannot be led to its batch.
+    fn all(&mut self, mut pace: Pace, batch: Option<u32>) -> Result<Made, RecordError> {
+        let mut made = self.one(&mut pace);
+        if made.is_err() && pace.doubles() && harness::divans_table(&self.output.text()).is_some() {
+            // The benchmark states its own size, which only an argument overrules.
+            pace.timekeeping.doubles_turns = false;
+            pace = Pace::steady(pace.timekeeping, batch);
+            made = self.one(&mut pace);
+        }
+        match pace.sequel() {
+            Some(mut sequel) if made.is_ok() => self.one(&mut sequel),
+            _ => made,
+        }
+    }
+
+    fn one(&mut self, pace: &mut Pace) -> Result<Made, RecordError> {
+        self.output.clear();
+        let invocation = self.once.paced(pace.clone());
+        let made = self.recorder.record_paced(
+            self.worker,
+            self.folder,
+            &invocation,
+            pace,
+            self.supervisor,
+        );
+        // A harness that has run other turns than it was asked to is the cause of any other fault.
+        if pace.timekeeping.timer == Timer::Divan {
+            let reported = if pace.doubles() {
+                &pace.turns()[pace.turns().len() - 1..]
+            } else {
+                pace.turns()
+            };
+            harness::check_divans_iterations(&self.output.text(), reported)?;
+        }
+        made
+    }
+}
+
 /// The end of what a benchmark prints.
 #[derive(Default)]
 pub(super) struct LastOutput(Mutex<Vec<u8>>);
 
 impl LastOutput {
+    fn clear(&self) {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
+    }
+
     fn text(&self) -> String {
         let bytes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         String::from_utf8_lossy(&bytes).into_owned()

@@ -217,18 +217,21 @@ pub fn why_it_ran(harness: Harness, printed: &str) -> Option<&'static str> {
     }
 }
 
-/// A setting in divan's `main` overrules its arguments. Its table says how many samples it took, and
-/// how many iterations they had in all.
-pub fn check_divans_iterations(printed: &str, turns: &[u64]) -> Result<(), RecordError> {
-    let figures = |line: &str| -> Option<(u64, u64)> {
+/// How many samples divan says that it has taken, and how many iterations they had in all. A benchmark
+/// that fails, or that prints much as it ends, leaves no such table.
+pub fn divans_table(printed: &str) -> Option<(u64, u64)> {
+    printed.lines().rev().find_map(|line| {
         let mut columns = line
             .rsplit('│')
             .map(|column| column.split_whitespace().next());
         let iterations = columns.next()??.parse().ok()?;
         Some((columns.next()??.parse().ok()?, iterations))
-    };
-    // A benchmark that fails, or that prints much as it ends, leaves no table.
-    let Some((samples, iterations)) = printed.lines().rev().find_map(figures) else {
+    })
+}
+
+/// A setting in divan's `main` overrules its arguments.
+pub fn check_divans_iterations(printed: &str, turns: &[u64]) -> Result<(), RecordError> {
+    let Some((samples, iterations)) = divans_table(printed) else {
         return Ok(());
     };
     let calls = if iterations != samples * turns[0] {

@@ -2,13 +2,13 @@
 
 use std::io;
 
+use super::Pace;
 use super::batch::{self, TurnCost};
 use super::protocol::order;
 use super::readers::ClockReader;
 use super::regions::{Cut, Regions};
 use super::socket::ClockRequest;
 use super::turns::{Boundary, TurnTracker};
-use super::{Goal, Pace};
 use crate::record::scope::{Program, Timer};
 use crate::record::tool::dumps;
 use crate::record::tool::outputs::Outputs;
@@ -50,7 +50,6 @@ impl<'a> PacedCount<'a> {
             regions: Regions {
                 pace: pace.clone(),
                 cuts: Vec::new(),
-                chosen_batch: None,
             },
             tracker: TurnTracker::new(&pace.timekeeping),
             program,
@@ -75,10 +74,12 @@ impl<'a> PacedCount<'a> {
             request.answer(self.tracker.pass_over(&reader));
             return Ok(());
         };
-        if boundary.opens_turn && turn >= 2 && self.is_searching() {
+        if boundary.opens_turn && turn >= 2 && self.regions.pace.is_searching() {
             self.costs
                 .push(self.regions.cost_of(turn - 1, &written()?.launched.dumps)?);
-            self.choose_batch();
+            if let Some(batch) = batch::choose(&self.costs) {
+                self.regions.pace.settle_on(batch);
+            }
         }
 
         let mut orders = boundary.clock() | self.orders_around_turn(boundary, turn);
@@ -105,24 +106,6 @@ impl<'a> PacedCount<'a> {
         self.regions
     }
 
-    fn is_searching(&self) -> bool {
-        let searches = matches!(
-            self.regions.pace.goal,
-            Goal::FindBatch | Goal::BeforeBatch { searches: true }
-        );
-        searches && self.regions.chosen_batch.is_none()
-    }
-
-    fn choose_batch(&mut self) {
-        let Regions {
-            pace, chosen_batch, ..
-        } = &mut self.regions;
-        *chosen_batch = batch::choose(&self.costs);
-        if chosen_batch.is_some() && pace.goal == Goal::FindBatch {
-            *pace = Pace::steady(pace.timekeeping.clone(), *chosen_batch);
-        }
-    }
-
     fn is_counted(&self, turn: usize) -> bool {
         let pace = &self.regions.pace;
         match turn {
@@ -130,7 +113,7 @@ impl<'a> PacedCount<'a> {
             0 => pace.counts_first(),
             // It shows what criterion's closure costs once in each turn.
             1 if pace.timekeeping.timer == Timer::Criterion => true,
-            _ => turn < batch::DECIDING_TURN && self.is_searching(),
+            _ => turn < batch::DECIDING_TURN && self.regions.pace.is_searching(),
         }
     }
 

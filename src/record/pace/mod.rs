@@ -40,6 +40,7 @@ const PROFILE_SECONDS: u64 = 100;
 const SECOND: u64 = 1_000_000_000;
 /// Longer than any machine has been running.
 const AGES: u64 = 1_000_000_000 * SECOND;
+const MAX_TIME: &str = "--max-time=1000000";
 /// Libtest fills this many nanoseconds with each turn after its first.
 const LIBTESTS_TURN: u64 = 1_000_000;
 /// Libtest makes this many such turns, and as many that are five times as long. Nothing makes it
@@ -56,19 +57,15 @@ pub struct Pace {
     goal: Goal,
 }
 
-/// What a run under callgrind is for.
+/// What a run under callgrind is for. With no size, the run chooses one for the batch.
 #[derive(Clone, PartialEq, Eq)]
 enum Goal {
     First,
-    /// The first iteration, and then a batch that suits the benchmark.
-    FindBatch,
     /// The first iteration, and the batch of these turns.
-    Batch(Range<usize>),
-    /// All of divan's turns have one size. So one run has its first iteration, and any search for a
-    /// batch. Another has the batch, as its last turn.
-    BeforeBatch {
-        searches: bool,
-    },
+    Batch(Option<Range<usize>>),
+    /// Divan's turns can only double, or all have one size. So it may take one run for the first
+    /// iteration, and another that has a batch of this size as its last turn.
+    BeforeBatch(Option<u32>),
     LastTurn,
 }
 
@@ -98,51 +95,69 @@ impl Pace {
 
     /// The first iteration, the rest of the warm-up, and a batch. With `None`, the run chooses that.
     pub fn steady(timekeeping: Timekeeping, batch: Option<u32>) -> Self {
-        let size = batch.unwrap_or(1);
-        let (turns, goal) = match timekeeping.timer {
-            Timer::Criterion => (vec![1, 2, 4, 8, size.into()], Goal::Batch(4..5)),
+        let size = batch.unwrap_or(1) as usize;
+        let (warm_up, counted) = match timekeeping.timer {
+            Timer::Criterion => (vec![1, 2, 4, 8], vec![size as u64]),
             Timer::Libtest => {
                 // Its turns of one iteration run out, and any later ones have five.
-                let size = size as usize;
                 let singles = 1 + LIBTESTS_SAMPLES;
                 let fives = size.saturating_sub(singles - WARM_UPS).div_ceil(5);
-                let start = if fives == 0 {
-                    WARM_UPS
-                } else {
-                    singles - (size - 5 * fives)
-                };
-                let turns = [vec![1; start + size - 5 * fives], vec![5; fives]].concat();
-                let counted = start..turns.len();
-                (turns, Goal::Batch(counted))
+                let ones = size - 5 * fives;
+                let warm_ups = if fives == 0 { WARM_UPS } else { singles - ones };
+                (vec![1; warm_ups], [vec![1; ones], vec![5; fives]].concat())
             }
-            Timer::Divan => {
-                let searches = batch.is_none();
+            Timer::Divan if timekeeping.doubles_turns && (batch.is_none() || size > WARM_UPS) => {
+                let powers = size.ilog2().max(batch::DECIDING_TURN as u32);
                 (
-                    vec![
-                        1;
-                        if searches {
-                            batch::DECIDING_TURN + 1
-                        } else {
-                            1
-                        }
-                    ],
-                    Goal::BeforeBatch { searches },
+                    (0..powers).map(|power| 1 << power).collect(),
+                    vec![1 << powers],
                 )
             }
+            Timer::Divan => {
+                let turns = if batch.is_some() {
+                    1
+                } else {
+                    batch::DECIDING_TURN + 1
+                };
+                return Self {
+                    goal: Goal::BeforeBatch(batch),
+                    ..Self::measuring(timekeeping, vec![1; turns])
+                };
+            }
         };
-        let goal = match goal {
-            Goal::Batch(_) if batch.is_none() => Goal::FindBatch,
-            goal => goal,
-        };
+        let goal = Goal::Batch(batch.and(Some(warm_up.len()..warm_up.len() + counted.len())));
         Self {
             goal,
-            ..Self::measuring(timekeeping, turns)
+            ..Self::measuring(timekeeping, [warm_up, counted].concat())
         }
     }
 
-    /// The run that must follow this one, to count a batch of this size.
-    pub fn sequel(&self, batch: u32) -> Option<Self> {
-        let Goal::BeforeBatch { .. } = self.goal else {
+    /// Plans the rest of a run that has found its batch.
+    fn settle_on(&mut self, batch: u32) {
+        let settled = Self::steady(self.timekeeping.clone(), Some(batch));
+        if settled.counts_batch() {
+            self.turns = settled.turns;
+        }
+        self.goal = settled.goal;
+    }
+
+    fn is_searching(&self) -> bool {
+        matches!(self.goal, Goal::Batch(None) | Goal::BeforeBatch(None))
+    }
+
+    /// How many iterations are counted together.
+    pub fn batch(&self) -> u32 {
+        self.turns[self.turns_of_batch()].iter().sum::<u64>() as u32
+    }
+
+    /// Whether divan is left to double its turns.
+    pub fn doubles(&self) -> bool {
+        self.timekeeping.timer == Timer::Divan && self.turns.get(1) > self.turns.first()
+    }
+
+    /// The run that must follow this one, if this one does not count the batch.
+    pub fn sequel(&self) -> Option<Self> {
+        let Goal::BeforeBatch(Some(batch)) = self.goal else {
             return None;
         };
         let turns = vec![batch.into(); WARM_UPS.div_ceil(batch as usize) + 1];
@@ -162,14 +177,14 @@ impl Pace {
     }
 
     pub fn counts_batch(&self) -> bool {
-        !matches!(self.goal, Goal::First | Goal::BeforeBatch { .. })
+        !matches!(self.goal, Goal::First | Goal::BeforeBatch(_))
     }
 
     fn turns_of_batch(&self) -> Range<usize> {
         match &self.goal {
-            Goal::Batch(turns) => turns.clone(),
+            Goal::Batch(turns) => turns.clone().unwrap_or_default(),
             Goal::LastTurn => self.turns.len() - 1..self.turns.len(),
-            Goal::First | Goal::FindBatch | Goal::BeforeBatch { .. } => 0..0,
+            Goal::First | Goal::BeforeBatch(_) => 0..0,
         }
     }
 
@@ -199,10 +214,13 @@ impl Pace {
         }
         let own = match self.timekeeping.timer {
             Timer::Criterion => vec![format!("--profile-time={PROFILE_SECONDS}")],
+            Timer::Divan if self.doubles() => {
+                vec!["--sample-count=1".to_owned(), MAX_TIME.to_owned()]
+            }
             Timer::Divan => vec![
                 format!("--sample-size={}", self.turns[0]),
                 format!("--sample-count={}", self.turns.len()),
-                "--max-time=1000000".to_owned(),
+                MAX_TIME.to_owned(),
             ],
             Timer::Libtest => Vec::new(),
         };
@@ -248,7 +266,7 @@ mod tests {
         for batch in (0..=8).map(|power| 1 << power) {
             for timer in [Timer::Criterion, Timer::Divan, Timer::Libtest] {
                 let pace = Pace::steady(Timekeeping::new(timer), Some(batch));
-                let pace = pace.sequel(batch).unwrap_or(pace);
+                let pace = pace.sequel().unwrap_or(pace);
                 let (warm_up, counted) = pace.turns.split_at(pace.turns_of_batch().start);
                 assert!(warm_up.iter().sum::<u64>() >= WARM_UPS as u64);
                 assert_eq!(counted.iter().sum::<u64>(), u64::from(batch));

@@ -29,27 +29,15 @@ pub(super) struct Cut {
 /// Where a paced run was cut.
 pub struct Regions {
     /// As it turned out, once the batch was chosen.
-    pub(super) pace: Pace,
+    pub pace: Pace,
     pub(super) cuts: Vec<Cut>,
-    /// Set if the run has chosen one.
-    pub(super) chosen_batch: Option<u32>,
 }
 
 impl Regions {
-    /// How many iterations were counted together, or are to be in the next run.
-    pub fn batch(&self) -> u32 {
-        let counted = || {
-            self.pace.turns[self.pace.turns_of_batch()]
-                .iter()
-                .sum::<u64>() as u32
-        };
-        self.chosen_batch.unwrap_or_else(counted)
-    }
-
     /// Criterion calls a benchmark's closure anew for each turn. So what the closure makes is paid for
     /// in each batch, and that shows in a turn of another size.
     pub fn cold_state(&self, all: &[Dump]) -> io::Result<Option<Warning>> {
-        let batch = i64::from(self.batch());
+        let batch = i64::from(self.pace.batch());
         if self.pace.timekeeping.timer != Timer::Criterion || batch == 2 {
             return Ok(None);
         }

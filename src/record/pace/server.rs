@@ -57,6 +57,10 @@ impl Server {
         self.valgrind.id()
     }
 
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.valgrind.try_wait(), Ok(None))
+    }
+
     /// Where valgrind writes the files of the run in hand.
     pub fn files(&self) -> PathBuf {
         self.folder.path().join("files")
@@ -127,7 +131,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        if let Ok(None) = self.valgrind.try_wait() {
+        if self.is_running() {
             platform::kill_with_descendants(&self.valgrind);
             let _ = self.valgrind.wait();
         }

@@ -21,6 +21,8 @@ pub struct Timekeeping {
     pub times_nothing: bool,
     /// How long an iteration takes without valgrind.
     pub nanoseconds: u64,
+    /// Divan doubles its turns until one takes long enough, unless the benchmark states their size.
+    pub doubles_turns: bool,
 }
 
 impl Timekeeping {
@@ -30,6 +32,7 @@ impl Timekeeping {
             own_sites: HashMap::default(),
             times_nothing: false,
             nanoseconds: 0,
+            doubles_turns: true,
         }
     }
 

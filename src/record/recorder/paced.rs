@@ -29,50 +29,55 @@ struct Started {
 
 impl Recorder {
     /// Runs a benchmark once, and saves what the pace counts in `folder`. Its first iteration goes
-    /// into a folder inside that, unless it is all that is wanted.
+    /// into a folder inside that, unless it is all that is wanted. The pace is left as it turned out.
     pub(in crate::record) fn record_paced(
         &self,
         worker: &mut Worker,
         folder: &Path,
         invocation: &Invocation,
-        pace: &Pace,
+        pace: &mut Pace,
         supervisor: &Supervisor,
     ) -> Result<Made, RecordError> {
         let serves = (
             self.executable.path.clone(),
             invocation.mode.gets_a_thread(),
         );
-        // After any failure, the next benchmark gets a new server.
+        // After a time-out, the next benchmark gets a new server.
         let mut started = match worker.0.take().filter(|it| it.serves == serves) {
             Some(started) => started,
             None => self.start_server(invocation, serves)?,
         };
         let finished = self.run_in(&mut started, invocation, pace, supervisor)?;
-        let save = |iteration, folder: &Path| {
-            self.save(
-                &finished,
-                Some(iteration),
-                folder,
-                invocation,
-                &started.environment,
-            )
-        };
-
-        let mut made = None;
-        if pace.counts_first() {
-            let mut first = folder.to_owned();
-            if pace.is_steady() {
-                first.push(FIRST_ITERATION);
-                fs::create_dir(&first).map_err(cannot("make a folder in the store"))?;
-            }
-            made = Some(save(Iteration::First, &first)?);
+        let made = self.save_paced(&finished, pace, folder, invocation, &started.environment);
+        if started.server.is_running() {
+            worker.0 = Some(started);
         }
-        let made = match made {
-            Some(first) if !pace.counts_batch() => first,
-            _ => save(Iteration::Steady, folder)?,
+        made
+    }
+
+    fn save_paced(
+        &self,
+        finished: &Finished,
+        pace: &Pace,
+        folder: &Path,
+        invocation: &Invocation,
+        environment: &Environment,
+    ) -> Result<Made, RecordError> {
+        let save = |iteration, folder: &Path| {
+            self.save(finished, Some(iteration), folder, invocation, environment)
         };
-        worker.0 = Some(started);
-        Ok(made)
+        if !pace.is_steady() {
+            return save(Iteration::First, folder);
+        }
+        if pace.counts_first() {
+            let first = folder.join(FIRST_ITERATION);
+            fs::create_dir_all(&first).map_err(cannot("make a folder in the store"))?;
+            let made = save(Iteration::First, &first)?;
+            if !pace.counts_batch() {
+                return Ok(made);
+            }
+        }
+        save(Iteration::Steady, folder)
     }
 
     fn start_server(
@@ -105,7 +110,7 @@ impl Recorder {
             ..
         }: &mut Started,
         invocation: &Invocation,
-        pace: &Pace,
+        pace: &mut Pace,
         supervisor: &Supervisor,
     ) -> Result<Finished, RecordError> {
         environment.clear()?;
@@ -134,6 +139,8 @@ impl Recorder {
             .output(&server.take_output().unwrap_or_default());
         let ended = ended.map_err(cannot("follow the harness"))?;
         let (exit, files) = ended.ok_or(RecordError::Interrupted)?;
-        run.finish(exit, Some(count.finish()), files)
+        let regions = count.finish();
+        pace.clone_from(&regions.pace);
+        run.finish(exit, Some(regions), files)
     }
 }

@@ -34,8 +34,6 @@ pub struct Made {
     pub reads_the_clock: bool,
     /// How long it took to fill a `LazyLock` or the like, in a benchmark that was too slow to repeat.
     pub lazy_nanoseconds: u64,
-    /// The batch that suits the benchmark, if the run was to find that out.
-    pub batch: Option<u32>,
 }
 
 impl Recorder {
@@ -118,7 +116,6 @@ impl Recorder {
         record.save_in(folder, &programs.0)?;
         Ok(Made {
             record,
-            batch: finished.regions.as_ref().map(Regions::batch),
             reads_the_clock: scope::reads_the_clock(&profile),
             lazy_nanoseconds: match invocation.mode.pace() {
                 Some(pace) if pace.is_test => {
@@ -302,7 +299,7 @@ fn count_turns<'a>(
         ..Counted::default()
     };
     if recording.iteration == Some(Iteration::Steady) {
-        recording.batch = NonZero::new(regions.batch() as u16);
+        recording.batch = NonZero::new(regions.pace.batch() as u16);
         counted.launched = regions.dumps_of_batch(all)?;
         counted.warnings.extend(regions.cold_state(all)?);
     } else {

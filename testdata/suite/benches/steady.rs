@@ -34,8 +34,15 @@ fn main() {
         b.iter_batched(sleep, |()| spin(STEPS), BatchSize::PerIteration);
     });
     c.bench_function("state in its closure", |b| {
-        let table = LazyCell::new(|| spin(100 * STEPS));
+        let table = LazyCell::new(|| spin(1000 * STEPS));
         b.iter(|| (*table, spin(STEPS)));
+    });
+    let mut calls = 0;
+    c.bench_function("amortised", |b| {
+        b.iter(|| {
+            calls += 1;
+            spin(if calls % 64 == 0 { 64_100 } else { 100 })
+        });
     });
     c.bench_function("cleans up", |b| {
         let folder = env::var("FOLDER").unwrap();

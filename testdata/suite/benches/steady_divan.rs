@@ -6,3 +6,13 @@ fn main() {
 fn lazy() {
     suite::lazily();
 }
+
+#[divan::bench(sample_size = 1000)]
+fn sized() {
+    suite::spin(1000);
+}
+
+#[divan::bench]
+fn long() {
+    suite::spin(200_000);
+}
