@@ -254,14 +254,14 @@ impl<'a> Resolver<'a> {
     }
 
     fn add_cost(&mut self, at: Position, counters: &[i64]) -> Result<(), Problem> {
-        self.headers.add_cost(counters);
-        let counters = &*self.weighted(counters);
+        let weighted = &*self.weighted(counters);
         let site = self.site(at)?;
         let columns = &self.headers.columns;
-        self.builder.add_cost(site, at.address, columns, counters)?;
+        self.builder.add_cost(site, at.address, columns, weighted)?;
+        self.headers.add_cost(counters);
         if let Some(instruction) = self.instruction(site, at) {
             let instructions = &mut self.builder.instructions;
-            instructions.add_cost(instruction, columns, counters)?;
+            instructions.add_cost(instruction, &self.headers.columns, weighted)?;
         }
         Ok(())
     }
