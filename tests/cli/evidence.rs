@@ -86,8 +86,9 @@ impl Gate {
         self
     }
 
-    fn run(&self) -> Output {
-        let mut command = self.project.0.command("bench --against HEAD --limit Ir=2%");
+    fn run(&self, targets: &str) -> Output {
+        let line = format!("bench {targets} --against HEAD --limit Ir=2%");
+        let mut command = self.project.0.command(&line);
         command.env("GIT_LFS_SKIP_SMUDGE", "1");
         Output::of(command.output().unwrap())
     }
@@ -103,16 +104,27 @@ fn expect(output: Output, code: i32, words: &str, circumstance: &str) {
     );
 }
 
-/// Its name; how to set it up with some number of steps on the new side; and the exit code and the words
-/// of the gate without and with the slowdown.
-type Circumstance = (&'static str, fn(&Gate, &str), [(i32, &'static str); 2]);
+/// Its name; the targets to measure; how to set it up with some number of steps on the new side;
+/// and the exit code and the words of the gate without and with the slowdown.
+type Circumstance = (
+    &'static str,
+    &'static str,
+    fn(&Gate, &str),
+    [(i32, &'static str); 2],
+);
 
-const JUDGED: [(i32, &str); 2] = [(0, "Passed: 4 benchmarks"), (3, "4 over a limit")];
+const JUDGED: [(i32, &str); 2] = [(0, "Passed: 1 benchmark"), (3, "1 over a limit")];
 
 const CIRCUMSTANCES: &[Circumstance] = &[
-    ("an edit", |gate, steps| _ = gate.set_steps(steps), JUDGED),
+    (
+        "an edit",
+        "",
+        |gate, steps| _ = gate.set_steps(steps),
+        [(0, "Passed: 4 benchmarks"), (3, "4 over a limit")],
+    ),
     (
         "an edit that keeps its age",
+        "--bench plain",
         |gate, steps| {
             _ = gate
                 .set_steps(steps)
@@ -122,6 +134,7 @@ const CIRCUMSTANCES: &[Circumstance] = &[
     ),
     (
         "an ignored file",
+        "--bench with_libtest",
         |gate, steps| {
             gate.write(".gitignore", "Cargo.lock\ndata")
                 .write("data/steps", "0");
@@ -134,14 +147,16 @@ const CIRCUMSTANCES: &[Circumstance] = &[
     ),
     (
         "the same among the inputs",
+        "--bench with_libtest",
         |gate, steps| {
-            CIRCUMSTANCES[2].1(gate, steps);
+            CIRCUMSTANCES[2].2(gate, steps);
             gate.edit("Cargo.toml", "profiler]", "profiler]\ninputs = ['data']");
         },
         JUDGED,
     ),
     (
         "cargo's configuration",
+        "--bench plain",
         |gate, steps| {
             gate.set_steps(&format!(
                 "option_env!(\"N\").unwrap_or(\"{QUICK}\").parse().unwrap()"
@@ -150,10 +165,11 @@ const CIRCUMSTANCES: &[Circumstance] = &[
             gate.write(".cargo/config.toml", &format!("env.N = '{steps}'"))
                 .shell("git add .cargo");
         },
-        [(0, "cargo's `env.N`"), (3, "4 over a limit")],
+        [(0, "cargo's `env.N`"), (3, "1 over a limit")],
     ),
     (
         "a file in Git LFS",
+        "--bench plain",
         |gate, steps| {
             gate.shell("git lfs install --local --skip-smudge; git lfs track 'data/*'");
             gate.write("data/steps", QUICK)
@@ -165,6 +181,7 @@ const CIRCUMSTANCES: &[Circumstance] = &[
     ),
     (
         "a shallow submodule",
+        "--bench plain",
         |gate, steps| {
             gate.shell(&format!(
                 "git() {{ command git -c user.name=Test -c user.email=test@example.org -c protocol.file.allow=always \"$@\"; }}
@@ -182,6 +199,7 @@ const CIRCUMSTANCES: &[Circumstance] = &[
     ),
     (
         "a target that is no longer built",
+        "",
         |gate, steps| {
             _ = gate.set_steps(steps).edit(
                 "Cargo.toml",
@@ -193,6 +211,7 @@ const CIRCUMSTANCES: &[Circumstance] = &[
     ),
     (
         "a main that ignores its arguments",
+        "--bench criterion",
         |gate, steps| {
             _ = gate
                 .set_steps(steps)
@@ -202,6 +221,7 @@ const CIRCUMSTANCES: &[Circumstance] = &[
     ),
     (
         "a main that overrules the iterations",
+        "--bench divan",
         |gate, steps| {
             _ = gate
                 .edit("benches/divan.rs", "args()", "args().sample_size(100)")
@@ -216,11 +236,11 @@ const CIRCUMSTANCES: &[Circumstance] = &[
 fn no_slowdown_passes_and_all_else_does_that_can_be_measured() {
     require("git-lfs");
     let gate = Gate::new();
-    for (name, set_up, expected) in CIRCUMSTANCES {
+    for (name, targets, set_up, expected) in CIRCUMSTANCES {
         for (steps, (code, words)) in [QUICK, SLOW].into_iter().zip(expected) {
             gate.shell("git reset --hard start; rm -rf data .cargo");
             set_up(&gate, steps);
-            expect(gate.run(), *code, words, name);
+            expect(gate.run(targets), *code, words, name);
         }
     }
 }
