@@ -1,7 +1,7 @@
 //! The options that are passed on to cargo, whatever is built.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{self, Path, PathBuf};
 
 use crate::record::{Kind, Target};
 
@@ -30,6 +30,9 @@ pub struct BuildArgs {
     /// Build for this target triple
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
+    /// Override a setting of cargo's, such as profile.release.lto=true
+    #[arg(long, value_name = "KEY=VALUE|PATH", value_parser = parse_config)]
+    config: Vec<String>,
     /// The project's Cargo.toml
     #[arg(long, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,
@@ -57,10 +60,23 @@ impl BuildArgs {
             triple: self.target.clone(),
             manifest: self.manifest_path.clone(),
             jobs: self.jobs.clone(),
+            config: self.config.clone(),
             other_commit: None,
             locked: self.locked,
             offline: self.offline,
         }
+    }
+}
+
+/// A file's path is made absolute, since a baseline is built in another folder.
+fn parse_config(text: &str) -> Result<String, String> {
+    if Path::new(text).is_file() {
+        let path = path::absolute(text).map_err(|error| error.to_string())?;
+        return Ok(path.to_string_lossy().into_owned());
+    }
+    match text.parse::<toml::Table>() {
+        Ok(table) if !table.is_empty() => Ok(text.to_owned()),
+        _ => Err("give a file, or KEY=VALUE as in TOML, with a text in quotes: 'profile.release.lto=\"thin\"'".to_owned()),
     }
 }
 

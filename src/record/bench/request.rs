@@ -92,7 +92,12 @@ impl Request {
             target.release,
             &target.profile,
             &target.triple,
-            target.feature_flags(),
+            Vec::from_iter(
+                target
+                    .feature_flags()
+                    .into_iter()
+                    .chain(target.config_flags()),
+            ),
         )
             .hash(&mut checksum);
         (self.settings.run_options(), self.iteration, self.timeout).hash(&mut checksum);

@@ -42,6 +42,17 @@ impl Config {
         config
     }
 
+    /// Applies the values of `--config`, each a setting or a file.
+    pub fn overridden_by(mut self, values: &[String], folder: &Path) -> Self {
+        for value in values {
+            match toml::from_str(value) {
+                Ok(table) => self.add("", table, folder),
+                Err(_) => self.add_file(Path::new(value)),
+            }
+        }
+        self
+    }
+
     fn add_file(&mut self, file: &Path) {
         let real = file.canonicalize().unwrap_or_default();
         if self.files.contains(&real) {

@@ -122,6 +122,8 @@ pub struct Target {
     pub no_default_features: bool,
     pub triple: Option<String>,
     pub manifest: Option<PathBuf>,
+    /// As cargo's `--config` takes them.
+    pub config: Vec<String>,
     /// Set for the build of a baseline.
     pub other_commit: Option<OtherCommit>,
     pub jobs: Option<String>,
@@ -160,6 +162,8 @@ impl Target {
             Some("--features")
         } else if self.triple.is_some() {
             Some("--target")
+        } else if !self.config.is_empty() {
+            Some("--config")
         } else {
             None
         }
@@ -209,13 +213,19 @@ impl Target {
         if let Some(jobs) = &self.jobs {
             cargo.arg(format!("--jobs={jobs}"));
         }
-        cargo.args(self.feature_flags());
+        cargo.args(self.feature_flags()).args(self.config_flags());
         if self.locked {
             cargo.arg("--locked");
         }
         if self.offline {
             cargo.arg("--offline");
         }
+    }
+
+    pub fn config_flags(&self) -> impl Iterator<Item = String> {
+        self.config
+            .iter()
+            .map(|setting| format!("--config={setting}"))
     }
 
     pub fn feature_flags(&self) -> Vec<String> {

@@ -54,7 +54,7 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
         .other_commit
         .as_ref()
         .map_or(&here, |other| &other.folder);
-    let config = Config::read(folder, project.root());
+    let config = Config::read(folder, project.root()).overridden_by(&target.config, &here);
     let configuration = config.that_matter_to(target.base_profile());
     let mut cargo = build_command(target, &profile, &config)?;
     // In the user's build folder, cargo would later take the baseline's build for theirs.
@@ -188,6 +188,7 @@ fn check_profile(target: &Target) -> Result<(), RecordError> {
     // This is the one command that looks a profile up and changes nothing.
     let mut cargo = cargo(target);
     cargo.args(["clean", "--dry-run", "--color=never", "--profile", profile]);
+    cargo.args(target.config_flags());
     if let Some(manifest) = &target.manifest {
         cargo.arg("--manifest-path").arg(manifest);
     }
