@@ -7,11 +7,13 @@
 //! - [`calls`] says what each call costs, and treats recursion as units.
 //! - [`code`] says what each line and instruction costs, and [`breakdown`] what that is made of.
 //! - [`heap`] counts allocations, and [`growth`] fits cost against the size of the input.
+//! - [`advice`] finds the costs that have a known remedy.
 //! - [`timing`] says what the clock has measured.
 //!
 //! All of them use [`calls::propagation`] to divide a cost among callers, and `overlap` to count a
 //! cost once under recursion or inlining.
 
+pub mod advice;
 pub mod breakdown;
 pub mod calls;
 pub mod code;

@@ -9,6 +9,7 @@ use crate::layout::Layout;
 use crate::layout::page::PageData;
 use crate::parse::parse;
 use crate::profile::Detail;
+use crate::query::advice::{self, AdviseOptions};
 use crate::query::callers::{self, CallersOptions};
 use crate::query::compare::diff::{self, DiffOptions};
 use crate::query::cycles::{self, CyclesOptions};
@@ -123,6 +124,7 @@ impl Views<'_> {
             };
             self.each_format(tree::query(session, &options));
         }
+        self.each_format(Ok(advice::query(session, &AdviseOptions::default())));
         self.each_format(cycles::query(session, &CyclesOptions::default()));
         for baseline in [None, Some(session)] {
             let options = AnnotateOptions::default();

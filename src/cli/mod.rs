@@ -23,8 +23,8 @@ use crate::analysis::select::pattern::PatternError;
 use crate::query::QueryError;
 use crate::record::{RecordError, Tool};
 use commands::{
-    annotate, bench, browse, callers, completions, cycles, diff, explain, export, flamegraph,
-    function, history, html, internal, profile, report, runs, sweep, tree,
+    advise, annotate, bench, browse, callers, completions, cycles, diff, explain, export,
+    flamegraph, function, history, html, internal, profile, report, runs, sweep, tree,
 };
 use held_messages::HeldMessages;
 
@@ -67,6 +67,7 @@ enum Command {
     Bench(bench::Args),
     History(history::Args),
     Report(report::Args),
+    Advise(advise::Args),
     Browse(browse::Args),
     Explain(explain::Args),
     Function(function::Args),
@@ -160,6 +161,7 @@ impl Command {
             Self::Bench(args) => args.run(),
             Self::History(args) => args.run(),
             Self::Report(args) => args.run(),
+            Self::Advise(args) => args.run(),
             Self::Browse(args) => args.run(),
             Self::Explain(args) => args.run(),
             Self::Function(args) => args.run(),

@@ -8,6 +8,7 @@ use super::saving::{Done, save};
 use crate::analysis::syscalls;
 use crate::notation::{separated, signed_percent};
 use crate::profile::{Detail, Reading};
+use crate::query::advice::{self, AdviseOptions};
 use crate::query::gate::Gate;
 use crate::record::{
     Checkout, Interrupts, Invocation, NoProject, Project, RecordError, Recorder, Revision,
@@ -139,12 +140,33 @@ impl ProgramJob<'_> {
                 separated(count)
             ));
         }
+        if run.succeeded() && !recorder.is_unoptimised() {
+            self.point_to_advice(&run);
+        }
         Ok(Done {
             run,
             old,
             new,
             judgement,
         })
+    }
+
+    fn point_to_advice(&self, run: &Run) {
+        let Ok(session) = open(
+            &[run.clone().into()],
+            Detail::Instructions.into(),
+            self.sources,
+            self.progress,
+        ) else {
+            return;
+        };
+        let report = advice::query(&session, &AdviseOptions::default()).data;
+        if report.remediable > 0.0 {
+            self.progress.hint(&format!(
+                "about {:.0}% of this run has a known remedy; `cargo profiler advise` says which",
+                report.remediable
+            ));
+        }
     }
 
     fn record_commit(&self, revision: &Revision, interrupts: &Interrupts) -> Result<Staged> {

@@ -65,6 +65,14 @@ pub enum Block {
     Verdict(String, Tone),
     Warning(String),
     Breach(String),
+    /// A piece of advice.
+    Finding {
+        share: String,
+        kind: &'static str,
+        location: String,
+        source: String,
+        sentences: String,
+    },
     Table(Table),
 }
 

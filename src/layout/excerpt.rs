@@ -27,6 +27,12 @@ pub fn excerpt(analysis: &Analysis, excerpt: &Excerpt, event: &Measure) -> Docum
     table.column(if excerpt.is_mine { "Mine" } else { "Self" }, |line| {
         Cell::share(line.cost.as_ref().map(|cost| cost.of(event)), total)
     });
+    if excerpt.lines.iter().any(|line| line.advice.is_some()) {
+        table.column("Advice", |line| match &line.advice {
+            Some(row) => Cell::Text(row.finding.kind.to_owned(), Tone::Warm),
+            None => Cell::Empty,
+        });
+    }
     table.column("Line", |line| Cell::LineNumber(line.place.line));
     table.column("Source", |line| Cell::Code(line.text.clone(), Tone::Plain));
     document.table(table.finish_as(Role::Listing, path));

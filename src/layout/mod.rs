@@ -56,6 +56,9 @@ pub fn document(answer: &Answer<impl Layout>) -> Document {
     if !document.blocks.iter().any(is_breach) {
         for violation in answer.violations.iter().flatten() {
             document.push(Block::Breach(violation.message.clone()));
+            document
+                .blocks
+                .extend(violation.advice.iter().map(reports::advice::block));
         }
     }
     document

@@ -28,9 +28,10 @@ pub mod dhat_event {
     pub const WRITTEN: &str = "Written";
     pub const UNITS: &str = "Units";
     pub const EVENTS: &str = "Events";
-    // These two count blocks. They are summed as any cost is, and shown only as remarks.
+    // These three count blocks. They are summed as any cost is, and shown only as remarks.
     pub const NEVER_READ: &str = "NeverRead";
     pub const SHORT_LIVED: &str = "ShortLived";
+    pub const RESIZED: &str = "Resized";
 
     pub const OF_THE_HEAP: [&str; 6] = [BYTES, BLOCKS, PEAK, LEAKED, READ, WRITTEN];
 }
@@ -56,7 +57,13 @@ impl Kind {
     }
 
     pub fn is_remark(self, event: &str) -> bool {
-        self == Self::Heap && [dhat_event::NEVER_READ, dhat_event::SHORT_LIVED].contains(&event)
+        self == Self::Heap
+            && [
+                dhat_event::NEVER_READ,
+                dhat_event::SHORT_LIVED,
+                dhat_event::RESIZED,
+            ]
+            .contains(&event)
     }
 }
 

@@ -5,6 +5,7 @@
 //!
 //! [`options`], [`measures`], [`ranked`] and [`warnings`] hold what the queries share.
 
+pub mod advice;
 pub mod bench;
 pub mod callers;
 pub mod compare;

@@ -91,6 +91,22 @@ fn block(block: &Block) -> String {
         Block::Verdict(text, _) => format!("**{}**\n", escape(text)),
         Block::Warning(text) => format!("> **Warning:** {}\n", escape(text)),
         Block::Breach(text) => format!("> **Limit exceeded:** {}\n", escape(text)),
+        Block::Finding {
+            share,
+            kind,
+            location,
+            source,
+            sentences,
+        } => {
+            let mut texts = vec![location.clone()];
+            texts.extend((!source.is_empty()).then(|| source.clone()));
+            format!(
+                "- **{} {kind}** {}  \n  {}\n",
+                escape(share),
+                name_list(&texts),
+                escape(sentences)
+            )
+        }
         Block::Totals(paragraphs) => totals(paragraphs),
         Block::Table(table) => captioned(table),
     }

@@ -101,6 +101,20 @@ impl Session {
         Ok(session)
     }
 
+    /// The same profile in more detail. It stays as it is if its inputs cannot be read twice.
+    pub fn read_again(&self, detail: Detail) -> Self {
+        let inputs = Vec::from_iter(self.summands.iter().map(|summand| summand.input.clone()));
+        let is_file =
+            |input: &Input| input.is_run() || matches!(input, Input::File(path) if path.is_file());
+        if self.reading.detail == detail || inputs.is_empty() || !inputs.iter().all(is_file) {
+            return self.clone();
+        }
+        match Self::open(&inputs, detail, |file| file) {
+            Ok(session) => session.with_sources(self.source_options.clone()),
+            Err(_) => self.clone(),
+        }
+    }
+
     /// How many iterations of each benchmark the costs are the sum of.
     pub fn batch(&self) -> u32 {
         self.profile.provenance.batch

@@ -76,6 +76,26 @@ pub fn split_path(mut path: &str) -> Vec<&str> {
     parts
 }
 
+/// A name without its generic arguments and angle brackets: `<Vec<u8> as Drop>::drop` becomes
+/// `Vec as Drop::drop`, and `mem::swap::<u8>` becomes `mem::swap`.
+pub fn without_generics(name: &str) -> String {
+    let bytes = name.as_bytes();
+    let mut bare = String::with_capacity(name.len());
+    let mut start = 0;
+    while let Some(offset) = name[start..].find(['<', '>']).map(|offset| start + offset) {
+        bare += &name[start..offset];
+        start = offset + 1;
+        let follows_name =
+            bare.ends_with(|last: char| last.is_alphanumeric() || last == '_' || last == ':');
+        if bytes[offset] == b'<' && follows_name && !name[start..].starts_with("impl ") {
+            start =
+                matching_bracket(bytes, start..bytes.len(), 1).map_or(name.len(), |end| end + 1);
+            bare.truncate(bare.trim_end_matches("::").len());
+        }
+    }
+    bare + &name[start..]
+}
+
 /// The last word outside all brackets: `parse` in `app::parse::<u8>::{closure#0}`.
 pub fn last_word(name: &str) -> &[u8] {
     let mut text = name.as_bytes();

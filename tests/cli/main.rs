@@ -1,6 +1,7 @@
 //! Runs the binary as its users do.
 
 mod action;
+mod advice;
 mod allocators;
 mod arm64;
 mod attribution;

@@ -23,7 +23,7 @@ use super::code::attribution::Attribution;
 use super::heap::allocations;
 use super::overlap::{self, SiteSets};
 use super::{Analysis, CallCosts, Costs, Edge, FunctionId, NameId, Place, Row};
-use crate::profile::{FileId, Id, Site};
+use crate::profile::{FileId, Id, NodeId, Site};
 
 /// What is broken down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,8 @@ pub struct PartCosts {
     pub call: Option<CallCosts>,
     /// For inlined code: the indexes of its sites.
     pub sites: Vec<usize>,
+    /// For a call: the nodes that it leads to.
+    pub callees: Vec<NodeId>,
 }
 
 impl AddAssign<&Self> for PartCosts {
@@ -194,6 +196,13 @@ impl Members {
         for ((subject, callee), calls) in calls {
             let part = parts[subject].entry(CostPart::Call(callee)).or_default();
             part.call = Some(calls.figures);
+        }
+        for edge in analysis.edges() {
+            if let Some(subject) = self.subject_of(edge)
+                && let Some(part) = parts[subject].get_mut(&CostPart::Call(edge.callee))
+            {
+                part.callees.push(edge.to);
+            }
         }
         parts
     }

@@ -161,6 +161,19 @@ impl Propagation {
         amounts: impl IntoIterator<Item = (NodeId, Figure)>,
         mut reach: impl FnMut(&Link, Figure),
     ) -> Vec<Figure> {
+        self.propagate_while(weights, amounts, |link, amount| {
+            reach(link, amount);
+            true
+        })
+    }
+
+    /// The same, but an amount rises past a call only if `reach` returns true.
+    pub fn propagate_while(
+        &self,
+        weights: &Weights,
+        amounts: impl IntoIterator<Item = (NodeId, Figure)>,
+        mut reach: impl FnMut(&Link, Figure) -> bool,
+    ) -> Vec<Figure> {
         let mut pending = vec![Figure::default(); self.components.len()];
         for (node, amount) in amounts {
             pending[self.components.of[node]] += amount;
@@ -186,8 +199,7 @@ impl Propagation {
             let parts = apportion(amount.value, &shares);
             let part = |index: usize| Figure::new(parts[index], estimated && shares[index] > 0);
             for (index, link) in self.calls_into(component).iter().enumerate() {
-                reach(link, part(index));
-                if link.bucket.is_none() {
+                if reach(link, part(index)) && link.bucket.is_none() {
                     pending[link.caller] += part(index);
                 }
             }

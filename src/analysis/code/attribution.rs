@@ -142,7 +142,7 @@ impl<'a> Attribution<'a> {
             .map(|frame| self.frame_code(site, frame))
     }
 
-    fn is_users(&self, frame: &Frame) -> bool {
+    pub fn is_users(&self, frame: &Frame) -> bool {
         let paths = &self.analysis.paths;
         let declaration = &self.analysis.profile.inlining.declarations[frame.function];
         // The compiler gives some of std's code the crate's own file, with line 0.

@@ -35,6 +35,10 @@ pub fn is_entry(function: &str) -> bool {
     ENTRY.is_match(function)
 }
 
+pub fn is_exit(function: &str) -> bool {
+    EXIT.is_match(function)
+}
+
 /// Why the calls of this profile do not show all of its allocations.
 pub fn why_unknown(profile: &Profile) -> Option<&str> {
     profile.provenance.recording.doubt_about(ALLOCATIONS)
@@ -48,7 +52,7 @@ pub fn count(analysis: &Analysis) -> Option<i64> {
 
 /// What the allocator costs in one event, with the freeing of blocks.
 pub fn cost_of_allocator(analysis: &Analysis, event: &Measure) -> i64 {
-    let is_door = |name: &str| is_entry(name) || EXIT.is_match(name);
+    let is_door = |name: &str| is_entry(name) || is_exit(name);
     let edges = edges_into(analysis, is_door).into_iter();
     let rows = edges.map(|edge| analysis.profile.call_costs.row(analysis.edges()[edge].row));
     rows.map(|row| Costs::exact(row).of(event).value).sum()

@@ -1,5 +1,6 @@
 //! One file a command: its arguments, and the few lines that join input, report and output.
 
+pub mod advise;
 pub mod annotate;
 pub mod bench;
 pub mod browse;

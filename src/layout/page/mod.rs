@@ -15,6 +15,7 @@ use crate::analysis::groups::{Group, GroupCosts};
 use crate::analysis::{Costs, FunctionId};
 use crate::notation::{Unit, counted, separated};
 use crate::profile::{Meta, Profile, meta_key};
+use crate::query::advice::AdviceRow;
 use crate::query::pictures::page::{CallSites, Page, PageFlame};
 use crate::query::{Answer, totals};
 use crate::source::paths::{Origin, file_name};
@@ -47,6 +48,7 @@ pub struct PageData<'a> {
     hot_lines: Vec<HotLine<'a>>,
     files: Vec<SourceFile<'a>>,
     explained: Vec<Explained<'a>>,
+    advice: &'a [AdviceRow],
     /// One for each event.
     flames: Vec<Flame>,
     diff: Option<ChangesData<'a>>,
@@ -139,6 +141,7 @@ impl<'a> PageData<'a> {
             hot_lines: hot_lines.map(|line| hot_line(page, line)).collect(),
             files: lines::source_files(page, &page.source.users_lines.files),
             explained: explained.map(|line| lines::explained(page, line)).collect(),
+            advice: &page.advice,
             flames: page.flames.iter().map(|each| flame(page, each)).collect(),
             diff: ChangesData::new(page),
         }

@@ -13,6 +13,7 @@ use crate::layout::table::more_rows;
 use crate::layout::{Block, Cell, Document, Layout, Link, NameAndPlace, Role, Table, Tone};
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
+use crate::query::advice::AdviceRow;
 use crate::query::explain::{Explanation, PartRow};
 use crate::query::ranked::Omitted;
 
@@ -31,6 +32,8 @@ struct ExplanationJson<'a> {
     omitted: OmittedJson,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     inside: Vec<PieceJson<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    advice: &'a [AdviceRow],
 }
 
 #[derive(Serialize)]
@@ -38,6 +41,7 @@ struct PieceJson<'a> {
     label: Cow<'a, str>,
     within: Option<Cow<'a, str>>,
     cost: i64,
+    estimated: bool,
 }
 
 #[derive(Serialize)]
@@ -83,7 +87,8 @@ impl Layout for Explanation<'_> {
         let pieces = pieces.map(|piece| PieceJson {
             label: label(piece.part),
             within: piece.within.map(label),
-            cost: piece.cost.of(event).value,
+            cost: piece.cost.value,
+            estimated: piece.cost.estimated,
         });
         ExplanationJson {
             head: HeadJson::new(&self.measures),
@@ -99,6 +104,7 @@ impl Layout for Explanation<'_> {
                 cost: omitted.sum.cost.of(event).value,
             },
             inside: pieces.collect(),
+            advice: &self.advice,
         }
     }
 
@@ -134,6 +140,9 @@ impl Layout for Explanation<'_> {
         if matches!(self.subject, CodeRegion::Instances(CostPart::InlinedStd(_))) {
             document.note("Code from outside std that was inlined into it is not counted.");
         }
+        document
+            .blocks
+            .extend(self.advice.iter().map(super::advice::block));
     }
 }
 
@@ -290,10 +299,13 @@ fn inside_table(explanation: &Explanation, inside: &Inside) -> Table {
     let mut table = Table::of(&inside.pieces);
     let event = &explanation.measures.sort;
     let whole = explanation.cost.of(event).value;
-    table.cost_and_share(event, whole, "Share", |piece| piece.cost.of(event));
+    table.cost_and_share(event, whole, "Share", |piece| piece.cost);
     table.column("Part", |piece| part_cell(analysis, subject, piece.part));
     table.for_people("", |piece| {
         let how = match piece.within {
+            Some(outer) if matches!(piece.part, CostPart::Call(_)) => {
+                format!("called by {}", label(outer))
+            }
             Some(outer) => format!("inlined into {}", label(outer)),
             None => "its own code".to_owned(),
         };

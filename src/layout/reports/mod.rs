@@ -1,5 +1,6 @@
 //! One layout for each query that the command line prints.
 
+pub mod advice;
 mod annotate;
 pub mod assembly;
 mod bench;

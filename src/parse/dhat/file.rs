@@ -3,12 +3,15 @@
 use std::io::Read;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::parse::error::Problem;
 use crate::parse::limits;
 use crate::profile::{Kind, dhat_event};
 
 const VERSION: u64 = 2;
+/// A block that has doubled twice is 1.7 times as large as its three sizes are on average.
+const RESIZED_FACTOR: f64 = 1.5;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Deserialize)]
@@ -37,6 +40,11 @@ pub struct Stack {
     blocks: u64,
     #[serde(rename = "tl")]
     lifetimes: Option<f64>,
+    /// When the stack's own blocks held the most.
+    #[serde(rename = "mb", default)]
+    most_bytes: u64,
+    #[serde(rename = "mbk", default)]
+    most_blocks: u64,
     #[serde(rename = "gb")]
     at_peak: Option<u64>,
     #[serde(rename = "eb")]
@@ -45,9 +53,28 @@ pub struct Stack {
     read: Option<u64>,
     #[serde(rename = "wb")]
     written: Option<u64>,
+    /// Valgrind has it only for small blocks that all kept one size.
+    #[serde(rename = "acc")]
+    accesses: Option<IgnoredAny>,
     /// Indexes into the file's frames, innermost first.
     #[serde(rename = "fs")]
     pub frames: Box<[u32]>,
+}
+
+impl Stack {
+    /// DHAT counts each resizing as one more block of the stack that made the first.
+    fn is_resized(&self, file: &File) -> bool {
+        if self.most_blocks > 0 {
+            let largest = self.most_bytes as f64 / self.most_blocks as f64;
+            return largest >= RESIZED_FACTOR * self.bytes as f64 / self.blocks as f64;
+        }
+        // Valgrind leaves the most at zero for many stacks. But `push` starts each vector at one size.
+        let mut frames = self
+            .frames
+            .iter()
+            .filter_map(|&it| file.frames.get(it as usize));
+        self.accesses.is_none() && frames.any(|frame| frame.contains("grow_one"))
+    }
 }
 
 /// An event, and how to get it from a stack. A file may lack the figures for it.
@@ -60,7 +87,7 @@ const fn event(name: &'static str, value: fn(&Stack, &File) -> Option<u64>) -> E
     Event { name, value }
 }
 
-static OF_THE_HEAP: [Event; 8] = [
+static OF_THE_HEAP: [Event; 9] = [
     event(dhat_event::BYTES, |stack, _| Some(stack.bytes)),
     event(dhat_event::BLOCKS, |stack, _| Some(stack.blocks)),
     event(dhat_event::PEAK, |stack, _| stack.at_peak),
@@ -73,6 +100,9 @@ static OF_THE_HEAP: [Event; 8] = [
     event(dhat_event::SHORT_LIVED, |stack, file| {
         let average = stack.lifetimes? / stack.blocks as f64;
         Some(stack.blocks * u64::from(average <= file.short_life?))
+    }),
+    event(dhat_event::RESIZED, |stack, file| {
+        Some(stack.blocks * u64::from(stack.is_resized(file)))
     }),
 ];
 static AD_HOC: [Event; 2] = [

@@ -4,6 +4,7 @@ pub mod subject;
 
 use std::cmp::Reverse;
 
+use super::advice::{self, AdviceRow};
 use super::measures::Measures;
 use super::options::{Cut, EventChoice};
 use super::ranked::{Omitted, Ranking, Selection, Weight};
@@ -40,6 +41,7 @@ pub struct Explanation<'a> {
     pub is_cut: bool,
     pub inside: Option<Inside>,
     pub facts: Facts,
+    pub advice: Vec<AdviceRow>,
 }
 
 impl Explanation<'_> {
@@ -56,7 +58,7 @@ pub fn query<'a>(
     let analysis = session.analysis();
     let measures = Measures::new(session.profile(), &options.events)?;
     let breakdown = breakdown::of(analysis, subject);
-    let inside = Inside::of(analysis, &breakdown, &measures.sort);
+    let inside = Inside::of(analysis, subject, &breakdown, &measures.sort);
     let Breakdown { cost, parts, facts } = breakdown;
 
     let mut warnings = warnings::about_calls(session.profile());
@@ -95,8 +97,16 @@ pub fn query<'a>(
         measures,
         inside,
         facts,
+        advice: advice_about(session, subject),
     };
     Ok(Answer::new(explanation, warnings))
+}
+
+fn advice_about(session: &Session, subject: CodeRegion) -> Vec<AdviceRow> {
+    let lines = subject::users_lines(session.analysis(), subject);
+    let mut rows = advice::rows(session);
+    rows.retain(|row| lines.contains(&row.finding.place) && !row.finding.is_about_the_build());
+    rows
 }
 
 fn rank(

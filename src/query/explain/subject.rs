@@ -162,6 +162,19 @@ pub fn line_key(analysis: &Analysis, place: Place) -> Key {
     }
 }
 
+pub fn users_lines(analysis: &Analysis, subject: CodeRegion) -> BTreeSet<Place> {
+    let is_in_subject = |code: &Code| match subject {
+        CodeRegion::Line(place) => code.place == place,
+        CodeRegion::Function(function) => code.host == function,
+        CodeRegion::Inlined(name) => code.name == name,
+        CodeRegion::Instances(_) => false,
+    };
+    users_code(analysis)
+        .filter(is_in_subject)
+        .map(|code| code.place)
+        .collect()
+}
+
 pub fn declared_place(analysis: &Analysis, name: NameId) -> Place {
     let declarations = analysis.profile.inlining.declarations.iter().enumerate();
     for (index, declaration) in declarations {

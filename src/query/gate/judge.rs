@@ -137,6 +137,7 @@ impl<'a> Trial<'a> {
                 if self.explains {
                     breach.explain(limit, cost.pair);
                 }
+                breach.advise(cost.pair);
                 self.add_breach(breach);
             }
         }

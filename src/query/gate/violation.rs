@@ -5,10 +5,12 @@ use serde::Serialize;
 use super::case::{CaseName, Pair};
 use super::costs::Cost;
 use super::limit::{Bound, Limit, TIME};
+use super::measurement::Measurement;
 use crate::analysis::code::ledger::{self, Culprit};
 use crate::analysis::timing::Timing;
 use crate::notation::{Mean, change_with_margin, duration, separated, signed_percent};
 use crate::profile::Ledger;
+use crate::query::advice::{self, AdviceRow};
 
 /// A cost that exceeds a limit.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -42,6 +44,9 @@ pub struct Violation {
     /// The workspace that the culprits' paths start from.
     #[serde(skip)]
     pub root: Option<String>,
+    /// The findings that the change brought in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub advice: Vec<AdviceRow>,
     /// The commit whose trailer lets it pass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accepted_by: Option<String>,
@@ -111,6 +116,14 @@ impl Violation {
                 .roots
                 .first()
                 .cloned();
+        }
+    }
+
+    pub(super) fn advise(&mut self, pair: Pair) {
+        if let (Some(old), Some(new)) =
+            (pair.old.and_then(Measurement::session), pair.new.session())
+        {
+            self.advice = advice::new_since(old, new);
         }
     }
 

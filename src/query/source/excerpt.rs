@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use crate::analysis::groups::{By, Grouping, Key, stable};
 use crate::analysis::{Analysis, Costs, Place};
 use crate::profile::FileId;
+use crate::query::advice::{self, AdviceRow};
 use crate::query::top::hot_lines;
 use crate::session::Session;
 use crate::source::finder::SourceFile;
@@ -17,6 +18,7 @@ pub struct Excerpts {
     files: HashMap<FileId, Option<Arc<SourceFile>>>,
     /// The cost of each line, with `--mine` under `true` and without it under `false`.
     costs: HashMap<bool, HashMap<Place, Costs>>,
+    advice: Option<Vec<AdviceRow>>,
 }
 
 pub struct Excerpt {
@@ -33,6 +35,7 @@ pub struct ExcerptLine {
     pub place: Place,
     pub text: String,
     pub cost: Option<Costs>,
+    pub advice: Option<AdviceRow>,
 }
 
 impl Excerpts {
@@ -53,6 +56,7 @@ impl Excerpts {
 
         let costs = self.costs.entry(excerpt.is_mine);
         let costs = costs.or_insert_with(|| costs_of_lines(analysis, excerpt.is_mine));
+        let findings = self.advice.get_or_insert_with(|| advice::rows(session));
         // What follows a line, such as the body of a loop, says more than what precedes it.
         let latest_start = file.last_line().saturating_sub(count) + 1;
         let first = place.line.saturating_sub(count / 3).clamp(1, latest_start);
@@ -63,6 +67,7 @@ impl Excerpts {
                 place,
                 text: text.to_owned(),
                 cost: costs.get(&place).cloned(),
+                advice: advice::on_line(findings, place).cloned(),
             });
         }
         excerpt

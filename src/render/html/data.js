@@ -26,6 +26,7 @@
  * @property {HotLine[]} hotLines
  * @property {Listing[]} files The user's. A line has the cost of all its inlined copies.
  * @property {Explained[]} explained
+ * @property {Finding[]} advice The costliest first.
  * @property {Flame[]} flames One for each event.
  * @property {Changes | null} diff
  */

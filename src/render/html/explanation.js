@@ -8,10 +8,12 @@ function explanation(route, explained) {
   const cost = explained.costs[route.event];
   const figure = formatCost(route.event, cost, explained.estimated);
   const percent = formatPercent(percentOf(cost, page.totals[route.event]));
+  const finding = findingOn(explained.file, explained.line);
   return element(
     "div",
     {},
     element("h3", {}, `${eventName(route)} of this line: ${figure}, ${percent} of the run`),
+    finding ? remedyOf(finding) : null,
     partsTable(route, explained),
     ...explained.facts.map((sentences) => paragraph(sentences)),
     ...explained.assembly.map((body, index) => assemblyOf(route, body, index === 0)),

@@ -89,13 +89,14 @@ function sourceRow(route, file, source, whole) {
   const callees = source.callees?.[route.event];
   const heat = clamp(percentOf(big(own) + big(callees), whole), 0, MOST_HEAT);
   const whyNoText = source.line === null ? "(no line)" : "(source not found)";
+  const finding = findingOn(file, source.line);
   return element(
     "tr",
     { style: `--heat: ${heat}%` },
     bodyCell("number", source.own ? formatCost(route.event, own) : elsewhere(route, file, source)),
     page.hasCalls ? bodyCell("number", formatCost(route.event, callees, source.estimated)) : null,
     bodyCell("number faint line", String(source.line ?? "")),
-    bodyCell("text", source.text ?? faint(whyNoText)),
+    bodyCell("text", [source.text ?? faint(whyNoText), finding ? kindTag(finding) : null]),
   );
 }
 

@@ -15,13 +15,14 @@ const STYLES: [&str; 3] = [
     include_str!("flame.css"),
 ];
 /// Plain scripts that share one scope, because `file://` pages cannot import modules.
-const SCRIPTS: [&str; 17] = [
+const SCRIPTS: [&str; 18] = [
     include_str!("data.js"),
     include_str!("notation.js"),
     include_str!("route.js"),
     include_str!("visits.js"),
     include_str!("elements.js"),
     include_str!("table.js"),
+    include_str!("advice.js"),
     include_str!("overview.js"),
     include_str!("function_list.js"),
     include_str!("explanation.js"),

@@ -9,6 +9,7 @@ function overview(route) {
   return [
     figures(page.headline),
     hintCard(route),
+    adviceCard(route),
     hotLinesCard(route),
     costliestFunctionsCard(route),
     cratesCard(route),

@@ -16,6 +16,8 @@ use line::Span;
 const GAP: &str = "  ";
 /// Labels such as `Members` are padded to this, so that the names of several lists line up.
 const LABEL_WIDTH: usize = 7;
+/// Room for `~41%`.
+const SHARE_WIDTH: usize = 4;
 /// A narrower name would say nothing, so the line overflows instead.
 const NARROWEST_NAME: usize = 8;
 
@@ -72,7 +74,11 @@ fn belong_together(previous: &Block, block: &Block) -> bool {
                 Block::Breach(_) | Block::Verdict(..) | Block::Prose(_)
             )
         }
-        Block::Heading(_) | Block::Verdict(..) | Block::Totals(_) | Block::Table(_) => false,
+        Block::Heading(_)
+        | Block::Verdict(..)
+        | Block::Totals(_)
+        | Block::Table(_)
+        | Block::Finding { .. } => false,
     }
 }
 
@@ -99,6 +105,22 @@ impl Writer {
             Block::Breach(text) => {
                 self.prose(&format!("limit exceeded: {text}"), Ink::Bold(Tone::Bad));
             }
+            Block::Finding {
+                share,
+                kind,
+                location,
+                source,
+                sentences,
+            } => {
+                let head = format!("{share:>SHARE_WIDTH$}{GAP}{kind}{GAP}");
+                let location = format!("{}{GAP}", printable::line(location));
+                let room = self.room_after(head.width() + location.width());
+                self.paint(&head, Ink::Bold(Tone::Warm));
+                self.paint(&location, Ink::Normal(Tone::Faint));
+                self.paint(&fit::code(&printable::line(source), room), Ink::PLAIN);
+                self.end_line(LineRole::Prose);
+                self.indented(sentences, Ink::PLAIN, SHARE_WIDTH + GAP.len());
+            }
             Block::Totals(paragraphs) => self.totals(paragraphs),
             Block::Table(table) => {
                 if let Some(caption) = &table.caption {
@@ -110,12 +132,17 @@ impl Writer {
     }
 
     fn prose(&mut self, text: &str, ink: Ink) {
+        self.indented(text, ink, 0);
+    }
+
+    fn indented(&mut self, text: &str, ink: Ink, indent: usize) {
         let text = printable::line(text);
         let lines = match self.width {
-            Some(width) => fit::prose(&text, width),
+            Some(width) => fit::prose(&text, width.saturating_sub(indent).max(1)),
             None => vec![text.into_owned()],
         };
         for line in lines {
+            self.pad(indent);
             self.paint(&line, ink);
             self.end_line(LineRole::Prose);
         }

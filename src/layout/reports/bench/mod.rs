@@ -76,6 +76,9 @@ fn opening(suite: &SuiteReport, status: Status) -> Vec<Block> {
                 ))
             }));
         }
+        if index < MOST_EXPLAINED {
+            blocks.extend(breach.advice.iter().map(super::advice::block));
+        }
     }
     blocks
 }

@@ -6,7 +6,6 @@ use crate::analysis::breakdown::{self, Breakdown};
 use crate::analysis::code::assembly::Assembly;
 use crate::analysis::code::attribution::Attribution;
 use crate::analysis::code::lines;
-use crate::analysis::groups::Group;
 use crate::analysis::{Analysis, Place};
 use crate::query::measures::Measures;
 use crate::query::ranked::{Weight, heaviest};
@@ -33,18 +32,17 @@ pub struct ExplainedLine {
 }
 
 impl UsersLines {
-    /// The `hot_lines` are sure to be listed and explained, and the `changed` ones to be listed.
+    /// The `places` are sure to be listed and explained, and the `changed` ones to be listed.
     pub fn new(
         analysis: &Analysis,
         files: &Sources,
         measures: &Measures,
-        hot_lines: &[Group],
+        mut places: IndexSet<Place>,
         changed: &[Place],
     ) -> Self {
         let event = std::slice::from_ref(&measures.sort);
         let costliest = hot_lines::find(analysis, event, MOST_EXPLAINED_LINES);
-        let explained = hot_lines.iter().chain(&costliest);
-        let places: IndexSet<Place> = explained.map(|line| line.key.place(analysis)).collect();
+        places.extend(costliest.iter().map(|line| line.key.place(analysis)));
         let places: Vec<Place> = places.into_iter().collect();
         let attribution = Attribution::to_users_lines(analysis);
         let mut sets = lines::collect(analysis, &attribution, 1, |site, _| {

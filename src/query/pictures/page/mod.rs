@@ -16,6 +16,7 @@ use crate::analysis::groups::{self, By, Group, Grouping};
 use crate::analysis::stacks::{Expansion, Stacks};
 use crate::analysis::{Analysis, CallCosts, Figure, FunctionId};
 use crate::profile::Measure;
+use crate::query::advice::{self, AdviceRow};
 use crate::query::measures::Measures;
 use crate::query::options::{Cut, EventChoice};
 use crate::query::ranked::{Ranked, Ranking, Weight, heaviest};
@@ -52,6 +53,7 @@ pub struct Page<'a> {
     /// One for each measure.
     pub flames: Vec<PageFlame>,
     pub changes: Option<Changes>,
+    pub advice: Vec<AdviceRow>,
 }
 
 pub type CallSites = Ranked<CallSite, CallCosts>;
@@ -96,6 +98,10 @@ pub fn query<'a>(
         warnings = answer.warnings;
     }
 
+    let mut advice = advice::rows(session);
+    if options.without_source {
+        advice.iter_mut().for_each(|row| row.source = None);
+    }
     let files = session.sources();
     let ((functions, crates, hints), source) = rayon::join(
         || {
@@ -109,7 +115,7 @@ pub fn query<'a>(
             let mut source = PageSource::of_hot_lines(analysis, &measures);
             if !options.without_source {
                 let changed = changes.as_ref().map_or(Vec::new(), Changes::places);
-                source.add_text(analysis, &files, &measures, &included, &changed);
+                source.add_text(analysis, &files, &measures, &included, &changed, &advice);
             }
             source
         },
@@ -128,6 +134,7 @@ pub fn query<'a>(
         hints,
         flames,
         changes,
+        advice,
     };
     Ok(Answer::new(page, warnings))
 }

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use super::lines::UsersLines;
 use crate::analysis::groups::{Group, Key};
 use crate::analysis::{Analysis, FunctionId, Place};
+use crate::query::advice::AdviceRow;
 use crate::query::measures::Measures;
 use crate::query::source::functions::FunctionLister;
 use crate::query::source::listing::Listing;
@@ -42,10 +43,14 @@ impl PageSource {
         measures: &Measures,
         functions: &IndexSet<FunctionId>,
         changed: &[Place],
+        advice: &[AdviceRow],
     ) {
         self.line_texts = hot_lines::texts(files, &self.hot_lines);
         if !self.hot_lines.is_empty() {
-            self.users_lines = UsersLines::new(analysis, files, measures, &self.hot_lines, changed);
+            let hot = self.hot_lines.iter().map(|line| line.key.place(analysis));
+            let explained = hot.chain(advice.iter().map(|row| row.finding.place));
+            self.users_lines =
+                UsersLines::new(analysis, files, measures, explained.collect(), changed);
         }
 
         let mut listed: Vec<FunctionId> = functions.iter().copied().collect();
