@@ -370,10 +370,7 @@ fn regrowth_of_blocks(run: &Run) -> Vec<Finding> {
     let Some([bytes, blocks]) = remarked(run, dhat_event::RESIZED) else {
         return Vec::new();
     };
-    let blocks = blocks.under(Marks::GROWTH);
-    let bytes = bytes
-        .under(Marks::GROWTH)
-        .outside(Marks::FORMAT | Marks::BULK_IO | Marks::SET_UP);
+    let bytes = bytes.outside(Marks::FORMAT | Marks::BULK_IO | Marks::SET_UP);
     run.findings(&bytes, RESERVE, |line, _| {
         let blocks = blocks.on(line);
         (blocks.value >= SEVERAL).then(|| format!("A collection grows through {blocks} blocks."))

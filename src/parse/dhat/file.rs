@@ -64,16 +64,20 @@ pub struct Stack {
 impl Stack {
     /// DHAT counts each resizing as one more block of the stack that made the first.
     fn is_resized(&self, file: &File) -> bool {
-        if self.most_blocks > 0 {
-            let largest = self.most_bytes as f64 / self.most_blocks as f64;
-            return largest >= RESIZED_FACTOR * self.bytes as f64 / self.blocks as f64;
-        }
+        let is_under = |function: &str| {
+            let mut frames = self
+                .frames
+                .iter()
+                .filter_map(|&it| file.frames.get(it as usize));
+            frames.any(|frame| frame.contains(function))
+        };
         // Valgrind leaves the most at zero for many stacks. But `push` starts each vector at one size.
-        let mut frames = self
-            .frames
-            .iter()
-            .filter_map(|&it| file.frames.get(it as usize));
-        self.accesses.is_none() && frames.any(|frame| frame.contains("grow_one"))
+        if self.most_blocks == 0 {
+            return self.accesses.is_none() && is_under("grow_one");
+        }
+        let largest = self.most_bytes as f64 / self.most_blocks as f64;
+        largest >= RESIZED_FACTOR * self.bytes as f64 / self.blocks as f64
+            && (is_under("finish_grow") || is_under("reserve_rehash"))
     }
 }
 
