@@ -10,6 +10,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     compile("allocators")?;
     compile("divan")?;
     compile("getrandom")?;
+    compile("heap_padding")?;
     compile("pacer")?;
     compile("seed_clock")?;
     compile("syscall")?;

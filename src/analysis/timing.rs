@@ -9,12 +9,23 @@ const RISK: f64 = 0.01;
 /// With fewer rounds, not even the whole range has so small a risk.
 pub const LEAST_ROUNDS: usize = 8;
 
+/// What the clock said of one side.
+#[derive(Clone, Debug, Default)]
+pub struct Times {
+    /// The nanoseconds of an iteration in each round. It is empty if nothing was timed.
+    pub rounds: Vec<f64>,
+    /// Each round ran a differently linked executable.
+    pub is_relinked: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timing {
     /// Of one iteration.
     pub nanoseconds: f64,
     /// `None` without a baseline.
     pub change: Option<TimeChange>,
+    /// How many differently linked executables each side ran.
+    pub layouts: usize,
 }
 
 /// All three are fractions of the old time.
@@ -26,19 +37,26 @@ pub struct TimeChange {
 }
 
 impl Timing {
-    /// Each side has one time for each round. `old` is empty without a baseline.
-    pub fn of_rounds(old: &[f64], new: &[f64]) -> Self {
-        let changes = old.iter().zip(new).map(|(old, new)| new / old - 1.0);
+    /// `None` if `new` was not timed.
+    pub fn of(old: Option<&Times>, new: &Times) -> Option<Self> {
+        if new.rounds.is_empty() {
+            return None;
+        }
+        let pairs = old
+            .iter()
+            .flat_map(|old| old.rounds.iter().zip(&new.rounds));
+        let changes = pairs.map(|(old, new)| new / old - 1.0);
         let changes = sorted(changes);
         let change = left_out(changes.len()).map(|left_out| TimeChange {
             median: median(changes.iter().copied()),
             low: changes[left_out],
             high: changes[changes.len() - 1 - left_out],
         });
-        Self {
-            nanoseconds: median(new.iter().copied()),
+        Some(Self {
+            nanoseconds: median(new.rounds.iter().copied()),
             change,
-        }
+            layouts: if new.is_relinked { new.rounds.len() } else { 1 },
+        })
     }
 
     /// What the old side takes while the new one takes its median.
@@ -102,8 +120,12 @@ mod tests {
         let old: Vec<f64> = (1..=12).map(|round| f64::from(round) * 100.0).collect();
         let mut new: Vec<f64> = old.iter().map(|time| time * 1.25).collect();
         new[3] *= 50.0;
-        let change = Timing::of_rounds(&old, &new).change.unwrap();
+        let [old, new] = [old, new].map(|rounds| Times {
+            rounds,
+            is_relinked: false,
+        });
+        let change = Timing::of(Some(&old), &new).unwrap().change.unwrap();
         assert_eq!((change.low, change.median, change.high), (0.25, 0.25, 0.25));
-        assert_eq!(Timing::of_rounds(&[], &[3.0, 1.0]).nanoseconds, 2.0);
+        assert_eq!(Timing::of(None, &old).unwrap().nanoseconds, 650.0);
     }
 }

@@ -62,6 +62,7 @@ impl BuildArgs {
             jobs: self.jobs.clone(),
             config: self.config.clone(),
             other_commit: None,
+            is_timed: false,
             locked: self.locked,
             offline: self.offline,
         }

@@ -114,7 +114,7 @@ pub fn hide_callgrind_only(option: clap::Arg) -> clap::Arg {
 pub fn hide_for_heap(option: clap::Arg) -> clap::Arg {
     if matches!(
         option.get_id().as_str(),
-        "cache" | "branch_sim" | "per_call"
+        "cache" | "branch_sim" | "per_call" | "time"
     ) {
         return option.hide(true);
     }

@@ -45,6 +45,9 @@ pub struct SuiteArgs {
     /// Also count cache misses
     #[arg(long, help_heading = "Run")]
     cache_sim: bool,
+    /// Also count branch mispredictions
+    #[arg(long, help_heading = "Run")]
+    branch_sim: bool,
     /// Count the processes that a benchmark starts
     #[arg(long, help_heading = "Run")]
     trace_children: bool,
@@ -96,6 +99,7 @@ impl SuiteArgs {
             valgrind: Valgrind::find(self.valgrind.as_deref())?,
             settings: Settings {
                 cache_sim: self.cache_sim,
+                branch_sim: self.branch_sim,
                 trace_children: self.trace_children,
                 ..Settings::for_benchmarks()
             },

@@ -9,6 +9,7 @@ use super::gate::{self, GateArgs};
 use super::options::{IncludeArgs, ReportArgs};
 use super::output::{OutputArgs, Printer};
 use super::{Outcome, Usage, message};
+use crate::job::Timed;
 use crate::profile::{Detail, Reading};
 use crate::query::compare::diff::{self, DiffOptions};
 use crate::query::gate::{Gate, Judgement};
@@ -139,6 +140,7 @@ impl View {
         new: &Session,
         judgement: Option<Judgement>,
         about_baseline: Vec<String>,
+        timed: Option<Timed>,
     ) -> Result<Outcome> {
         let options = match &self.question {
             Question::Top(options) if self.has_default_rows => options.by_default_for(new),
@@ -147,6 +149,9 @@ impl View {
                 let old = old.context("a diff needs a baseline")?;
                 let mut answer = diff::query(old, new, options)?;
                 answer.warnings.extend(about_baseline);
+                if let Some([old, new]) = &timed {
+                    answer.add_clock(old, new);
+                }
                 return gate::print_judged(&self.printer, answer, judgement);
             }
         };

@@ -1,13 +1,25 @@
 //! Decides what is measured again. No other code does.
 
-use super::measurer::Measurer;
-use crate::notation::separated;
-use crate::profile::{INSTRUCTIONS, Warning, WarningKind};
-use crate::query::gate::{Results, TIME, Verdict};
-use crate::record::bench::{Counted, Failure, Suspicion, Task, Way};
-use crate::store::Record;
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::measurer::Measurer;
+use crate::analysis::timing::{LEAST_ROUNDS, Timing};
+use crate::notation::separated;
+use crate::profile::{INSTRUCTIONS, Warning, WarningKind};
+use crate::query::gate::{Doubt, Limit, Measurement, Results, TIME, TimeOutcome, Verdict};
+use crate::record::bench::{Counted, Failure, Rounds, Suspicion, Task, Way};
+use crate::store::Record;
+
+const MOST_ROUNDS: usize = 101;
+/// How long the clock gets where no limit says when it knows enough.
+const USUAL_TIME: Duration = Duration::from_secs(2);
+/// A time that is undecided gets this long, and this many rounds however long they take.
+const TIME_TO_DECIDE: Duration = Duration::from_secs(15);
+const ROUNDS_TO_DECIDE: usize = 3 * LEAST_ROUNDS;
 
 /// A program that only prints how long it took differs by less than one of these at another speed.
 const HARMLESS_INSTRUCTIONS: u64 = 2000;
@@ -92,5 +104,43 @@ pub fn note_repeats(results: &mut Results, indexes: &[usize], second: &Results) 
         if let Some(measurement) = &mut results.measurements[index] {
             measurement.note_repeat(second.as_ref());
         }
+    }
+}
+
+pub fn needs_another_round(limits: &[Limit], rounds: &Rounds, elapsed: Duration) -> bool {
+    let count = rounds.new.rounds.len();
+    let Some(
+        timing @ Timing {
+            change: Some(_), ..
+        },
+    ) = Timing::of(Some(&rounds.old), &rounds.new)
+    else {
+        return count < LEAST_ROUNDS;
+    };
+    if count >= MOST_ROUNDS {
+        return false;
+    }
+    let outcomes = Vec::from_iter(limits.iter().filter_map(|limit| limit.time_outcome(timing)));
+    if outcomes.is_empty() {
+        return elapsed < USUAL_TIME;
+    }
+    let is_undecided = outcomes
+        .iter()
+        .any(|it| matches!(it, TimeOutcome::Undecided { .. }));
+    is_undecided && (count < ROUNDS_TO_DECIDE || elapsed < TIME_TO_DECIDE)
+}
+
+pub fn note_rounds(rounds: Result<Rounds>, old: Option<&mut Measurement>, new: &mut Measurement) {
+    match rounds {
+        Ok(rounds) => {
+            new.note_times(rounds.new);
+            if let Some(old) = old {
+                old.note_times(rounds.old);
+            }
+        }
+        Err(cause) => new.note_doubt(Doubt::Inexact {
+            figure: TIME.to_owned(),
+            reason: format!("there is no time, because {cause}"),
+        }),
     }
 }

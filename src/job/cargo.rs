@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::measurer::{Built, Measurer};
 use super::progress::Progress;
 use crate::query::gate::Acceptance;
-use crate::record::bench::{Counted, Failure, Plan, Request, Rounds, Task};
+use crate::record::bench::{Counted, Failure, GoOn, Plan, Request, Rounds, Task};
 use crate::record::{Checkout, Interrupts, Manifest, Project, SharedFiles, Target, Worker};
 use crate::store::Benchmark;
 
@@ -158,8 +158,15 @@ impl Measurer for Cargo<'_> {
         new: (&Plan, usize),
         old: Option<(&Plan, usize)>,
         is_warm: bool,
+        go_on: GoOn,
     ) -> Result<Rounds> {
-        Ok(Rounds::time(new, old, is_warm, &self.interrupts)?)
+        Ok(Rounds::of_benchmark(
+            new,
+            old,
+            is_warm,
+            &self.interrupts,
+            go_on,
+        )?)
     }
 
     fn acceptances(&self, old: &str, new: &str) -> Vec<Acceptance> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::query::gate::Acceptance;
-use crate::record::bench::{Counted, Failure, Rounds, Task};
+use crate::record::bench::{Counted, Failure, GoOn, Rounds, Task};
 use crate::store::Record;
 
 pub trait Measurer: Sync {
@@ -32,6 +32,7 @@ pub trait Measurer: Sync {
         new: (&Self::Build, usize),
         old: Option<(&Self::Build, usize)>,
         is_warm: bool,
+        go_on: GoOn,
     ) -> Result<Rounds>;
 
     /// The trailers of the commits that `new` has and `old` lacks.

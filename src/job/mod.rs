@@ -21,6 +21,6 @@ pub use baseline::Baseline;
 pub use cargo::Cargo;
 pub use history::HistoryJob;
 pub use limits::ChosenLimits;
-pub use program::{ProgramJob, Runnable};
+pub use program::{ProgramJob, Runnable, Timed};
 pub use progress::{Progress, Tally, open};
 pub use suite::SuiteJob;

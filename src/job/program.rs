@@ -1,7 +1,9 @@
-//! `callgrind`, `cachegrind` and `heap`: builds a program, runs each side once, judges, and saves.
+//! `callgrind`, `cachegrind` and `heap`: builds a program, counts each side once, times them
+//! if asked, judges, and saves.
 
 use anyhow::{Context, Result};
 
+use super::again;
 use super::baseline::Baseline;
 use super::progress::{Progress, open};
 use super::saving::{Done, save};
@@ -9,7 +11,8 @@ use crate::analysis::syscalls;
 use crate::notation::{separated, signed_percent};
 use crate::profile::{Detail, Reading};
 use crate::query::advice::{self, AdviseOptions};
-use crate::query::gate::Gate;
+use crate::query::gate::{Gate, Measurement};
+use crate::record::bench::Rounds;
 use crate::record::{
     Checkout, Interrupts, Invocation, NoProject, Project, RecordError, Recorder, Revision,
     Settings, Target, Valgrind,
@@ -71,8 +74,19 @@ pub struct ProgramJob<'a> {
     pub progress: &'a dyn Progress,
 }
 
+/// What there is of a baseline that is another commit.
+struct OtherSide {
+    staged: Staged,
+    recorder: Recorder,
+    /// Its program may read files in it.
+    _checkout: Checkout,
+}
+
+/// The old and the new measurement, with their times.
+pub type Timed = [Measurement; 2];
+
 impl ProgramJob<'_> {
-    pub fn run(&self) -> Result<Done<Session>> {
+    pub fn run(&self) -> Result<(Done<Session>, Option<Timed>)> {
         // A signal must not end this process while it has folders to remove.
         let interrupts = Interrupts::catch()?;
         let recorder = interrupts.abortable(|| self.runnable.build_own(self.progress))?;
@@ -83,10 +97,10 @@ impl ProgramJob<'_> {
             .saved(self.store, &recorder.circumstances(&self.invocation))?;
         let mut other_commit = None;
         if let Baseline::Commit(revision) = &self.baseline {
-            let staged = self.record_commit(revision, &interrupts);
-            let staged = staged.with_context(|| format!("at {revision}"))?;
-            inputs = Some(vec![staged.found().into()]);
-            other_commit = Some((revision, staged));
+            let other = self.record_commit(revision, &interrupts);
+            let other = other.with_context(|| format!("at {revision}"))?;
+            inputs = Some(vec![other.staged.found().into()]);
+            other_commit = Some((revision, other));
         }
         let old = match &inputs {
             Some(inputs) => Some(open(
@@ -113,10 +127,19 @@ impl ProgramJob<'_> {
                 return Err(error);
             }
         };
-        let judgement = self.gate.check(old.as_ref(), &new);
+        let mut timed = None;
+        if let (true, Some(old), Some((_, other))) =
+            (self.runnable.target.is_timed, &old, &other_commit)
+        {
+            timed = Some(self.time((&other.recorder, old), (&recorder, &new), &interrupts)?);
+        }
+        let judgement = match &timed {
+            Some([old, new]) => self.gate.check_measurements(old, new),
+            None => self.gate.check(old.as_ref(), &new),
+        };
 
-        if let Some((revision, staged)) = other_commit {
-            let run = self.store.commit(staged)?;
+        if let Some((revision, other)) = other_commit {
+            let run = self.store.commit(other.staged)?;
             self.progress
                 .status("Saved", &format!("run {} of {revision}", run.id));
         }
@@ -143,12 +166,33 @@ impl ProgramJob<'_> {
         if run.succeeded() && !recorder.is_unoptimised() {
             self.point_to_advice(&run);
         }
-        Ok(Done {
-            run,
-            old,
-            new,
-            judgement,
-        })
+        Ok((
+            Done {
+                run,
+                old,
+                new,
+                judgement,
+            },
+            timed,
+        ))
+    }
+
+    fn time(
+        &self,
+        old: (&Recorder, &Session),
+        new: (&Recorder, &Session),
+        interrupts: &Interrupts,
+    ) -> Result<Timed> {
+        let _spinner = self
+            .progress
+            .running(format!("{} against the clock", new.0.target()));
+        let go_on =
+            |rounds: &_, elapsed| again::needs_another_round(&self.gate.limits, rounds, elapsed);
+        let rounds = Rounds::of_program([new.0, old.0], &self.invocation, interrupts, &go_on);
+        interrupts.check()?;
+        let (mut old, mut new) = (Measurement::of(old.1), Measurement::of(new.1));
+        again::note_rounds(rounds.map_err(Into::into), Some(&mut old), &mut new);
+        Ok([old, new])
     }
 
     fn point_to_advice(&self, run: &Run) {
@@ -169,7 +213,7 @@ impl ProgramJob<'_> {
         }
     }
 
-    fn record_commit(&self, revision: &Revision, interrupts: &Interrupts) -> Result<Staged> {
+    fn record_commit(&self, revision: &Revision, interrupts: &Interrupts) -> Result<OtherSide> {
         self.progress
             .status("Comparing", &format!("with {revision}"));
         let runnable = self.runnable;
@@ -180,7 +224,11 @@ impl ProgramJob<'_> {
         let recorder = interrupts.abortable(|| runnable.build(&target, Ok(&project)))?;
         let staged = self.record(&recorder, interrupts)?;
         interrupts.check()?;
-        Ok(staged)
+        Ok(OtherSide {
+            staged,
+            recorder,
+            _checkout: checkout,
+        })
     }
 
     fn record(&self, recorder: &Recorder, interrupts: &Interrupts) -> Result<Staged> {

@@ -14,7 +14,7 @@ use crate::analysis::groups::stable::Rename;
 use crate::notation::counted;
 use crate::profile::{Iteration, meta_key};
 use crate::query::bench::OpenSuite;
-use crate::query::gate::{Doubt, Judgement, Measurement, Results, SuiteCases, SuiteLimits, TIME};
+use crate::query::gate::{Judgement, Measurement, Results, SuiteCases, SuiteLimits};
 use crate::record::Revision;
 use crate::record::bench::Task;
 use crate::session::{Input, pairing};
@@ -209,18 +209,16 @@ impl SuiteJob<'_> {
                 let partner = partners[index].filter(|&it| old_measurements[it].is_some());
                 let before = partner.and_then(|it| old_measurements[it].as_mut());
                 let is_warm = is_steady(after) && before.as_deref().is_none_or(is_steady);
-                match measurer.time((&built.build, index), old_build.zip(partner), is_warm) {
-                    Ok(rounds) => {
-                        after.note_times(rounds.new);
-                        if let Some(before) = before {
-                            before.note_times(rounds.old);
-                        }
-                    }
-                    Err(cause) => after.note_doubt(Doubt::Inexact {
-                        figure: TIME.to_owned(),
-                        reason: format!("there is no time, because {cause}"),
-                    }),
-                }
+                let limits = self.limits.of(benchmark);
+                let go_on =
+                    |rounds: &_, elapsed| again::needs_another_round(limits, rounds, elapsed);
+                let rounds = measurer.time(
+                    (&built.build, index),
+                    old_build.zip(partner),
+                    is_warm,
+                    &go_on,
+                );
+                again::note_rounds(rounds, before, after);
             }
             measurer.check_interrupts()?;
             tally.ended(&benchmark.name, None);

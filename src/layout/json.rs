@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::analysis::timing::Timing;
 use crate::analysis::{Analysis, CallCosts, Costs};
 
 use crate::profile::Measure;
@@ -70,6 +71,29 @@ impl<'a> OmittedJson<'a> {
         Self {
             rows,
             own: CostsJson::new(measures, own),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct TimeJson {
+    ns: f64,
+    old_ns: Option<f64>,
+    change: Option<f64>,
+    low: Option<f64>,
+    high: Option<f64>,
+    layouts: usize,
+}
+
+impl TimeJson {
+    pub fn new(timing: Timing) -> Self {
+        Self {
+            ns: timing.nanoseconds,
+            old_ns: timing.old_nanoseconds(),
+            change: timing.change.map(|change| change.median),
+            low: timing.change.map(|change| change.low),
+            high: timing.change.map(|change| change.high),
+            layouts: timing.layouts,
         }
     }
 }

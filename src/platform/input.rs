@@ -65,6 +65,14 @@ impl RepeatableInput {
         }
     }
 
+    /// All that programs have read. `None` if the input is no pipe.
+    pub fn taken_from_pipe(&self) -> Option<&[u8]> {
+        match &self.kind {
+            Kind::Pipe(copy) => Some(&copy.taken),
+            _ => None,
+        }
+    }
+
     fn stdio(&self) -> io::Result<Stdio> {
         match &self.kind {
             Kind::Pipe(copy) => Ok(copy.reader.try_clone()?.into()),

@@ -8,6 +8,7 @@
 pub mod advice;
 pub mod bench;
 pub mod callers;
+pub mod clock;
 pub mod compare;
 pub mod cycles;
 pub mod explain;

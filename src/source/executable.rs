@@ -109,7 +109,7 @@ impl Executable {
         Some(String::from_utf8_lossy(version).into_owned())
     }
 
-    fn section(&self, name: &str) -> Option<Cow<'_, [u8]>> {
+    pub fn section(&self, name: &str) -> Option<Cow<'_, [u8]>> {
         let object = self.object()?;
         object.section_by_name(name)?.uncompressed_data().ok()
     }

@@ -8,6 +8,7 @@ mod attribution;
 mod browsing;
 mod building;
 mod call_graph;
+mod clock;
 mod comparing;
 mod completions;
 mod debug_files;

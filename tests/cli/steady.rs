@@ -271,10 +271,11 @@ fn a_limit_on_time_sees_what_no_count_does() {
     let suite = project.run_with(LIBTEST, line).exits(3).json();
     assert_eq!(suite["violations"].as_array().unwrap().len(), 1);
     assert_eq!(suite["violations"][0]["event"], "time");
+    assert!(rows(&suite)[0]["time"]["layouts"].as_u64() >= Some(8));
     assert!(
-        suite["notes"]
-            .to_string()
-            .contains("slower with the same instructions")
+        suite["notes"].to_string().contains(
+            "only the clock moved. Trust the clock. No count shows how long system calls"
+        )
     );
 
     project

@@ -103,13 +103,15 @@ impl Args {
         let mut request = self.suite.request()?;
         request.meta = self.meta.into_iter().collect();
         let gate = self.gate.into_gate(&self.output);
-        let target = self.suite.target();
+        let mut target = self.suite.target();
         let project = Project::find(target.manifest.as_deref())?;
         let manifest = Manifest::read(&project)?;
         let store = self.store.open(Some(&project))?;
         let baseline = Baseline::find(self.baseline, self.against, &store, Ok(&project))?;
         let chosen = ChosenLimits::new(&gate.limits, &manifest, &baseline)?;
         chosen.add_events(&mut request.settings)?;
+        let is_timed = self.time || chosen.limits.all().any(Limit::is_on_time);
+        target.is_timed = is_timed;
         let mut cargo = Cargo::new(request, &project, target, manifest, &Terminal)?;
         cargo.checks_names = chosen.are_the_manifests;
         if self.list {
@@ -120,7 +122,7 @@ impl Args {
             baseline,
             limits: &chosen.limits,
             renames: &gate.renames,
-            is_timed: self.time || chosen.limits.all().any(Limit::is_on_time),
+            is_timed,
             name: self.save,
             jobs: self.suite.jobs(),
             store: &store,

@@ -11,10 +11,11 @@ use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Terminal;
 use crate::cli::run_options::RunArgs;
 use crate::cli::view::ViewArgs;
-use crate::cli::{Outcome, message};
+use crate::cli::{Outcome, Usage, message};
 use crate::job::{Baseline, ProgramJob};
 use crate::profile::meta_key;
-use crate::record::{RecordError, Stdin, Tool, kept_file};
+use crate::query::gate::Limit;
+use crate::record::{RecordError, Settings, Stdin, Tool, kept_file};
 use crate::store::{Run, RunName};
 
 pub const CALLGRIND_EXAMPLES: &str = "\
@@ -48,6 +49,9 @@ pub struct Args {
     #[arg(long, value_name = "REV", help_heading = "Compare")]
     #[arg(conflicts_with_all = ["baseline", "within", "source"])]
     against: Option<String>,
+    /// Also time both sides, which runs the program many times; `--limit time=5%` implies it
+    #[arg(long, requires = "against", help_heading = "Compare")]
+    time: bool,
     /// Explore the run afterwards
     #[arg(long, help_heading = "Output")]
     browse: bool,
@@ -73,14 +77,21 @@ impl Args {
         let view = self.view.into_view(self.against.is_some())?;
         for limit in &view.gate.limits {
             limit.check()?;
-            settings.count_event(&limit.event)?;
+            if !limit.is_on_time() {
+                settings.count_event(&limit.event)?;
+            }
+        }
+        let is_timed = self.time || view.gate.limits.iter().any(Limit::is_on_time);
+        if is_timed {
+            check_timing(&settings, self.against.is_some())?;
         }
         let mut kept = None;
         if self.keep {
             kept = Some(file_to_keep(tool)?);
         }
 
-        let runnable = self.run.runnable(settings)?;
+        let mut runnable = self.run.runnable(settings)?;
+        runnable.target.is_timed = is_timed;
         let project = runnable.project().ok();
         if self.against.is_some() && runnable.target.executable(project).is_some() {
             return Err(RecordError::NoOtherCommit.into());
@@ -107,7 +118,7 @@ impl Args {
             job.old_detail = Opened::BASELINE_DETAIL;
             job.new_reading = Opened::DETAIL.into();
         }
-        let done = job.run()?;
+        let (done, timed) = job.run()?;
 
         if let Some(file) = kept {
             let bytes = kept_file(&done.run, &runnable.settings);
@@ -118,6 +129,7 @@ impl Args {
             &done.new,
             done.judgement,
             job.baseline.warnings(),
+            timed,
         );
         let outcome = outcome_of(&done.run, printed)?;
         if self.browse {
@@ -125,6 +137,19 @@ impl Args {
         }
         Ok(outcome)
     }
+}
+
+fn check_timing(settings: &Settings, has_other_commit: bool) -> Result<(), Usage> {
+    let problem = if settings.tool == Tool::Dhat {
+        "`heap` does not time a program; use `callgrind`"
+    } else if !has_other_commit {
+        "a time needs both executables, and a saved run has none; use `--against REV` in place of `--baseline`"
+    } else if settings.only.is_some() {
+        "a time is that of the whole process, so it does not go with `--only`; write a benchmark for that function"
+    } else {
+        return Ok(());
+    };
+    Err(Usage(problem.to_owned()))
 }
 
 /// The user has not named this file, so it must not lead to one of theirs.

@@ -39,6 +39,7 @@ impl Args {
             &new,
             view.gate.check(old.as_ref(), &new),
             Vec::new(),
+            None,
         )
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 
@@ -13,7 +14,7 @@ use crate::job::measurer::{Built, Measurer};
 use crate::job::{Progress, Tally};
 use crate::profile::{DebugInfo, Recording, Warning, WarningKind, meta_key};
 use crate::query::gate::Acceptance;
-use crate::record::bench::{Counted, Failure, Rounds, Task};
+use crate::record::bench::{Counted, Failure, GoOn, Rounds, Task};
 use crate::record::{RecordError, Relay};
 use crate::session::Reader;
 use crate::store::{Benchmark, Harness, Record, SuiteTarget, TargetName, TargetState};
@@ -35,6 +36,8 @@ pub struct Fake {
     pub mishap: Option<(Mishap, usize)>,
     /// How many builds, runs and timings there have been.
     pub steps: AtomicUsize,
+    /// How many rounds the last timing had.
+    pub rounds: AtomicUsize,
     /// The commit and the benchmark of each run.
     pub runs: Mutex<Vec<(String, &'static str)>>,
 }
@@ -173,23 +176,32 @@ impl Measurer for &Fake {
         })
     }
 
-    /// An instruction takes a nanosecond.
+    /// An instruction takes a nanosecond, and a round a second.
     fn time(
         &self,
         new: (&String, usize),
         old: Option<(&String, usize)>,
         _: bool,
+        go_on: GoOn,
     ) -> Result<Rounds> {
-        let times =
-            |(commit, index): (&String, usize)| vec![self.commits[commit][index].1[0] as f64; 12];
+        let mut rounds = Rounds::default();
         match self.step() {
-            Some(Mishap::GivesNothing) => Ok(Rounds::default()),
+            Some(Mishap::GivesNothing) => return Ok(rounds),
             Some(_) => bail!("it failed without valgrind"),
-            None => Ok(Rounds {
-                new: times(new),
-                old: old.map(times).unwrap_or_default(),
-            }),
+            None => {}
         }
+        let mut round = 0;
+        while go_on(&rounds, Duration::from_secs(round as u64)) {
+            let time = |(commit, index): (&String, usize)| {
+                let counts = &self.commits[commit][index].1;
+                counts[round % counts.len()] as f64
+            };
+            rounds.new.rounds.push(time(new));
+            rounds.old.rounds.extend(old.map(time));
+            round += 1;
+        }
+        self.rounds.store(round, Relaxed);
+        Ok(rounds)
     }
 
     fn acceptances(&self, _: &str, new: &str) -> Vec<Acceptance> {

@@ -69,6 +69,26 @@ fn each_pair_of_runs_has_its_status_and_only_a_breach_is_repeated() {
 }
 
 #[test]
+fn a_clear_time_stops_early_and_an_undecided_one_passes_only_if_it_leans_under() {
+    let one_wild_round = [&[2000][..], &[1000; 99]].concat();
+    for (new, status, rounds) in [
+        (&[1000, 1040][..], Status::Passed, 8),
+        (&[1060, 1200], Status::Over, 8),
+        (&one_wild_round, Status::Passed, 12),
+        (&[1000, 1090], Status::Passed, 24),
+        (&[1000, 1200], Status::NoVerdict, 24),
+    ] {
+        let fake = one(&[1000], new);
+        let verdict = run(&fake, main_branch(), "time=5%", &scratch_store().0).unwrap();
+        assert_eq!(
+            (verdict.status(), fake.rounds.load(Relaxed)),
+            (status, rounds),
+            "{new:?}"
+        );
+    }
+}
+
+#[test]
 fn new_and_removed_benchmarks_pass_unless_nothing_else_is_compared() {
     let (old, new) = (vec![("gone", vec![1])], vec![("added", vec![9])]);
     let verdict = gate(&sides(old.clone(), new.clone()));

@@ -5,10 +5,12 @@ use serde::Serialize;
 
 use crate::analysis::Figure;
 use crate::analysis::groups::By;
+use crate::analysis::timing::Timing;
+use crate::layout::json::TimeJson;
 use crate::layout::subject::column_title;
 use crate::layout::table::{TableBuilder, entries, more_rows};
-use crate::layout::{Cell, Document, Layout, Reader, Role, Table};
-use crate::notation::Unit;
+use crate::layout::{Block, Cell, Document, Layout, Reader, Role, Table};
+use crate::notation::{Unit, change_with_margin, counted, duration};
 use crate::query::compare::diff::{Change, Changed, Diff, SharedEvent};
 
 pub const MATCHED_BY_NUMBER: &str =
@@ -24,6 +26,8 @@ struct DiffJson<'a> {
     omitted: OmittedJson<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     workloads: Vec<RowJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<TimeJson>,
 }
 
 #[derive(Serialize)]
@@ -77,6 +81,7 @@ impl Layout for Diff {
             by: self.grouping.by,
             rows: changes_json(self),
             workloads: workloads.collect(),
+            time: self.timing.map(TimeJson::new),
             omitted: OmittedJson {
                 rows: self.changes.omitted.rows,
                 change: ChangeJson::new(&self.events, &self.changes.omitted.sum),
@@ -87,6 +92,12 @@ impl Layout for Diff {
     fn lay_out(&self, document: &mut Document) {
         document.title.clone_from(&self.title);
         document.table(totals_table(self));
+        document
+            .blocks
+            .extend(self.timing.and_then(time_in_words).map(Block::Prose));
+        if let Some(disagreement) = self.disagreement {
+            document.note(format!("Here {}", disagreement.sentences()));
+        }
         if !self.workloads.is_empty() {
             document.table(workloads_table(self));
         }
@@ -137,6 +148,17 @@ pub fn changes_json(diff: &Diff) -> Vec<RowJson<'_>> {
         ..RowJson::new(diff, &row.key.name, &row.figures)
     });
     rows.collect()
+}
+
+fn time_in_words(timing: Timing) -> Option<String> {
+    let change = timing.change?;
+    Some(format!(
+        "Time went from {} to {} ({}), over {}.",
+        duration(timing.old_nanoseconds()?),
+        duration(timing.nanoseconds),
+        change_with_margin(change.median, change.margin()),
+        counted(timing.layouts, "layout")
+    ))
 }
 
 fn workloads_table(diff: &Diff) -> Table {

@@ -5,16 +5,16 @@ mod notes;
 pub mod renames;
 mod suite;
 
+use super::clock::{self, Disagreement};
 use super::compare::diff::Diff;
 use super::gate::{
     Case, FAILED_IN_BASELINE, Judged, Judgement, Measurement, Side, Status, SuiteCases,
-    SuiteLimits, TIME, Violation,
+    SuiteLimits, Violation,
 };
 use super::warnings::{self, ByName};
 use super::{Answer, QueryError};
 use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
-use crate::analysis::syscalls;
 use crate::analysis::timing::Timing;
 use crate::notation::Mean;
 use crate::profile::{CACHE_SUMS, INSTRUCTIONS, Iteration, meta_key};
@@ -81,6 +81,8 @@ pub struct BenchmarkRow<'a> {
     /// The first iteration, if `new` is a steady one.
     pub first: Option<Figures>,
     pub timing: Option<Timing>,
+    pub disagreement: Option<Disagreement>,
+    pub is_mostly_in_kernel: bool,
     /// `None` if the baseline has no run of it.
     pub old: Option<Figures>,
     /// Why there is no `old`, though there is a baseline.
@@ -101,8 +103,6 @@ pub struct Figures {
     pub totals: Totals,
     /// The instructions that ran inside the allocator.
     in_allocator: i64,
-    /// It spends longer in system calls than its instructions take.
-    pub is_mostly_in_kernel: bool,
 }
 
 impl Figures {
@@ -110,7 +110,6 @@ impl Figures {
         let mut figures = Self {
             totals: measurement.totals(),
             in_allocator: 0,
-            is_mostly_in_kernel: false,
         };
         if let Some(session) = measurement.session() {
             let (analysis, profile) = (session.analysis(), session.profile());
@@ -120,10 +119,6 @@ impl Figures {
                 batch: session.batch(),
             }
             .rounded();
-            // A whole program makes many system calls just to start.
-            let has_many =
-                session.iteration().is_some() && syscalls::count_if_dominant(analysis).is_some();
-            figures.is_mostly_in_kernel = has_many || profile.provenance.recording.mostly_waits;
         }
         figures
     }
@@ -135,10 +130,6 @@ impl Figures {
 }
 
 impl BenchmarkRow<'_> {
-    pub fn is_mostly_in_kernel(&self) -> bool {
-        self.new.as_ref().is_some_and(|new| new.is_mostly_in_kernel)
-    }
-
     /// Whether its change is worth a reviewer's time.
     pub fn has_notable_change(&self) -> bool {
         self.causes.as_ref().is_some_and(|causes| {
@@ -157,7 +148,7 @@ impl SuiteReport<'_> {
         };
         let mut events = Vec::new();
         for (index, event) in side.totals.events.keys().enumerate() {
-            if index == 0 || CACHE_SUMS.contains(&event.as_str()) {
+            if index == 0 || CACHE_SUMS.contains(&event.as_str()) || event == "Bcm" {
                 events.push(event.as_str());
             }
         }
@@ -260,7 +251,11 @@ fn row<'a>(
         new: new.map(Figures::new),
         iteration: new.and_then(Measurement::iteration),
         first: new.and_then(|new| new.first.as_deref()).map(Figures::new),
-        timing: None,
+        timing: new.and_then(|new| new.timing_since(old)),
+        disagreement: old
+            .zip(new)
+            .and_then(|(old, new)| Disagreement::between(old, new)),
+        is_mostly_in_kernel: new.is_some_and(Measurement::is_mostly_in_kernel),
         old: old.map(Figures::new),
         absence: match case.old {
             Side::Absent if has_baseline => Some(Absence::New),
@@ -270,14 +265,6 @@ fn row<'a>(
         },
         causes: None,
     };
-    if let Some(new) = new
-        && !new.times.is_empty()
-    {
-        row.timing = Some(Timing::of_rounds(
-            old.map_or(&[], |old| &old.times),
-            &new.times,
-        ));
-    }
     if let (Some(old), Some(new)) = (
         old.and_then(Measurement::session),
         new.and_then(Measurement::session),
@@ -306,7 +293,7 @@ fn row_warnings(case: &Case, suite: &OpenSuite, index: usize) -> Vec<String> {
     };
     let mut found = warnings::about_counts(new);
     found.extend(allocations::why_unknown(new).map(str::to_owned));
-    found.extend(measurement.doubt_about(TIME).map(str::to_owned));
+    found.extend(clock::warning(measurement));
     let counted = suite.results.measurements[index].as_ref();
     if counted.and_then(Measurement::iteration) != measurement.iteration() {
         found.push(FIRST_ITERATIONS.to_owned());

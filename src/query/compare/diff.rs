@@ -5,8 +5,11 @@ use std::ops::AddAssign;
 use super::lines::{self, Paired};
 use crate::analysis::groups::stable::{CostsByName, Rename, Side, StableName};
 use crate::analysis::groups::{By, Grouping};
+use crate::analysis::timing::Timing;
 use crate::analysis::{Analysis, Costs, Figure, Row};
 use crate::profile::{Measure, Profile};
+use crate::query::clock::{self, Disagreement};
+use crate::query::gate::Measurement;
 use crate::query::measures::Measures;
 use crate::query::options::{Cut, EventChoice, NameFilter};
 use crate::query::ranked::{Ranked, Ranking, Weight};
@@ -141,6 +144,17 @@ pub struct Diff {
     pub changes: Ranked<Changed, Change>,
     /// Some lines of the user's were matched by number, because a side does not hold their text.
     pub has_unfollowed_lines: bool,
+    /// Only a command that has run both sides can fill these two in.
+    pub timing: Option<Timing>,
+    pub disagreement: Option<Disagreement>,
+}
+
+impl Answer<Diff> {
+    pub fn add_clock(&mut self, old: &Measurement, new: &Measurement) {
+        self.data.timing = new.timing_since(Some(old));
+        self.data.disagreement = Disagreement::between(old, new);
+        self.warnings.extend(clock::warning(new));
+    }
 }
 
 pub fn query(
@@ -210,6 +224,8 @@ pub fn query(
         totals: Change::of_totals(old.profile(), new.profile()),
         changes,
         has_unfollowed_lines: has_unfollowed,
+        timing: None,
+        disagreement: None,
     };
     Ok(Answer {
         data: diff,

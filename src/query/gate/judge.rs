@@ -6,11 +6,10 @@ use indexmap::IndexMap;
 
 use super::case::{Case, Evidence, Pair, Side};
 use super::costs::{self, Cost};
-use super::limit::{Bound, Limit};
+use super::limit::{Limit, TimeOutcome};
 use super::verdict::{Judged, Judgement, Outcome, Verdict};
 use super::violation::Violation;
 use crate::analysis::groups::stable::Rename;
-use crate::analysis::timing::Timing;
 use crate::notation::change_with_margin;
 use crate::query::QueryError;
 
@@ -177,29 +176,34 @@ impl<'a> Trial<'a> {
         stands
     }
 
-    /// A time breaks its limit only if all of its interval is past it.
     fn check_time(&mut self, limit: &Limit, pair: Pair) {
-        let old_times = pair.old.map_or(&[][..], |old| &old.times);
-        let timing = Timing::of_rounds(old_times, &pair.new.times);
-        let (Some(change), Bound::Growth(most)) = (timing.change, limit.bound) else {
-            let reason =
-                format!("`{limit}` needs both sides to be timed, as `bench --against` does");
+        let timing = pair.new.timing_since(pair.old);
+        let outcome = timing.and_then(|timing| limit.time_outcome(timing));
+        let (Some(timing), Some(outcome)) = (timing, outcome) else {
+            let reason = format!("`{limit}` needs both sides to be timed, as `--against` does");
             return self.leave_unchecked(pair.case, reason);
         };
-        let most = most.percent() / 100.0;
-        if change.high <= most || limit.is_under_floor(timing.nanoseconds.round() as i64) {
-            return;
-        }
         let name = &self.cases[pair.case].name;
-        if change.low > most {
-            return self.add_breach(Violation::of_time(limit, pair.case, name, timing));
+        match outcome {
+            TimeOutcome::Within => {}
+            TimeOutcome::Over => {
+                self.add_breach(Violation::of_time(limit, pair.case, name, timing))
+            }
+            TimeOutcome::Undecided { leans_over } => {
+                let change = timing
+                    .change
+                    .map(|it| change_with_margin(it.median, it.margin()));
+                let reason = format!(
+                    "`{limit}` is undecided, since the time changed by {}; \
+                     a quieter machine gives a narrower interval",
+                    change.unwrap_or_default()
+                );
+                self.verdict.warn(name.locate(&reason));
+                if leans_over {
+                    self.leave_unchecked(pair.case, reason);
+                }
+            }
         }
-        self.verdict.warn(format!(
-            "`{limit}` is undecided for `{}`, whose time changed by {}; \
-             a quieter machine gives a narrower interval",
-            name.label().unwrap_or_default(),
-            change_with_margin(change.median, change.margin())
-        ));
     }
 }
 

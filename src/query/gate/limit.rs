@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::analysis::timing::Timing;
 use crate::profile::{ALLOCATIONS, Detail};
 use crate::query::QueryError;
 
@@ -35,6 +36,17 @@ pub struct Growth {
     millionths_of_a_percent: i64,
 }
 
+/// Where the interval of a time lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimeOutcome {
+    Within,
+    /// It has the limit in it. `leans_over` says that the estimate is past the limit.
+    Undecided {
+        leans_over: bool,
+    },
+    Over,
+}
+
 impl Growth {
     pub fn percent(self) -> f64 {
         self.millionths_of_a_percent as f64 / MILLIONTHS as f64
@@ -61,9 +73,30 @@ impl Limit {
         self.event.eq_ignore_ascii_case(ALLOCATIONS)
     }
 
-    /// Only `bench` can check it, by running both sides.
+    /// Only a command that runs both sides can check it.
     pub fn is_on_time(&self) -> bool {
         self.event.eq_ignore_ascii_case(TIME)
+    }
+
+    /// `None` unless this is a limit on time, and both sides were timed.
+    pub fn time_outcome(&self, timing: Timing) -> Option<TimeOutcome> {
+        let (true, Some(change), Bound::Growth(most)) =
+            (self.is_on_time(), timing.change, self.bound)
+        else {
+            return None;
+        };
+        let most = most.percent() / 100.0;
+        Some(
+            if change.high <= most || self.is_under_floor(timing.nanoseconds.round() as i64) {
+                TimeOutcome::Within
+            } else if change.low > most {
+                TimeOutcome::Over
+            } else {
+                TimeOutcome::Undecided {
+                    leans_over: change.median > most,
+                }
+            },
+        )
     }
 
     /// Whether the way from one cost to the other would break the limit, in either direction.

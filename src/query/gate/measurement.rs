@@ -5,6 +5,7 @@ use std::num::NonZero;
 use super::limit::TIME;
 use crate::analysis::heap::allocations;
 use crate::analysis::syscalls;
+use crate::analysis::timing::{Times, Timing};
 use crate::profile::{Iteration, Ledger};
 use crate::session::Session;
 use crate::store::{Counts, Totals};
@@ -16,8 +17,7 @@ pub struct Measurement {
     pub first: Option<Box<Self>>,
     /// What a second run counted, if there was one. It is empty if that run failed.
     pub repeat: Option<Totals>,
-    /// The nanoseconds of an iteration in each round, if it was timed.
-    pub times: Vec<f64>,
+    times: Times,
     doubts: Vec<Doubt>,
 }
 
@@ -63,7 +63,7 @@ impl Measurement {
             figures,
             first: None,
             repeat: None,
-            times: Vec::new(),
+            times: Times::default(),
             doubts,
         }
     }
@@ -80,11 +80,16 @@ impl Measurement {
     }
 
     /// This and the next hold for the first iteration too, which may be compared in its place.
-    pub fn note_times(&mut self, times: Vec<f64>) {
+    pub fn note_times(&mut self, times: Times) {
         if let Some(first) = &mut self.first {
             first.times.clone_from(&times);
         }
         self.times = times;
+    }
+
+    /// `None` if it was not timed.
+    pub fn timing_since(&self, old: Option<&Self>) -> Option<Timing> {
+        Timing::of(old.map(|old| &old.times), &self.times)
     }
 
     pub fn note_doubt(&mut self, doubt: Doubt) {
@@ -181,6 +186,17 @@ impl Measurement {
             }
         }
         None
+    }
+
+    /// Whether it spends longer in system calls than its instructions take.
+    pub fn is_mostly_in_kernel(&self) -> bool {
+        let Some(session) = self.session() else {
+            return false;
+        };
+        // A whole program makes many system calls just to start.
+        let has_many = session.iteration().is_some()
+            && syscalls::count_if_dominant(session.analysis()).is_some();
+        has_many || session.profile().provenance.recording.mostly_waits
     }
 
     pub fn is_empty(&self) -> bool {

@@ -22,7 +22,7 @@ mod violation;
 
 pub use case::{Case, FAILED_IN_BASELINE, Side};
 pub use judge::outweighs_spread;
-pub use limit::{Limit, TIME};
+pub use limit::{Limit, TIME, TimeOutcome};
 pub use measurement::{Doubt, Measurement};
 pub use runs::Gate;
 pub use suite_limits::{LimitTable, SuiteLimits};

@@ -38,6 +38,17 @@ impl Gate {
         Some(self.judge(old, new))
     }
 
+    /// The same for one run of each side, of which more is known than their profiles hold.
+    pub fn check_measurements(&self, old: &Measurement, new: &Measurement) -> Option<Judgement> {
+        let whole = Case {
+            name: CaseName::Whole,
+            limits: &self.limits,
+            old: Side::Measured(old),
+            new: Side::Measured(new),
+        };
+        (!self.limits.is_empty()).then(|| judge(&[whole], &self.renames, self.explains))
+    }
+
     /// Growth is checked for each workload, and a ceiling for their sum.
     pub fn judge(&self, old: Option<&Session>, new: &Session) -> Judgement {
         let (on_growth, ceilings): (Vec<Limit>, Vec<Limit>) =

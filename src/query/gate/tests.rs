@@ -3,6 +3,7 @@
 use super::case::CaseName;
 use super::limit::Bound;
 use super::*;
+use crate::analysis::timing::Times;
 use crate::parse::parse;
 use crate::profile::Detail;
 use crate::session::Session;
@@ -104,8 +105,12 @@ fn what_cannot_be_checked_gets_no_verdict() {
 fn a_time_fails_only_if_its_whole_interval_is_past_the_limit() {
     let judge = |low: f64, high: f64| {
         let [mut old, mut new] = [(); 2].map(|()| Measurement::of(&profile(&[("f", 1)])));
-        old.note_times(vec![1000.0; 12]);
-        new.note_times([low, high].repeat(6));
+        let times = |rounds| Times {
+            rounds,
+            is_relinked: true,
+        };
+        old.note_times(times(vec![1000.0; 12]));
+        new.note_times(times([low, high].repeat(6)));
         let case = Case {
             name: CaseName::Whole,
             limits: &gate_of("time=5%").limits,
@@ -119,6 +124,7 @@ fn a_time_fails_only_if_its_whole_interval_is_past_the_limit() {
         )
     };
     assert_eq!(judge(990.0, 1040.0), (Status::Passed, false));
-    assert_eq!(judge(1040.0, 1300.0), (Status::Passed, true));
+    assert_eq!(judge(1000.0, 1090.0), (Status::Passed, true));
+    assert_eq!(judge(1040.0, 1300.0), (Status::NoVerdict, true));
     assert_eq!(judge(1060.0, 1300.0), (Status::Over, false));
 }

@@ -16,4 +16,4 @@ mod targets;
 pub use benchmark::{Counted, Failure, Suspicion, Task, Way};
 pub use plan::Plan;
 pub use request::Request;
-pub use rounds::Rounds;
+pub use rounds::{GoOn, Rounds};

@@ -1,7 +1,7 @@
-//! Times a benchmark without valgrind, and its baseline with it.
+//! Times a benchmark or a program without valgrind, and its baseline with it.
 //!
-//! Every round has new processes, since where a process's memory lies can decide its speed. Within
-//! a round the two sides take short turns, in changing order.
+//! Every round has new processes of a newly linked layout, since where code and memory lie can
+//! decide their speed. Within a round the two sides take short turns, in changing order.
 
 use std::io;
 use std::sync::Arc;
@@ -10,15 +10,13 @@ use std::time::{Duration, Instant};
 use super::benchmark::LastOutput;
 use super::harness;
 use super::plan::Plan;
-use crate::analysis::timing::{LEAST_ROUNDS, median};
+use crate::analysis::timing::{Times, median};
+use crate::record::build::layouts::{Layout, Layouts};
 use crate::record::pace::{Pace, Timekeeping, Turn};
 use crate::record::process::supervise::Supervisor;
 use crate::record::recorder::NativeRunner;
 use crate::record::{Interrupts, Invocation, RecordError, Recorder};
 
-/// No round starts that would end later, once there are enough.
-const TIME_FOR_A_BENCHMARK: Duration = Duration::from_millis(2600);
-const MOST_ROUNDS: usize = 101;
 /// A turn of this many nanoseconds dwarfs the reading of the clock, and is seldom interrupted.
 const LONG_ENOUGH: u64 = 1_000_000;
 /// Turns grow no further once the set-up of their iterations takes this long.
@@ -37,12 +35,15 @@ pub enum TimingError {
     Record(#[from] RecordError),
 }
 
-/// The nanoseconds of an iteration in each round. `old` is empty without a baseline.
+/// `old` is empty without a baseline.
 #[derive(Default)]
 pub struct Rounds {
-    pub new: Vec<f64>,
-    pub old: Vec<f64>,
+    pub new: Times,
+    pub old: Times,
 }
+
+/// Says whether another round is wanted after these, which have taken so long.
+pub type GoOn<'a> = &'a dyn Fn(&Rounds, Duration) -> bool;
 
 /// One side's version of a benchmark.
 struct Side<'a> {
@@ -62,13 +63,13 @@ struct Sides<'a> {
 
 impl Rounds {
     /// Each side is a plan, and the index of a benchmark in it.
-    pub fn time(
+    pub fn of_benchmark(
         new: (&Plan, usize),
         old: Option<(&Plan, usize)>,
         is_warm: bool,
         interrupts: &Interrupts,
+        go_on: GoOn,
     ) -> Result<Self, TimingError> {
-        let deadline = Instant::now() + TIME_FOR_A_BENCHMARK;
         let supervisor = new
             .0
             .request
@@ -84,27 +85,31 @@ impl Rounds {
             runs_once,
             supervisor,
         };
+        sides.time(go_on)
+    }
 
-        let runners = sides.runners(sides.iterations_for_a_turn()?)?;
-        let most_rounds = if old.is_some() {
-            MOST_ROUNDS
-        } else {
-            2 * LEAST_ROUNDS
+    /// Times the whole process. The new side comes first.
+    pub fn of_program(
+        recorders: [&Recorder; 2],
+        invocation: &Invocation,
+        interrupts: &Interrupts,
+        go_on: GoOn,
+    ) -> Result<Self, TimingError> {
+        let sides = recorders.map(|recorder| Side {
+            recorder,
+            invocation: invocation.clone(),
+            timekeeping: None,
+        });
+        let sides = Sides {
+            sides: sides.into(),
+            runs_once: true,
+            supervisor: Supervisor {
+                interrupts,
+                relay: Arc::new(LastOutput::default()),
+                timeout: None,
+            },
         };
-        let mut rounds = Self::default();
-        for number in 0..most_rounds {
-            let start = Instant::now();
-            for (times, turns) in [&mut rounds.new, &mut rounds.old]
-                .into_iter()
-                .zip(round(&runners, number)?)
-            {
-                times.push(time_of_an_iteration(&turns));
-            }
-            if number + 1 >= LEAST_ROUNDS && Instant::now() + start.elapsed() > deadline {
-                break;
-            }
-        }
-        Ok(rounds)
+        sides.time(go_on)
     }
 }
 
@@ -126,6 +131,31 @@ impl<'a> Side<'a> {
 }
 
 impl Sides<'_> {
+    fn time(&self, go_on: GoOn) -> Result<Rounds, TimingError> {
+        // One fixed layout held against many would not be fair, so it is both sides or neither.
+        let layouts: Option<Vec<&Layouts>> = self
+            .sides
+            .iter()
+            .map(|side| side.recorder.layouts())
+            .collect();
+        let mut rounds = Rounds::default();
+        rounds.new.is_relinked = layouts.is_some();
+        rounds.old.is_relinked = layouts.is_some();
+
+        let start = Instant::now();
+        let runners = self.runners(self.iterations_for_a_turn()?)?;
+        while go_on(&rounds, start.elapsed()) {
+            let number = rounds.new.rounds.len();
+            let linked = layouts.iter().flatten().map(|side| side.for_round(number));
+            let linked: Vec<Arc<Layout>> = linked.collect::<io::Result<_>>()?;
+            let sides = [&mut rounds.new, &mut rounds.old];
+            for (times, turns) in sides.into_iter().zip(round(&runners, &linked, number)?) {
+                times.rounds.push(time_of_an_iteration(&turns));
+            }
+        }
+        Ok(rounds)
+    }
+
     fn runners(&self, iterations: u64) -> Result<Vec<NativeRunner<'_>>, RecordError> {
         let mut runners = Vec::new();
         for side in &self.sides {
@@ -149,7 +179,7 @@ impl Sides<'_> {
         let mut iterations = 1;
         let mut shortest = None;
         while iterations < MOST_ITERATIONS {
-            let sides = round(&self.runners(iterations)?, 0)?;
+            let sides = round(&self.runners(iterations)?, &[], 0)?;
             let last_turns = sides.iter().filter_map(|turns| turns.last());
             let time_of_all = |turn: &Turn| turn.timed * iterations / turn.iterations;
             let timed = last_turns.clone().map(time_of_all).max().unwrap_or(0);
@@ -169,17 +199,25 @@ impl Sides<'_> {
     }
 }
 
-/// The turns of each side. A whole program has just one.
-fn round(runners: &[NativeRunner], number: usize) -> Result<Vec<Vec<Turn>>, TimingError> {
+/// The turns of each side. A whole program has just one. With no `layouts`, the ordinary executables
+/// run.
+fn round(
+    runners: &[NativeRunner],
+    layouts: &[Arc<Layout>],
+    number: usize,
+) -> Result<Vec<Vec<Turn>>, TimingError> {
     let in_order =
         |offset: usize| (0..runners.len()).map(move |side| (side + offset) % runners.len());
     let mut processes = Vec::from_iter(runners.iter().map(|_| None));
     let mut turns = vec![Vec::new(); runners.len()];
     for side in in_order(number) {
+        let layout = layouts.get(side).map(Arc::as_ref);
         if runners[side].turns() > 0 {
-            processes[side] = Some(runners[side].start_paced()?);
+            processes[side] = Some(runners[side].start_paced(number, layout)?);
         } else {
-            let time = runners[side].time_whole()?.ok_or(TimingError::Failed)?;
+            let time = runners[side]
+                .time_whole(number, layout)?
+                .ok_or(TimingError::Failed)?;
             turns[side].push(Turn::of_whole_program(time));
         }
     }

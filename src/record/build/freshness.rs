@@ -27,8 +27,9 @@ struct Stamp {
     time: SystemTime,
 }
 
-/// `folder` is that of one cargo profile.
-pub fn ensure(folder: &Path, project: &Project) -> io::Result<()> {
+/// `folder` is that of one cargo profile. The result is where its builds leave the inputs of their
+/// links. They do so from the first build that `needs_links` on, since cargo will not link twice.
+pub fn ensure(folder: &Path, project: &Project, needs_links: bool) -> io::Result<Option<PathBuf>> {
     fs::create_dir_all(folder)?;
     // This is the lock that cargo holds while it builds. Some file systems have no locks.
     let lock = File::options()
@@ -44,8 +45,13 @@ pub fn ensure(folder: &Path, project: &Project) -> io::Result<()> {
         .min()
         .unwrap_or_default();
     let path = folder.join(format!(".built-{first}"));
-    if !can_trust_ages(&path, project).unwrap_or(false) {
+    let links = folder.join(format!(".links-{first}"));
+    let lacks_links = needs_links && !links.is_dir();
+    if lacks_links || !can_trust_ages(&path, project).unwrap_or(false) {
         forget_builds(folder, &local_packages(project))?;
+    }
+    if lacks_links {
+        fs::create_dir(&links)?;
     }
 
     let stamp = Stamp {
@@ -55,7 +61,7 @@ pub fn ensure(folder: &Path, project: &Project) -> io::Result<()> {
     let file = tempfile::NamedTempFile::new_in(folder)?;
     serde_json::to_writer(&file, &stamp)?;
     file.persist(path)?;
-    Ok(())
+    Ok(links.is_dir().then_some(links))
 }
 
 fn can_trust_ages(path: &Path, project: &Project) -> io::Result<bool> {

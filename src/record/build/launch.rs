@@ -79,6 +79,8 @@ pub struct Build {
     pub member_crates: BTreeSet<String>,
     /// The folders of the packages that come from a path, and not from a registry or git.
     pub local_packages: BTreeSet<PathBuf>,
+    /// The folder with the inputs of its links, if they were kept.
+    pub links: Option<PathBuf>,
 }
 
 impl Build {

@@ -5,6 +5,7 @@ pub mod config;
 mod freshness;
 mod head_start;
 pub mod launch;
+pub mod layouts;
 pub mod manifest;
 pub mod project;
 pub mod target;

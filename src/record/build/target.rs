@@ -126,6 +126,8 @@ pub struct Target {
     pub config: Vec<String>,
     /// Set for the build of a baseline.
     pub other_commit: Option<OtherCommit>,
+    /// It will be timed, and so must be linked again in other layouts.
+    pub is_timed: bool,
     pub jobs: Option<String>,
     pub locked: bool,
     pub offline: bool,

@@ -41,7 +41,7 @@ pub fn dry_run(
         if boundary.is_some() || may_matter {
             nanoseconds = request.running;
             request.answer([order::START_REGION, 0, 0]);
-            sites.push(reader.site);
+            sites.push(reader.call);
             readings.extend(reader.reading);
         } else {
             request.answer(reader.dismiss());

@@ -14,6 +14,8 @@ const CLOCK_MONOTONIC: u64 = 1;
 pub struct ClockReader {
     /// Its return address, as the pacer knows it.
     pub site: u64,
+    /// The address of its call in the ordinary executable, which is the same for every layout.
+    pub call: u64,
     /// How many of std's functions it is calling, one inside the other.
     pub depth: usize,
     /// `None` if it is not reading an `Instant`.
@@ -26,11 +28,15 @@ impl ClockReader {
     pub fn of(request: &ClockRequest, place: usize, program: Program) -> Self {
         let entry = program.executable.object().map_or(0, |file| file.entry());
         let mut functions = Vec::new();
-        let mut depth = 0;
+        let (mut depth, mut call) = (0, 0);
         for (index, caller) in request.callers.into_iter().enumerate() {
             // The call itself is just before the address that it returns to.
-            let address = caller.wrapping_add(entry).wrapping_sub(1);
-            let found = program.symbolizer.functions_at(address);
+            let offset = caller.wrapping_sub(1);
+            call = match program.layout {
+                Some(layout) => layout.ordinary_address(offset).unwrap_or(u64::MAX),
+                None => offset.wrapping_add(entry),
+            };
+            let found = program.symbolizer.functions_at(call);
             let is_stds = !found.is_empty() && found.iter().all(|each| is_time_code(&each.name));
             functions.extend(found);
             depth = index;
@@ -45,6 +51,7 @@ impl ClockReader {
         let reading = ClockReading::by(&functions, place, program.roots);
         Self {
             site: request.callers[depth],
+            call,
             depth,
             reading: reading.filter(|_| is_through_std && request.clock == CLOCK_MONOTONIC),
             is_seed: functions.iter().any(|each| seeds::is_seeder(&each.name)),
@@ -54,9 +61,7 @@ impl ClockReader {
     /// The answer after the last turn. Libtest measures on until seconds seem to have passed.
     pub fn hurry(&self) -> Answer {
         match &self.reading {
-            Some(reading) if reading.is_elapsed && reading.readers[0] == "test::bench::iter" => {
-                [order::STAGE, 0, AGES]
-            }
+            Some(reading) if reading.ends_libtests_samples() => [order::STAGE, 0, AGES],
             _ => self.dismiss(),
         }
     }

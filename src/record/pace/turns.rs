@@ -15,7 +15,7 @@ const SLOW_NANOSECONDS: u64 = 1_000_000;
 #[derive(Clone)]
 pub struct Timekeeping {
     pub timer: Timer,
-    /// An `iter_custom` keeps the time itself, at these return addresses.
+    /// An `iter_custom` keeps the time itself, with the calls at these addresses.
     pub(super) own_sites: HashMap<u64, Mark>,
     /// The `iter_custom` times nothing, and criterion's readings around it stand in.
     pub times_nothing: bool,
@@ -80,7 +80,7 @@ impl<'a> TurnTracker<'a> {
 
     /// The answer for a reader that has no boundary now. One that may have a boundary later must ask again.
     pub fn pass_over(&self, reader: &ClockReader) -> Answer {
-        if self.timekeeping.own_sites.contains_key(&reader.site) {
+        if self.timekeeping.own_sites.contains_key(&reader.call) {
             return Answer::default();
         }
         reader.dismiss()
@@ -108,7 +108,7 @@ impl<'a> TurnTracker<'a> {
         let Timekeeping {
             timer, own_sites, ..
         } = self.timekeeping;
-        let own_mark = own_sites.get(&reader.site).copied();
+        let own_mark = own_sites.get(&reader.call).copied();
         let mut boundary = Boundary {
             mark: own_mark.or(timer.mark(reading)),
             is_users: own_mark.is_some() && !reading.is_criterions_bencher(),

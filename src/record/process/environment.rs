@@ -27,6 +27,8 @@ const ALLOCATORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/allocators.s
 const DIVAN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/divan.so"));
 const SYSCALL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/syscall.so"));
 const PACER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/pacer.so"));
+const HEAP_PADDING: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/heap_padding.so"));
+const PADDING_VARIABLE: &str = "_CARGO_PROFILER_PADDING";
 const META_VARIABLE: &str = "CARGO_PROFILER_META";
 const TEMPORARY: &str = "tmp";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
@@ -139,6 +141,14 @@ impl Environment {
         write(&self.meta_file(), b"")
     }
 
+    /// Lets [`padding`] move the heap.
+    pub fn allow_padding(&mut self) -> Result<(), RecordError> {
+        if HEAP_PADDING.is_empty() {
+            return Ok(());
+        }
+        self.preload("heap_padding.so", HEAP_PADDING)
+    }
+
     pub fn skip_divans_calibration(&mut self) -> Result<(), RecordError> {
         self.preload("divan.so", DIVAN)
     }
@@ -173,6 +183,13 @@ impl Environment {
     pub fn meta_file(&self) -> PathBuf {
         self.scratch.path().join("meta")
     }
+}
+
+/// A variable that moves the stack and the heap by up to a page.
+pub fn padding(seed: u32) -> (OsString, OsString) {
+    const STEP: usize = 16;
+    let steps = crc32fast::hash(&seed.to_le_bytes()) as usize % (4096 / STEP);
+    (PADDING_VARIABLE.into(), "-".repeat(steps * STEP).into())
 }
 
 /// Whether [`Environment::replace_allocators`] replaces this function of jemalloc or mimalloc.

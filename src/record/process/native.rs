@@ -22,8 +22,11 @@ pub struct NativeProcess<'a> {
 
 impl<'a> NativeProcess<'a> {
     /// What it prints is dropped. If it fails, the run under valgrind shows why.
-    pub fn start(process: &Process, stdin: Stdio, supervisor: &'a Supervisor) -> io::Result<Self> {
-        let mut command = process.to_command();
+    pub fn start(
+        mut command: Command,
+        stdin: Stdio,
+        supervisor: &'a Supervisor,
+    ) -> io::Result<Self> {
         command
             .stdin(stdin)
             .stdout(Stdio::null())

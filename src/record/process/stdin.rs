@@ -1,7 +1,7 @@
 //! What a program gets as its standard input.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -39,6 +39,21 @@ impl Stdin {
         let (input, stdio) = RepeatableInput::open()?;
         *shared = Some(input);
         Ok(Some(stdio))
+    }
+
+    /// The same for a run that is timed, and so must not wait to be fed.
+    pub fn open_unfed(&self) -> io::Result<Stdio> {
+        if let Self::Replayed(shared) = self
+            && let Some(input) = &*shared.lock().unwrap_or_else(PoisonError::into_inner)
+            && let Some(bytes) = input.taken_from_pipe()
+        {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(bytes)?;
+            file.rewind()?;
+            return Ok(file.into());
+        }
+        self.open()?
+            .ok_or_else(|| io::Error::other("its input cannot be repeated"))
     }
 
     /// Must be called often while the program runs, and once after it has ended.

@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 use tempfile::TempDir;
 
 use super::build::launch::Launch;
+use super::build::layouts::Layouts;
 use super::error::cannot;
 use super::notes::{allocator, metadata, roots};
 use super::pace::Socket;
@@ -41,6 +42,7 @@ pub struct Recorder {
     allocator: Option<allocator::Linked>,
     /// The library that makes seeds from the clock repeat, if the program has any.
     seed_clock: OnceLock<Option<Vec<u8>>>,
+    layouts: OnceLock<Option<Layouts>>,
     /// These two hold what all runs have in common.
     circumstances: Circumstances,
     recording: Recording,
@@ -124,6 +126,7 @@ impl Recorder {
             executable,
             scope,
             seed_clock: OnceLock::new(),
+            layouts: OnceLock::new(),
             circumstances,
             recording,
             _neutral_folder: neutral_folder,
@@ -238,6 +241,7 @@ impl Recorder {
             executable: &self.executable,
             symbolizer: &self.symbolizer,
             roots: &self.recording.roots,
+            layout: None,
         }
     }
 

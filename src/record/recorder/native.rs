@@ -1,17 +1,19 @@
 //! Runs of a benchmark without valgrind, in the same surroundings as those with it.
 
 use std::io;
-use std::process::Stdio;
+use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
 use super::{Invocation, Recorder};
 use crate::record::RecordError;
 use crate::record::build::launch::Process;
+use crate::record::build::layouts::{self, Layout, Layouts};
 use crate::record::error::cannot;
 use crate::record::pace::{self, DryRun, Socket, TimedProcess};
-use crate::record::process::environment::Environment;
+use crate::record::process::environment::{Environment, padding};
 use crate::record::process::native::NativeProcess;
 use crate::record::process::supervise::Supervisor;
+use crate::record::scope::Program;
 
 const RUN: &str = "run the benchmark without valgrind";
 
@@ -26,13 +28,20 @@ pub struct NativeRunner<'a> {
 }
 
 impl Recorder {
+    /// `None` if the program cannot be linked again.
+    pub(in crate::record) fn layouts(&self) -> Option<&Layouts> {
+        let find = || Layouts::find(self.launch.build.as_ref()?, &self.executable);
+        self.layouts.get_or_init(find).as_ref()
+    }
+
     pub(in crate::record) fn native_runner<'a>(
         &'a self,
         invocation: Invocation,
         supervisor: &'a Supervisor,
     ) -> Result<NativeRunner<'a>, RecordError> {
-        let (environment, socket) =
+        let (mut environment, socket) =
             self.environment(&invocation, invocation.mode.timer().is_some())?;
+        environment.allow_padding()?;
         Ok(NativeRunner {
             recorder: self,
             supervisor,
@@ -51,7 +60,7 @@ impl Recorder {
         let (Some(timer), Some(socket)) = (invocation.mode.timer(), &runner.socket) else {
             return Ok(DryRun::NotUnderstood);
         };
-        let process = runner.start().map_err(cannot(RUN))?;
+        let process = runner.start(0, None).map_err(cannot(RUN))?;
         pace::dry_run(process, socket, timer, self.program()).map_err(cannot(RUN))
     }
 }
@@ -65,27 +74,54 @@ impl NativeRunner<'_> {
             .map_or(0, |pace| pace.turns().len())
     }
 
-    pub fn start_paced(&self) -> io::Result<TimedProcess<'_>> {
+    /// With no `layout`, this and the next run the ordinary executable.
+    pub fn start_paced<'a>(
+        &'a self,
+        round: usize,
+        layout: Option<&'a Layout>,
+    ) -> io::Result<TimedProcess<'a>> {
         let (Some(pace), Some(socket)) = (self.invocation.mode.pace(), &self.socket) else {
             return Err(io::Error::other("a whole program has no turns"));
         };
-        let program = self.recorder.program();
-        Ok(TimedProcess::new(self.start()?, socket, pace, program))
+        let program = Program {
+            layout,
+            ..self.recorder.program()
+        };
+        Ok(TimedProcess::new(
+            self.start(round, layout)?,
+            socket,
+            pace,
+            program,
+        ))
     }
 
     /// `None` if the program fails.
-    pub fn time_whole(&self) -> io::Result<Option<Duration>> {
-        self.start()?.time()
+    pub fn time_whole(
+        &self,
+        round: usize,
+        layout: Option<&Layout>,
+    ) -> io::Result<Option<Duration>> {
+        self.start(round, layout)?.time()
     }
 
-    fn start(&self) -> io::Result<NativeProcess<'_>> {
+    fn start(&self, round: usize, layout: Option<&Layout>) -> io::Result<NativeProcess<'_>> {
         let launched = &self.recorder.launch.process;
-        let process = Process {
+        let mut process = Process {
             command: [launched.command.clone(), self.invocation.arguments.clone()].concat(),
             environment: self.environment.variables.clone().into_iter().collect(),
             folder: launched.folder.clone(),
         };
-        let stdin = self.invocation.stdin.open()?.unwrap_or_else(Stdio::null);
-        NativeProcess::start(&process, stdin, self.supervisor)
+        process.environment.push(padding(layouts::seed(round)));
+        if let Some(layout) = layout {
+            process.command[0] = layout.program.as_os_str().to_owned();
+        }
+        let mut command = process.to_command();
+        // Some programs choose what to do by their own name.
+        command.arg0(launched.program());
+        NativeProcess::start(
+            command,
+            self.invocation.stdin.open_unfed()?,
+            self.supervisor,
+        )
     }
 }

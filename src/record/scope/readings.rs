@@ -10,11 +10,12 @@ use std::io;
 use crate::analysis::syscalls;
 use crate::parse::parse;
 use crate::profile::{CallInstruction, Detail, NodeId, Profile, UNKNOWN};
+use crate::record::build::layouts::Layout;
 use crate::record::tool::dumps::Dump;
 use crate::source::dwarf::{SourceFunction, Symbolizer};
 use crate::source::executable::Executable;
 use crate::source::paths::{Origin, classify};
-use crate::source::symbol::{Symbol, elide_generics, normalise};
+use crate::source::symbol::{Symbol, elide_generics, normalise, without_generics};
 
 /// Every reading ends here, even where link-time optimisation has inlined all of std's code.
 pub const CLOCK_PATTERN: &str = "*clock_gettime*";
@@ -51,6 +52,10 @@ impl ClockReading {
         })
     }
 
+    pub fn ends_libtests_samples(&self) -> bool {
+        self.is_elapsed && without_generics(&self.readers[0]) == "test::bench::iter"
+    }
+
     pub fn is_criterions_bencher(&self) -> bool {
         let reader = &self.readers[0];
         reader.contains("criterion") && reader.contains("::bencher::")
@@ -63,6 +68,8 @@ pub struct Program<'a> {
     pub executable: &'a Executable,
     pub symbolizer: &'a Symbolizer,
     pub roots: &'a [String],
+    /// What ran in the executable's place.
+    pub layout: Option<&'a Layout>,
 }
 
 pub fn find(dumps: &[Dump], program: Program) -> io::Result<Vec<ClockReading>> {
@@ -144,4 +151,27 @@ pub fn is_clock_function(name: &str) -> bool {
 pub fn is_time_code(name: &str) -> bool {
     let path = name.trim_start_matches('<');
     path.starts_with("std::") && path.contains("::time::")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn libtests_loop_is_known_in_both_manglings() {
+        for name in [
+            "test::bench::iter",
+            "test::bench::iter::<(), app::one::{closure#0}>",
+        ] {
+            let functions = ["<std::time::Instant>::elapsed", name].map(|name| SourceFunction {
+                name: name.to_owned(),
+                file: UNKNOWN.to_owned(),
+            });
+            assert!(
+                ClockReading::by(&functions, 0, &[])
+                    .unwrap()
+                    .ends_libtests_samples()
+            );
+        }
+    }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Number;
 
-use crate::analysis::timing::Timing;
+use crate::layout::json::TimeJson;
 use crate::layout::reports::diff::{self, RowJson as CauseJson};
 use crate::profile::{ALLOCATIONS, Iteration, SYSCALLS};
 use crate::query::bench::{BenchmarkRow, Figures, SuiteReport};
@@ -68,27 +68,6 @@ struct RowJson<'a> {
     iteration: &'static str,
     first: Option<IndexMap<&'a str, i64>>,
     time: Option<TimeJson>,
-}
-
-#[derive(Serialize)]
-struct TimeJson {
-    ns: f64,
-    old_ns: Option<f64>,
-    change: Option<f64>,
-    low: Option<f64>,
-    high: Option<f64>,
-}
-
-impl TimeJson {
-    fn new(timing: Timing) -> Self {
-        Self {
-            ns: timing.nanoseconds,
-            old_ns: timing.old_nanoseconds(),
-            change: timing.change.map(|change| change.median),
-            low: timing.change.map(|change| change.low),
-            high: timing.change.map(|change| change.high),
-        }
-    }
 }
 
 impl<'a> RowJson<'a> {

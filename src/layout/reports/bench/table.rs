@@ -9,6 +9,7 @@ use crate::layout::{Cell, Link, Reader, Table, Tone};
 use crate::notation::{Mean, Unit, percent};
 use crate::profile::{ALLOCATIONS, SYSCALLS};
 use crate::query::bench::{Absence, BenchmarkRow, Figures, SuiteReport};
+use crate::query::clock::Disagreement;
 use crate::query::gate::Outcome;
 use crate::store::Benchmark;
 
@@ -71,9 +72,11 @@ impl<'a> Line<'a> {
         if row.benchmark.harness.is_none() {
             remarks.push("unknown harness, run whole");
         }
-        if row.is_mostly_in_kernel() {
+        if row.is_mostly_in_kernel {
             remarks.push("mostly waits or runs in the kernel");
         }
+        let disagreement = row.disagreement.map(Disagreement::remark);
+        remarks.extend(disagreement.as_deref());
         let judged = suite.judged.get(row.index);
         if judged.is_some_and(|case| case.is_unsteady) {
             remarks.push("unsteady");

@@ -1,4 +1,5 @@
-//! Stands between cargo and rustc, to keep the user's identical functions apart.
+//! Stands between cargo and rustc, to keep the user's identical functions apart, and to keep the
+//! inputs of a link.
 //!
 //! LLVM merges functions whose code is the same, and no trace remains of the one that it drops, so
 //! its cost would be charged to the other. The merging comes after inlining and the other
@@ -18,6 +19,7 @@ use crate::record::build::config::Config;
 const WRAPPER_VARIABLE: &str = "RUSTC_WRAPPER";
 /// The user's own wrapper, which this one goes on to. It is empty if there is none.
 const NEXT_WRAPPER_VARIABLE: &str = "_CARGO_PROFILER_WRAPPER";
+const LINKS_VARIABLE: &str = "_CARGO_PROFILER_LINKS";
 /// Rustc's own `-Zmerge-functions` needs `RUSTC_BOOTSTRAP`, which also changes the mangling.
 const KEEP_APART: &str = "-Cllvm-args=-opt-disable=mergefunc";
 
@@ -28,6 +30,10 @@ pub fn install(cargo: &mut Command, config: &Config) -> io::Result<()> {
         .env(WRAPPER_VARIABLE, env::current_exe()?)
         .env(NEXT_WRAPPER_VARIABLE, next);
     Ok(())
+}
+
+pub fn keep_links(cargo: &mut Command, folder: &Path) {
+    cargo.env(LINKS_VARIABLE, folder);
 }
 
 /// An empty path if the user has none.
@@ -63,7 +69,32 @@ pub fn compiler_command(rustc: &OsStr, arguments: &[OsString]) -> Command {
     if compiles_users_crate(arguments) && can_keep_apart(rustc, arguments) {
         command.arg(KEEP_APART);
     }
+    if let Some(archive) = link_archive(arguments) {
+        // Unlike lld's option for this, its variable does no harm to another linker.
+        command.env("LLD_REPRODUCE", archive);
+    }
     command
+}
+
+fn link_archive(arguments: &[OsString]) -> Option<PathBuf> {
+    let folder = PathBuf::from(env::var_os(LINKS_VARIABLE)?);
+    let (package, name) = (
+        env::var("CARGO_PKG_NAME").ok()?,
+        env::var("CARGO_CRATE_NAME").ok()?,
+    );
+    if env::var_os("CARGO_PRIMARY_PACKAGE").is_none() || name.starts_with("build_script_") {
+        return None;
+    }
+    let mut words = arguments.iter().filter_map(|argument| argument.to_str());
+    let hash = words
+        .find_map(|word| word.strip_prefix("extra-filename=-"))
+        .unwrap_or_default();
+    Some(folder.join(format!("{}{hash}.tar", archive_prefix(&package, &name))))
+}
+
+/// How the names start of the archives with the inputs of a crate's links.
+pub fn archive_prefix(package: &str, crate_name: &str) -> String {
+    format!("{package}.{}.", crate_name.replace('-', "_"))
 }
 
 /// Cargo and build scripts also put questions to rustc, and only a compilation has a crate name.

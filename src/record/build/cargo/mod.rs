@@ -23,7 +23,7 @@ use crate::record::git::OtherCommit;
 use crate::record::notes::metadata;
 use crate::record::{Project, RecordError, Target};
 use crate::store::TargetName;
-pub use compiler::compiler_command;
+pub use compiler::{archive_prefix, compiler_command};
 pub use runner::{DESCRIBE_COMMAND, describe_launch};
 
 /// Set for cargo, so that this program knows when cargo starts it as its runner or wrapper. The
@@ -64,7 +64,10 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
         let folder = serde_json::Value::from(other.target_folder.to_string_lossy());
         cargo.arg(format!("--config=build.build-dir={folder}"));
     }
-    prepare_folders(target, project, &profile, &config)?;
+    let links = prepare_folders(target, project, &profile, &config)?;
+    if let Some(folder) = &links {
+        compiler::keep_links(&mut cargo, folder);
+    }
     let is_quiet = target.other_commit.as_ref().is_some_and(|it| it.is_quiet);
     if is_quiet {
         cargo.arg("--color=never").stderr(Stdio::piped());
@@ -114,19 +117,22 @@ pub fn build_all(target: &Target, project: &Project) -> Result<Vec<Launch>, Reco
                     .collect(),
                 member_crates: project.member_crates(),
                 local_packages: local_packages.clone(),
+                links: links.clone(),
             }),
         });
     }
     Ok(launches)
 }
 
-/// Readies the folders that cargo will build in: the host's, and that of any other triple.
+/// Readies the folders that cargo will build in: the host's, and that of any other triple. The
+/// result is where the inputs of links are kept.
 fn prepare_folders(
     target: &Target,
     project: &Project,
     profile: &str,
     config: &Config,
-) -> Result<(), RecordError> {
+) -> Result<Option<PathBuf>, RecordError> {
+    let mut links = None;
     let configured = config
         .text("build.target")
         .map(|(triple, _)| triple.to_owned());
@@ -143,9 +149,10 @@ fn prepare_folders(
             // If this fails, cargo compiles the dependencies.
             let _ = head_start::give(&other.users_build_folder.join(place), &folder, project);
         }
-        freshness::ensure(&folder, project).map_err(cannot(format!("use {}", folder.display())))?;
+        links = freshness::ensure(&folder, project, target.is_timed)
+            .map_err(cannot(format!("use {}", folder.display())))?;
     }
-    Ok(())
+    Ok(links)
 }
 
 fn quiet_failure(messages: &str) -> RecordError {
