@@ -128,6 +128,13 @@ pub fn new_since(old: &Session, new: &Session) -> Vec<AdviceRow> {
         let cost = row.finding.cost.value as f64 / f64::from(new.batch());
         row.share >= advice::LEAST_PERCENT && !before.iter().any(is_known) && 2.0 * growth >= cost
     });
+    // A breach is that of one iteration.
+    if let batch @ 2.. = new.batch() {
+        for row in &mut brought {
+            let evidence = row.finding.evidence.trim_end_matches('.');
+            row.finding.evidence = format!("{evidence}, in a batch of {batch} iterations.");
+        }
+    }
     brought
 }
 

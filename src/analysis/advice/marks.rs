@@ -59,7 +59,7 @@ const PATTERNS: &[(Marks, &str)] = &[
     ),
     (
         Marks::MAP,
-        r"^(hashbrown|indexmap|std::collections::hash)::",
+        r"^(hashbrown|indexmap|linked_hash_map|hashlink|dashmap|std::collections::hash)::",
     ),
     (
         Marks::GROWTH,

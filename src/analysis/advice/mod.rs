@@ -7,6 +7,7 @@ mod churn;
 mod flow;
 mod marks;
 mod rules;
+mod small_io;
 
 use std::cmp::Reverse;
 

@@ -7,8 +7,8 @@ use std::iter::zip;
 use foldhash::HashMap;
 
 use super::marks::Marks;
-use super::{Finding, Run, churn};
-use crate::analysis::{Figure, FunctionId, NameId, Place, syscalls};
+use super::{Finding, Run, churn, small_io};
+use crate::analysis::{Figure, FunctionId, Place};
 use crate::notation::separated;
 use crate::profile::{Id, Kind, dhat_event};
 use crate::source::paths::Origin;
@@ -19,7 +19,7 @@ type Rule = (&'static str, fn(&Run) -> Vec<Finding>);
 /// The most specific come first.
 const OF_INSTRUCTIONS: &[Rule] = &[
     ("repeated-set-up", repeated_set_up),
-    ("small-io", small_io),
+    ("small-io", small_io::find),
     ("default-hasher", default_hasher),
     ("formatting", formatting),
     ("regrowth", regrowth),
@@ -36,7 +36,7 @@ const OF_THE_HEAP: &[Rule] = &[
 pub const UNOPTIMISED: &str = "unoptimised";
 
 pub const MANY: i64 = 100;
-const SEVERAL: i64 = 8;
+pub const SEVERAL: i64 = 8;
 
 const RESERVE: &str =
     "If you can tell the final size, start with `with_capacity`, or reuse one collection.";
@@ -90,66 +90,6 @@ fn repeated_set_up(run: &Run) -> Vec<Finding> {
         (builds.value >= SEVERAL)
             .then(|| format!("A regex or a like object is built {builds} times."))
     })
-}
-
-fn small_io(run: &Run) -> Vec<Finding> {
-    const UNBUFFERED_READS: &str = "If each reads little, wrap the file in a `BufReader`.";
-    const UNBUFFERED_WRITES: &str = "If each writes little, wrap the file in a `BufWriter`.";
-    const BY_LINE: &str =
-        "If no reader waits for each line, write to a `BufWriter` around the stream.";
-    const FLUSHES: &str = "If no reader waits for each piece, flush once at the end.";
-
-    let (reads, writes) = (run.graph.calls(Marks::READ), run.graph.calls(Marks::WRITE));
-    let cases = [
-        (
-            "read",
-            reads.outside(Marks::BULK_IO).under(Marks::FILE),
-            UNBUFFERED_READS,
-        ),
-        (
-            "write",
-            writes.outside(Marks::BULK_IO).under(Marks::FILE),
-            UNBUFFERED_WRITES,
-        ),
-        (
-            "write",
-            writes
-                .under(Marks::FILE | Marks::STANDARD_OUTPUT)
-                .under(Marks::FLUSH),
-            FLUSHES,
-        ),
-        ("write", writes.under(Marks::STANDARD_OUTPUT), BY_LINE),
-    ];
-    let opens: i64 = run
-        .graph
-        .calls(Marks::OPEN)
-        .lines()
-        .map(|(_, count)| count.value)
-        .sum();
-    // Where a buffer makes the call, the text has filled it, and the call is not small.
-    let behind_buffer = writes.under(Marks::STANDARD_OUTPUT).under(Marks::BULK_IO);
-
-    let mut findings = Vec::new();
-    for (call, flow, remedy) in &cases {
-        for (line, count) in flow.lines() {
-            let is_buffered = *remedy == BY_LINE && 2 * behind_buffer.on(line).value > count.value;
-            // One or two calls for each of many files cannot be joined.
-            if count.value < MANY.max(SEVERAL * opens) || is_buffered {
-                continue;
-            }
-            let evidence = match run.dependency(flow, line) {
-                Some(name) => format!("`{name}` makes {count} `{call}` calls."),
-                None => format!("{count} `{call}` calls."),
-            };
-            let in_kernel = count.value.saturating_mul(syscalls::WEIGHT);
-            let finding = Finding::new(line, Figure::new(in_kernel, true), evidence, remedy);
-            findings.push(Finding {
-                in_kernel,
-                ..finding
-            });
-        }
-    }
-    findings
 }
 
 fn default_hasher(run: &Run) -> Vec<Finding> {
@@ -322,46 +262,47 @@ fn bounds_checks(run: &Run) -> Vec<Finding> {
     /// A comparison and a jump.
     const EACH: i64 = 2;
     /// Of the own instructions of the function that has the loop.
-    const LEAST_PERCENT: i128 = 20;
+    const LEAST_PERCENT: i64 = 20;
     const REMEDY: &str = "If the index runs through a range, use iterators, or cut the slices to its length before the loop.";
 
-    let (profile, spots) = (&run.analysis.profile, &run.graph.spots);
+    let (analysis, profile, spots) = (run.analysis, &run.analysis.profile, &run.graph.spots);
     let instructions = &profile.instructions;
-    let mut checks: HashMap<(Place, NameId), i64> = HashMap::default();
+    let mut checks: HashMap<(Place, FunctionId), i64> = HashMap::default();
     for (listed, costs) in zip(&instructions.list, instructions.costs.rows()) {
         let spot = &spots.of_site[listed.site.index()];
-        if let (Some(line), None) = (spot.line, spot.dependency)
+        if let (Some(line), None) = (spot.place(), spot.dependency)
             && instructions.codes[listed.code]
                 .bounds_checks
                 .contains(&listed.address)
         {
-            *checks.entry(line).or_default() += costs[run.column];
+            let host = analysis.function_at(&profile.sites[listed.site.index()]);
+            *checks.entry((line, host)).or_default() += costs[run.column];
         }
     }
-    // For each function, what its checks take beyond that percentage.
-    let mut excess: HashMap<NameId, i128> = HashMap::default();
-    for (&(_, function), &count) in &checks {
-        *excess.entry(function).or_default() += 100 * i128::from(EACH) * i128::from(count);
+    let mut of_host: HashMap<FunctionId, i64> = HashMap::default();
+    for (&(_, host), &count) in &checks {
+        *of_host.entry(host).or_default() += count;
     }
-    for (spot, &cost) in zip(&spots.of_site, profile.site_costs.column(run.column)) {
-        if let Some(excess) = spot
-            .line
-            .and_then(|(_, function)| excess.get_mut(&function))
-        {
-            *excess -= LEAST_PERCENT * i128::from(cost);
+    let mut in_tight_loops: HashMap<Place, i64> = HashMap::default();
+    for ((line, host), count) in checks {
+        let own = analysis
+            .self_cost(host)
+            .of(&profile.events.column(run.column))
+            .value;
+        let is_in_loop = count / SEVERAL >= analysis.calls_to(host);
+        if is_in_loop && of_host[&host] >= own / 100 * LEAST_PERCENT / EACH {
+            *in_tight_loops.entry(line).or_default() += count;
         }
     }
 
     let mut findings = Vec::new();
-    for ((line, function), count) in checks {
-        if excess[&function] >= 0 {
-            let evidence = format!(
-                "{} bounds checks, in a loop that does little else.",
-                separated(count)
-            );
-            let cost = Figure::new(count.saturating_mul(EACH), true);
-            findings.push(Finding::new(line, cost, evidence, REMEDY));
-        }
+    for (line, count) in in_tight_loops {
+        let evidence = format!(
+            "{} bounds checks, in a loop that does little else.",
+            separated(count)
+        );
+        let cost = Figure::new(count.saturating_mul(EACH), true);
+        findings.push(Finding::new(line, cost, evidence, REMEDY));
     }
     findings
 }

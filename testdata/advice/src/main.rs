@@ -171,7 +171,8 @@ fn reads() {
 
 fn prints() {
     for _ in turns(500) {
-        println!("."); // small-io
+        print!(" ");
+        println!("{}", black_box(1.5)); // small-io
     }
 }
 
