@@ -236,10 +236,8 @@ fn round(
 
 /// The first of several turns is cold, and a short one is mostly the clock's own time.
 fn time_of_an_iteration(turns: &[Turn]) -> f64 {
-    let first = turns
-        .len()
-        .saturating_sub(3)
-        .max(usize::from(turns.len() > 1));
-    let times = turns[first..].iter();
+    let warm = turns.iter().skip(usize::from(turns.len() > 1));
+    let longest = warm.clone().map(|turn| turn.iterations).max().unwrap_or(0);
+    let times = warm.filter(|turn| 4 * turn.iterations >= longest);
     median(times.map(|turn| turn.timed.max(1) as f64 / turn.iterations as f64))
 }

@@ -197,7 +197,12 @@ impl Pace {
             Timer::Libtest => {
                 // All its turns must run, so each gets only a part of the iterations.
                 let short = LIBTESTS_TURN / (LIBTESTS_TURN / iterations.div_ceil(32)).max(1);
-                [&[1][..], &[short; LIBTESTS_SAMPLES], &[5 * short; 3]].concat()
+                [
+                    &[1][..],
+                    &[short; LIBTESTS_SAMPLES],
+                    &[5 * short; LIBTESTS_SAMPLES],
+                ]
+                .concat()
             }
         };
         Self::measuring(timekeeping, turns)
