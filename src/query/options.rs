@@ -3,6 +3,7 @@
 use regex::Regex;
 
 use crate::analysis::groups::Key;
+use crate::analysis::select::pattern::is_named_loosely;
 use crate::analysis::{Analysis, FunctionId, NameId};
 
 /// The events that a report ranks by and shows.
@@ -111,5 +112,7 @@ impl NameFilter {
 }
 
 fn matches_any(regex: &Regex, names: &[&str]) -> bool {
-    names.iter().any(|name| regex.is_match(name))
+    names
+        .iter()
+        .any(|name| regex.is_match(name) || is_named_loosely(name, regex.as_str()))
 }

@@ -1,8 +1,8 @@
 //! What a PATTERN matches, and what to suggest when it matches nothing.
 //!
-//! A pattern is read in three ways, and the first reading that matches any name holds: as a full
-//! name, as a `::`-suffix of one, and as a regular expression. Each reading takes labels as it
-//! takes names. The name of a libc routine also means each of its variants.
+//! A pattern is read in four ways, and the first reading that matches any name holds: as a full
+//! name, as a `::`-suffix of one, as either of those without generics, and as a regular expression.
+//! Each reading takes labels as it takes names. The name of a libc routine also means its variants.
 
 use std::cmp::Reverse;
 use std::fmt;
@@ -10,7 +10,7 @@ use std::fmt;
 use regex::{Regex, RegexBuilder};
 
 use crate::source::libc;
-use crate::source::symbol::elide_generics;
+use crate::source::symbol::{elide_generics, without_generics};
 
 const MOST_SUGGESTIONS: usize = 3;
 /// A name is suggested from this likeness on, in thousandths.
@@ -97,6 +97,24 @@ pub fn is_named(name: &str, pattern: &str) -> bool {
     }
 }
 
+/// The same, where one of the two may have generics that the other lacks, or has as placeholders.
+/// So `Vec::push`, `Vec<T>::push` and `Vec<u8>::push` name one another, but `Vec<i8>::push` is not
+/// the last of them.
+pub fn is_named_loosely(name: &str, pattern: &str) -> bool {
+    const OF_REGEXES: [char; 7] = ['.', '|', '+', '?', '^', '$', '\\'];
+    if !name.contains('<') && !pattern.contains('<') {
+        return is_named(name, pattern);
+    }
+    let lower_case = |text: &str| text.bytes().filter(u8::is_ascii_lowercase).count();
+    let (bare_name, bare_pattern) = (without_generics(name), without_generics(pattern));
+    let both_name_types = lower_case(name) > lower_case(&bare_name)
+        && lower_case(pattern) > lower_case(&bare_pattern);
+    is_named(name, pattern)
+        || (is_named(&bare_name, &bare_pattern)
+            && !both_name_types
+            && !pattern.contains(OF_REGEXES))
+}
+
 /// The indexes of the names that match. `noun` says what they are, for the error if none does.
 pub fn matching(
     pattern: &str,
@@ -134,14 +152,18 @@ pub fn matching_either(
     Ok(found)
 }
 
-/// Like [`named`], but where no name is spelled out, a label may be.
+/// Like [`named`], but where no name is spelled out, a label may be, and then either loosely.
 pub fn named_either(pattern: &str, names: &[&str], labels: &[&str]) -> Vec<usize> {
-    let found = named(pattern, names);
+    let mut found = named(pattern, names);
     if found.is_empty() {
-        named(pattern, labels)
-    } else {
-        found
+        found = named(pattern, labels);
     }
+    for texts in [names, labels] {
+        if found.is_empty() {
+            found = indexes_where(texts, |text| is_named_loosely(text, pattern));
+        }
+    }
+    found
 }
 
 /// The indexes of the names that `pattern` spells out, without reading it as a regular expression.
@@ -202,4 +224,35 @@ fn likeness(wanted: &str, name: &str) -> u32 {
         return 0;
     }
     (1000.0 * strsim::normalized_damerau_levenshtein(tail, wanted)) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_matches_with_or_without_its_generics() {
+        let names = [
+            "hashbrown::map::HashMap<K,V,S,A>::insert",
+            "hashbrown::map::HashMap<K,V,S,A>::insert_unique",
+            "<alloc::vec::Vec<u8>>::push",
+            "app::sum",
+            "app::sum::<u8>",
+        ];
+        for (pattern, found) in [
+            ("HashMap::insert", Some(0)),
+            ("HashMap<T>::insert", Some(0)),
+            ("Vec::push", Some(2)),
+            ("Vec<T>::push", Some(2)),
+            ("Vec<i8>::push", None),
+            ("sum", Some(3)),
+            ("sum::<u8>", Some(4)),
+        ] {
+            assert_eq!(
+                matching(pattern, &names, "function").ok(),
+                found.map(|it| vec![it]),
+                "{pattern}"
+            );
+        }
+    }
 }

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::pattern::{IndentedList, PatternError, is_named, matching_either, named_either};
+use super::pattern::{
+    IndentedList, PatternError, is_named, is_named_loosely, matching_either, named_either,
+};
 use crate::analysis::{Analysis, FunctionId, NameId};
 use crate::profile::{DeclarationId, FileId, Id};
 use crate::source::libc;
@@ -109,11 +111,17 @@ impl Selector {
     pub fn inlined(&self, analysis: &Analysis) -> Option<NameId> {
         let declarations = 0..analysis.profile.inlining.declarations.len();
         let functions = &analysis.functions;
-        declarations
-            .map(|index| functions.declared_name(DeclarationId::new(index)))
-            .find(|&name| {
-                is_named(functions.text(name), &self.pattern)
-                    || is_named(analysis.label_of(name), &self.pattern)
+        let names = declarations.map(|index| functions.declared_name(DeclarationId::new(index)));
+        [is_named, is_named_loosely]
+            .into_iter()
+            .find_map(|is_match| {
+                let mut names = names.clone();
+                names.find(|&name| {
+                    analysis
+                        .name_and_label(name)
+                        .iter()
+                        .any(|text| is_match(text, &self.pattern))
+                })
             })
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::analysis::breakdown::{CodeRegion, CostPart};
 use crate::analysis::code::attribution::{Attribution, Code};
 use crate::analysis::groups::Key;
-use crate::analysis::select::pattern::{PatternError, is_named};
+use crate::analysis::select::pattern::{PatternError, is_named, is_named_loosely};
 use crate::analysis::{Analysis, NameId, Place, Selector};
 use crate::profile::{DeclarationId, FileId, Id, Measure, ObjectId};
 use crate::query::QueryError;
@@ -99,12 +99,23 @@ fn one_file(analysis: &Analysis, path: &str) -> Result<FileId, QueryError> {
 pub fn function(analysis: &Analysis, selector: &Selector) -> Result<Found, QueryError> {
     let called = selector.one(analysis);
     // As a regular expression, the label of an inlined part could match some other function.
-    let is_spelled_out = called.as_ref().is_ok_and(|choice| {
-        let name = analysis.functions.get(choice.function).name;
-        let texts = analysis.name_and_label(name);
-        texts.iter().any(|text| is_named(text, &selector.pattern))
-    });
-    if !is_spelled_out && let Some(subject) = inlined_part(analysis, selector) {
+    let is_called = |is_match: fn(&str, &str) -> bool| {
+        called.as_ref().is_ok_and(|choice| {
+            let texts = analysis.name_and_label(analysis.functions.get(choice.function).name);
+            texts.iter().any(|text| is_match(text, &selector.pattern))
+        })
+    };
+    if !is_called(is_named)
+        && let Some(subject) = inlined_part(analysis, selector, str::eq)
+    {
+        return Ok(subject.into());
+    }
+    let is_ambiguous = matches!(called, Err(PatternError::Several { .. }));
+    if !is_called(is_named_loosely)
+        && !is_ambiguous
+        && selector.inlined(analysis).is_none()
+        && let Some(subject) = inlined_part(analysis, selector, is_named_loosely)
+    {
         return Ok(subject.into());
     }
     match (called, selector.inlined(analysis)) {
@@ -117,18 +128,22 @@ pub fn function(analysis: &Analysis, selector: &Selector) -> Result<Found, Query
     }
 }
 
-/// The inlined code that `explain` lists under exactly this label. Std's functions have no
+/// The inlined code that `explain` lists under a label that `is_match`. Std's functions have no
 /// declarations for the selector to find, so their full names are looked for too.
-fn inlined_part(analysis: &Analysis, selector: &Selector) -> Option<CodeRegion> {
+fn inlined_part(
+    analysis: &Analysis,
+    selector: &Selector,
+    is_match: fn(&str, &str) -> bool,
+) -> Option<CodeRegion> {
     if selector.object.is_some() || selector.file.is_some() {
         return None;
     }
-    let wanted = Some(selector.pattern.as_str());
+    let is_wanted = |text: &str| is_match(text, &selector.pattern);
     let is_undeclared = selector.inlined(analysis).is_none();
     let mut parts = Vec::from_iter(CostPart::all_inlined(analysis));
     parts.retain(|part| {
-        part.label(analysis).as_deref() == wanted
-            || (is_undeclared && part.name(analysis) == wanted)
+        part.label(analysis).as_deref().is_some_and(is_wanted)
+            || (is_undeclared && part.name(analysis).is_some_and(is_wanted))
     });
     // One function from outside std is explained as `report` and the gate count it.
     let mut outside_std = Vec::new();

@@ -3,7 +3,7 @@
 use crate::analysis::Row;
 use crate::analysis::groups::Grouping;
 use crate::analysis::groups::stable::{CostsByName, Rename, Side};
-use crate::analysis::select::pattern::{is_named, matching};
+use crate::analysis::select::pattern::{is_named, is_named_loosely, matching};
 use crate::query::QueryError;
 use crate::query::compare::diff::{Change, pair_by_name};
 use crate::session::Session;
@@ -100,7 +100,7 @@ pub fn find<'a>(pattern: &str, functions: &'a [FunctionChange]) -> Result<Matche
     for function in found {
         if function.figures.new.is_some() {
             matches.functions.push(function);
-        } else if is_named(&function.key, pattern) {
+        } else if is_named_loosely(&function.key, pattern) {
             return Err(gone_error(&function.key));
         } else {
             matches.gone.push(&function.key);

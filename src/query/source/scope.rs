@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::analysis::code::attribution::{Attribution, Code};
 use crate::analysis::code::lines::{self, CostsByLine};
-use crate::analysis::select::pattern::{is_named, matching_either, named_either, no_match};
+use crate::analysis::select::pattern::{is_named_loosely, matching_either, named_either, no_match};
 use crate::analysis::{Analysis, NameId};
 use crate::profile::{DeclarationId, FileId, Id, Site};
 use crate::query::QueryError;
@@ -111,7 +111,7 @@ fn find_functions(analysis: &Analysis, pattern: &str) -> Result<HashSet<NameId>,
             continue;
         }
         let texts = analysis.name_and_label(name);
-        if texts.iter().any(|text| is_named(text, pattern)) {
+        if texts.iter().any(|text| is_named_loosely(text, pattern)) {
             foreign.insert(name);
         }
     }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::select::pattern::{IndentedList, PatternError, is_named, matching, nearest};
+use crate::analysis::select::pattern::{
+    IndentedList, PatternError, is_named, is_named_loosely, matching, nearest,
+};
 use crate::profile::Warning;
 use crate::record::RecordError;
 use crate::source::executable::Executable;
@@ -97,8 +99,11 @@ fn generic_function<'a>(pattern: &str, names: &[&'a str]) -> Option<&'a str> {
     if names.iter().any(|name| is_named(name, pattern)) {
         return None;
     }
-    let generics = names.iter().filter_map(|name| without_type_arguments(name));
-    let mut found: BTreeSet<&str> = generics.filter(|name| is_named(name, pattern)).collect();
+    let instances = names.iter().filter(|name| is_named_loosely(name, pattern));
+    let generics = instances.filter_map(|name| without_type_arguments(name));
+    let mut found: BTreeSet<&str> = generics
+        .filter(|name| is_named_loosely(name, pattern))
+        .collect();
     if found.len() > 1 {
         return None;
     }
@@ -121,9 +126,9 @@ fn choose(pattern: &str, names: &[&str], executable: &Executable) -> Result<Stri
 
     // An inlined function must not be taken for a regular expression that matches something else.
     // Std has inlined functions of most names, so those count only if nothing else matches.
-    if !names.iter().any(|name| is_named(name, pattern)) {
+    if !names.iter().any(|name| is_named_loosely(name, pattern)) {
         for name in executable.described_functions() {
-            if is_named(&name, pattern) && (found.is_err() || !is_std(&name)) {
+            if is_named_loosely(&name, pattern) && (found.is_err() || !is_std(&name)) {
                 return Err(RecordError::Inlined(name));
             }
         }
