@@ -162,7 +162,12 @@ impl<'a> Grouper<'a> {
 
     /// The key of the type, module, crate or object that holds a function.
     fn container_key(&self, code: Code) -> Key {
-        let object = Key::Object(self.analysis.functions.get(code.host).object);
+        let id = self.analysis.functions.get(code.host).object;
+        let object = if self.by == By::Object || self.analysis.is_library(id) {
+            Key::Object(id)
+        } else {
+            Key::NotRust(id)
+        };
         let functions = &self.analysis.functions;
         let name = functions.text(functions.shown_as(code.name));
         let Some(path) = self.analysis.rust_path(name) else {

@@ -70,8 +70,11 @@ pub enum Key {
     FreeFunctions(Box<str>),
     Module(Box<str>),
     Crate(Box<str>),
-    /// An executable or library. By crate, module or type, it holds the code that is not Rust.
+    /// An executable or library. By crate, module or type, it holds a library's code that is not Rust.
     Object(ObjectId),
+    /// The other code that is not Rust: the executable's, which often has a crate's name, or that
+    /// of an unknown object.
+    NotRust(ObjectId),
     Thread(u32),
     /// A cycle of several functions, by the member that is entered most.
     Cycle {
@@ -92,6 +95,9 @@ impl Key {
 
     /// What people see in place of the name.
     pub fn label<'a>(&'a self, analysis: &'a Analysis) -> Cow<'a, str> {
+        if *self == Self::NotRust(ObjectId::UNKNOWN) {
+            return format!("{UNKNOWN} (not Rust, and in no known library)").into();
+        }
         self.spell(analysis, |name| analysis.label_of(name))
     }
 
@@ -117,6 +123,10 @@ impl Key {
             Self::Type(name) | Self::Module(name) | Self::Crate(name) => name.as_ref().into(),
             Self::FreeFunctions(module) => format!("{module} (free functions)").into(),
             Self::Object(object) => analysis.object_name(*object).unwrap_or(UNKNOWN).into(),
+            Self::NotRust(object) => match analysis.object_name(*object) {
+                Some(name) => format!("{name} (not Rust)").into(),
+                None => UNKNOWN.into(),
+            },
             Self::Thread(number) => format!("thread {number}").into(),
             Self::Cycle {
                 entry,
@@ -144,9 +154,10 @@ impl Key {
     pub fn object(&self, analysis: &Analysis) -> ObjectId {
         match *self {
             Self::Function(function) => analysis.functions.get(function).object,
-            Self::Inlined { object, .. } | Self::Line { object, .. } | Self::Object(object) => {
-                object
-            }
+            Self::Inlined { object, .. }
+            | Self::Line { object, .. }
+            | Self::Object(object)
+            | Self::NotRust(object) => object,
             _ => ObjectId::UNKNOWN,
         }
     }

@@ -16,7 +16,7 @@ use super::{Group, Grouping, Key, SharedLines};
 use crate::analysis::overlap::SiteSets;
 use crate::analysis::select::pattern::{PatternError, regex};
 use crate::analysis::{Analysis, Costs, NameId, Place};
-use crate::profile::ObjectId;
+use crate::profile::{ObjectId, UNKNOWN};
 use crate::source::label;
 use crate::source::symbol::is_address;
 
@@ -131,7 +131,11 @@ impl<'a> Side<'a> {
         }
         let name = renamed(&name(self.analysis, key), self.renames);
         Labelled {
-            label: name.clone(),
+            label: if name == UNKNOWN {
+                key.label(self.analysis).into_owned()
+            } else {
+                name.clone()
+            },
             value: StableName {
                 name,
                 sibling: None,
@@ -188,7 +192,9 @@ fn without_address(name: Cow<str>) -> Cow<str> {
 pub fn name<'a>(analysis: &'a Analysis, key: &'a Key) -> Cow<'a, str> {
     match *key {
         Key::Line { place, .. } if place.has_line() => line_name(analysis, place).into(),
-        Key::Object(object) if object != ObjectId::UNKNOWN && !analysis.is_library(object) => {
+        Key::Object(object) | Key::NotRust(object)
+            if object != ObjectId::UNKNOWN && !analysis.is_library(object) =>
+        {
             "(executable)".into()
         }
         _ => without_address(key.name(analysis)),
