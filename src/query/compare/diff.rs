@@ -2,6 +2,8 @@
 
 use std::ops::AddAssign;
 
+use foldhash::HashMap;
+
 use super::lines::{self, Paired};
 use crate::analysis::groups::stable::{CostsByName, Rename, Side, StableName};
 use crate::analysis::groups::{By, Grouping};
@@ -16,6 +18,7 @@ use crate::query::ranked::{Ranked, Ranking, Weight};
 use crate::query::{Answer, QueryError, require_calls, require_same_kind, warnings};
 use crate::session::Session;
 use crate::session::workloads::{self, Pair, Pairing, Workload};
+use crate::source::symbol::without_generics;
 
 #[derive(Clone, Debug, Default)]
 pub struct DiffOptions {
@@ -241,7 +244,10 @@ fn pair(old: &Analysis, new: &Analysis, options: &DiffOptions) -> Paired {
     }
     let (old, new) = Side::pair(old, new, renames);
     Paired {
-        rows: pair_by_name(old.costs_by_name(grouping), new.costs_by_name(grouping)),
+        rows: join_namesakes(pair_by_name(
+            old.costs_by_name(grouping),
+            new.costs_by_name(grouping),
+        )),
         has_unfollowed: false,
     }
 }
@@ -273,7 +279,7 @@ fn share(old: &Profile, measures: &[Measure]) -> Result<Vec<SharedEvent>, QueryE
         .collect()
 }
 
-/// One row for each name that either side has. It bears the new side's label.
+/// One row for each function or other group that either side has. It bears the new side's label.
 pub fn pair_by_name(mut old: CostsByName, new: CostsByName) -> Vec<Row<Changed, Change>> {
     let mut rows = Vec::with_capacity(new.len());
     for (name, costs) in new {
@@ -292,6 +298,30 @@ pub fn pair_by_name(mut old: CostsByName, new: CostsByName) -> Vec<Row<Changed, 
         let key = Changed::new(name, costs.label);
         rows.push(Row { key, figures });
     }
+    rows
+}
+
+/// A function gets another name from another mangling or type argument, and a closure from an edit
+/// above it. If a row that is gone and a new one read the same, they are one function.
+fn join_namesakes(mut rows: Vec<Row<Changed, Change>>) -> Vec<Row<Changed, Change>> {
+    let readings: [fn(&Changed) -> String; 2] =
+        [|key| key.label.clone(), |key| without_generics(&key.name)];
+    for reading in readings {
+        let mut unpaired: HashMap<String, (Vec<usize>, Vec<usize>)> = HashMap::default();
+        for (index, row) in rows.iter().enumerate() {
+            match (&row.figures.old, &row.figures.new) {
+                (Some(_), None) => unpaired.entry(reading(&row.key)).or_default().0.push(index),
+                (None, Some(_)) => unpaired.entry(reading(&row.key)).or_default().1.push(index),
+                _ => {}
+            }
+        }
+        for (gone, new) in unpaired.into_values() {
+            if let ([gone], [new]) = (&gone[..], &new[..]) {
+                rows[*new].figures.old = rows[*gone].figures.old.take();
+            }
+        }
+    }
+    rows.retain(|row| row.figures.old.is_some() || row.figures.new.is_some());
     rows
 }
 
