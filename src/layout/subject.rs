@@ -8,6 +8,9 @@ use super::Cell;
 use crate::analysis::groups::{By, Key};
 use crate::analysis::{Analysis, FunctionId, Location};
 
+/// Beside a call that was made before counting began.
+pub const UNDER_WAY: &str = "(already under way)";
+
 /// As JSON, the fields `name`, `label`, `file`, `line` and `object`.
 #[derive(Clone, Debug, Serialize)]
 pub struct NameAndPlace<'a> {

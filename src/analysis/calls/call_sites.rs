@@ -5,6 +5,7 @@ use std::hash::Hash;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use super::under_way::{charged_calls, is_under_way};
 use crate::analysis::code::attribution::Attribution;
 use crate::analysis::{Analysis, CallCosts, Edge, FunctionId, Place, Row, overlap};
 
@@ -19,16 +20,24 @@ pub struct CallSite {
 
 pub type CallSiteRow = Row<CallSite, CallCosts>;
 
-/// One row for each line of `caller` and each function that the line calls.
+/// One row for each line of `caller` and each function that the line calls. As in a listing, a call
+/// that was under way has only what `--mine` charges to it.
 pub fn of(analysis: &Analysis, attribution: &Attribution, caller: FunctionId) -> Vec<CallSiteRow> {
-    let sums = by_callee(analysis, analysis.edges_from(caller), |edge| {
-        let site = &analysis.profile.sites[edge.site];
-        let place = attribution.anyones_code(site).place;
-        if place.has_line() {
-            return Some(place);
+    let place_of = |edge: &Edge| place_of_call(analysis, attribution, edge);
+    let (under_way, counted): (Vec<&Edge>, Vec<&Edge>) = analysis
+        .edges_from(caller)
+        .partition(|edge| is_under_way(analysis, edge));
+    let mut sums = by_callee(analysis, counted, |edge| Some(place_of(edge)));
+    if !under_way.is_empty() {
+        for edge in under_way {
+            sums.entry((place_of(edge), edge.callee)).or_default();
         }
-        Some(Place::of_site(site))
-    });
+        for (edge, charge) in charged_calls(analysis) {
+            if edge.caller == caller {
+                sums[&(place_of(edge), edge.callee)].figures.inclusive += &charge;
+            }
+        }
+    }
     let whole = analysis.inclusive_cost(caller);
     let mut rows = Vec::with_capacity(sums.len());
     for ((place, callee), calls) in sums {
@@ -43,6 +52,16 @@ pub fn of(analysis: &Analysis, attribution: &Attribution, caller: FunctionId) ->
     }
     rows.sort_by_key(|row| row.key);
     rows
+}
+
+pub fn place_of_call(analysis: &Analysis, attribution: &Attribution, edge: &Edge) -> Place {
+    let site = &analysis.profile.sites[edge.site];
+    let place = attribution.anyones_code(site).place;
+    if place.has_line() {
+        place
+    } else {
+        Place::of_site(site)
+    }
 }
 
 /// The calls from some sites to one function.

@@ -7,3 +7,4 @@ pub mod cycles;
 pub mod edges;
 pub mod graph;
 pub mod propagation;
+pub mod under_way;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::attribution::Attribution;
 use crate::analysis::breakdown::CostPart;
 use crate::analysis::calls::graph::Lists;
+use crate::analysis::calls::under_way::{charged_calls, is_under_way};
 use crate::analysis::overlap::add_calls;
 use crate::analysis::{Analysis, CallCosts, Costs, Edge, FunctionId, Place};
 use crate::profile::{Id, Site};
@@ -43,6 +44,8 @@ pub struct Assembly<'a> {
     calls_by_instruction: Lists,
     /// The edge of each of the profile's calls.
     edges: Vec<Option<&'a Edge>>,
+    /// What stands for the cost of a call that was under way, by its row.
+    charges: BTreeMap<usize, Costs>,
 }
 
 impl<'a> Assembly<'a> {
@@ -78,6 +81,10 @@ impl<'a> Assembly<'a> {
             bodies: bodies.into_values().collect(),
             calls_by_instruction: Lists::new(instructions.list.len(), callers),
             edges,
+            charges: charged_calls(analysis)
+                .into_iter()
+                .map(|(edge, charge)| (edge.row, charge))
+                .collect(),
         }
     }
 
@@ -157,7 +164,11 @@ impl<'a> Assembly<'a> {
             };
             let sum = calls.entry(edge.callee).or_default();
             let costs = instructions.call_costs.row(index);
-            add_calls(self.analysis, sum, edge, call.count, costs);
+            if !is_under_way(self.analysis, edge) {
+                add_calls(self.analysis, sum, edge, call.count, costs);
+            } else if let Some(charge) = self.charges.get(&edge.row) {
+                sum.inclusive += charge;
+            }
         }
         calls
     }

@@ -2,6 +2,7 @@
 
 use super::{Direction, Expansion, StackFrame, Stacks};
 use crate::analysis::calls::graph::Lists;
+use crate::analysis::calls::under_way::is_under_way;
 use crate::analysis::{Analysis, FunctionId};
 use crate::profile::{Id, Measure, NodeId};
 
@@ -30,7 +31,9 @@ impl Runtime {
         let mut functions = Vec::new();
         let mut passes_through = vec![false; analysis.functions.len()];
         let ids = analysis.functions.ids();
-        let mut is_program: Vec<bool> = ids.map(|id| analysis.is_users(id)).collect();
+        let mut is_program: Vec<bool> = ids
+            .map(|id| analysis.is_users(id) && !only_waits(analysis, id))
+            .collect();
         for root in roots {
             let mut frame = &frames[root];
             while let Some(child) = pass_through(analysis, &frames, frame) {
@@ -81,7 +84,18 @@ fn pass_through<'a>(
     Some(child)
 }
 
+/// In a measured part, such a function only leads to it, as the one that starts a harness does.
+fn only_waits(analysis: &Analysis, function: FunctionId) -> bool {
+    analysis.calls_to(function) == 0
+        && analysis
+            .edges_from(function)
+            .any(|edge| is_under_way(analysis, edge))
+}
+
 fn may_be_runtime(analysis: &Analysis, function: FunctionId) -> bool {
+    if only_waits(analysis, function) {
+        return true;
+    }
     if !analysis.functions.is_main(function) {
         return !analysis.is_users(function);
     }

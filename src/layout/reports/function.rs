@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::callers::{self, CallCostsJson, CallerJson, OmittedCallsJson};
 use crate::analysis::calls::call_sites::{CallSite, CallSiteRow};
 use crate::analysis::groups::Key;
-use crate::analysis::{Analysis, Costs};
+use crate::analysis::{Analysis, CallCosts, Costs};
 use crate::layout::json::{CostsJson, HeadJson};
-use crate::layout::subject::name_cell;
+use crate::layout::subject::{UNDER_WAY, name_cell};
 use crate::layout::table::{entries, more_rows};
 use crate::layout::{Block, Cell, Document, Layout, Link, NameAndPlace, Role, Table, Total};
 use crate::notation::{decimal, percent};
@@ -185,7 +185,7 @@ fn call_sites_table(function: &FunctionReport) -> Table {
         entry.key.map_or(Cell::Empty, line_cell)
     });
     table.column("Callee", |(_, entry)| match entry.key {
-        Some(site) => callee_cell(analysis, site),
+        Some(site) => callee_cell(analysis, site, entry.figures),
         None => Cell::faint(more_rows(call_sites.omitted.rows, "call site")),
     });
     table.finish_as(Role::Main, "Call sites")
@@ -199,10 +199,14 @@ fn repeats_line(analysis: &Analysis, rows: &[CallSiteRow], index: usize) -> bool
     analysis.location(rows[index - 1].key.place) == analysis.location(rows[index].key.place)
 }
 
-fn callee_cell(analysis: &Analysis, site: &CallSite) -> Cell {
-    if site.is_recursive {
-        let name = analysis.functions.name(site.callee);
-        return Cell::labelled(name, analysis.label(site.callee), Some("(recursive)"));
-    }
-    name_cell(analysis, &Key::Function(site.callee))
+fn callee_cell(analysis: &Analysis, site: &CallSite, figures: &CallCosts) -> Cell {
+    let remark = if site.is_recursive {
+        "(recursive)"
+    } else if figures.calls.value == 0 && analysis.profile.provenance.recording.is_part() {
+        UNDER_WAY
+    } else {
+        return name_cell(analysis, &Key::Function(site.callee));
+    };
+    let name = analysis.functions.name(site.callee);
+    Cell::labelled(name, analysis.label(site.callee), Some(remark))
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::analysis::Figure;
 use crate::analysis::groups::Key;
 use crate::layout::json::HeadJson;
-use crate::layout::subject::library;
+use crate::layout::subject::{UNDER_WAY, library};
 use crate::layout::{Cell, Document, Layout, Link, NameAndPlace, Role, Table, totals};
 use crate::notation::{counted, percent};
 use crate::profile::Measure;
@@ -192,6 +192,9 @@ fn lines<'a>(tree: &'a Tree) -> Vec<Line<'a>> {
 
 fn name_cell(tree: &Tree, row: &TreeRow, lead: String) -> Cell {
     let mut remarks = Vec::from_iter(library(tree.analysis, &Key::Function(row.function)));
+    if row.calls == Some(0) && tree.analysis.profile.provenance.recording.is_part() {
+        remarks.push(UNDER_WAY);
+    }
     if row.is_recursive {
         remarks.push("↻");
     }
