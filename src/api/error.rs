@@ -52,7 +52,9 @@ impl Error {
         let kind = match &error {
             OpenError::Unreadable { cause, .. } => io_kind(cause),
             OpenError::EmptyFolder(_) => ErrorKind::NotFound,
-            OpenError::NoSuite | OpenError::WhichBenchmark { .. } => ErrorKind::InvalidOption,
+            OpenError::NoSuite | OpenError::NothingInCommon | OpenError::WhichBenchmark { .. } => {
+                ErrorKind::InvalidOption
+            }
             OpenError::Parse(error) => parse_kind(error),
             OpenError::Store(error) => store_kind(error),
         };

@@ -113,7 +113,7 @@ impl Profile {
     pub fn diff(&self, baseline: &Self, options: &ReportOptions) -> Result<Table<Change>, Error> {
         let mut old = baseline.session.with_sources(options.sources());
         let mut new = self.session.with_sources(options.sources());
-        new.align(Some(&mut old)).map_err(Error::from_open)?;
+        new.align(Some(&mut old), &[]).map_err(Error::from_open)?;
         let answer = diff::query(&old, &new, &options.for_diff()?).map_err(Error::from_query)?;
         Ok(rows::of_diff(answer))
     }

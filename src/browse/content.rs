@@ -6,7 +6,7 @@ use regex::RegexBuilder;
 use super::flame::Flame;
 use super::keys;
 use super::list::List;
-use super::opened::{Compared, Opened};
+use super::opened::{Compared, Opened, Suites};
 use super::screen::Screen;
 use super::visit::{Pane, Visit};
 use crate::analysis::FunctionId;
@@ -14,7 +14,6 @@ use crate::analysis::breakdown::CodeRegion;
 use crate::analysis::groups::callers::CallerGrouping;
 use crate::analysis::groups::{self, By, Group, Grouping, Key, stable};
 use crate::layout::{self, Block, Document, Link, Role};
-use crate::query::bench::{self, OpenSuite};
 use crate::query::callers::CallersOptions;
 use crate::query::compare::diff::{self, Diff, DiffOptions};
 use crate::query::explain::{self, ExplainOptions};
@@ -49,7 +48,7 @@ impl Question<'_> {
     pub fn answer(&self, opened: &Opened, cache: &mut GroupCache) -> Box<dyn Pane> {
         let pane = match (&self.visit.screen, opened) {
             (Screen::Help, _) => Ok(list(keys::help())),
-            (_, Opened::Suite(suites, _)) => self.benchmarks(suites).map(list),
+            (_, Opened::Suite(suites)) => self.benchmarks(suites).map(list),
             (_, Opened::Profile(profiles)) => self.of_profile(profiles, cache),
         };
         pane.unwrap_or_else(|error| {
@@ -195,8 +194,8 @@ impl Question<'_> {
         Ok(document)
     }
 
-    fn benchmarks(&self, suites: &Compared<OpenSuite>) -> Result<Document, QueryError> {
-        let mut answer = bench::query(&suites.new, suites.old.as_ref(), &[])?;
+    fn benchmarks(&self, suites: &Suites) -> Result<Document, QueryError> {
+        let mut answer = suites.report()?;
         let filter = self.filter();
         let suite = &mut answer.data;
         suite.rows.retain(|row| filter.keeps(&[&row.label]));

@@ -26,7 +26,7 @@ use anyhow::Result;
 use ratatui::crossterm::event::{self, Event};
 
 use browser::{Browser, Request};
-pub use opened::Opened;
+pub use opened::{Opened, Suites};
 pub use palette::Palette;
 use terminal::Terminal;
 pub use terminal::is_available;

@@ -5,15 +5,48 @@ use std::thread;
 
 use anyhow::{Context, Result};
 
+use crate::analysis::groups::stable::Rename;
 use crate::profile::Detail;
-use crate::query::bench::OpenSuite;
-use crate::session::{Session, SourceOptions, pairing};
-use crate::store::Run;
+use crate::query::bench::{self, OpenSuite, SuiteReport};
+use crate::query::gate::Verdict;
+use crate::query::{Answer, QueryError};
+use crate::session::{Session, SourceOptions};
 
 pub enum Opened {
     Profile(Arc<Compared<Session>>),
-    /// Its benchmarks are opened with these options.
-    Suite(Box<Compared<OpenSuite>>, SourceOptions),
+    Suite(Box<Suites>),
+}
+
+pub struct Suites {
+    pub compared: Compared<OpenSuite>,
+    pub renames: Vec<Rename>,
+    /// `None` unless a gate has just been checked.
+    pub verdict: Option<Verdict>,
+    /// Its benchmarks are opened with these.
+    pub sources: SourceOptions,
+}
+
+impl Suites {
+    pub fn new(new: OpenSuite, old: Option<OpenSuite>, sources: SourceOptions) -> Self {
+        Self {
+            compared: Compared { new, old },
+            renames: Vec::new(),
+            verdict: None,
+            sources,
+        }
+    }
+
+    pub fn report(&self) -> Result<Answer<SuiteReport<'_>>, QueryError> {
+        let mut answer = bench::query(
+            &self.compared.new,
+            self.compared.old.as_ref(),
+            &self.renames,
+        )?;
+        if let Some(verdict) = &self.verdict {
+            answer.data.mark(&Ok(verdict.clone()));
+        }
+        Ok(answer)
+    }
 }
 
 pub struct Compared<T> {
@@ -38,10 +71,6 @@ impl Opened {
         Self::Profile(profiles)
     }
 
-    pub fn suite(new: OpenSuite, old: Option<OpenSuite>, sources: SourceOptions) -> Self {
-        Self::Suite(Box::new(Compared { new, old }), sources)
-    }
-
     pub fn session(&self) -> Option<&Session> {
         match self {
             Self::Profile(profiles) => Some(&profiles.new),
@@ -52,34 +81,23 @@ impl Opened {
     pub fn name(&self) -> String {
         match self {
             Self::Profile(profiles) => profiles.describe(profile_name),
-            Self::Suite(suites, _) => suites.describe(|suite| format!("suite {}", suite.run.id)),
+            Self::Suite(suites) => suites
+                .compared
+                .describe(|suite| format!("suite {}", suite.run.id)),
         }
     }
 
     /// One benchmark of a suite, with the same benchmark of the baseline if that ran.
     pub fn benchmark(&self, index: usize) -> Result<Self> {
-        let Self::Suite(suites, sources) = self else {
+        let Self::Suite(suites) = self else {
             anyhow::bail!("only a suite has benchmarks");
         };
-        let open = |run: &Run, index, detail| -> Result<Session> {
-            let inputs = [run.benchmark(index)?.into()];
-            Ok(Session::open(&inputs, detail, |file| file)?.with_sources(sources.clone()))
-        };
-        let run = &suites.new.run;
-        let benchmark = run.record.benchmarks.get(index).context("no benchmark")?;
-
-        let mut old = None;
-        if let Some(suite) = &suites.old {
-            let run = &suite.run;
-            let partners = pairing::pair(&run.record.benchmarks, &[benchmark], &[]);
-            if let [Some(index)] = partners[..]
-                && run.record.benchmarks[index].error.is_none()
-            {
-                old = Some(open(run, index, Self::BASELINE_DETAIL)?);
-            }
-        }
-        let mut new = open(run, index, Self::DETAIL)?;
-        new.align(old.as_mut())?;
+        let report = suites.report()?.data;
+        let row = report.rows.get(index).context("no benchmark")?;
+        let cause = row.benchmark.error.as_deref().unwrap_or_default();
+        let (old, new) = row
+            .open(&suites.sources)?
+            .with_context(|| format!("it failed: {cause}"))?;
         Ok(Self::profile(new, old))
     }
 }

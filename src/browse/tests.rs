@@ -147,7 +147,11 @@ fn the_heap_a_diff_and_a_suite() {
         .shows("of the run");
 
     let (new, old) = (suite("after"), suite("before"));
-    let mut tester = Tester::new(Opened::suite(new, Some(old), SourceOptions::default()));
+    let mut tester = Tester::new(Opened::Suite(Box::new(super::Suites::new(
+        new,
+        Some(old),
+        SourceOptions::default(),
+    ))));
     let benchmarks = tester.snapshot("suite").screen();
     tester.press("↵5").shows("+737,668     new  src/lib.rs:10");
     assert_eq!(tester.press("⎋").screen(), benchmarks);

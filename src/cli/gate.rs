@@ -42,8 +42,16 @@ impl GateArgs {
 /// Prints an answer with the verdict. A gate that cannot be checked fails after the report.
 pub fn print_judged(
     printer: &Printer,
-    mut answer: Answer<impl Layout>,
+    answer: Answer<impl Layout>,
     judgement: Option<Judgement>,
+) -> Result<Outcome> {
+    deliver_judged(answer, judgement, |answer| printer.print(answer).map(drop))
+}
+
+pub fn deliver_judged<T>(
+    mut answer: Answer<T>,
+    judgement: Option<Judgement>,
+    deliver: impl FnOnce(&Answer<T>) -> Result<()>,
 ) -> Result<Outcome> {
     let (status, error) = match judgement {
         None => (Status::Passed, None),
@@ -59,7 +67,7 @@ pub fn print_judged(
         let warning = "the gate failed, because its limits could not be checked";
         answer.warnings.push(warning.to_owned());
     }
-    printer.print(&answer)?;
+    deliver(&answer)?;
     Ok(match status {
         Status::Passed => Outcome::Success,
         Status::Over => Outcome::LimitExceeded,

@@ -3,12 +3,14 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::message;
 use super::progress::Terminal;
+use crate::analysis::groups::stable::Rename;
 use crate::job;
-use crate::profile::{Detail, Reading};
+use crate::profile::Reading;
+use crate::query::bench::OpenSuite;
 use crate::record::Project;
 use crate::session::{Input, Lookup, Session, SourceOptions};
 use crate::store::{Condition, Store, StoreChoice};
@@ -115,17 +117,26 @@ impl InputArgs {
         open(&self.resolve()?, reading, sources)
     }
 
-    pub fn open_baseline(
+    /// The inputs of the baseline, if there is one, and those of the profile.
+    pub fn resolve_with(
         &self,
         baseline: Option<&Path>,
-        detail: Detail,
+        renames: &[Rename],
+    ) -> Result<(Option<Vec<Input>>, Vec<Input>)> {
+        let new = self.resolve()?;
+        let old = baseline.map(|name| self.runs.lookup().resolve_baseline(name, &new, renames));
+        Ok((old.transpose()?, new))
+    }
+
+    /// The baseline and the profile, ready to be shown side by side.
+    pub fn open_with(
+        &self,
+        baseline: Option<&Path>,
+        readings: [Reading; 2],
         sources: &SourceOptions,
-    ) -> Result<Option<Session>> {
-        let Some(baseline) = baseline else {
-            return Ok(None);
-        };
-        let inputs = self.runs.lookup().resolve(baseline)?;
-        open(&inputs, detail, sources).map(Some)
+    ) -> Result<(Option<Session>, Session)> {
+        let (old, new) = self.resolve_with(baseline, &[])?;
+        open_aligned(old.as_deref(), &new, readings, sources)
     }
 }
 
@@ -136,4 +147,39 @@ pub fn open(
     sources: &SourceOptions,
 ) -> Result<Session> {
     job::open(inputs, reading.into(), sources, &Terminal)
+}
+
+/// `readings` are those of the baseline and of the profile.
+pub fn open_aligned(
+    old: Option<&[Input]>,
+    new: &[Input],
+    readings: [Reading; 2],
+    sources: &SourceOptions,
+) -> Result<(Option<Session>, Session)> {
+    let mut old = old.map(|old| open(old, readings[0], sources)).transpose()?;
+    let mut new = open(new, readings[1], sources)?;
+    new.align(old.as_mut(), &[])?;
+    Ok((old, new))
+}
+
+/// The baseline and the suite, benchmark by benchmark. `None` unless `new` is one suite.
+pub fn open_suites(
+    old: Option<&[Input]>,
+    new: &[Input],
+) -> Result<Option<(Option<OpenSuite>, OpenSuite)>> {
+    let as_suite = |inputs: &[Input]| match inputs {
+        [only] => only.as_suite().cloned(),
+        _ => None,
+    };
+    let Some(new) = as_suite(new) else {
+        return Ok(None);
+    };
+    let old = match old.map(as_suite) {
+        None => None,
+        Some(Some(old)) => Some(OpenSuite::open(old)?),
+        Some(None) => {
+            bail!("a suite's baseline must be a suite; pick one benchmark with `--benchmark NAME`")
+        }
+    };
+    Ok(Some((old, OpenSuite::open(new)?)))
 }

@@ -17,7 +17,6 @@ use super::output_file::OutputFile;
 use super::{Outcome, Usage, held_messages, message};
 use crate::layout::Layout;
 use crate::query::Answer;
-use crate::query::gate::Violation;
 use crate::render::{Format, Style, render};
 
 /// The values of `--format`. They mirror [`Format`], so that clap stays out of the public API.
@@ -28,12 +27,13 @@ enum FormatArg {
     Csv,
     Markdown,
     Github,
+    Html,
 }
 
 impl From<FormatArg> for Format {
     fn from(format: FormatArg) -> Self {
         match format {
-            FormatArg::Text => Self::Text,
+            FormatArg::Text | FormatArg::Html => Self::Text,
             FormatArg::Json => Self::Json,
             FormatArg::Csv => Self::Csv,
             FormatArg::Markdown | FormatArg::Github => Self::Markdown,
@@ -44,7 +44,7 @@ impl From<FormatArg> for Format {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
-    /// text, json, csv or markdown; github where there is `--limit`
+    /// text, json, csv or markdown; github where there is `--limit`; html for `bench`
     #[arg(
         long,
         value_name = "F",
@@ -95,6 +95,20 @@ impl OutputArgs {
 
     /// The same, for a command that can check limits.
     pub fn open_for_gate(&self) -> Result<Printer> {
+        if self.is_page() {
+            let problem =
+                "`--format html` is for `bench`; `cargo profiler html` writes the page of a run";
+            return Err(Usage(problem.to_owned()).into());
+        }
+        self.open_for_suite()
+    }
+
+    pub fn is_page(&self) -> bool {
+        self.format == FormatArg::Html
+    }
+
+    /// The same, for the one command that has every format.
+    pub fn open_for_suite(&self) -> Result<Printer> {
         color::set_up(self.color);
         if self.is_for_github() {
             github::guard_log().context("cannot filter standard error")?;
@@ -115,28 +129,27 @@ pub struct Printer {
 
 impl Printer {
     pub fn print(&self, report: &Answer<impl Layout>) -> Result<Outcome> {
-        let violations = report.violations.as_deref().unwrap_or_default();
         if self.args.is_for_github() {
             // The log gets the report too, and standard output nothing but commands.
             let _ = write!(io::stderr(), "\n{}", render(report, Style::default()));
             self.write(&github::commands(report))?;
             github::add_to_summary(report)?;
         } else {
-            self.print_as_asked(report, violations)?;
+            self.print_rendered(report, &render(report, self.style()))?;
         }
         Ok(Outcome::Success)
     }
 
-    fn print_as_asked(&self, report: &Answer<impl Layout>, violations: &[Violation]) -> Result<()> {
+    pub fn print_rendered<T>(&self, report: &Answer<T>, rendered: &str) -> Result<()> {
         if !self.shares_place_with_messages() {
             for warning in &report.warnings {
                 message::warning(warning);
             }
-            for violation in violations {
+            for violation in report.violations.iter().flatten() {
                 message::error(&format!("limit exceeded: {}", violation.message));
             }
         }
-        self.write(&render(report, self.style()))
+        self.write(rendered)
     }
 
     /// Whether the report goes where standard error does. Its own warnings are then enough.

@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::analysis::heap::blocks::Blocks;
 use crate::analysis::timing::Timing;
 use crate::analysis::{Analysis, CallCosts, Costs};
 
@@ -94,6 +95,23 @@ impl TimeJson {
             low: timing.change.map(|change| change.low),
             high: timing.change.map(|change| change.high),
             layouts: timing.layouts,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct BlocksJson {
+    average_size: Option<i64>,
+    never_read: Option<i64>,
+    short_lived: Option<i64>,
+}
+
+impl BlocksJson {
+    pub fn new(blocks: Blocks) -> Self {
+        Self {
+            average_size: blocks.average_size.map(|size| size.value),
+            never_read: blocks.never_read,
+            short_lived: blocks.short_lived,
         }
     }
 }

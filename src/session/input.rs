@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::OpenError;
 use crate::parse::Parser;
-use crate::store::{Found, Run};
+use crate::store::{Benchmark, Found, Run};
 
 /// The endings of the files that are found beside profiles, and are none themselves.
 const OTHER_FILES: [&str; 6] = ["log", "md", "txt", "json", "svg", "html"];
@@ -50,6 +50,22 @@ impl Input {
 
     pub fn is_run(&self) -> bool {
         matches!(self, Self::Run(_))
+    }
+
+    pub fn as_suite(&self) -> Option<&Found> {
+        match self {
+            Self::Run(found) if found.run.is_suite() => Some(found),
+            _ => None,
+        }
+    }
+
+    /// `None` unless it is one benchmark of a suite.
+    pub fn benchmark(&self) -> Option<&Benchmark> {
+        let Self::Run(found) = self else {
+            return None;
+        };
+        let (suite, index) = found.suite.as_ref()?;
+        suite.benchmarks.get(*index)
     }
 
     /// The name of a file without its folder, so that a report reads the same anywhere.

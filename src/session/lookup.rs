@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Input, OpenError, suite};
+use crate::analysis::groups::stable::Rename;
 use crate::profile::Warning;
 use crate::store::{Condition, Found, LATEST, PREVIOUS, PickedBy, Run, Runs, StoreChoice};
 
@@ -34,22 +35,39 @@ impl Lookup {
 
     /// The inputs that one PROFILE stands for. There is at least one.
     pub fn resolve(&self, profile: &Path) -> Result<Vec<Input>, OpenError> {
-        let text = profile.to_string_lossy();
-        if Self::is_run_name(profile) {
-            return Ok(vec![self.run(&text)?]);
+        let inputs = self.resolve_whole(profile)?.into_iter();
+        inputs.map(|input| self.pick_benchmark(input)).collect()
+    }
+
+    /// The same for the baseline of `new`. If that is one benchmark, a suite stands for the same one.
+    pub fn resolve_baseline(
+        &self,
+        profile: &Path,
+        new: &[Input],
+        renames: &[Rename],
+    ) -> Result<Vec<Input>, OpenError> {
+        let inputs = self.resolve_whole(profile)?;
+        if let ([old], [new]) = (&inputs[..], new)
+            && let (Some(suite), Some(benchmark)) = (old.as_suite(), new.benchmark())
+        {
+            return Ok(vec![suite::partner(suite, benchmark, renames)?]);
         }
-        if Run::parse_benchmark_id(&text).is_some() && !profile.exists() {
-            return Ok(vec![self.run(&text)?]);
-        }
-        let inputs = if profile == "-" {
-            vec![Input::Stdin]
-        } else {
-            Input::at(profile)?
-        };
         inputs
             .into_iter()
             .map(|input| self.pick_benchmark(input))
             .collect()
+    }
+
+    fn resolve_whole(&self, profile: &Path) -> Result<Vec<Input>, OpenError> {
+        let text = profile.to_string_lossy();
+        let is_benchmark_id = Run::parse_benchmark_id(&text).is_some() && !profile.exists();
+        if Self::is_run_name(profile) || is_benchmark_id {
+            Ok(vec![self.whole_run(&text)?])
+        } else if profile == "-" {
+            Ok(vec![Input::Stdin])
+        } else {
+            Input::at(profile)
+        }
     }
 
     /// The inputs of all the PROFILEs. With none, it is the runs that meet the conditions, or else
@@ -70,6 +88,10 @@ impl Lookup {
 
     /// The saved run with this name or id, `latest` or `previous`.
     pub fn run(&self, name: &str) -> Result<Input, OpenError> {
+        self.pick_benchmark(self.whole_run(name)?)
+    }
+
+    fn whole_run(&self, name: &str) -> Result<Input, OpenError> {
         let mut runs = self.runs()?;
         if let Some((suite, index)) = Run::parse_benchmark_id(name) {
             return Ok(runs.find(&suite.to_string())?.benchmark(index)?.into());
@@ -79,7 +101,7 @@ impl Lookup {
         if self.benchmark.is_some() && is_by_age && runs.runs.iter().any(Run::is_suite) {
             runs.runs.retain(Run::is_suite);
         }
-        self.pick_benchmark(runs.find(name)?.into())
+        Ok(runs.find(name)?.into())
     }
 
     fn pick_benchmark(&self, input: Input) -> Result<Input, OpenError> {

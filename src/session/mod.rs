@@ -1,5 +1,6 @@
 //! An opened profile. The command line, the library and the page all start from a [`Session`].
 
+mod alignment;
 mod input;
 mod lookup;
 pub mod pairing;
@@ -34,6 +35,10 @@ pub enum OpenError {
     EmptyFolder(PathBuf),
     #[error("`--benchmark` needs a suite, and this run is none; `cargo profiler bench` saves one")]
     NoSuite,
+    #[error(
+        "the two sides have no benchmark in common; if they were renamed, pass `--rename` to `diff`"
+    )]
+    NothingInCommon,
     #[error("{problem}:{list}")]
     WhichBenchmark { problem: String, list: IndentedList },
     #[error(transparent)]
@@ -118,17 +123,6 @@ impl Session {
     /// How many iterations of each benchmark the costs are the sum of.
     pub fn batch(&self) -> u32 {
         self.profile.provenance.batch
-    }
-
-    /// Makes the costs of this and of a baseline sums over as many iterations, so that they can be
-    /// shown side by side.
-    pub fn align(&mut self, old: Option<&mut Self>) -> Result<(), OpenError> {
-        let Some(old) = old.filter(|old| old.batch() != self.batch()) else {
-            return Ok(());
-        };
-        let batch = self.batch().max(old.batch());
-        self.raise_batch_to(batch)?;
-        old.raise_batch_to(batch)
     }
 
     /// Batches are powers of two, so each input is taken a whole number of times.
@@ -298,6 +292,12 @@ fn doubts(summands: &[Summand], sum: &Profile) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for summand in summands {
         warnings.extend(summand.warnings(sum));
+    }
+    let benchmarks = summands.iter().filter(|it| it.input.benchmark().is_some());
+    if let count @ 2.. = benchmarks.count() {
+        warnings.push(Warning::notice(format!(
+            "this is the sum of {count} benchmarks; `--benchmark NAME` picks one"
+        )));
     }
     if summands.len() > 1
         && sum.events.position(dhat_event::PEAK).is_some()

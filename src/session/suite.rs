@@ -1,10 +1,9 @@
 //! A suite as a PROFILE: one of its benchmarks, or the sum of them all.
 
-use super::{Input, OpenError};
+use super::{Input, OpenError, pairing};
+use crate::analysis::groups::stable::Rename;
 use crate::analysis::select::pattern::{IndentedList, matching};
-use crate::notation::counted;
-use crate::profile::Warning;
-use crate::store::Found;
+use crate::store::{Benchmark, Found};
 
 const MOST_LISTED: usize = 10;
 
@@ -31,6 +30,25 @@ pub fn pick(input: Input, pattern: &str) -> Result<Input, OpenError> {
                 found.len()
             ),
             list: list(suite, found.into_iter()),
+        });
+    };
+    Ok(suite.benchmark(index)?.into())
+}
+
+/// The benchmark of a baseline that has become `benchmark`.
+pub fn partner(
+    suite: &Found,
+    benchmark: &Benchmark,
+    renames: &[Rename],
+) -> Result<Input, OpenError> {
+    let benchmarks = &suite.run.record.benchmarks;
+    let [Some(index)] = pairing::pair(benchmarks, &[benchmark], renames)[..] else {
+        return Err(OpenError::WhichBenchmark {
+            problem: format!(
+                "the baseline has no benchmark `{}`; if it had another name, give one of these ids as the baseline",
+                benchmark.name
+            ),
+            list: list(suite, 0..benchmarks.len()),
         });
     };
     Ok(suite.benchmark(index)?.into())
@@ -73,12 +91,6 @@ fn benchmarks_of(suite: &Found) -> Result<Vec<Input>, OpenError> {
 
     let mut warnings = suite.warnings.clone();
     warnings.extend(suite.run.record.recording.warnings.iter().cloned());
-    if indexes.len() > 1 {
-        warnings.push(Warning::notice(format!(
-            "this is the sum of {}; `--benchmark NAME` picks one",
-            counted(indexes.len(), "benchmark")
-        )));
-    }
     let mut inputs = Vec::new();
     for index in indexes {
         inputs.push(Input::from(Found {

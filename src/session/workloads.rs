@@ -44,11 +44,7 @@ impl<'a> Workload<'a> {
     }
 
     pub fn benchmark(&self) -> Option<&'a Benchmark> {
-        let Input::Run(found) = &self.summands[0].input else {
-            return None;
-        };
-        let (suite, index) = found.suite.as_ref()?;
-        suite.benchmarks.get(*index)
+        self.summands[0].input.benchmark()
     }
 
     /// The file's name, unless valgrind made it up from a process id.

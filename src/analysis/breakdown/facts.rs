@@ -5,6 +5,7 @@ use std::iter::zip;
 use foldhash::HashMap;
 
 use super::Members;
+use crate::analysis::heap::blocks::Blocks;
 use crate::analysis::{Analysis, Figure};
 use crate::profile::Id;
 use crate::source::x86;
@@ -26,6 +27,8 @@ pub struct Facts {
     pub instructions: Option<InstructionCounts>,
     /// Includes those inside the subject's calls. `None` unless the profile's call counts are exact.
     pub allocations: Option<Figure>,
+    /// `None` unless the profile is of the heap.
+    pub blocks: Option<Blocks>,
 }
 
 /// Executions in a subject's own and inlined code.

@@ -21,6 +21,7 @@ use super::calls::call_sites;
 use super::calls::charges;
 use super::code::attribution::Attribution;
 use super::heap::allocations;
+use super::heap::blocks::Blocks;
 use super::overlap::{self, SiteSets};
 use super::{Analysis, CallCosts, Costs, Edge, FunctionId, NameId, Place, Row};
 use crate::profile::{FileId, Id, NodeId, Site};
@@ -274,12 +275,14 @@ impl Members {
             for part in parts.values() {
                 cost += &part.cost;
             }
+            let blocks = Blocks::of(&analysis.profile, &cost);
             breakdowns.push(Breakdown {
                 cost,
                 parts: join_instances(analysis, parts),
                 facts: Facts {
                     instructions: instructions[subject],
                     allocations: allocations.as_ref().map(|counts| counts[subject]),
+                    blocks,
                 },
             });
         }

@@ -1,7 +1,7 @@
 //! What DHAT's figures say about the blocks of a line, or of any other group.
 
 use crate::analysis::{Costs, Figure};
-use crate::notation::Unit;
+use crate::notation::{Unit, separated};
 use crate::profile::{Profile, dhat_event};
 
 /// Fewer short-lived blocks than this cost too little to remark on.
@@ -16,6 +16,9 @@ pub struct Blocks {
     pub never_read: Option<i64>,
     /// The blocks of the stacks whose blocks, on average, lived no longer than DHAT's threshold.
     pub short_lived: Option<i64>,
+    /// What they hold when the whole heap is largest, and at the end.
+    pub at_peak: Option<Figure>,
+    pub at_end: Option<Figure>,
 }
 
 impl Blocks {
@@ -24,7 +27,8 @@ impl Blocks {
         if !profile.capabilities().counts_amounts {
             return None;
         }
-        let value = |event| Some(costs.of(&profile.events.named(event)?).value);
+        let figure = |event| Some(costs.of(&profile.events.named(event)?));
+        let value = |event| Some(figure(event)?.value);
         let count = value(dhat_event::BLOCKS)?;
         let average = (value(dhat_event::BYTES)? as f64 / count as f64).round();
         let average = Figure::new(average as i64, costs.estimated).in_unit(Unit::Bytes);
@@ -33,10 +37,25 @@ impl Blocks {
             average_size: (count > 0).then_some(average),
             never_read: value(dhat_event::NEVER_READ),
             short_lived: value(dhat_event::SHORT_LIVED),
+            at_peak: figure(dhat_event::PEAK),
+            at_end: figure(dhat_event::LEAKED),
         })
     }
 
-    pub fn many_short_lived(self) -> Option<i64> {
-        self.short_lived.filter(|&count| count >= MANY_BLOCKS)
+    /// Such as `never read, 200 short-lived`. A remark without a number holds for all the blocks.
+    pub fn remarks(self) -> String {
+        let many_short_lived = self.short_lived.filter(|&count| count >= MANY_BLOCKS);
+        let mut remarks = Vec::new();
+        for (count, remark) in [
+            (self.never_read, "never read"),
+            (many_short_lived, "short-lived"),
+        ] {
+            match count {
+                None | Some(0) => {}
+                Some(count) if count == self.count => remarks.push(remark.to_owned()),
+                Some(count) => remarks.push(format!("{} {remark}", separated(count))),
+            }
+        }
+        remarks.join(", ")
     }
 }

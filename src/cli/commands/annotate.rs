@@ -69,14 +69,10 @@ impl Args {
             let session = self.input.open(Detail::Instructions, &sources)?;
             return print_assembly(&printer, &session, &options);
         }
-        let mut session = self
-            .input
-            .open(Detail::Branches.without_chains(), &sources)?;
-        let baseline = self.baseline.as_deref();
-        let mut baseline = self
-            .input
-            .open_baseline(baseline, Detail::Lines, &sources)?;
-        session.align(baseline.as_mut())?;
+        let readings = [Detail::Lines.into(), Detail::Branches.without_chains()];
+        let (baseline, session) =
+            self.input
+                .open_with(self.baseline.as_deref(), readings, &sources)?;
         printer.print(&annotate::query(&session, baseline.as_ref(), &options)?)
     }
 }

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::browse;
-use crate::browse::Opened;
+use super::{browse, html};
+use crate::browse::{Opened, Suites};
 use crate::cli::gate::{self, GateArgs};
 use crate::cli::input::StoreArgs;
 use crate::cli::output::OutputArgs;
+use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Terminal;
 use crate::cli::run_options::meta_pair;
 use crate::cli::suite_options::{SuiteArgs, describe_jobs};
@@ -16,6 +17,7 @@ use crate::cli::{Outcome, Usage, message};
 use crate::job::{Baseline, Cargo, ChosenLimits, SuiteJob};
 use crate::query::bench;
 use crate::query::gate::Limit;
+use crate::query::pictures::page::PageOptions;
 use crate::record::Manifest;
 use crate::record::Project;
 use crate::session::SourceOptions;
@@ -72,6 +74,14 @@ pub struct Args {
     store: StoreArgs,
     #[command(flatten)]
     output: OutputArgs,
+    /// Also write the page of `--format html` to this file
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with = "list",
+        help_heading = "Output"
+    )]
+    page: Option<PathBuf>,
     /// Explore the suite afterwards
     #[arg(long, conflicts_with = "list", help_heading = "Output")]
     browse: bool,
@@ -86,8 +96,9 @@ impl Args {
         let printer = if self.list {
             self.output.open()?
         } else {
-            self.output.open_for_gate()?
+            self.output.open_for_suite()?
         };
+        let page_file = self.page.as_deref().map(OutputFile::check).transpose()?;
         if self.time && self.baseline.is_some() {
             let problem = "`--time` needs both executables, and a saved suite has none; use \
                            `--against REV` in place of `--baseline`";
@@ -140,14 +151,34 @@ impl Args {
             _ if self.output.is_for_github() => answer.warnings.push(NO_LIMITS.to_owned()),
             _ => {}
         }
-        let mut outcome = gate::print_judged(&printer, answer, done.judgement)?;
+        let verdict = answer
+            .data
+            .status
+            .and(done.judgement.iter().flatten().next().cloned());
+        let sources = SourceOptions {
+            confine_to: Some(vec![project.root().to_owned()]),
+            ..SourceOptions::default()
+        };
+        let mut outcome = gate::deliver_judged(answer, done.judgement, |answer| {
+            let page = || html::of_suite(answer, &PageOptions::default(), &sources);
+            if self.output.is_page() {
+                printer.print_rendered(answer, &page()?)?;
+            } else {
+                printer.print(answer)?;
+            }
+            page_file.map_or(Ok(()), |file| file.write(page()?.as_bytes()))
+        })?;
         // A mistake in a limit leaves no verdict to say that a benchmark has failed.
         if !done.run.succeeded() {
             outcome = Outcome::ProgramFailed;
         }
         if self.browse {
-            let suites = Opened::suite(done.new, done.old, SourceOptions::default());
-            browse::show(suites, None)?;
+            let suites = Suites {
+                renames: gate.renames,
+                verdict,
+                ..Suites::new(done.new, done.old, SourceOptions::default())
+            };
+            browse::show(Opened::Suite(Box::new(suites)), None)?;
         }
         Ok(outcome)
     }

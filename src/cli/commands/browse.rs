@@ -2,17 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
-use crate::browse::{self, Opened, Palette};
+use crate::browse::{self, Opened, Palette, Suites};
 use crate::cli::input::{self, InputArgs};
 use crate::cli::options::{IncludeArgs, RootArgs};
 use crate::cli::output::color;
 use crate::cli::{Outcome, message};
-use crate::query::bench::OpenSuite;
 use crate::query::options::Order;
-use crate::session::{Input, SourceOptions};
-use crate::store::Run;
 
 /// Explore a profile in the terminal
 #[derive(clap::Args)]
@@ -45,12 +42,17 @@ impl Args {
         if self.sort.take_if(|sort| Order::is_calls(sort)).is_some() {
             message::ignored("--sort calls", "`browse`");
         }
-        let lookup = self.input.runs.lookup();
-        let old = self.baseline.map(|name| lookup.resolve(&name));
-        let old = old.transpose()?;
+        let (old, new) = self.input.resolve_with(self.baseline.as_deref(), &[])?;
         let sources = self.include.add_to(self.root.source_options());
 
-        let opened = open(&self.input.resolve()?, old.as_deref(), sources)?;
+        let opened = match input::open_suites(old.as_deref(), &new)? {
+            Some((old, new)) => Opened::Suite(Box::new(Suites::new(new, old, sources))),
+            None => {
+                let readings = [Opened::BASELINE_DETAIL.into(), Opened::DETAIL.into()];
+                let (old, new) = input::open_aligned(old.as_deref(), &new, readings, &sources)?;
+                Opened::profile(new, old)
+            }
+        };
         show(opened, self.sort)?;
         Ok(Outcome::Success)
     }
@@ -67,29 +69,4 @@ pub fn require_terminal() -> Result<()> {
 pub fn show(opened: Opened, event: Option<String>) -> Result<()> {
     let has_color = color::on_stdout();
     browse::run(opened, event, Palette { has_color })
-}
-
-fn open(new: &[Input], old: Option<&[Input]>, sources: SourceOptions) -> Result<Opened> {
-    let Some(suite) = as_suite(new) else {
-        let old = old.map(|old| input::open(old, Opened::BASELINE_DETAIL, &sources));
-        let mut old = old.transpose()?;
-        let mut new = input::open(new, Opened::DETAIL, &sources)?;
-        new.align(old.as_mut())?;
-        return Ok(Opened::profile(new, old));
-    };
-    let old = match old.map(as_suite) {
-        None => None,
-        Some(Some(old)) => Some(OpenSuite::open(old)?),
-        Some(None) => {
-            bail!("a suite's baseline must be a suite; pick one benchmark with `--benchmark NAME`")
-        }
-    };
-    Ok(Opened::suite(OpenSuite::open(suite)?, old, sources))
-}
-
-fn as_suite(inputs: &[Input]) -> Option<Run> {
-    match inputs {
-        [Input::Run(found)] if found.run.is_suite() => Some(found.run.clone()),
-        _ => None,
-    }
 }

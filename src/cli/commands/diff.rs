@@ -44,11 +44,12 @@ impl Args {
         let lookup = self.runs.lookup();
         let detail = gate.detail(options.grouping.detail());
         let sources = self.report.source_options();
-        let mut old = input::open(&lookup.resolve(&self.old)?, detail, &sources)?;
-        let mut new = input::open(&lookup.resolve(&self.new)?, detail, &sources)?;
-        new.align(Some(&mut old))?;
-
-        let answer = diff::query(&old, &new, &options)?;
-        gate::print_judged(&printer, answer, gate.check(Some(&old), &new))
+        let new = lookup.resolve(&self.new)?;
+        let old = lookup.resolve_baseline(&self.old, &new, &gate.renames)?;
+        let mut old = input::open(&old, detail, &sources)?;
+        let mut new = input::open(&new, detail, &sources)?;
+        let judgement = gate.check(Some(&old), &new);
+        new.align(Some(&mut old), &gate.renames)?;
+        gate::print_judged(&printer, diff::query(&old, &new, &options)?, judgement)
     }
 }

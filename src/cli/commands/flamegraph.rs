@@ -42,11 +42,10 @@ impl Args {
         let sources = self.common.source_options();
 
         self.file.write(|| {
-            let mut old =
-                self.input
-                    .open_baseline(self.baseline.as_deref(), Detail::Functions, &sources)?;
-            let mut new = self.input.open(Detail::Functions, &sources)?;
-            new.align(old.as_mut())?;
+            let readings = [Detail::Functions.into(); 2];
+            let (old, new) = self
+                .input
+                .open_with(self.baseline.as_deref(), readings, &sources)?;
             let answer = flame::query(&new, old.as_ref(), &options)?;
             Ok((flamegraph::render(&answer)?.into_bytes(), answer.warnings))
         })

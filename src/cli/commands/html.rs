@@ -1,20 +1,27 @@
-//! `html`: the whole profile as one page.
+//! `html`: a whole profile or suite as one page.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use crate::cli::input::{self, InputArgs};
 use crate::cli::options::{IncludeArgs, RootArgs};
 use crate::cli::output_file::FileArgs;
 use crate::cli::{Outcome, message};
-use crate::layout::page::PageData;
+use crate::layout::{self, page::PageData};
 use crate::profile::Detail;
+use crate::query::Answer;
+use crate::query::bench::{self, SuiteReport};
 use crate::query::options::{EventChoice, Order};
 use crate::query::pictures::page::{self, PageOptions};
-use crate::render::html;
-use crate::session::Input;
+use crate::render::html::{self, BenchmarkPage};
+use crate::session::{Input, SourceOptions};
 use crate::store::StoreChoice;
+
+const FUNCTIONS_OF_A_BENCHMARK: usize = 100;
+const FAILED_ITS_GATE: &str =
+    "this suite did not pass its gate; `bench --format html` shows a verdict";
 
 /// Write a report as one HTML file that works offline
 #[derive(clap::Args)]
@@ -40,7 +47,7 @@ pub struct Args {
         help_heading = "Report"
     )]
     show: Vec<String>,
-    /// Keep the N costliest functions, and those in the flame graph [default: 2000]
+    /// Keep the N costliest functions, and those in the flame graph [default: 2000, or 100 for each benchmark]
     #[arg(short = 'n', value_name = "N", help_heading = "Report")]
     rows: Option<usize>,
     #[command(flatten)]
@@ -69,30 +76,49 @@ impl Args {
         let mut sources = self.include.add_to(self.root.source_options());
 
         self.file.write(|| {
-            let mut old =
-                self.input
-                    .open_baseline(self.baseline.as_deref(), Detail::Lines, &sources)?;
-            let inputs = self.input.resolve()?;
+            let (old, new) = self.input.resolve_with(self.baseline.as_deref(), &[])?;
             let store = self.input.runs.lookup().store;
-            // Cargo takes longer to name the workspace than a usual profile takes to read.
-            let (new, trusted) = rayon::join(
-                || input::open(&inputs, Detail::Instructions, &sources),
-                || {
-                    if options.without_source {
-                        return Ok(Vec::new());
-                    }
-                    trusted_folders(&inputs, &sources.roots, &store)
-                },
-            );
-            sources.confine_to = Some(trusted?);
-            let mut new = new?.with_sources(sources);
-            new.align(old.as_mut())?;
+            let mut trusted = Vec::new();
+            if !options.without_source {
+                trusted = trusted_folders(&new, &sources.roots, &store)?;
+            }
+            sources.confine_to = Some(trusted);
 
+            if let Some((old, new)) = input::open_suites(old.as_deref(), &new)? {
+                let mut answer = bench::query(&new, old.as_ref(), &[])?;
+                if new.run.record.failed_gate {
+                    answer.warnings.push(FAILED_ITS_GATE.to_owned());
+                }
+                let html = of_suite(&answer, &options, &sources)?;
+                return Ok((html.into_bytes(), answer.warnings));
+            }
+            let readings = [Detail::Lines.into(), Detail::Instructions.into()];
+            let (old, new) = input::open_aligned(old.as_deref(), &new, readings, &sources)?;
             let answer = page::query(&new, old.as_ref(), &options)?;
             let html = html::render(&PageData::new(&answer))?;
             Ok((html.into_bytes(), answer.warnings))
         })
     }
+}
+
+pub fn of_suite(
+    answer: &Answer<SuiteReport>,
+    options: &PageOptions,
+    sources: &SourceOptions,
+) -> Result<String> {
+    let options = PageOptions {
+        most_functions: options.most_functions.or(Some(FUNCTIONS_OF_A_BENCHMARK)),
+        ..options.clone()
+    };
+    let pages = answer.data.rows.par_iter().map(|row| {
+        let Some((old, new)) = row.open(sources)? else {
+            return Ok(None);
+        };
+        let page = page::query(&new, old.as_ref(), &options)?;
+        Ok(Some(BenchmarkPage::new(&row.label, &PageData::new(&page))?))
+    });
+    let pages: Vec<Option<BenchmarkPage>> = pages.collect::<Result<_>>()?;
+    Ok(html::render_suite(&layout::document(answer), &pages)?)
 }
 
 /// A page is passed on, so a profile from elsewhere must not choose the files that go into it.

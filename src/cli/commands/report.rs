@@ -25,21 +25,15 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let view = self.view.into_view(false)?;
-        let baseline = view.baseline.as_deref();
-        let mut old = self
-            .input
-            .open_baseline(baseline, view.detail(), &view.sources)?;
-
-        let inputs = self.input.resolve()?;
+        let renames = &view.gate.renames;
+        let (old, inputs) = self.input.resolve_with(view.baseline.as_deref(), renames)?;
+        let mut old = old
+            .map(|old| input::open(&old, view.detail(), &view.sources))
+            .transpose()?;
         let reading = view.reading(inputs.iter().any(Input::is_run));
         let mut new = input::open(&inputs, reading, &view.sources)?;
-        new.align(old.as_mut())?;
-        view.print(
-            old.as_ref(),
-            &new,
-            view.gate.check(old.as_ref(), &new),
-            Vec::new(),
-            None,
-        )
+        let judgement = view.gate.check(old.as_ref(), &new);
+        new.align(old.as_mut(), renames)?;
+        view.print(old.as_ref(), &new, judgement, Vec::new(), None)
     }
 }

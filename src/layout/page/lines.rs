@@ -117,6 +117,9 @@ pub fn explained<'a>(page: &'a Page, line: &ExplainedLine) -> Explained<'a> {
     });
 
     let mut facts = Vec::from_iter(explain::facts_in_words(line.breakdown.facts));
+    facts.extend(
+        explain::limit_of_facts(line.breakdown.facts, &line.breakdown.parts).map(str::to_owned),
+    );
     if line.assembly.is_empty() && analysis.profile.capabilities().counts_instructions {
         let reason = warnings::why_no_machine_code(&analysis.profile);
         facts.push(format!("Assembly is not available, since {reason}."));

@@ -7,16 +7,20 @@ mod lines;
 use std::borrow::Cow;
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::table::{Entry, entries, more_rows};
 use super::{NameAndPlace, json};
+use crate::analysis::calls::call_sites;
 use crate::analysis::groups::{Group, GroupCosts};
-use crate::analysis::{Costs, FunctionId};
+use crate::analysis::heap::blocks::Blocks;
+use crate::analysis::{CallCosts, Costs, FunctionId};
 use crate::notation::{Unit, counted, separated};
 use crate::profile::{Meta, Profile, meta_key};
 use crate::query::advice::AdviceRow;
-use crate::query::pictures::page::{CallSites, Page, PageFlame};
+use crate::query::pictures::page::{Page, PageFlame};
+use crate::query::ranked::Ranked;
 use crate::query::{Answer, totals};
 use crate::source::paths::{Origin, file_name};
 use changes::ChangesData;
@@ -44,6 +48,8 @@ pub struct PageData<'a> {
     /// How many functions the profile has, including those that are not on the page.
     function_count: usize,
     functions: Vec<FunctionData<'a>>,
+    /// Name, label, and the label of the function that it was inlined into.
+    inlined: IndexSet<(&'a str, Cow<'a, str>, &'a str)>,
     crates: Vec<(Cow<'a, str>, Vec<i64>)>,
     hot_lines: Vec<HotLine<'a>>,
     files: Vec<SourceFile<'a>>,
@@ -76,17 +82,20 @@ struct FunctionData<'a> {
     inclusive: Option<Vec<i64>>,
     calls: Option<i64>,
     estimated: bool,
-    sites: Vec<CallSite>,
+    /// What is notable about its blocks on the heap.
+    remark: String,
+    sites: Vec<CallSite<'a>>,
+    callers: Vec<CallSite<'a>>,
     /// Whether its source file could be read.
     found: bool,
     listings: Vec<SourceFile<'a>>,
 }
 
 #[derive(Serialize)]
-struct CallSite {
+struct CallSite<'a> {
     place: String,
-    /// An index into `functions`. `None` for the sum of the sites that were left out.
-    callee: Option<usize>,
+    /// The function at the other end. `None` for the sum of the sites that were left out.
+    other: Option<Other<'a>>,
     calls: Option<i64>,
     costs: Vec<i64>,
     recursive: bool,
@@ -94,7 +103,16 @@ struct CallSite {
 }
 
 #[derive(Serialize)]
+#[serde(untagged)]
+enum Other<'a> {
+    /// An index into `functions`.
+    Listed(usize),
+    Label(&'a str),
+}
+
+#[derive(Serialize)]
 struct HotLine<'a> {
+    remark: String,
     file: &'a str,
     line: u32,
     label: Cow<'a, str>,
@@ -118,8 +136,15 @@ impl<'a> PageData<'a> {
         let measures = &page.measures;
         let sort = measures.all.iter().position(|each| *each == measures.sort);
         let crates = page.crates.iter().map(|group| {
-            let name = group.key.name(page.analysis);
+            let name = group.key.label(page.analysis);
             (name, list(page, &group.figures.own))
+        });
+        let inlined = page.inlined.iter().filter_map(|copy| {
+            let (name, label) = (
+                copy.function.name(page.analysis)?,
+                copy.function.label(page.analysis)?,
+            );
+            Some((name, label, page.analysis.label(copy.host)))
         });
         let explained = page.source.users_lines.explained.iter();
         let hot_lines = page.source.hot_lines.iter();
@@ -137,6 +162,7 @@ impl<'a> PageData<'a> {
             left_out: left_out(page),
             function_count: page.analysis.functions.len(),
             functions: functions(page),
+            inlined: inlined.collect(),
             crates: crates.collect(),
             hot_lines: hot_lines.map(|line| hot_line(page, line)).collect(),
             files: lines::source_files(page, &page.source.users_lines.files),
@@ -197,8 +223,13 @@ fn functions<'a>(page: &'a Page) -> Vec<FunctionData<'a>> {
 }
 
 fn title(profile: &Profile) -> &str {
-    if let Some(target) = profile.provenance.recording.meta.get(meta_key::TARGET) {
-        return target;
+    let recording = &profile.provenance.recording;
+    if let Some(name) = recording
+        .benchmark
+        .as_ref()
+        .or(recording.meta.get(meta_key::TARGET))
+    {
+        return name;
     }
     match &profile.provenance.command {
         Some(command) => file_name(command.split(' ').next().unwrap_or_default()),
@@ -248,20 +279,34 @@ fn function<'a>(page: &'a Page, function: FunctionId, key: String) -> FunctionDa
         inclusive: costs.inclusive.as_ref().map(|costs| list(page, costs)),
         calls: costs.calls,
         estimated: costs.has_estimate(),
-        sites: call_sites(page, &page.functions[&function]),
+        remark: remark(page, &costs.own),
+        sites: call_sites(page, &page.functions[&function].sites),
+        callers: call_sites(page, &page.functions[&function].callers),
         found: page.source.is_found(function),
         listings: lines::source_files(page, page.source.listings(function)),
     }
 }
 
-fn call_sites(page: &Page, ranked: &CallSites) -> Vec<CallSite> {
+fn remark(page: &Page, costs: &Costs) -> String {
+    Blocks::of(&page.analysis.profile, costs)
+        .map(Blocks::remarks)
+        .unwrap_or_default()
+}
+
+fn call_sites<'a>(
+    page: &'a Page,
+    ranked: &Ranked<call_sites::CallSite, CallCosts>,
+) -> Vec<CallSite<'a>> {
     let sites = entries(ranked).into_iter();
     let sites = sites.map(|Entry { key, figures }| CallSite {
         place: match key {
             Some(site) => page.analysis.location(site.place).to_string(),
             None => more_rows(ranked.omitted.rows, "call site"),
         },
-        callee: key.and_then(|site| page.functions.get_index_of(&site.callee)),
+        other: key.map(|site| match page.functions.get_index_of(&site.callee) {
+            Some(index) => Other::Listed(index),
+            None => Other::Label(page.analysis.label(site.callee)),
+        }),
         calls: json::calls(page.analysis, figures),
         costs: list(page, &figures.inclusive),
         recursive: key.is_some_and(|site| site.is_recursive),
@@ -273,6 +318,7 @@ fn call_sites(page: &Page, ranked: &CallSites) -> Vec<CallSite> {
 fn hot_line<'a>(page: &'a Page, line: &'a Group) -> HotLine<'a> {
     let place = line.key.place(page.analysis);
     HotLine {
+        remark: remark(page, &line.figures.own),
         file: page.analysis.paths.short(place.file),
         line: place.line,
         label: line.key.label(page.analysis),

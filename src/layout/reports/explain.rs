@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use crate::analysis::breakdown::{CodeRegion, CostPart, Facts, Inside};
 use crate::analysis::groups::Key;
+use crate::analysis::heap::blocks::Blocks;
 use crate::analysis::{Analysis, Figure, Location};
-use crate::layout::json::{self, HeadJson};
+use crate::layout::json::{self, BlocksJson, HeadJson};
 use crate::layout::subject::library;
 use crate::layout::table::more_rows;
 use crate::layout::{Block, Cell, Document, Layout, Link, NameAndPlace, Role, Table, Tone};
@@ -28,6 +29,8 @@ struct ExplanationJson<'a> {
     cost: i64,
     estimated: bool,
     facts: FactsJson,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocks: Option<BlocksJson>,
     rows: Vec<RowJson<'a>>,
     omitted: OmittedJson,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -98,6 +101,7 @@ impl Layout for Explanation<'_> {
             cost: self.cost.of(event).value,
             estimated: self.cost.estimated,
             facts: facts_json(self.facts),
+            blocks: self.facts.blocks.map(BlocksJson::new),
             rows: rows.into_iter().map(|row| row_json(self, row)).collect(),
             omitted: OmittedJson {
                 rows: omitted.rows,
@@ -132,10 +136,8 @@ impl Layout for Explanation<'_> {
         if let Some(sentences) = facts_in_words(self.facts) {
             document.push(Block::Prose(sentences));
         }
-        let shown = &self.parts.shown;
-        let has_calls = shown.iter().any(|row| row.figures.call.is_some());
-        if has_calls && self.facts.instructions.is_some() {
-            document.note("Only allocations are counted inside the calls too.");
+        if let Some(limit) = limit_of_facts(self.facts, &self.parts.shown) {
+            document.note(limit);
         }
         if matches!(self.subject, CodeRegion::Instances(CostPart::InlinedStd(_))) {
             document.note("Code from outside std that was inlined into it is not counted.");
@@ -326,6 +328,9 @@ fn part_cell(analysis: &Analysis, subject: CodeRegion, part: CostPart) -> Cell {
 
 /// Such as `123,000 bounds checks. No divisions.` What did happen comes first.
 pub fn facts_in_words(facts: Facts) -> Option<String> {
+    if let Some(blocks) = facts.blocks {
+        return blocks_in_words(blocks);
+    }
     let mut counts = Vec::new();
     if let Some(kinds) = facts.instructions {
         counts.extend([
@@ -350,4 +355,23 @@ pub fn facts_in_words(facts: Facts) -> Option<String> {
         value => format!("{}.", counted(value, noun)),
     });
     Some(Vec::from_iter(sentences).join(" "))
+}
+
+fn blocks_in_words(blocks: Blocks) -> Option<String> {
+    let count = counted(blocks.count, "block");
+    let mut text = format!("{count}, of {} on average", blocks.average_size?);
+    match blocks.remarks().as_str() {
+        "" => text += ".",
+        remarks => text += &format!(": {remarks}."),
+    }
+    if let (Some(at_peak), Some(at_end)) = (blocks.at_peak, blocks.at_end) {
+        text += &format!(" In use: {at_peak} at the heap's peak, and {at_end} at the end.");
+    }
+    Some(text)
+}
+
+pub fn limit_of_facts(facts: Facts, parts: &[PartRow]) -> Option<&'static str> {
+    let has_calls = parts.iter().any(|row| row.figures.call.is_some());
+    (has_calls && facts.instructions.is_some())
+        .then_some("Only allocations are counted inside the calls too.")
 }

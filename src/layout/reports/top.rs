@@ -6,7 +6,7 @@ use super::function_source::{self, FunctionSourceJson};
 use super::top_table::{self, line_text};
 use crate::analysis::groups::{By, Group};
 use crate::analysis::heap::blocks::Blocks;
-use crate::layout::json::{CostsJson, HeadJson, OmittedJson};
+use crate::layout::json::{BlocksJson, CostsJson, HeadJson, OmittedJson};
 use crate::layout::{Document, Layout, NameAndPlace, totals};
 use crate::query::top::Top;
 
@@ -38,13 +38,6 @@ struct RowJson<'a> {
     source: Option<&'a str>,
     #[serde(flatten)]
     blocks: Option<BlocksJson>,
-}
-
-#[derive(Serialize)]
-struct BlocksJson {
-    average_size: Option<i64>,
-    never_read: Option<i64>,
-    short_lived: Option<i64>,
 }
 
 impl Layout for Top<'_> {
@@ -113,11 +106,7 @@ fn rows_json<'a>(top: &'a Top, groups: &'a [Group]) -> Vec<RowJson<'a>> {
         calls: group.figures.calls,
         estimated: group.figures.has_estimate(),
         source: line_text(top, &group.key),
-        blocks: Blocks::of(&top.analysis.profile, &group.figures.own).map(|blocks| BlocksJson {
-            average_size: blocks.average_size.map(|size| size.value),
-            never_read: blocks.never_read,
-            short_lived: blocks.short_lived,
-        }),
+        blocks: Blocks::of(&top.analysis.profile, &group.figures.own).map(BlocksJson::new),
     });
     rows.collect()
 }

@@ -6,7 +6,6 @@ use crate::analysis::heap::blocks::Blocks;
 use crate::layout::subject::{column_title, name_cell};
 use crate::layout::table::{Entry, TableBuilder, entries, more_rows};
 use crate::layout::{Cell, Link, Reader, Role, Table, Tone};
-use crate::notation::separated;
 use crate::profile::{Measure, dhat_event};
 use crate::query::top::Top;
 
@@ -158,31 +157,15 @@ fn blocks(top: &Top, entry: &GroupEntry) -> Option<Blocks> {
 fn add_remarks_on_blocks(top: &Top, table: &mut Builder) {
     let profile = &top.analysis.profile;
     let all_blocks = row_costs(top).filter_map(|costs| Blocks::of(profile, &costs.own));
-    let mut remarks = all_blocks.map(remarks_on_blocks);
+    let mut remarks = all_blocks.map(Blocks::remarks);
     if remarks.any(|remark| !remark.is_empty()) {
         table
             .column("Remark", |entry| match blocks(top, entry) {
-                Some(blocks) => Cell::Text(remarks_on_blocks(blocks), Tone::Warm),
+                Some(blocks) => Cell::Text(blocks.remarks(), Tone::Warm),
                 None => Cell::Empty,
             })
             .optional_if(true);
     }
-}
-
-/// Such as `never read, 200 short-lived`. A remark without a number holds for all the blocks.
-fn remarks_on_blocks(blocks: Blocks) -> String {
-    let mut remarks = Vec::new();
-    for (count, remark) in [
-        (blocks.never_read, "never read"),
-        (blocks.many_short_lived(), "short-lived"),
-    ] {
-        match count {
-            None | Some(0) => {}
-            Some(count) if count == blocks.count => remarks.push(remark.to_owned()),
-            Some(count) => remarks.push(format!("{} {remark}", separated(count))),
-        }
-    }
-    remarks.join(", ")
 }
 
 /// The misses at each level of the cache, or else all the other events if they are few.

@@ -17,8 +17,8 @@ use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
 use crate::analysis::timing::Timing;
 use crate::notation::Mean;
-use crate::profile::{CACHE_SUMS, INSTRUCTIONS, Iteration, meta_key};
-use crate::session::Session;
+use crate::profile::{CACHE_SUMS, Detail, INSTRUCTIONS, Iteration, meta_key};
+use crate::session::{OpenError, Session, SourceOptions};
 use crate::store::{Benchmark, Run, Totals};
 pub use suite::OpenSuite;
 
@@ -89,6 +89,8 @@ pub struct BenchmarkRow<'a> {
     pub absence: Option<Absence>,
     /// The lines of the user's that account for the change, if there is one.
     pub causes: Option<Diff>,
+    /// The old run and the new one that these figures are of, each with its suite.
+    sessions: [Option<(&'a OpenSuite, &'a Session)>; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -130,6 +132,25 @@ impl Figures {
 }
 
 impl BenchmarkRow<'_> {
+    /// Its baseline, and its own run in all detail. `None` if it failed.
+    pub fn open(
+        &self,
+        sources: &SourceOptions,
+    ) -> Result<Option<(Option<Session>, Session)>, OpenError> {
+        let [old, Some(new)] = self.sessions else {
+            return Ok(None);
+        };
+        let open = |(suite, session): (&OpenSuite, &Session), detail| {
+            suite
+                .reopen(session, detail)
+                .map(|session| session.with_sources(sources.clone()))
+        };
+        let mut old = old.map(|old| open(old, Detail::Lines)).transpose()?;
+        let mut new = open(new, Detail::Instructions)?;
+        new.align(old.as_mut(), &[])?;
+        Ok(Some((old, new)))
+    }
+
     /// Whether its change is worth a reviewer's time.
     pub fn has_notable_change(&self) -> bool {
         self.causes.as_ref().is_some_and(|causes| {
@@ -203,7 +224,7 @@ pub fn query<'a>(
                     added.push(benchmark);
                 }
                 by_benchmark.add(label, row_warnings(case, new, index));
-                rows.push(row(case, new, index, old.is_some(), renames)?);
+                rows.push(row(case, new, index, old, renames)?);
             }
         }
     }
@@ -236,10 +257,10 @@ pub fn query<'a>(
 }
 
 fn row<'a>(
-    case: &Case,
+    case: &Case<'a>,
     suite: &'a OpenSuite,
     index: usize,
-    has_baseline: bool,
+    baseline: Option<&'a OpenSuite>,
     renames: &[Rename],
 ) -> Result<BenchmarkRow<'a>, QueryError> {
     let (old, new) = (case.old.measurement(), case.new.measurement());
@@ -258,17 +279,18 @@ fn row<'a>(
         is_mostly_in_kernel: new.is_some_and(Measurement::is_mostly_in_kernel),
         old: old.map(Figures::new),
         absence: match case.old {
-            Side::Absent if has_baseline => Some(Absence::New),
+            Side::Absent if baseline.is_some() => Some(Absence::New),
             Side::Absent | Side::Measured(_) => None,
             Side::Failed => Some(Absence::Failed),
             Side::Skipped | Side::Unknown(_) => Some(Absence::NotSelected),
         },
         causes: None,
+        sessions: [
+            baseline.zip(old.and_then(Measurement::session)),
+            Some(suite).zip(new.and_then(Measurement::session)),
+        ],
     };
-    if let (Some(old), Some(new)) = (
-        old.and_then(Measurement::session),
-        new.and_then(Measurement::session),
-    ) {
+    if let [Some((_, old)), Some((_, new))] = row.sessions {
         row.causes = causes::find(old, new, renames)?;
     }
     Ok(row)

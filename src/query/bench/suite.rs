@@ -29,6 +29,21 @@ impl OpenSuite {
         let run = suite.run;
         Ok(Self { run, results })
     }
+
+    /// Reads one of its sessions again. The files may have moved since, when the suite was saved.
+    pub(super) fn reopen(&self, session: &Session, detail: Detail) -> Result<Session, OpenError> {
+        let Some((_, index)) = session.first_run().and_then(|found| found.suite.as_ref()) else {
+            return Ok(session.clone());
+        };
+        let mut found = Found::from(self.run.clone()).benchmark(*index)?;
+        let counted = self.results.measurements[*index].as_ref();
+        if counted.and_then(Measurement::iteration) != session.iteration()
+            && let Some(first) = found.run.first_iteration()?
+        {
+            found.run = first;
+        }
+        Session::open(&[found.into()], detail, |file| file)
+    }
 }
 
 fn measurement(found: Found) -> Result<Measurement, OpenError> {

@@ -49,12 +49,7 @@ function findingOn(file, line) {
 }
 
 /** @param {Finding} finding */
-function kindTag({ kind }) {
-  return element("span", { class: "tag" }, kind);
-}
-
-/** @param {Finding} finding */
 function remedyOf(finding) {
   const sentences = prose(` ${finding.evidence} ${finding.remedy}`);
-  return element("p", { class: "remedy" }, kindTag(finding), sentences);
+  return element("p", { class: "remedy" }, tag(finding.kind), sentences);
 }

@@ -30,24 +30,53 @@ function byId(id) {
 }
 
 function show() {
-  const route = currentRoute();
+  const route = parseAddress();
+  const label = route.query.get("benchmark");
+  const benchmark = suite && label !== null ? suite.benchmarks.indexOf(label) : -1;
+  byId("events").hidden = suite !== null && benchmark < 0;
+  if (suite && benchmark < 0) {
+    byId("tabs").replaceChildren();
+    byId("view").replaceChildren(...suiteView(route, suite).filter((part) => part !== null));
+    document.title = byId("title").textContent = "Benchmarks";
+    return;
+  }
+
+  const id = suite ? `benchmark-${benchmark}` : "data";
+  if (id !== openedId || !byId("tabs").hasChildNodes()) {
+    openProfile(id);
+    fillHeader();
+  }
+  showProfile(currentRoute());
+}
+
+function fillHeader() {
+  byId("title").textContent = page.title;
+  byId("tabs").replaceChildren(...tabs());
+  eventChoice.replaceChildren(
+    ...page.events.map((event) => element("option", { value: event.name }, spellEvent(event))),
+  );
+}
+
+/** @param {Route} route */
+function showProfile(route) {
   const view = VIEWS.get(route.path[0]) ?? OVERVIEW;
   const warnings = page.warnings.map((text) => paragraph(`Warning: ${text}`, "warning"));
   const content = view.render(route).filter((part) => part !== null);
 
   for (const link of byId("tabs").querySelectorAll("a")) {
-    const path = link.dataset.path ?? "";
+    const { path } = link.dataset;
+    if (path === undefined) continue;
     link.href = address(route, path);
     link.ariaCurrent = path === view.tab ? "page" : null;
   }
-  byId("home").setAttribute("href", address(route, ""));
+  byId("home").setAttribute("href", suite ? "#/" : address(route, ""));
   byId("view").replaceChildren(...warnings, ...content);
   eventChoice.selectedIndex = route.event;
   document.title = `${page.title}: ${view.title}`;
 }
 
 function tabs() {
-  const links = [];
+  const links = suite ? [element("a", { href: "#/" }, "All benchmarks")] : [];
   for (const [path, view] of VIEWS) {
     if (path !== view.tab) continue;
     if (path === "diff" && !page.diff) continue;
@@ -96,12 +125,7 @@ function navigate() {
 
 const savedTheme = storage()?.getItem(THEME_KEY);
 if (savedTheme) document.documentElement.dataset.theme = savedTheme;
-byId("title").textContent = page.title;
-byId("tabs").append(...tabs());
 byId("theme").addEventListener("click", switchTheme);
-eventChoice.append(
-  ...page.events.map((event) => element("option", { value: event.name }, spellEvent(event))),
-);
 eventChoice.addEventListener("change", changeEvent);
 addEventListener("keydown", focusSearchOnSlash);
 addEventListener("hashchange", navigate);

@@ -22,6 +22,7 @@
  * @property {string[]} leftOut What was dropped to keep the page small.
  * @property {number} functionCount With those that were dropped.
  * @property {Fn[]} functions The costliest first.
+ * @property {InlinedCopy[]} inlined The costliest.
  * @property {[name: string, costs: Count[]][]} crates
  * @property {HotLine[]} hotLines
  * @property {Listing[]} files The user's. A line has the cost of all its inlined copies.
@@ -51,7 +52,9 @@
  * @property {Count[] | null} inclusive
  * @property {Count | null} calls
  * @property {boolean} estimated Whether the inclusive cost is an estimate.
+ * @property {string} remark What is notable about its blocks on the heap.
  * @property {CallSite[]} sites The calls that it makes.
+ * @property {CallSite[]} callers
  * @property {boolean} found Whether its source file could be read.
  * @property {Listing[]} listings
  */
@@ -59,13 +62,15 @@
 /**
  * @typedef {object} CallSite
  * @property {string} place
- * @property {number | null} callee
+ * @property {number | string | null} other The id of the function at the other end, or its label
+ *   if it is not on the page. `null` is a row that sums what was left out.
  * @property {Count | null} calls
  * @property {Count[]} costs
  * @property {boolean} recursive
  * @property {boolean} estimated
  */
 
+/** @typedef {[name: string, label: string, host: string]} InlinedCopy */
 /** @typedef {{file: string, found: boolean, lines: SourceLine[], rest: Count[]}} Listing */
 
 /**
@@ -83,6 +88,7 @@
  * @property {string} file
  * @property {number} line
  * @property {string} label The function that the line is in.
+ * @property {string} remark
  * @property {string | null} text
  * @property {Count[]} costs
  * @property {boolean} estimated
@@ -133,11 +139,29 @@
 /** @typedef {[fn: number, parent: number | null, cost: Count, estimated: boolean]} Frame */
 /** @typedef {[label: string, value: string, remark: string, change?: Child]} Figure */
 
-/** @type {Page} */
-const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
+/**
+ * The profile that is shown. In a suite it changes with the benchmark.
+ * @type {Page}
+ */
+let page;
+/** @type {Map<string, number>} */
+let functionByKey;
+/** @type {Map<string, number>} */
+let functionByLabel;
+let openedId = "";
 
-const functionByKey = indexFunctions((fn) => fn.key);
-const functionByLabel = indexFunctions((fn) => fn.label);
+/** @param {string} id */
+function readData(id) {
+  return JSON.parse(document.getElementById(id)?.textContent ?? "null");
+}
+
+/** @param {string} id The element that holds the profile. */
+function openProfile(id) {
+  openedId = id;
+  page = readData(id);
+  functionByKey = indexFunctions((fn) => fn.key);
+  functionByLabel = indexFunctions((fn) => fn.label);
+}
 
 /**
  * The id of the costliest function with each text.
@@ -170,9 +194,9 @@ function percentOf(part, whole) {
 }
 
 /**
- * The order of two strings or two counts, as `sort` wants it.
- * @param {string | bigint} one
- * @param {string | bigint} other
+ * The order of two strings or two numbers, as `sort` wants it.
+ * @param {string | bigint | number} one
+ * @param {string | bigint | number} other
  */
 function compare(one, other) {
   if (one < other) return -1;

@@ -120,18 +120,7 @@ function labelLink(route, label) {
   return id === undefined ? label : functionLink(route, id);
 }
 
-/**
- * @param {Route} route
- * @param {string} label
- * @param {() => void} onChange Called once the route has the new text.
- */
-function searchBox(route, label, onChange) {
-  const placeholder = `${label}  ( / )`;
-  const input = element("input", { type: "search", placeholder, "aria-label": label });
-  input.value = searchText(route);
-  input.addEventListener("input", () => {
-    remember(route, "q", input.value);
-    onChange();
-  });
-  return input;
+/** @param {string} text */
+function tag(text) {
+  return text ? element("span", { class: "tag" }, text) : null;
 }

@@ -29,6 +29,7 @@ class FlameGraph {
     this.graph = element("div", { class: "flame" });
     this.detail = element("div", { class: "detail" });
     this.searchResult = faint("");
+    this.inlined = element("div", {});
     /** @type {Map<number | null, HTMLElement>} */
     this.buttons = new Map();
 
@@ -38,7 +39,14 @@ class FlameGraph {
 
     const search = searchBox(route, "Search frames", () => this.highlightMatches());
     const toolbar = element("div", { class: "toolbar" }, search, ...legend(), this.searchResult);
-    this.card = card(null, toolbar, this.detail, this.graph, exactnessNote(exact, complete));
+    this.card = card(
+      null,
+      toolbar,
+      this.detail,
+      this.graph,
+      this.inlined,
+      exactnessNote(exact, complete),
+    );
   }
 
   /** The zoomed frame fills the width. Its ancestors are above it, to zoom back out with. */
@@ -116,21 +124,25 @@ class FlameGraph {
   highlightMatches() {
     const isSearching = searchText(this.route) !== "";
     const matches = this.frames.map(
-      ([id]) => isSearching && matchesSearch(this.route, page.functions[id]),
+      ([id]) =>
+        isSearching && matchesSearch(this.route, page.functions[id].name, page.functions[id].label),
     );
     for (const [frame, button] of this.buttons) {
       if (frame !== null) button.classList.toggle("match", matches[frame]);
     }
     this.graph.classList.toggle("searching", isSearching);
 
+    this.inlined.replaceChildren(...inlinedMatches(this.route));
     this.searchResult.textContent = isSearching ? this.describeMatches(matches) : "";
   }
 
   /** @param {boolean[]} matches */
   describeMatches(matches) {
-    const functions = page.functions.filter((fn) => matchesSearch(this.route, fn));
+    const functions = page.functions.filter((fn) => matchesSearch(this.route, fn.name, fn.label));
     if (functions.length === 0) {
-      if (page.functions.length === page.functionCount) return "No function matches";
+      if (this.inlined.hasChildNodes()) return "Only inlined functions match; see under the graph";
+      if (page.functions.length === page.functionCount && page.inlined.length === 0)
+        return "No function matches";
       return "No function on this page matches; cheap ones are left out";
     }
 

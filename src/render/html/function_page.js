@@ -1,12 +1,5 @@
 // One function: its costs, its callers, the calls that it makes, and its source.
 
-/**
- * A row of the callers' or the callees' table.
- * @typedef {object} Call
- * @property {number | null} fn The other function. `null` is a row that sums what was left out.
- * @property {Omit<CallSite, "callee">} site
- */
-
 /** @param {Route} route */
 function functionPage(route) {
   const id = functionByKey.get(subjectOf(route));
@@ -16,9 +9,8 @@ function functionPage(route) {
   /** @type {HTMLElement[]} */
   const parts = [functionHeading(route, fn), figures(functionFigures(route, fn))];
   if (fn.inclusive) {
-    const callees = fn.sites.map((site) => ({ fn: site.callee, site }));
-    parts.push(halfCard("Callers", callTable(route, "Caller", callersOf(id))));
-    parts.push(halfCard("Call sites", callTable(route, "Callee", callees)));
+    parts.push(halfCard("Callers", callTable(route, "Caller", fn.callers)));
+    parts.push(halfCard("Call sites", callTable(route, "Callee", fn.sites)));
   }
   const whole = (fn.inclusive ?? fn.own)[route.event];
   for (const listing of fn.listings.filter(({ found }) => found)) {
@@ -69,7 +61,7 @@ function missingSourceCard(route, fn) {
  */
 function functionHeading(route, fn) {
   const details = element("p", { class: "faint details" });
-  for (const detail of [fn.name === fn.label ? null : fn.name, fn.place, fn.object]) {
+  for (const detail of [fn.name === fn.label ? null : fn.name, fn.place, fn.object, fn.remark]) {
     if (detail) details.append(detail, " · ");
   }
   const href = address(route, "flame", { q: `"${fn.label}"` });
@@ -137,69 +129,52 @@ function changeOfFunction({ event }, label, costs, changed) {
   );
 }
 
-/** @param {number} id */
-function callersOf(id) {
-  /** @type {Call[]} */
-  const callers = [];
-  let unlisted = big(page.functions[id].calls);
-  for (const [caller, { sites }] of page.functions.entries()) {
-    for (const site of sites) {
-      if (site.callee !== id) continue;
-      callers.push({ fn: caller, site });
-      unlisted -= big(site.calls);
-    }
-  }
-  if (unlisted > 0n) {
-    const place = "call sites left out of this page";
-    const site = { place, calls: String(unlisted), costs: [], recursive: false, estimated: false };
-    callers.push({ fn: null, site });
-  }
-  return callers;
-}
-
 /**
  * @param {Route} route
  * @param {string} title
- * @param {Call[]} calls
+ * @param {CallSite[]} calls
  */
 function callTable(route, title, calls) {
   if (calls.length === 0) return faint("None.");
 
-  /** @type {Column<Call>[]} */
+  /** @type {Column<CallSite>[]} */
   const columns = [{ title, kind: "name", cell: (call) => callCell(route, call) }];
   if (page.hasCallCounts) {
-    columns.push({ title: "Calls", kind: "number", cell: (call) => formatCount(call.site.calls) });
+    columns.push({ title: "Calls", kind: "number", cell: (call) => formatCount(call.calls) });
   }
-  /** @type {Column<Call>[]} */
+  /** @type {Column<CallSite>[]} */
   const costs = costColumns(
     route,
     eventName(route),
-    (call) => call.site.costs[route.event],
-    (call) => call.site.estimated,
+    (call) => call.costs[route.event],
+    (call) => call.estimated,
   );
-  calls.sort((one, other) => compareCalls(route, one, other));
-  return table([...columns, ...costs], calls);
+  return table(
+    [...columns, ...costs],
+    calls.toSorted((one, other) => compareCalls(route, one, other)),
+  );
 }
 
 /**
  * The costliest first, and what was left out last.
  * @param {Route} route
- * @param {Call} one
- * @param {Call} other
+ * @param {CallSite} one
+ * @param {CallSite} other
  */
 function compareCalls(route, one, other) {
-  if ((one.fn === null) !== (other.fn === null)) return one.fn === null ? 1 : -1;
-  return compare(big(other.site.costs[route.event]), big(one.site.costs[route.event]));
+  if ((one.other === null) !== (other.other === null)) return one.other === null ? 1 : -1;
+  return compare(big(other.costs[route.event]), big(one.costs[route.event]));
 }
 
 /**
  * @param {Route} route
- * @param {Call} call
+ * @param {CallSite} call
  */
-function callCell(route, { fn, site }) {
+function callCell(route, { other, place, recursive }) {
   // Valgrind writes `???` for a place that it does not know.
-  let place = site.place.replace(/^\?+$/, "");
-  if (site.recursive) place += " (recursive)";
-  const link = fn === null ? null : functionLink(route, fn);
-  return [link, element("code", {}, place)];
+  const text = place.replace(/^\?+$/, "") + (recursive ? " (recursive)" : "");
+  return [
+    typeof other === "number" ? functionLink(route, other) : other,
+    element("code", {}, text),
+  ];
 }

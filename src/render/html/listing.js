@@ -28,7 +28,9 @@ function listingCard(route, { file, lines }, whole) {
       askForFocus(row);
     }
   }
-  const headers = titles.map((title) => headerCell("number", title));
+  const headers = titles.map((title) =>
+    headerCell(title === "Line" ? "number line" : "number", title),
+  );
   const head = element("thead", {}, element("tr", {}, ...headers, element("th", {})));
   const listing = element("table", { class: "listing" }, head, body);
   return card(
@@ -96,7 +98,7 @@ function sourceRow(route, file, source, whole) {
     bodyCell("number", source.own ? formatCost(route.event, own) : elsewhere(route, file, source)),
     page.hasCalls ? bodyCell("number", formatCost(route.event, callees, source.estimated)) : null,
     bodyCell("number faint line", String(source.line ?? "")),
-    bodyCell("text", [source.text ?? faint(whyNoText), finding ? kindTag(finding) : null]),
+    bodyCell("text", [source.text ?? faint(whyNoText), tag(finding?.kind ?? "")]),
   );
 }
 

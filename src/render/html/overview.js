@@ -48,10 +48,16 @@ function hotLinesCard(route) {
  * @param {Route} route
  * @param {HotLine} line
  */
-function hotLineCell(route, { file, line, label, text }) {
+function hotLineCell(route, { file, line, label, text, remark }) {
   const link = lineLink(route, file, line);
   const source = text ? element("code", {}, text) : null;
-  return [link, " ", element("span", { class: "faint" }, labelLink(route, label)), source];
+  return [
+    link,
+    " ",
+    element("span", { class: "faint" }, labelLink(route, label)),
+    tag(remark),
+    source,
+  ];
 }
 
 /** @param {Route} route */

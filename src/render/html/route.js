@@ -8,12 +8,17 @@
  * @property {number} event The index of the chosen event.
  */
 
+/** @returns {Route} Its event is not chosen yet, since the address also chooses the profile. */
+function parseAddress() {
+  const [path, search] = location.hash.replace(/^#\/?/, "").split("?");
+  return { path: path.split("/"), query: new URLSearchParams(search), event: 0 };
+}
+
 /** @returns {Route} */
 function currentRoute() {
-  const [path, search] = location.hash.replace(/^#\/?/, "").split("?");
-  const query = new URLSearchParams(search);
-  const event = page.events.findIndex(({ name }) => name === query.get("event"));
-  return { path: path.split("/"), query, event: event < 0 ? page.sort : event };
+  const route = parseAddress();
+  const event = page.events.findIndex(({ name }) => name === route.query.get("event"));
+  return { ...route, event: event < 0 ? page.sort : event };
 }
 
 /**
@@ -25,13 +30,15 @@ function formatAddress(path, query) {
 }
 
 /**
- * The address of another view, which keeps the chosen event.
+ * The address of another view, which keeps the chosen benchmark and event.
  * @param {Route} route
  * @param {string} path
  * @param {Record<string, string>} [parameters]
  */
 function address(route, path, parameters = {}) {
   const query = new URLSearchParams(parameters);
+  const benchmark = route.query.get("benchmark");
+  if (benchmark !== null) query.set("benchmark", benchmark);
   if (route.event !== page.sort) query.set("event", eventName(route));
   return formatAddress(path, query);
 }
@@ -48,26 +55,6 @@ function remember(route, key, ...values) {
     if (value) route.query.append(key, value);
   }
   history.replaceState(history.state, "", formatAddress(route.path.join("/"), route.query));
-}
-
-/**
- * What was typed into the search box.
- * @param {Route} route
- */
-function searchText(route) {
-  return route.query.get("q") ?? "";
-}
-
-/**
- * Text in double quotes must be the whole name. Any other text may be a part of it, in any case.
- * @param {Route} route
- * @param {Fn} fn
- */
-function matchesSearch(route, { name, label }) {
-  const quoted = searchText(route).match(/^"(.+)"$/);
-  if (quoted) return quoted[1] === name || quoted[1] === label;
-  const wanted = searchText(route).toLowerCase();
-  return name.toLowerCase().includes(wanted) || label.toLowerCase().includes(wanted);
 }
 
 /**

@@ -4,9 +4,9 @@
  * @template Row
  * @typedef {object} Column
  * @property {string} title
- * @property {"number" | "name"} kind The CSS class of its cells.
+ * @property {"number" | "name" | "remark"} kind The CSS class of its cells.
  * @property {(row: Row) => Child | Child[]} cell
- * @property {(row: Row) => bigint | string} [key] What it sorts by, if it can be sorted.
+ * @property {(row: Row) => bigint | number | string} [key] What it sorts by, if it can be sorted.
  */
 
 /** A browser takes seconds to lay out thousands of rows, so they are added on request. */
@@ -34,7 +34,7 @@ function table(columns, rows, { headers, firstRows = ROWS_AT_A_TIME } = {}) {
   });
   showRows(columns, rows.slice(0, visit.rows[title] ?? firstRows), rows.length, body, more);
 
-  const style = `--figures: ${columns.length - 1}`;
+  const style = `--figures: ${columns.filter(({ kind }) => kind === "number").length}`;
   const head = element("thead", {}, element("tr", {}, ...headers));
   return element(
     "div",
@@ -67,7 +67,7 @@ function showRows(columns, rows, rowCount, body, button) {
  * @param {Child} content
  */
 function headerCell(kind, content) {
-  return element("th", { class: kind === "number" ? "number" : "subject" }, content);
+  return element("th", { class: kind === "name" ? "subject" : kind }, content);
 }
 
 /**

@@ -1,34 +1,33 @@
 //! Chooses what the HTML page holds. The page cannot query the profile later, so all that it can
 //! show is picked here.
 
+pub mod calls;
 pub mod changes;
+pub mod inlined;
 pub mod lines;
 mod source;
-
-use std::cmp::Ordering;
 
 use indexmap::{IndexMap, IndexSet};
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
-use crate::analysis::calls::call_sites::{self, CallSite, CallSiteRow};
-use crate::analysis::code::attribution::Attribution;
 use crate::analysis::groups::{self, By, Group, Grouping};
 use crate::analysis::stacks::{Expansion, Stacks};
-use crate::analysis::{Analysis, CallCosts, Figure, FunctionId};
+use crate::analysis::{Analysis, Figure, FunctionId};
 use crate::profile::Measure;
 use crate::query::advice::{self, AdviceRow};
 use crate::query::measures::Measures;
-use crate::query::options::{Cut, EventChoice};
-use crate::query::ranked::{Ranked, Ranking, Weight, heaviest};
+use crate::query::options::EventChoice;
+use crate::query::ranked::{Weight, heaviest};
 use crate::query::top::inlining_hint;
 use crate::query::{Answer, QueryError, warnings};
 use crate::session::Session;
+use calls::Calls;
 use changes::Changes;
+use inlined::InlinedCopy;
 use source::PageSource;
 
 // These keep the page of a profile as large as rustc's under 10 MB.
 const MOST_FUNCTIONS: usize = 2000;
-const MOST_CALL_SITES: usize = 40;
 const MOST_FLAME_FRAMES: usize = 6000;
 const FLAME_RESOLUTION: i64 = 1500;
 
@@ -44,8 +43,9 @@ pub struct Page<'a> {
     pub analysis: &'a Analysis,
     pub options: &'a PageOptions,
     pub measures: Measures,
-    /// The functions on the page. Call sites and flame graphs refer to no others.
-    pub functions: IndexMap<FunctionId, CallSites>,
+    /// The functions on the page. Flame graphs refer to no others.
+    pub functions: IndexMap<FunctionId, Calls>,
+    pub inlined: Vec<InlinedCopy>,
     pub crates: Vec<Group>,
     pub source: PageSource,
     /// One for each measure: how to find the lines that this profile cannot show.
@@ -55,8 +55,6 @@ pub struct Page<'a> {
     pub changes: Option<Changes>,
     pub advice: Vec<AdviceRow>,
 }
-
-pub type CallSites = Ranked<CallSite, CallCosts>;
 
 pub struct PageFlame {
     pub exact_share: Option<f64>,
@@ -106,7 +104,7 @@ pub fn query<'a>(
     let ((functions, crates, hints), source) = rayon::join(
         || {
             (
-                with_call_sites(analysis, &measures, &included),
+                calls::of_each(analysis, &measures, &included),
                 groups::all(analysis, Grouping::new(By::Crate, false)),
                 inlining_hint::for_events(analysis, &measures.all),
             )
@@ -125,6 +123,7 @@ pub fn query<'a>(
         warnings.extend(warnings::about_sources(analysis, &files));
     }
     let page = Page {
+        inlined: inlined::costliest(analysis, &measures.sort, count),
         analysis,
         options,
         measures,
@@ -203,33 +202,4 @@ fn flame(analysis: &Analysis, measure: &Measure) -> PageFlame {
         exact_share,
         frames,
     }
-}
-
-fn with_call_sites(
-    analysis: &Analysis,
-    measures: &Measures,
-    included: &IndexSet<FunctionId>,
-) -> IndexMap<FunctionId, CallSites> {
-    let attribution = Attribution::through_inlining(analysis);
-    let mut functions = IndexMap::with_capacity(included.len());
-    for &function in included {
-        let ranking = Ranking {
-            cut: Cut {
-                threshold: Some(0.0),
-                most_rows: Some(MOST_CALL_SITES),
-            },
-            whole: 0,
-            weigh: |site: &CallSiteRow| {
-                // A row links to its callee, which must therefore be on the page.
-                if !included.contains(&site.key.callee) {
-                    return None;
-                }
-                Some(Weight::new(measures.sort_value(&site.figures.inclusive)))
-            },
-            break_tie: |_: &CallSite, _: &CallSite| Ordering::Equal,
-        };
-        let sites = call_sites::of(analysis, &attribution, function);
-        functions.insert(function, Ranked::new(sites, ranking));
-    }
-    functions
 }
