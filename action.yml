@@ -46,12 +46,23 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         PROFILER_ARGS: ${{ inputs.args }}
+        PROFILER_MATRIX: ${{ toJSON(matrix) }}
+        PROFILER_FOLDER: ${{ inputs.working-directory }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action" gate
     - if: ${{ !cancelled() && steps.gate.outputs.report != '' && steps.builds.outputs.cache-hit != 'true' }}
       uses: actions/cache/save@v5
       with:
         path: ${{ steps.prepare.outputs.build-folders }}
         key: ${{ steps.prepare.outputs.build-key }}
+
+    # A verdict must not depend on whether there is room for its page.
+    - id: page
+      if: ${{ !cancelled() && steps.gate.outputs.page != '' }}
+      continue-on-error: true
+      uses: actions/upload-artifact@v7
+      with:
+        path: ${{ steps.gate.outputs.page }}
+        archive: false
 
     # Only this step gets the token, so no benchmark is handed it.
     - if: ${{ !cancelled() && steps.gate.outputs.report != '' && inputs.comment == 'true' }}
@@ -61,5 +72,6 @@ runs:
         PROFILER_ARGS: ${{ inputs.args }}
         PROFILER_MATRIX: ${{ toJSON(matrix) }}
         PROFILER_FOLDER: ${{ inputs.working-directory }}
+        PROFILER_PAGE_URL: ${{ steps.page.outputs.artifact-url }}
         PROFILER_REPORT: ${{ steps.gate.outputs.report }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action" comment
