@@ -10,10 +10,10 @@ mod callgrind;
 #[path = "../shared/frames.rs"]
 mod frames;
 mod heap;
-mod socket;
 #[path = "../shared/protocol.rs"]
 mod protocol;
 mod server;
+mod socket;
 mod stopwatch;
 
 use core::ffi::{c_char, c_int, c_long, c_void};

@@ -15,7 +15,8 @@ const MSG_WAITALL: c_int = 0x100;
 
 type Pointer = *mut c_void;
 type Arguments = *mut *mut c_char;
-type Start = unsafe extern "C" fn(Pointer, c_int, Arguments, Pointer, Pointer, Pointer, Pointer) -> c_int;
+type Start =
+    unsafe extern "C" fn(Pointer, c_int, Arguments, Pointer, Pointer, Pointer, Pointer) -> c_int;
 
 // SAFETY: these are glibc's signatures.
 unsafe extern "C" {
@@ -68,7 +69,9 @@ pub unsafe extern "C" fn __libc_start_main(
 fn serve(request: &mut [u8; REQUEST_BYTES]) {
     // SAFETY: each pointer goes with the size of what it points to, and the path ends in NUL.
     unsafe {
-        while recv(0, request.as_mut_ptr().cast(), REQUEST_BYTES, MSG_WAITALL) == REQUEST_BYTES as isize {
+        while recv(0, request.as_mut_ptr().cast(), REQUEST_BYTES, MSG_WAITALL)
+            == REQUEST_BYTES as isize
+        {
             let child = fork();
             if child == 0 {
                 prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -78,7 +81,10 @@ fn serve(request: &mut [u8; REQUEST_BYTES]) {
                 return;
             }
             let mut status = 0;
-            if child < 0 || write(0, (&raw const child).cast(), 4) != 4 || waitpid(child, &mut status, 0) != child {
+            if child < 0
+                || write(0, (&raw const child).cast(), 4) != 4
+                || waitpid(child, &mut status, 0) != child
+            {
                 break;
             }
             write(0, (&raw const status).cast(), 4);
