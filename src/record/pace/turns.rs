@@ -36,6 +36,10 @@ impl Timekeeping {
         }
     }
 
+    pub fn may_only_seem_slow(&self) -> bool {
+        self.is_too_slow_to_repeat() && self.nanoseconds < 50 * SLOW_NANOSECONDS
+    }
+
     /// Libtest runs either one iteration, or over 300.
     pub fn is_too_slow_to_repeat(&self) -> bool {
         self.timer == Timer::Libtest && self.nanoseconds >= SLOW_NANOSECONDS

@@ -15,6 +15,7 @@ use crate::record::process::native::NativeProcess;
 use crate::record::process::supervise::Supervisor;
 use crate::record::scope::Program;
 
+const SECOND_CHANCES: usize = 2;
 const RUN: &str = "run the benchmark without valgrind";
 
 /// All that it takes to start one benchmark, any number of times.
@@ -60,8 +61,15 @@ impl Recorder {
         let (Some(timer), Some(socket)) = (invocation.mode.timer(), &runner.socket) else {
             return Ok(DryRun::NotUnderstood);
         };
-        let process = runner.start(0, None).map_err(cannot(RUN))?;
-        pace::dry_run(process, socket, timer, self.program()).map_err(cannot(RUN))
+        let run = || pace::dry_run(runner.start(0, None)?, socket, timer, self.program());
+        let mut result = run().map_err(cannot(RUN))?;
+        // A quick benchmark that was held up once must not lose its warm-up.
+        for _ in 0..SECOND_CHANCES {
+            if matches!(&result, DryRun::Understood(it) if it.may_only_seem_slow()) {
+                result = run().map_err(cannot(RUN))?;
+            }
+        }
+        Ok(result)
     }
 }
 
