@@ -44,7 +44,7 @@ impl From<FormatArg> for Format {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
-    /// text, json, csv or markdown; github where there is `--limit`; html for `bench`
+    /// text, json, csv or markdown; github with `--limit`; html for `bench`
     #[arg(
         long,
         value_name = "F",

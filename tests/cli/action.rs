@@ -148,6 +148,13 @@ fn a_pull_request_is_compared_with_what_it_is_merged_into() {
             .starts_with("**Failed: 2 benchmarks")
     );
     assert!(!project.0.path("checkout/crates/app/ran").exists());
+    let outputs = project.0.read("runner/output");
+    let page = outputs.lines().find_map(|line| line.strip_prefix("page="));
+    assert!(
+        std::fs::read_to_string(page.unwrap())
+            .unwrap()
+            .contains("Failed: 2 benchmarks")
+    );
 
     project.git("switch --quiet topic");
     project.git("commit --allow-empty --message=why --trailer=Profiler-Accept:one");
@@ -238,6 +245,7 @@ fn each_job_has_one_comment_and_none_without_permission() {
         let variables = [
             ("PROFILER_REPORT", report.to_str().unwrap()),
             ("DENIED", denied),
+            ("PROFILER_PAGE_URL", "https://example.org/page"),
         ];
         runner
             .step("comment", "pull_request", &event, &variables)
@@ -261,6 +269,11 @@ fn each_job_has_one_comment_and_none_without_permission() {
         1
     );
     assert!(files.read("runner/comments").contains("second"));
+    assert!(
+        files
+            .read("runner/comments")
+            .contains("(https://example.org/page)")
+    );
 
     let other_job = [
         ("PROFILER_REPORT", report.to_str().unwrap()),

@@ -333,3 +333,18 @@ fn allocations_can_be_limited() {
         .run("report valgrind/c-3.19.cachegrind --limit allocations=9")
         .exits(1);
 }
+
+#[test]
+fn a_function_whose_spelling_changed_is_not_both_new_and_gone() {
+    let profiler = Profiler::new();
+    profiler.write("old", "events: Ir\nfn=alloc::vec::Vec<T,A>::push\n1 100\n");
+    profiler.write("new", "events: Ir\nfn=<alloc::vec::Vec<u8>>::push\n1 150\n");
+    let diff = profiler.json("diff $T/old $T/new");
+    let [row] = rows(&diff) else {
+        panic!("{diff:#}")
+    };
+    assert_eq!(
+        (&row["old"]["Ir"], &row["new"]["Ir"]),
+        (&100.into(), &150.into())
+    );
+}

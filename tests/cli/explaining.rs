@@ -378,3 +378,29 @@ fn a_part_with_nearly_all_the_cost_is_opened_and_every_label_can_be_explained() 
         }
     }
 }
+
+#[test]
+fn a_line_of_a_heap_run_is_explained_by_its_blocks() {
+    let profiler = Profiler::in_project("advice");
+    profiler.run("heap --release -- faults").exits(0);
+    profiler
+        .run("explain temporary")
+        .prints("20,000 blocks, of 38 B on average: never read, short-lived.");
+    profiler
+        .run("callgrind --release --cache-sim -- faults")
+        .exits(0);
+    let crates = profiler.json("report --by crate --sort D1mr --threshold 0");
+    assert_eq!(
+        names(&crates)
+            .iter()
+            .filter(|&&name| name == "advice")
+            .count(),
+        1
+    );
+    let cost = |name| profiler.json(&format!("explain {name}"))["cost"].clone();
+    assert_eq!(cost("Vec<T>::push"), cost("Vec::push"));
+    assert_eq!(
+        cost("RawTable::reserve_rehash"),
+        cost("RawTable<T>::reserve_rehash")
+    );
+}

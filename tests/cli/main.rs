@@ -34,6 +34,7 @@ mod running;
 mod saved_runs;
 mod snapshots;
 mod steady;
+mod suite_views;
 mod suites;
 mod sweeping;
 mod views;

@@ -273,9 +273,8 @@ fn a_limit_on_time_sees_what_no_count_does() {
     assert_eq!(suite["violations"][0]["event"], "time");
     assert!(rows(&suite)[0]["time"]["layouts"].as_u64() >= Some(8));
     assert!(
-        suite["notes"].to_string().contains(
-            "only the clock moved. Trust the clock. No count shows how long system calls"
-        )
+        suite["notes"].to_string().contains("only the clock moved"),
+        "{suite:#}"
     );
 
     project

@@ -1,81 +1,7 @@
-// Drives pages that the debug build writes, in Chromium, or with PAGE_BROWSER=firefox in Firefox.
-// Set CHROMIUM or FIREFOX if the browser is not on PATH.
+// What a reader can do on the page.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { chromium, firefox } from "playwright-core";
-
-const root = resolve(import.meta.dirname, "../..");
-const binary = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/cargo-profiler");
-const browser = await launch();
-const scratch = mkdtempSync(join(tmpdir(), "page-"));
-after(async () => {
-  await browser.close();
-  rmSync(scratch, { recursive: true });
-});
-
-function onPath(program) {
-  return process.env.PATH.split(delimiter)
-    .map((folder) => join(folder, program))
-    .find(existsSync);
-}
-
-function launch() {
-  if (process.env.PAGE_BROWSER === "firefox") {
-    // This channel speaks WebDriver BiDi, so it needs no Firefox of Playwright's own. From 1.65
-    // on, Playwright sends a command that Firefox 153 does not know.
-    const executablePath = process.env.FIREFOX ?? onPath("firefox-esr") ?? onPath("firefox");
-    return firefox.launch({ channel: "moz-firefox", executablePath });
-  }
-  return chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath("chromium") });
-}
-
-/** Runs `check` on a page, which must make no request and log no error. */
-function pageTest(name, args, check, input = "") {
-  test(name, async () => {
-    const file = join(scratch, `${name}.html`);
-    execFileSync(binary, ["html", ...args, "-o", file], {
-      cwd: join(root, "testdata"),
-      input,
-      stdio: "pipe",
-    });
-    const page = await browser.newPage();
-    page.setDefaultTimeout(15_000);
-    const problems = [];
-    page.on("console", (message) => problems.push(message.text()));
-    page.on("pageerror", (error) => problems.push(error.message));
-    page.on("request", (request) => {
-      if (!request.isNavigationRequest()) problems.push(request.url());
-    });
-    await page.goto(pathToFileURL(file).href);
-    await check(page);
-    await page.close();
-    assert.deepEqual(problems, []);
-  });
-}
-
-function firstRow(page) {
-  return page.locator("tbody tr").first().innerText();
-}
-
-function text(page) {
-  return page.locator("#view").innerText();
-}
-
-async function assertOnScreen(page, locator) {
-  const { y } = await locator.boundingBox();
-  assert.ok(y >= 0 && y < (await page.evaluate(() => innerHeight)), `it is at ${y}`);
-}
-
-async function visit(page, tab) {
-  await page.getByRole("link", { name: tab, exact: true }).click();
-  await page.locator("[aria-current]", { hasText: tab }).waitFor();
-}
+import { assertOnScreen, cells, firstRow, goTo, pageTest, text, visit } from "./browser.js";
 
 const shop = "profiles/valgrind/shop.callgrind";
 pageTest("search, sort, follow a link and go back", [shop], async (page) => {
@@ -233,25 +159,8 @@ pageTest(
   `events: Ir\n${scattered.join("")}fn=malloc\n1 4000\n`,
 );
 
-/** The texts of the cells in the first row that holds `hasText`. */
-async function cells(page, hasText) {
-  const row = page.locator("tbody tr", { hasText }).first();
-  await row.waitFor();
-  return row.locator("td").allInnerTexts();
-}
-
-async function goTo(page, address) {
-  await page.evaluate(
-    (hash) =>
-      new Promise((done) => {
-        addEventListener("hashchange", () => done(), { once: true });
-        location.hash = hash;
-      }),
-    address,
-  );
-}
-
-const edited = ["after", "--baseline", "before", "--store", "store-v2"];
+const suites = ["after", "--baseline", "before", "--store", "store-v2"];
+const edited = [...suites, "--benchmark", "counts"];
 pageTest("a changed line leads to its source, which has the changes", edited, async (page) => {
   await visit(page, "Differences");
   assert.deepEqual((await cells(page, "to_uppercase()")).slice(1), [
@@ -333,10 +242,14 @@ pageTest(
   reasons,
 );
 
-pageTest("backticks in a warning mark code", edited, async (page) => {
-  await page.locator(".warning code", { hasText: "--benchmark NAME" }).first().waitFor();
-  assert.doesNotMatch(await text(page), /`/);
-});
+pageTest(
+  "backticks in a warning mark code",
+  ["before", "after", "--store", "store-v2"],
+  async (page) => {
+    await page.locator(".warning code", { hasText: "--benchmark NAME" }).first().waitFor();
+    assert.doesNotMatch(await text(page), /`/);
+  },
+);
 
 pageTest("going back after a reload restores the list", [shop], async (page) => {
   await visit(page, "Functions");
@@ -420,3 +333,53 @@ pageTest("Shift+Tab stays in sight, and reaches the zoomed frame's link", demo, 
   await page.locator("tbody a").nth(30).focus();
   for (let presses = 0; presses < 15; presses++) await tabBack(page);
 });
+
+pageTest("a suite opens on its table, and a row leads to that benchmark", suites, async (page) => {
+  await page.getByRole("heading", { name: /^2 benchmarks/ }).waitFor();
+  const [name, , change] = await cells(page, "counts");
+  await page.getByRole("button", { name: /^Benchmark/ }).click();
+  await page.getByRole("button", { name: /^Benchmark/ }).click();
+  assert.match(await firstRow(page), /^idles/);
+  await page.getByRole("link", { name }).click();
+  await visit(page, "Differences");
+  assert.equal(await page.locator("#title").innerText(), "counts");
+  assert.equal((await cells(page, "instructions")).at(-1), change);
+  await page.reload();
+  await visit(page, "Flame graph");
+  await page.getByRole("link", { name: "All benchmarks" }).click();
+  await page.getByRole("link", { name: "idles" }).click();
+  await page.locator("#title", { hasText: "idles" }).waitFor();
+});
+
+pageTest("a search finds either of two names, and inlined functions", demo, async (page) => {
+  await visit(page, "Functions");
+  await page.getByRole("searchbox").fill(" words::longest | words::vowels ");
+  assert.match(await text(page), /words::longest[^]*words::vowels|words::vowels[^]*words::longest/);
+  await page.getByRole("searchbox").fill("scramble");
+  assert.match(await text(page), /scramble\s*was inlined into/);
+});
+
+pageTest("a narrow listing shows its source, and an explanation its limit", demo, async (page) => {
+  await page.setViewportSize({ width: 400, height: 700 });
+  await page
+    .getByRole("link", { name: /^app.src.words.rs:/ })
+    .first()
+    .click();
+  await page.getByText("Only allocations are counted inside the calls too.").waitFor();
+  const { x, width } = await page.locator(".openable .text").first().boundingBox();
+  assert.ok(width > 250 && x + width <= 400);
+});
+
+pageTest("a heap page remarks on its blocks", heap, async (page) => {
+  await page.locator(".tag", { hasText: "never read" }).first().waitFor();
+});
+
+pageTest(
+  "callers that are not on the page keep their names and their cost",
+  ["-", "-n", "1"],
+  async (page) => {
+    await goTo(page, "#/function/malloc");
+    assert.match(await text(page), /1,960 more call sites\s+1,960\s+3,920/);
+  },
+  `events: Ir\n${scattered.join("").replaceAll("1 98", "1 1")}fn=malloc\n1 4000\n`,
+);

@@ -2,7 +2,6 @@
 
 use super::{Direction, Expansion, StackFrame, Stacks};
 use crate::analysis::calls::graph::Lists;
-use crate::analysis::calls::under_way::is_under_way;
 use crate::analysis::{Analysis, FunctionId};
 use crate::profile::{Id, Measure, NodeId};
 
@@ -84,12 +83,12 @@ fn pass_through<'a>(
     Some(child)
 }
 
-/// In a measured part, such a function only leads to it, as the one that starts a harness does.
+/// In a measured part, a function that is never called was entered before, and only leads to it.
 fn only_waits(analysis: &Analysis, function: FunctionId) -> bool {
-    analysis.calls_to(function) == 0
-        && analysis
-            .edges_from(function)
-            .any(|edge| is_under_way(analysis, edge))
+    let profile = &analysis.profile;
+    profile.provenance.recording.is_part()
+        && profile.has_call_counts()
+        && analysis.calls_to(function) == 0
 }
 
 fn may_be_runtime(analysis: &Analysis, function: FunctionId) -> bool {

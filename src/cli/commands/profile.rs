@@ -49,7 +49,7 @@ pub struct Args {
     #[arg(long, value_name = "REV", help_heading = "Compare")]
     #[arg(conflicts_with_all = ["baseline", "within", "source"])]
     against: Option<String>,
-    /// Also time both sides, which runs the program many times; `--limit time=5%` implies it
+    /// Also time both sides, which runs the program many times
     #[arg(long, requires = "against", help_heading = "Compare")]
     time: bool,
     /// Explore the run afterwards
