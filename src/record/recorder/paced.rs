@@ -44,7 +44,11 @@ impl Recorder {
         );
         // After a time-out, the next benchmark gets a new server.
         let mut started = match worker.0.take().filter(|it| it.serves == serves) {
-            Some(started) => started,
+            Some(started) => {
+                // A new server would lose the temporary files that it starts with.
+                started.environment.clear()?;
+                started
+            }
             None => self.start_server(invocation, serves)?,
         };
         let finished = self.run_in(&mut started, invocation, pace, supervisor)?;
@@ -113,7 +117,6 @@ impl Recorder {
         pace: &mut Pace,
         supervisor: &Supervisor,
     ) -> Result<Finished, RecordError> {
-        environment.clear()?;
         let run = self.run(invocation, &self.settings, environment);
         let may_pause = !run.needs_repair && !self.settings.cache_sim && !self.settings.branch_sim;
         let mut count = PacedCount::new(pace, self.program(), may_pause);
