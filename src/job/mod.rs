@@ -1,7 +1,7 @@
 //! The jobs: measure a `program`, a `suite`, or the `history` of a suite; judge that, and save it.
 //!
 //! Nothing here prints: a job reports through [`Progress`], and returns data. The jobs on suites
-//! reach cargo, git and valgrind only through a [`Measurer`], so their tests need none of those.
+//! reach cargo, git and valgrind only through a `Measurer`, so their tests need none of those.
 
 mod again;
 mod baseline;

@@ -1,6 +1,6 @@
 //! Watches a run that is cut at each call of a function, for the case that the calls are many.
 //!
-//! A dump takes about 0.2 ms and 2 KB, and nothing tells beforehand how often a function will run.
+//! A dump takes up to a millisecond or two, and 2 KB, and nothing tells beforehand how often a function will run.
 //! The program always runs to its end, so all that can be done is to tell the user of the faster
 //! way, and to keep the disk from filling.
 
