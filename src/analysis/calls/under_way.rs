@@ -9,7 +9,12 @@ use crate::analysis::{Analysis, Costs, Edge};
 /// Such a call has a count of zero, and holds all that was counted. Taken at face value, it would
 /// put a benchmark's whole cost on the line that started the harness, and on each line in between.
 pub fn is_under_way(analysis: &Analysis, edge: &Edge) -> bool {
-    edge.count == 0 && analysis.profile.provenance.recording.is_part()
+    means_under_way(analysis, edge.count)
+}
+
+/// The same for a sum of calls, given their count.
+pub fn means_under_way(analysis: &Analysis, calls: i64) -> bool {
+    calls == 0 && analysis.profile.provenance.recording.is_part()
 }
 
 /// The calls under way to which `--mine` charges something, each with that charge: the cost of

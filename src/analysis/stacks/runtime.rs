@@ -2,6 +2,7 @@
 
 use super::{Direction, Expansion, StackFrame, Stacks};
 use crate::analysis::calls::graph::Lists;
+use crate::analysis::calls::under_way::means_under_way;
 use crate::analysis::{Analysis, FunctionId};
 use crate::profile::{Id, Measure, NodeId};
 
@@ -85,10 +86,7 @@ fn pass_through<'a>(
 
 /// In a measured part, a function that is never called was entered before, and only leads to it.
 fn only_waits(analysis: &Analysis, function: FunctionId) -> bool {
-    let profile = &analysis.profile;
-    profile.provenance.recording.is_part()
-        && profile.has_call_counts()
-        && analysis.calls_to(function) == 0
+    analysis.profile.has_call_counts() && means_under_way(analysis, analysis.calls_to(function))
 }
 
 fn may_be_runtime(analysis: &Analysis, function: FunctionId) -> bool {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::callers::{self, CallCostsJson, CallerJson, OmittedCallsJson};
 use crate::analysis::calls::call_sites::{CallSite, CallSiteRow};
+use crate::analysis::calls::under_way::means_under_way;
 use crate::analysis::groups::Key;
 use crate::analysis::{Analysis, CallCosts, Costs};
 use crate::layout::json::{CostsJson, HeadJson};
@@ -202,7 +203,7 @@ fn repeats_line(analysis: &Analysis, rows: &[CallSiteRow], index: usize) -> bool
 fn callee_cell(analysis: &Analysis, site: &CallSite, figures: &CallCosts) -> Cell {
     let remark = if site.is_recursive {
         "(recursive)"
-    } else if figures.calls.value == 0 && analysis.profile.provenance.recording.is_part() {
+    } else if means_under_way(analysis, figures.calls.value) {
         UNDER_WAY
     } else {
         return name_cell(analysis, &Key::Function(site.callee));

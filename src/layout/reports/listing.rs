@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::diff::Pair;
 use crate::analysis::calls::call_sites::CallsTo;
+use crate::analysis::calls::under_way::means_under_way;
 use crate::analysis::code::lines::BranchCounts;
 use crate::analysis::{Analysis, Costs, FunctionId, Place};
 use crate::layout::json::{self, CostsJson};
@@ -225,7 +226,7 @@ fn call_remark(analysis: &Analysis, event: &Measure, callee: FunctionId, call: &
         call.figures.inclusive.of(event).with_event(event)
     };
     let callee = analysis.label(callee);
-    if analysis.profile.provenance.recording.is_part() && call.figures.calls.value == 0 {
+    if means_under_way(analysis, call.figures.calls.value) {
         format!("→ ({cost}) {callee}, already under way")
     } else if analysis.profile.has_call_counts() {
         format!("→ {}× ({cost}) {callee}", call.figures.calls)

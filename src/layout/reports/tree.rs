@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::analysis::Figure;
+use crate::analysis::calls::under_way::means_under_way;
 use crate::analysis::groups::Key;
 use crate::layout::json::HeadJson;
 use crate::layout::subject::{UNDER_WAY, library};
@@ -192,7 +193,10 @@ fn lines<'a>(tree: &'a Tree) -> Vec<Line<'a>> {
 
 fn name_cell(tree: &Tree, row: &TreeRow, lead: String) -> Cell {
     let mut remarks = Vec::from_iter(library(tree.analysis, &Key::Function(row.function)));
-    if row.calls == Some(0) && tree.analysis.profile.provenance.recording.is_part() {
+    if row
+        .calls
+        .is_some_and(|calls| means_under_way(tree.analysis, calls))
+    {
         remarks.push(UNDER_WAY);
     }
     if row.is_recursive {
