@@ -151,22 +151,26 @@ impl Args {
             _ if self.output.is_for_github() => answer.warnings.push(NO_LIMITS.to_owned()),
             _ => {}
         }
-        let verdict = answer
-            .data
-            .status
-            .and(done.judgement.iter().flatten().next().cloned());
+        let verdict = match &done.judgement {
+            Some(Ok(verdict)) if answer.data.status.is_some() => Some(verdict.clone()),
+            _ => None,
+        };
         let sources = SourceOptions {
             confine_to: Some(vec![project.root().to_owned()]),
             ..SourceOptions::default()
         };
         let mut outcome = gate::deliver_judged(answer, done.judgement, |answer| {
-            let page = || html::of_suite(answer, &PageOptions::default(), &sources);
+            let make_page = || html::of_suite(answer, &PageOptions::default(), &sources);
+            let mut page = None;
             if self.output.is_page() {
-                printer.print_rendered(answer, &page()?)?;
+                printer.print_rendered(answer, page.insert(make_page()?))?;
             } else {
                 printer.print(answer)?;
             }
-            page_file.map_or(Ok(()), |file| file.write(page()?.as_bytes()))
+            match page_file {
+                Some(file) => file.write(page.map_or_else(make_page, Ok)?.as_bytes()),
+                None => Ok(()),
+            }
         })?;
         // A mistake in a limit leaves no verdict to say that a benchmark has failed.
         if !done.run.succeeded() {
