@@ -128,8 +128,8 @@ impl ProgramJob<'_> {
             }
         };
         let mut timed = None;
-        if let (true, Some(old), Some((_, other))) =
-            (self.runnable.target.is_timed, &old, &other_commit)
+        if self.runnable.target.is_timed
+            && let (Some(old), Some((_, other))) = (&old, &other_commit)
         {
             timed = Some(self.time((&other.recorder, old), (&recorder, &new), &interrupts)?);
         }

@@ -80,23 +80,21 @@ impl Limit {
 
     /// `None` unless this is a limit on time, and both sides were timed.
     pub fn time_outcome(&self, timing: Timing) -> Option<TimeOutcome> {
-        let (true, Some(change), Bound::Growth(most)) =
-            (self.is_on_time(), timing.change, self.bound)
-        else {
+        let (Some(change), Bound::Growth(most)) = (timing.change, self.bound) else {
             return None;
         };
+        if !self.is_on_time() {
+            return None;
+        }
         let most = most.percent() / 100.0;
-        Some(
-            if change.high <= most || self.is_under_floor(timing.nanoseconds.round() as i64) {
-                TimeOutcome::Within
-            } else if change.low > most {
-                TimeOutcome::Over
-            } else {
-                TimeOutcome::Undecided {
-                    leans_over: change.median > most,
-                }
-            },
-        )
+        if change.high <= most || self.is_under_floor(timing.nanoseconds.round() as i64) {
+            return Some(TimeOutcome::Within);
+        }
+        if change.low > most {
+            return Some(TimeOutcome::Over);
+        }
+        let leans_over = change.median > most;
+        Some(TimeOutcome::Undecided { leans_over })
     }
 
     /// Whether the way from one cost to the other would break the limit, in either direction.
