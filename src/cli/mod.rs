@@ -193,7 +193,7 @@ mod tests {
             .filter(|command| command.get_name() != "help")
         {
             let help = command.render_help().to_string();
-            assert!(help.lines().count() <= 92, "{help}");
+            assert!(help.lines().count() <= 90, "{help}");
             assert!(
                 help.rsplit("\n\n").next().unwrap().starts_with("Examples:"),
                 "{help}"
