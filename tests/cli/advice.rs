@@ -1,44 +1,38 @@
 //! `advise`, on a program whose lines say which advice they must get.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
 use crate::harness::*;
-use crate::project::Project;
+use crate::project::*;
 
 const LTO: &str = "--config profile.release.lto=true --config profile.release.codegen-units=1";
 const V0: &str = "--config 'build.rustflags=\"-Csymbol-mangling-version=v0\"'";
 
 /// The kind that the comment of each line names.
-fn planted() -> BTreeMap<u64, String> {
-    let source = std::fs::read_to_string(testdata("advice/src/main.rs")).unwrap();
-    let mut kinds = BTreeMap::new();
-    for (line, text) in (1..).zip(source.lines()) {
-        if let Some((_, kind)) = text.split_once("; // ") {
-            kinds.insert(line, kind.to_owned());
-        }
-    }
-    kinds
+fn planted() -> Vec<(i64, String)> {
+    let source = read_testdata("advice/src/main.rs");
+    let kind = |(line, text): (i64, &str)| Some((line, text.split_once("; // ")?.1.to_owned()));
+    (1..).zip(source.lines()).filter_map(kind).collect()
 }
 
-fn found(report: &Value) -> BTreeMap<u64, String> {
-    let kind = |row: &Value| row["kind"].as_str().unwrap().to_owned();
-    let rows = rows(report).iter();
-    rows.map(|row| (row["line"].as_u64().unwrap(), kind(row)))
-        .collect()
+fn found(profiler: &Profiler) -> Vec<(i64, String)> {
+    let finding = |row: &Value| (row["line"].int(), row["kind"].text().to_owned());
+    let mut found = Vec::from_iter(rows(&profiler.json("advise")).iter().map(finding));
+    found.sort();
+    found
 }
 
 #[test]
 fn each_fault_is_found_on_its_line_and_no_cure_or_decoy_is() {
     let profiler = Profiler::in_project("advice");
     for settings in ["", LTO, V0] {
-        let record = |cases| profiler.run(&format!("callgrind --release {settings} -- {cases}"));
-        record("faults").exits(0).says("has a known remedy");
-        assert_eq!(found(&profiler.json("advise")), planted(), "{settings}");
-        for cases in ["cures", "decoys"] {
-            assert!(!record(cases).exits(0).stderr.contains("remedy"));
-            profiler.run("advise").exits(0).prints("Nothing found");
+        expect! { profiler; "callgrind --release {settings} -- faults" => 0, says "has a known remedy" }
+        assert_eq!(found(&profiler), planted(), "{settings}");
+        expect! { profiler;
+            "callgrind --release {settings} -- cures" => 0, omits "remedy";
+            "advise" => 0, prints "Nothing found";
+            "callgrind --release {settings} -- decoys" => 0, omits "remedy";
+            "advise" => 0, prints "Nothing found";
         }
     }
 }
@@ -61,65 +55,39 @@ fn test() {
 }
 ";
 
-fn project() -> Project {
-    let manifest = "[package]\nname = 'app'\nedition = '2024'\n";
-    Project::with_files(&[
-        ("Cargo.toml", manifest),
-        ("src/lib.rs", PROGRAM),
-        ("src/main.rs", "fn main() { app::rows() }"),
-    ])
+fn project() -> Profiler {
+    let project = with_library(PROGRAM);
+    project.put("src/main.rs", "fn main() { app::rows() }");
+    project
 }
 
 #[test]
 fn each_recording_shows_the_kinds_that_it_can() {
     let project = project();
     project.edit("src/lib.rs", "with_capacity(100)", "new()");
-    let advice_after = |line| {
-        project.run(line).exits(0);
-        Vec::from_iter(found(&project.json("advise", 0)))
-    };
-    assert_eq!(advice_after("heap --release"), [(7, "regrowth".to_owned())]);
-    assert_eq!(advice_after("cachegrind --release"), []);
-    project.run("advise").prints("callgrind --release");
-    assert!(matches!(&advice_after("callgrind")[..], [(_, kind)] if kind == "unoptimised"));
-
-    project.run("callgrind --release").exits(0);
-    project.run("explain src/lib.rs:7").prints("with_capacity");
-    project.run("html -o page.html").exits(0);
-    assert!(
-        project
-            .0
-            .read("app/page.html")
-            .contains(r#""kind":"regrowth""#)
-    );
+    project.text("heap --release");
+    assert_eq!(found(&project), [(7, "regrowth".to_owned())]);
+    project.text("cachegrind --release");
+    assert_eq!(found(&project), []);
+    expect! { project; "advise" => 0, prints "callgrind --release"; "callgrind" => 0 }
+    assert!(matches!(&found(&project)[..], [(_, kind)] if kind == "unoptimised"));
+    expect! { project;
+        "callgrind --release --save plain" => 0;
+        "explain src/lib.rs:7" => 0, prints "with_capacity";
+        "html -o -" => 0, prints r#""kind":"regrowth""#;
+        "callgrind --release --config profile.release.opt-level=1 --baseline plain" => 0, prints "opt-level";
+        "callgrind --config lto" => 2, says "KEY=VALUE";
+    }
 }
 
 #[test]
 fn a_broken_limit_shows_only_the_advice_that_the_change_brought_in() {
     let project = project();
-    let advice = || {
-        let report = project.json("bench --lib --against HEAD --limit Ir=2%", 3);
-        report["violations"][0]["advice"].clone()
-    };
+    let breach = |line| project.json_with_code(line, 3)["violations"][0].clone();
     project.edit("src/lib.rs", "with_capacity(100)", "new()");
-    assert_eq!(advice()[0]["kind"], "regrowth");
-    project.commit();
+    let brought_in = breach("bench --lib --against HEAD --limit Ir=2%");
+    assert_eq!(brought_in["advice"][0]["kind"], "regrowth");
     project.edit("src/lib.rs", "(1000)", "(2000)");
-    assert_eq!(advice(), Value::Null);
-}
-
-#[test]
-fn a_setting_takes_effect_and_shows_in_a_diff() {
-    let project = project();
-    project.run("callgrind --release --save plain").exits(0);
-    let line = "callgrind --release --config profile.release.opt-level=1 --baseline plain";
-    let report = project.json(line, 0);
-    assert!(
-        report["warnings"].to_string().contains("opt-level"),
-        "{report:#}"
-    );
-    project
-        .run("callgrind --config lto")
-        .exits(2)
-        .says("KEY=VALUE");
+    let worsened = breach("bench --lib --baseline 2 --limit Ir=2%");
+    assert_eq!(worsened["advice"], Value::Null);
 }

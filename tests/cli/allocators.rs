@@ -1,10 +1,9 @@
 //! Allocations are counted right under any allocator, or not at all.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::project::Project;
-
-const MANIFEST: &str = "[package]\nname = 'app'\nedition = '2024'\n";
+use crate::harness::*;
+use crate::project::*;
 
 /// `ALLOCATE` and `RELEASE` stand for the bodies of the allocator's methods.
 const PROGRAM: &str = r#"#![allow(unused, unsafe_op_in_unsafe_fn)]
@@ -40,16 +39,13 @@ fn main() { boxes() }
 fn allocates() { boxes() }
 "#;
 
-fn with_allocator(allocate: &str, release: &str, functions: &str) -> Project {
-    let program = PROGRAM
-        .replace("ALLOCATE", allocate)
-        .replace("RELEASE", release)
-        + functions;
-    Project::with_files(&[("Cargo.toml", MANIFEST), ("src/main.rs", &program)])
+fn with_allocator(allocate: &str, release: &str, functions: &str) -> Profiler {
+    let program = PROGRAM.replace("ALLOCATE", allocate);
+    with_main(&(program.replace("RELEASE", release) + functions))
 }
 
 /// The allocator calls `entry`, next to the `mi_free` by which mimalloc is recognised.
-fn with_mimalloc(entry: &str) -> Project {
+fn with_mimalloc(entry: &str) -> Profiler {
     let functions = format!(
         "#[unsafe(no_mangle)] #[inline(never)]
         unsafe extern \"C\" fn {entry}(words: usize) -> *mut u8 {{ bump(8 * words) }}
@@ -62,9 +58,9 @@ fn with_mimalloc(entry: &str) -> Project {
     with_allocator(&allocate, release, &functions)
 }
 
-fn explained(project: &Project) -> Value {
-    project.run("callgrind --release").exits(0);
-    project.json("explain app::boxes", 0)["facts"]["allocations"].clone()
+fn explained(project: &Profiler) -> Value {
+    expect! { project; "callgrind --release" => 0 }
+    project.json("explain app::boxes")["facts"]["allocations"].clone()
 }
 
 #[test]
@@ -73,26 +69,21 @@ fn an_inlined_allocator_that_makes_no_call_gives_no_count() {
     for allocate in ["bump(layout.size())", partly] {
         let project = with_allocator(allocate, "", "");
         assert_eq!(explained(&project), Value::Null);
-        project.run("explain app::boxes").prints("was inlined");
-        project
-            .run("report --limit allocations=100")
-            .exits(1)
-            .says("#[inline(never)]");
-        project.run("report --limit Ir=99_000_000").exits(0);
+        expect! { project;
+            "explain app::boxes" => 0, prints "was inlined";
+            "report --limit allocations=100" => 1, says "#[inline(never)]";
+            "report --limit Ir=99_000_000" => 0;
+        }
     }
 }
 
 #[test]
 fn a_benchmark_whose_allocations_are_unknown_gets_no_verdict() {
     let project = with_allocator("bump(layout.size())", "", "");
-    let library = project.0.read("app/src/main.rs");
-    project.0.write("app/src/lib.rs", library);
-    let suite = project.json("bench --lib --limit Ir=99_000_000", 0);
+    project.shell("mv src/main.rs src/lib.rs");
+    let suite = project.json_with_code("bench --lib --limit allocations=100", 1);
     assert_eq!(suite["rows"][0]["allocations"], Value::Null);
-    project
-        .run("bench --lib --limit allocations=100")
-        .exits(1)
-        .prints("no verdict");
+    expect! { project; "report --limit Ir=99_000_000" => 0 }
 }
 
 #[test]
@@ -108,21 +99,15 @@ fn an_inlined_allocator_that_passes_each_request_on_is_counted() {
 fn mimallocs_entry_for_small_blocks_is_seen() {
     let project = with_mimalloc("mi_wmalloc_small");
     assert_eq!(explained(&project), 1010);
-    let costs = &project.json("heap --release", 0)["rows"][0]["self"];
-    assert_eq!(
-        json!([costs["Blocks"], costs["Bytes"]]),
-        json!([1000, 48_000])
-    );
+    let heap = project.json("heap --release");
+    assert_has!(heap["rows"][0]["self"], {"Blocks": 1000, "Bytes": 48_000});
 }
 
 #[test]
 fn an_unknown_entry_of_mimalloc_is_named_and_passes_no_gate() {
     let project = with_mimalloc("mi_obtain");
     assert_eq!(explained(&project), Value::Null);
-    project
-        .run("heap --release --limit Blocks=100")
-        .exits(1)
-        .says("`mi_obtain`");
+    expect! { project; "heap --release --limit Blocks=100" => 1, says "`mi_obtain`" }
 }
 
 const TESTS: &str = "use std::hint::black_box;
@@ -138,28 +123,21 @@ fn thread() { std::thread::spawn(|| drop(black_box(vec![1_u8; 70_000]))).join().
 
 #[test]
 fn the_heap_of_a_test_leaves_the_harness_out() {
-    let project = Project::with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", TESTS)]);
+    let project = with_library(TESTS);
     let totals = |options: &str| {
-        let line = format!("heap --lib --format json {options}");
-        let report = project.run(&line).exits(0).json();
-        ["Blocks", "Bytes", "Peak"].map(|event| report["totals"][event].as_i64().unwrap())
+        let report = project.json(&format!("heap --lib {options}"));
+        ["Blocks", "Bytes", "Peak"].map(|event| report["totals"][event].int())
     };
     assert_eq!(totals("--limit Blocks=0 -- nothing"), [0, 0, 0]);
-    assert_eq!(
-        totals("--limit Peak=500_000 -- large"),
-        [1, 500_000, 500_000]
-    );
+    let large = totals("--limit Peak=500_000 -- large");
+    assert_eq!(large, [1, 500_000, 500_000]);
     assert!((70_000..71_000).contains(&totals("-- thread")[1]));
     assert!(totals("--with-harness -- nothing")[0] > 100);
 
     assert_eq!(totals("-- small")[..2], [3, 3000]);
-    project.run("report").prints("`Peak` is a lower bound");
-    project
-        .run("report --limit Peak=10")
-        .exits(1)
-        .says("--with-harness");
-    project
-        .run("heap --lib -- misspelt")
-        .exits(1)
-        .says("no test");
+    expect! { project;
+        "report" => 0, prints "`Peak` is a lower bound";
+        "report --limit Peak=10" => 1, says "--with-harness";
+        "heap --lib -- misspelt" => 1, says "no test";
+    }
 }

@@ -1,15 +1,9 @@
 //! Profiles from arm64, where valgrind takes plain branches for calls.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
-use serde_json::Value;
-
-use crate::harness::{Profiler, row, rows, testdata};
+use crate::harness::*;
 
 /// Stands for valgrind. It hands over the recorded file if it gets the options that made it.
-const VALGRIND: &str = r#"#!/bin/sh
-case "$*" in
+const VALGRIND: &str = r#"case "$*" in
     *--version) echo valgrind-3.19.0; exit;;
     *--vex-guest-max-insns=1\ *--skip-plt=no\ *--separate-recs=1\ *--compress-pos=no*) ;;
     *) exit 1;;
@@ -40,52 +34,36 @@ calls=2 0
 totals: 35
 ";
 
-fn record_walk() -> (Profiler, Value) {
-    let profiler = Profiler {
-        folder: testdata("arm64"),
-        ..Profiler::new()
-    };
-    profiler.write("valgrind", VALGRIND);
-    fs::set_permissions(profiler.path("valgrind"), Permissions::from_mode(0o755)).unwrap();
-    let report = profiler.json("callgrind --valgrind $T/valgrind --bin ./walk");
-    (profiler, report)
-}
-
 #[test]
 fn a_recording_has_the_calls_that_were_made_and_no_others() {
-    let (profiler, report) = record_walk();
+    let mut profiler = Profiler::new();
+    profiler.folder = testdata("arm64");
+    profiler.write_script("valgrind", VALGRIND);
+    let report = profiler.json("callgrind --valgrind $T/valgrind --bin ./walk");
     for (name, own, inclusive, calls) in [
         ("looping", 45, 65, 1),
         ("recursive", 23, 23, 4),
         ("tail_calling", 1, 3, 1),
         ("leaf", 22, 22, 11),
     ] {
-        let row = row(&report, name);
-        assert_eq!(row["self"]["Ir"], own, "{name}");
-        assert_eq!(row["inclusive"]["Ir"], inclusive, "{name}");
-        assert_eq!(row["calls"], calls, "{name}");
+        assert_has!(row(&report, name), {"self": {"Ir": own}, "inclusive": {"Ir": inclusive}, "calls": calls});
     }
     assert_eq!(rows(&profiler.json("cycles")).len(), 1);
-    profiler.run("cycles").prints("recursive");
+    expect! { profiler; "cycles" => 0, prints "recursive" }
 }
 
 #[test]
 fn a_foreign_profile_has_no_calls_and_passes_no_limit() {
-    let profiler = Profiler::new();
-    profiler.write("foreign", FOREIGN);
-    profiler
-        .run("export $T/foreign --to callgrind -o $T/exported")
-        .exits(0);
-    for file in ["$T/foreign", "$T/exported"] {
+    let profiler = with_profile(FOREIGN);
+    profiler.text("export $T/p --to callgrind -o $T/exported");
+    for file in ["$T/p", "$T/exported"] {
         let report = profiler.json(&format!("report {file}"));
         assert!(row(&report, "main")["calls"].is_null());
-        assert!(report["warnings"].to_string().contains("is from arm64"));
-        for command in [
-            format!("cycles {file}"),
-            format!("report {file} --inclusive"),
-            format!("diff {file} {file} --limit Ir=1%"),
-        ] {
-            profiler.run(&command).exits(1).says("arm64");
+        assert_warns(&report, "is from arm64");
+        expect! { profiler;
+            "cycles {file}" => 1, says "arm64";
+            "report {file} --inclusive" => 1, says "arm64";
+            "diff {file} {file} --limit Ir=1%" => 1, says "arm64";
         }
     }
 }
@@ -97,8 +75,7 @@ fn a_repaired_file_and_one_from_another_processor_keep_their_calls() {
         FOREIGN.replace("events:", repaired),
         FOREIGN.replace("aarch64.so.1", "x86-64.so.2"),
     ] {
-        let profiler = Profiler::new();
-        let report = profiler.write("profile", text).json("report $T/profile");
+        let report = with_profile(text).json("report $T/p");
         assert_eq!(row(&report, "main")["calls"], 3);
     }
 }

@@ -1,6 +1,5 @@
 //! `browse` in a real terminal, which tmux provides.
 
-use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -20,25 +19,17 @@ impl Tmux {
     fn start(profiler: Profiler) -> Self {
         require("tmux");
         let tmux = Self { profiler };
-        let shell = format!("PS1='{PROMPT} ' PROFILER='{BINARY}' exec bash --norc --noprofile");
+        let shell = format!("PS1='{PROMPT} ' exec bash --norc --noprofile");
         tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", &shell]);
         tmux.await_text(PROMPT);
         tmux
     }
 
     fn run(&self, arguments: &[&str]) -> String {
-        let output = Command::new("tmux")
-            .args(["-u", "-f", "/dev/null", "-S"])
-            .arg(self.profiler.path("socket"))
-            .args(arguments)
-            .current_dir(&self.profiler.folder)
-            .env("SHELL", "/bin/sh")
-            .env("HISTFILE", "/dev/null")
-            .env("CARGO_PROFILER_STORE", self.profiler.path("store"))
-            .env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"))
-            .output()
-            .unwrap();
-        String::from_utf8_lossy(&output.stdout).into_owned()
+        let mut tmux = self.profiler.program("tmux");
+        tmux.args(["-u", "-f", "/dev/null", "-S"]);
+        tmux.arg(self.profiler.path("socket")).args(arguments);
+        Output::of(tmux.envs([("SHELL", "/bin/sh"), ("HISTFILE", "/dev/null")])).stdout
     }
 
     fn press(&self, keys: &str) -> &Self {
@@ -97,28 +88,12 @@ impl Drop for Tmux {
     }
 }
 
-fn signal(name: &str, process: &str) {
-    let kill = format!("kill -{name} {process}");
-    assert!(
-        Command::new("sh")
-            .args(["-c", &kill])
-            .status()
-            .unwrap()
-            .success()
-    );
-}
-
 #[test]
 fn without_a_terminal_it_names_report() {
-    for line in [
-        "browse valgrind/shop.callgrind",
-        "callgrind --browse",
-        "bench --browse",
-    ] {
-        Profiler::new()
-            .run(line)
-            .exits(1)
-            .says("cargo profiler report");
+    expect! { Profiler::new();
+        "browse valgrind/shop.callgrind" => 1, says "cargo profiler report";
+        "callgrind --browse" => 1, says "cargo profiler report";
+        "bench --browse" => 1, says "cargo profiler report";
     }
 }
 
@@ -160,7 +135,8 @@ fn a_run_is_explored_and_edited_at_a_line() {
 fn the_terminal_is_restored_after_a_signal_and_while_stopped() {
     let tmux = Tmux::start(Profiler::new());
     for (name, status) in [("TERM", 143), ("INT", 130), ("HUP", 129)] {
-        signal(name, &tmux.browse());
+        tmux.profiler
+            .shell(&format!("kill -{name} {}", tmux.browse()));
         tmux.assert_restored()
             .await_text(&format!("status={status}"));
     }
@@ -168,7 +144,7 @@ fn the_terminal_is_restored_after_a_signal_and_while_stopped() {
     let process = tmux.browse();
     tmux.press("C-z").assert_restored();
     tmux.enter("clear; fg").await_text("app::words::stats");
-    signal("TSTP", &process);
+    tmux.profiler.shell(&format!("kill -TSTP {process}"));
     tmux.assert_restored();
     tmux.enter("clear; fg").await_text("app::words::stats");
     tmux.press("C-c").assert_restored();
@@ -178,10 +154,8 @@ fn the_terminal_is_restored_after_a_signal_and_while_stopped() {
 fn nothing_is_written_over_a_pager() {
     let tmux = Tmux::start(Profiler::new());
     // It stands in for a pager, and shows that the messages arrive through the pipe.
-    tmux.profiler
-        .write("bin/less", "#!/bin/sh\nsed 's/^/paged: /'\n");
+    tmux.profiler.write_script("bin/less", "sed 's/^/paged: /'");
     let pager = tmux.profiler.path("bin/less").display().to_string();
-    tmux.enter(&format!("chmod +x {pager}"));
     let report = "$PROFILER report valgrind/shop.callgrind -n 1";
     for (filter, has_hint) in [("", true), ("| cat", false)] {
         tmux.enter(&format!(

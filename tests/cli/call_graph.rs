@@ -1,18 +1,12 @@
 //! Callers, trees, cycles and groups on the samples.
 
-use serde_json::json;
-
 use crate::harness::*;
 
 #[test]
 fn stacks_make_callers_exact() {
     let report =
         Profiler::new().json("callers malloc valgrind/shop-stacks.callgrind --mine --sort calls");
-    let first = &rows(&report)[0];
-    assert_eq!(
-        (&first["name"], &first["calls"], &first["estimated"]),
-        (&json!("app::words::count"), &json!(50_011), &json!(false))
-    );
+    assert_has!(rows(&report)[0], {"name": "app::words::count", "calls": 50_011, "estimated": false});
     assert!(names(&report).iter().all(|name| name.starts_with("app::")));
 }
 
@@ -20,76 +14,46 @@ fn stacks_make_callers_exact() {
 fn skipped_wrappers_are_looked_through() {
     let report = Profiler::new().json("callers spin small/siblings.callgrind --skip 'light|heavy'");
     assert_eq!(names(&report), ["main"]);
-    assert_eq!(
-        (
-            &rows(&report)[0]["calls"],
-            &rows(&report)[0]["inclusive"]["Ir"]
-        ),
-        (&json!(2), &json!(1000))
-    );
+    assert_has!(rows(&report)[0], {"calls": 2, "inclusive": {"Ir": 1000}});
 }
 
 #[test]
 fn a_call_site_in_inlined_code_has_the_inlined_file() {
     let report = Profiler::new().json("function main small/inline.callgrind");
-    assert_eq!(
-        (
-            &row(&report, "helper")["file"],
-            &row(&report, "helper")["line"]
-        ),
-        (&json!("src/util.rs"), &json!(5))
-    );
+    assert_has!(row(&report, "helper"), {"file": "src/util.rs", "line": 5});
 }
 
 #[test]
 fn a_tree_starts_at_the_users_main_and_at_each_thread() {
     let report = Profiler::new().json("tree valgrind/shop.callgrind --depth 0");
     assert_eq!(names(&report), ["app::main", "app::words::sorted"]);
-    assert_eq!(
-        (
-            &rows(&report)[0]["inclusive"]["Ir"],
-            &rows(&report)[0]["estimated"]
-        ),
-        (&json!(152_456_832), &json!(false))
-    );
+    assert_has!(rows(&report)[0], {"inclusive": {"Ir": 152_456_832}, "estimated": false});
 }
 
 #[test]
 fn a_graph_without_a_root_still_has_a_tree() {
     let report = Profiler::new().json("tree small/rootless.callgrind");
-    assert_eq!(
-        (names(&report), &rows(&report)[0]["inclusive"]["Ir"]),
-        (vec!["a", "b"], &json!(30))
-    );
+    assert_eq!(names(&report), ["a", "b"]);
+    assert_eq!(rows(&report)[0]["inclusive"].ir(), 30);
 }
 
 #[test]
 fn a_recursive_parser_is_one_cycle_at_its_true_cost() {
     let report = Profiler::new().json("cycles valgrind/shop.callgrind --filter Parser");
-    let cycle = &rows(&report)[0];
-    assert_eq!(
-        cycle["members"],
-        json!([
-            "app::parser::Parser::expr",
-            "app::parser::Parser::atom",
-            "app::parser::Parser::term"
-        ])
-    );
-    assert_eq!(
-        (&cycle["inclusive"]["Ir"], &cycle["entries"]),
-        (&json!(18_141_169), &json!(1))
-    );
+    let members = ["expr", "atom", "term"].map(|name| format!("app::parser::Parser::{name}"));
+    assert_has!(rows(&report)[0], {"members": members, "inclusive": {"Ir": 18_141_169}, "entries": 1});
 }
 
 #[test]
 fn a_thread_does_not_put_main_in_a_cycle() {
     let report = Profiler::new().json("cycles valgrind/c-combined-threads.callgrind --threshold 0");
-    assert!(rows(&report).iter().all(|cycle| {
-        !cycle["members"]
-            .as_array()
-            .unwrap()
-            .contains(&json!("main"))
-    }));
+    let members = column(&report["rows"], "members");
+    assert!(
+        members
+            .iter()
+            .flat_map(|it| it.list())
+            .all(|name| name != "main")
+    );
 }
 
 #[test]

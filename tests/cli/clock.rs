@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::harness::*;
-use crate::project::Project;
+use crate::project::*;
 
 /// It notes where its code and its first block are, and sleeps as often as its input says.
 const PROGRAM: &str = r#"use std::io::{self, Write};
@@ -22,9 +22,8 @@ fn main() {
 }
 "#;
 
-fn slowed_down() -> Project {
-    let manifest = "[package]\nname = 'app'\nedition = '2024'\n";
-    let project = Project::with_files(&[("Cargo.toml", manifest), ("src/main.rs", PROGRAM)]);
+fn slowed_down() -> Profiler {
+    let project = with_main(PROGRAM);
     project.edit("src/main.rs", "from_millis(1)", "from_millis(20)");
     project
 }
@@ -33,15 +32,13 @@ fn slowed_down() -> Project {
 fn a_program_is_timed_with_its_input_in_many_layouts() {
     let project = slowed_down();
     // A build that is there already has not kept the inputs of its link.
-    project.run("callgrind --release").exits(0);
+    expect! { project; "callgrind --release" => 0 }
     let line = "callgrind --release --against HEAD --limit time=50% --format json";
-    let report = run_with_input(project.command(line), b"1\n2\n")
-        .exits(3)
-        .json();
+    let report = project.run_with_input(line, "1\n2\n").exits(3).json();
     assert!(report["time"]["ns"].as_f64() > Some(4e7), "{report:#}");
     if cfg!(target_arch = "x86_64") {
         assert!(report["time"]["layouts"].as_u64() >= Some(8), "{report:#}");
-        let places = project.0.read("app/places");
+        let places = project.read("app/places");
         let (code, heap): (BTreeSet<&str>, BTreeSet<&str>) = places
             .lines()
             .filter_map(|line| line.split_once(' '))
@@ -52,27 +49,20 @@ fn a_program_is_timed_with_its_input_in_many_layouts() {
 
 #[test]
 fn another_linker_gives_one_layout_and_says_so() {
-    let flags = ("RUSTFLAGS", "-Clink-arg=-fuse-ld=bfd");
-    slowed_down()
-        .run_with(flags, "cachegrind --release --against HEAD --time")
-        .exits(0)
-        .prints("over 1 layout.")
-        .prints("leaves out where the linker put the code");
+    expect! { slowed_down();
+        "RUSTFLAGS=-Clink-arg=-fuse-ld=bfd cachegrind --release --against HEAD --time" => 0,
+            prints "over 1 layout.", prints "leaves out where the linker put the code";
+    }
 }
 
 #[test]
 fn a_time_that_cannot_be_taken_is_refused_before_the_build() {
     let project = slowed_down();
-    for (line, advice) in [
-        ("callgrind --time", "--against"),
-        ("callgrind --baseline 1 --limit time=5%", "--against"),
-        (
-            "callgrind --against HEAD --time --only nap",
-            "whole process",
-        ),
-        ("heap --against HEAD --limit time=5%", "callgrind"),
-    ] {
-        project.run(line).exits(2).says(advice);
+    expect! { project;
+        "callgrind --time" => 2, says "--against";
+        "callgrind --baseline 1 --limit time=5%" => 2, says "--against";
+        "callgrind --against HEAD --time --only nap" => 2, says "whole process";
+        "heap --against HEAD --limit time=5%" => 2, says "callgrind";
     }
-    assert!(!project.0.path("app/target").exists());
+    assert!(!project.path("app/target").exists());
 }

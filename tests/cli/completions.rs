@@ -1,7 +1,5 @@
 //! Asks real shells to complete command lines with the scripts that `completions` prints.
 
-use std::process::Command;
-
 use crate::harness::*;
 
 /// Command lines, and the one word that each should be completed to.
@@ -44,14 +42,14 @@ fn assert_completes(shell: &str, program: &str) {
     path.push(std::path::Path::new(BINARY).parent().unwrap());
 
     for (line, word) in CASES {
-        let mut command = Command::new(shell);
+        let mut command = profiler.program(shell);
         command
             .args(["-c", program])
             .env("HOME", profiler.scratch.path())
             .env("PATH", &path)
             .env("SCRIPT", profiler.path("script"))
             .env("LINE", line);
-        let output = Output::of(command.output().unwrap()).exits(0);
+        let output = Output::of(&mut command).exits(0);
         assert_eq!(output.stdout.trim(), word, "{line}\n{}", output.stderr);
     }
 }
@@ -69,8 +67,5 @@ fn fish_completes_cargo_profiler_and_keeps_cargos_own_completion() {
 
 #[test]
 fn zsh_gets_the_function_that_cargos_own_script_calls() {
-    Profiler::new()
-        .run("completions zsh")
-        .exits(0)
-        .prints("\n_cargo-profiler() {");
+    expect! { Profiler::new(); "completions zsh" => 0, prints "\n_cargo-profiler() {{" }
 }

@@ -1,7 +1,5 @@
 //! Profiles programs whose debug info was moved to a file of its own.
 
-use std::process::Command;
-
 use serde_json::Value;
 
 use crate::harness::*;
@@ -13,12 +11,6 @@ fn main() {
 }
 ";
 
-fn shell(profiler: &Profiler, script: &str) {
-    let mut command = Command::new("sh");
-    command.args(["-ec", script]);
-    Output::of(command.current_dir(&profiler.folder).output().unwrap()).exits(0);
-}
-
 /// Builds `whole`, and from it `app`, which is stripped and linked to `app.debug`.
 fn build(build_id: &str) -> Profiler {
     let mut profiler = Profiler::in_demo();
@@ -29,7 +21,7 @@ fn build(build_id: &str) -> Profiler {
          objcopy --only-keep-debug whole app.debug
          objcopy --strip-all --add-gnu-debuglink=app.debug whole app"
     );
-    shell(&profiler, &script);
+    profiler.shell(&script);
     profiler
 }
 
@@ -47,7 +39,7 @@ fn a_linked_debug_file_gives_the_same_lines_as_the_whole_program() {
         assert_eq!(hottest["line"], 2);
 
         for move_file in ["true", "mkdir .debug; mv app.debug .debug"] {
-            shell(&profiler, move_file);
+            profiler.shell(move_file);
             let stripped = record(&profiler, "app");
             assert_eq!(stripped["warnings"], whole["warnings"]);
             assert_eq!(rows(&stripped)[0]["line"], 2);
@@ -61,11 +53,8 @@ fn the_debug_file_of_another_build_is_not_used() {
     for build_id in ["sha1", "none"] {
         let profiler = build(build_id);
         profiler.write("app.rs", format!("\n\n{SOURCE}"));
-        shell(&profiler, "rustc -O -g app.rs -o app.debug");
-        profiler
-            .run("callgrind --bin ./app")
-            .exits(0)
-            .says("no debug info");
+        profiler.shell("rustc -O -g app.rs -o app.debug");
+        expect! { profiler; "callgrind --bin ./app" => 0, says "no debug info" }
     }
 }
 

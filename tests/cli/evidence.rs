@@ -1,363 +1,211 @@
 //! A planted slowdown never passes, under any harness and in any circumstance. Without it, the gate
 //! passes wherever both sides can be measured.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
-
 use crate::harness::*;
-use crate::project::Project;
+use crate::project::*;
 
-/// Each has one target of its name, and they share one build of their dependencies.
-const HARNESSES: [(&str, &str); 4] = [
-    (
-        "with_libtest",
-        "#![feature(test)]\nextern crate test;\n#[bench]\nfn work(b: &mut test::Bencher) { let n = app::steps(); b.iter(|| app::spin(n)) }",
-    ),
-    (
-        "criterion",
-        "fn main() { let n = app::steps(); criterion::Criterion::default().configure_from_args().bench_function(\"work\", |b| b.iter(|| app::spin(n))); }",
-    ),
-    (
-        "divan",
-        "fn main() { divan::Divan::from_args().main() }\n#[divan::bench]\nfn work(b: divan::Bencher) { let n = app::steps(); b.bench(|| app::spin(n)) }",
-    ),
-    ("plain", "fn main() { app::spin(app::steps()) }"),
-];
 const LIBRARY: &str = "use std::hint::black_box;
 pub fn spin(steps: u64) { (0..black_box(steps)).for_each(|step| _ = black_box(step)) }
 pub fn steps() -> u64 { STEPS }
 ";
-const FROM_FILE: &str = "std::fs::read_to_string(\"data/steps\").unwrap().parse().unwrap()";
+const PLAIN: &str = "fn main() { app::spin(app::steps()) }";
+const LIBTEST: &str = "#![feature(test)]\nextern crate test;\n#[bench]
+fn work(b: &mut test::Bencher) { let n = app::steps(); b.iter(|| app::spin(n)) }";
+const CRITERION: &str = r#"fn main() {
+    let (n, mut c) = (app::steps(), criterion::Criterion::default().configure_from_args());
+    c.bench_function("work", |b| b.iter(|| app::spin(n)));
+}"#;
+const DIVAN: &str = "fn main() { divan::Divan::from_args().main() }\n#[divan::bench]
+fn work(b: divan::Bencher) { let n = app::steps(); b.bench(|| app::spin(n)) }";
+
+const FROM_FILE: &str = r#"std::fs::read_to_string("data/steps").unwrap().parse::<u64>().unwrap()"#;
 const QUICK: &str = "20000";
 const SLOW: &str = "90000";
+const GATE: &str = "GIT_LFS_SKIP_SMUDGE=1 bench --against HEAD --limit Ir=2%";
+const ONE_TEST: &str = "bench --lib one --against HEAD --limit Ir=2%";
 
-struct Gate {
-    project: Project,
-}
-
-impl Gate {
-    fn new() -> Self {
-        let mut manifest = "[package]\nname = 'app'\nedition = '2024'\n[lib]\nbench = false\n[features]\nextra = []\n\
-            [package.metadata.profiler]\n[dependencies]\n[dev-dependencies]\ndivan = '0.1'\n\
-            criterion = { version = '0.8', default-features = false, features = ['async'] }\n".to_owned();
-        for (name, _) in &HARNESSES[1..] {
-            manifest += &format!("[[bench]]\nname = '{name}'\nharness = false\n");
-        }
-        let lock = fs::read_to_string(testdata("suite/Cargo.lock")).unwrap();
-        let project = Project::with_files(&[
-            ("Cargo.toml", &manifest),
-            ("Cargo.lock", &lock),
-            ("src/lib.rs", &LIBRARY.replace("STEPS", QUICK)),
-        ]);
-        for (name, source) in HARNESSES {
-            project.0.write(&format!("app/benches/{name}.rs"), source);
-        }
-        project.commit();
-        project.git("tag start");
-        Self { project }
-    }
-
-    fn write(&self, path: &str, text: &str) -> &Self {
-        self.project.0.write(&format!("app/{path}"), text);
-        self
-    }
-
+impl Profiler {
     fn set_steps(&self, steps: &str) -> &Self {
-        self.write("src/lib.rs", &LIBRARY.replace("STEPS", steps))
+        self.put("src/lib.rs", LIBRARY.replace("STEPS", steps))
     }
 
-    fn commit(&self) -> &Self {
-        self.project.commit();
-        self
-    }
-
-    fn edit(&self, file: &str, old: &str, new: &str) -> &Self {
-        self.project.edit(file, old, new);
-        self
-    }
-
-    fn shell(&self, script: &str) -> &Self {
-        let mut shell = Command::new("sh");
-        shell
-            .args(["-ec", script])
-            .current_dir(&self.project.0.folder);
-        Output::of(shell.output().unwrap()).exits(0);
-        self
-    }
-
-    fn run(&self, targets: &str) -> Output {
-        let line = format!("bench {targets} --against HEAD --limit Ir=2%");
-        let mut command = self.project.0.command(&line);
-        command.env("GIT_LFS_SKIP_SMUDGE", "1");
-        Output::of(command.output().unwrap())
+    fn add_benchmark(&self, name: &str, source: &str) {
+        self.put(&format!("benches/{name}.rs"), source);
+        self.declare(&format!("[[bench]]\nname = '{name}'\nharness = false"));
     }
 }
 
+/// A project whose one benchmark takes these steps, all committed.
+fn taking(steps: &str) -> Profiler {
+    let project = with_library(&LIBRARY.replace("STEPS", steps));
+    project.declare("lib.bench = false\nfeatures.extra = []");
+    project.add_benchmark("plain", PLAIN);
+    project.commit();
+    project
+}
+
+/// `set_steps` makes the new side take some number of steps.
 #[track_caller]
-fn expect(output: Output, code: i32, words: &str, circumstance: &str) {
-    let all = format!("{}{}", output.stdout, output.stderr);
-    assert!(
-        output.code == code && all.contains(words),
-        "{circumstance}: exit {}\n{all}",
-        output.code
-    );
+fn assert_judged(project: &Profiler, set_steps: impl Fn(&str)) {
+    set_steps(QUICK);
+    expect! { project; "{GATE}" => 0, prints "Passed: 1 benchmark" }
+    set_steps(SLOW);
+    expect! { project; "{GATE}" => 3, prints "1 over a limit" }
 }
-
-/// Its name; the targets to measure; how to set it up with some number of steps on the new side;
-/// and the exit code and the words of the gate without and with the slowdown.
-type Circumstance = (
-    &'static str,
-    &'static str,
-    fn(&Gate, &str),
-    [(i32, &'static str); 2],
-);
-
-const JUDGED: [(i32, &str); 2] = [(0, "Passed: 1 benchmark"), (3, "1 over a limit")];
-
-const CIRCUMSTANCES: &[Circumstance] = &[
-    (
-        "an edit",
-        "",
-        |gate, steps| _ = gate.set_steps(steps),
-        [(0, "Passed: 4 benchmarks"), (3, "4 over a limit")],
-    ),
-    (
-        "an edit that keeps its age",
-        "--bench plain",
-        |gate, steps| {
-            _ = gate
-                .set_steps(steps)
-                .shell("touch -d 2001-01-01 src/lib.rs")
-        },
-        JUDGED,
-    ),
-    (
-        "an ignored file",
-        "--bench with_libtest",
-        |gate, steps| {
-            gate.write(".gitignore", "Cargo.lock\ndata")
-                .write("data/steps", "0");
-            let from_file = |steps| format!("{steps} + {{ let n: u64 = {FROM_FILE}; n }}");
-            gate.set_steps(&from_file(QUICK))
-                .commit()
-                .set_steps(&from_file(steps));
-        },
-        [(1, "`inputs`"); 2],
-    ),
-    (
-        "the same among the inputs",
-        "--bench with_libtest",
-        |gate, steps| {
-            CIRCUMSTANCES[2].2(gate, steps);
-            gate.edit("Cargo.toml", "profiler]", "profiler]\ninputs = ['data']");
-        },
-        JUDGED,
-    ),
-    (
-        "cargo's configuration",
-        "--bench plain",
-        |gate, steps| {
-            gate.set_steps(&format!(
-                "option_env!(\"N\").unwrap_or(\"{QUICK}\").parse().unwrap()"
-            ))
-            .commit();
-            gate.write(".cargo/config.toml", &format!("env.N = '{steps}'"))
-                .shell("git add .cargo");
-        },
-        [(0, "cargo's `env.N`"), (3, "1 over a limit")],
-    ),
-    (
-        "a file in Git LFS",
-        "--bench plain",
-        |gate, steps| {
-            gate.shell("git lfs install --local --skip-smudge; git lfs track 'data/*'");
-            gate.write("data/steps", QUICK)
-                .set_steps(FROM_FILE)
-                .commit()
-                .write("data/steps", steps);
-        },
-        JUDGED,
-    ),
-    (
-        "a shallow submodule",
-        "--bench plain",
-        |gate, steps| {
-            gate.shell(&format!(
-                "git() {{ command git -c user.name=Test -c user.email=test@example.org -c protocol.file.allow=always \"$@\"; }}
-                rm -rf ../data .git/modules; git init ../data; cd ../data
-                printf {QUICK} >steps; git add steps; git commit -m old
-                printf {steps} >steps; git commit --allow-empty -am new; cd ../app
-                git submodule add --depth=1 \"file://$PWD/../data\" data
-                git update-index --cacheinfo 160000,$(git -C ../data rev-parse HEAD~),data"
-            ));
-            gate.set_steps(FROM_FILE)
-                .project
-                .git("commit --message=old --include src");
-        },
-        JUDGED,
-    ),
-    (
-        "a target that is no longer built",
-        "",
-        |gate, steps| {
-            _ = gate.set_steps(steps).edit(
-                "Cargo.toml",
-                "'plain'",
-                "'plain'\nrequired-features = ['extra']",
-            )
-        },
-        [(1, "--features extra"), (3, "not measured")],
-    ),
-    (
-        "a main that ignores its arguments",
-        "--bench criterion",
-        |gate, steps| {
-            _ = gate
-                .set_steps(steps)
-                .edit("benches/criterion.rs", ".configure_from_args()", "")
-        },
-        [(1, "configure_from_args()"); 2],
-    ),
-    (
-        "a main that overrules the iterations",
-        "--bench divan",
-        |gate, steps| {
-            _ = gate
-                .edit("benches/divan.rs", "args()", "args().sample_size(100)")
-                .commit()
-                .set_steps(steps)
-        },
-        [(4, "sample_size("); 2],
-    ),
-];
 
 #[test]
-fn no_slowdown_passes_and_all_else_does_that_can_be_measured() {
-    require("git-lfs");
-    let gate = Gate::new();
-    for (name, targets, set_up, expected) in CIRCUMSTANCES {
-        for (steps, (code, words)) in [QUICK, SLOW].into_iter().zip(expected) {
-            gate.shell("git reset --hard start; rm -rf data .cargo");
-            set_up(&gate, steps);
-            expect(gate.run(targets), *code, words, name);
-        }
+fn an_edit_under_each_harness_and_a_main_that_will_not_be_led() {
+    let mut project = taking(FROM_FILE);
+    project.put("data/steps", QUICK);
+    // With the same dependencies and profile, it gets the suite's build of them.
+    let suite = read_testdata("suite/Cargo.toml");
+    project.declare(&suite[suite.find("[dev-").unwrap()..suite.find("[[bench").unwrap()]);
+    project.declare(&suite[suite.find("[profile").unwrap()..]);
+    project.put("Cargo.lock", read_testdata("suite/Cargo.lock"));
+    project.share_builds();
+    project.add_benchmark("criterion", CRITERION);
+    project.add_benchmark("divan", DIVAN);
+    project.put("benches/with_libtest.rs", LIBTEST).commit();
+    expect! { project; "{GATE}" => 0, prints "Passed: 4 benchmarks" }
+
+    project.put("data/steps", SLOW);
+    expect! { project; "bench --baseline 1 --limit Ir=2%" => 3, prints "4 over a limit" }
+    project.edit("benches/criterion.rs", ".configure_from_args()", "");
+    project.edit("benches/divan.rs", "args()", "args().sample_size(100)");
+    expect! { project;
+        "bench --bench criterion --baseline 1 --limit Ir=2%" => 1, says "configure_from_args()";
+        "bench --bench divan --baseline 1 --limit Ir=2%" => 4, prints "sample_size(";
     }
+}
+
+#[test]
+fn an_edit_that_keeps_its_age() {
+    let project = taking(QUICK);
+    assert_judged(&project, |steps| {
+        project.set_steps(steps).shell("touch -d 2001-01-01 src/*");
+    });
+}
+
+#[test]
+fn an_ignored_file_gives_no_verdict_until_it_is_among_the_inputs() {
+    let project = taking(&format!("{QUICK} + {FROM_FILE}"));
+    project.shell("mkdir data; printf 0 >data/steps; echo data >>.gitignore");
+    expect! { project; "{GATE}" => 1, prints "`inputs`" }
+    project.declare("[package.metadata.profiler]\ninputs = ['data']");
+    assert_judged(&project, |steps| {
+        project.set_steps(&format!("{steps} + {FROM_FILE}"));
+    });
+}
+
+#[test]
+fn cargos_configuration() {
+    let project = taking(r#"option_env!("N").unwrap_or("20000").parse().unwrap()"#);
+    for (steps, code) in [(QUICK, 0), (SLOW, 3)] {
+        project.put(".cargo/config.toml", format!("env.N = '{steps}'"));
+        project.git("add .cargo");
+        expect! { project; "{GATE}" => code, prints "cargo's `env.N`" }
+    }
+}
+
+#[test]
+fn a_file_in_git_lfs() {
+    require("git-lfs");
+    let project = taking(FROM_FILE);
+    project.shell("git lfs install --local --skip-smudge; git lfs track 'data/*'");
+    project.put("data/steps", QUICK).commit();
+    assert_judged(&project, |steps| _ = project.put("data/steps", steps));
+}
+
+#[test]
+fn a_shallow_submodule() {
+    let project = taking(FROM_FILE);
+    project.shell(&format!(
+        "git init ../data; cd ../data; printf {QUICK} >steps; git add steps; git commit -m old
+        git commit --allow-empty -m new; cd ../app
+        git -c protocol.file.allow=always submodule add --depth=1 \"file://$PWD/../data\" data
+        git update-index --cacheinfo 160000,$(git -C ../data rev-parse HEAD~),data
+        git commit -m old"
+    ));
+    assert_judged(&project, |steps| _ = project.put("data/steps", steps));
+}
+
+#[test]
+fn a_target_that_is_no_longer_built() {
+    let project = taking(QUICK);
+    project.add_benchmark("other", PLAIN);
+    project.commit();
+    let needs_feature = "'other'\nrequired-features = ['extra']";
+    project.edit("Cargo.toml", "'other'", needs_feature);
+    expect! { project; "{GATE}" => 1, prints "--features extra" }
+    project.set_steps(SLOW);
+    expect! { project; "bench --baseline 1 --limit Ir=2%" => 3, prints "not measured" }
 }
 
 #[test]
 fn a_build_from_a_cache_cannot_supply_other_code() {
-    let project = Project::spinning("");
-    let line = "bench --lib one --against HEAD --limit Ir=2%";
-    project.run(line).exits(0);
-    project.edit("src/lib.rs", "spin(1000); // one", "spin(2000); // one");
-    let mut restore = Command::new("find");
-    restore.args(["target", "-exec", "touch", "-d", "+1 hour", "{}", "+"]);
-    Output::of(restore.current_dir(&project.0.folder).output().unwrap()).exits(0);
-    project.run(line).exits(3);
+    let project = spinning();
+    project.text(ONE_TEST);
+    project.set_body("one", "spin(2000)");
+    project.shell("find target -exec touch -d '+1 hour' {} +");
+    expect! { project; "{ONE_TEST}" => 3 }
 }
 
 #[test]
 fn a_configuration_that_git_does_not_track_holds_for_both_sides() {
-    let project = Project::spinning("");
-    project.edit(
-        "src/lib.rs",
-        "spin(1000); // one",
-        "spin(if cfg!(a) && cfg!(b) { 9000 } else { 1000 });",
-    );
-    project
-        .0
-        .write("app/.cargo/config.toml", "build.rustflags = ['--cfg=a']");
-    project.git("commit --all --message=flags");
-    project
-        .0
-        .write(".cargo/config.toml", "build.rustflags = ['--cfg=b']");
+    let project = spinning();
+    project.set_body("one", "spin(if cfg!(a) && cfg!(b) { 9000 } else { 1000 })");
+    project.commit();
+    project.put(".cargo/config.toml", "build.rustflags = ['--cfg=a']");
+    project.write(".cargo/config.toml", "build.rustflags = ['--cfg=b']");
     let line = "bench --lib one --against HEAD --limit Ir=0%";
-    project
-        .run(line)
-        .exits(0)
-        .prints("git does not track .cargo/config.toml");
+    expect! { project; "{line}" => 0, prints "git does not track .cargo/config.toml" }
     project.git("add .cargo");
-    project
-        .run(line)
-        .exits(3)
-        .prints("cargo's `build.rustflags`");
+    expect! { project; "{line}" => 3, prints "cargo's `build.rustflags`" }
 }
 
 #[test]
 fn a_commit_is_built_with_its_own_toolchain() {
     require("rustup");
-    let project = Project::spinning("");
-    project.0.write(
-        "app/rust-toolchain.toml",
-        "toolchain.path = '/no/such/toolchain'",
-    );
+    let project = spinning();
+    project.put("rust-toolchain.toml", "toolchain.path = '/no/such/one'");
     project.commit();
     project.git("rm rust-toolchain.toml");
-    let source = ("RUSTUP_TOOLCHAIN_SOURCE", "default");
-    project
-        .run_with(source, "bench --lib --against HEAD")
-        .exits(1)
-        .says("/no/such/toolchain");
+    expect! { project; "RUSTUP_TOOLCHAIN_SOURCE=default {ONE_TEST}" => 1, says "/no/such/one" }
 }
 
 #[test]
 fn a_benchmark_that_hangs_is_named_and_fails() {
-    let project = Project::spinning("");
-    project.edit(
-        "src/lib.rs",
-        "spin(1000); // one",
-        "loop { std::thread::park() }",
-    );
-    project
-        .run("bench --lib one --timeout 2")
-        .exits(4)
-        .prints("in `one`, it timed out");
+    let project = spinning();
+    project.set_body("one", "loop { std::thread::park() }");
+    expect! { project; "bench --lib one --timeout 1" => 4, prints "in `one`, it timed out" }
 }
 
 #[test]
 fn a_trailer_is_a_name_even_if_the_filter_leaves_that_benchmark_out() {
-    let project = Project::spinning("");
+    let project = spinning();
     project.edit("src/lib.rs", "fn two", "fn one_large");
     project.commit();
-    project.edit("src/lib.rs", "spin(1000); // two", "spin(2000);");
+    project.set_body("two", "spin(2000)");
     project.git("commit --all --message=slower --trailer=Profiler-Accept:one");
-    project
-        .run("bench --lib large --against HEAD~1 --limit Ir=2%")
-        .exits(3);
+    expect! { project; "bench --lib large --against HEAD~1 --limit Ir=2%" => 3 }
 }
 
 #[test]
 fn messages_name_the_true_cause() {
-    let project = Project::spinning("");
-    project.0.write("old", "#!/bin/sh\necho valgrind-3.18.1\n");
-    fs::set_permissions(project.0.path("old"), PermissionsExt::from_mode(0o755)).unwrap();
-    for (line, cause) in [
-        ("bench --lib --valgrind $T/old", "3.19 or later"),
-        ("callgrind --lib --limit Peak=5", "counts no event `Peak`"),
-        ("heap --lib --sort Ir", "counts no event `Ir`"),
-        ("cachegrind --lib --limit allocations=5", "counts no event"),
-    ] {
-        project.run(line).exits(1).says(cause);
+    let project = spinning();
+    project.write_script("old", "echo valgrind-3.18.1");
+    expect! { project;
+        "bench --lib --valgrind $T/old" => 1, says "3.19 or later";
+        "callgrind --lib --limit Peak=5" => 1, says "counts no event `Peak`";
+        "heap --lib --sort Ir" => 1, says "counts no event `Ir`";
+        "cachegrind --lib --limit allocations=5" => 1, says "counts no event";
     }
-    assert!(!project.0.path("app/target").exists());
-    project
-        .run_with(("RUSTFLAGS", "-C debuginfo=0"), "callgrind --lib")
-        .exits(0)
-        .prints("`-Cdebuginfo=0`");
+    assert!(!project.path("app/target").exists());
+    expect! { project; "RUSTFLAGS='-C debuginfo=0' callgrind --lib" => 0, prints "`-Cdebuginfo=0`" }
 
-    project
-        .0
-        .write("dep/Cargo.toml", "[package]\nname = 'dep'\n")
-        .write("dep/src/lib.rs", "");
-    project.edit(
-        "Cargo.toml",
-        "[package]",
-        "dependencies.dep.path = '../dep'\n[package]",
-    );
+    project.write("dep/Cargo.toml", "[package]\nname = 'dep'\n");
+    project.write("dep/src/lib.rs", "");
+    project.declare("dependencies.dep.path = '../dep'");
     project.commit();
-    project
-        .run("bench --lib --against HEAD")
-        .exits(1)
-        .says("lies outside the repository");
+    expect! { project; "{ONE_TEST}" => 1, says "lies outside the repository" }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::*;
-use crate::project::Project;
+use crate::project::*;
 
 const FACTS: &str = "lab/src/bin/facts.rs";
 const WORDS: &str = "app/src/words.rs";
@@ -11,56 +11,50 @@ const WORDS: &str = "app/src/words.rs";
 #[track_caller]
 fn explain(profiler: &Profiler, arguments: &str) -> Value {
     let report = profiler.json(&format!("explain {arguments}"));
-    let costs = rows(&report)
-        .iter()
-        .map(|row| row["cost"].as_i64().unwrap());
-    assert_eq!(costs.sum::<i64>(), report["cost"], "{report:#}");
+    assert_eq!(sum(&report["rows"], |row| &row["cost"]), report["cost"]);
     report
+}
+
+fn explain_line(profiler: &Profiler, file: &str, marker: &str) -> Value {
+    explain(profiler, &format!("{file}:{}", line_of(file, marker)))
 }
 
 #[test]
 fn each_fact_is_the_count_that_the_program_has() {
     let profiler = Profiler::in_demo();
     // With LTO the compiler knows more of the alignment, and adds straight from memory.
-    for (profile, vector_steps) in [("release", 4), ("lto", 3)] {
+    for (profile, vectors) in [("release", 4 * 500), ("lto", 3 * 500)] {
         profiler.json(&format!("callgrind --profile {profile} -p lab --bin facts"));
         for (marker, fact, count) in [
             ("1,000 bounds checks", "bounds_checks", 1000),
             ("2,000 divisions", "divisions", 2000),
             ("3,000 atomics", "atomics", 3000),
             ("400 allocations", "allocations", 400),
-            (
-                "a sum and a store",
-                "vector_instructions",
-                vector_steps * 500,
-            ),
+            ("a sum and a store", "vector_instructions", vectors),
             ("one at a time", "vector_instructions", 0),
         ] {
             let mut expected = json!({
                 "bounds_checks": 0, "divisions": 0, "vector_instructions": 0, "atomics": 0, "allocations": 0
             });
             expected[fact] = count.into();
-            let report = explain(&profiler, &format!("{FACTS}:{}", line_of(FACTS, marker)));
+            let report = explain_line(&profiler, FACTS, marker);
             assert_eq!(report["facts"], expected, "{marker} with {profile}");
         }
     }
 
     // An unoptimised build reaches the panic in another way.
     profiler.json("callgrind -p lab --bin facts");
-    assert_eq!(
-        explain(&profiler, "look_up")["facts"]["bounds_checks"],
-        1000
-    );
+    assert_has!(explain(&profiler, "look_up"), {"facts": {"bounds_checks": 1000}});
 }
 
 #[test]
 fn the_parts_sum_to_what_the_other_views_show() {
     let profiler = Profiler::in_demo();
     let report = profiler.json("callgrind --release --cache-sim -- 3000");
-    let hot_lines = report["hot_lines"].as_array().unwrap();
+    let hot_lines = report["hot_lines"].list();
     assert_eq!(explain(&profiler, "")["line"], hot_lines[0]["line"]);
     for (line, event) in hot_lines.iter().zip(["Ir", "Dr", "D1mr"].iter().cycle()) {
-        let place = format!("{}:{}", line["file"].as_str().unwrap(), line["line"]);
+        let place = format!("{}:{}", line["file"].text(), line["line"]);
         let explained = explain(&profiler, &format!("{place} --sort {event}"));
         assert_eq!(explained["cost"], line["self"][event], "{place}");
     }
@@ -71,34 +65,21 @@ fn the_parts_sum_to_what_the_other_views_show() {
         "_int_malloc",
     ] {
         let inclusive = &profiler.json(&format!("function {function}"))["inclusive"]["Ir"];
-        assert_eq!(
-            explain(&profiler, function)["cost"],
-            *inclusive,
-            "{function}"
-        );
+        assert_eq!(explain(&profiler, function)["cost"], *inclusive);
     }
 
-    let chain = explain(
-        &profiler,
-        &format!("{WORDS}:{}", line_of(WORDS, "iterator chain")),
-    );
+    let chain = explain_line(&profiler, WORDS, "iterator chain");
     assert_eq!(labelled(&chain, "str::contains")["kind"], "inlined");
-    let formats = explain(
-        &profiler,
-        &format!("{WORDS}:{}", line_of(WORDS, "in a loop")),
-    );
-    assert_eq!(
-        (&rows(&formats)[0]["kind"], &rows(&formats)[0]["calls"]),
-        (&json!("call"), &json!(3000))
-    );
-    assert_eq!(
-        explain(&profiler, "scramble")["name"],
-        "app::words::scramble"
-    );
-    assert_eq!(
-        explain(&profiler, "_int_malloc")["facts"]["divisions"],
-        Value::Null
-    );
+    let formats = explain_line(&profiler, WORDS, "in a loop");
+    assert_has!(rows(&formats)[0], {"kind": "call", "calls": 3000});
+    assert_has!(explain(&profiler, "scramble"), {"name": "app::words::scramble"});
+    assert_has!(explain(&profiler, "_int_malloc"), {"facts": {"divisions": null}});
+
+    // The closure on the line that calls it is not among the line's callees.
+    let annotated = profiler.json("annotate --file words.rs");
+    let line = row_where(&annotated, |row| row["line"] == chain["line"]);
+    assert_ne!(line["calls"], json!([]));
+    assert_eq!(chain["cost"], line["self"].ir() + line["callees"].ir());
     profiler
         .run("explain words.rs:2")
         .exits(1)
@@ -114,52 +95,24 @@ fn assembly_outlives_the_executable_and_adds_up() {
     profiler.json("callgrind --bin $T/program --root .");
     std::fs::remove_file(profiler.path("program")).unwrap();
 
-    let text = profiler
-        .run("annotate --asm --function look_up")
-        .exits(0)
-        .stdout;
-    for expected in [
-        "facts.rs:10  sum ^= table[index];",
-        ".L1:",
-        "bounds check",
-        "Iter::next",
-        "cold instructions",
-    ] {
-        assert!(text.contains(expected), "no `{expected}` in:\n{text}");
+    expect! { profiler;
+        "annotate --asm --function look_up" => 0, prints "facts.rs:10  sum ^= table[index];",
+            prints ".L1:", prints "bounds check", prints "Iter::next", prints "cold instructions";
+        "annotate --asm --function facts::allocate" => 0, prints "call    RawVec<T>::grow_one";
     }
-    profiler
-        .run("annotate --asm --function facts::allocate")
-        .prints("call    RawVec<T>::grow_one");
-
-    let listing = profiler.json("annotate --asm --function look_up");
-    let body = &rows(&listing)[0];
-    let instructions = body["instructions"].as_array().unwrap().iter();
-    let costs = instructions
-        .chain([&body["omitted"]])
-        .map(|row| row["self"]["Ir"].as_i64().unwrap());
-    assert_eq!(
-        costs.sum::<i64>(),
-        profiler.json("function look_up")["self"]["Ir"]
-    );
+    let body = &profiler.json("annotate --asm --function look_up")["rows"][0];
+    let shown = sum(&body["instructions"], |row| &row["self"]["Ir"]);
+    let own = profiler.json("function look_up")["self"].ir();
+    assert_eq!(shown + body["omitted"]["self"].ir(), own);
 }
 
 #[test]
 fn an_older_run_and_a_plain_file_say_what_they_lack() {
     let profiler = Profiler::new();
     let older = explain(&profiler, "before --store ../store-v1");
-    assert_eq!(older["file"], "app/src/matrix.rs");
-    assert_eq!(older["facts"]["bounds_checks"], Value::Null);
-    assert!(
-        older["warnings"][0]
-            .as_str()
-            .unwrap()
-            .contains("neither machine code nor the names")
-    );
-
-    assert_eq!(
-        explain(&profiler, "words::stats valgrind/shop.callgrind")["cost"],
-        36_556_995
-    );
+    assert_has!(older, {"file": "app/src/matrix.rs", "facts": {"bounds_checks": null}});
+    assert_warns(&older, "neither machine code nor the names");
+    assert_has!(explain(&profiler, "words::stats valgrind/shop.callgrind"), {"cost": 36_556_995});
     profiler
         .run("annotate --asm before --store ../store-v1")
         .exits(0)
@@ -169,47 +122,21 @@ fn an_older_run_and_a_plain_file_say_what_they_lack() {
 
 #[test]
 fn a_dependency_gets_its_inlined_std_and_can_count_as_the_users() {
-    let mut profiler = Profiler::in_demo();
+    let project = with_main(r#"fn main() { println!("{}", tally::sum(&"é".repeat(99_999))); }"#);
     let library = "#[inline(never)]\npub fn sum(text: &str) -> u32 {\n    text.chars().map(u32::from).sum()\n}";
-    let manifest = "[package]\nname = 'caller'\nedition = '2024'\n[dependencies]\ntally = { path = '../fork' }";
-    profiler
-        .write(
-            "fork/Cargo.toml",
-            "[package]\nname = 'tally'\nedition = '2024'",
-        )
-        .write("fork/src/lib.rs", library)
-        .write("app/Cargo.toml", manifest)
-        .write(
-            "app/src/main.rs",
-            "fn main() { println!(\"{}\", tally::sum(&\"é\".repeat(99_999))); }",
-        );
-    profiler.folder = profiler.path("app");
-    profiler.json("callgrind --release");
+    project.write("fork/Cargo.toml", MANIFEST.replace("app", "tally"));
+    project.write("fork/src/lib.rs", library);
+    project.declare("dependencies.tally.path = '../fork'");
+    project.text("callgrind --release");
 
-    let listing = profiler.json("annotate --function tally::sum");
-    assert!(
-        rows(&listing)
-            .iter()
-            .all(|row| row["file"] == "fork/src/lib.rs"),
-        "{listing:#}"
-    );
-    assert_eq!(
-        rows(&profiler.json("report --mine --by line"))[0]["file"],
-        "src/main.rs"
-    );
-    let lines = profiler.json("report --mine=tally --by line");
-    let hottest = &rows(&lines)[0];
-    assert_eq!(
-        (&hottest["file"], &hottest["line"]),
-        (&json!("fork/src/lib.rs"), &json!(3))
-    );
-    assert_eq!(
-        explain(&profiler, "fork/src/lib.rs:3")["cost"],
-        hottest["self"]["Ir"]
-    );
-    profiler
-        .run("report --mine=talley")
-        .prints("no source file of a crate `talley`");
+    let listing = project.json("annotate --function tally::sum");
+    let files = column(&listing["rows"], "file");
+    assert!(files.iter().all(|&file| file == "fork/src/lib.rs"));
+    assert_has!(project.json("report --mine --by line")["rows"][0], {"file": "src/main.rs"});
+    let cost = &explain(&project, "fork/src/lib.rs:3")["cost"];
+    let lines = project.json("report --mine=tally --by line");
+    assert_has!(rows(&lines)[0], {"file": "fork/src/lib.rs", "line": 3, "self": {"Ir": cost}});
+    expect! { project; "report --mine=talley" => 0, prints "no source file of a crate `talley`" }
 }
 
 #[test]
@@ -263,59 +190,28 @@ fn main() {
 
 #[test]
 fn an_inlined_function_that_runs_inside_itself_counts_once() {
-    let profiler = Profiler::in_demo();
-    let manifest = "[package]\nname = \"nested\"\nedition = \"2021\"\n[workspace]\n";
-    profiler
-        .write("nested/Cargo.toml", manifest)
-        .write("nested/src/main.rs", INLINED_INSIDE_ITSELF);
+    let profiler = with_main(INLINED_INSIDE_ITSELF);
     for stacks in ["", "--no-stacks"] {
-        profiler.json(&format!(
-            "callgrind --release --manifest-path $T/nested/Cargo.toml {stacks}"
-        ));
+        profiler.text(&format!("callgrind --release {stacks}"));
         let report = profiler.json("report --mine --inclusive --threshold 0");
-        let inclusive = |name| row(&report, name)["inclusive"]["Ir"].as_i64().unwrap();
-        let cost = inclusive("nested::count_then");
-        assert!(inclusive("nested::inner") < cost && cost <= inclusive("nested::outer"));
+        let inclusive = |name| row(&report, name)["inclusive"].ir();
+        let cost = inclusive("app::count_then");
+        assert!(inclusive("app::inner") < cost && cost <= inclusive("app::outer"));
 
-        let explained = explain(&profiler, "nested::count_then");
-        assert_eq!(explained["cost"], cost);
-        assert_eq!(explained["estimated"], false);
-
-        for (most, code) in [(cost, 0), (cost - 1, 3)] {
-            let limit = format!("--limit Ir={most}@nested::count_then");
-            profiler
-                .run(&format!("diff latest latest {limit}"))
-                .exits(code);
+        assert_has!(explain(&profiler, "app::count_then"), {"cost": cost, "estimated": false});
+        let less = cost - 1;
+        expect! { profiler;
+            "diff latest latest --limit Ir={cost}@app::count_then" => 0;
+            "diff latest latest --limit Ir={less}@app::count_then" => 3;
         }
     }
 }
 
-#[test]
-fn a_closure_on_the_line_that_calls_it_is_not_among_the_lines_callees() {
-    let profiler = Profiler::in_demo();
-    profiler.json("callgrind --release -- 3000");
-    let number = line_of(WORDS, "iterator chain");
-    let annotated = profiler.json("annotate --file words.rs");
-    let line = rows(&annotated)
-        .iter()
-        .find(|row| row["line"] == number)
-        .unwrap();
-    assert_ne!(line["calls"], json!([]));
-
-    let with_callees =
-        line["self"]["Ir"].as_i64().unwrap() + line["callees"]["Ir"].as_i64().unwrap();
-    assert_eq!(
-        explain(&profiler, &format!("{WORDS}:{number}"))["cost"],
-        with_callees
-    );
-}
-
 /// Records a release build of one of the programs in `testdata/programs`.
-fn recorded(program: &str) -> Project {
-    let source = std::fs::read_to_string(testdata(&format!("programs/{program}.rs"))).unwrap();
-    let manifest = "[package]\nname = 'app'\nedition = '2021'\n[workspace]\n";
-    let project = Project::with_files(&[("Cargo.toml", manifest), ("src/main.rs", &source)]);
-    project.json("callgrind --release", 0);
+fn recorded(program: &str) -> Profiler {
+    let project = with_main(&read_testdata(&format!("programs/{program}.rs")));
+    project.edit("Cargo.toml", "2024", "2021");
+    project.json("callgrind --release");
     project
 }
 
@@ -334,12 +230,8 @@ fn checks_and_divisions_count_in_each_of_their_forms() {
         ("float_remainder", 0, 1000, 0),
         ("fibonacci", 89, 0, 88),
     ] {
-        let facts = &explain(&project.0, &format!("app::{function}"))["facts"];
-        assert_eq!(
-            ["bounds_checks", "divisions", "allocations"].map(|fact| facts[fact].as_i64()),
-            [bounds_checks, divisions, allocations].map(Some),
-            "{function}"
-        );
+        let facts = &explain(&project, &format!("app::{function}"))["facts"];
+        assert_has!(facts, {"bounds_checks": bounds_checks, "divisions": divisions, "allocations": allocations});
     }
 }
 
@@ -347,34 +239,29 @@ fn checks_and_divisions_count_in_each_of_their_forms() {
 fn a_part_with_nearly_all_the_cost_is_opened_and_every_label_can_be_explained() {
     let project = recorded("adapters");
     let place = "src/main.rs:7";
-    let line = explain(&project.0, place);
+    let line = explain(&project, place);
     let part = labelled(&line, "Enumerate::next");
-    let pieces = line["inside"].as_array().unwrap();
-    let costs = pieces.iter().map(|piece| piece["cost"].as_i64().unwrap());
-    assert_eq!(costs.sum::<i64>(), part["cost"]);
+    let pieces = line["inside"].list();
+    assert_eq!(sum(&line["inside"], |piece| &piece["cost"]), part["cost"]);
     assert!(pieces.len() > 1, "{line:#}");
-    project
-        .run(&format!("explain {place}"))
-        .prints("Inside Enumerate::next → Chars::next");
-    let adapter = explain(&project.0, "Enumerate::next");
-    let chars = explain(&project.0, "Chars::next");
+    expect! { project; "explain {place}" => 0, prints "Inside Enumerate::next → Chars::next" }
+    let adapter = explain(&project, "Enumerate::next");
+    let chars = explain(&project, "Chars::next");
     for (all, here) in [
         (&adapter, part),
         (&chars, labelled(&adapter, "Chars::next")),
     ] {
         // The runtime has a few copies of its own.
-        let elsewhere = all["cost"].as_i64().unwrap() - here["cost"].as_i64().unwrap();
+        let elsewhere = all["cost"].int() - here["cost"].int();
         assert!((0..100).contains(&elsewhere), "{all:#}");
     }
 
-    let generics = explain(&project.0, "app::both_widths");
+    let generics = explain(&project, "app::both_widths");
     assert_eq!(generics["inside"][0]["within"], "app::count_up");
-    let main = explain(&project.0, "app::main");
+    let main = explain(&project, "app::main");
     for part in [rows(&main), rows(&generics), pieces].concat() {
         if part["kind"] != "own" {
-            let mut command = project.command("explain");
-            command.arg(part["label"].as_str().unwrap());
-            Output::of(command.output().unwrap()).exits(0);
+            Output::of(project.command("explain").arg(part["label"].text())).exits(0);
         }
     }
 }
@@ -382,21 +269,15 @@ fn a_part_with_nearly_all_the_cost_is_opened_and_every_label_can_be_explained() 
 #[test]
 fn a_line_of_a_heap_run_is_explained_by_its_blocks() {
     let profiler = Profiler::in_project("advice");
-    profiler.run("heap --release -- faults").exits(0);
-    profiler
-        .run("explain temporary")
-        .prints("20,000 blocks, of 38 B on average: never read, short-lived.");
-    profiler
-        .run("callgrind --release --cache-sim -- faults")
-        .exits(0);
+    expect! { profiler;
+        "heap --release -- faults" => 0;
+        "explain temporary" => 0,
+            prints "20,000 blocks, of 38 B on average: never read, short-lived.";
+        "callgrind --release --cache-sim -- faults" => 0;
+    }
     let crates = profiler.json("report --by crate --sort D1mr --threshold 0");
-    assert_eq!(
-        names(&crates)
-            .iter()
-            .filter(|&&name| name == "advice")
-            .count(),
-        1
-    );
+    let own = names(&crates).into_iter().filter(|&name| name == "advice");
+    assert_eq!(own.count(), 1);
     let cost = |name| profiler.json(&format!("explain {name}"))["cost"].clone();
     assert_eq!(cost("Vec<T>::push"), cost("Vec::push"));
     assert_eq!(

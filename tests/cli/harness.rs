@@ -1,18 +1,39 @@
-//! Starts the binary with a store of its own, and reads what it printed.
+//! Starts the binary with a store of its own, and checks what it printed.
 
+use std::fs::{self, Permissions};
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use crate::json::*;
+
 pub const BINARY: &str = env!("CARGO_BIN_EXE_cargo-profiler");
 
+/// Runs each command line, and checks its exit code and its output. All texts are format strings.
+macro_rules! expect {
+    ($profiler:expr; $($line:literal => $code:expr $(, $check:ident $text:literal)*);+ $(;)?) => {{
+        let profiler = &$profiler;
+        $(profiler.run(&format!($line)).exits($code)$(.$check(&format!($text)))*;)+
+    }};
+}
+
 pub fn testdata(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("testdata")
-        .join(path)
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata")).join(path)
+}
+
+pub fn read_testdata(path: &str) -> String {
+    fs::read_to_string(testdata(path)).unwrap()
+}
+
+/// The number of the line that ends in `marker`, in a file of the demo workspace.
+pub fn line_of(file: &str, marker: &str) -> usize {
+    let text = read_testdata(&format!("demo/{file}"));
+    let index = text.lines().position(|line| line.ends_with(marker));
+    index.unwrap() + 1
 }
 
 #[track_caller]
@@ -30,40 +51,52 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn of(output: std::process::Output) -> Self {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    pub fn of(command: &mut Command) -> Self {
+        Self::from(command.output().unwrap())
+    }
+
+    pub fn await_end(child: Child) -> Self {
+        Self::from(child.wait_with_output().unwrap())
+    }
+
+    fn from(output: std::process::Output) -> Self {
         Self {
             code: output.status.code().unwrap_or(-1),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         }
     }
 
     #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "{}\n{}", self.stdout, self.stderr);
+    fn check(self, holds: bool, expected: &str) -> Self {
+        let (code, stdout, stderr) = (self.code, &self.stdout, &self.stderr);
+        assert!(holds, "{expected}, but got {code} and:\n{stdout}\n{stderr}");
         self
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        let holds = self.code == code;
+        self.check(holds, &format!("expected exit code {code}"))
     }
 
     #[track_caller]
     pub fn prints(self, text: &str) -> Self {
-        assert!(
-            self.stdout.contains(text),
-            "no `{text}` in:\n{}\n{}",
-            self.stdout,
-            self.stderr
-        );
-        self
+        let holds = self.stdout.contains(text);
+        self.check(holds, &format!("expected `{text}` in the report"))
     }
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(
-            self.stderr.contains(text),
-            "no `{text}` in:\n{}",
-            self.stderr
-        );
-        self
+        let holds = self.stderr.contains(text);
+        self.check(holds, &format!("expected `{text}` in the messages"))
+    }
+
+    /// Neither stream has the text.
+    #[track_caller]
+    pub fn omits(self, text: &str) -> Self {
+        let holds = !self.stdout.contains(text) && !self.stderr.contains(text);
+        self.check(holds, &format!("expected no `{text}`"))
     }
 
     #[track_caller]
@@ -77,6 +110,8 @@ pub struct Profiler {
     /// In command lines, `$T` stands for it.
     pub scratch: TempDir,
     pub folder: PathBuf,
+    /// Set for every command.
+    pub variables: Vec<(&'static str, &'static str)>,
 }
 
 impl Profiler {
@@ -85,10 +120,11 @@ impl Profiler {
         Self {
             scratch: TempDir::new().unwrap(),
             folder: testdata("profiles"),
+            // Some dependencies are built again whenever this changes.
+            variables: vec![("RUSTC_BOOTSTRAP", "with_libtest")],
         }
     }
 
-    /// Works in the demo workspace.
     pub fn in_demo() -> Self {
         Self::in_project("demo")
     }
@@ -96,10 +132,15 @@ impl Profiler {
     /// Works in a project of the test data. All tests share its build.
     pub fn in_project(name: &str) -> Self {
         require("valgrind");
-        Self {
-            folder: testdata(name),
-            ..Self::new()
-        }
+        let mut profiler = Self::new();
+        profiler.folder = testdata(name);
+        profiler.share_builds();
+        profiler
+    }
+
+    pub fn share_builds(&mut self) {
+        let shared = ("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
+        self.variables.push(shared);
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -107,122 +148,98 @@ impl Profiler {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
-        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        std::fs::write(self.path(name), content).unwrap();
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
         self
     }
 
-    pub fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.path(name)).unwrap()
+    pub fn write_script(&self, name: &str, commands: &str) {
+        self.write(name, format!("#!/bin/sh\n{commands}\n"));
+        fs::set_permissions(self.path(name), Permissions::from_mode(0o755)).unwrap();
     }
 
-    pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(BINARY);
-        let scratch = self.scratch.path().to_str().unwrap();
-        command
-            .args(
-                shlex::split(line)
-                    .unwrap()
-                    .iter()
-                    .map(|word| word.replace("$T", scratch)),
-            )
-            .current_dir(&self.folder);
-        command
-            .env("CARGO_PROFILER_STORE", self.path("store"))
-            .env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
-        // Some dependencies are built again whenever this changes.
-        command.env("RUSTC_BOOTSTRAP", "with_libtest");
-        for variable in [
-            "NO_COLOR",
-            "CLICOLOR",
-            "CLICOLOR_FORCE",
-            "CARGO_TERM_COLOR",
-            "RUSTFLAGS",
-            "RUST_BACKTRACE",
-        ] {
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Any program, in the surroundings that the binary gets.
+    pub fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        let colour = ["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "CARGO_TERM_COLOR"];
+        let building = ["CARGO_TARGET_DIR", "RUSTFLAGS", "RUST_BACKTRACE"];
+        for variable in colour.into_iter().chain(building) {
             command.env_remove(variable);
+        }
+        command
+            .current_dir(&self.folder)
+            .env("CARGO_PROFILER_STORE", self.path("store"))
+            .envs([("PROFILER", BINARY), ("EMAIL", "test@example.org")])
+            .envs([("GIT_AUTHOR_NAME", "Test"), ("GIT_COMMITTER_NAME", "Test")])
+            .envs(self.variables.clone());
+        command
+    }
+
+    /// As in a shell, the line may start with variables.
+    pub fn command(&self, line: &str) -> Command {
+        println!("$ {line}");
+        let mut command = self.program(BINARY);
+        for word in shlex::split(line).unwrap() {
+            let word = word.replace("$T", self.scratch.path().to_str().unwrap());
+            match word.split_once('=') {
+                Some((key, value)) if command.get_args().len() == 0 => command.env(key, value),
+                _ => command.arg(word),
+            };
         }
         command
     }
 
     pub fn run(&self, line: &str) -> Output {
-        Output::of(self.command(line).output().unwrap())
+        Output::of(&mut self.command(line))
     }
 
-    pub fn run_with_input(&self, line: &str, input: &[u8]) -> Output {
-        run_with_input(self.command(line), input)
+    /// All its streams are pipes.
+    pub fn spawn(&self, line: &str) -> Child {
+        let mut command = self.command(line);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.stderr(Stdio::piped()).spawn().unwrap()
     }
 
-    /// The JSON of a command that must succeed.
+    pub fn run_with_input(&self, line: &str, input: impl AsRef<[u8]>) -> Output {
+        let mut child = self.spawn(line);
+        // The reader may refuse the input before its end.
+        let _ = child.stdin.take().unwrap().write_all(input.as_ref());
+        Output::await_end(child)
+    }
+
+    /// Runs a script that must succeed, and returns what it printed.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let output = Output::of(self.program("sh").args(["-ec", script]));
+        output.exits(0).stdout.trim().to_owned()
+    }
+
+    /// The report of a command that must succeed.
+    #[track_caller]
+    pub fn text(&self, line: &str) -> String {
+        self.run(line).exits(0).stdout
+    }
+
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {
-        let (options, arguments) = line.split_once(" -- ").unwrap_or((line, ""));
-        let arguments = if arguments.is_empty() {
-            String::new()
-        } else {
-            format!(" -- {arguments}")
-        };
-        self.run(&format!("{options} --format json{arguments}"))
-            .exits(0)
-            .json()
+        self.json_with_code(line, 0)
+    }
+
+    #[track_caller]
+    pub fn json_with_code(&self, line: &str, code: i32) -> Value {
+        let (options, arguments) = line.split_at(line.find(" -- ").unwrap_or(line.len()));
+        let output = self.run(&format!("{options} --format json{arguments}"));
+        output.exits(code).json()
     }
 }
 
-pub fn run_with_input(mut command: Command, input: &[u8]) -> Output {
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    // The reader may refuse the input before its end.
-    let _ = child.stdin.take().unwrap().write_all(input);
-    Output::of(child.wait_with_output().unwrap())
-}
-
-pub fn rows(report: &Value) -> &[Value] {
-    report["rows"].as_array().unwrap()
-}
-
-#[track_caller]
-pub fn row<'a>(report: &'a Value, name: &str) -> &'a Value {
-    rows(report)
-        .iter()
-        .find(|row| row["name"] == name)
-        .unwrap_or_else(|| panic!("no row `{name}` in {report:#}"))
-}
-
-#[track_caller]
-pub fn labelled<'a>(report: &'a Value, label: &str) -> &'a Value {
-    rows(report)
-        .iter()
-        .find(|row| row["label"] == label)
-        .unwrap_or_else(|| panic!("no row `{label}` in {report:#}"))
-}
-
-/// The number of the line that ends in `marker`, in a file of the demo workspace.
-pub fn line_of(file: &str, marker: &str) -> usize {
-    let text = std::fs::read_to_string(testdata("demo").join(file)).unwrap();
-    text.lines()
-        .position(|line| line.ends_with(marker))
-        .unwrap()
-        + 1
-}
-
-pub fn names(report: &Value) -> Vec<&str> {
-    rows(report)
-        .iter()
-        .map(|row| row["name"].as_str().unwrap())
-        .collect()
-}
-
-#[track_caller]
-pub fn assert_adds_up(report: &Value) {
-    for (event, total) in report["totals"].as_object().unwrap() {
-        let costs = rows(report)
-            .iter()
-            .chain([&report["omitted"]])
-            .map(|row| row["self"][event].as_i64().unwrap_or(0));
-        assert_eq!(costs.sum::<i64>(), *total, "{event}");
-    }
+/// Works among the samples, with this as the file `$T/p`.
+pub fn with_profile(text: impl AsRef<[u8]>) -> Profiler {
+    let profiler = Profiler::new();
+    profiler.write("p", text);
+    profiler
 }

@@ -8,19 +8,23 @@ use crate::harness::*;
 const OVERHEAD: i64 = 200;
 
 fn instructions(row: &Value) -> i64 {
-    row["totals"]["Ir"].as_i64().unwrap()
+    row["totals"].ir()
 }
 
 /// What a function cost in an iteration of a benchmark, and how often it was called.
 fn function(profiler: &Profiler, row: &Value, name: &str) -> (i64, i64) {
-    let report = profiler.json(&format!("function {name} {}", row["run"].as_str().unwrap()));
-    let cost = report["inclusive"]["Ir"].as_i64().unwrap();
-    let (calls, batch) = (
-        report["calls"].as_i64().unwrap(),
-        row["batch"].as_i64().unwrap(),
+    let report = profiler.json(&format!("function {name} {}", row["run"].text()));
+    let (cost, calls, batch) = (
+        report["inclusive"].ir(),
+        report["calls"].int(),
+        row["batch"].int(),
     );
     assert_eq!(calls % batch, 0, "{report}");
     (cost / batch, calls / batch)
+}
+
+fn spins(profiler: &Profiler, row: &Value) -> i64 {
+    function(profiler, row, "suite::spin").1
 }
 
 /// The benchmark's count is one call of the function, and next to nothing else.
@@ -28,10 +32,8 @@ fn function(profiler: &Profiler, row: &Value, name: &str) -> (i64, i64) {
 fn assert_is_one_call(profiler: &Profiler, row: &Value, name: &str) {
     let (cost, calls) = function(profiler, row, name);
     assert_eq!(calls, 1, "{row}");
-    assert!(
-        (0..OVERHEAD).contains(&(instructions(row) - cost)),
-        "{cost} in {row}"
-    );
+    let overhead = instructions(row) - cost;
+    assert!((0..OVERHEAD).contains(&overhead), "{cost} in {row}");
     let (spinning, spins) = function(profiler, row, "suite::spin");
     assert!(spins == 1 && (3000..8000).contains(&spinning), "{row}");
 }
@@ -42,8 +44,7 @@ fn criterion_is_measured_between_its_own_readings_of_the_clock() {
     for target in ["new_criterion", "old_criterion"] {
         let suite = profiler.json(&format!("bench --bench {target}"));
         assert_eq!((rows(&suite).len(), &suite["warnings"]), (10, &json!([])));
-        assert_eq!(rows(&suite)[0]["harness"], "criterion");
-        assert_eq!(rows(&suite)[0]["target"], format!("bench:{target}"));
+        assert_has!(rows(&suite)[0], {"harness": "criterion", "target": format!("bench:{target}")});
         assert!(instructions(row(&suite, "empty")) < OVERHEAD);
         for name in ["spin", "spin (a+b) [c]", "batched", "async"] {
             assert_is_one_call(&profiler, row(&suite, name), "suite::spin");
@@ -51,10 +52,7 @@ fn criterion_is_measured_between_its_own_readings_of_the_clock() {
         for name in ["clock", "custom"] {
             assert_is_one_call(&profiler, row(&suite, name), "with_clock");
         }
-        assert_eq!(
-            function(&profiler, row(&suite, "thread"), "suite::spin").1,
-            1
-        );
+        assert_eq!(spins(&profiler, row(&suite, "thread")), 1);
         assert_eq!(row(&suite, "hash/500")["allocations"], 501);
 
         let again = profiler.json(&format!("bench --bench {target} ^hash/"));
@@ -67,10 +65,7 @@ fn criterion_is_measured_between_its_own_readings_of_the_clock() {
 fn divan_runs_one_iteration_on_one_thread() {
     let profiler = Profiler::in_project("suite");
     let suite = profiler.json("bench --bench with_divan");
-    assert_eq!(
-        (rows(&suite).len(), &rows(&suite)[0]["harness"]),
-        (4, &json!("divan"))
-    );
+    assert_eq!(column(&suite["rows"], "harness"), ["divan"; 4]);
     assert!(instructions(row(&suite, "with_divan::empty")) < OVERHEAD);
     for name in ["with_divan::spins::1000", "with_divan::batched"] {
         assert_is_one_call(&profiler, row(&suite, name), "suite::spin");
@@ -83,21 +78,13 @@ fn libtest_gives_its_benchmarks_and_on_request_its_tests() {
     let profiler = Profiler::in_project("suite");
     let suite = profiler.json("bench --bench with_libtest --lib");
     assert_eq!(names(&suite), ["spins", "clock", "spins", "thread"]);
-    assert_eq!(
-        function(&profiler, row(&suite, "thread"), "suite::spin").1,
-        1
-    );
+    assert_eq!(spins(&profiler, row(&suite, "thread")), 1);
     assert_eq!(rows(&suite)[0]["target"], "lib:suite");
-    for (row, name) in rows(&suite)
-        .iter()
-        .zip(["suite::spin", "with_clock", "suite::spin"])
-    {
+    let called = ["suite::spin", "with_clock", "suite::spin"];
+    for (row, name) in rows(&suite).iter().zip(called) {
         assert_is_one_call(&profiler, row, name);
     }
-    profiler
-        .run("report --benchmark spins")
-        .exits(1)
-        .says("1/3  spins");
+    expect! { profiler; "report --benchmark spins" => 1, says "1/3  spins" }
 }
 
 #[test]
@@ -108,18 +95,11 @@ fn with_no_target_named_it_takes_those_of_cargo_bench_and_the_workloads() {
     assert_eq!(row(&list, "homemade")["harness"], Value::Null);
     assert_eq!(row(&list, "whole")["harness"], "workload");
 
-    profiler
-        .run("bench homemade")
-        .exits(0)
-        .prints("unknown harness, run whole");
+    expect! { profiler; "bench homemade" => 0, prints "unknown harness, run whole" }
     let suite = profiler.json("bench whole --cache-sim");
-    assert_eq!(
-        function(&profiler, row(&suite, "whole"), "suite::spin").1,
-        3
-    );
-    assert!(
-        row(&suite, "whole")["totals"]["CEst"].as_i64() > Some(instructions(row(&suite, "whole")))
-    );
+    assert_eq!(spins(&profiler, row(&suite, "whole")), 3);
+    let totals = &row(&suite, "whole")["totals"];
+    assert!(totals["CEst"].int() > totals.ir());
     profiler
         .run("bench no-such-name")
         .exits(1)
@@ -135,13 +115,10 @@ fn a_benchmark_that_fails_has_no_number_and_stops_no_other() {
         );
         let suite = profiler.run(&line).exits(4).says("was not named").json();
         let failed = row(&suite, "fails on request");
-        assert!(failed["totals"].is_null() && failed["run"].is_null());
-        assert!(
-            failed["error"].as_str().unwrap().contains(cause),
-            "{failed}"
-        );
+        assert_has!(failed, {"totals": null, "run": null});
+        assert!(failed["error"].text().contains(cause), "{failed}");
         assert!(instructions(row(&suite, "empty")) < OVERHEAD);
-        profiler.run("report --limit Ir=999999").exits(1);
+        expect! { profiler; "report --limit Ir=999999" => 1 }
     }
 }
 
@@ -157,10 +134,9 @@ fn codspeeds_stand_ins_are_measured_and_harnesses_that_cannot_be_are_skipped() {
     let warnings = suite["warnings"].to_string();
     assert!(warnings.contains("because bencher repeats") && warnings.contains("because iai runs"));
 
-    profiler
-        .run("bench --bench with_iai --limit Ir=1000")
-        .exits(1)
-        .says("`bench:with_iai` is skipped");
+    expect! { profiler;
+        "bench --bench with_iai --limit Ir=1000" => 1, says "`bench:with_iai` is skipped";
+    }
 }
 
 #[test]
@@ -168,10 +144,7 @@ fn a_name_may_have_two_lines_but_not_two_benchmarks() {
     let profiler = Profiler::in_project("suite");
     let suite = profiler.json("bench --bench odd_names --skip repeated");
     assert_eq!(names(&suite), ["spin", "on two\nlines"]);
-    profiler
-        .run("bench --bench odd_names repeated")
-        .exits(4)
-        .prints("has the same name");
+    expect! { profiler; "bench --bench odd_names repeated" => 4, prints "has the same name" }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::*;
+use crate::project::*;
 
 const SOURCE: &str = "lab/src/bin/heap.rs";
 const RECORD: &str = "heap --release -p lab --bin heap";
@@ -12,8 +13,7 @@ const MIB: i64 = 1 << 20;
 #[track_caller]
 fn line<'a>(report: &'a Value, marker: &str) -> &'a Value {
     let number = line_of(SOURCE, marker);
-    let found = rows(report).iter().find(|row| row["line"] == number);
-    found.unwrap_or_else(|| panic!("no line {number} in {report:#}"))
+    row_where(report, |row| row["line"] == number)
 }
 
 /// The program's allocations are in its source, whoever recorded them.
@@ -30,10 +30,7 @@ fn assert_known_to_the_byte(report: &Value) {
         let row = line(report, marker);
         let costs = ["Bytes", "Blocks", "Peak", "Leaked"].map(|event| &row["self"][event]);
         assert_eq!(json!(costs), json!(expected), "{marker}");
-        assert_eq!(
-            (&row["estimated"], &row["calls"]),
-            (&json!(false), &Value::Null)
-        );
+        assert_has!(row, {"estimated": false, "calls": null});
     }
 }
 
@@ -42,22 +39,14 @@ fn the_report_has_the_users_lines_and_valgrinds_totals() {
     let profiler = Profiler::in_demo();
     let report = profiler.json(&format!("{RECORD} --threshold 0"));
     assert_known_to_the_byte(&report);
-    assert_eq!(
-        report["events"],
-        json!(["Bytes", "Blocks", "Peak", "Leaked", "Read", "Written"])
-    );
-    assert_eq!(report["warnings"], json!([]));
-    let churn = line(&report, "never read");
-    let remarks = ["average_size", "never_read", "short_lived"].map(|field| &churn[field]);
-    assert_eq!(json!(remarks), json!([32, 1000, 1000]));
+    assert_has!(report, {"events": ["Bytes", "Blocks", "Peak", "Leaked", "Read", "Written"], "warnings": []});
+    assert_has!(line(&report, "never read"), {"average_size": 32, "never_read": 1000, "short_lived": 1000});
 
     let log = profiler.read("store/runs/1/valgrind.log").replace(',', "");
     let totals = &report["totals"];
+    let (bytes, blocks) = (&totals["Bytes"], &totals["Blocks"]);
     for expected in [
-        format!(
-            "Total:     {} bytes in {} blocks",
-            totals["Bytes"], totals["Blocks"]
-        ),
+        format!("Total:     {bytes} bytes in {blocks} blocks"),
         format!("At t-gmax: {} bytes", totals["Peak"]),
         format!("At t-end:  {} bytes", totals["Leaked"]),
         format!("Reads:     {} bytes", totals["Read"]),
@@ -66,10 +55,8 @@ fn the_report_has_the_users_lines_and_valgrinds_totals() {
         assert!(log.contains(&expected), "no `{expected}` in {log}");
     }
     let closure = format!("heap::main::{{closure:{}}}", line_of(SOURCE, "// leaks"));
-    assert_eq!(
-        labelled(&profiler.json("tree --threshold 0"), &closure)["inclusive"]["Bytes"],
-        5000
-    );
+    let tree = profiler.json("tree --threshold 0");
+    assert_eq!(labelled(&tree, &closure)["inclusive"]["Bytes"], 5000);
     profiler.run("report --format csv").prints(",32000,");
 }
 
@@ -78,46 +65,28 @@ fn a_gate_and_a_sweep_follow_the_peak() {
     let profiler = Profiler::in_demo();
     profiler.json(&format!("{RECORD} --save small -- 1000000"));
     profiler.json(&format!("{RECORD} -- 2000000"));
-    profiler
-        .run("diff small --limit Blocks=0% --limit Bytes=1%@churn")
-        .exits(0)
-        .prints("+976.6 KiB");
-    profiler.run("diff small --limit Peak=5%").exits(3);
+    expect! { profiler;
+        "diff small --limit Blocks=0% --limit Bytes=1%@churn" => 0, prints "+976.6 KiB";
+        "diff small --limit Peak=5%" => 3;
+    }
 
     let sweep =
         profiler.json("sweep --release -p lab --bin heap --sort Peak --param n=4000,8000 -- {n}");
-    let points = &row(&sweep, "heap::hold")["points"];
-    assert_eq!(
-        *points,
-        json!([{"x": 4000, "cost": 5000}, {"x": 8000, "cost": 9000}])
-    );
+    assert_has!(row(&sweep, "heap::hold")["points"], [{"x": 4000, "cost": 5000}, {"x": 8000, "cost": 9000}]);
 }
 
 #[test]
 fn a_failed_program_and_a_cut_stack_are_reported() {
-    let profiler = Profiler::in_demo();
-    profiler
-        .run(&format!("{RECORD} -- 'no\nsize'"))
-        .exits(4)
-        .prints("it panicked")
-        .prints("Total Allocated");
-    profiler
-        .run(&format!("{RECORD} -- 1 600"))
-        .exits(0)
-        .prints("were cut at the limit of 500 frames");
-    profiler
-        .run("report --limit Bytes=9999999@heap::main")
-        .exits(1)
-        .says("cut short");
-    profiler
-        .run("heap --only main")
-        .exits(2)
-        .says("does not apply to the heap");
+    expect! { Profiler::in_demo();
+        "{RECORD} -- 'no\nsize'" => 4, prints "it panicked", prints "Total Allocated";
+        "{RECORD} -- 1 600" => 0, prints "were cut at the limit of 500 frames";
+        "report --limit Bytes=9999999@heap::main" => 1, says "cut short";
+        "heap --only main" => 2, says "does not apply to the heap";
+    }
 }
 
 /// Builds the program with a `#[global_allocator]` that is made of `functions`.
-fn with_allocator(profiler: &mut Profiler, allocate: &str, functions: &str) -> Output {
-    let source = std::fs::read_to_string(testdata("demo").join(SOURCE)).unwrap();
+fn with_allocator(allocate: &str, functions: &str) -> Output {
     let allocator = format!(
         "struct Arena;
         #[global_allocator]
@@ -133,72 +102,46 @@ fn with_allocator(profiler: &mut Profiler, allocate: &str, functions: &str) -> O
         }}
         {functions}"
     );
-    profiler.write("p/Cargo.toml", "[package]\nname = 'heap'\nedition = '2024'");
-    profiler.write("p/src/main.rs", source + &allocator);
-    profiler.folder = profiler.path("p");
-    let mut command =
-        profiler.command("heap --release --threshold 0 --format json --limit Blocks=9999");
-    Output::of(
-        command
-            .env("CARGO_TARGET_DIR", profiler.path("target"))
-            .output()
-            .unwrap(),
-    )
+    let project = with_main(&(read_testdata(&format!("demo/{SOURCE}")) + &allocator));
+    project.run("heap --release --threshold 0 --format json --limit Blocks=9999")
 }
 
 #[test]
 fn an_allocator_with_the_symbols_of_mimalloc_is_intercepted() {
-    let mut profiler = Profiler::in_demo();
     let functions = "#[unsafe(no_mangle)] extern \"C\" fn mi_malloc(size: usize) -> *mut u8 { unsafe { take(size) } }
         #[unsafe(export_name = \"mi_free\")] extern \"C\" fn release(block: *mut u8) { black_box(block); }";
     let allocate = "black_box(mi_malloc as extern \"C\" fn(_) -> _)(layout.size())";
-    let report = with_allocator(&mut profiler, allocate, functions)
-        .exits(0)
-        .json();
-    assert_known_to_the_byte(&report);
+    assert_known_to_the_byte(&with_allocator(allocate, functions).exits(0).json());
 }
 
 #[test]
 fn an_allocator_that_dhat_cannot_see_is_named_and_passes_no_gate() {
-    let mut profiler = Profiler::in_demo();
-    with_allocator(
-        &mut profiler,
-        "unsafe { take(layout.size()) }",
-        "extern \"C\" fn release(_: *mut u8) {}",
-    )
-    .exits(1)
-    .prints("`#[global_allocator]` that does not call `malloc`");
+    let release = "extern \"C\" fn release(_: *mut u8) {}";
+    let output = with_allocator("unsafe { take(layout.size()) }", release).exits(1);
+    output.prints("`#[global_allocator]` that does not call `malloc`");
 }
 
 #[test]
 fn files_of_each_producer_give_the_same_lines() {
     let profiler = Profiler::new();
-    for file in [
-        "3.19.json.gz",
-        "3.27.json.gz",
-        "bare-names.json.gz",
-        "dhat-crate.json.gz",
-    ] {
-        let report = profiler.json(&format!("report heap/{file} --threshold 0"));
+    for producer in ["3.19", "3.27", "bare-names", "dhat-crate"] {
+        let line = format!("report heap/{producer}.json.gz --threshold 0");
+        let report = profiler.json(&line);
         assert_known_to_the_byte(&report);
         // The default report reads less of each stack, to the same effect.
-        let whole = profiler.json(&format!(
-            "report heap/{file} --threshold 0 --mine --by line"
-        ));
+        let whole = profiler.json(&format!("{line} --mine --by line"));
         let allocating = rows(&whole).iter().filter(|row| row["self"]["Blocks"] != 0);
-        assert!(rows(&report).iter().eq(allocating), "{file}");
+        assert!(rows(&report).iter().eq(allocating), "{producer}");
     }
     let of_the_crate = profiler.json("report heap/dhat-crate.json.gz");
-    assert_eq!(
+    assert_has!(
         of_the_crate["events"],
-        json!(["Bytes", "Blocks", "Peak", "Leaked"])
+        ["Bytes", "Blocks", "Peak", "Leaked"]
     );
     assert_eq!(rows(&of_the_crate)[0]["never_read"], Value::Null);
 
-    assert_eq!(
-        profiler.json("report heap/ad-hoc.json.gz")["totals"],
-        json!({"Units": 55, "Events": 10})
-    );
+    let ad_hoc = profiler.json("report heap/ad-hoc.json.gz");
+    assert_eq!(ad_hoc["totals"], json!({"Units": 55, "Events": 10}));
     profiler
         .run("report heap/copy.json.gz")
         .exits(0)
@@ -208,9 +151,7 @@ fn files_of_each_producer_give_the_same_lines() {
 #[test]
 fn no_view_estimates_and_an_export_keeps_it_so() {
     let profiler = Profiler::new();
-    profiler
-        .run("export heap/3.27.json.gz --to callgrind -o $T/export")
-        .exits(0);
+    expect! { profiler; "export heap/3.27.json.gz --to callgrind -o $T/export" => 0 }
     for view in [
         "report --by crate --inclusive",
         "report --mine --by line --inclusive",
@@ -219,20 +160,14 @@ fn no_view_estimates_and_an_export_keeps_it_so() {
         "tree --invert",
         "annotate",
     ] {
-        let report = profiler.json(&format!("{view} --threshold 0 heap/3.27.json.gz"));
-        assert!(
-            !report.to_string().contains("\"estimated\":true"),
-            "{view}: {report:#}"
-        );
-        assert!(
-            !report.to_string().contains("\"calls\":0"),
-            "{view}: {report:#}"
-        );
-        assert_eq!(
-            report,
-            profiler.json(&format!("{view} --threshold 0 $T/export")),
-            "{view}"
-        );
+        let json = |file| {
+            profiler
+                .json(&format!("{view} --threshold 0 {file}"))
+                .to_string()
+        };
+        let report = json("heap/3.27.json.gz");
+        assert!(!report.contains("\"estimated\":true") && !report.contains("\"calls\":0"));
+        assert_eq!(report, json("$T/export"));
     }
     profiler
         .run("cycles heap/3.27.json.gz")
@@ -252,12 +187,7 @@ fn a_heap_profile_is_never_mixed_with_another_kind() {
         format!("flamegraph {other} --baseline {heap} -o -"),
         format!("html {other} --baseline {heap} -o -"),
     ] {
-        profiler
-            .run(&line)
-            .exits(1)
-            .says(heap)
-            .says(other)
-            .says("a heap profile");
+        expect! { profiler; "{line}" => 1, says "{heap}", says "{other}", says "a heap profile" }
     }
     profiler
         .run(&format!("diff {heap} heap/copy.json.gz"))
@@ -269,7 +199,6 @@ fn a_heap_profile_is_never_mixed_with_another_kind() {
 fn a_damaged_file_is_an_error_and_one_as_people_save_it_is_not() {
     let whole = r#"{"dhatFileVersion":2,"mode":"heap","pps":[{"tb":8,"tbk":1,"fs":[1]}],
         "ftbl":["[root]","0x1: app::main (/app/src/main.rs:3)"]}"#;
-    let profiler = Profiler::new();
     for (text, message) in [
         (whole[..80].to_owned(), "ends too early"),
         (whole.replace("[1]", "[2]"), "there is no frame 2"),
@@ -282,18 +211,11 @@ fn a_damaged_file_is_an_error_and_one_as_people_save_it_is_not() {
         (whole.replace("heap", "stack"), "the mode `stack`"),
         ("{\"rows\": []}".to_owned(), "it is JSON, but not DHAT's"),
     ] {
-        profiler
-            .run_with_input("report -", text.as_bytes())
-            .exits(1)
-            .says(message);
+        expect! { with_profile(text); "report $T/p" => 1, says "{message}" }
     }
     let saved = format!("\u{feff}\r\n{}\r\n", whole.replace('\n', "\r\n"));
-    let [clean, saved] = [whole, &saved].map(|text| {
-        profiler
-            .run_with_input("report -", text.as_bytes())
-            .exits(0)
-    });
-    assert_eq!(clean.stdout, saved.stdout);
+    let [clean, saved] = [whole, &saved].map(|text| with_profile(text).text("report $T/p"));
+    assert_eq!(clean, saved);
 }
 
 #[test]

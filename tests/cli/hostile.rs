@@ -1,6 +1,5 @@
 //! Bad input is refused quickly, and text from a profile stays text.
 
-use std::fmt::Write as _;
 use std::io::Write;
 
 use crate::harness::*;
@@ -16,106 +15,97 @@ fn what_is_not_a_profile_is_told_how_to_become_one() {
         massif,
         &executable,
     ] {
-        Profiler::new()
-            .run_with_input("report -", input)
-            .exits(1)
-            .says("not a profile")
-            .says("cargo profiler callgrind");
+        expect! { with_profile(input); "report $T/p" => 1, says "not a profile", says "cargo profiler callgrind" }
     }
 }
 
 #[test]
 fn numbers_out_of_range_are_errors_with_their_line() {
-    let cases = [
+    let (largest, too_large) = (i64::MAX, 1_u64 << 63);
+    for (body, message) in [
         (
-            "fn=f\n1 9223372036854775808\n",
-            "<stdin>:3: `9223372036854775808` does not fit",
+            format!("1 {too_large}"),
+            format!("3: `{too_large}` does not fit"),
         ),
         (
-            "fn=f\n1 9223372036854775807\nfn=g\n1 1\n",
-            "<stdin>:5: the sum of Ir overflows",
+            format!("1 {largest}\nfn=g\n1 1"),
+            "5: the sum of Ir overflows".to_owned(),
         ),
         (
-            "fn=f\n5 1\n-6 1\n",
-            "<stdin>:4: a relative position goes below zero",
+            "5 1\n-6 1".to_owned(),
+            "4: a relative position goes below zero".to_owned(),
         ),
-    ];
-    for (body, message) in cases {
-        Profiler::new()
-            .run_with_input("report -", format!("events: Ir\n{body}").as_bytes())
-            .exits(1)
-            .says(message);
+    ] {
+        let output =
+            Profiler::new().run_with_input("report -", format!("events: Ir\nfn=f\n{body}\n"));
+        output.exits(1).says(&format!("<stdin>:{message}"));
     }
 }
 
 #[test]
 fn a_huge_id_takes_no_memory() {
-    Profiler::new()
-        .run_with_input("report -", b"events: Ir\nfn=(4611686018427387904) f\n1 5\n")
-        .exits(0)
-        .prints("5  100.0%  f");
+    let profiler = with_profile("events: Ir\nfn=(4611686018427387904) f\n1 5\n");
+    expect! { profiler; "report $T/p" => 0, prints "5  100.0%  f" }
 }
 
 #[test]
 fn an_endless_line_is_refused_even_in_a_small_gzip() {
-    Profiler::new()
-        .run("report /dev/zero")
-        .exits(1)
-        .says("longer than the limit of 16 MiB");
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(&vec![b'1'; 20 << 20]).unwrap();
-    Profiler::new()
-        .run_with_input("report -", &gzip.finish().unwrap())
-        .exits(1)
-        .says("longer than the limit");
+    expect! { with_profile(gzip.finish().unwrap());
+        "report /dev/zero" => 1, says "longer than the limit of 16 MiB";
+        "report $T/p" => 1, says "longer than the limit";
+    }
 }
 
 #[test]
 fn circular_formulas_and_huge_patterns_are_named() {
-    Profiler::new()
-        .run_with_input(
-            "report - --sort A",
-            b"event: A = B\nevent: B = A\nevents: Ir\nfn=f\n1 5\n",
-        )
-        .exits(1)
-        .says("depends on itself");
-    Profiler::new()
-        .run(r"report small/siblings.callgrind --filter '(\w{999}){999}'")
-        .exits(2)
-        .says("larger than the limit");
+    expect! { with_profile("event: A = B\nevent: B = A\nevents: Ir\nfn=f\n1 5\n");
+        "report $T/p --sort A" => 1, says "depends on itself";
+        r"report $T/p --filter '(\w{{999}}){{999}}'" => 2, says "larger than the limit";
+    }
 }
 
 /// Two functions at each level, which both call both at the next. The last two cost 2^60 each.
 fn ladder(levels: usize) -> String {
+    let (name, half) = ("f".repeat(100), 1_i64 << 59);
     let mut text = "events: Ir\n".to_owned();
-    for level in 1..=levels {
-        for side in ['a', 'b'] {
-            writeln!(text, "fn={side}{level}").unwrap();
-            if level == levels {
-                writeln!(text, "1 {}", 1_i64 << 60).unwrap();
-                continue;
-            }
-            for callee in ['a', 'b'] {
-                writeln!(text, "cfn={callee}{}", level + 1).unwrap();
-                writeln!(text, "calls=1 1\n1 {}", 1_i64 << 59).unwrap();
-            }
+    for level in 1..levels {
+        for (side, callee) in [('a', 'a'), ('a', 'b'), ('b', 'a'), ('b', 'b')] {
+            let next = level + 1;
+            text +=
+                &format!("fn={name}{side}{level}\ncfn={name}{callee}{next}\ncalls=1 1\n1 {half}\n");
         }
     }
-    text
+    text + &format!(
+        "fn={name}a{levels}\n1 {0}\nfn={name}b{levels}\n1 {0}\n",
+        2 * half
+    )
+}
+
+fn total(folded: &str) -> i64 {
+    let costs = folded.lines().map(|line| line.rsplit(' ').next().unwrap());
+    costs.map(|cost| cost.parse::<i64>().unwrap()).sum()
 }
 
 #[test]
-fn a_graph_with_countless_stacks_is_bounded_and_keeps_its_total() {
-    let export = "export - --to folded --threshold 0 -o -";
-    let folded = Profiler::new()
-        .run_with_input(export, ladder(50).as_bytes())
-        .exits(0);
-    let mut total = 0;
-    for line in folded.stdout.lines() {
-        let (_stack, cost) = line.rsplit_once(' ').unwrap();
-        total += cost.parse::<i64>().unwrap();
+fn countless_stacks_are_bounded_keep_their_total_and_say_what_was_merged() {
+    let deep = with_profile(ladder(50).replace(&"f".repeat(100), ""));
+    assert_eq!(
+        total(&deep.text("export $T/p --to folded --threshold 0")),
+        1 << 61
+    );
+
+    let profiler = with_profile(ladder(16));
+    let output = profiler.run("export $T/p --to folded").exits(0);
+    let folded = output
+        .says("100.0% of Ir was merged into its callers")
+        .stdout;
+    assert!(folded.len() < 20_000_000 && total(&folded) == 1 << 61);
+    expect! { profiler;
+        "export --to folded small/siblings.callgrind --threshold 5" => 0, says "`--threshold 0` keeps them";
+        "export --to folded small/siblings.callgrind --threshold 0" => 0, omits "merged";
     }
-    assert_eq!(total, 1 << 61);
 }
 
 fn has_control_character(text: &str, allowed: &str) -> bool {
@@ -164,41 +154,26 @@ fn pictures_hold_no_control_characters() {
         "export --to folded",
         "export --to dot",
     ] {
-        let picture = Profiler::new()
-            .run_with_input(&format!("{view} - -o -"), profile.as_bytes())
-            .exits(0)
-            .prints("victim");
+        let picture = with_profile(profile).run(&format!("{view} $T/p -o -"));
+        let picture = picture.exits(0).prints("victim");
         assert!(!has_control_character(&picture.stdout, "\n\t"), "{view}");
     }
 }
 
 #[test]
 fn formulas_markup_and_quotes_stay_text() {
-    let profiler = Profiler::new();
-    profiler.write(
-        "p",
-        "events: Ir\nfn==SUM(A1)\n1 5\nfn=</script><b x=\"\\\">&\n1 4\n",
-    );
-    profiler
-        .run("report $T/p --format csv")
-        .exits(0)
-        .prints(",'=SUM(A1),");
-    profiler
-        .run("export $T/p --to dot -o -")
-        .exits(0)
-        .prints(r#"</script><b x=\"\\\">&amp;"#);
-    for (view, escaped) in [("flamegraph", "&lt;b x"), ("html", "\\u003cb x")] {
-        let picture = profiler.run(&format!("{view} $T/p -o -")).exits(0);
-        assert!(!picture.prints(escaped).stdout.contains("<b x"), "{view}");
+    expect! { with_profile("events: Ir\nfn==SUM(A1)\n1 5\nfn=</script><b x=\"\\\">&\n1 4\n");
+        "report $T/p --format csv" => 0, prints ",'=SUM(A1),";
+        "export $T/p --to dot -o -" => 0, prints r#"</script><b x=\"\\\">&amp;"#;
+        "flamegraph $T/p -o -" => 0, prints "&lt;b x", omits "<b x";
+        "html $T/p -o -" => 0, prints "\\u003cb x", omits "<b x";
     }
 }
 
 #[test]
 fn only_regular_files_are_read_as_source() {
     let profile =
-        b"events: Ir\nfl=/dev/zero\nfn=f\n1 5\nfl=/dev/stdin\nfn=g\n1 5\nfl=/\nfn=h\n1 5\n";
-    Profiler::new()
-        .run_with_input("annotate -", profile)
-        .exits(0)
-        .prints("(source not found)");
+        "events: Ir\nfl=/dev/zero\nfn=f\n1 5\nfl=/dev/stdin\nfn=g\n1 5\nfl=/\nfn=h\n1 5\n";
+    let output = Profiler::new().run_with_input("annotate -", profile);
+    output.exits(0).prints("(source not found)");
 }

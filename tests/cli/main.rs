@@ -1,5 +1,11 @@
 //! Runs the binary as its users do.
 
+#[macro_use]
+mod harness;
+#[macro_use]
+mod json;
+mod project;
+
 mod action;
 mod advice;
 mod allocators;
@@ -16,7 +22,6 @@ mod evidence;
 mod explaining;
 mod gating;
 mod harm;
-mod harness;
 mod harnesses;
 mod heap;
 mod history;
@@ -27,7 +32,6 @@ mod output;
 mod parts;
 mod pictures;
 mod pprof;
-mod project;
 mod reading;
 mod reviewing;
 mod running;

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::harness::*;
 
@@ -12,21 +12,20 @@ const ESCAPE: char = '\x1b';
 
 /// What a terminal of 12 lines receives. util-linux's `script` provides the terminal.
 fn in_terminal(line: &str, variables: &[(&str, &str)]) -> String {
-    let profiler = Profiler::new();
-    let binary = shlex::try_quote(BINARY).unwrap();
     let mut script = Command::new("script");
     script
         .args(["--quiet", "--return", "--command"])
-        .arg(format!("stty rows 12 cols 200; {binary} {line}"))
+        .arg(format!("stty rows 12 cols 200; '{BINARY}' {line}"))
         .arg("/dev/null")
-        .current_dir(&profiler.folder)
+        .current_dir(testdata("profiles"))
         .env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap())
         .env("TERM", "xterm")
-        .envs(variables.iter().copied())
-        .stdin(Stdio::null());
-    let output = Output::of(script.output().unwrap()).exits(0);
-    output.stdout.replace("\r\n", "\n")
+        .envs(variables.iter().copied());
+    Output::of(&mut script)
+        .exits(0)
+        .stdout
+        .replace("\r\n", "\n")
 }
 
 #[test]
@@ -35,12 +34,11 @@ fn only_a_report_longer_than_the_screen_is_paged() {
     let unpaged = in_terminal(&format!("{LONG_REPORT} --no-pager"), &pager);
     assert!(!unpaged.contains("paged: "), "{unpaged}");
 
-    let expected: Vec<String> = unpaged
-        .lines()
-        .map(|line| format!("paged: {line}"))
-        .collect();
-    let paged = in_terminal(LONG_REPORT, &pager);
-    assert_eq!(paged.lines().collect::<Vec<_>>(), expected);
+    let expected = unpaged.lines().map(|line| format!("paged: {line}\n"));
+    assert_eq!(
+        in_terminal(LONG_REPORT, &pager),
+        String::from_iter(expected)
+    );
 
     let short = in_terminal(SHORT_REPORT, &pager);
     assert!(
@@ -91,8 +89,9 @@ fn only_the_flag_puts_colour_into_a_file() {
     let profiler = Profiler::new();
     for (option, is_coloured) in [("", false), ("--color always", true)] {
         for variable in ["CARGO_TERM_COLOR", "CLICOLOR_FORCE"] {
-            let mut command = profiler.command(&format!("{SHORT_REPORT} -o $T/out {option}"));
-            Output::of(command.env(variable, "always").output().unwrap()).exits(0);
+            profiler.text(&format!(
+                "{variable}=always {SHORT_REPORT} -o $T/out {option}"
+            ));
             assert_eq!(profiler.read("out").contains(ESCAPE), is_coloured);
         }
     }
@@ -105,9 +104,7 @@ fn a_replaced_file_keeps_its_permissions() {
     for (view, mode) in [("report", 0o600), ("html", 0o640), ("flamegraph", 0o666)] {
         profiler.write("out", "earlier");
         fs::set_permissions(&path, Permissions::from_mode(mode)).unwrap();
-        profiler
-            .run(&format!("{view} small/siblings.callgrind -o $T/out"))
-            .exits(0);
+        expect! { profiler; "{view} small/siblings.callgrind -o $T/out" => 0 }
         assert!(profiler.read("out").contains("heavy"));
         let permissions = fs::metadata(&path).unwrap().permissions();
         assert_eq!(permissions.mode() & 0o777, mode, "{view}");
@@ -118,10 +115,10 @@ fn a_replaced_file_keeps_its_permissions() {
 fn a_warning_is_printed_once_in_each_place() {
     let profiler = Profiler::new();
     let warning = profiler.json("report broken/cut.callgrind")["warnings"][0].clone();
-    let warning = warning.as_str().unwrap();
+    let warning = warning.text();
     for format in ["text", "json", "csv"] {
         let line = format!("report broken/cut.callgrind --format {format}");
-        profiler.run(&line).exits(0).prints(warning).says(warning);
+        expect! { profiler; "{line}" => 0, prints "{warning}", says "{warning}" }
 
         let log = File::create(profiler.path("log")).unwrap();
         let mut command = profiler.command(&line);

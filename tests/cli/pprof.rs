@@ -64,19 +64,13 @@ struct DecodedFunction {
 impl Profile {
     fn export(sample: &str) -> Self {
         let profiler = Profiler::new();
-        profiler
-            .run(&format!("export {sample} --to pprof -o $T/p.gz"))
-            .exits(0);
+        expect! { profiler; "export {sample} --to pprof -o $T/p.gz" => 0 }
         let mut gzip = GzDecoder::new(File::open(profiler.path("p.gz")).unwrap());
         let mut bytes = Vec::new();
         gzip.read_to_end(&mut bytes).unwrap();
 
         let profile = Self::decode(&bytes[..]).unwrap();
-        assert_eq!(
-            profile.string(0),
-            "",
-            "pprof refuses any other first string"
-        );
+        assert_eq!(profile.string(0), "", "pprof refuses any other");
         profile
     }
 
@@ -151,27 +145,10 @@ fn every_event_sums_to_the_reports_total() {
 
 #[test]
 fn each_line_has_its_own_cost_and_that_of_its_calls() {
-    let text = "events: Ir
-fl=a.c
-fn=main
-1 1
-2 7
-cfn=work
-calls=1 10
-3 30
-cfn=work
-calls=1 10
-4 70
-fn=work
-10 1
-11 99
-";
-    let profiler = Profiler::new();
-    let profile = Profile::export(profiler.write("run", text).path("run").to_str().unwrap());
-    assert_eq!(profile.lines("main", 0), BTreeMap::from([(1, 1), (2, 7)]));
-    assert_eq!(profile.lines("main", 1), BTreeMap::from([(3, 30), (4, 70)]));
-    assert_eq!(
-        profile.lines("work", 0),
-        BTreeMap::from([(10, 1), (11, 99)])
-    );
+    let calls = "cfn=work\ncalls=1 10\n3 30\ncfn=work\ncalls=1 10\n4 70\n";
+    let text = format!("events: Ir\nfl=a.c\nfn=main\n1 1\n2 7\n{calls}fn=work\n10 1\n11 99\n");
+    let profile = Profile::export(with_profile(text).path("p").to_str().unwrap());
+    assert_eq!(profile.lines("main", 0), [(1, 1), (2, 7)].into());
+    assert_eq!(profile.lines("main", 1), [(3, 30), (4, 70)].into());
+    assert_eq!(profile.lines("work", 0), [(10, 1), (11, 99)].into());
 }

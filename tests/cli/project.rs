@@ -1,12 +1,10 @@
-//! A small cargo project with a history of its own.
-
-use std::process::Command;
-
-use serde_json::Value;
+//! A small cargo project with a build and a history of its own, at `$T/app`.
 
 use crate::harness::*;
 
-const SPINNING: &str = "use std::hint::black_box;
+pub const MANIFEST: &str = "[package]\nname = 'app'\nedition = '2024'\n";
+
+pub const SPINNING: &str = "use std::hint::black_box;
 
 #[inline(never)]
 pub fn spin(steps: u64) {
@@ -25,76 +23,75 @@ fn two() {
 ";
 
 /// A git repository with one commit.
-pub struct Project(pub Profiler);
-
-impl Project {
-    pub fn with_files(files: &[(&str, &str)]) -> Self {
-        let mut profiler = Profiler::in_demo();
-        profiler.folder = profiler.path("app");
-        profiler.write("app/.gitignore", "target\nCargo.lock\n");
-        for (path, text) in files {
-            profiler.write(&format!("app/{path}"), text);
-        }
-        let project = Self(profiler);
-        project.git("init --initial-branch=main");
-        project.commit();
-        project
+pub fn with_files(files: &[(&str, &str)]) -> Profiler {
+    require("valgrind");
+    let mut project = Profiler::new();
+    project.folder = project.path("app");
+    project.put(".gitignore", "target\nCargo.lock\n");
+    for (path, text) in files {
+        project.put(path, text);
     }
+    project.git("init --initial-branch=main");
+    project.commit();
+    project
+}
 
-    /// A library in this folder of its repository, with the tests `one` and `two`.
-    pub fn spinning(folder: &str) -> Self {
-        Self::with_files(&[
-            (
-                &format!("{folder}Cargo.toml"),
-                "[package]\nname = 'app'\nedition = '2024'\n",
-            ),
-            (&format!("{folder}src/lib.rs"), SPINNING),
-        ])
-    }
+pub fn with_main(source: &str) -> Profiler {
+    with_files(&[("Cargo.toml", MANIFEST), ("src/main.rs", source)])
+}
 
+pub fn with_library(source: &str) -> Profiler {
+    with_files(&[("Cargo.toml", MANIFEST), ("src/lib.rs", source)])
+}
+
+/// A library with the tests `one` and `two`.
+pub fn spinning() -> Profiler {
+    with_library(SPINNING)
+}
+
+impl Profiler {
+    #[track_caller]
     pub fn git(&self, line: &str) -> String {
-        let mut git = Command::new("git");
-        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.org"])
-            .args(line.split(' '))
-            .current_dir(&self.0.folder);
-        Output::of(git.output().unwrap()).exits(0).stdout
+        self.shell(&format!("git {line}"))
     }
 
-    pub fn commit(&self) {
-        self.git("add --all");
-        self.git("commit --message=change");
+    /// Returns the commit's id.
+    pub fn commit(&self) -> String {
+        self.shell("git add --all; git commit -qm change --allow-empty; git rev-parse HEAD")
     }
 
-    pub fn edit(&self, file: &str, old: &str, new: &str) {
-        let path = format!("app/{file}");
-        let text = self.0.read(&path);
-        assert!(text.contains(old));
-        self.0.write(&path, text.replacen(old, new, 1));
-    }
-
-    pub fn command(&self, line: &str) -> Command {
-        let mut command = self.0.command(line);
-        command.env_remove("CARGO_TARGET_DIR");
-        command
-    }
-
-    pub fn run(&self, line: &str) -> Output {
-        Output::of(self.command(line).output().unwrap())
-    }
-
-    pub fn run_with(&self, variable: (&str, &str), line: &str) -> Output {
-        Output::of(
-            self.command(line)
-                .env(variable.0, variable.1)
-                .output()
-                .unwrap(),
-        )
+    /// Writes a file of the project.
+    pub fn put(&self, file: &str, text: impl AsRef<[u8]>) -> &Self {
+        self.write(&format!("app/{file}"), text)
     }
 
     #[track_caller]
-    pub fn json(&self, line: &str, code: i32) -> Value {
-        self.run(&format!("{line} --format json"))
-            .exits(code)
-            .json()
+    pub fn edit(&self, file: &str, old: &str, new: &str) {
+        let text = self.read(&format!("app/{file}"));
+        assert!(text.contains(old));
+        self.put(file, text.replacen(old, new, 1));
+    }
+
+    /// Puts some tables, or keys of none, into the manifest.
+    pub fn declare(&self, toml: &str) {
+        self.edit("Cargo.toml", "[package]", &format!("{toml}\n[package]"));
+    }
+
+    /// Replaces the body of a test of [`SPINNING`].
+    pub fn set_body(&self, test: &str, body: &str) {
+        let (text, marker) = (self.read("app/src/lib.rs"), format!("// {test}"));
+        let line = text.lines().find(|line| line.ends_with(&marker));
+        self.edit("src/lib.rs", line.unwrap(), &format!("{body}; {marker}"));
+    }
+
+    /// Goes on in a clone that has only the last commit.
+    pub fn clone_shallowly(&mut self) {
+        self.git("clone --depth=1 \"file://$PWD\" ../shallow");
+        self.folder = self.path("shallow");
+    }
+
+    /// All that a build of another commit must leave as it is.
+    pub fn state(&self) -> String {
+        self.shell("git status --porcelain; git worktree list; git for-each-ref")
     }
 }

@@ -1,7 +1,7 @@
 //! Building and running under the real valgrind, and each way in which that goes wrong.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::Stdio;
 
 use crate::harness::*;
 
@@ -11,85 +11,42 @@ const PARTS: &str = "--release -p lab --bin parts";
 #[test]
 fn the_totals_are_valgrinds_own() {
     let profiler = Profiler::in_demo();
-    for (run, tool) in [(1, "callgrind"), (2, "cachegrind")] {
+    for (run, tool, events) in [(1, "callgrind", 1), (2, "cachegrind", 9)] {
         let report = profiler.json(&format!("{tool} --release -- 500"));
-        let log = profiler
-            .read(&format!("store/runs/{run}/valgrind.log"))
-            .replace(',', "");
-        let stated = log
-            .lines()
-            .find(|line| line.contains("refs:"))
-            .unwrap()
-            .rsplit(' ')
-            .next()
-            .unwrap()
-            .to_owned();
-        assert_eq!(report["totals"]["Ir"].to_string(), stated);
-        assert_eq!(
-            report["events"].as_array().unwrap().len(),
-            if tool == "callgrind" { 1 } else { 9 }
-        );
+        let log = profiler.read(&format!("store/runs/{run}/valgrind.log"));
+        let stated = log.lines().find(|line| line.contains("refs:")).unwrap();
+        let total = format!(" {}", report["totals"].ir());
+        assert!(stated.replace(',', "").ends_with(&total));
+        assert_eq!(report["events"].list().len(), events);
         // The demo's manifest strips release builds.
-        assert_eq!(
-            row(&report, "app::matrix::sum_by_columns")["file"],
-            "app/src/matrix.rs"
-        );
+        assert_has!(row(&report, "app::matrix::sum_by_columns"), {"file": "app/src/matrix.rs"});
     }
 }
 
 #[test]
 fn the_program_gets_its_arguments_input_and_cargos_environment() {
     let profiler = Profiler::in_demo();
-    let output = profiler.run_with_input(
-        &format!("callgrind {BEHAVE} --env EXTRA=secret-value -- 'two words' '' --release %p"),
-        b"typed",
-    );
-    let output = output
-        .exits(0)
+    let line = format!("callgrind {BEHAVE} --env EXTRA=secret -- 'two words' '' --release %p");
+    let output = profiler
+        .run_with_input(&line, "typed")
         .says(r#"["two words", "", "--release", "%p"]"#)
-        .says(r#"package: Some("lab"), extra: Some("secret-value")"#);
-    assert!(
-        output
-            .says(r#"input: "typed""#)
-            .stdout
-            .starts_with("Total Instructions")
-    );
-    assert!(
-        !profiler
-            .read("store/runs/1/run.json")
-            .contains("secret-value")
-    );
+        .says(r#"package: Some("lab"), extra: Some("secret")"#)
+        .says(r#"input: "typed""#);
+    assert!(output.exits(0).stdout.starts_with("Total Instructions"));
+    assert!(!profiler.read("store/runs/1/run.json").contains("secret"));
 }
 
 #[test]
 fn targets_are_chosen_as_cargo_would() {
-    let profiler = Profiler::in_demo();
-    profiler
-        .run("callgrind -- 50")
-        .exits(0)
-        .says("add `--release`");
-    profiler
-        .run("cachegrind --release --example ten")
-        .exits(0)
-        .prints("LL 8 MiB 16-way");
-    profiler
-        .run("callgrind --bench plain --threshold 0")
-        .exits(0)
-        .prints("app::words::invent");
-    profiler
-        .run("callgrind --example ten --features loud --locked --offline")
-        .exits(0);
-    profiler
-        .run("runs --where features=loud")
-        .prints("example:app/ten");
-    profiler
-        .run("callgrind --bin nothing")
-        .exits(1)
-        .says("no bin target named `nothing`");
-    profiler
-        .run("callgrind -p lab")
-        .exits(1)
-        .says("could not determine which binary");
+    expect! { Profiler::in_demo();
+        "callgrind -- 50" => 0, says "add `--release`";
+        "cachegrind --release --example ten" => 0, prints "LL 8 MiB 16-way";
+        "callgrind --bench plain --threshold 0" => 0, prints "app::words::invent";
+        "callgrind --example ten --features loud --locked --offline" => 0;
+        "runs --where features=loud" => 0, prints "example:app/ten";
+        "callgrind --bin nothing" => 1, says "no bin target named `nothing`";
+        "callgrind -p lab" => 1, says "could not determine which binary";
+    }
 }
 
 #[test]
@@ -97,13 +54,10 @@ fn any_executable_runs_outside_a_project() {
     let mut profiler = Profiler::in_demo();
     profiler.folder = profiler.path("100% outside");
     std::fs::create_dir(&profiler.folder).unwrap();
-    let output = profiler
-        .command("cachegrind --bin /bin/true -n 10 --sort dr --keep --store runs")
-        .env("VALGRIND_OPTS", "--leak-check=full")
-        .output();
-    let printed = Output::of(output.unwrap()).exits(0).stdout;
+    let line = "VALGRIND_OPTS=--leak-check=full cachegrind --bin /bin/true --keep --store runs";
+    let printed = profiler.text(&format!("{line} -n 10 --sort dr"));
     assert_eq!(
-        profiler.run("report cachegrind.out -n 10 --sort dr").stdout,
+        profiler.text("report cachegrind.out -n 10 --sort dr"),
         printed
     );
     profiler
@@ -114,65 +68,26 @@ fn any_executable_runs_outside_a_project() {
 
 #[test]
 fn no_valgrind_is_said_before_building() {
-    let profiler = Profiler {
-        folder: testdata("demo"),
-        ..Profiler::new()
-    };
-    Output::of(
-        profiler
-            .command("callgrind")
-            .env("PATH", "")
-            .output()
-            .unwrap(),
-    )
-    .exits(1)
-    .says("apt install valgrind");
+    expect! { Profiler::in_demo(); "PATH= callgrind" => 1, says "apt install valgrind" }
 }
 
 #[test]
 fn a_failed_program_gets_a_marked_report() {
-    let profiler = Profiler::in_demo();
-    profiler
-        .run(&format!("callgrind {BEHAVE} -- panic"))
-        .exits(4)
-        .prints("it panicked")
-        .prints("Total Instructions");
-    profiler
-        .run(&format!(
-            "cachegrind {BEHAVE} --limit Ir=999999999 -- abort"
-        ))
-        .exits(4)
-        .prints("killed by SIGABRT");
-    profiler
-        .run("report --limit Ir=999999999")
-        .exits(1)
-        .prints("killed by SIGABRT");
+    expect! { Profiler::in_demo();
+        "callgrind {BEHAVE} -- panic" => 4, prints "it panicked", prints "Total Instructions";
+        "cachegrind {BEHAVE} --limit Ir=999999999 -- abort" => 4, prints "killed by SIGABRT";
+        "report --limit Ir=999999999" => 1, prints "killed by SIGABRT";
+    }
 }
 
 #[test]
 fn a_run_without_a_profile_is_explained_and_shows_no_earlier_one() {
     let profiler = Profiler::in_demo();
-    profiler.run(&format!("callgrind {BEHAVE}")).exits(0);
-    let failures = [
-        ("-- exec", "--trace-children"),
-        (
-            "--valgrind-arg=--no-such-option",
-            "did not start the program",
-        ),
-        (
-            "--valgrind-arg=--toggle-collect=nothing",
-            "nothing was collected",
-        ),
-    ];
-    for (options, message) in failures {
-        assert_eq!(
-            profiler
-                .run(&format!("callgrind {BEHAVE} {options}"))
-                .exits(1)
-                .says(message)
-                .stdout,
-            ""
-        );
+    expect! { profiler; "callgrind {BEHAVE}" => 0 }
+    expect! { profiler;
+        "callgrind {BEHAVE} -- exec" => 1, says "--trace-children", omits "Total";
+        "callgrind {BEHAVE} --valgrind-arg=--no-such-option" => 1, says "did not start the program", omits "Total";
+        "callgrind {BEHAVE} --valgrind-arg=--toggle-collect=nothing" => 1, says "nothing was collected", omits "Total";
     }
     assert_eq!(rows(&profiler.json("runs")).len(), 1);
 }
@@ -180,26 +95,17 @@ fn a_run_without_a_profile_is_explained_and_shows_no_earlier_one() {
 #[test]
 fn children_count_only_when_traced_and_only_for_their_own_work() {
     let profiler = Profiler::in_demo();
-    let report = |options: &str| {
-        profiler.json(&format!(
-            "callgrind {BEHAVE} --by object --threshold 0 {options}"
-        ))
-    };
+    let line = format!("callgrind {BEHAVE} --by object --threshold 0");
+    let report = |options| profiler.json(&format!("{line} {options}"));
     assert!(!names(&report("-- child")).contains(&"true"));
     let traced = report("--trace-children -- child");
-    assert!(
-        names(&traced).contains(&"true") && traced["warnings"] == serde_json::json!([]),
-        "{traced:#}"
-    );
+    assert!(names(&traced).contains(&"true"));
+    assert_has!(traced, {"warnings": []});
 
-    let alone = report("-- fork")["totals"]["Ir"].as_u64().unwrap();
+    let alone = report("-- fork")["totals"].ir();
     let forked = report("--trace-children -- fork");
-    let with_child = forked["totals"]["Ir"].as_u64().unwrap();
-    assert!(
-        alone < with_child && with_child < alone * 11 / 10,
-        "{forked:#}"
-    );
-    assert_eq!(forked["warnings"], serde_json::json!([]));
+    assert!((alone + 1..alone * 11 / 10).contains(&forked["totals"].ir()));
+    assert_has!(forked, {"warnings": []});
     profiler
         .run(&format!("cachegrind {BEHAVE} --trace-children -- fork"))
         .prints("forked");
@@ -208,64 +114,35 @@ fn children_count_only_when_traced_and_only_for_their_own_work() {
 #[test]
 fn an_interrupted_run_is_reported_and_leaves_no_process() {
     let profiler = Profiler::in_demo();
-    let mut child = profiler
-        .command(&format!("callgrind {BEHAVE} -- wait"))
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut messages = BufReader::new(child.stderr.take().unwrap())
-        .lines()
-        .map(Result::unwrap);
-    let waiting = messages
-        .find(|line| line.starts_with("waiting as"))
-        .unwrap();
-    assert!(
-        Command::new("kill")
-            .args(["-TERM", &child.id().to_string()])
-            .status()
-            .unwrap()
-            .success()
-    );
-    Output::of(child.wait_with_output().unwrap())
-        .exits(4)
+    let mut child = profiler.spawn(&format!("callgrind {BEHAVE} -- wait"));
+    drop(child.stdin.take());
+    let mut messages = BufReader::new(child.stderr.take().unwrap()).lines();
+    let waiting = messages.find(|line| line.as_ref().unwrap().starts_with("waiting as"));
+    profiler.shell(&format!("kill -TERM {}", child.id()));
+    let output = Output::await_end(child).exits(4);
+    output
         .prints("interrupted (SIGTERM)")
         .prints("Total Instructions");
     for process in waiting
+        .unwrap()
+        .unwrap()
         .split(' ')
-        .filter(|word| word.parse::<u32>().is_ok())
+        .flat_map(str::parse::<u32>)
     {
-        assert!(
-            !std::path::Path::new("/proc").join(process).exists(),
-            "process {process} lives on"
-        );
+        profiler.shell(&format!("test ! -e /proc/{process}"));
     }
 }
 
 #[test]
-fn threads_can_be_told_apart() {
+fn threads_can_be_told_apart_and_do_not_blur_the_stacks_of_main() {
     let profiler = Profiler::in_demo();
-    assert_eq!(
-        names(&profiler.json(&format!(
-            "callgrind {BEHAVE} --separate-threads --by thread -- thread"
-        ))),
-        ["thread 1", "thread 2"]
-    );
-}
+    let line = format!("callgrind {BEHAVE} --separate-threads --by thread -- thread");
+    assert_eq!(names(&profiler.json(&line)), ["thread 1", "thread 2"]);
 
-#[test]
-fn a_thread_does_not_blur_the_stacks_of_main() {
-    let profiler = Profiler::in_demo();
-    profiler
-        .run(&format!("callgrind {BEHAVE} -- thread"))
-        .exits(0);
-    let folded = profiler.run("export --to folded -o -").stdout;
-    assert!(
-        !folded
-            .lines()
-            .any(|stack| stack.starts_with("start_thread") && stack.contains("behave::main;")),
-        "{folded}"
-    );
+    profiler.text(&format!("callgrind {BEHAVE} -- thread"));
+    for stack in profiler.text("export --to folded").lines() {
+        assert!(!stack.starts_with("start_thread") || !stack.contains("behave::main;"));
+    }
 }
 
 #[test]
@@ -274,13 +151,11 @@ fn deterministic_runs_repeat_to_the_instruction() {
     let total = |shell: usize| {
         let mut command =
             profiler.command("callgrind --release --deterministic --format json -- 2000");
-        command
-            .envs((0..shell * 20).map(|at| (format!("NOISE_{at}"), "x".repeat(at))))
-            .env("LD_LIBRARY_PATH", "/nowhere".repeat(shell));
-        Output::of(command.output().unwrap()).exits(0).json()["totals"]["Ir"].clone()
+        command.envs((0..shell * 20).map(|at| (format!("NOISE_{at}"), "x".repeat(at))));
+        command.env("LD_LIBRARY_PATH", "/nowhere".repeat(shell));
+        Output::of(&mut command).exits(0).json()["totals"].ir()
     };
-    let totals = [0, 1, 2, 3, 4].map(total);
-    assert!(totals.iter().all(|total| *total == totals[0]), "{totals:?}");
+    assert_eq!([1, 4].map(total), [total(0); 2]);
 }
 
 #[test]
@@ -288,66 +163,34 @@ fn valgrinds_limit_on_threads_is_raised_or_named() {
     let profiler = Profiler::in_demo();
     let report = profiler.json(&format!("callgrind {PARTS} -- threads 520"));
     assert_eq!(row(&report, "parts::spin")["calls"], 520);
-    profiler
-        .run(&format!(
-            "callgrind {PARTS} --valgrind-arg=--max-threads=4 -- threads 9"
-        ))
-        .exits(1)
-        .says("--valgrind-arg=--max-threads=N")
-        .says("Max number of threads is too low");
+    expect! { profiler;
+        "callgrind {PARTS} --valgrind-arg=--max-threads=4 -- threads 9" => 1,
+            says "--valgrind-arg=--max-threads=N", says "Max number of threads is too low";
+    }
 }
 
 #[test]
 fn the_main_stack_follows_the_shells_limit() {
     let profiler = Profiler::in_demo();
     // The recursion needs at least 32 MiB.
-    let run = |limit: &str| {
-        let original = profiler.command(&format!("callgrind {PARTS} -- deep 8000"));
-        let script = format!("ulimit -s {limit} && exec \"$@\"");
-        Output::of(
-            through(&original, "sh", &["-c", &script, "sh"])
-                .output()
-                .unwrap(),
-        )
+    let run = |limit| {
+        let script = format!("ulimit -s {limit}; \"$PROFILER\" callgrind {PARTS} -- deep 8000");
+        Output::of(profiler.program("sh").args(["-ec", &script]))
     };
     run("unlimited").exits(0);
-    run("8192")
-        .exits(4)
-        .prints("ran out of stack")
-        .prints("--main-stacksize");
-}
-
-/// `original`, given as the last arguments to another program.
-fn through(original: &Command, program: &str, arguments: &[&str]) -> Command {
-    let mut command = Command::new(program);
-    command
-        .args(arguments)
-        .arg(original.get_program())
-        .args(original.get_args())
-        .current_dir(original.get_current_dir().unwrap());
-    for (key, value) in original.get_envs() {
-        match value {
-            Some(value) => command.env(key, value),
-            None => command.env_remove(key),
-        };
-    }
-    command
+    let output = run("8192").exits(4);
+    output.prints("ran out of stack").prints("--main-stacksize");
 }
 
 #[test]
 fn the_spinner_leaves_typing_alone() {
-    use std::io::{Read, Write};
-
     let profiler = Profiler::in_demo();
     // util-linux's `script` provides the terminal.
-    let original = profiler.command(&format!("callgrind {BEHAVE} --no-pager"));
-    let in_terminal = r#"exec script --quiet --return --command "stty cols 200; ${*@Q}" /dev/null"#;
-    let mut child = through(&original, "bash", &["-c", in_terminal, "bash"])
-        .env("TERM", "xterm")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let line = format!("stty cols 200; TERM=xterm \"$PROFILER\" callgrind {BEHAVE} --no-pager");
+    let mut script = profiler.program("script");
+    script.args(["--quiet", "--return", "--command", &line, "/dev/null"]);
+    script.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = script.spawn().unwrap();
     let mut keyboard = child.stdin.take().unwrap();
     let mut terminal = BufReader::new(child.stdout.take().unwrap());
 

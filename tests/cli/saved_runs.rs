@@ -3,18 +3,20 @@
 use serde_json::{Value, json};
 
 use crate::harness::*;
+use crate::project::MANIFEST;
 
 const TRUE: &str = "cachegrind --bin /bin/true";
 
-/// Puts a run of the fixture into the store, with this id.
-fn copy_saved_run(profiler: &Profiler, id: u32) {
-    for file in std::fs::read_dir(testdata("store-v1/runs/2")).unwrap() {
-        let file = file.unwrap();
-        profiler.write(
-            &format!("store/runs/{id}/{}", file.file_name().display()),
-            std::fs::read(file.path()).unwrap(),
-        );
+/// A store that has a run of the fixture under each of these ids.
+fn with_runs(ids: &[u32]) -> Profiler {
+    let profiler = Profiler::new();
+    let runs = profiler.path("store/runs").display().to_string();
+    for id in ids {
+        profiler.shell(&format!(
+            "mkdir -p '{runs}'; cp -r ../store-v1/runs/2 '{runs}/{id}'"
+        ));
     }
+    profiler
 }
 
 fn edit_record(profiler: &Profiler, id: u32, edit: impl Fn(&mut Value)) {
@@ -28,15 +30,11 @@ fn edit_record(profiler: &Profiler, id: u32, edit: impl Fn(&mut Value)) {
 fn a_store_of_format_1_opens_whole() {
     let profiler = Profiler::new();
     let runs = profiler.json("runs --store ../store-v1");
-    assert_eq!(
-        (rows(&runs).len(), &row(&runs, "before")["meta"]["ticket"]),
-        (4, &json!("A-1"))
-    );
+    assert_eq!(rows(&runs).len(), 4);
+    assert_eq!(row(&runs, "before")["meta"]["ticket"], "A-1");
     for run in rows(&runs) {
-        let report = profiler.json(&format!(
-            "report {} --store ../store-v1 --mine --by line --threshold 0",
-            run["id"].as_str().unwrap()
-        ));
+        let line = "report --store ../store-v1 --mine --by line --threshold 0";
+        let report = profiler.json(&format!("{line} {}", run["id"].text()));
         assert_eq!(report["totals"], run["totals"]);
         assert!(rows(&report).iter().any(|row| row["source"].is_string()));
     }
@@ -46,35 +44,23 @@ fn a_store_of_format_1_opens_whole() {
 fn an_export_of_format_1_opens_whole() {
     let profiler = Profiler::new();
     let exported = profiler.json("report ../export-v1.callgrind --mine --threshold 0");
-    assert_eq!(
-        exported["rows"],
-        profiler.json("report before --store ../store-v1 --mine --threshold 0")["rows"]
-    );
+    let saved = profiler.json("report before --store ../store-v1 --mine --threshold 0");
+    assert_eq!(exported["rows"], saved["rows"]);
 }
 
 #[test]
 fn metadata_is_recorded_declared_and_queried() {
     let profiler = Profiler::in_demo();
-    profiler
-        .run("callgrind --release -p lab --bin behave --meta owner=me -- declare")
-        .exits(0);
-    profiler.run(TRUE).exits(0);
+    expect! { profiler;
+        "callgrind --release -p lab --bin behave --meta owner=me -- declare" => 0;
+        "{TRUE}" => 0;
+    }
     let runs = profiler.json("runs --where rows=7 --where 'kind~^w' --where owner!=you");
     let meta = &rows(&runs)[0]["meta"];
     assert_eq!(rows(&runs).len(), 1);
-    assert_eq!(
-        ["target", "args", "profile", "status", "owner"].map(|key| meta[key].as_str().unwrap()),
-        ["behave", "declare", "release", "0", "me"]
-    );
-    assert!(
-        ["rustc", "valgrind", "cpu"]
-            .iter()
-            .all(|key| meta[key].is_string())
-    );
-    assert_eq!(
-        profiler.json("report --where owner=me")["totals"],
-        rows(&runs)[0]["totals"]
-    );
+    assert_has!(meta, {"target": "behave", "args": "declare", "profile": "release", "status": "0", "owner": "me"});
+    assert!(meta["rustc"].is_string() && meta["valgrind"].is_string() && meta["cpu"].is_string());
+    assert_has!(profiler.json("report --where owner=me"), {"totals": rows(&runs)[0]["totals"]});
     profiler
         .run("report --where owner=you")
         .exits(1)
@@ -84,39 +70,31 @@ fn metadata_is_recorded_declared_and_queried() {
 #[test]
 fn a_name_moves_to_a_good_run_and_never_to_a_failed_one() {
     let profiler = Profiler::in_demo();
-    profiler.run(&format!("{TRUE} --save base")).exits(0);
-    profiler
-        .run(&format!("{TRUE} --save base --baseline base --limit Ir=1%"))
-        .exits(0)
-        .says("against the previous run");
-    profiler
-        .run("cachegrind --bin /bin/false --save base")
-        .exits(4)
-        .says("was not named");
+    expect! { profiler;
+        "{TRUE} --save base" => 0;
+        "{TRUE} --save base --baseline base --limit Ir=1%" => 0, says "against the previous run";
+        "cachegrind --bin /bin/false --save base" => 4, says "was not named";
+    }
     assert_eq!(row(&profiler.json("runs"), "base")["id"], "2");
-    profiler.run("runs --delete base").exits(0);
-    profiler.run("report base").exits(1);
-    profiler.run("report 1").exits(0);
+    expect! { profiler;
+        "runs --delete base" => 0;
+        "report base" => 1;
+        "report 1" => 0;
+    }
 }
 
 #[test]
 fn a_run_that_fails_its_gate_does_not_replace_the_baseline() {
     let profiler = Profiler::in_demo();
-    profiler.run(&format!("{TRUE} --save base")).exits(0);
+    expect! { profiler; "{TRUE} --save base" => 0 }
     for (limit, code) in [("Ir=-1%", 3), ("Ir=-1%", 3), ("Ir=1%@missing", 1)] {
-        profiler
-            .run(&format!(
-                "{TRUE} --save base --baseline base --limit {limit}"
-            ))
-            .exits(code)
-            .says("`base` is still the baseline");
+        expect! { profiler;
+            "{TRUE} --save base --baseline base --limit {limit}" => code,
+                says "`base` is still the baseline";
+        }
         assert_eq!(row(&profiler.json("runs"), "base")["id"], "1");
     }
-    profiler
-        .run(&format!(
-            "{TRUE} --save other --baseline base --limit Ir=-1%"
-        ))
-        .exits(3);
+    expect! { profiler; "{TRUE} --save other --baseline base --limit Ir=-1%" => 3 }
     assert_eq!(row(&profiler.json("runs"), "other")["id"], "5");
 }
 
@@ -124,18 +102,13 @@ fn a_run_that_fails_its_gate_does_not_replace_the_baseline() {
 fn previous_is_the_last_good_run_of_the_same_target() {
     let profiler = Profiler::in_demo();
     let first = profiler.json("cachegrind --bin /bin/sh -- -c true");
-    profiler
-        .run("diff previous")
-        .exits(1)
-        .says("no earlier successful run");
-    profiler
-        .run("cachegrind --bin /bin/sh -- -c false")
-        .exits(4);
-    profiler.run(TRUE).exits(0);
-    assert_eq!(
-        profiler.json("cachegrind --bin /bin/sh --baseline previous -- -c 'true; true'")["old"],
-        first["totals"]
-    );
+    expect! { profiler;
+        "diff previous" => 1, says "no earlier successful run";
+        "cachegrind --bin /bin/sh -- -c false" => 4;
+        "{TRUE}" => 0;
+    }
+    let longer = profiler.json("cachegrind --bin /bin/sh --baseline previous -- -c 'true; true'");
+    assert_eq!(longer["old"], first["totals"]);
     assert_eq!(profiler.json("diff previous")["old"], first["totals"]);
 }
 
@@ -143,13 +116,11 @@ fn previous_is_the_last_good_run_of_the_same_target() {
 fn previous_prefers_the_last_comparable_run_everywhere() {
     let profiler = Profiler::in_demo();
     let first = profiler.json("callgrind --bin /bin/sh -- -c true");
-    for unlike in [
-        "cachegrind --bin /bin/sh -- -c true",
-        "callgrind --bin /bin/sh -- -c 'true; true'",
-        "callgrind --bin /bin/sh --cache-sim -- -c true",
-        "callgrind --bin /bin/sh --env A=1 -- -c true",
-    ] {
-        profiler.run(unlike).exits(0);
+    expect! { profiler;
+        "cachegrind --bin /bin/sh -- -c true" => 0;
+        "callgrind --bin /bin/sh -- -c 'true; true'" => 0;
+        "callgrind --bin /bin/sh --cache-sim -- -c true" => 0;
+        "callgrind --bin /bin/sh --env A=1 -- -c true" => 0;
     }
     let again = profiler
         .run("callgrind --bin /bin/sh --stacks --baseline previous --format json -- -c true")
@@ -161,130 +132,104 @@ fn previous_prefers_the_last_comparable_run_everywhere() {
         assert!(!diff["warnings"].to_string().contains("differ"));
     }
 
-    profiler.run("diff 1 4").prints("differ in run options");
-    profiler.run("diff 1 5").prints("none before, `A#");
+    expect! { profiler;
+        "diff 1 4" => 0, prints "differ in run options";
+        "diff 1 5" => 0, prints "none before, `A#";
+    }
 }
 
 #[test]
 fn previous_names_the_damaged_run_that_it_passes_over() {
-    let profiler = Profiler::new();
-    copy_saved_run(&profiler, 1);
+    let profiler = with_runs(&[1, 3]);
     profiler.write("store/runs/2/run.json", "{");
-    copy_saved_run(&profiler, 3);
-    profiler
-        .run("diff previous")
-        .exits(0)
-        .prints("`previous` is run 1, because saved run");
+    expect! { profiler; "diff previous" => 0, prints "`previous` is run 1, because saved run" }
 }
 
 #[test]
 fn another_set_of_features_is_named() {
-    let profiler = Profiler::new();
-    copy_saved_run(&profiler, 1);
-    copy_saved_run(&profiler, 2);
+    let profiler = with_runs(&[1, 2]);
     edit_record(&profiler, 2, |record| {
         record["recording"]["meta"]["features"] = json!("simd");
     });
-    profiler
-        .run("diff 1 2")
-        .prints("differ in features: none before, `simd` after");
+    expect! { profiler; "diff 1 2" => 0, prints "differ in features: none before, `simd` after" }
 }
 
 #[test]
 fn a_gate_fails_if_the_latest_run_is_the_baseline() {
-    let profiler = Profiler::new();
-    copy_saved_run(&profiler, 1);
+    let profiler = with_runs(&[1]);
     for line in ["diff 1", "report --baseline 1", "diff $T/store/runs/1"] {
-        profiler.run(line).exits(0).prints("compared with itself");
-        profiler
-            .run(&format!("{line} --limit Ir=2%"))
-            .exits(1)
-            .says("nothing newer was saved");
+        expect! { profiler;
+            "{line}" => 0, prints "compared with itself";
+            "{line} --limit Ir=2%" => 1, says "nothing newer was saved";
+        }
     }
 }
 
 #[test]
 fn a_run_whose_profile_disagrees_with_its_record_is_marked() {
-    let profiler = Profiler::new();
-    copy_saved_run(&profiler, 1);
+    let profiler = with_runs(&[1]);
     edit_record(&profiler, 1, |record| record["totals"]["Ir"] = json!(5));
-    profiler
-        .run("report")
-        .exits(0)
-        .prints("its record says 5 Ir");
-    profiler.run("report --limit Ir=999999999").exits(1);
+    expect! { profiler;
+        "report" => 0, prints "its record says 5 Ir";
+        "report --limit Ir=999999999" => 1;
+    }
 }
 
 #[test]
 fn runs_at_once_get_their_own_ids_and_twenty_unnamed_ones_stay() {
     let profiler = Profiler::in_demo();
-    profiler.run(&format!("{TRUE} --save kept")).exits(0);
-    profiler
-        .run("sweep --tool cachegrind --bin /bin/true --param n=1,2 -- {n}")
-        .exits(0);
-    std::thread::scope(|scope| {
-        (0..3)
-            .for_each(|_| _ = scope.spawn(|| (0..7).for_each(|_| _ = profiler.run(TRUE).exits(0))))
-    });
-    let ids: Vec<u32> = rows(&profiler.json("runs"))
-        .iter()
-        .rev()
-        .map(|run| run["id"].as_str().unwrap().parse().unwrap())
-        .collect();
-    assert_eq!(ids, (1..=3).chain(5..=24).collect::<Vec<_>>());
+    expect! { profiler;
+        "{TRUE} --save kept" => 0;
+        "sweep --tool cachegrind --bin /bin/true --param n=1,2 -- {{n}}" => 0;
+    }
+    let earlier =
+        "for id in $(seq 4 21); do cp -r 1 $id; sed -i 's/\"kept\"/null/' $id/run.json; done";
+    profiler.shell(&format!("cd \"$CARGO_PROFILER_STORE/runs\"; {earlier}"));
+    for child in [TRUE; 3].map(|line| profiler.spawn(line)) {
+        Output::await_end(child).exits(0);
+    }
+    let ids = Vec::from_iter((1..=3).chain(5..=24).rev().map(|id| id.to_string()));
+    assert_eq!(
+        json!(column(&profiler.json("runs")["rows"], "id")),
+        json!(ids)
+    );
 }
 
 #[test]
 fn a_damaged_or_newer_run_is_named_and_never_stood_in_for() {
-    let profiler = Profiler::new();
-    copy_saved_run(&profiler, 1);
+    let profiler = with_runs(&[1]);
     profiler
         .write("store/runs/2/run.json", "{")
         .write("store/runs/3/run.json", r#"{"version": 99}"#);
-    profiler
-        .run("runs")
-        .exits(0)
-        .prints("is damaged")
-        .prints("growth");
-    profiler
-        .run("report")
-        .exits(1)
-        .says("needs a newer cargo-profiler");
-    profiler.run("report 1").exits(0);
+    expect! { profiler;
+        "runs" => 0, prints "is damaged", prints "growth";
+        "report" => 1, says "needs a newer cargo-profiler";
+        "report 1" => 0;
+    }
 }
 
 #[test]
 fn views_find_the_runs_of_the_project_that_is_named() {
-    let profiler = Profiler::new();
-    let manifest = "[package]\nname = 'a'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n";
-    profiler.write("a/Cargo.toml", manifest);
-    copy_saved_run(&profiler, 1);
-    std::fs::create_dir(profiler.path("a/target")).unwrap();
-    std::fs::rename(profiler.path("store"), profiler.path("a/target/profiler")).unwrap();
-
-    for (view, folder, code) in [
-        ("report", "a", 0),
-        ("runs --delete 2", "a", 1),
-        ("diff 1 1", "a", 0),
-        ("html -o -", "a", 0),
-        ("report", "missing", 1),
-    ] {
-        let line = format!("{view} --manifest-path $T/{folder}/Cargo.toml");
-        let mut command = profiler.command(&line);
-        command
-            .env_remove("CARGO_PROFILER_STORE")
-            .env_remove("CARGO_TARGET_DIR");
-        Output::of(command.output().unwrap()).exits(code);
+    let profiler = with_runs(&[1]);
+    profiler
+        .write("a/Cargo.toml", MANIFEST)
+        .write("a/src/lib.rs", "");
+    profiler.shell("cd \"$CARGO_PROFILER_STORE/..\"; mkdir a/target; mv store a/target/profiler");
+    let (unset, named) = ("CARGO_PROFILER_STORE=", "--manifest-path $T/a/Cargo.toml");
+    expect! { profiler;
+        "{unset} report {named}" => 0;
+        "{unset} runs --delete 2 {named}" => 1;
+        "{unset} diff 1 1 {named}" => 0;
+        "{unset} html -o - {named}" => 0;
+        "{unset} report --manifest-path $T/missing/Cargo.toml" => 1;
     }
 }
 
 #[test]
 fn the_page_does_not_trust_the_roots_of_a_run() {
-    let profiler = Profiler::new();
-    let secret = profiler
-        .write("home/a.rs", "the secret line\n")
-        .path("home/a.rs");
-    copy_saved_run(&profiler, 1);
+    let profiler = with_runs(&[1]);
+    let secret = profiler.path("home/a.rs");
+    profiler.write("home/a.rs", "the secret line\n");
     edit_record(&profiler, 1, |record| {
         record["files"] = json!(["theirs"]);
         record["recording"]["roots"] = json!([secret.parent()]);
@@ -292,13 +237,10 @@ fn the_page_does_not_trust_the_roots_of_a_run() {
     let profile = format!("events: Ir\nfl={}\nfn=f\n1 5\n", secret.display());
     profiler.write("store/runs/1/theirs", profile);
 
-    for (run, is_embedded) in [
-        ("$T/store/runs/1", false),
-        ("1", false),
-        ("1 -I $T/home", true),
-    ] {
-        let page = profiler.run(&format!("html {run} -o -")).exits(0).stdout;
-        assert_eq!(page.contains("the secret line"), is_embedded, "{run}");
+    expect! { profiler;
+        "html $T/store/runs/1 -o -" => 0, omits "the secret line";
+        "html 1 -o -" => 0, omits "the secret line";
+        "html 1 -I $T/home -o -" => 0, prints "the secret line";
     }
 }
 
@@ -306,38 +248,29 @@ fn the_page_does_not_trust_the_roots_of_a_run() {
 fn a_retry_does_not_pass_against_the_run_that_failed() {
     let profiler = Profiler::in_demo();
     let first = profiler.json(TRUE);
-    profiler.run(&format!("{TRUE} --limit Ir=5")).exits(3);
+    expect! { profiler; "{TRUE} --limit Ir=5" => 3 }
     let retry = profiler.run(&format!("{TRUE} --baseline previous --format json"));
-    assert_eq!(
-        retry.says("against the previous run (1,").json()["old"],
-        first["totals"]
-    );
+    let retry = retry.says("against the previous run (1,").json();
+    assert_eq!(retry["old"], first["totals"]);
 }
 
 #[test]
 fn growth_is_not_checked_against_an_unlike_previous() {
-    let profiler = Profiler::in_demo();
-    profiler.run(&format!("{TRUE} -- large")).exits(0);
-    profiler
-        .run(&format!(
-            "{TRUE} --baseline previous --limit Ir=50% -- small"
-        ))
-        .exits(1)
-        .prints("differ in arguments")
-        .says("no earlier run is comparable");
-    profiler.run("diff 1 --limit Ir=50%").exits(0);
+    expect! { Profiler::in_demo();
+        "{TRUE} -- large" => 0;
+        "{TRUE} --baseline previous --limit Ir=50% -- small" => 1,
+            prints "differ in arguments", says "no earlier run is comparable";
+        "diff 1 --limit Ir=50%" => 0;
+    }
 }
 
 #[test]
 fn other_build_settings_are_named() {
     let profiler = Profiler::in_demo();
     let line = "cachegrind --release -p lab --bin inlining";
-    profiler.run(line).exits(0);
-    let mut command = profiler.command(&format!("{line} --baseline previous"));
-    command
-        .env("CARGO_TARGET_DIR", profiler.path("target"))
-        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1");
-    Output::of(command.output().unwrap())
-        .exits(0)
-        .prints("differ in build settings: `opt-level=3` before, `opt-level=1");
+    expect! { profiler;
+        "{line}" => 0;
+        "CARGO_TARGET_DIR=$T/target CARGO_PROFILE_RELEASE_OPT_LEVEL=1 {line} --baseline previous" => 0,
+            prints "differ in build settings: `opt-level=3` before, `opt-level=1";
+    }
 }

@@ -3,11 +3,8 @@
 use crate::harness::*;
 
 fn snapshot(name: &str, profiler: &Profiler, line: &str) {
-    let Output {
-        code,
-        stdout,
-        stderr,
-    } = profiler.run(line);
+    let output = profiler.run(line);
+    let (code, stdout, stderr) = (output.code, output.stdout, output.stderr);
     let text =
         format!("$ cargo profiler {line}\n{stdout}--- standard error\n{stderr}--- exit {code}\n");
     let text = text

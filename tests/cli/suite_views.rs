@@ -3,16 +3,16 @@
 use serde_json::Value;
 
 use crate::harness::*;
-use crate::project::Project;
+use crate::project::*;
 
 /// Suite 1 has `one` and `two`. In suite 2, `one` is four times as slow, and `two` has become `tone`.
-fn changed() -> Project {
-    let project = Project::spinning("");
-    project.run("bench --lib").exits(0);
-    project.edit("src/lib.rs", "spin(1000); // one", "spin(4000); // one");
+/// The result also has the page of the gate between them.
+fn changed() -> (Profiler, String) {
+    let project = spinning();
+    project.set_body("one", "spin(4000)");
     project.edit("src/lib.rs", "fn two", "fn tone");
-    project.run("bench --lib").exits(0);
-    project
+    let output = project.run("bench --lib --against HEAD --limit Ir=2% --format html");
+    (project, output.exits(3).stdout)
 }
 
 fn data_of(page: &str, id: &str) -> Value {
@@ -21,9 +21,9 @@ fn data_of(page: &str, id: &str) -> Value {
 }
 
 #[test]
-fn only_benchmarks_that_both_sides_have_are_compared() {
-    let project = changed();
-    let alone = project.json("diff 1/1 2/1", 0);
+fn only_benchmarks_that_both_sides_have_are_compared_unless_a_rename_pairs_them() {
+    let (project, _) = changed();
+    let alone = project.json("diff 1/1 2/1");
     for line in [
         "diff 1 2",
         "diff 1 2/1",
@@ -31,64 +31,42 @@ fn only_benchmarks_that_both_sides_have_are_compared() {
         "report 2/1 --baseline 1",
         "diff 1 2 --benchmark one",
     ] {
-        let diff = project.json(line, 0);
-        assert_eq!(
-            (&diff["old"], &diff["new"]),
-            (&alone["old"], &alone["new"]),
-            "{line}"
-        );
+        assert_has!(project.json(line), {"old": alone["old"], "new": alone["new"]});
     }
-    project
-        .run("diff 1 2")
-        .prints("`two` is left out")
-        .prints("`tone` is left out");
-    let ambiguous = project
-        .run("report --baseline 1 --benchmark o")
-        .exits(1)
-        .says("2/2  tone");
-    assert!(!ambiguous.stderr.contains("1/1"));
-    project
-        .run("report 2/2 --baseline 1")
-        .exits(1)
-        .says("no benchmark `tone`");
-    project.run("diff 1 2/2 --rename s/two/tone/").exits(0);
+    let rename = "--rename 's,^two$,tone,'";
+    expect! { project;
+        "diff 1 2" => 0, prints "`two` is left out", prints "`tone` is left out";
+        "report --baseline 1 --benchmark o" => 1, says "2/2  tone", omits "1/1";
+        "report 2/2 --baseline 1" => 1, says "no benchmark `tone`";
+        "diff 1 2/2 {rename}" => 0;
+    }
+
+    project.set_body("one", "spin(1000)");
+    project.set_body("two", "spin(2000)");
+    let gate = "bench --lib --baseline 1 --limit Ir=2%";
+    expect! { project; "{gate}" => 0, prints "{rename}"; "diff 1 --limit Ir=2% {rename}" => 3 }
+    let suite = project.json_with_code(&format!("{gate} {rename}"), 3);
+    assert_eq!(column(&suite["violations"], "benchmark"), ["tone"]);
+    assert_has!(suite, {"removed": [], "warnings": []});
 }
 
 #[test]
 fn the_page_has_the_verdict_and_each_benchmarks_own_baseline() {
-    let project = changed();
-    let page = project
-        .run("bench --lib --against HEAD --limit Ir=2% --format html")
-        .exits(3)
-        .stdout;
+    let (project, page) = changed();
     let verdict = &data_of(&page, "suite")["blocks"][0]["text"];
-    assert!(
-        verdict
-            .as_str()
-            .unwrap()
-            .starts_with("Failed: 2 benchmarks")
-    );
+    assert!(verdict.text().starts_with("Failed: 2 benchmarks"));
 
     let (one, tone) = (data_of(&page, "benchmark-0"), data_of(&page, "benchmark-1"));
-    let alone = project.json("diff 1/1 2/1", 0);
+    let alone = project.json("diff 1/1 2/1");
     assert_eq!(one["title"], "one");
     assert_eq!(one["diff"]["totals"]["before"][0], alone["old"]["Ir"]);
-    assert!(
-        !one["explained"][0]["assembly"]
-            .as_array()
-            .unwrap()
-            .is_empty()
-    );
+    assert!(!one["explained"][0]["assembly"].list().is_empty());
     assert_eq!(tone["diff"], Value::Null);
-    project
-        .run("report --format html")
-        .exits(2)
-        .says("cargo profiler html");
+    expect! { project; "report --format html" => 2, says "cargo profiler html" }
 }
 
 #[test]
 fn a_call_that_was_under_way_does_not_get_the_whole_cost() {
-    let manifest = "[package]\nname = 'app'\nedition = '2024'\n";
     let source = "use std::hint::black_box;
 #[inline(never)]
 fn spin() { (0..black_box(1000)).for_each(|step| _ = black_box(step)) }
@@ -96,12 +74,10 @@ fn spin() { (0..black_box(1000)).for_each(|step| _ = black_box(step)) }
 fn outer() { spin(); black_box(()); }
 fn main() { outer(); black_box(()); }
 ";
-    let project = Project::with_files(&[("Cargo.toml", manifest), ("src/main.rs", source)]);
-    project.run("callgrind --release --only spin").exits(0);
-    let function = project.json("function app::main --threshold 0", 0);
+    let project = with_main(source);
+    expect! { project; "callgrind --release --only spin" => 0 }
+    let function = project.json("function app::main --threshold 0");
     assert_eq!(labelled(&function, "app::outer")["inclusive"]["Ir"], 0);
-    assert_eq!(names(&project.json("tree", 0)), ["app::spin"]);
-    project
-        .run("tree --all")
-        .prints("app::outer  (already under way)");
+    assert_eq!(names(&project.json("tree")), ["app::spin"]);
+    expect! { project; "tree --all" => 0, prints "app::outer  (already under way)" }
 }

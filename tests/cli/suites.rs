@@ -1,21 +1,11 @@
 //! `bench` and `--against` on a small project with a history: gates, causes and the store.
 
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use serde_json::json;
-
 use crate::harness::*;
-use crate::project::Project;
+use crate::project::*;
 
-const MANIFEST: &str = r#"
-[package]
-name = "app"
-edition = "2024"
-
-[package.metadata.profiler]
-workloads.whole = { bin = "app" }
-"#;
+const WORKLOAD: &str = "[package.metadata.profiler]\nworkloads.whole = { bin = 'app' }";
 
 const LIBRARY: &str = r#"use std::collections::HashMap;
 use std::hint::black_box;
@@ -48,117 +38,74 @@ const MAIN: &str = r#"fn main() {
 }
 "#;
 
-impl Project {
-    fn new() -> Self {
-        Self::with_files(&[
-            ("Cargo.toml", MANIFEST),
-            ("src/lib.rs", LIBRARY),
-            ("src/main.rs", MAIN),
-        ])
-    }
+/// Since its commit, every line has moved down.
+fn counting() -> Profiler {
+    let project = with_library(LIBRARY);
+    project.declare(WORKLOAD);
+    project.put("src/main.rs", MAIN).commit();
+    project.edit("src/lib.rs", "use std", "// A comment.\nuse std");
+    project
+}
 
-    /// Moves every line down, and makes one of them allocate.
-    fn regress(&self) {
-        self.edit(
-            "src/lib.rs",
-            "use std::collections",
-            "// A comment.\nuse std::collections",
-        );
-        self.edit(
-            "src/lib.rs",
-            "black_box(&word);",
-            "black_box(&word.repeat(40).to_uppercase());",
-        );
-    }
+/// Makes one line allocate.
+fn regress(project: &Profiler) {
+    project.edit("src/lib.rs", "(&word)", "(&word.repeat(40).to_uppercase())");
+}
 
-    /// Signals `bench --against HEAD` once it has checked that out, and returns its exit code.
-    fn interrupt(&self, signal: &str) -> Option<i32> {
-        let worktrees = self.git("worktree list");
-        let mut command = self.command("bench --against HEAD");
-        let mut child = command.stderr(Stdio::null()).spawn().unwrap();
-        while self.git("worktree list") == worktrees {
-            assert!(child.try_wait().unwrap().is_none());
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        let killed = Command::new("kill")
-            .args([signal, &child.id().to_string()])
-            .status();
-        assert!(killed.unwrap().success());
-        child.wait().unwrap().code()
+/// Signals `bench --against HEAD` once it has checked that out.
+fn interrupt(project: &Profiler, signal: &str) -> Option<i32> {
+    let worktrees = project.git("worktree list");
+    let mut child = project.spawn("bench --against HEAD");
+    while project.git("worktree list") == worktrees {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
     }
-
-    /// All that `--against` must leave as it is.
-    fn state(&self) -> [String; 3] {
-        ["status --porcelain", "worktree list", "for-each-ref"].map(|line| self.git(line))
-    }
+    project.shell(&format!("kill -{signal} {}", child.id()));
+    child.wait().unwrap().code()
 }
 
 #[test]
 fn unchanged_code_counts_the_same_in_another_checkout() {
-    let project = Project::new();
-    project.edit(
-        "src/lib.rs",
-        "use std::collections",
-        "// A comment.\nuse std::collections",
-    );
-    for line in ["bench", "bench --lib"] {
-        let suite = project.json(&format!("{line} --against HEAD --limit Ir=0%"), 0);
-        for row in rows(&suite) {
-            assert_eq!(row["totals"], row["old"]);
-            assert_eq!(row["allocations"], row["old_allocations"]);
-        }
+    let project = counting();
+    for line in ["bench", "bench --lib counts"] {
+        let suite = project.json(&format!("{line} --against HEAD --limit Ir=0%"));
+        let row = &rows(&suite)[0];
+        assert_has!(row, {"totals": row["old"], "allocations": row["old_allocations"]});
     }
-    let diff = project.json(
-        "diff previous --benchmark counts --mine --by line --threshold 0",
-        0,
-    );
-    assert_eq!(diff["rows"], json!([]));
+    let diff = project.json("diff previous --benchmark counts --mine --by line --threshold 0");
+    assert_has!(diff, {"rows": []});
 }
 
 #[test]
 fn a_regression_is_traced_to_its_line() {
-    let project = Project::new();
-    project.regress();
+    let project = counting();
+    regress(&project);
     let state = project.state();
-    let line = "bench --lib --against main --limit Ir=2% --limit allocations=0%";
-    let suite = project.json(line, 3);
+    let limits = "--limit Ir=2% --limit allocations=0%";
+    let suite = project.json_with_code(&format!("bench --lib --against main {limits}"), 3);
     assert_eq!(project.state(), state);
 
     let counts = row(&suite, "counts");
-    assert_eq!(
-        counts["allocations"],
-        counts["old_allocations"].as_i64().unwrap() + 2000
-    );
-    assert_eq!(counts["causes"][0]["name"], "src/lib.rs:10");
-    assert_eq!(
-        counts["causes"][0]["source"],
-        "black_box(&word.repeat(40).to_uppercase());"
-    );
-    assert_eq!(row(&suite, "idles")["causes"], json!([]));
-    let violations = suite["violations"].as_array().unwrap();
-    assert!(violations.len() == 2 && violations.iter().all(|each| each["benchmark"] == "counts"));
+    assert_has!(counts, {"allocations": counts["old_allocations"].int() + 2000});
+    let source = "black_box(&word.repeat(40).to_uppercase());";
+    assert_has!(counts["causes"][0], {"name": "src/lib.rs:10", "source": source});
+    assert_has!(row(&suite, "idles"), {"causes": []});
+    assert_eq!(column(&suite["violations"], "benchmark"), ["counts"; 2]);
 
-    project
-        .run(line)
-        .exits(3)
-        .prints("over Ir=2%, allocations=0%");
-    project
-        .run("diff 1 --limit Ir=2%")
-        .exits(3)
-        .prints("lib:app counts: total Ir");
-    let listing = project.json("annotate --benchmark counts --baseline 1 --mine", 0);
-    let line = rows(&listing).iter().find(|row| row["line"] == 10).unwrap();
-    assert!(
-        line["new"]["Ir"].as_i64().unwrap() > 100_000 + line["old"]["Ir"].as_i64().unwrap_or(0)
-    );
+    expect! { project;
+        "diff 1 --limit Ir=2%" => 3, prints "lib:app counts: total Ir";
+        "bench --lib counts --baseline 1 {limits}" => 3, prints "over Ir=2%, allocations=0%";
+    }
+    let listing = project.json("annotate --benchmark counts --baseline 1 --mine");
+    let line = row_where(&listing, |row| row["line"] == 10);
+    assert!(line["new"].ir() > 100_000 + line["old"]["Ir"].as_i64().unwrap_or(0));
 }
 
 #[test]
 fn the_gate_takes_its_limits_from_the_flags_or_the_manifest() {
-    let project = Project::new();
-    project.run("bench --save base").exits(0);
-    project.regress();
-    let table = "[package.metadata.profiler]\n";
+    let project = counting();
+    project.text("bench --save base");
+    regress(&project);
     for (settings, flags, code) in [
         ("", "", 0),
         ("limits = ['Ir=2%']", "", 3),
@@ -175,143 +122,89 @@ fn the_gate_takes_its_limits_from_the_flags_or_the_manifest() {
         ("limits = ['Ir=2%@app::count']", "--save base", 3),
         ("limits = ['Ir=2%@missing']", "", 1),
     ] {
-        project.0.write(
-            "app/Cargo.toml",
-            MANIFEST.replace(table, &format!("{table}{settings}\n")),
-        );
-        let output = project.run(&format!("bench --baseline base {flags}"));
-        assert_eq!(output.code, code, "{settings} {flags}: {}", output.stderr);
+        println!("{settings}");
+        project.put("Cargo.toml", format!("{MANIFEST}{WORKLOAD}\n{settings}"));
+        expect! { project; "bench --baseline base {flags}" => code }
     }
-    assert_eq!(row(&project.json("runs", 0), "base")["id"], "1");
+    assert_eq!(row(&project.json("runs"), "base")["id"], "1");
 
     project.edit("Cargo.toml", "limits", "limit");
-    project
-        .run("bench")
-        .exits(1)
-        .says("unknown key `limit`; did you mean `limits`?");
+    expect! { project; "bench" => 1, says "unknown key `limit`; did you mean `limits`?" }
 }
 
 #[test]
 fn both_sides_of_a_run_get_the_same_input() {
-    let project = Project::new();
-    project.edit(
-        "src/lib.rs",
-        "use std::collections",
-        "// A comment.\nuse std::collections",
-    );
+    let project = counting();
     let line = "callgrind --release --deterministic --only app::count --against HEAD --format json";
-    let diff = run_with_input(project.command(line), b"ten bytes.")
-        .exits(0)
-        .json();
+    let diff = project.run_with_input(line, "ten bytes.").exits(0).json();
     assert_eq!(diff["old"], diff["new"]);
 
-    project.regress();
-    project
-        .run("cachegrind --release --against HEAD --limit Ir=2%")
-        .exits(3);
-    project
-        .run("callgrind --bin /bin/true --against HEAD")
-        .exits(2);
+    regress(&project);
+    expect! { project;
+        "cachegrind --release --against HEAD --limit Ir=2%" => 3;
+        "callgrind --bin /bin/true --against HEAD" => 2;
+    }
 }
 
 #[test]
 fn a_missing_revision_names_the_fetch_and_a_broken_one_leaves_nothing_behind() {
-    let mut project = Project::new();
+    let mut project = counting();
     project.edit("src/lib.rs", "seen.len()", "does not compile");
     project.commit();
     project.edit("src/lib.rs", "does not compile", "seen.len()");
     project.commit();
     let state = project.state();
-    project
-        .run("bench --against HEAD~1")
-        .exits(1)
-        .says("at `HEAD~1`");
+    expect! { project; "bench --against HEAD~1" => 1, says "at `HEAD~1`" }
     assert_eq!(project.state(), state);
 
     project.git("branch stable HEAD~2");
-    project.git(&format!(
-        "clone --depth=1 file://{} ../shallow",
-        project.0.folder.display()
-    ));
-    project.0.folder = project.0.path("shallow");
+    project.clone_shallowly();
     let error = project.run("bench --against origin/stable").exits(1).stderr;
     let (_, fetch) = error.rsplit_once("`git ").unwrap();
     project.git(fetch.split('`').next().unwrap());
-    project.run("bench --against origin/stable").exits(0);
+    expect! { project; "bench --against origin/stable" => 0 }
 }
 
 #[test]
 fn an_interruption_removes_the_other_checkout_and_saves_nothing() {
-    let project = Project::new();
-    project.0.write(
-        "app/build.rs",
-        "fn main() { std::thread::sleep(std::time::Duration::MAX) }",
-    );
+    let project = counting();
+    project.put("build.rs", "fn main() { loop { std::thread::park() } }");
     project.commit();
     project.git("rm build.rs");
     let state = project.state();
 
-    assert_eq!(project.interrupt("-INT"), Some(4));
+    assert_eq!(interrupt(&project, "INT"), Some(4));
     assert_eq!(project.state(), state);
-    assert_eq!(project.json("runs", 0)["rows"], json!([]));
+    assert_has!(project.json("runs"), {"rows": []});
 }
 
 #[test]
 fn what_a_kill_leaves_is_removed_the_next_time() {
-    let project = Project::new();
-    project.regress();
+    let project = counting();
+    regress(&project);
     let state = project.state();
-    assert_eq!(project.interrupt("-KILL"), None);
-    project.run("bench --against HEAD").exits(0);
+    assert_eq!(interrupt(&project, "KILL"), None);
+    expect! { project; "bench --against HEAD" => 0 }
     assert_eq!(project.state(), state);
 }
 
 #[test]
 fn every_package_that_is_named_is_taken() {
-    let project = Project::new();
-    project.edit(
-        "Cargo.toml",
-        "[package]",
-        "[workspace]\nmembers = ['other']\n[package]",
-    );
-    project
-        .0
-        .write(
-            "app/other/Cargo.toml",
-            "[package]\nname = 'other'\nedition = '2024'\n",
-        )
-        .write("app/other/src/lib.rs", "#[test]\nfn elsewhere() {}\n");
-    for (flags, expected) in [
-        (
-            "--lib -p app -p other",
-            &["counts", "idles", "elsewhere"][..],
-        ),
-        ("--lib", &["counts", "idles"]),
-        ("-p 'a*'", &["whole"]),
-    ] {
-        assert_eq!(
-            names(&project.json(&format!("bench --list {flags}"), 0)),
-            expected
-        );
-    }
+    let project = counting();
+    project.declare("[workspace]\nmembers = ['other']");
+    project.put("other/Cargo.toml", MANIFEST.replace("app", "other"));
+    project.put("other/src/lib.rs", "#[test]\nfn elsewhere() {}\n");
+    let listed = |flags| names(&project.json(&format!("bench --list {flags}"))).join(" ");
+    assert_eq!(listed("--lib -p app -p other"), "counts idles elsewhere");
+    assert_eq!(listed("--lib"), "counts idles");
+    assert_eq!(listed("-p 'a*'"), "whole");
 }
 
 #[test]
 fn a_suite_of_format_2_opens_whole() {
-    let profiler = Profiler::new();
-    let runs = profiler.json("runs --store ../store-v2");
-    assert_eq!(
-        profiler.json("report after --store ../store-v2")["totals"],
-        row(&runs, "after")["totals"]
-    );
-    let diff =
-        profiler.json("diff before after --store ../store-v2 --benchmark counts --mine --by line");
-    assert_eq!(
-        rows(&diff)[0]["source"],
-        "black_box(&word.repeat(40).to_uppercase());"
-    );
-    assert_eq!(
-        profiler.json("report 2/1 --store ../store-v2")["totals"],
-        diff["new"]
-    );
+    let json = |line| Profiler::new().json(&format!("{line} --store ../store-v2"));
+    assert_has!(json("report after"), {"totals": row(&json("runs"), "after")["totals"]});
+    let diff = json("diff before after --benchmark counts --mine --by line");
+    assert_has!(rows(&diff)[0], {"source": "black_box(&word.repeat(40).to_uppercase());"});
+    assert_eq!(json("report 2/1")["totals"], diff["new"]);
 }

@@ -2,30 +2,23 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::json;
 
 use crate::harness::*;
 
 const SHOP: &str = "valgrind/shop.callgrind";
-
-fn sum(report: &Value, cost: impl Fn(&Value) -> &Value) -> i64 {
-    let costs = rows(report).iter().map(|row| cost(row).as_i64().unwrap());
-    costs.sum()
-}
 
 #[test]
 fn the_lines_of_a_function_sum_to_its_own_cost() {
     let profiler = Profiler::new();
     let functions = profiler.json(&format!("report {SHOP} -n 5"));
     for function in rows(&functions) {
-        let name = regex::escape(function["name"].as_str().unwrap());
+        let name = regex::escape(function["name"].text());
         let lines = profiler.json(&format!(
             "report {SHOP} --by line --threshold 0 --filter '^{name}$'"
         ));
-        assert_eq!(
-            function["self"]["Ir"],
-            sum(&lines, |row| &row["self"]["Ir"])
-        );
+        let of_lines = sum(&lines["rows"], |row| &row["self"]["Ir"]);
+        assert_eq!(function["self"].ir(), of_lines);
     }
 }
 
@@ -37,19 +30,14 @@ fn within_a_crate_by_line_lists_its_lines() {
     ));
     let crates = profiler.json(&format!("report {SHOP} --by crate"));
     assert_eq!(lines["by"], "line");
-    assert_eq!(
-        row(&crates, "app")["self"]["Ir"],
-        sum(&lines, |row| &row["self"]["Ir"])
-    );
+    let of_lines = sum(&lines["rows"], |row| &row["self"]["Ir"]);
+    assert_eq!(row(&crates, "app")["self"].ir(), of_lines);
 }
 
 #[test]
 fn every_root_counts() {
-    let profiler = Profiler::new();
     let text = "events: Ir\nfl=/a/x.c\nfn=a\n1 1\nfl=/b/x.c\nfn=b\n1 2\nfl=/c/x.c\nfn=c\n1 4\n";
-    let report = profiler
-        .write("run", text)
-        .json("report $T/run --mine --root /a --root /b");
+    let report = with_profile(text).json("report $T/p --mine --root /a --root /b");
     assert_eq!(names(&report), ["(not caused by your code)", "b", "a"]);
 }
 
@@ -59,22 +47,14 @@ fn a_libc_routine_means_all_its_variants() {
     let variant = profiler.json(&format!("function __memcpy_avx_unaligned_erms {SHOP}"));
     let callers = profiler.json(&format!("callers memcpy {SHOP} --threshold 0"));
     assert_eq!(callers["function"]["name"], variant["name"]);
-    let cost = sum(&callers, |row| &row["inclusive"]["Ir"]);
-    let of_others = cost - variant["inclusive"]["Ir"].as_i64().unwrap();
-    assert_eq!(
-        of_others,
-        257 + 42,
-        "the loader's copy, and the code that picks a variant"
-    );
+    let cost = sum(&callers["rows"], |row| &row["inclusive"]["Ir"]);
+    let of_others = cost - variant["inclusive"].ir();
+    // That is the loader's copy, and the code that picks a variant.
+    assert_eq!(of_others, 257 + 42);
 
     let function = profiler.json(&format!("function memcpy {SHOP}"));
     assert_eq!(function["self"], variant["self"]);
-    assert!(
-        function["warnings"][0]
-            .as_str()
-            .unwrap()
-            .contains("variants")
-    );
+    assert_warns(&function, "variants");
 }
 
 #[test]
@@ -100,12 +80,10 @@ calls=3 1
 fn=_int_malloc
 1 24
 ";
-    let profiler = Profiler::new();
-    profiler.write("run", text);
-    let report = profiler.json("callers 'malloc|calloc|realloc' $T/run");
-    assert_eq!(report["functions"].as_array().unwrap().len(), 2);
-    assert_eq!(sum(&report, |row| &row["calls"]), 4);
-    assert_eq!(sum(&report, |row| &row["inclusive"]["Ir"]), 35);
+    let report = with_profile(text).json("callers 'malloc|calloc|realloc' $T/p");
+    assert_eq!(report["functions"].list().len(), 2);
+    assert_eq!(sum(&report["rows"], |row| &row["calls"]), 4);
+    assert_eq!(sum(&report["rows"], |row| &row["inclusive"]["Ir"]), 35);
     assert_eq!(row(&report, "main")["estimated"], false);
 }
 
@@ -124,7 +102,7 @@ fn advice_works_when_it_is_followed() {
     profiler
         .run(&format!("{} --release", advice(&no_calls)))
         .exits(0);
-    profiler.run("tree").exits(0);
+    expect! { profiler; "tree" => 0 }
     let lines = profiler.json(&format!("{} --release", advice(&hint)));
     assert_eq!(rows(&lines)[0]["line"], 22);
 
@@ -138,10 +116,8 @@ fn advice_works_when_it_is_followed() {
         let line = format!("{command} scramble --root {root}");
         let inlined = profiler.run(&line).exits(1).says("was inlined").stderr;
         let listing = profiler.json(&format!("{} --root {root}", advice(&inlined)));
-        let costly = rows(&listing)
-            .iter()
-            .find(|row| row["self"]["Ir"].as_i64() > Some(0));
-        assert_eq!(costly.unwrap()["line"], 15, "{line}");
+        let costly = row_where(&listing, |row| row["self"]["Ir"].as_i64() > Some(0));
+        assert_eq!(costly["line"], 15, "{line}");
     }
 }
 
@@ -172,26 +148,18 @@ fn=leaf
 
 #[test]
 fn a_tree_shows_only_the_calls_that_it_knows() {
-    let profiler = Profiler::new();
-    let tree = profiler.write("run", SHARED).json("tree $T/run");
-    let calls: Vec<_> = rows(&tree)
-        .iter()
-        .map(|row| row["calls"].as_i64())
-        .collect();
+    let profiler = with_profile(SHARED);
+    let tree = profiler.json("tree $T/p");
     assert_eq!(
-        names(&tree),
-        ["main", "once", "helper", "leaf", "often", "helper", "leaf"]
+        names(&tree).join(" "),
+        "main once helper leaf often helper leaf"
     );
-    assert_eq!(
-        calls[1..],
-        [Some(1), Some(1), None, Some(50), Some(5000), None]
+    assert_has!(
+        json!(column(&tree["rows"], "calls")[1..]),
+        [1, 1, null, 50, 5000, null]
     );
-
-    assert_eq!(
-        names(&profiler.json("tree $T/run --sort calls"))[1],
-        "often"
-    );
-    profiler.run("tree $T/run --per-call").prints("Ir/call");
+    assert_eq!(names(&profiler.json("tree $T/p --sort calls"))[1], "often");
+    profiler.run("tree $T/p --per-call").prints("Ir/call");
 }
 
 #[test]
@@ -214,12 +182,10 @@ fl=/app/src/main.rs
 fn=app::compare
 5 40
 ";
-    let dot = Profiler::new()
-        .write("run", text)
-        .run("export $T/run --to dot --mine -o -")
-        .prints(r"app::main\n100.0% inclusive, 60.0% self")
-        .prints(r#"n0 -> n1 [label=" 40.0%\n 8×""#);
-    assert!(!dot.stdout.contains("core::sort"));
+    expect! { with_profile(text);
+        "export $T/p --to dot --mine" => 0, prints r"app::main\n100.0% inclusive, 60.0% self",
+            prints r#"n0 -> n1 [label=" 40.0%\n 8×""#, omits "core::sort";
+    }
 }
 
 #[test]
@@ -258,7 +224,7 @@ fn every_estimate_has_a_legend() {
         format!("function malloc --mine {SHOP}"),
         "function even valgrind/c-one-recursion-level.callgrind".to_owned(),
     ] {
-        let text = profiler.run(&line).exits(0).stdout;
+        let text = profiler.text(&line);
         assert!(text.matches('~').count() > 1, "{text}");
         assert_eq!(text.matches("~ marks an estimate").count(), 1, "{text}");
     }
@@ -270,7 +236,7 @@ fn cest_turns_the_cache_simulation_on_and_metadata_keeps_to_its_own_column() {
     let totals = &profiler.json("callgrind --bin /bin/true --sort CEst --meta Ir=7")["totals"];
     assert!(totals["CEst"].as_i64() > totals["Ir"].as_i64());
 
-    let csv = profiler.run("runs --format csv").exits(0).stdout;
+    let csv = profiler.text("runs --format csv");
     let mut reader = csv::Reader::from_reader(csv.as_bytes());
     let run: HashMap<String, String> = reader.deserialize().next().unwrap().unwrap();
     assert_eq!(run["Ir"], totals["Ir"].to_string());
@@ -280,35 +246,32 @@ fn cest_turns_the_cache_simulation_on_and_metadata_keeps_to_its_own_column() {
 #[test]
 fn an_inlined_function_is_not_taken_for_one_with_a_longer_name() {
     let profiler = Profiler::in_demo();
-    profiler
-        .run("callgrind --release -p lab --bin inlining -- inlined")
-        .exits(0);
-    profiler.run("function checksum_step").exits(0);
-    for view in ["function", "callers", "tree --from"] {
-        profiler
-            .run(&format!("{view} checksum"))
-            .exits(1)
-            .says("was inlined");
+    expect! { profiler;
+        "callgrind --release -p lab --bin inlining -- inlined" => 0;
+        "function checksum_step" => 0;
+    }
+    expect! { profiler;
+        "function checksum" => 1, says "was inlined";
+        "callers checksum" => 1, says "was inlined";
+        "tree --from checksum" => 1, says "was inlined";
     }
 }
 
 #[test]
 fn a_malformed_pattern_is_wrong_usage() {
-    for view in [
-        "callers",
-        "function",
-        "tree --from",
-        "report --within",
-        "annotate --function",
-    ] {
-        Profiler::new().run(&format!("{view} '(' {SHOP}")).exits(2);
+    expect! { Profiler::new();
+        "callers '(' {SHOP}" => 2;
+        "function '(' {SHOP}" => 2;
+        "tree --from '(' {SHOP}" => 2;
+        "report --within '(' {SHOP}" => 2;
+        "annotate --function '(' {SHOP}" => 2;
     }
 }
 
 #[test]
 fn a_sweep_of_saved_runs_says_that_it_builds_nothing() {
-    Profiler::new()
-        .run("sweep --from-runs --x n --store ../store-v1 --bin other")
-        .exits(0)
-        .says("`--bin` does not apply");
+    expect! { Profiler::new();
+        "sweep --from-runs --x n --store ../store-v1 --bin other" => 0,
+            says "`--bin` does not apply";
+    }
 }
