@@ -3,6 +3,8 @@
 //! Allocations are counted as calls, and an allocator that was inlined is not called. That does no
 //! harm if it passes each request on, say to `malloc`. So each place where it was inlined is checked:
 //! none of its instructions there may have run more often than it called an allocator from there.
+//! Giving up on every inlined allocator would be simpler, but nobody can mark a wrapper from a
+//! dependency, such as divan's `AllocProfiler`, `#[inline(never)]`.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
