@@ -12,8 +12,8 @@ use crate::job;
 use crate::profile::Reading;
 use crate::query::bench::OpenSuite;
 use crate::record::Project;
-use crate::session::{Input, Lookup, Session, SourceOptions};
-use crate::store::{Condition, Store, StoreChoice};
+use crate::session::{Condition, Input, Lookup, Session, SourceOptions};
+use crate::store::{Store, StoreChoice};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Saved runs")]

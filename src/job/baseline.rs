@@ -42,7 +42,7 @@ impl Baseline {
     pub(super) fn saved(&self, store: &Store, new: &Circumstances) -> Result<Option<Vec<Input>>> {
         Ok(match self {
             Self::Saved(inputs) => Some(inputs.clone()),
-            Self::Previous => Some(vec![store.runs(&[])?.previous_for(new)?.into()]),
+            Self::Previous => Some(vec![store.runs()?.previous_for(new)?.into()]),
             Self::None | Self::Commit(_) => None,
         })
     }

@@ -260,7 +260,7 @@ fn compare_with_previous(run: &Run, store: &Store) -> Option<String> {
         return None;
     }
     let circumstances = run.record.circumstances();
-    let mut earlier = store.runs(&[]).ok()?;
+    let mut earlier = store.runs().ok()?;
     earlier.runs.retain(|other| other.id < run.id);
     let previous = earlier.previous_for(&circumstances).ok()?.run;
     if !previous

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Input, OpenError, suite};
+use super::{Condition, Input, OpenError, suite};
 use crate::analysis::groups::stable::Rename;
 use crate::profile::Warning;
-use crate::store::{Condition, Found, LATEST, PREVIOUS, PickedBy, Run, Runs, StoreChoice};
+use crate::store::{Found, LATEST, PREVIOUS, PickedBy, Run, Runs, StoreChoice};
 
 /// Where to look for saved runs, and which of them count.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +30,11 @@ impl Lookup {
     }
 
     pub fn runs(&self) -> Result<Runs, OpenError> {
-        Ok(self.store.find()?.runs(&self.conditions)?)
+        let mut runs = self.store.find()?.runs()?;
+        for condition in &self.conditions {
+            runs.retain(|run| condition.holds(run));
+        }
+        Ok(runs)
     }
 
     /// The inputs that one PROFILE stands for. There is at least one.

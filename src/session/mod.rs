@@ -1,6 +1,7 @@
 //! An opened profile. The command line, the library and the page all start from a [`Session`].
 
 mod alignment;
+mod condition;
 mod input;
 mod lookup;
 pub mod pairing;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
+pub use condition::Condition;
 pub use input::{Input, Reader};
 pub use lookup::Lookup;
 

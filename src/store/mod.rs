@@ -3,7 +3,6 @@
 //! A run is written in a folder of its own and then renamed into place, so no crash, full disk or
 //! second process can leave half of one, or touch an earlier one.
 
-mod condition;
 mod coverage;
 mod index;
 mod location;
@@ -23,7 +22,6 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-pub use condition::Condition;
 pub use coverage::{Coverage, SuiteTarget, TargetState};
 pub use index::{Counts, IndexEntry, IndexedBenchmark, Totals};
 pub use location::{StoreChoice, Workspace};

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::name::{LATEST, PREVIOUS};
-use super::{Condition, Record, Run, Store, StoreError};
+use super::{Record, Run, Store, StoreError};
 use crate::profile::{Circumstances, Warning};
 
-/// The runs of a store that meet some conditions.
+/// The runs of a store.
 pub struct Runs {
     /// Oldest first.
     pub runs: Vec<Run>,
@@ -17,7 +17,7 @@ pub struct Runs {
     /// The ids of the runs whose record on disk still has a name that a newer run took.
     pub(super) superseded: Vec<u64>,
     store_folder: PathBuf,
-    has_conditions: bool,
+    is_filtered: bool,
 }
 
 /// The run that a name stands for.
@@ -66,14 +66,14 @@ impl Found {
 }
 
 impl Store {
-    /// Reads the record of every run, and keeps the runs that meet all `conditions`.
-    pub fn runs(&self, conditions: &[Condition]) -> Result<Runs, StoreError> {
+    /// Reads the record of every run.
+    pub fn runs(&self) -> Result<Runs, StoreError> {
         let mut found = Runs {
             runs: Vec::new(),
             unreadable: Vec::new(),
             superseded: Vec::new(),
             store_folder: self.folder.clone(),
-            has_conditions: !conditions.is_empty(),
+            is_filtered: false,
         };
         let mut seen_names = BTreeSet::new();
         for id in self.ids()?.into_iter().rev() {
@@ -93,9 +93,7 @@ impl Store {
                 run.record.name = None;
                 found.superseded.push(id);
             }
-            if conditions.iter().all(|condition| condition.holds(&run)) {
-                found.runs.push(run);
-            }
+            found.runs.push(run);
         }
         found.runs.reverse();
         Ok(found)
@@ -103,6 +101,11 @@ impl Store {
 }
 
 impl Runs {
+    pub fn retain(&mut self, is_wanted: impl Fn(&Run) -> bool) {
+        self.runs.retain(is_wanted);
+        self.is_filtered = true;
+    }
+
     /// The run that `wanted` stands for: a name, an id, `latest` or `previous`.
     pub fn find(self, wanted: &str) -> Result<Found, StoreError> {
         match wanted {
@@ -194,7 +197,7 @@ impl Runs {
     }
 
     fn why_empty(self) -> StoreError {
-        if self.has_conditions {
+        if self.is_filtered {
             StoreError::NoMatch
         } else {
             StoreError::Empty(self.store_folder)

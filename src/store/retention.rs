@@ -16,7 +16,7 @@ const TIME_TO_LOCK: Duration = Duration::from_secs(2);
 impl Store {
     /// Removes the run that `wanted` stands for: a name, an id, `latest` or `previous`.
     pub fn delete(&self, wanted: &str) -> Result<Run, StoreError> {
-        let runs = self.runs(&[])?;
+        let runs = self.runs()?;
         // Without this, the deleted run's name would fall back to the run that had it before.
         release_names(&runs)?;
         let run = runs.find(wanted)?.run;
@@ -26,7 +26,7 @@ impl Store {
 
     /// Housekeeping after a save. What fails here is tried again after the next one.
     pub(super) fn clean_up(&self) {
-        let Ok(all) = self.runs(&[]) else { return };
+        let Ok(all) = self.runs() else { return };
         let _ = release_names(&all);
         for run in expired(&all.runs) {
             let _ = self.remove(run);

@@ -28,7 +28,7 @@ impl Scratch {
     }
 
     fn id_of(&self, wanted: &str) -> Option<u64> {
-        let found = self.store.runs(&[]).unwrap().find(wanted);
+        let found = self.store.runs().unwrap().find(wanted);
         found.ok().map(|found| found.run.id)
     }
 }
@@ -153,24 +153,6 @@ fn a_benchmark_stays_the_same_when_its_target_gains_a_package() {
     assert!(benchmark("bench:a").is_same(&benchmark("bench:app/a")));
     assert!(!benchmark("bench:a").is_same(&benchmark("test:a")));
     assert!(!benchmark("bench:a").is_same(&benchmark("bench:b")));
-}
-
-#[test]
-fn conditions_select_by_metadata() {
-    let scratch = Scratch::new();
-    scratch.save(run("app", "big"));
-    scratch.save(run("tool", "small"));
-    for (condition, expected) in [("target=app", 1), ("target!=app", 2), ("args~^sm", 2)] {
-        let runs = scratch
-            .store
-            .runs(&[condition.parse().unwrap()])
-            .unwrap()
-            .runs;
-        assert_eq!(
-            runs.iter().map(|run| run.id).collect::<Vec<_>>(),
-            [expected]
-        );
-    }
 }
 
 #[test]

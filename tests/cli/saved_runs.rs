@@ -58,6 +58,14 @@ fn metadata_is_recorded_declared_and_queried() {
     let runs = profiler.json("runs --where rows=7 --where 'kind~^w' --where owner!=you");
     let meta = &rows(&runs)[0]["meta"];
     assert_eq!(rows(&runs).len(), 1);
+    for (condition, id) in [
+        ("target=behave", "1"),
+        ("target!=behave", "2"),
+        ("target~^tr", "2"),
+    ] {
+        let runs = profiler.json(&format!("runs --where {condition}"));
+        assert_eq!(column(&runs["rows"], "id"), [id]);
+    }
     assert_has!(meta, {"target": "behave", "args": "declare", "profile": "release", "status": "0", "owner": "me"});
     assert!(meta["rustc"].is_string() && meta["valgrind"].is_string() && meta["cpu"].is_string());
     assert_has!(profiler.json("report --where owner=me"), {"totals": rows(&runs)[0]["totals"]});

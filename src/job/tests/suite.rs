@@ -152,7 +152,7 @@ fn a_suite_that_failed_its_gate_does_not_become_the_baseline() {
         [status(Baseline::Previous), status(Baseline::Previous)],
         [Status::Over; 2]
     );
-    let latest = store.runs(&[]).unwrap().find("latest").unwrap();
+    let latest = store.runs().unwrap().find("latest").unwrap();
     assert_eq!(
         status(Baseline::Saved(vec![latest.into()])),
         Status::NoVerdict
@@ -182,7 +182,7 @@ proptest! {
         let may_pass = factor == 1 && limit != "Ir=2%" && matches!(mishap, Mishap::GivesNothing | Mishap::IsIncomplete);
         if !may_pass {
             prop_assert_ne!(status.ok(), Some(Status::Passed));
-            let runs = store.runs(&[]).unwrap().runs;
+            let runs = store.runs().unwrap().runs;
             prop_assert!(runs.iter().all(|run| run.record.failed_gate || run.meta()["commit"] != OWN));
         }
     }

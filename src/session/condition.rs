@@ -2,8 +2,8 @@
 
 use regex::Regex;
 
-use super::Run;
 use crate::analysis::select::pattern::{PatternError, regex};
+use crate::store::Run;
 
 /// One `--where`: `KEY=VALUE`, `KEY!=VALUE` or `KEY~REGEX`.
 #[derive(Clone, Debug)]
