@@ -5,7 +5,7 @@ use std::thread;
 
 use anyhow::{Context, Result};
 
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::profile::Detail;
 use crate::query::bench::{self, OpenSuite, SuiteReport};
 use crate::query::gate::Verdict;

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::output::{OutputArgs, Printer};
 use super::{Outcome, message};
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::layout::Layout;
 use crate::query::Answer;
 use crate::query::gate::{Gate, Judgement, Limit, Status};

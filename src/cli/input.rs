@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::message;
 use super::progress::Terminal;
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::job;
 use crate::profile::Reading;
 use crate::query::bench::OpenSuite;

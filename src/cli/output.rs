@@ -8,12 +8,12 @@ use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::ColorChoice;
 use same_file::Handle;
 use terminal_size::{Height, Width, terminal_size_of};
 
-use super::output_file::OutputFile;
+use super::output_file::{OutputFile, to_stdout};
 use super::{Outcome, Usage, held_messages, message};
 use crate::layout::Layout;
 use crate::query::Answer;
@@ -206,16 +206,4 @@ impl Printer {
         // The shell's next prompt takes a line too.
         !self.args.no_pager && text.lines().count() >= usize::from(height)
     }
-}
-
-/// Writes to standard output. A reader that has quit, as `head` does, is no error.
-pub fn to_stdout(bytes: &[u8]) -> Result<()> {
-    let mut stdout = io::stdout();
-    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
-    if let Err(error) = written
-        && error.kind() != io::ErrorKind::BrokenPipe
-    {
-        bail!("cannot write to standard output: {error}");
-    }
-    Ok(())
 }

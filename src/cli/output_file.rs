@@ -6,9 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
-use super::output::to_stdout;
 use super::{Outcome, message};
 
 /// A path that was found writable. It is replaced in one step, or not at all.
@@ -173,4 +172,16 @@ impl FileArgs {
         }
         Ok(Outcome::Success)
     }
+}
+
+/// Writes to standard output. A reader that has quit, as `head` does, is no error.
+pub fn to_stdout(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout();
+    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
+    if let Err(error) = written
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        bail!("cannot write to standard output: {error}");
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use super::counting::Counter;
 use super::measurer::{Built, Measurer};
 use super::progress::Progress;
 use super::saving::{Done, save};
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::notation::counted;
 use crate::profile::{Iteration, meta_key};
 use crate::query::bench::OpenSuite;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array1, Array2, ArrayView1};
 
-use super::{Kind, SYSCALLS, VALGRINDS_SYSCALLS, dhat_event, formulas};
+use super::{Kind, dhat_event};
 use crate::notation::Unit;
 
 /// The events that take a simulation of the caches to count.
@@ -44,7 +44,7 @@ pub struct Measure {
 }
 
 impl Measure {
-    fn new(name: &str, unit: Unit, weights: Array1<i64>) -> Self {
+    pub(super) fn new(name: &str, unit: Unit, weights: Array1<i64>) -> Self {
         let terms = weights.iter().filter(|&&weight| weight != 0).count();
         let column = match terms {
             1 => weights.iter().position(|&weight| weight == 1),
@@ -135,76 +135,6 @@ impl Events {
     pub fn named(&self, name: &str) -> Option<Measure> {
         Some(self.column(self.position(name)?))
     }
-
-    /// Finds a recorded or derived event. No cost is further from zero than `magnitudes`, so an
-    /// event that does not overflow for those is safe to compute for any part of the profile.
-    pub(super) fn measure(
-        &self,
-        wanted: &str,
-        magnitudes: &Array1<i64>,
-    ) -> Result<Measure, EventError> {
-        let mut known: Vec<&str> = self.names.iter().map(String::as_str).collect();
-        known.retain(|name| !self.kind.is_remark(name));
-        let recorded_count = known.len();
-        if self.kind.capabilities().counts_instructions {
-            known.extend(formulas::derived_events(self).map(|(name, _)| name));
-        }
-        let synonyms = [SYSCALLS, VALGRINDS_SYSCALLS];
-        let synonym = || {
-            find_in_any_case(&synonyms, wanted)?;
-            synonyms.into_iter().find(|name| known.contains(name))
-        };
-        let Some(name) = find_in_any_case(&known, wanted).or_else(synonym) else {
-            return Err(self.unknown_event(wanted, &known));
-        };
-        let weights = formulas::weights(self, name)?;
-        // A derived event means nothing if none of its terms was recorded.
-        if weights.iter().all(|&weight| weight == 0) {
-            return Err(self.unknown_event(wanted, &known[..recorded_count]));
-        }
-        if largest_value(&weights, magnitudes).is_none() {
-            return Err(EventError::Overflow(name.to_owned()));
-        }
-        Ok(Measure::new(name, self.kind.unit_of(name), weights))
-    }
-
-    fn unknown_event(&self, name: &str, known: &[&str]) -> EventError {
-        let remedy = if !self.kind.capabilities().counts_instructions {
-            ""
-        } else if needs_cache_sim(name) {
-            ". Record with `--cache-sim` to count it"
-        } else if needs_branch_sim(name) {
-            ". Record with `--branch-sim` to count it"
-        } else if name.eq_ignore_ascii_case(SYSCALLS) {
-            ". Record with `cargo profiler callgrind` to count it"
-        } else if needs_dhat(name) {
-            ". Record with `cargo profiler heap` to count it"
-        } else {
-            ""
-        };
-        EventError::Unknown {
-            name: name.to_owned(),
-            known: known.join(", "),
-            remedy,
-        }
-    }
-}
-
-/// Prefers an exact match, since two events may differ only in case.
-fn find_in_any_case<'a>(names: &[&'a str], wanted: &str) -> Option<&'a str> {
-    let exact = names.iter().find(|name| **name == wanted);
-    let similar = names.iter().find(|name| name.eq_ignore_ascii_case(wanted));
-    exact.or(similar).copied()
-}
-
-/// How far from zero an event with these weights can get. `None` if that overflows.
-fn largest_value(weights: &Array1<i64>, magnitudes: &Array1<i64>) -> Option<i64> {
-    let mut sum: i64 = 0;
-    for (weight, &magnitude) in weights.iter().zip(magnitudes) {
-        let term = weight.checked_abs()?.checked_mul(magnitude)?;
-        sum = sum.checked_add(term)?;
-    }
-    Some(sum)
 }
 
 pub fn needs_cache_sim(event: &str) -> bool {
@@ -220,43 +150,9 @@ pub fn needs_dhat(event: &str) -> bool {
     find_in_any_case(&dhat_event::OF_THE_HEAP, event).is_some()
 }
 
-#[cfg(test)]
-mod tests {
-    use ndarray::array;
-
-    use super::*;
-
-    fn value(name: &str, formulas: &[(&str, &str)]) -> Result<i64, EventError> {
-        let events = Events {
-            names: ["Ir", "D1mr", "DLmr"].map(String::from).into(),
-            formulas: formulas
-                .iter()
-                .map(|&(name, text)| (name.into(), text.into()))
-                .collect(),
-            ..Events::default()
-        };
-        let costs = array![1000, 20, 3];
-        Ok(events.measure(name, &costs)?.of(costs.view()))
-    }
-
-    #[test]
-    fn formulas_nest_and_take_both_spellings_of_a_factor() {
-        assert_eq!(
-            value("B", &[("A", "2 Ir - D1mr"), ("B", "3 * A+L1m")]).unwrap(),
-            5960
-        );
-    }
-
-    #[test]
-    fn bad_formulas_are_errors() {
-        assert!(matches!(
-            value("A", &[("A", "Ir +")]),
-            Err(EventError::Malformed(_))
-        ));
-        assert!(matches!(
-            value("A", &[("A", "99999999999999999 Ir")]),
-            Err(EventError::Overflow(_))
-        ));
-        assert!(matches!(value("Bm", &[]), Err(EventError::Unknown { .. })));
-    }
+/// Prefers an exact match, since two events may differ only in case.
+pub(super) fn find_in_any_case<'a>(names: &[&'a str], wanted: &str) -> Option<&'a str> {
+    let exact = names.iter().find(|name| **name == wanted);
+    let similar = names.iter().find(|name| name.eq_ignore_ascii_case(wanted));
+    exact.or(similar).copied()
 }

@@ -11,7 +11,8 @@ use std::sync::LazyLock;
 use ndarray::Array1;
 use regex::Regex;
 
-use super::{EventError, Events};
+use super::events::{find_in_any_case, needs_branch_sim, needs_cache_sim, needs_dhat};
+use super::{EventError, Events, Measure, SYSCALLS, VALGRINDS_SYSCALLS};
 
 /// The derived events that KCachegrind knows without being told: the name, the formula, and the
 /// event that must have been recorded for it to be offered.
@@ -34,9 +35,74 @@ static TERM: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+impl Events {
+    /// Finds a recorded or derived event. No cost is further from zero than `magnitudes`, so an
+    /// event that does not overflow for those is safe to compute for any part of the profile.
+    pub(super) fn measure(
+        &self,
+        wanted: &str,
+        magnitudes: &Array1<i64>,
+    ) -> Result<Measure, EventError> {
+        let mut known: Vec<&str> = self.names.iter().map(String::as_str).collect();
+        known.retain(|name| !self.kind.is_remark(name));
+        let recorded_count = known.len();
+        if self.kind.capabilities().counts_instructions {
+            known.extend(derived_events(self).map(|(name, _)| name));
+        }
+        let synonyms = [SYSCALLS, VALGRINDS_SYSCALLS];
+        let synonym = || {
+            find_in_any_case(&synonyms, wanted)?;
+            synonyms.into_iter().find(|name| known.contains(name))
+        };
+        let Some(name) = find_in_any_case(&known, wanted).or_else(synonym) else {
+            return Err(self.unknown_event(wanted, &known));
+        };
+        let weights = weights(self, name)?;
+        // A derived event means nothing if none of its terms was recorded.
+        if weights.iter().all(|&weight| weight == 0) {
+            return Err(self.unknown_event(wanted, &known[..recorded_count]));
+        }
+        if largest_value(&weights, magnitudes).is_none() {
+            return Err(EventError::Overflow(name.to_owned()));
+        }
+        Ok(Measure::new(name, self.kind.unit_of(name), weights))
+    }
+
+    fn unknown_event(&self, name: &str, known: &[&str]) -> EventError {
+        let remedy = if !self.kind.capabilities().counts_instructions {
+            ""
+        } else if needs_cache_sim(name) {
+            ". Record with `--cache-sim` to count it"
+        } else if needs_branch_sim(name) {
+            ". Record with `--branch-sim` to count it"
+        } else if name.eq_ignore_ascii_case(SYSCALLS) {
+            ". Record with `cargo profiler callgrind` to count it"
+        } else if needs_dhat(name) {
+            ". Record with `cargo profiler heap` to count it"
+        } else {
+            ""
+        };
+        EventError::Unknown {
+            name: name.to_owned(),
+            known: known.join(", "),
+            remedy,
+        }
+    }
+}
+
+/// How far from zero an event with these weights can get. `None` if that overflows.
+fn largest_value(weights: &Array1<i64>, magnitudes: &Array1<i64>) -> Option<i64> {
+    let mut sum: i64 = 0;
+    for (weight, &magnitude) in weights.iter().zip(magnitudes) {
+        let term = weight.checked_abs()?.checked_mul(magnitude)?;
+        sum = sum.checked_add(term)?;
+    }
+    Some(sum)
+}
+
 /// The name and formula of each derived event. A profile's own come first, so that they win over
 /// built-in ones.
-pub fn derived_events(events: &Events) -> impl Iterator<Item = (&str, &str)> {
+fn derived_events(events: &Events) -> impl Iterator<Item = (&str, &str)> {
     let own = events.formulas.iter();
     let built_in = BUILT_IN
         .into_iter()
@@ -47,7 +113,7 @@ pub fn derived_events(events: &Events) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// How much each recorded event counts towards the event called `name`.
-pub fn weights(events: &Events, name: &str) -> Result<Array1<i64>, EventError> {
+fn weights(events: &Events, name: &str) -> Result<Array1<i64>, EventError> {
     let mut expander = Expander {
         events,
         started: BTreeSet::new(),
@@ -111,4 +177,45 @@ fn add_multiple(mut sums: Array1<i64>, weights: &Array1<i64>, factor: i64) -> Op
         *sum = sum.checked_add(weight.checked_mul(factor)?)?;
     }
     Some(sums)
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    fn value(name: &str, formulas: &[(&str, &str)]) -> Result<i64, EventError> {
+        let events = Events {
+            names: ["Ir", "D1mr", "DLmr"].map(String::from).into(),
+            formulas: formulas
+                .iter()
+                .map(|&(name, text)| (name.into(), text.into()))
+                .collect(),
+            ..Events::default()
+        };
+        let costs = array![1000, 20, 3];
+        Ok(events.measure(name, &costs)?.of(costs.view()))
+    }
+
+    #[test]
+    fn formulas_nest_and_take_both_spellings_of_a_factor() {
+        assert_eq!(
+            value("B", &[("A", "2 Ir - D1mr"), ("B", "3 * A+L1m")]).unwrap(),
+            5960
+        );
+    }
+
+    #[test]
+    fn bad_formulas_are_errors() {
+        assert!(matches!(
+            value("A", &[("A", "Ir +")]),
+            Err(EventError::Malformed(_))
+        ));
+        assert!(matches!(
+            value("A", &[("A", "99999999999999999 Ir")]),
+            Err(EventError::Overflow(_))
+        ));
+        assert!(matches!(value("Bm", &[]), Err(EventError::Unknown { .. })));
+    }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::top::hot_lines;
 use crate::analysis::Analysis;
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::profile::{Circumstances, MachineCode, Profile, Recording, meta_key};
 use crate::session::Session;
 use crate::session::workloads::{self, Pair, Pairing};

@@ -2,7 +2,7 @@
 
 use super::workloads::{self, Pairing, Workload};
 use super::{Input, OpenError, Session};
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::profile::Warning;
 
 impl Session {

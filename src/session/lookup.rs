@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Condition, Input, OpenError, suite};
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::profile::Warning;
 use crate::store::{Found, LATEST, PREVIOUS, PickedBy, Run, Runs, StoreChoice};
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use crate::analysis::groups::stable::{Rename, renamed};
+use crate::analysis::select::{Rename, renamed};
 use crate::store::Benchmark;
 
 /// For each of `new`, the index of its partner in `old`.

@@ -1,7 +1,7 @@
 //! A suite as a PROFILE: one of its benchmarks, or the sum of them all.
 
 use super::{Input, OpenError, pairing};
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::analysis::select::pattern::{IndentedList, matching};
 use crate::store::{Benchmark, Found};
 

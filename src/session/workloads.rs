@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::summand::Summand;
 use super::{Input, Session, pairing};
 use crate::analysis::Costs;
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::profile::{Recording, meta_key};
 use crate::source::paths::file_name;
 use crate::store::Benchmark;

@@ -3,6 +3,7 @@
 //! A run is written in a folder of its own and then renamed into place, so no crash, full disk or
 //! second process can leave half of one, or touch an earlier one.
 
+mod benchmark;
 mod coverage;
 mod index;
 mod location;
@@ -22,13 +23,14 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+pub use benchmark::{Benchmark, Harness};
 pub use coverage::{Coverage, SuiteTarget, TargetState};
 pub use index::{Counts, IndexEntry, IndexedBenchmark, Totals};
 pub use location::{StoreChoice, Workspace};
 pub use name::{LATEST, PREVIOUS, RunName};
 pub use query::{Found, PickedBy, Runs};
 pub use run::{Record, Run};
-pub use suite::{Benchmark, FIRST_ITERATION, Harness, benchmark_folder};
+pub use suite::{FIRST_ITERATION, benchmark_folder};
 pub use target_name::TargetName;
 
 use crate::parse::ParseError;

@@ -64,7 +64,7 @@ pub fn short_lived_blocks(graph: &Graph) -> HashMap<Place, Figure> {
         // The line may keep its blocks, and get those that another line of the function frees.
         let for_others = kept.get(&function).unwrap_or(&0);
         let is_released = 2 * (in_reach.get(&host).unwrap_or(&0) - for_others) >= allocating.turns;
-        if is_released && allocating.turns >= super::rules::MANY {
+        if is_released && allocating.turns >= super::MANY {
             *found.entry(line).or_default() += allocating.blocks;
         }
     }

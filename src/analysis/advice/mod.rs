@@ -21,6 +21,9 @@ use flow::{Flow, Graph};
 
 /// A finding under this percentage of the run is left out, unless the user asks for it.
 pub const LEAST_PERCENT: f64 = 1.0;
+
+const MANY: i64 = 100;
+const SEVERAL: i64 = 8;
 /// Fewer instructions or bytes are not worth an edit, however short the run.
 const LEAST_COST: i64 = 10_000;
 /// A line's most specific finding gives way only to one that costs this many times as much.

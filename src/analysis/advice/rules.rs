@@ -7,7 +7,7 @@ use std::iter::zip;
 use foldhash::HashMap;
 
 use super::marks::Marks;
-use super::{Finding, Run, churn, small_io};
+use super::{Finding, MANY, Run, SEVERAL, churn, small_io};
 use crate::analysis::{Figure, FunctionId, Place};
 use crate::notation::separated;
 use crate::profile::{Id, Kind, dhat_event};
@@ -34,9 +34,6 @@ const OF_THE_HEAP: &[Rule] = &[
 ];
 
 pub const UNOPTIMISED: &str = "unoptimised";
-
-pub const MANY: i64 = 100;
-pub const SEVERAL: i64 = 8;
 
 const RESERVE: &str =
     "If you can tell the final size, start with `with_capacity`, or reuse one collection.";

@@ -6,8 +6,7 @@ use foldhash::HashMap;
 
 use super::flow::Flow;
 use super::marks::Marks;
-use super::rules::{MANY, SEVERAL};
-use super::{Finding, Run};
+use super::{Finding, MANY, Run, SEVERAL};
 use crate::analysis::{Figure, Place, syscalls};
 use crate::notation::{counted, separated};
 

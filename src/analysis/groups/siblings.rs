@@ -5,8 +5,8 @@
 
 use foldhash::HashMap;
 
-use super::stable::{Rename, renamed};
 use crate::analysis::code::edits::{Edits, Followed};
+use crate::analysis::select::{Rename, renamed};
 use crate::analysis::{Analysis, NameId, Place};
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::output::to_stdout;
+use crate::cli::output_file::to_stdout;
 use crate::cli::{Cli, Outcome};
 
 /// Print shell completions for `cargo profiler`

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::cli::Outcome;
-use crate::cli::output::to_stdout;
+use crate::cli::output_file::to_stdout;
 use crate::{platform, record};
 
 /// Does the job that this process was started for, unless the user started it.

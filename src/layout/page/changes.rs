@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::shorten;
 use crate::analysis::{Figure, Place};
 use crate::layout::reports::diff::MATCHED_BY_NUMBER;
-use crate::query::compare::diff::{Change, SharedEvent};
+use crate::query::compare::{Change, SharedEvent};
 use crate::query::pictures::page::Page;
 use crate::query::pictures::page::changes::{ChangedLines, ChangedRows, Changes};
 

@@ -11,7 +11,7 @@ use crate::layout::subject::column_title;
 use crate::layout::table::{TableBuilder, entries, more_rows};
 use crate::layout::{Block, Cell, Document, Layout, Reader, Role, Table};
 use crate::notation::{Unit, change_with_margin, counted, duration};
-use crate::query::compare::diff::{Change, Changed, Diff, SharedEvent};
+use crate::query::compare::{Change, Changed, SharedEvent, diff::Diff};
 
 pub const MATCHED_BY_NUMBER: &str =
     "Some lines are matched by number, since only saved runs hold their source.";

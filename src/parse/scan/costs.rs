@@ -7,6 +7,7 @@
 
 use fearless_simd::Simd;
 
+use super::counters::LineCounters;
 use super::layout::Positions;
 use super::plain_lines::{COUNTER_BOUND, PlainLines};
 use super::{Pending, Scanner, Summing};
@@ -17,26 +18,6 @@ use crate::parse::record::{Position, Record, Span};
 
 /// From a line number below this, the small steps in one window cannot lead past `u32::MAX`.
 const FAR_FROM_OVERFLOW: u64 = 1 << 31;
-
-/// The counters of a cost line, as the fast path or the general grammar has read them.
-pub trait LineCounters {
-    fn is_empty(&self) -> bool;
-
-    /// Visits the column and the value of each counter, though zeros may be left out. Stops at the
-    /// first for which `visit` returns false, and returns whether there was none.
-    fn all(self, visit: impl FnMut(usize, i64) -> bool) -> bool;
-}
-
-impl LineCounters for &[i64] {
-    fn is_empty(&self) -> bool {
-        <[i64]>::is_empty(self)
-    }
-
-    fn all(self, mut visit: impl FnMut(usize, i64) -> bool) -> bool {
-        let mut counters = self.iter().enumerate();
-        counters.all(|(column, &counter)| visit(column, counter))
-    }
-}
 
 /// A set of source lines: all of them, one, or none. It is kept as a mask and a value, so that
 /// testing a line is one comparison whichever it is.

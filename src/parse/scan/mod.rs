@@ -5,6 +5,7 @@
 
 mod chains;
 mod costs;
+mod counters;
 mod layout;
 mod plain_lines;
 

@@ -3,12 +3,15 @@
 use std::mem;
 
 use crate::analysis::Row;
-use crate::analysis::groups::stable::Rename;
 use crate::analysis::groups::{By, Grouping};
+use crate::analysis::select::Rename;
 use crate::notation::Mean;
 use crate::profile::CACHE_SUMS;
 use crate::query::QueryError;
-use crate::query::compare::diff::{self, Change, Changed, Diff, DiffOptions};
+use crate::query::compare::{
+    Change, Changed,
+    diff::{self, Diff, DiffOptions},
+};
 use crate::query::options::{Cut, EventChoice};
 use crate::query::ranked::{Ranked, Ranking, Weight};
 use crate::session::Session;

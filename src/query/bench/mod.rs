@@ -13,8 +13,8 @@ use super::gate::{
 };
 use super::warnings::{self, ByName};
 use super::{Answer, QueryError};
-use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
+use crate::analysis::select::Rename;
 use crate::analysis::timing::Timing;
 use crate::notation::Mean;
 use crate::profile::{CACHE_SUMS, Detail, INSTRUCTIONS, Iteration, meta_key};

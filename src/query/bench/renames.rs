@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::analysis::groups::stable::{Rename, renamed};
+use crate::analysis::select::{Rename, renamed};
 use crate::store::Benchmark;
 
 const MOST_SUGGESTED: usize = 3;

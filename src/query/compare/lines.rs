@@ -4,10 +4,11 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::diff::{Change, Changed};
+use super::{Change, Changed};
 use crate::analysis::code::edits::{Edits, Followed};
-use crate::analysis::groups::stable::{self, Rename};
+use crate::analysis::groups::stable::{self};
 use crate::analysis::groups::{Group, Grouping, Key};
+use crate::analysis::select::{Rename, renamed};
 use crate::analysis::{Analysis, Costs, Place, Row};
 use crate::profile::FileId;
 use crate::source::label;
@@ -97,7 +98,7 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn row(&mut self, name: &str, is_gone: bool) -> &mut Line {
-        let name = stable::renamed(name, self.renames);
+        let name = renamed(name, self.renames);
         self.rows.entry((name, is_gone)).or_default()
     }
 }

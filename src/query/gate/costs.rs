@@ -7,12 +7,12 @@ use super::case::Pair;
 use super::functions::{self, FunctionChange, MatchBy};
 use super::limit::Limit;
 use super::measurement::Measurement;
-use crate::analysis::groups::stable::Rename;
 use crate::analysis::heap::allocations;
+use crate::analysis::select::Rename;
 use crate::analysis::syscalls;
 use crate::notation::{Mean, counted};
 use crate::profile::{ALLOCATIONS, CUT_STACK, SYSCALLS};
-use crate::query::compare::diff::{Change, SharedEvent};
+use crate::query::compare::{Change, SharedEvent};
 use crate::query::{QueryError, require_call_counts, warnings};
 use crate::session::Session;
 

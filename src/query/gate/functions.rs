@@ -2,10 +2,11 @@
 
 use crate::analysis::Row;
 use crate::analysis::groups::Grouping;
-use crate::analysis::groups::stable::{CostsByName, Rename, Side};
+use crate::analysis::groups::stable::{CostsByName, Side};
+use crate::analysis::select::Rename;
 use crate::analysis::select::pattern::{is_named, is_named_loosely, matching};
 use crate::query::QueryError;
-use crate::query::compare::diff::{Change, pair_by_name};
+use crate::query::compare::{Change, diff::pair_by_name};
 use crate::session::Session;
 
 pub type FunctionChange = Row<String, Change>;

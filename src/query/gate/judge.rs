@@ -9,7 +9,7 @@ use super::costs::{self, Cost};
 use super::limit::{Limit, TimeOutcome};
 use super::verdict::{Judged, Judgement, Outcome, Verdict};
 use super::violation::Violation;
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::notation::change_with_margin;
 use crate::query::QueryError;
 

@@ -6,7 +6,7 @@ use super::limit::Limit;
 use super::measurement::Measurement;
 use super::suites;
 use super::verdict::Judgement;
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::profile::Detail;
 use crate::query::{QueryError, require_same_kind};
 use crate::session::Session;

@@ -7,7 +7,7 @@ use super::measurement::Measurement;
 use super::suite_limits::SuiteLimits;
 use super::trailers::{Acceptance, Trailers};
 use super::verdict::Judgement;
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::profile::{INSTRUCTIONS, Iteration};
 use crate::session::pairing;
 use crate::store::{Benchmark, Coverage, IndexEntry, IndexedBenchmark, SuiteTarget, TargetState};

@@ -8,7 +8,7 @@ mod search;
 use super::gate::{
     Acceptance, Judgement, Limit, Results, SuiteCases, SuiteLimits, outweighs_spread,
 };
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::profile::INSTRUCTIONS;
 use crate::query::QueryError;
 use crate::session::pairing;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::ptr;
 
 use super::{History, Point, Series};
-use crate::analysis::groups::stable::Rename;
+use crate::analysis::select::Rename;
 use crate::session::pairing;
 use crate::store::{Benchmark, Counts, IndexEntry};
 

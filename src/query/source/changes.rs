@@ -9,7 +9,7 @@ use crate::analysis::code::lines::{CostsByLine, LineCosts};
 use crate::analysis::{Analysis, Costs, Place, Row};
 use crate::profile::FileId;
 use crate::query::QueryError;
-use crate::query::compare::diff::{Change, SharedEvent};
+use crate::query::compare::{Change, SharedEvent};
 use crate::query::measures::Measures;
 use crate::query::options::Cut;
 use crate::query::ranked::{Omitted, Ranking, Weight, shown_keys};

@@ -2,21 +2,19 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use super::harness;
 use super::plan::Plan;
 use crate::profile::{Iteration, Warning, WarningKind};
 use crate::record::error::cannot;
 use crate::record::pace::Pace;
+use crate::record::process::last_output::LastOutput;
 use crate::record::process::supervise::Supervisor;
 use crate::record::recorder::{Made, Mode, Worker};
 use crate::record::scope::{Timer, children_not_counted};
-use crate::record::{Interrupts, Invocation, RecordError, Recorder, Relay};
+use crate::record::{Interrupts, Invocation, RecordError, Recorder};
 use crate::store::Record;
-
-/// How much of the end of a failed benchmark's output is shown.
-const OUTPUT_BYTES: usize = 4000;
 
 const NO_WARM_UP: &str = "the first iteration is counted, with no warm-up. That happens if it \
     starts a process, or if a preloaded library cannot follow its readings of the clock";
@@ -266,37 +264,4 @@ impl PacedRun<'_> {
         }
         made
     }
-}
-
-/// The end of what a benchmark prints.
-#[derive(Default)]
-pub(super) struct LastOutput(Mutex<Vec<u8>>);
-
-impl LastOutput {
-    fn clear(&self) {
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clear();
-    }
-
-    fn text(&self) -> String {
-        let bytes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        String::from_utf8_lossy(&bytes).into_owned()
-    }
-}
-
-impl Relay for LastOutput {
-    fn takes_output(&self) -> bool {
-        true
-    }
-
-    fn output(&self, bytes: &[u8]) {
-        let mut output = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        output.extend_from_slice(bytes);
-        let surplus = output.len().saturating_sub(OUTPUT_BYTES);
-        output.drain(..surplus);
-    }
-
-    fn hint(&self, _: &str) {}
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::benchmark::LastOutput;
 use super::harness::{self, Detected};
 use super::lister::Lister;
 use super::listing::Entry;
@@ -15,6 +14,7 @@ use crate::record::build::cargo;
 use crate::record::build::launch::{Build, Launch};
 use crate::record::build::manifest::{Manifest, Table, Workload};
 use crate::record::build::target::matches_glob;
+use crate::record::process::last_output::LastOutput;
 use crate::record::recorder::Mode;
 use crate::record::{
     Interrupts, Invocation, Kind, Project, RecordError, Recorder, Selection, Stdin, Target,

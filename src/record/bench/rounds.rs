@@ -7,12 +7,12 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::benchmark::LastOutput;
 use super::harness;
 use super::plan::Plan;
 use crate::analysis::timing::{Times, median};
 use crate::record::build::layouts::{Layout, Layouts};
 use crate::record::pace::{Pace, Timekeeping, Turn};
+use crate::record::process::last_output::LastOutput;
 use crate::record::process::supervise::Supervisor;
 use crate::record::recorder::NativeRunner;
 use crate::record::{Interrupts, Invocation, RecordError, Recorder};

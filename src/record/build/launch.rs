@@ -8,10 +8,6 @@ use std::{env, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::cargo;
-use crate::platform;
-use crate::record::error::cannot;
-use crate::record::{NoProject, Project, RecordError, Target};
 use crate::store::TargetName;
 
 /// All that starting a process takes.
@@ -91,34 +87,6 @@ impl Build {
             ["0", "none", "false"]
                 .iter()
                 .any(|off| flags.contains(&format!("debuginfo={off}")))
-        })
-    }
-}
-
-impl Launch {
-    /// Builds the target, unless it is a finished executable.
-    pub fn prepare(
-        target: &Target,
-        project: Result<&Project, NoProject>,
-    ) -> Result<Self, RecordError> {
-        let Some(path) = target.executable(project.clone().ok()) else {
-            return cargo::build(target, project?);
-        };
-        if let Some(option) = target.build_option() {
-            return Err(RecordError::NothingToBuild(option));
-        }
-        if !platform::is_executable(&path) {
-            return Err(RecordError::NotExecutable(path));
-        }
-
-        let name = path.file_name().unwrap_or_default();
-        let target = TargetName::new(None, &name.to_string_lossy());
-        Ok(Self {
-            process: Process::here(vec![path.into()]).map_err(cannot("find the current folder"))?,
-            target,
-            build: None,
-            is_unoptimised: false,
-            is_test: false,
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod large_files;
+mod other_commit;
 mod range;
 mod repository;
 mod revision;
@@ -12,7 +13,8 @@ mod worktree;
 use std::ffi::OsStr;
 use std::path::Path;
 
-pub use checkout::{Checkout, OtherCommit};
+pub use checkout::Checkout;
+pub use other_commit::OtherCommit;
 pub use range::{CommitRange, changed_files};
 pub use repository::Repository;
 pub use revision::Revision;

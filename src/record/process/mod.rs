@@ -2,6 +2,7 @@
 
 pub mod environment;
 pub mod interrupts;
+pub mod last_output;
 pub mod native;
 pub mod neutral;
 pub mod run;

@@ -26,7 +26,7 @@ use fearless_simd::Simd;
 pub use masks::first_line_length;
 use masks::{ByteClasses, Field, Fields};
 
-use super::costs::LineCounters;
+use super::counters::LineCounters;
 
 /// The 64 bytes that are looked at, and room to load eight bytes starting at any of them.
 const WINDOW: usize = 64 + 8;

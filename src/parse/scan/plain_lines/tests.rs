@@ -3,7 +3,7 @@ use proptest::prelude::*;
 
 use super::{Counters, PlainLines, WINDOW, Window};
 use crate::parse::numbers::{Step, counter, tokens};
-use crate::parse::scan::costs::LineCounters;
+use crate::parse::scan::counters::LineCounters;
 use crate::parse::tests::seeded;
 
 /// Up to six lines, each either a cost line with two positions or a jumble of the same bytes.

@@ -6,7 +6,10 @@ use foldhash::HashSet;
 
 use crate::analysis::groups::{By, Grouping};
 use crate::analysis::{Place, Row};
-use crate::query::compare::diff::{self, Change, Changed, Diff, DiffOptions, SharedEvent};
+use crate::query::compare::{
+    Change, Changed, SharedEvent,
+    diff::{self, Diff, DiffOptions},
+};
 use crate::query::measures::Measures;
 use crate::query::ranked::{Weight, heaviest};
 use crate::query::source::annotate::{self, AnnotateOptions};

@@ -18,10 +18,11 @@ use super::config::Config;
 use super::launch::{Build, Launch, Process};
 use super::project::users_cargo;
 use super::{freshness, head_start};
+use crate::platform;
 use crate::record::error::cannot;
 use crate::record::git::OtherCommit;
 use crate::record::notes::metadata;
-use crate::record::{Project, RecordError, Target};
+use crate::record::{NoProject, Project, RecordError, Target};
 use crate::store::TargetName;
 pub use compiler::{archive_prefix, compiler_command};
 pub use runner::{DESCRIBE_COMMAND, describe_launch};
@@ -34,6 +35,34 @@ const BUILT_IN_PROFILES: [&str; 4] = ["dev", "release", "test", "bench"];
 /// Whether this process was started by a build that another one has asked cargo for.
 pub fn is_started_by_build() -> bool {
     env::var_os(HOOK_VARIABLE).is_some()
+}
+
+impl Launch {
+    /// Builds the target, unless it is a finished executable.
+    pub fn prepare(
+        target: &Target,
+        project: Result<&Project, NoProject>,
+    ) -> Result<Self, RecordError> {
+        let Some(path) = target.executable(project.clone().ok()) else {
+            return build(target, project?);
+        };
+        if let Some(option) = target.build_option() {
+            return Err(RecordError::NothingToBuild(option));
+        }
+        if !platform::is_executable(&path) {
+            return Err(RecordError::NotExecutable(path));
+        }
+
+        let name = path.file_name().unwrap_or_default();
+        let target = TargetName::new(None, &name.to_string_lossy());
+        Ok(Self {
+            process: Process::here(vec![path.into()]).map_err(cannot("find the current folder"))?,
+            target,
+            build: None,
+            is_unoptimised: false,
+            is_test: false,
+        })
+    }
 }
 
 pub fn build(target: &Target, project: &Project) -> Result<Launch, RecordError> {
