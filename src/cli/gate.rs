@@ -7,7 +7,7 @@ use super::{Outcome, message};
 use crate::analysis::select::Rename;
 use crate::layout::Layout;
 use crate::query::Answer;
-use crate::query::gate::{Gate, Judgement, Limit, Status};
+use crate::query::gate::{Explanation, Gate, Judgement, Limit, Status};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compare")]
@@ -26,12 +26,20 @@ impl GateArgs {
         Gate {
             limits: self.limits,
             renames: self.renames,
-            explains: output.is_for_github(),
+            explanation: if output.is_for_github() {
+                Explanation::AdviceAndLines
+            } else {
+                Explanation::Advice
+            },
         }
     }
 
-    /// A missing baseline is a gate that cannot be checked, and exits as such, not as wrong usage.
-    pub fn refuse_growth_limits(&self, remedy: &str) -> Result<()> {
+    /// For a command without a baseline, which `remedy` would give it. A limit on growth is then a gate
+    /// that cannot be checked, and exits as such, not as wrong usage.
+    pub fn check_without_baseline(&self, remedy: &str) -> Result<()> {
+        if !self.renames.is_empty() && self.limits.is_empty() {
+            message::ignored("--rename", "a report without a baseline or a limit");
+        }
         if let Some(limit) = self.limits.iter().find(|limit| limit.needs_baseline()) {
             bail!("`--limit {limit}` limits growth, so it needs a baseline; add {remedy}");
         }

@@ -73,42 +73,40 @@ pub struct OutputArgs {
     output: Option<PathBuf>,
 }
 
+/// What a report is for, which decides the formats that it has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Use {
+    View,
+    Gate,
+    Suite,
+}
+
 impl OutputArgs {
     /// For a report that the browser follows, which should not wait for a pager to be quit.
     pub fn skip_pager(&mut self) {
         self.no_pager = true;
     }
 
-    /// Checks the destination, so that a bad path is refused before the slow work.
-    pub fn open(&self) -> Result<Printer> {
-        if self.is_for_github() {
-            let problem =
-                "`--format github` reports a gate, and there is none here; use `markdown`";
-            return Err(Usage(problem.to_owned()).into());
-        }
-        self.open_for_gate()
-    }
-
     pub fn is_for_github(&self) -> bool {
         self.format == FormatArg::Github
-    }
-
-    /// The same, for a command that can check limits.
-    pub fn open_for_gate(&self) -> Result<Printer> {
-        if self.is_page() {
-            let problem =
-                "`--format html` is for `bench`; `cargo profiler html` writes the page of a run";
-            return Err(Usage(problem.to_owned()).into());
-        }
-        self.open_for_suite()
     }
 
     pub fn is_page(&self) -> bool {
         self.format == FormatArg::Html
     }
 
-    /// The same, for the one command that has every format.
-    pub fn open_for_suite(&self) -> Result<Printer> {
+    /// Checks the format and the destination, so that they are refused before the slow work.
+    pub fn open(&self, report: Use) -> Result<Printer> {
+        if self.is_for_github() && report == Use::View {
+            let problem =
+                "`--format github` reports a gate, and there is none here; use `markdown`";
+            return Err(Usage(problem.to_owned()).into());
+        }
+        if self.is_page() && report != Use::Suite {
+            let problem =
+                "`--format html` is for `bench`; `cargo profiler html` writes the page of a run";
+            return Err(Usage(problem.to_owned()).into());
+        }
         color::set_up(self.color);
         if self.is_for_github() {
             github::guard_log().context("cannot filter standard error")?;

@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 
 use super::gate::{self, GateArgs};
 use super::options::{IncludeArgs, ReportArgs};
-use super::output::{OutputArgs, Printer};
+use super::output::{OutputArgs, Printer, Use};
 use super::{Outcome, Usage, message};
-use crate::job::Timed;
+
 use crate::profile::{Detail, Reading};
 use crate::query::compare::diff::{self, DiffOptions};
-use crate::query::gate::{Gate, Judgement};
+use crate::query::gate::{Gate, Judgement, Measurement};
 use crate::query::top::{self, TopOptions, inlining_hint};
 use crate::session::{Session, SourceOptions};
 
@@ -52,16 +52,13 @@ impl ViewArgs {
         let question = if is_diff || self.baseline.is_some() {
             Question::Diff(self.report.take_diff_options(&self.gate.renames)?)
         } else {
-            self.gate.refuse_growth_limits("`--baseline OLD`")?;
-            if !self.gate.renames.is_empty() && self.gate.limits.is_empty() {
-                message::ignored("--rename", "a report without `--baseline` or `--limit`");
-            }
+            self.gate.check_without_baseline("`--baseline OLD`")?;
             Question::Top(self.take_top_options()?)
         };
         Ok(View {
             question,
             has_default_rows,
-            printer: self.output.open_for_gate()?,
+            printer: self.output.open(Use::Gate)?,
             sources: self.include.add_to(self.report.source_options()),
             baseline: self.baseline,
             gate: self.gate.into_gate(&self.output),
@@ -140,7 +137,7 @@ impl View {
         new: &Session,
         judgement: Option<Judgement>,
         about_baseline: Vec<String>,
-        timed: Option<Timed>,
+        timed: Option<[Measurement; 2]>,
     ) -> Result<Outcome> {
         let options = match &self.question {
             Question::Top(options) if self.has_default_rows => options.by_default_for(new),

@@ -10,7 +10,7 @@ use super::measurer::Measurer;
 use crate::analysis::timing::{LEAST_ROUNDS, Timing};
 use crate::notation::separated;
 use crate::profile::{INSTRUCTIONS, Warning, WarningKind};
-use crate::query::gate::{Doubt, Limit, Measurement, Results, TIME, TimeOutcome, Verdict};
+use crate::query::gate::{Doubt, Limit, Measurement, TIME, TimeOutcome, Verdict};
 use crate::record::bench::{Counted, Failure, Rounds, Suspicion, Task, Way};
 use crate::store::Record;
 
@@ -88,23 +88,6 @@ pub fn to_repeat(verdict: &Verdict) -> Vec<usize> {
     indexes.sort_unstable();
     indexes.dedup();
     indexes
-}
-
-/// The tasks that count some benchmarks as they have been counted.
-pub fn repeats(results: &Results, indexes: &[usize]) -> Vec<Task> {
-    indexes
-        .iter()
-        .map(|&index| Task::new(index, results.batch(index)))
-        .collect()
-}
-
-/// Notes with each of these benchmarks what `second` has counted for it.
-pub fn note_repeats(results: &mut Results, indexes: &[usize], second: &Results) {
-    for (&index, second) in indexes.iter().zip(&second.measurements) {
-        if let Some(measurement) = &mut results.measurements[index] {
-            measurement.note_repeat(second.as_ref());
-        }
-    }
 }
 
 pub fn needs_another_round(limits: &[Limit], rounds: &Rounds, elapsed: Duration) -> bool {

@@ -13,6 +13,7 @@ use super::progress::Progress;
 use crate::notation::{Mean, counted};
 use crate::profile::{Warning, WarningKind, meta_key};
 use crate::query::bench::OpenSuite;
+use crate::query::gate::Results;
 use crate::record::bench::{Failure, Task};
 use crate::store::{Record, Staged, Store, benchmark_folder};
 
@@ -61,10 +62,31 @@ impl Counter<'_> {
         let opened = OpenSuite::open(staged.found())?;
         Ok((staged, opened))
     }
+
+    /// Counts some benchmarks as they have been counted, and notes the second count with the first.
+    pub fn repeat<M: Measurer>(
+        &self,
+        measurer: &M,
+        built: &Built<M::Build>,
+        results: &mut Results,
+        indexes: &[usize],
+    ) -> Result<()> {
+        if indexes.is_empty() {
+            return Ok(());
+        }
+        let tasks = Vec::from_iter(indexes.iter().map(|&it| Task::new(it, results.batch(it))));
+        let (_, second) = self.count(measurer, built, &tasks, "Repeating")?;
+        for (&index, second) in indexes.iter().zip(&second.results.measurements) {
+            if let Some(first) = &mut results.measurements[index] {
+                first.note_repeat(second.as_ref());
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Each thread takes the next place that is left, and keeps its worker until there is none.
-fn in_parallel<W: Default, T: Send + Sync>(
+pub(super) fn in_parallel<W: Default, T: Send + Sync>(
     places: usize,
     threads: NonZero<usize>,
     work: impl Fn(&mut W, usize) -> T + Sync,

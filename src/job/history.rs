@@ -1,26 +1,21 @@
 //! `history`: measures a suite at the commits of a range, and only where that is needed.
 
-use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::again;
 use super::counting::Counter;
 use super::measurer::{Built, Measurer};
-use super::progress::Progress;
 use crate::query::gate::Results;
 use crate::query::history::{History, LoggedCommit, Point, Probe, Search};
 use crate::record::RecordError;
 use crate::record::bench::Task;
-use crate::store::{IndexEntry, IndexedBenchmark, Store};
+use crate::store::{IndexEntry, IndexedBenchmark};
 
 pub struct HistoryJob<'a> {
     /// Of the circumstances. Only the index's entries with the same are used.
     pub checksum: u64,
-    pub jobs: NonZero<usize>,
-    pub store: &'a Store,
-    pub progress: &'a dyn Progress,
+    pub counter: Counter<'a>,
 }
 
 impl HistoryJob<'_> {
@@ -37,7 +32,7 @@ impl HistoryJob<'_> {
         }
         let mut points = Vec::new();
         for commit in commits {
-            let mut indexed = self.store.indexed(&commit.id).into_iter();
+            let mut indexed = self.counter.store.indexed(&commit.id).into_iter();
             let entry = indexed.find(|entry| entry.origin.checksum == self.checksum);
             points.push(Point { commit, entry });
         }
@@ -54,7 +49,7 @@ impl HistoryJob<'_> {
             let start = Instant::now();
             let LoggedCommit { id, subject } = &history.points[probe.point].commit;
             let text = format!("{id:.7} {subject} ({})", outlook(&times, probe.left));
-            self.progress.status("Visiting", &text);
+            self.counter.progress.status("Visiting", &text);
             self.visit(&mut measurer, &probe, &mut history)?;
             times.push(start.elapsed());
         }
@@ -86,7 +81,7 @@ impl HistoryJob<'_> {
         if let Some(entry) = &history.points[probe.point].entry
             && is_lasting
         {
-            self.store.add_to_index(entry)?;
+            self.counter.store.add_to_index(entry)?;
         }
         Ok(())
     }
@@ -99,11 +94,6 @@ impl HistoryJob<'_> {
         probe: &Probe,
         history: &mut History,
     ) -> Result<()> {
-        let counter = Counter {
-            store: self.store,
-            progress: self.progress,
-            jobs: self.jobs,
-        };
         let mut entry = self.listed(built, &history.points[probe.point]);
         let needed = probe.needed_in(&entry, &history.search.renames);
         if !needed.is_empty() {
@@ -111,22 +101,21 @@ impl HistoryJob<'_> {
                 Task::new(index, history.batch_of(&entry.benchmarks[index].benchmark))
             };
             let tasks = Vec::from_iter(needed.iter().map(task));
-            let (_, suite) = counter.count(measurer, built, &tasks, "Profiling")?;
-            add_counts(&mut entry, &needed, &suite.results);
+            let (_, suite) = self.counter.count(measurer, built, &tasks, "Profiling")?;
+            for (place, &index) in needed.iter().enumerate() {
+                entry.benchmarks[index] = suite.results.for_index(place);
+            }
         }
         history.points[probe.point].entry = Some(entry.clone());
 
         let stepping = history.to_repeat(probe.point);
-        if !stepping.is_empty() {
-            let mut results = Results::indexed(&entry);
-            let tasks = again::repeats(&results, &stepping);
-            let (_, second) = counter.count(measurer, built, &tasks, "Repeating")?;
-            again::note_repeats(&mut results, &stepping, &second.results);
-            for index in stepping {
-                entry.benchmarks[index] = results.for_index(index);
-            }
-            history.points[probe.point].entry = Some(entry);
+        let mut results = Results::indexed(&entry);
+        self.counter
+            .repeat(measurer, built, &mut results, &stepping)?;
+        for index in stepping {
+            entry.benchmarks[index] = results.for_index(index);
         }
+        history.points[probe.point].entry = Some(entry);
         Ok(())
     }
 
@@ -137,20 +126,11 @@ impl HistoryJob<'_> {
         for benchmark in &built.suite.benchmarks {
             let mut earlier = point.benchmarks().iter();
             let known = earlier.find(|known| known.benchmark.is_same(benchmark));
-            entry
-                .benchmarks
-                .push(known.cloned().unwrap_or(IndexedBenchmark {
-                    benchmark: benchmark.clone(),
-                    counts: None,
-                }));
+            let (benchmark, counts) = (benchmark.clone(), None);
+            let untried = IndexedBenchmark { benchmark, counts };
+            entry.benchmarks.push(known.cloned().unwrap_or(untried));
         }
         entry
-    }
-}
-
-fn add_counts(entry: &mut IndexEntry, indexes: &[usize], results: &Results) {
-    for (place, &index) in indexes.iter().enumerate() {
-        entry.benchmarks[index] = results.for_index(place);
     }
 }
 

@@ -58,7 +58,7 @@ impl ChosenLimits {
                 let warning = "`--limit` overrides the benchmark's own limits in Cargo.toml";
                 warnings.add(&benchmark.name, vec![warning.to_owned()]);
             }
-            if self.limits.of(benchmark).is_empty() && !self.limits.any().is_empty() {
+            if self.limits.of(benchmark).is_empty() && !self.limits.is_empty() {
                 let warning = "no limit holds, so no regression can fail the gate";
                 warnings.add(&benchmark.name, vec![warning.to_owned()]);
             }

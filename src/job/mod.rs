@@ -14,13 +14,16 @@ mod program;
 mod progress;
 mod saving;
 mod suite;
+pub mod sweep;
 #[cfg(test)]
 mod tests;
 
 pub use baseline::Baseline;
 pub use cargo::Cargo;
+pub use counting::Counter;
 pub use history::HistoryJob;
 pub use limits::ChosenLimits;
-pub use program::{ProgramJob, Runnable, Timed};
+pub use program::{JudgedRun, ProgramJob, Runnable};
 pub use progress::{Progress, Tally, open};
-pub use suite::SuiteJob;
+pub use saving::Saver;
+pub use suite::{JudgedSuite, SuiteJob};

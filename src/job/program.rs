@@ -6,19 +6,19 @@ use anyhow::{Context, Result};
 use super::again;
 use super::baseline::Baseline;
 use super::progress::{Progress, open};
-use super::saving::{Done, save};
+use super::saving::Saver;
 use crate::analysis::syscalls;
 use crate::notation::{separated, signed_percent};
 use crate::profile::{Detail, Reading};
 use crate::query::advice::{self, AdviseOptions};
-use crate::query::gate::{Gate, Measurement};
+use crate::query::gate::{Gate, Judgement, Measurement};
 use crate::record::bench::Rounds;
 use crate::record::{
     Checkout, Interrupts, Invocation, NoProject, Project, RecordError, Recorder, Revision,
     Settings, Target, Valgrind,
 };
 use crate::session::{Input, Session, SourceOptions};
-use crate::store::{Run, RunName, Staged, Store};
+use crate::store::{Run, Staged, Store};
 
 /// A packed profile of this size has about a hundred thousand chains of callers.
 const LARGE_RUN_BYTES: u64 = 5 << 20;
@@ -65,13 +65,12 @@ pub struct ProgramJob<'a> {
     pub invocation: Invocation,
     pub baseline: Baseline,
     pub gate: &'a Gate,
-    pub name: Option<RunName>,
+
     /// How finely the report needs the baseline and the new run to be read.
     pub old_detail: Detail,
     pub new_reading: Reading,
     pub sources: &'a SourceOptions,
-    pub store: &'a Store,
-    pub progress: &'a dyn Progress,
+    pub saver: Saver<'a>,
 }
 
 /// What there is of a baseline that is another commit.
@@ -82,19 +81,29 @@ struct OtherSide {
     _checkout: Checkout,
 }
 
-/// The old and the new measurement, with their times.
-pub type Timed = [Measurement; 2];
+/// The new run has been saved, and so has a baseline that was measured for it.
+pub struct JudgedRun {
+    pub run: Run,
+    pub old: Option<Session>,
+    pub new: Session,
+    /// `None` if there are no limits.
+    pub judgement: Option<Judgement>,
+    /// The old and the new measurement, if they were timed.
+    pub timed: Option<[Measurement; 2]>,
+}
 
 impl ProgramJob<'_> {
-    pub fn run(&self) -> Result<(Done<Session>, Option<Timed>)> {
+    pub fn run(&self) -> Result<JudgedRun> {
+        let Saver {
+            store, progress, ..
+        } = self.saver;
         // A signal must not end this process while it has folders to remove.
         let interrupts = Interrupts::catch()?;
-        let recorder = interrupts.abortable(|| self.runnable.build_own(self.progress))?;
+        let recorder = interrupts.abortable(|| self.runnable.build_own(progress))?;
 
         // A baseline that cannot be read should not cost the time of a run, so it goes first.
-        let mut inputs = self
-            .baseline
-            .saved(self.store, &recorder.circumstances(&self.invocation))?;
+        let circumstances = recorder.circumstances(&self.invocation);
+        let mut inputs = self.baseline.saved(store, &circumstances)?;
         let mut other_commit = None;
         if let Baseline::Commit(revision) = &self.baseline {
             let other = self.record_commit(revision, &interrupts);
@@ -102,28 +111,16 @@ impl ProgramJob<'_> {
             inputs = Some(vec![other.staged.found().into()]);
             other_commit = Some((revision, other));
         }
-        let old = match &inputs {
-            Some(inputs) => Some(open(
-                inputs,
-                self.old_detail.into(),
-                self.sources,
-                self.progress,
-            )?),
-            None => None,
-        };
+        let old = inputs.map(|inputs| self.open(&inputs, self.old_detail));
+        let old = old.transpose()?;
 
         let mut staged = self.record(&recorder, &interrupts)?;
-        let new = match open(
-            &[staged.found().into()],
-            self.new_reading,
-            self.sources,
-            self.progress,
-        ) {
+        let new = match self.open(&[staged.found().into()], self.new_reading) {
             Ok(new) => new,
             Err(error) => {
                 // A view that needs less of it may still be able to read it.
                 staged.record.failed_gate = true;
-                self.announce(&recorder, &self.store.commit(staged)?);
+                self.announce(&recorder, &store.commit(staged)?);
                 return Err(error);
             }
         };
@@ -139,42 +136,37 @@ impl ProgramJob<'_> {
         };
 
         if let Some((revision, other)) = other_commit {
-            let run = self.store.commit(other.staged)?;
-            self.progress
-                .status("Saved", &format!("run {} of {revision}", run.id));
+            let run = store.commit(other.staged)?;
+            progress.status("Saved", &format!("run {} of {revision}", run.id));
         }
-        let baseline = old
-            .as_ref()
-            .and_then(Session::first_run)
-            .map(|found| &found.run);
-        let run = save(
-            staged,
-            self.name.as_ref(),
-            judgement.as_ref(),
-            baseline,
-            self.store,
-            self.progress,
-        )?;
+        let baseline = old.as_ref().and_then(|old| Some(&old.first_run()?.run));
+        let run = self.saver.save(staged, judgement.as_ref(), baseline)?;
         self.announce(&recorder, &run);
-        if let Some(count @ MANY_SYSCALLS..) = syscalls::count_if_dominant(new.analysis()) {
-            self.progress.hint(&format!(
+        self.point_to_syscalls(&new);
+        if run.succeeded() && !recorder.is_unoptimised() {
+            self.point_to_advice(&run);
+        }
+        Ok(JudgedRun {
+            run,
+            old,
+            new,
+            judgement,
+            timed,
+        })
+    }
+
+    fn open(&self, inputs: &[Input], reading: impl Into<Reading>) -> Result<Session> {
+        open(inputs, reading.into(), self.sources, self.saver.progress)
+    }
+
+    fn point_to_syscalls(&self, session: &Session) {
+        if let Some(count @ MANY_SYSCALLS..) = syscalls::count_if_dominant(session.analysis()) {
+            self.saver.progress.hint(&format!(
                 "{} system calls likely take longer than all these instructions; \
                  `cargo profiler report --mine --by line --sort syscalls` shows where they are made",
                 separated(count)
             ));
         }
-        if run.succeeded() && !recorder.is_unoptimised() {
-            self.point_to_advice(&run);
-        }
-        Ok((
-            Done {
-                run,
-                old,
-                new,
-                judgement,
-            },
-            timed,
-        ))
     }
 
     fn time(
@@ -182,10 +174,9 @@ impl ProgramJob<'_> {
         old: (&Recorder, &Session),
         new: (&Recorder, &Session),
         interrupts: &Interrupts,
-    ) -> Result<Timed> {
-        let _spinner = self
-            .progress
-            .running(format!("{} against the clock", new.0.target()));
+    ) -> Result<[Measurement; 2]> {
+        let what = format!("{} against the clock", new.0.target());
+        let _spinner = self.saver.progress.running(what);
         let go_on =
             |rounds: &_, elapsed| again::needs_another_round(&self.gate.limits, rounds, elapsed);
         let rounds = Rounds::of_program([new.0, old.0], &self.invocation, interrupts, &go_on);
@@ -196,17 +187,12 @@ impl ProgramJob<'_> {
     }
 
     fn point_to_advice(&self, run: &Run) {
-        let Ok(session) = open(
-            &[run.clone().into()],
-            Detail::Instructions.into(),
-            self.sources,
-            self.progress,
-        ) else {
+        let Ok(session) = self.open(&[run.clone().into()], Detail::Instructions) else {
             return;
         };
         let report = advice::query(&session, &AdviseOptions::default()).data;
         if report.remediable > 0.0 {
-            self.progress.hint(&format!(
+            self.saver.progress.hint(&format!(
                 "about {:.0}% of this run has a known remedy; `cargo profiler advise` says which",
                 report.remediable
             ));
@@ -214,8 +200,8 @@ impl ProgramJob<'_> {
     }
 
     fn record_commit(&self, revision: &Revision, interrupts: &Interrupts) -> Result<OtherSide> {
-        self.progress
-            .status("Comparing", &format!("with {revision}"));
+        let what = format!("with {revision}");
+        self.saver.progress.status("Comparing", &what);
         let runnable = self.runnable;
         let mut checkout = Checkout::open(runnable.project()?, &runnable.target, interrupts)?;
         let switched = checkout.switch(&revision.commit, false);
@@ -233,8 +219,8 @@ impl ProgramJob<'_> {
 
     fn record(&self, recorder: &Recorder, interrupts: &Interrupts) -> Result<Staged> {
         let what = format!("{} under {}", recorder.target(), recorder.tool().name());
-        let relay = self.progress.running(what);
-        match recorder.record(&self.invocation, self.store, interrupts, relay) {
+        let relay = self.saver.progress.running(what);
+        match recorder.record(&self.invocation, self.saver.store, interrupts, relay) {
             Err(_) if interrupts.signal().is_some() => Err(RecordError::Interrupted.into()),
             staged => Ok(staged?),
         }
@@ -242,12 +228,12 @@ impl ProgramJob<'_> {
 
     fn announce(&self, recorder: &Recorder, run: &Run) {
         let mut text = run.describe();
-        if let Some(comparison) = compare_with_previous(run, self.store) {
+        if let Some(comparison) = compare_with_previous(run, self.saver.store) {
             text += &format!(": {comparison}");
         }
-        self.progress.status("Saved", &text);
+        self.saver.progress.status("Saved", &text);
         if recorder.records_stacks_unasked() && Input::from(run.clone()).size() > LARGE_RUN_BYTES {
-            self.progress.hint(
+            self.saver.progress.hint(
                 "stacks make this run large and slow, as branching recursion does; \
                  try `--no-stacks` or `--stacks=4`",
             );
@@ -263,11 +249,8 @@ fn compare_with_previous(run: &Run, store: &Store) -> Option<String> {
     let mut earlier = store.runs().ok()?;
     earlier.runs.retain(|other| other.id < run.id);
     let previous = earlier.previous_for(&circumstances).ok()?.run;
-    if !previous
-        .record
-        .circumstances()
-        .is_comparable_with(&circumstances)
-    {
+    let older = previous.record.circumstances();
+    if !older.is_comparable_with(&circumstances) {
         return None;
     }
 

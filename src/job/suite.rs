@@ -8,27 +8,34 @@ use super::again;
 use super::baseline::Baseline;
 use super::counting::Counter;
 use super::measurer::{Built, Measurer};
-use super::progress::Progress;
-use super::saving::{Done, save};
+use super::saving::Saver;
 use crate::analysis::select::Rename;
 use crate::notation::counted;
 use crate::profile::{Iteration, meta_key};
 use crate::query::bench::OpenSuite;
-use crate::query::gate::{Judgement, Measurement, Results, SuiteCases, SuiteLimits};
+use crate::query::gate::{
+    Acceptance, Explanation, Judgement, Measurement, Results, SuiteCases, SuiteLimits,
+};
 use crate::record::Revision;
 use crate::record::bench::Task;
 use crate::session::{Input, pairing};
-use crate::store::{PickedBy, RunName, Staged, Store};
+use crate::store::{PickedBy, Staged};
 
 pub struct SuiteJob<'a> {
     pub baseline: Baseline,
     pub limits: &'a SuiteLimits,
     pub renames: &'a [Rename],
     pub is_timed: bool,
-    pub name: Option<RunName>,
     pub jobs: NonZero<usize>,
-    pub store: &'a Store,
-    pub progress: &'a dyn Progress,
+    pub saver: Saver<'a>,
+}
+
+/// Both sides have been saved.
+pub struct JudgedSuite {
+    pub old: Option<OpenSuite>,
+    pub new: OpenSuite,
+    /// Even without limits, it says whether a benchmark failed.
+    pub judgement: Judgement,
 }
 
 /// The baseline, and what there is of it if it is another commit.
@@ -38,65 +45,55 @@ struct Old<B> {
 }
 
 impl SuiteJob<'_> {
-    pub fn run<M: Measurer>(&self, mut measurer: M) -> Result<Done<OpenSuite>> {
+    pub fn run<M: Measurer>(&self, mut measurer: M) -> Result<JudgedSuite> {
         let built = measurer.build(None)?;
         // A baseline that cannot be had should not cost the time of a run, so it goes first.
         let mut old = self.baseline(&mut measurer, &built)?;
-        let (staged, mut new) = self.count_all(
-            &measurer,
-            &built,
-            old.as_ref().map(|old| &old.suite.results),
-        )?;
+        let old_results = old.as_ref().map(|old| &old.suite.results);
+        let (staged, mut new) = self.count_all(&measurer, &built, old_results)?;
         if self.is_timed {
             self.time(&measurer, &built, &mut new, old.as_mut())?;
         }
 
         let old_suite = old.as_ref().map(|old| &old.suite);
-        let mut judgement = self.judge(&measurer, old_suite, &new);
-        let breaching = judgement.as_ref().map(again::to_repeat).unwrap_or_default();
-        if !breaching.is_empty() {
-            let (_, second) = self.counter().count(
-                &measurer,
-                &built,
-                &again::repeats(&new.results, &breaching),
-                "Repeating",
-            )?;
-            again::note_repeats(&mut new.results, &breaching, &second.results);
-            judgement = self.judge(&measurer, old_suite, &new);
+        let acceptances = self.acceptances(&measurer, old_suite, &new);
+        let judge = |new: &OpenSuite, explanation| {
+            let old = old_suite.map(|old| &old.results);
+            let cases = SuiteCases::new(old, &new.results, self.limits, self.renames);
+            cases.judge(&acceptances, explanation)
+        };
+        if let Ok(verdict) = judge(&new, Explanation::None) {
+            let breaching = again::to_repeat(&verdict);
+            self.counter()
+                .repeat(&measurer, &built, &mut new.results, &breaching)?;
         }
+        let judgement = judge(&new, Explanation::AdviceAndLines);
 
         measurer.check_interrupts()?;
         let old = old.map(|old| self.save_baseline(old)).transpose()?;
-        let gate = if self.limits.any().is_empty() {
-            None
-        } else {
-            Some(&judgement)
-        };
-        let baseline = old.as_ref().map(|old| &old.run);
-        new.run = save(
-            staged,
-            self.name.as_ref(),
-            gate,
-            baseline,
-            self.store,
-            self.progress,
-        )?;
-        let text = format!("{}; views take `--benchmark NAME`", new.run.describe());
-        self.progress.status("Saved", &text);
-        Ok(Done {
-            run: new.run.clone(),
+        let gate = (!self.limits.is_empty()).then_some(&judgement);
+        new.run = self
+            .saver
+            .save(staged, gate, old.as_ref().map(|old| &old.run))?;
+        let saved = new.run.describe();
+        self.status("Saved", format!("{saved}; views take `--benchmark NAME`"));
+        Ok(JudgedSuite {
             old,
             new,
-            judgement: Some(judgement),
+            judgement,
         })
     }
 
     fn counter(&self) -> Counter<'_> {
         Counter {
-            store: self.store,
-            progress: self.progress,
+            store: self.saver.store,
+            progress: self.saver.progress,
             jobs: self.jobs,
         }
+    }
+
+    fn status(&self, verb: &str, text: String) {
+        self.saver.progress.status(verb, &text);
     }
 
     /// Each benchmark gets the batch that it has in `old`.
@@ -110,11 +107,8 @@ impl SuiteJob<'_> {
         let partners = pairing::pair(earlier, &built.suite.benchmarks, self.renames);
         let mut tasks = Vec::new();
         for (index, partner) in partners.into_iter().enumerate() {
-            tasks.push(Task::new(
-                index,
-                old.zip(partner)
-                    .and_then(|(old, partner)| old.batch(partner)),
-            ));
+            let batch = partner.and_then(|partner| old?.batch(partner));
+            tasks.push(Task::new(index, batch));
         }
         self.counter().count(measurer, built, &tasks, "Profiling")
     }
@@ -128,11 +122,9 @@ impl SuiteJob<'_> {
             let old = self.measure_commit(measurer, revision);
             return Ok(Some(old.with_context(|| format!("at {revision}"))?));
         }
-        let found = match self
-            .baseline
-            .saved(self.store, &new.suite.circumstances())?
-            .as_deref()
-        {
+        let circumstances = new.suite.circumstances();
+        let saved = self.baseline.saved(self.saver.store, &circumstances)?;
+        let found = match saved.as_deref() {
             None => return Ok(None),
             Some([Input::Run(found)]) if found.run.is_suite() => *found.clone(),
             Some(_) => {
@@ -141,10 +133,9 @@ impl SuiteJob<'_> {
         };
         if found.picked_by == PickedBy::Previous {
             for warning in &found.warnings {
-                self.progress.warning(&warning.message);
+                self.saver.progress.warning(&warning.message);
             }
-            self.progress
-                .status("Comparing", &format!("with suite {}", found.run.id));
+            self.status("Comparing", format!("with suite {}", found.run.id));
         }
         let suite = OpenSuite::open(found)?;
         Ok(Some(Old { suite, fresh: None }))
@@ -155,12 +146,11 @@ impl SuiteJob<'_> {
         measurer: &mut M,
         revision: &Revision,
     ) -> Result<Old<M::Build>> {
-        self.progress
-            .status("Comparing", &format!("with {revision}"));
+        self.status("Comparing", format!("with {revision}"));
         let built = measurer.build(Some(&revision.commit))?;
         if built.suite.benchmarks.is_empty() {
             for warning in &built.suite.recording.warnings {
-                self.progress.warning(&warning.message);
+                self.saver.progress.warning(&warning.message);
             }
             bail!("none of these benchmarks exists, so nothing can be compared");
         }
@@ -172,9 +162,8 @@ impl SuiteJob<'_> {
     fn save_baseline<B>(&self, old: Old<B>) -> Result<OpenSuite> {
         let mut suite = old.suite;
         if let (Some((_, staged)), Baseline::Commit(revision)) = (old.fresh, &self.baseline) {
-            suite.run = self.store.commit(staged)?;
-            self.progress
-                .status("Saved", &format!("suite {} of {revision}", suite.run.id));
+            suite.run = self.saver.store.commit(staged)?;
+            self.status("Saved", format!("suite {} of {revision}", suite.run.id));
         }
         Ok(suite)
     }
@@ -200,9 +189,8 @@ impl SuiteJob<'_> {
         };
         let benchmarks = &built.suite.benchmarks;
         let partners = pairing::pair(earlier, benchmarks, self.renames);
-        self.progress
-            .status("Timing", &counted(benchmarks.len(), "benchmark"));
-        let tally = self.progress.measuring(benchmarks.len());
+        self.status("Timing", counted(benchmarks.len(), "benchmark"));
+        let tally = self.saver.progress.measuring(benchmarks.len());
         for (index, benchmark) in benchmarks.iter().enumerate() {
             tally.started(&benchmark.name);
             if let Some(after) = &mut new.results.measurements[index] {
@@ -212,12 +200,8 @@ impl SuiteJob<'_> {
                 let limits = self.limits.of(benchmark);
                 let go_on =
                     |rounds: &_, elapsed| again::needs_another_round(limits, rounds, elapsed);
-                let rounds = measurer.time(
-                    (&built.build, index),
-                    old_build.zip(partner),
-                    is_warm,
-                    &go_on,
-                );
+                let old = old_build.zip(partner);
+                let rounds = measurer.time((&built.build, index), old, is_warm, &go_on);
                 again::note_rounds(rounds, before, after);
             }
             measurer.check_interrupts()?;
@@ -226,21 +210,18 @@ impl SuiteJob<'_> {
         Ok(())
     }
 
-    fn judge(
+    /// The trailers of the commits between the two sides.
+    fn acceptances(
         &self,
         measurer: &impl Measurer,
         old: Option<&OpenSuite>,
         new: &OpenSuite,
-    ) -> Judgement {
+    ) -> Vec<Acceptance> {
         let commit_of = |suite: &OpenSuite| suite.run.meta().get(meta_key::COMMIT).cloned();
-        let mut acceptances = Vec::new();
-        if let (Some(old), Some(new)) = (old.and_then(commit_of), commit_of(new))
-            && !self.limits.any().is_empty()
-        {
-            acceptances = measurer.acceptances(&old, &new);
+        match (old.and_then(commit_of), commit_of(new)) {
+            (Some(old), Some(new)) if !self.limits.is_empty() => measurer.acceptances(&old, &new),
+            _ => Vec::new(),
         }
-        let old = old.map(|old| &old.results);
-        SuiteCases::new(old, &new.results, self.limits, self.renames).judge(&acceptances)
     }
 }
 

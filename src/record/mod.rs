@@ -1,6 +1,6 @@
 //! Builds a program, runs it under valgrind, and explains a run that went wrong.
 //!
-//! A [`Recorder`] ties the folders together for one build. `bench` and `sweep` make many runs with it.
+//! A [`Recorder`] ties the folders together for one build. `bench` makes many runs with it.
 
 pub mod bench;
 mod build;
@@ -11,7 +11,7 @@ mod pace;
 mod process;
 mod recorder;
 mod scope;
-pub mod sweep;
+
 mod tool;
 
 pub use build::cargo::{DESCRIBE_COMMAND, compiler_command, describe_launch, is_started_by_build};

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::analysis::groups::By;
 use crate::cli::input::InputArgs;
 use crate::cli::options::{IncludeArgs, ReportArgs};
-use crate::cli::output::{OutputArgs, Printer};
+use crate::cli::output::{OutputArgs, Printer, Use};
 use crate::cli::{Outcome, message};
 use crate::profile::Detail;
 use crate::query::source::annotate::{self, AnnotateOptions};
@@ -50,7 +50,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open()?;
+        let printer = self.output.open(Use::View)?;
         self.report.refuse_other_rows("annotate", By::Line)?;
         let options = AnnotateOptions {
             events: self.report.take_events(),

@@ -2,24 +2,24 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::{browse, html};
 use crate::browse::{Opened, Suites};
 use crate::cli::gate::{self, GateArgs};
 use crate::cli::input::StoreArgs;
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Printer, Use};
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Terminal;
 use crate::cli::run_options::meta_pair;
 use crate::cli::suite_options::{SuiteArgs, describe_jobs};
-use crate::cli::{Outcome, Usage, message};
-use crate::job::{Baseline, Cargo, ChosenLimits, SuiteJob};
-use crate::query::bench;
+use crate::cli::{Outcome, Usage};
+use crate::job::{Baseline, Cargo, ChosenLimits, JudgedSuite, Saver, SuiteJob};
+use crate::query::Answer;
+use crate::query::bench::{self, SuiteReport};
 use crate::query::gate::Limit;
 use crate::query::pictures::page::PageOptions;
-use crate::record::Manifest;
-use crate::record::Project;
+use crate::record::{Manifest, Project};
 use crate::session::SourceOptions;
 use crate::store::RunName;
 
@@ -89,101 +89,124 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
+        // All that can be refused is refused before the build.
         if self.browse {
             browse::require_terminal()?;
             self.output.skip_pager();
         }
-        let printer = if self.list {
-            self.output.open()?
-        } else {
-            self.output.open_for_suite()?
-        };
+        let printer = self
+            .output
+            .open(if self.list { Use::View } else { Use::Suite })?;
         let page_file = self.page.as_deref().map(OutputFile::check).transpose()?;
-        if self.time && self.baseline.is_some() {
-            let problem = "`--time` needs both executables, and a saved suite has none; use \
-                           `--against REV` in place of `--baseline`";
-            return Err(Usage(problem.to_owned()).into());
-        }
-        if self.baseline.is_none() && self.against.is_none() {
-            self.gate
-                .refuse_growth_limits("`--against REV` or `--baseline NAME`")?;
-            if !self.gate.renames.is_empty() && self.gate.limits.is_empty() {
-                message::ignored("--rename", "`bench` without a baseline or a limit");
-            }
-        }
+        self.check_comparison()?;
         let mut request = self.suite.request()?;
-        request.meta = self.meta.into_iter().collect();
-        let gate = self.gate.into_gate(&self.output);
+        request.meta = self.meta.iter().cloned().collect();
         let mut target = self.suite.target();
         let project = Project::find(target.manifest.as_deref())?;
         let manifest = Manifest::read(&project)?;
         let store = self.store.open(Some(&project))?;
-        let baseline = Baseline::find(self.baseline, self.against, &store, Ok(&project))?;
-        let chosen = ChosenLimits::new(&gate.limits, &manifest, &baseline)?;
+        let baseline = Baseline::find(
+            self.baseline.take(),
+            self.against.take(),
+            &store,
+            Ok(&project),
+        )?;
+        let chosen = ChosenLimits::new(&self.gate.limits, &manifest, &baseline)?;
         chosen.add_events(&mut request.settings)?;
         let is_timed = self.time || chosen.limits.all().any(Limit::is_on_time);
         target.is_timed = is_timed;
+
         let mut cargo = Cargo::new(request, &project, target, manifest, &Terminal)?;
         cargo.checks_names = chosen.are_the_manifests;
         if self.list {
             return printer.print(&bench::list(cargo.list()?.iter()));
         }
-
         let job = SuiteJob {
             baseline,
             limits: &chosen.limits,
-            renames: &gate.renames,
+            renames: &self.gate.renames,
             is_timed,
-            name: self.save,
             jobs: self.suite.jobs(),
-            store: &store,
-            progress: &Terminal,
+            saver: Saver {
+                store: &store,
+                progress: &Terminal,
+                name: self.save.take(),
+            },
         };
-        let done = job.run(cargo)?;
+        let JudgedSuite {
+            old,
+            new,
+            judgement,
+        } = job.run(cargo)?;
 
-        let mut answer = bench::query(&done.new, done.old.as_ref(), &gate.renames)?;
+        let mut answer = bench::query(&new, old.as_ref(), job.renames)?;
         answer.warnings.extend(job.baseline.warnings());
         answer
             .warnings
-            .extend(chosen.warnings(&done.run.record.benchmarks));
-        match &done.judgement {
-            Some(judgement) if !chosen.limits.any().is_empty() => answer.data.mark(judgement),
-            _ if self.output.is_for_github() => answer.warnings.push(NO_LIMITS.to_owned()),
-            _ => {}
+            .extend(chosen.warnings(&new.results.benchmarks));
+        let mut verdict = None;
+        if !chosen.limits.is_empty() {
+            answer.data.mark(&judgement);
+            verdict = judgement.as_ref().ok().cloned();
+        } else if self.output.is_for_github() {
+            answer.warnings.push(NO_LIMITS.to_owned());
         }
-        let verdict = match &done.judgement {
-            Some(Ok(verdict)) if answer.data.status.is_some() => Some(verdict.clone()),
-            _ => None,
-        };
-        let sources = SourceOptions {
-            confine_to: Some(vec![project.root().to_owned()]),
-            ..SourceOptions::default()
-        };
-        let mut outcome = gate::deliver_judged(answer, done.judgement, |answer| {
-            let make_page = || html::of_suite(answer, &PageOptions::default(), &sources);
-            let mut page = None;
-            if self.output.is_page() {
-                printer.print_rendered(answer, page.insert(make_page()?))?;
-            } else {
-                printer.print(answer)?;
-            }
-            match page_file {
-                Some(file) => file.write(page.map_or_else(make_page, Ok)?.as_bytes()),
-                None => Ok(()),
-            }
+        let outcome = gate::deliver_judged(answer, Some(judgement), |answer| {
+            self.deliver(answer, &printer, page_file, &project)
         })?;
+
         // A mistake in a limit leaves no verdict to say that a benchmark has failed.
-        if !done.run.succeeded() {
-            outcome = Outcome::ProgramFailed;
-        }
+        let outcome = if new.run.succeeded() {
+            outcome
+        } else {
+            Outcome::ProgramFailed
+        };
         if self.browse {
             let suites = Suites {
-                renames: gate.renames,
+                renames: self.gate.renames,
                 verdict,
-                ..Suites::new(done.new, done.old, SourceOptions::default())
+                ..Suites::new(new, old, SourceOptions::default())
             };
             browse::show(Opened::Suite(Box::new(suites)), None)?;
         }
         Ok(outcome)
+    }
+
+    fn check_comparison(&self) -> Result<()> {
+        if self.time && self.baseline.is_some() {
+            let problem = "`--time` needs both executables, and a saved suite has none; use \
+                           `--against REV` in place of `--baseline`";
+            bail!(Usage(problem.to_owned()));
+        }
+        if self.baseline.is_none() && self.against.is_none() {
+            let remedy = "`--against REV` or `--baseline NAME`";
+            self.gate.check_without_baseline(remedy)?;
+        }
+        Ok(())
+    }
+
+    /// Prints the report, and writes any page.
+    fn deliver(
+        &self,
+        answer: &Answer<SuiteReport>,
+        printer: &Printer,
+        page_file: Option<OutputFile>,
+        project: &Project,
+    ) -> Result<()> {
+        if !self.output.is_page() {
+            printer.print(answer)?;
+            if page_file.is_none() {
+                return Ok(());
+            }
+        }
+        let sources = SourceOptions {
+            confine_to: Some(vec![project.root().to_owned()]),
+            ..SourceOptions::default()
+        };
+        let page = html::of_suite(answer, &PageOptions::default(), &sources)?;
+        if self.output.is_page() {
+            printer.print_rendered(answer, &page)?;
+        }
+        page_file.map_or(Ok(()), |file| file.write(page.as_bytes()))
     }
 }

@@ -7,7 +7,7 @@ use crate::analysis::select::pattern::regex;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::options::{NamesakeArgs, ReportArgs};
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Use};
 use crate::query::callers;
 
 /// Show who causes the calls to a function
@@ -35,7 +35,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open()?;
+        let printer = self.output.open(Use::View)?;
         let selector = self.namesakes.selector(self.pattern);
         let options = self.report.take_callers_options(self.skip);
 

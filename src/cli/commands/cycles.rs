@@ -6,7 +6,7 @@ use crate::analysis::groups::By;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::options::ReportArgs;
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Use};
 use crate::profile::Detail;
 use crate::query::cycles::{self, CyclesOptions};
 
@@ -27,7 +27,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open()?;
+        let printer = self.output.open(Use::View)?;
         self.report.refuse_other_rows("cycles", By::Cycle)?;
         let options = CyclesOptions {
             events: self.report.take_events(),

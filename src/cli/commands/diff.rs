@@ -8,7 +8,7 @@ use crate::cli::Outcome;
 use crate::cli::gate::{self, GateArgs};
 use crate::cli::input::{self, LookupArgs};
 use crate::cli::options::ReportArgs;
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Use};
 use crate::query::compare::diff;
 use crate::store::LATEST;
 
@@ -37,7 +37,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open_for_gate()?;
+        let printer = self.output.open(Use::Gate)?;
         let gate = self.gate.into_gate(&self.output);
         let options = self.report.take_diff_options(&gate.renames)?;
 

@@ -9,7 +9,7 @@ use crate::analysis::select::pattern::is_named;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::options::{IncludeArgs, NamesakeArgs, ReportArgs};
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Use};
 use crate::profile::Detail;
 use crate::query::explain::subject::{self, Found};
 use crate::query::explain::{self, ExplainOptions};
@@ -41,7 +41,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open()?;
+        let printer = self.output.open(Use::View)?;
         self.report.refuse_other_rows("explain", By::Line)?;
         let options = ExplainOptions {
             events: self.report.take_events(),

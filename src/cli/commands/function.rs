@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::options::{NamesakeArgs, ReportArgs};
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Use};
 use crate::profile::Detail;
 use crate::query::function;
 
@@ -30,7 +30,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open()?;
+        let printer = self.output.open(Use::View)?;
         let selector = self.namesakes.selector(self.pattern);
         let options = self.report.take_callers_options(None);
 

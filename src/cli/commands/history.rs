@@ -6,15 +6,15 @@ use anyhow::{Result, bail};
 
 use crate::cli::gate::{self, GateArgs};
 use crate::cli::input::StoreArgs;
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Use};
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Terminal;
 use crate::cli::suite_options::{SuiteArgs, describe_jobs};
 use crate::cli::{Outcome, Usage};
-use crate::job::{Baseline, Cargo, ChosenLimits, HistoryJob};
+use crate::job::{Baseline, Cargo, ChosenLimits, Counter, HistoryJob};
+use crate::query::gate::Explanation;
 use crate::query::history::{self, Search};
-use crate::record::Manifest;
-use crate::record::{CommitRange, Project, changed_files};
+use crate::record::{CommitRange, Manifest, Project, changed_files};
 use crate::render::trend;
 
 /// Measure the benchmarks at each commit of a range, and find the commits that moved them
@@ -57,7 +57,7 @@ impl Args {
             ))
             .into());
         }
-        let printer = self.output.open_for_gate()?;
+        let printer = self.output.open(Use::Gate)?;
         let plot = self.plot.as_deref().map(OutputFile::check).transpose()?;
         let gate = self.gate.into_gate(&self.output);
         let target = self.suite.target();
@@ -72,9 +72,11 @@ impl Args {
 
         let job = HistoryJob {
             checksum: cargo.checksum()?,
-            jobs: self.suite.jobs(),
-            store: &self.store.open(Some(&project))?,
-            progress: &Terminal,
+            counter: Counter {
+                jobs: self.suite.jobs(),
+                store: &self.store.open(Some(&project))?,
+                progress: &Terminal,
+            },
         };
         let search = Search::new(gate.limits, gate.renames, self.bisect);
         let history = job.run(cargo, range.commits, search)?;
@@ -84,7 +86,7 @@ impl Args {
         answer.warnings.splice(..0, range.warning);
         let has_counts = answer.data.series.iter().any(|it| !it.counted().is_empty());
         let svg = plot.is_some().then(|| trend::svg(&answer.data));
-        let mut judgement = history.judge();
+        let mut judgement = history.judge(Explanation::AdviceAndLines);
         if let Some(Ok(verdict)) = &mut judgement {
             for breach in &mut verdict.violations {
                 breach.root = project.root().to_str().map(str::to_owned);

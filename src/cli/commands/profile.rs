@@ -12,7 +12,7 @@ use crate::cli::progress::Terminal;
 use crate::cli::run_options::RunArgs;
 use crate::cli::view::ViewArgs;
 use crate::cli::{Outcome, Usage, message};
-use crate::job::{Baseline, ProgramJob};
+use crate::job::{Baseline, JudgedRun, ProgramJob, Saver};
 use crate::profile::meta_key;
 use crate::query::gate::Limit;
 use crate::record::{RecordError, Settings, Stdin, Tool, kept_file};
@@ -85,10 +85,7 @@ impl Args {
         if is_timed {
             check_timing(&settings, self.against.is_some())?;
         }
-        let mut kept = None;
-        if self.keep {
-            kept = Some(file_to_keep(tool)?);
-        }
+        let kept = self.keep.then(|| file_to_keep(tool)).transpose()?;
 
         let mut runnable = self.run.runnable(settings)?;
         runnable.target.is_timed = is_timed;
@@ -97,43 +94,43 @@ impl Args {
             return Err(RecordError::NoOtherCommit.into());
         }
         let store = self.store.open(project)?;
+        let saved = view.baseline.clone();
         let mut job = ProgramJob {
             runnable: &runnable,
             invocation,
-            baseline: Baseline::find(
-                view.baseline.clone(),
-                self.against,
-                &store,
-                runnable.project(),
-            )?,
+            baseline: Baseline::find(saved, self.against, &store, runnable.project())?,
             gate: &view.gate,
-            name: self.save,
+
             old_detail: view.detail(),
             new_reading: view.reading(true),
             sources: &view.sources,
-            store: &store,
-            progress: &Terminal,
+            saver: Saver {
+                store: &store,
+                progress: &Terminal,
+                name: self.save,
+            },
         };
         if self.browse {
             job.old_detail = Opened::BASELINE_DETAIL;
             job.new_reading = Opened::DETAIL.into();
         }
-        let (done, timed) = job.run()?;
+        let JudgedRun {
+            run,
+            old,
+            new,
+            judgement,
+            timed,
+        } = job.run()?;
 
         if let Some(file) = kept {
-            let bytes = kept_file(&done.run, &runnable.settings);
+            let bytes = kept_file(&run, &runnable.settings);
             file.write(&bytes.context("cannot read the saved run")?)?;
         }
-        let printed = view.print(
-            done.old.as_ref(),
-            &done.new,
-            done.judgement,
-            job.baseline.warnings(),
-            timed,
-        );
-        let outcome = outcome_of(&done.run, printed)?;
+        let warnings = job.baseline.warnings();
+        let printed = view.print(old.as_ref(), &new, judgement, warnings, timed);
+        let outcome = outcome_of(&run, printed)?;
         if self.browse {
-            browse::show(Opened::profile(done.new, done.old), view.event())?;
+            browse::show(Opened::profile(new, old), view.event())?;
         }
         Ok(outcome)
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::cli::input::LookupArgs;
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Use};
 use crate::cli::{Outcome, message};
 use crate::query::runs;
 
@@ -29,7 +29,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let printer = self.output.open()?;
+        let printer = self.output.open(Use::View)?;
         let lookup = self.runs.lookup();
         message::ignored_if_given(&[("--benchmark", lookup.benchmark.is_some())], "`runs`");
         if self.delete.is_empty() {

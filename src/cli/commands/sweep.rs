@@ -8,15 +8,15 @@ use anyhow::Result;
 
 use crate::cli::input::{self, RunsArgs};
 use crate::cli::options::ReportArgs;
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Use};
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::{Running, Terminal};
 use crate::cli::run_options::{RunArgs, parse_variable};
 use crate::cli::{Outcome, Usage, message};
+use crate::job::sweep::{SweepJob, plan};
 use crate::profile::needs_dhat;
 use crate::query::sweep::runs::Variable;
 use crate::query::sweep::{self, Sample, SweepOptions, SweepRows, runs};
-use crate::record::sweep::{Runner, Swept, plan};
 use crate::record::{Interrupts, Settings, Tool};
 use crate::render::gnuplot;
 use crate::render::plot::Plot;
@@ -75,7 +75,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open()?;
+        let printer = self.output.open(Use::View)?;
         let svg_file = self.plot.as_deref().map(OutputFile::check).transpose()?;
         let script_file = self.gnuplot.as_deref().map(OutputFile::check).transpose()?;
         let is_about_heap = self.report.named_events().any(needs_dhat);
@@ -100,10 +100,7 @@ impl Args {
         }
 
         let (runs, mut warnings) = match self.param.as_ref().zip(settings) {
-            Some((param, settings)) => {
-                let swept = self.record(param, settings)?;
-                (swept.runs, swept.failures)
-            }
+            Some((param, settings)) => self.record(param, settings)?,
             None => {
                 let lookup = self.runs.lookup(self.run.manifest());
                 (lookup.runs()?.at_least_one()?, Vec::new())
@@ -156,7 +153,8 @@ impl Args {
         })
     }
 
-    fn record(&self, param: &Variable, settings: Settings) -> Result<Swept> {
+    /// The usable runs, and why the others are not.
+    fn record(&self, param: &Variable, settings: Settings) -> Result<(Vec<Run>, Vec<String>)> {
         let steps = plan(param, self.series.as_ref(), &self.run.invocation())
             .map_err(|error| Usage(error.to_string()))?;
         let runnable = self.run.runnable(settings)?;
@@ -164,16 +162,16 @@ impl Args {
         let recorder = runnable.build_own(&Terminal)?;
         let interrupts = Interrupts::catch()?;
         let running = Arc::new(Running::start(format!("0 of {} runs done", steps.len())));
-        let runner = Runner {
+        let job = SweepJob {
             recorder: &recorder,
             store: &store,
             interrupts: &interrupts,
             relay: running.clone(),
             parallel: self.parallel,
         };
-        Ok(runner.run(&steps, |step, done| {
+        Ok(job.run(&steps, |step, done| {
             running.step_done(&step.label, done, steps.len());
-        })?)
+        }))
     }
 
     fn take_samples(

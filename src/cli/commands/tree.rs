@@ -6,7 +6,7 @@ use crate::analysis::groups::By;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
 use crate::cli::options::{NamesakeArgs, ReportArgs};
-use crate::cli::output::OutputArgs;
+use crate::cli::output::{OutputArgs, Use};
 use crate::profile::Detail;
 use crate::query::tree::{self, TreeOptions, TreeStart};
 
@@ -42,7 +42,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open()?;
+        let printer = self.output.open(Use::View)?;
         self.report.refuse_other_rows("tree", By::Function)?;
         let mut options = TreeOptions {
             events: self.report.take_events(),

@@ -2,8 +2,8 @@ use std::num::NonZero;
 
 use super::fake::{Benchmarks, Fake, Silent};
 use super::scratch_store;
-use crate::job::HistoryJob;
-use crate::query::gate::Status;
+use crate::job::{Counter, HistoryJob};
+use crate::query::gate::{Explanation, Status};
 use crate::query::history::{self, History, LoggedCommit, Search};
 use crate::store::Store;
 
@@ -24,14 +24,21 @@ fn walk(fake: &Fake, limit: &str, bisects: bool, store: &Store) -> History {
         subject: id.clone(),
         id,
     });
-    let job = HistoryJob {
-        checksum: 1,
+    let counter = Counter {
         jobs: NonZero::<usize>::MIN,
         store,
         progress: &Silent,
     };
+    let job = HistoryJob {
+        checksum: 1,
+        counter,
+    };
     let search = Search::new(Vec::from_iter(limit.parse()), Vec::new(), bisects);
     job.run(fake, commits.collect(), search).unwrap()
+}
+
+fn status(history: &History) -> Status {
+    history.judge(Explanation::None).unwrap().unwrap().status()
 }
 
 /// Each step as its benchmark and commit, and then the notes and warnings.
@@ -64,15 +71,9 @@ fn a_bisection_finds_every_step_and_measures_only_what_moved() {
     let (steps, notes) = findings(&history);
     assert_eq!(steps, ["one at 3", "one at 4"]);
     assert!(notes.contains("later undone"));
-    assert_eq!(history.judge().unwrap().unwrap().status(), Status::Over);
-    assert_eq!(
-        history
-            .points
-            .iter()
-            .filter(|point| point.is_built())
-            .count(),
-        6
-    );
+    assert_eq!(status(&history), Status::Over);
+    let built = history.points.iter().filter(|point| point.is_built());
+    assert_eq!(built.count(), 6);
     assert_eq!(fake.runs_of("two"), 2);
 
     let runs = fake.runs_of("one");
@@ -114,6 +115,6 @@ fn no_commit_is_blamed_for_an_unsteady_count() {
         let (steps, warnings) = findings(&history);
         assert!(steps.is_empty(), "{steps:?}");
         assert!(bisects || warnings.contains("unsteady"), "{warnings}");
-        assert_ne!(history.judge().unwrap().unwrap().status(), Status::Over);
+        assert_ne!(status(&history), Status::Over);
     }
 }

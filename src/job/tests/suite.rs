@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 
 use super::fake::{Benchmarks, Fake, Mishap, OWN, Silent};
 use super::scratch_store;
-use crate::job::{Baseline, SuiteJob};
+use crate::job::{Baseline, Saver, SuiteJob};
 use crate::query::gate::{Outcome, Status, SuiteLimits, Verdict};
 use crate::record::Revision;
 use crate::store::{Store, TargetState};
@@ -26,12 +26,14 @@ fn run(fake: &Fake, baseline: Baseline, limit: &str, store: &Store) -> Result<Ve
         limits: &SuiteLimits::for_all(Vec::from_iter(limit.parse())),
         renames: &[],
         is_timed: limit.starts_with("time"),
-        name: None,
         jobs: NonZero::<usize>::MIN,
-        store,
-        progress: &Silent,
+        saver: Saver {
+            store,
+            progress: &Silent,
+            name: None,
+        },
     };
-    Ok(job.run(fake)?.judgement.unwrap()?)
+    Ok(job.run(fake)?.judgement?)
 }
 
 fn gate(fake: &Fake) -> Verdict {
@@ -80,6 +82,10 @@ fn a_clear_time_stops_early_and_an_undecided_one_passes_only_if_it_leans_under()
     ] {
         let fake = one(&[1000], new);
         let verdict = run(&fake, main_branch(), "time=5%", &scratch_store().0).unwrap();
+        assert_eq!(
+            verdict.warnings.concat().contains("undecided"),
+            rounds == 24
+        );
         assert_eq!(
             (verdict.status(), fake.rounds.load(Relaxed)),
             (status, rounds),

@@ -22,13 +22,21 @@ struct Findings {
     lack: Option<String>,
 }
 
-/// If `explains`, each breach names the lines behind it.
-pub fn judge(cases: &[Case], renames: &[Rename], explains: bool) -> Judgement {
+/// What is worked out for each breach, which can take longer than finding it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Explanation {
+    None,
+    #[default]
+    Advice,
+    AdviceAndLines,
+}
+
+pub fn judge(cases: &[Case], renames: &[Rename], explanation: Explanation) -> Judgement {
     let mut trial = Trial {
         cases,
         findings: cases.iter().map(|_| Findings::default()).collect(),
         verdict: Verdict::default(),
-        explains,
+        explanation,
     };
     for (limit, indexes) in cases_by_limit(cases) {
         let pairs = trial.checkable_pairs(limit, &indexes);
@@ -87,7 +95,7 @@ struct Trial<'a> {
     /// One for each case.
     findings: Vec<Findings>,
     verdict: Verdict,
-    explains: bool,
+    explanation: Explanation,
 }
 
 impl<'a> Trial<'a> {
@@ -133,10 +141,12 @@ impl<'a> Trial<'a> {
                 continue;
             };
             if self.survives_repeat(&cost, &breach) {
-                if self.explains {
+                if self.explanation == Explanation::AdviceAndLines {
                     breach.explain(limit, cost.pair);
                 }
-                breach.advise(cost.pair);
+                if self.explanation != Explanation::None {
+                    breach.advise(cost.pair);
+                }
                 self.add_breach(breach);
             }
         }

@@ -1,7 +1,7 @@
 //! The cases of two profiles, each of which may be the sum of several workloads.
 
 use super::case::{Case, CaseName, Evidence, Side};
-use super::judge::judge;
+use super::judge::{Explanation, judge};
 use super::limit::Limit;
 use super::measurement::Measurement;
 use super::suites;
@@ -17,14 +17,13 @@ use crate::session::workloads::{self, Pair, Pairing, Workload};
 pub struct Gate {
     pub limits: Vec<Limit>,
     pub renames: Vec<Rename>,
-    /// Each breach is to name the lines behind it.
-    pub explains: bool,
+    pub explanation: Explanation,
 }
 
 impl Gate {
     /// The coarsest reading of a profile that serves the limits, and a report that needs `least`.
     pub fn detail(&self, least: Detail) -> Detail {
-        if self.explains && !self.limits.is_empty() {
+        if self.explanation == Explanation::AdviceAndLines && !self.limits.is_empty() {
             return least.max(Detail::Lines);
         }
         self.limits.iter().map(Limit::detail).fold(least, Ord::max)
@@ -32,10 +31,7 @@ impl Gate {
 
     /// `None` if there are no limits.
     pub fn check(&self, old: Option<&Session>, new: &Session) -> Option<Judgement> {
-        if self.limits.is_empty() {
-            return None;
-        }
-        Some(self.judge(old, new))
+        (!self.limits.is_empty()).then(|| self.judge(old, new))
     }
 
     /// The same for one run of each side, of which more is known than their profiles hold.
@@ -46,7 +42,11 @@ impl Gate {
             old: Side::Measured(old),
             new: Side::Measured(new),
         };
-        (!self.limits.is_empty()).then(|| judge(&[whole], &self.renames, self.explains))
+        (!self.limits.is_empty()).then(|| self.judge_cases(&[whole]))
+    }
+
+    fn judge_cases(&self, cases: &[Case]) -> Judgement {
+        judge(cases, &self.renames, self.explanation)
     }
 
     /// Growth is checked for each workload, and a ceiling for their sum.
@@ -64,7 +64,7 @@ impl Gate {
             new: Side::Measured(&new_sum),
         };
         let Some(old) = old else {
-            return judge(&[whole], &self.renames, self.explains);
+            return self.judge_cases(&[whole]);
         };
         require_same_kind(old, new)?;
 
@@ -75,36 +75,30 @@ impl Gate {
                 pairs
             }
             Pairing::Each(_) | Pairing::Wholes => {
-                return judge(&[whole], &self.renames, self.explains);
+                return self.judge_cases(&[whole]);
             }
         };
         let mut opened = Vec::new();
         for pair in &pairs {
             opened.push([open(pair.old.as_ref())?, open(pair.new.as_ref())?]);
         }
-        let mut cases = Vec::new();
-        for (pair, [before, after]) in pairs.iter().zip(&opened) {
-            cases.push(Case {
-                name: CaseName::Workload(pair.name.clone()),
-                limits: &on_growth,
-                old: before
-                    .as_ref()
-                    .map_or_else(|| not_before(pair, old, new), Side::Measured),
-                new: after
-                    .as_ref()
-                    .map_or_else(|| not_after(pair, old, new), Side::Measured),
-            });
-        }
-        if !pairs
-            .iter()
-            .any(|pair| pair.old.is_some() && pair.new.is_some())
-        {
+        if !pairs.iter().any(|it| it.old.is_some() && it.new.is_some()) {
             let reason = "the two sides have no workload in common";
             return Err(QueryError::Unchecked(reason.to_owned()));
         }
+        let mut cases = Vec::new();
+        for (pair, [before, after]) in pairs.iter().zip(&opened) {
+            let [before, after] = [before, after].map(|side| side.as_ref().map(Side::Measured));
+            cases.push(Case {
+                name: CaseName::Workload(pair.name.clone()),
+                limits: &on_growth,
+                old: before.unwrap_or_else(|| not_before(pair, old, new)),
+                new: after.unwrap_or_else(|| not_after(pair, old, new)),
+            });
+        }
         whole.limits = &ceilings;
         cases.push(whole);
-        judge(&cases, &self.renames, self.explains)
+        self.judge_cases(&cases)
     }
 }
 

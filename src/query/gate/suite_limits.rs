@@ -35,8 +35,13 @@ impl SuiteLimits {
         self.lists().flatten()
     }
 
-    /// Some of them. It is empty only if there is no gate.
-    pub fn any(&self) -> &[Limit] {
+    /// With no limit at all, there is no gate.
+    pub fn is_empty(&self) -> bool {
+        self.all().next().is_none()
+    }
+
+    /// These stand in for the limits of a target whose benchmarks are not known.
+    pub(super) fn first_list(&self) -> &[Limit] {
         let found = self.lists().find(|limits| !limits.is_empty());
         found.map_or(&[], Vec::as_slice)
     }

@@ -1,7 +1,7 @@
 //! The cases of two suites: every benchmark that either lists, and every target that lists none.
 
 use super::case::{Case, CaseName, Side};
-use super::judge::judge;
+use super::judge::{Explanation, judge};
 use super::limit::Limit;
 use super::measurement::Measurement;
 use super::suite_limits::SuiteLimits;
@@ -118,7 +118,7 @@ impl<'a> SuiteCases<'a> {
         for target in &new.coverage.targets {
             // The benchmarks that it has lost speak for it.
             if !benchmarks.iter().any(|benchmark| target.has(benchmark)) {
-                cases.extend(case_of_target(target, limits.any()));
+                cases.extend(case_of_target(target, limits.first_list()));
             }
         }
         Self {
@@ -131,8 +131,8 @@ impl<'a> SuiteCases<'a> {
     }
 
     /// `acceptances` are the trailers of the commits between the two sides.
-    pub fn judge(&self, acceptances: &[Acceptance]) -> Judgement {
-        let mut verdict = judge(&self.cases, self.renames, true)?;
+    pub fn judge(&self, acceptances: &[Acceptance], explanation: Explanation) -> Judgement {
+        let mut verdict = judge(&self.cases, self.renames, explanation)?;
         verdict.needs_comparison = self.old.is_some();
 
         let mut trailers = Trailers {

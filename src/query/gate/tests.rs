@@ -1,9 +1,8 @@
 //! When the gate passes, when it fails, and when it gives no verdict.
 
-use super::case::CaseName;
 use super::limit::Bound;
 use super::*;
-use crate::analysis::timing::Times;
+
 use crate::parse::parse;
 use crate::profile::Detail;
 use crate::session::Session;
@@ -99,32 +98,4 @@ fn what_cannot_be_checked_gets_no_verdict() {
     assert!(refusal(judge("Ir=2%@f", &one, &other)).contains("in the baseline but not in the run"));
     assert!(refusal(judge("allocations=0%", &one, &one)).contains("needs calls"));
     assert!(refusal(gate_of("Ir=2%").judge(None, &profile(&one))).contains("needs a baseline"));
-}
-
-#[test]
-fn a_time_fails_only_if_its_whole_interval_is_past_the_limit() {
-    let judge = |low: f64, high: f64| {
-        let [mut old, mut new] = [(); 2].map(|()| Measurement::of(&profile(&[("f", 1)])));
-        let times = |rounds| Times {
-            rounds,
-            is_relinked: true,
-        };
-        old.note_times(times(vec![1000.0; 12]));
-        new.note_times(times([low, high].repeat(6)));
-        let case = Case {
-            name: CaseName::Whole,
-            limits: &gate_of("time=5%").limits,
-            old: Side::Measured(&old),
-            new: Side::Measured(&new),
-        };
-        let verdict = super::judge::judge(&[case], &[], false).unwrap();
-        (
-            verdict.status(),
-            verdict.warnings.concat().contains("undecided"),
-        )
-    };
-    assert_eq!(judge(990.0, 1040.0), (Status::Passed, false));
-    assert_eq!(judge(1000.0, 1090.0), (Status::Passed, true));
-    assert_eq!(judge(1040.0, 1300.0), (Status::NoVerdict, true));
-    assert_eq!(judge(1060.0, 1300.0), (Status::Over, false));
 }

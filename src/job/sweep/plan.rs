@@ -46,18 +46,21 @@ pub fn plan(
     }
     check_is_used(&sizes.key, template)?;
 
-    let mut steps = Vec::new();
+    let mut variants = vec![None];
     if let Some(series) = series {
         check_is_used(&series.key, template)?;
-        for variant in &series.values {
-            for size in &sizes.values {
-                let values = [(&sizes.key, size), (&series.key, variant)];
-                steps.push(fill_in(template, &values));
-            }
-        }
-    } else {
+        variants = series
+            .values
+            .iter()
+            .map(|value| Some((&series.key, value)))
+            .collect();
+    }
+
+    let mut steps = Vec::new();
+    for variant in variants {
         for size in &sizes.values {
-            steps.push(fill_in(template, &[(&sizes.key, size)]));
+            let values = Vec::from_iter([(&sizes.key, size)].into_iter().chain(variant));
+            steps.push(fill_in(template, &values));
         }
     }
     Ok(steps)
