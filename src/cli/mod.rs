@@ -12,6 +12,7 @@ mod output_file;
 mod progress;
 mod run_options;
 mod suite_options;
+mod table;
 mod view;
 
 use std::ffi::OsString;

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::ColorChoice;
 use same_file::Handle;
 use terminal_size::{Height, Width, terminal_size_of};
@@ -45,22 +45,12 @@ impl From<FormatArg> for Format {
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
     /// text, json, csv or markdown; github with `--limit`; html for `bench`
-    #[arg(
-        long,
-        value_name = "F",
-        default_value = "text",
-        hide_possible_values = true,
-        hide_default_value = true
-    )]
+    #[arg(long, value_name = "F", default_value = "text")]
+    #[arg(hide_possible_values = true, hide_default_value = true)]
     format: FormatArg,
     /// auto, always or never
-    #[arg(
-        long,
-        value_name = "WHEN",
-        default_value_t,
-        hide_possible_values = true,
-        hide_default_value = true
-    )]
+    #[arg(long, value_name = "WHEN", default_value_t)]
+    #[arg(hide_possible_values = true, hide_default_value = true)]
     color: ColorChoice,
     /// Shorten names to fit N columns [default: the terminal's]
     #[arg(long, value_name = "N")]
@@ -100,12 +90,12 @@ impl OutputArgs {
         if self.is_for_github() && report == Use::View {
             let problem =
                 "`--format github` reports a gate, and there is none here; use `markdown`";
-            return Err(Usage(problem.to_owned()).into());
+            bail!(Usage(problem.to_owned()));
         }
         if self.is_page() && report != Use::Suite {
             let problem =
                 "`--format html` is for `bench`; `cargo profiler html` writes the page of a run";
-            return Err(Usage(problem.to_owned()).into());
+            bail!(Usage(problem.to_owned()));
         }
         color::set_up(self.color);
         if self.is_for_github() {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use indexmap::IndexSet;
 
 use super::build_options::BuildArgs;
@@ -96,32 +96,24 @@ pub fn parse_variable(text: &str) -> Result<Variable, &'static str> {
 
 /// Keeps the options that mean nothing to cachegrind out of its help.
 pub fn hide_callgrind_only(option: clap::Arg) -> clap::Arg {
-    let is_hidden = matches!(
-        option.get_id().as_str(),
-        "stacks"
-            | "no_stacks"
-            | "jumps"
-            | "only"
-            | "many_calls"
-            | "with_harness"
-            | "separate_threads"
-            | "cache_sim"
-    );
-    option.hide(is_hidden)
+    let ids = "stacks no_stacks jumps only many_calls with_harness separate_threads cache_sim";
+    hide(option, ids)
 }
 
 /// DHAT simulates no cache and no branches either.
 pub fn hide_for_heap(option: clap::Arg) -> clap::Arg {
-    if matches!(
-        option.get_id().as_str(),
-        "cache" | "branch_sim" | "per_call" | "time"
-    ) {
-        return option.hide(true);
-    }
     if option.get_id() == "with_harness" {
         return option;
     }
-    hide_callgrind_only(option)
+    hide(
+        hide_callgrind_only(option),
+        "cache branch_sim per_call time",
+    )
+}
+
+fn hide(option: clap::Arg, ids: &str) -> clap::Arg {
+    let is_hidden = option.is_hide_set() || ids.split(' ').any(|id| option.get_id() == id);
+    option.hide(is_hidden)
 }
 
 #[derive(clap::Args)]
@@ -138,15 +130,9 @@ pub struct RunArgs {
     #[arg(long, help_heading = "Run")]
     branch_sim: bool,
     /// `pinned` (32 KiB and 8 MiB everywhere) or this machine's, `host`
-    #[arg(
-        long,
-        value_name = "SHAPE",
-        value_enum,
-        default_value_t,
-        hide_possible_values = true,
-        hide_default_value = true,
-        help_heading = "Run"
-    )]
+    #[arg(long, value_name = "SHAPE", value_enum, default_value_t)]
+    #[arg(hide_possible_values = true, hide_default_value = true)]
+    #[arg(help_heading = "Run")]
     cache: Cache,
     #[arg(
         long,
@@ -193,12 +179,8 @@ pub struct RunArgs {
     #[arg(long, value_name = "PATH", help_heading = "Run")]
     valgrind: Option<PathBuf>,
     /// Pass an option to valgrind
-    #[arg(
-        long,
-        value_name = "ARG",
-        allow_hyphen_values = true,
-        help_heading = "Run"
-    )]
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    #[arg(help_heading = "Run")]
     valgrind_arg: Vec<String>,
 }
 
@@ -260,19 +242,17 @@ impl RunArgs {
         if tool == Tool::Cachegrind
             && let Some(option) = callgrind_only
         {
-            return Err(Usage(format!(
+            bail!(Usage(format!(
                 "cachegrind cannot do `{option}`; use `cargo profiler callgrind --cache-sim`"
-            ))
-            .into());
+            )));
         }
         if tool == Tool::Dhat
             && let Some(option) = callgrind_only.or(simulation)
         {
-            return Err(Usage(format!(
+            bail!(Usage(format!(
                 "`{option}` does not apply to the heap, which DHAT measures; drop it, or use \
                  `cargo profiler callgrind`"
-            ))
-            .into());
+            )));
         }
         if self.with_harness && self.target().is_run_in_place() {
             message::ignored("--with-harness", "a target that is not a test");

@@ -55,12 +55,8 @@ pub struct SuiteArgs {
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair, help_heading = "Run")]
     env: Vec<(String, String)>,
     /// Fail a benchmark if one run of it takes longer
-    #[arg(
-        long,
-        value_name = "SECONDS",
-        default_value = "1800",
-        help_heading = "Run"
-    )]
+    #[arg(long, value_name = "SECONDS", default_value = "1800")]
+    #[arg(help_heading = "Run")]
     timeout: NonZero<u64>,
     /// The valgrind to use [default: from PATH]
     #[arg(long, value_name = "PATH", help_heading = "Run")]

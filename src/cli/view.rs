@@ -21,12 +21,8 @@ pub struct ViewArgs {
     #[command(flatten)]
     pub report: ReportArgs,
     /// List the functions or lines of one crate, module, type, file or object
-    #[arg(
-        long,
-        value_name = "NAME",
-        conflicts_with = "baseline",
-        help_heading = "Report"
-    )]
+    #[arg(long, value_name = "NAME", conflicts_with = "baseline")]
+    #[arg(help_heading = "Report")]
     within: Option<String>,
     /// Append the source of each function in the table
     #[arg(long, conflicts_with = "baseline", help_heading = "Report")]

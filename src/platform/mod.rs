@@ -17,8 +17,8 @@ pub use files::{copy_with_age, entries_under, forbids_code, is_executable, is_re
 pub use input::RepeatableInput;
 pub use pipeline::{PagerPlace, find_pager, pipes_to_color_pager};
 pub use process::{
-    adopt_orphans, await_exit, exec, exec_tethered, kill_children, kill_with_descendants,
-    own_executable, stack_limit, time_waiting_for_a_core,
+    adopt_orphans, await_exit, exec_tethered, kill_children, kill_with_descendants, own_executable,
+    stack_limit, time_waiting_for_a_core,
 };
 pub use signals::{fatal_signal, send_signal, signal_name, stop_own_group};
 pub use terminal::{child_awaits_typing, redirect_stderr};

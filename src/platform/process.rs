@@ -25,11 +25,6 @@ pub fn own_executable() -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// Becomes `command`, and returns only if that fails.
-pub fn exec(mut command: Command) -> io::Error {
-    command.exec()
-}
-
 /// Becomes `command`, which then dies with its parent and dumps no core into the user's folder.
 ///
 /// These are precautions, and the run is worth having without them, so their errors are ignored.

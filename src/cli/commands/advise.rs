@@ -4,9 +4,8 @@ use anyhow::Result;
 
 use crate::analysis::groups::By;
 use crate::cli::Outcome;
-use crate::cli::input::InputArgs;
-use crate::cli::options::{IncludeArgs, ReportArgs};
-use crate::cli::output::{OutputArgs, Use};
+use crate::cli::options::IncludeArgs;
+use crate::cli::table::TableArgs;
 use crate::profile::Detail;
 use crate::query::advice::{self, AdviseOptions};
 
@@ -19,28 +18,25 @@ Examples:
   cargo profiler advise --hide default-hasher --format json")]
 pub struct Args {
     #[command(flatten)]
-    report: ReportArgs,
+    table: TableArgs,
     #[command(flatten)]
     include: IncludeArgs,
-    #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
-    output: OutputArgs,
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open(Use::View)?;
-        self.report.refuse_other_rows("advise", By::Line)?;
+        let printer = self.table.printer()?;
+        let report = &mut self.table.report;
+        report.refuse_other_rows("advise", By::Line)?;
         let options = AdviseOptions {
-            cut: self.report.common.take_cut(),
-            filter: self.report.common.take_filter(),
+            cut: report.common.take_cut(),
+            filter: report.common.take_filter(),
         };
         // A finding is always on the line that `--mine` finds, so only the flag's crates matter.
-        self.report.common.take_mine();
-        self.report.warn_untaken("`advise`");
-        let sources = self.include.add_to(self.report.source_options());
-        let session = self.input.open(Detail::Instructions, &sources)?;
+        report.common.take_mine();
+        report.warn_untaken("`advise`");
+        let sources = self.include.add_to(report.source_options());
+        let session = self.table.input.open(Detail::Instructions, &sources)?;
         printer.print(&advice::query(&session, &options))
     }
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::analysis::groups::By;
-use crate::cli::input::InputArgs;
-use crate::cli::options::{IncludeArgs, ReportArgs};
-use crate::cli::output::{OutputArgs, Printer, Use};
+use crate::cli::options::IncludeArgs;
+use crate::cli::output::Printer;
+use crate::cli::table::TableArgs;
 use crate::cli::{Outcome, message};
 use crate::profile::Detail;
 use crate::query::source::annotate::{self, AnnotateOptions};
@@ -39,39 +39,37 @@ pub struct Args {
     #[arg(long, value_name = "OLD")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
-    report: ReportArgs,
+    table: TableArgs,
     #[command(flatten)]
     include: IncludeArgs,
-    #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
-    output: OutputArgs,
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open(Use::View)?;
-        self.report.refuse_other_rows("annotate", By::Line)?;
+        let printer = self.table.printer()?;
+        let report = &mut self.table.report;
+        report.refuse_other_rows("annotate", By::Line)?;
         let options = AnnotateOptions {
-            events: self.report.take_events(),
-            cut: self.report.common.take_cut(),
-            filter: self.report.common.take_filter(),
-            mine: self.report.common.take_mine(),
-            inclusive: self.report.take_inclusive(),
+            events: report.take_events(),
+            cut: report.common.take_cut(),
+            filter: report.common.take_filter(),
+            mine: report.common.take_mine(),
+            inclusive: report.take_inclusive(),
             function: self.function,
             file: self.file,
             context: self.context,
         };
-        self.report.warn_untaken("`annotate`");
+        report.warn_untaken("`annotate`");
 
-        let sources = self.include.add_to(self.report.source_options());
+        let sources = self.include.add_to(report.source_options());
         if self.asm {
-            let session = self.input.open(Detail::Instructions, &sources)?;
+            let session = self.table.input.open(Detail::Instructions, &sources)?;
             return print_assembly(&printer, &session, &options);
         }
         let readings = [Detail::Lines.into(), Detail::Branches.without_chains()];
         let (baseline, session) =
-            self.input
+            self.table
+                .input
                 .open_with(self.baseline.as_deref(), readings, &sources)?;
         printer.print(&annotate::query(&session, baseline.as_ref(), &options)?)
     }

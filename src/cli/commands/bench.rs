@@ -58,12 +58,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME", help_heading = "Compare")]
     baseline: Option<PathBuf>,
     /// Measure this git revision too; `main...` is where HEAD left main
-    #[arg(
-        long,
-        value_name = "REV",
-        conflicts_with = "baseline",
-        help_heading = "Compare"
-    )]
+    #[arg(long, value_name = "REV", conflicts_with = "baseline")]
+    #[arg(help_heading = "Compare")]
     against: Option<String>,
     #[command(flatten)]
     gate: GateArgs,
@@ -75,12 +71,8 @@ pub struct Args {
     #[command(flatten)]
     output: OutputArgs,
     /// Also write the page of `--format html` to this file
-    #[arg(
-        long,
-        value_name = "FILE",
-        conflicts_with = "list",
-        help_heading = "Output"
-    )]
+    #[arg(long, value_name = "FILE", conflicts_with = "list")]
+    #[arg(help_heading = "Output")]
     page: Option<PathBuf>,
     /// Explore the suite afterwards
     #[arg(long, conflicts_with = "list", help_heading = "Output")]

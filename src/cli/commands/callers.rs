@@ -5,9 +5,8 @@ use regex::Regex;
 
 use crate::analysis::select::pattern::regex;
 use crate::cli::Outcome;
-use crate::cli::input::InputArgs;
-use crate::cli::options::{NamesakeArgs, ReportArgs};
-use crate::cli::output::{OutputArgs, Use};
+use crate::cli::options::NamesakeArgs;
+use crate::cli::table::TableArgs;
 use crate::query::callers;
 
 /// Show who causes the calls to a function
@@ -26,21 +25,18 @@ pub struct Args {
     #[command(flatten)]
     namesakes: NamesakeArgs,
     #[command(flatten)]
-    report: ReportArgs,
-    #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
-    output: OutputArgs,
+    table: TableArgs,
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open(Use::View)?;
+        let printer = self.table.printer()?;
+        let report = &mut self.table.report;
         let selector = self.namesakes.selector(self.pattern);
-        let options = self.report.take_callers_options(self.skip);
+        let options = report.take_callers_options(self.skip);
 
         let detail = options.grouping.groups().detail();
-        let session = self.input.open(detail, &self.report.source_options())?;
+        let session = self.table.open(detail)?;
         let callees = callers::find_callees(&session, &selector)?;
         printer.print(&callers::query(&session, callees, &options)?)
     }

@@ -4,9 +4,7 @@ use anyhow::Result;
 
 use crate::analysis::groups::By;
 use crate::cli::Outcome;
-use crate::cli::input::InputArgs;
-use crate::cli::options::ReportArgs;
-use crate::cli::output::{OutputArgs, Use};
+use crate::cli::table::TableArgs;
 use crate::profile::Detail;
 use crate::query::cycles::{self, CyclesOptions};
 
@@ -18,28 +16,23 @@ Examples:
   cargo profiler cycles --mine --threshold 0")]
 pub struct Args {
     #[command(flatten)]
-    report: ReportArgs,
-    #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
-    output: OutputArgs,
+    table: TableArgs,
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open(Use::View)?;
-        self.report.refuse_other_rows("cycles", By::Cycle)?;
+        let printer = self.table.printer()?;
+        let report = &mut self.table.report;
+        report.refuse_other_rows("cycles", By::Cycle)?;
         let options = CyclesOptions {
-            events: self.report.take_events(),
-            order: self.report.take_order(),
-            cut: self.report.common.take_cut(),
-            filter: self.report.common.take_filter(),
-            mine: self.report.common.take_mine(),
+            events: report.take_events(),
+            order: report.take_order(),
+            cut: report.common.take_cut(),
+            filter: report.common.take_filter(),
+            mine: report.common.take_mine(),
         };
 
-        let session = self
-            .input
-            .open(Detail::Functions, &self.report.source_options())?;
+        let session = self.table.open(Detail::Functions)?;
         printer.print(&cycles::query(&session, &options)?)
     }
 }

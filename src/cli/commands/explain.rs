@@ -8,8 +8,8 @@ use crate::analysis::groups::By;
 use crate::analysis::select::pattern::is_named;
 use crate::cli::Outcome;
 use crate::cli::input::InputArgs;
-use crate::cli::options::{IncludeArgs, NamesakeArgs, ReportArgs};
-use crate::cli::output::{OutputArgs, Use};
+use crate::cli::options::{IncludeArgs, NamesakeArgs};
+use crate::cli::table::TableArgs;
 use crate::profile::Detail;
 use crate::query::explain::subject::{self, Found};
 use crate::query::explain::{self, ExplainOptions};
@@ -30,35 +30,32 @@ pub struct Args {
     #[command(flatten)]
     namesakes: NamesakeArgs,
     #[command(flatten)]
-    report: ReportArgs,
+    table: TableArgs,
     #[command(flatten)]
     include: IncludeArgs,
-    #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
-    output: OutputArgs,
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open(Use::View)?;
-        self.report.refuse_other_rows("explain", By::Line)?;
+        let printer = self.table.printer()?;
+        let report = &mut self.table.report;
+        report.refuse_other_rows("explain", By::Line)?;
         let options = ExplainOptions {
-            events: self.report.take_events(),
-            cut: self.report.common.take_cut(),
+            events: report.take_events(),
+            cut: report.common.take_cut(),
         };
         // A line is always explained as `--mine` counts it, so only the flag's crates matter.
-        self.report.common.take_mine();
-        self.report.warn_untaken("`explain`");
-        let mut sources = self.include.add_to(self.report.source_options());
+        report.common.take_mine();
+        report.warn_untaken("`explain`");
+        let mut sources = self.include.add_to(report.source_options());
 
         if let Some(profile) = self
             .place
-            .take_if(|place| is_profile(place, &self.input, &sources))
+            .take_if(|place| is_profile(place, &self.table.input, &sources))
         {
-            self.input.add_first(profile.into());
+            self.table.input.add_first(profile.into());
         }
-        let mut session = self.input.open(Detail::Instructions, &sources)?;
+        let mut session = self.table.input.open(Detail::Instructions, &sources)?;
         let found: Found = match self.place {
             None => {
                 self.namesakes.warn_untaken("`explain` without a PATTERN");

@@ -3,9 +3,8 @@
 use anyhow::Result;
 
 use crate::cli::Outcome;
-use crate::cli::input::InputArgs;
-use crate::cli::options::{NamesakeArgs, ReportArgs};
-use crate::cli::output::{OutputArgs, Use};
+use crate::cli::options::NamesakeArgs;
+use crate::cli::table::TableArgs;
 use crate::profile::Detail;
 use crate::query::function;
 
@@ -21,22 +20,17 @@ pub struct Args {
     #[command(flatten)]
     namesakes: NamesakeArgs,
     #[command(flatten)]
-    report: ReportArgs,
-    #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
-    output: OutputArgs,
+    table: TableArgs,
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open(Use::View)?;
+        let printer = self.table.printer()?;
+        let report = &mut self.table.report;
         let selector = self.namesakes.selector(self.pattern);
-        let options = self.report.take_callers_options(None);
+        let options = report.take_callers_options(None);
 
-        let session = self
-            .input
-            .open(Detail::Lines, &self.report.source_options())?;
+        let session = self.table.open(Detail::Lines)?;
         let choice = selector.one(session.analysis())?;
         let mut answer = function::query(&session, choice.function, &options)?;
         answer.warnings.extend(choice.warning);

@@ -51,11 +51,10 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let mut limits = self.gate.limits.iter();
         if let Some(limit) = limits.find(|limit| limit.is_on_time() || limit.pattern.is_some()) {
-            return Err(Usage(format!(
+            bail!(Usage(format!(
                 "`--limit {limit}` does not apply to `history`, which keeps only totals of counts; \
                  check it with `bench --against`"
-            ))
-            .into());
+            )));
         }
         let printer = self.output.open(Use::Gate)?;
         let plot = self.plot.as_deref().map(OutputFile::check).transpose()?;

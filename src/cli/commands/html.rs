@@ -40,12 +40,8 @@ pub struct Args {
     #[arg(long, value_name = "EVENT", help_heading = "Report")]
     sort: Option<String>,
     /// Derived events to add, such as L1m or CEst
-    #[arg(
-        long,
-        value_name = "A,B",
-        value_delimiter = ',',
-        help_heading = "Report"
-    )]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(help_heading = "Report")]
     show: Vec<String>,
     /// Keep the N costliest functions, and those in the flame graph [default: 2000, or 100 for each benchmark]
     #[arg(short = 'n', value_name = "N", help_heading = "Report")]

@@ -1,6 +1,7 @@
 //! What this program does when it starts itself. None of it is part of the interface.
 
 use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -32,9 +33,9 @@ fn describe(command: &[OsString]) -> Result<Outcome> {
 
 /// Between cargo and rustc. It returns only if rustc cannot start.
 fn compile(rustc: &OsStr, arguments: &[OsString]) -> Result<Outcome> {
-    let command = record::compiler_command(rustc, arguments);
+    let mut command = record::compiler_command(rustc, arguments);
     let program = command.get_program().to_owned();
-    let error = platform::exec(command);
+    let error = command.exec();
     Err(error).with_context(|| format!("cannot start {}", program.display()))
 }
 

@@ -4,9 +4,8 @@ use anyhow::Result;
 
 use crate::analysis::groups::By;
 use crate::cli::Outcome;
-use crate::cli::input::InputArgs;
-use crate::cli::options::{NamesakeArgs, ReportArgs};
-use crate::cli::output::{OutputArgs, Use};
+use crate::cli::options::NamesakeArgs;
+use crate::cli::table::TableArgs;
 use crate::profile::Detail;
 use crate::query::tree::{self, TreeOptions, TreeStart};
 
@@ -33,23 +32,20 @@ pub struct Args {
     #[command(flatten)]
     namesakes: NamesakeArgs,
     #[command(flatten)]
-    report: ReportArgs,
-    #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
-    output: OutputArgs,
+    table: TableArgs,
 }
 
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
-        let printer = self.output.open(Use::View)?;
-        self.report.refuse_other_rows("tree", By::Function)?;
+        let printer = self.table.printer()?;
+        let report = &mut self.table.report;
+        report.refuse_other_rows("tree", By::Function)?;
         let mut options = TreeOptions {
-            events: self.report.take_events(),
-            order: self.report.take_order(),
-            cut: self.report.common.take_cut(),
-            filter: self.report.common.take_filter(),
-            mine: self.report.common.take_mine(),
+            events: report.take_events(),
+            order: report.take_order(),
+            cut: report.common.take_cut(),
+            filter: report.common.take_filter(),
+            mine: report.common.take_mine(),
             start: if self.all {
                 TreeStart::Roots
             } else {
@@ -62,9 +58,7 @@ impl Args {
             self.namesakes.warn_untaken("`tree` without `--from`");
         }
 
-        let session = self
-            .input
-            .open(Detail::Functions, &self.report.source_options())?;
+        let session = self.table.open(Detail::Functions)?;
         let mut warning = None;
         if let Some(pattern) = self.from {
             let choice = tree::find_start(&session, &self.namesakes.selector(pattern))?;
