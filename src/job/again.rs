@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::measurer::Measurer;
 use crate::analysis::timing::{LEAST_ROUNDS, Timing};
 use crate::notation::separated;
-use crate::profile::{INSTRUCTIONS, Warning, WarningKind};
+use crate::profile::{INSTRUCTIONS, Warning};
 use crate::query::gate::{Doubt, Limit, Measurement, TIME, TimeOutcome, Verdict};
 use crate::record::bench::{Counted, Failure, Rounds, Suspicion, Task, Way};
 use crate::store::Record;
@@ -66,15 +66,12 @@ fn follows_the_clock(usual: &Record, at_other_speed: &Record) -> Option<Warning>
     if count.abs_diff(other) <= harmless {
         return None;
     }
-    Some(Warning {
-        kind: WarningKind::Partial,
-        message: format!(
-            "the count follows the clock: it was {} instructions, and {} with valgrind at another \
+    Some(Warning::partial(format!(
+        "the count follows the clock: it was {} instructions, and {} with valgrind at another \
              speed. Have it do a fixed amount of work, or leave it out with `--skip`",
-            separated(count),
-            separated(other)
-        ),
-    })
+        separated(count),
+        separated(other)
+    )))
 }
 
 /// The indexes of the benchmarks whose breaches must survive a second run. A time has its own
@@ -92,12 +89,8 @@ pub fn to_repeat(verdict: &Verdict) -> Vec<usize> {
 
 pub fn needs_another_round(limits: &[Limit], rounds: &Rounds, elapsed: Duration) -> bool {
     let count = rounds.new.rounds.len();
-    let Some(
-        timing @ Timing {
-            change: Some(_), ..
-        },
-    ) = Timing::of(Some(&rounds.old), &rounds.new)
-    else {
+    let timing = Timing::of(Some(&rounds.old), &rounds.new);
+    let Some(timing) = timing.filter(|timing| timing.change.is_some()) else {
         return count < LEAST_ROUNDS;
     };
     if count >= MOST_ROUNDS {

@@ -52,9 +52,7 @@ impl<'a> Cargo<'a> {
     /// Builds the user's benchmarks, and runs none.
     pub fn list(self) -> Result<Vec<Benchmark>> {
         let suite = self.plan_own()?.suite();
-        for warning in &suite.recording.warnings {
-            self.progress.warning(&warning.message);
-        }
+        self.progress.warnings(&suite.recording.warnings);
         Ok(suite.benchmarks)
     }
 
@@ -65,24 +63,24 @@ impl<'a> Cargo<'a> {
     }
 
     fn plan_own(&self) -> Result<Plan> {
-        let Self {
-            request,
-            project,
-            target,
-            manifest,
-            interrupts,
-            ..
-        } = self;
-        Ok(interrupts.abortable(|| Plan::build(request, project, target, manifest, interrupts))?)
+        let (request, interrupts) = (&self.request, &self.interrupts);
+        let build = || {
+            Plan::build(
+                request,
+                self.project,
+                &self.target,
+                &self.manifest,
+                interrupts,
+            )
+        };
+        Ok(interrupts.abortable(build)?)
     }
 
     fn build_own(&self) -> Result<Plan> {
         let plan = self.plan_own()?;
         let suite = plan.suite();
         if suite.benchmarks.is_empty() {
-            for warning in &suite.recording.warnings {
-                self.progress.warning(&warning.message);
-            }
+            self.progress.warnings(&suite.recording.warnings);
             match self.request.filter_words().as_str() {
                 "" => bail!(
                     "there are no benchmarks; measure tests with `--lib` or `--test NAME`, or add a \
@@ -102,11 +100,7 @@ impl<'a> Cargo<'a> {
     }
 
     fn build_other(&mut self, commit: &str) -> Result<Plan> {
-        let Self {
-            request,
-            interrupts,
-            ..
-        } = self;
+        let interrupts = &self.interrupts;
         let checkout = match &mut self.checkout {
             Some(checkout) => checkout,
             None => self
@@ -116,13 +110,10 @@ impl<'a> Cargo<'a> {
         let switched = checkout.switch(commit, self.is_quiet);
         interrupts.check()?;
         let (project, target) = switched?;
-        let _spinner = self
-            .is_quiet
-            .then(|| self.progress.running("building".to_owned()));
-        Ok(
-            interrupts
-                .abortable(|| Plan::build_baseline(request, &project, &target, interrupts))?,
-        )
+        let spinner = || self.progress.running("building".to_owned());
+        let _spinner = self.is_quiet.then(spinner);
+        let build = || Plan::build_baseline(&self.request, &project, &target, interrupts);
+        Ok(interrupts.abortable(build)?)
     }
 }
 
@@ -160,13 +151,8 @@ impl Measurer for Cargo<'_> {
         is_warm: bool,
         go_on: GoOn,
     ) -> Result<Rounds> {
-        Ok(Rounds::of_benchmark(
-            new,
-            old,
-            is_warm,
-            &self.interrupts,
-            go_on,
-        )?)
+        let rounds = Rounds::of_benchmark(new, old, is_warm, &self.interrupts, go_on);
+        Ok(rounds?)
     }
 
     fn acceptances(&self, old: &str, new: &str) -> Vec<Acceptance> {

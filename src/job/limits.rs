@@ -5,8 +5,7 @@ use anyhow::{Result, bail};
 use super::baseline::Baseline;
 use crate::query::gate::{Limit, LimitTable, SuiteLimits};
 use crate::query::warnings::ByName;
-use crate::record::{Manifest, Table};
-use crate::record::{RecordError, Settings};
+use crate::record::{Manifest, RecordError, Settings, Table};
 use crate::store::Benchmark;
 
 pub struct ChosenLimits {
@@ -68,27 +67,20 @@ impl ChosenLimits {
 }
 
 fn read_table(table: &Table) -> Result<LimitTable, RecordError> {
-    let parse_one = |text: &String| {
-        text.parse().map_err(|error| RecordError::Manifest {
-            path: table.path.clone(),
-            problem: format!("the limit `{text}` is wrong; {error}"),
-        })
-    };
-    let parse = |texts: &[String]| {
-        texts
+    let parse = |texts: &Vec<String>| -> Result<Vec<Limit>, RecordError> {
+        let wrong = |text, error| table.error(format!("the limit `{text}` is wrong; {error}"));
+        let limits = texts
             .iter()
-            .map(parse_one)
-            .collect::<Result<Vec<Limit>, _>>()
+            .map(|it| it.parse().map_err(|error| wrong(it, error)));
+        limits.collect()
     };
     let mut limits = LimitTable {
         package: table.package.clone(),
-        for_all: table.limits.as_deref().map(parse).transpose()?,
+        for_all: table.limits.as_ref().map(parse).transpose()?,
         ..LimitTable::default()
     };
-    for (name, benchmark) in &table.benchmarks {
-        limits
-            .by_name
-            .insert(name.clone(), parse(&benchmark.limits)?);
+    for (name, own) in &table.benchmarks {
+        limits.by_name.insert(name.clone(), parse(&own.limits)?);
     }
     Ok(limits)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::profile::Reading;
+use crate::profile::{Reading, Warning};
 use crate::record::Relay;
 use crate::session::{Input, Reader, Session, SourceOptions};
 
@@ -12,6 +12,11 @@ pub trait Progress {
     /// A line such as cargo's `Compiling app`.
     fn status(&self, verb: &str, text: &str);
     fn warning(&self, text: &str);
+    fn warnings(&self, warnings: &[Warning]) {
+        for warning in warnings {
+            self.warning(&warning.message);
+        }
+    }
     fn hint(&self, text: &str);
     /// Shows that a program runs, until the relay is dropped.
     fn running(&self, what: String) -> Arc<dyn Relay>;

@@ -132,9 +132,7 @@ impl SuiteJob<'_> {
             }
         };
         if found.picked_by == PickedBy::Previous {
-            for warning in &found.warnings {
-                self.saver.progress.warning(&warning.message);
-            }
+            self.saver.progress.warnings(&found.warnings);
             self.status("Comparing", format!("with suite {}", found.run.id));
         }
         let suite = OpenSuite::open(found)?;
@@ -149,9 +147,8 @@ impl SuiteJob<'_> {
         self.status("Comparing", format!("with {revision}"));
         let built = measurer.build(Some(&revision.commit))?;
         if built.suite.benchmarks.is_empty() {
-            for warning in &built.suite.recording.warnings {
-                self.saver.progress.warning(&warning.message);
-            }
+            let recording = &built.suite.recording;
+            self.saver.progress.warnings(&recording.warnings);
             bail!("none of these benchmarks exists, so nothing can be compared");
         }
         let (staged, suite) = self.count_all(measurer, &built, None)?;

@@ -4,7 +4,7 @@
 //! also missed returns in it.
 
 use super::error::THE_PROFILE;
-use crate::profile::{Recording, Warning, WarningKind};
+use crate::profile::{Recording, Warning};
 
 /// The `desc:` line of a repaired file.
 pub const REPAIRED: &str = "Branches: not counted as calls";
@@ -18,12 +18,9 @@ pub fn is_system_library(path: &str) -> bool {
 
 pub fn mark_as_unrepaired(recording: &mut Recording) {
     recording.has_false_calls = true;
-    recording.warn(Warning {
-        kind: WarningKind::Partial,
-        message: format!(
-            "{THE_PROFILE} is from arm64, where valgrind takes branches for calls and misses \
+    recording.warn(Warning::partial(format!(
+        "{THE_PROFILE} is from arm64, where valgrind takes branches for calls and misses \
              returns. Its calls are left out, and some cost is under the wrong function; record \
              it again with `cargo profiler callgrind`, which corrects this"
-        ),
-    });
+    )));
 }

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::error::{Problem, THE_PROFILE, excerpt};
 use super::limits;
-use crate::profile::{Warning, WarningKind};
+use crate::profile::Warning;
 
 const LAST_TRIGGER: &str = "Program termination";
 const PERIODIC_TRIGGER: &str = "--dump-every-bb";
@@ -77,10 +77,7 @@ impl Dumps {
                 "{THE_PROFILE} stops before the program did, at the dump `{trigger}`, \
                  so this report is partial; add the later dumps, or record or copy it again"
             );
-            return Some(Warning {
-                kind: WarningKind::Partial,
-                message,
-            });
+            return Some(Warning::partial(message));
         }
         // A program asks for a dump in order to measure one stretch of its run by itself.
         Some(Warning::notice(format!(

@@ -307,10 +307,7 @@ impl Headers {
             let message = format!(
                 "{THE_PROFILE} is cut short, so this report is partial; record or copy it again"
             );
-            self.info.recording.warn(Warning {
-                kind: WarningKind::Partial,
-                message,
-            });
+            self.info.recording.warn(Warning::partial(message));
         }
         if let Some(key) = &self.skipped_key {
             let message = format!(

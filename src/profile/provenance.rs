@@ -89,6 +89,14 @@ impl Warning {
         }
     }
 
+    /// Work may be missing from the figures, so they must not pass a gate.
+    pub fn partial(message: impl Into<String>) -> Self {
+        Self {
+            kind: WarningKind::Partial,
+            message: message.into(),
+        }
+    }
+
     pub fn fails_gate(&self) -> bool {
         self.kind != WarningKind::Notice
     }

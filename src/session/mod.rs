@@ -21,8 +21,7 @@ use crate::analysis::select::pattern::IndentedList;
 use crate::analysis::{Analysis, Siblings};
 use crate::parse::{ParseError, Parser};
 use crate::profile::{
-    Circumstances, Detail, Iteration, Profile, Provenance, Reading, Warning, WarningKind,
-    dhat_event,
+    Circumstances, Detail, Iteration, Profile, Provenance, Reading, Warning, dhat_event,
 };
 use crate::source::finder::{Search, Sources};
 use crate::source::paths::Owned;
@@ -315,14 +314,11 @@ fn doubts(summands: &[Summand], sum: &Profile) -> Vec<Warning> {
     }
     for workload in workloads {
         if workload.totals().is_zero() {
-            warnings.push(Warning {
-                kind: WarningKind::Partial,
-                message: format!(
-                    "the profile of `{}` is empty, so the sum may lack its cost; \
+            warnings.push(Warning::partial(format!(
+                "the profile of `{}` is empty, so the sum may lack its cost; \
                      record it again, or remove it",
-                    workload.name()
-                ),
-            });
+                workload.name()
+            )));
         }
     }
     warnings

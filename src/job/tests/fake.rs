@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 
 use crate::job::measurer::{Built, Measurer};
 use crate::job::{Progress, Tally};
-use crate::profile::{DebugInfo, Recording, Warning, WarningKind, meta_key};
+use crate::profile::{DebugInfo, Recording, Warning, meta_key};
 use crate::query::gate::Acceptance;
 use crate::record::bench::{Counted, Failure, GoOn, Rounds, Task};
 use crate::record::{RecordError, Relay};
@@ -154,10 +154,7 @@ impl Measurer for &Fake {
             (Some(Mishap::GivesNothing), _) => 0,
             (Some(Mishap::IsIncomplete), _) => {
                 let message = "a child was not counted".to_owned();
-                recording.warn(Warning {
-                    kind: WarningKind::Partial,
-                    message,
-                });
+                recording.warn(Warning::partial(message));
                 1
             }
             (None, Some(&count)) => count,

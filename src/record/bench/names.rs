@@ -16,39 +16,29 @@ impl Plan {
         if !self.request.filter_words().is_empty() {
             return Ok(warnings);
         }
-        let mut known: Vec<&str> = self
-            .steps
-            .iter()
-            .map(|step| &*step.benchmark.name)
-            .collect();
-        for target in &self.targets {
-            known.extend(target.left_out.iter().map(String::as_str));
-        }
+        let measured = self.steps.iter().map(|step| &step.benchmark.name);
+        let left_out = self.targets.iter().flat_map(|target| &target.left_out);
+        let known: Vec<&str> = measured.chain(left_out).map(String::as_str).collect();
 
         for table in manifest
             .tables
             .iter()
-            .filter(|table| self.takes_package_of(table))
+            .filter(|it| self.takes_package_of(it))
         {
-            for name in table
-                .benchmarks
-                .keys()
-                .filter(|name| !known.contains(&name.as_str()))
-            {
-                if !self.has_built_all_of(table) {
-                    warnings.push(format!(
-                        "`{name}` has limits, but is not among these benchmarks"
-                    ));
+            for name in table.benchmarks.keys() {
+                if known.contains(&name.as_str()) {
                     continue;
                 }
-                return Err(RecordError::Manifest {
-                    path: table.path.clone(),
-                    problem: format!(
+                if self.has_built_all_of(table) {
+                    return Err(table.error(format!(
                         "there are limits for `{name}`, and no benchmark has that name; \
                          correct it, or remove them{}",
                         nearest(name, &known)
-                    ),
-                });
+                    )));
+                }
+                warnings.push(format!(
+                    "`{name}` has limits, but is not among these benchmarks"
+                ));
             }
         }
         Ok(warnings)
@@ -56,17 +46,15 @@ impl Plan {
 
     /// Whether every benchmark target was taken of the packages that the table speaks of.
     fn has_built_all_of(&self, table: &Table) -> bool {
+        let selection = &self.request.selection;
         !self.targets.iter().any(|target| {
-            table
+            let is_covered = table
                 .package
                 .as_ref()
-                .is_none_or(|package| *package == target.package)
-                && target.state == TargetState::NotSelected
-                && (target.name.kind.as_deref() == Some("bench")
-                    || !self
-                        .request
-                        .selection
-                        .has_package(&target.package, &self.project))
+                .is_none_or(|it| *it == target.package);
+            let may_have_benchmarks = target.name.kind.as_deref() == Some("bench")
+                || !selection.has_package(&target.package, &self.project);
+            is_covered && may_have_benchmarks && target.state == TargetState::NotSelected
         })
     }
 }

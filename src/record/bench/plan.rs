@@ -14,7 +14,6 @@ use crate::record::build::cargo;
 use crate::record::build::launch::{Build, Launch};
 use crate::record::build::manifest::{Manifest, Table, Workload};
 use crate::record::build::target::matches_glob;
-use crate::record::process::last_output::LastOutput;
 use crate::record::recorder::Mode;
 use crate::record::{
     Interrupts, Invocation, Kind, Project, RecordError, Recorder, Selection, Stdin, Target,
@@ -93,11 +92,7 @@ impl Plan {
         interrupts: &Interrupts,
     ) -> Result<Self, RecordError> {
         let mut selection = request.selection.clone();
-        let exists = |glob: &String| {
-            project
-                .targets()
-                .any(|target| matches_glob(glob, &target.name))
-        };
+        let exists = |glob: &String| project.targets().any(|it| matches_glob(glob, &it.name));
         selection.benches.retain(exists);
         selection.tests.retain(exists);
 
@@ -198,12 +193,8 @@ impl Plan {
             });
             self.add(recorder, listing.harness, listing.selected);
         }
-        targets::add_unbuilt(
-            &mut self.targets,
-            &self.project,
-            &self.request.selection,
-            &features,
-        );
+        let selection = &self.request.selection;
+        targets::add_unbuilt(&mut self.targets, &self.project, selection, &features);
         Ok(())
     }
 
@@ -216,33 +207,30 @@ impl Plan {
         let harness = match harness::detect(recorder) {
             Detected::Known(harness) => harness,
             Detected::Uncountable { name, reason } => {
-                return Ok(Listing::empty(TargetState::Skipped(format!(
-                    "{name} {reason}"
-                ))));
+                let reason = format!("{name} {reason}");
+                return Ok(Listing::empty(TargetState::Skipped(reason)));
             }
             Detected::Unknown => return Ok(self.list_whole(target.name.clone())),
         };
+        let supervisor = self.request.supervisor(interrupts, Arc::default());
         let lister = Lister {
             recorder,
             harness,
             request: &self.request,
-            supervisor: self
-                .request
-                .supervisor(interrupts, Arc::new(LastOutput::default())),
+            supervisor,
         };
         let all = lister.all()?;
         if all.is_empty() && (target.is_bench() || harness != Harness::Libtest) {
-            return Ok(Listing::empty(TargetState::Unlisted(
-                LISTS_NOTHING.to_owned(),
-            )));
+            let reason = LISTS_NOTHING.to_owned();
+            return Ok(Listing::empty(TargetState::Unlisted(reason)));
         }
 
         // As under `cargo bench`, a test is no benchmark unless its target is asked for.
         let takes_tests = self.request.selection.takes_tests_of(target);
         let is_benchmark = |entry: &Entry| takes_tests || !entry.is_test;
-        let mut selected = Vec::new();
+        let (mut state, mut selected) = (TargetState::WithoutBenchmarks, Vec::new());
         if all.iter().any(is_benchmark) {
-            selected = lister.selected(&all)?;
+            (state, selected) = (TargetState::Listed, lister.selected(&all)?);
             selected.retain(is_benchmark);
         }
         let left_out = all.iter().filter(|entry| !selected.contains(entry));
@@ -252,11 +240,7 @@ impl Plan {
             fault: entry.fault,
         };
         Ok(Listing {
-            state: if all.iter().any(is_benchmark) {
-                TargetState::Listed
-            } else {
-                TargetState::WithoutBenchmarks
-            },
+            state,
             harness: Some(harness),
             left_out: left_out.map(|entry| entry.name.clone()).collect(),
             selected: selected.iter().map(listed).collect(),
@@ -326,10 +310,7 @@ impl Plan {
         workload: &Workload,
         table: &Table,
     ) -> Result<(), RecordError> {
-        let wrong = |problem: String| RecordError::Manifest {
-            path: table.path.clone(),
-            problem: format!("the workload `{name}` {problem}"),
-        };
+        let wrong = |problem: String| table.error(format!("the workload `{name}` {problem}"));
         let Some(package) = self.package_with(&workload.bin, table) else {
             let bin = &workload.bin;
             return Err(wrong(format!(
@@ -356,48 +337,33 @@ impl Plan {
         launch.process.folder = table.folder().into();
         launch.target = TargetName::new(Some("bin"), &workload.bin);
 
-        let name = name.to_owned();
-        let recorder = self.recorder(launch)?;
-        self.add(
-            recorder,
-            Some(Harness::Workload),
-            vec![Listed {
-                name,
-                invocation,
-                fault: None,
-            }],
-        );
+        let (name, fault) = (name.to_owned(), None);
+        let listed = vec![Listed {
+            name,
+            invocation,
+            fault,
+        }];
+        self.add(self.recorder(launch)?, Some(Harness::Workload), listed);
         Ok(())
     }
 
     /// The package that has a binary. The table's own goes first.
     fn package_with(&self, bin: &str, table: &Table) -> Option<String> {
-        let mut owners = Vec::new();
-        for package in &self.project.metadata().packages {
-            if package
+        let mut owners = Vec::from_iter(&self.project.metadata().packages);
+        owners.retain(|package| {
+            package
                 .targets
                 .iter()
-                .any(|target| target.is_bin() && target.name == bin)
-            {
-                owners.push(package.name.to_string());
-            }
-        }
-        let own = owners
-            .iter()
-            .find(|&name| Some(name) == table.package.as_ref());
-        own.or(owners.first()).cloned()
+                .any(|it| it.is_bin() && it.name == bin)
+        });
+        let names = Vec::from_iter(owners.iter().map(|package| package.name.to_string()));
+        let own = table.package.as_ref().filter(|own| names.contains(own));
+        own.or(names.first()).cloned()
     }
 
     fn recorder(&self, launch: Launch) -> Result<Recorder, RecordError> {
-        let Request {
-            valgrind, settings, ..
-        } = &self.request;
-        Recorder::new(
-            valgrind.clone(),
-            settings.clone(),
-            launch,
-            Some(self.project.root()),
-        )
+        let (valgrind, settings) = (self.request.valgrind.clone(), self.request.settings.clone());
+        Recorder::new(valgrind, settings, launch, Some(self.project.root()))
     }
 
     fn add(&mut self, recorder: Recorder, harness: Option<Harness>, listed: Vec<Listed>) {
@@ -405,15 +371,11 @@ impl Plan {
             return;
         }
         let build = recorder.launch().build.as_ref();
-        for Listed {
-            name,
-            mut invocation,
-            fault,
-        } in listed
-        {
+        for each in listed {
+            let (name, mut invocation) = (each.name, each.invocation);
             invocation
                 .environment
-                .extend(self.request.environment.iter().cloned());
+                .extend(self.request.environment.clone());
             invocation.benchmark = Some(name.clone());
             self.steps.push(Step {
                 benchmark: Benchmark {
@@ -422,7 +384,7 @@ impl Plan {
                     package: build.map(|build| build.package.clone()).unwrap_or_default(),
                     harness,
                     file: build.and_then(|build| own_file(&build.cargo_target, &self.project)),
-                    error: fault.map(str::to_owned),
+                    error: each.fault.map(str::to_owned),
                 },
                 recorder: self.recorders.len(),
                 invocation,

@@ -11,10 +11,9 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::platform;
 use crate::profile::{Iteration, Meta, Selected};
 use crate::record::build::cargo;
+use crate::record::process::last_output::LastOutput;
 use crate::record::process::supervise::Supervisor;
-use crate::record::{
-    Interrupts, Project, Relay, Selection, Settings, SharedFiles, Target, Valgrind,
-};
+use crate::record::{Interrupts, Project, Selection, Settings, SharedFiles, Target, Valgrind};
 
 /// How the names start of the variables that differ from one terminal or command to the next.
 const OF_THE_SHELL: [&str; 9] = [
@@ -73,11 +72,11 @@ impl Request {
     pub(super) fn supervisor<'a>(
         &self,
         interrupts: &'a Interrupts,
-        relay: Arc<dyn Relay>,
+        output: Arc<LastOutput>,
     ) -> Supervisor<'a> {
         Supervisor {
             interrupts,
-            relay,
+            relay: output,
             timeout: Some(self.timeout),
         }
     }
@@ -88,18 +87,8 @@ impl Request {
         let mut checksum = Xxh3::new();
         (env!("CARGO_PKG_VERSION"), &self.valgrind.version).hash(&mut checksum);
         (cargo::ask_rustc("-vV"), platform::cpu_model()).hash(&mut checksum);
-        (
-            target.release,
-            &target.profile,
-            &target.triple,
-            Vec::from_iter(
-                target
-                    .feature_flags()
-                    .into_iter()
-                    .chain(target.config_flags()),
-            ),
-        )
-            .hash(&mut checksum);
+        let flags = [target.feature_flags(), target.config_flags().collect()].concat();
+        (target.release, &target.profile, &target.triple, flags).hash(&mut checksum);
         (self.settings.run_options(), self.iteration, self.timeout).hash(&mut checksum);
         (&self.environment, self.selected().to_string()).hash(&mut checksum);
         (project.root(), project.default_packages()).hash(&mut checksum);

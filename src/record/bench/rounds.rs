@@ -70,10 +70,7 @@ impl Rounds {
         interrupts: &Interrupts,
         go_on: GoOn,
     ) -> Result<Self, TimingError> {
-        let supervisor = new
-            .0
-            .request
-            .supervisor(interrupts, Arc::new(LastOutput::default()));
+        let supervisor = new.0.request.supervisor(interrupts, Arc::default());
         let mut sides = Vec::new();
         for (plan, index) in [new].into_iter().chain(old) {
             sides.push(Side::new(plan, index, &supervisor)?);
@@ -133,11 +130,8 @@ impl<'a> Side<'a> {
 impl Sides<'_> {
     fn time(&self, go_on: GoOn) -> Result<Rounds, TimingError> {
         // One fixed layout held against many would not be fair, so it is both sides or neither.
-        let layouts: Option<Vec<&Layouts>> = self
-            .sides
-            .iter()
-            .map(|side| side.recorder.layouts())
-            .collect();
+        let layouts = self.sides.iter().map(|side| side.recorder.layouts());
+        let layouts: Option<Vec<&Layouts>> = layouts.collect();
         let mut rounds = Rounds::default();
         rounds.new.is_relinked = layouts.is_some();
         rounds.old.is_relinked = layouts.is_some();

@@ -60,11 +60,8 @@ impl Manifest {
             tables.push(table);
         }
         let path = project.root().join("Cargo.toml");
-        tables.push(Table::read(
-            &metadata.workspace_metadata,
-            "workspace",
-            &path,
-        )?);
+        let own = Table::read(&metadata.workspace_metadata, "workspace", &path)?;
+        tables.push(own);
         Ok(Self { tables })
     }
 }
@@ -81,6 +78,11 @@ impl Table {
         };
         table.path = path.to_owned();
         Ok(table)
+    }
+
+    pub fn error(&self, problem: String) -> RecordError {
+        let path = self.path.clone();
+        RecordError::Manifest { path, problem }
     }
 
     pub fn folder(&self) -> &Path {

@@ -44,21 +44,14 @@ impl Selection {
 
     /// Whether cargo is asked for this target of a package that it takes.
     pub fn takes(&self, target: &cargo_metadata::Target) -> bool {
-        let is_named = target.is_bench()
-            && self
-                .benches
-                .iter()
-                .any(|glob| matches_glob(glob, &target.name));
+        let is_named = target.is_bench() && any_matches(&self.benches, &target.name);
         !self.names_targets() || self.all_benches || is_named || self.takes_tests_of(target)
     }
 
     /// Whether the target was named with `--lib` or `--test`.
     pub fn takes_tests_of(&self, target: &cargo_metadata::Target) -> bool {
         if target.is_test() {
-            return self
-                .tests
-                .iter()
-                .any(|glob| matches_glob(glob, &target.name));
+            return any_matches(&self.tests, &target.name);
         }
         self.lib && !(target.is_bin() || target.is_bench() || target.is_example())
     }
@@ -80,11 +73,9 @@ impl Selection {
         if self.packages.is_empty() {
             return self.workspace || project.default_packages().contains(&package);
         }
-        let mut names = self
-            .packages
-            .iter()
-            .filter_map(|spec| spec.split('@').next());
-        names.any(|name| matches_glob(name, package))
+        let without_version = |spec: &str| spec.split('@').next().map(str::to_owned);
+        let names = Vec::from_iter(self.packages.iter().flat_map(|it| without_version(it)));
+        any_matches(&names, package)
     }
 
     /// As cargo takes it.
@@ -104,6 +95,10 @@ impl Selection {
         }
         arguments
     }
+}
+
+fn any_matches(globs: &[String], name: &str) -> bool {
+    globs.iter().any(|glob| matches_glob(glob, name))
 }
 
 /// Cargo takes `*` and `?` in the names of packages and targets.

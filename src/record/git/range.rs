@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::revision::{is_shallow, resolve};
+use super::revision::resolve;
 use super::{Repository, git};
 use crate::query::history::LoggedCommit;
 use crate::record::{Project, RecordError};
@@ -28,17 +28,14 @@ impl CommitRange {
             let advice = format!(
                 "this clone is shallow, and lacks a part of `{range}`; run `git fetch --unshallow`"
             );
-            is_shallow(&repository).then_some(RecordError::Git(advice))
+            repository.is_shallow().then_some(RecordError::Git(advice))
         };
         let find = |name| resolve(name, &repository).map_err(|error| shallow().unwrap_or(error));
         let (first, last) = (find(start)?, find(end)?);
 
         let mut warning = None;
         let later = log(&repository, &format!("{first}..{last}"))?;
-        if repository
-            .git(["merge-base", "--is-ancestor", &first, &last])
-            .is_err()
-        {
+        if !repository.is_ancestor(&first, &last) {
             shallow().map_or(Ok(()), Err)?;
             warning = Some(format!(
                 "`{start}` is not an ancestor of `{end}`, so its own changes are part of the first step"
@@ -56,14 +53,9 @@ impl CommitRange {
 }
 
 fn log(repository: &Repository, range: &str) -> Result<Vec<LoggedCommit>, RecordError> {
-    let options = [
-        "rev-list",
-        "--first-parent",
-        "--reverse",
-        "--pretty=oneline",
-    ];
+    let options = "rev-list --first-parent --reverse --pretty=oneline".split(' ');
     let text = repository
-        .git(options.into_iter().chain([range, "--"]))
+        .git(options.chain([range, "--"]))
         .map_err(|reason| RecordError::Git(format!("git cannot list the commits: {reason}")))?;
     let commits = text.lines().map(|line| {
         let (id, subject) = line.split_once(' ').unwrap_or((line, ""));
@@ -77,15 +69,7 @@ fn log(repository: &Repository, range: &str) -> Result<Vec<LoggedCommit>, Record
 
 /// The files in `folder` that differ between two commits, as paths from there.
 pub fn changed_files(folder: &Path, old: &str, new: &str) -> Vec<PathBuf> {
-    let arguments = [
-        "diff-tree",
-        "-r",
-        "--name-only",
-        "--relative",
-        "-z",
-        old,
-        new,
-    ];
-    let names = git(folder, arguments).unwrap_or_default();
+    let options = "diff-tree -r --name-only --relative -z".split(' ');
+    let names = git(folder, options.chain([old, new])).unwrap_or_default();
     names.split_terminator('\0').map(PathBuf::from).collect()
 }

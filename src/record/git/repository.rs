@@ -153,6 +153,14 @@ impl Repository {
         run(&mut git)
     }
 
+    pub fn is_ancestor(&self, old: &str, new: &str) -> bool {
+        self.git(["merge-base", "--is-ancestor", old, new]).is_ok()
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.git(["rev-parse", "--is-shallow-repository"]) == Ok("true".to_owned())
+    }
+
     pub fn tracks(&self, file: &Path) -> bool {
         let list = ["--literal-pathspecs", "ls-files", "--error-unmatch"].map(Path::new);
         self.git(list.into_iter().chain([file])).is_ok()

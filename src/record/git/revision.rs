@@ -26,12 +26,9 @@ impl Revision {
             commit,
             warnings: Vec::new(),
         };
-        revision
-            .warnings
-            .extend(revision.why_misleading(&repository));
-        revision
-            .warnings
-            .extend(SharedFiles::find(project)?.warning());
+        let misleading = revision.why_misleading(&repository);
+        let shared = SharedFiles::find(project)?.warning();
+        revision.warnings = misleading.into_iter().chain(shared).collect();
         for path in project.path_dependencies() {
             if !path.starts_with(&repository.top) {
                 revision.warnings.push(format!(
@@ -45,10 +42,7 @@ impl Revision {
 
     /// A commit that is no ancestor of `HEAD` has changes of its own, which show as the user's.
     fn why_misleading(&self, repository: &Repository) -> Option<String> {
-        if repository
-            .git(["merge-base", "--is-ancestor", &self.commit, "HEAD"])
-            .is_ok()
-        {
+        if repository.is_ancestor(&self.commit, "HEAD") {
             return None;
         }
         // A shallow clone cuts the history off, but a commit still names its parents.
@@ -58,7 +52,7 @@ impl Revision {
         if head.contains(&format!("\nparent {}", self.commit)) {
             return None;
         }
-        let doubt = if is_shallow(repository) {
+        let doubt = if repository.is_shallow() {
             " as far as this shallow clone shows"
         } else {
             ""
@@ -88,7 +82,7 @@ fn merge_base(left: &str, right: &str, repository: &Repository) -> Result<String
     let [left, right] = [left, right].map(|name| if name.is_empty() { "HEAD" } else { name });
     let (one, other) = (resolve(left, repository)?, resolve(right, repository)?);
     repository.git(["merge-base", &one, &other]).map_err(|_| {
-        let remedy = if is_shallow(repository) {
+        let remedy = if repository.is_shallow() {
             "this clone is shallow, so run `git fetch --unshallow`"
         } else {
             "name one commit, without `...`"
@@ -99,13 +93,6 @@ fn merge_base(left: &str, right: &str, repository: &Repository) -> Result<String
     })
 }
 
-pub(super) fn is_shallow(repository: &Repository) -> bool {
-    repository
-        .git(["rev-parse", "--is-shallow-repository"])
-        .as_deref()
-        == Ok("true")
-}
-
 impl fmt::Display for Revision {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "`{}` ({:.7})", self.name, self.commit)
@@ -113,7 +100,7 @@ impl fmt::Display for Revision {
 }
 
 fn unknown(name: &str, repository: &Repository) -> RecordError {
-    if !is_shallow(repository) {
+    if !repository.is_shallow() {
         return RecordError::Git(format!(
             "git knows no commit `{name}`; check the name, or run `git fetch`"
         ));

@@ -31,13 +31,12 @@ impl SharedFiles {
             for input in &table.inputs {
                 let path = table.folder().join(input).clean();
                 let inside = repository.path_of(&path).filter(|_| path.exists());
-                let inside = inside.ok_or_else(|| RecordError::Manifest {
-                    path: table.path.clone(),
-                    problem: format!(
+                let inside = inside.ok_or_else(|| {
+                    table.error(format!(
                         "`inputs` names {}, which is no file or folder inside the repository; \
                          create it, or correct the name",
                         input.display()
-                    ),
+                    ))
                 })?;
                 copied.extend(untracked(&repository, &inside)?);
             }

@@ -18,13 +18,8 @@ impl Project {
     pub fn acceptances(&self, old: &str, new: &str) -> Vec<Acceptance> {
         let range = format!("{old}..{new}");
         let squashed = env::var(SQUASHED_VARIABLE).ok();
-        let mut arguments = vec![
-            "log",
-            "--no-show-signature",
-            FORMAT,
-            "--end-of-options",
-            &range,
-        ];
+        let mut arguments = vec!["log", "--no-show-signature", FORMAT, "--end-of-options"];
+        arguments.push(&range);
         arguments.extend(squashed.as_deref());
         arguments.push("--");
         let log = git(self.root(), arguments).unwrap_or_default();

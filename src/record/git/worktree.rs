@@ -159,16 +159,9 @@ fn fetch_submodule(
     let users_remote = users.git(["config", "remote.origin.url"]);
     let settings = format!("include.path={}/config", users.git_folder.display());
     for source in sources.iter().chain(&users_remote) {
-        let fetch = [
-            "fetch",
-            "--depth=1",
-            "--no-tags",
-            "--no-recurse-submodules",
-            "--",
-            source,
-            commit,
-        ];
-        if own.git([&["-c", &settings][..], &fetch].concat()).is_ok() {
+        let fetch = "fetch --depth=1 --no-tags --no-recurse-submodules --".split(' ');
+        let words = ["-c", &settings].into_iter().chain(fetch);
+        if own.git(words.chain([source, commit])).is_ok() {
             // Git LFS and submodules further down look there.
             own.git(["config", "remote.origin.url", source])?;
             return Ok(own);

@@ -9,7 +9,7 @@ use object::{Object, ObjectSymbol};
 
 use super::entry_points;
 use crate::analysis::heap::allocations;
-use crate::profile::{DebugInfo, Warning, WarningKind};
+use crate::profile::{DebugInfo, Warning};
 use crate::record::process::environment::is_replaced;
 use crate::source::executable::Executable;
 
@@ -64,13 +64,10 @@ impl Linked {
     /// of one allocator would reach the other, and the program could crash.
     pub fn why_not_replaceable(&self) -> Option<Warning> {
         let name = self.unreplaced.first()?;
-        Some(Warning {
-            kind: WarningKind::Partial,
-            message: format!(
-                "the blocks of the program's allocator are not in this report: it calls `{name}`, \
+        Some(Warning::partial(format!(
+            "the blocks of the program's allocator are not in this report: it calls `{name}`, \
                  which `heap` cannot hand to `malloc`. {REMEDY}"
-            ),
-        })
+        )))
     }
 
     /// Why calls do not tell how often the program allocates.
@@ -118,13 +115,11 @@ pub fn warning_if_unseen(executable: &Executable, file: &Path) -> io::Result<Opt
     if is_seen || !has_symbol(executable, |name| name.contains("lang_start")) {
         return Ok(None);
     }
-    Ok(Some(Warning {
-        kind: WarningKind::Partial,
-        message: "none of Rust's allocations are in this report: the program has a \
+    Ok(Some(Warning::partial(
+        "none of Rust's allocations are in this report: the program has a \
                   `#[global_allocator]` that does not call `malloc`, which is all that DHAT sees. \
-                  Build without it, or with `std::alloc::System`, as a cargo feature can"
-            .to_owned(),
-    }))
+                  Build without it, or with `std::alloc::System`, as a cargo feature can",
+    )))
 }
 
 fn has_symbol(executable: &Executable, is_wanted: impl Fn(&str) -> bool) -> bool {

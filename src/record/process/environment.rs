@@ -19,7 +19,7 @@ use crate::source::executable::Executable;
 type Variables = BTreeMap<OsString, OsString>;
 
 /// Built from `preload/getrandom.rs`. Empty where that cannot be done.
-const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/getrandom.so"));
+const GETRANDOM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/getrandom.so"));
 /// The same for `preload/first_thread.rs`, and the variable that it looks for.
 const FIRST_THREAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/first_thread.so"));
 const REFUSE_VARIABLE: &str = "_CARGO_PROFILER_REFUSE_THREAD";
@@ -30,6 +30,7 @@ const PACER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/pacer.so"));
 const HEAP_PADDING: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/heap_padding.so"));
 const PADDING_VARIABLE: &str = "_CARGO_PROFILER_PADDING";
 const META_VARIABLE: &str = "CARGO_PROFILER_META";
+const META_FILE: &str = "meta";
 const TEMPORARY: &str = "tmp";
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
@@ -66,27 +67,23 @@ impl Environment {
             variables = fixed_variables(&variables, launch.build.as_ref());
         }
 
+        let meta_file = scratch.path().join(META_FILE);
+        write(&meta_file, b"")?;
+        variables.insert(META_VARIABLE.into(), meta_file.into());
+        variables.extend(added.iter().map(|(key, value)| (key.into(), value.into())));
         let mut environment = Self {
             variables,
             scratch,
             losses: Vec::new(),
         };
-        let meta_file = environment.meta_file();
-        write(&meta_file, b"")?;
-        let variables = &mut environment.variables;
-        variables.insert(META_VARIABLE.into(), meta_file.into());
-        for (key, value) in added {
-            variables.insert(key.into(), value.into());
-        }
         // It comes after the user's variables, among which there may be an `LD_PRELOAD` too.
         if deterministic {
-            if PRELOAD.is_empty() {
+            if GETRANDOM.is_empty() {
                 return Err(RecordError::NoPreload);
             }
-            environment
-                .losses
-                .push("random numbers and the order of a `HashMap` vary from run to run");
-            environment.preload("getrandom.so", PRELOAD)?;
+            let loss = "random numbers and the order of a `HashMap` vary from run to run";
+            environment.losses.push(loss);
+            environment.preload("getrandom.so", GETRANDOM)?;
         }
         Ok(environment)
     }
@@ -94,10 +91,8 @@ impl Environment {
     /// Makes the seeds repeat that do not come from `getrandom`. `clock` is the library from
     /// [`super::seeds::library_for`].
     pub fn fix_other_seeds(&mut self, clock: Option<&[u8]>) -> Result<(), RecordError> {
-        if !SYSCALL.is_empty() {
-            self.preload("syscall.so", SYSCALL)?;
-        }
-        clock.map_or(Ok(()), |library| self.preload("seed_clock.so", library))
+        self.preload("syscall.so", SYSCALL)?;
+        self.preload("seed_clock.so", clock.unwrap_or_default())
     }
 
     /// Says what is lost, if the libraries cannot be preloaded into this program.
@@ -143,9 +138,6 @@ impl Environment {
 
     /// Lets [`padding`] move the heap.
     pub fn allow_padding(&mut self) -> Result<(), RecordError> {
-        if HEAP_PADDING.is_empty() {
-            return Ok(());
-        }
         self.preload("heap_padding.so", HEAP_PADDING)
     }
 
@@ -168,7 +160,11 @@ impl Environment {
         self.preload(REPLACED_ALLOCATORS, ALLOCATORS)
     }
 
+    /// A library that could not be built for this machine is empty.
     fn preload(&mut self, name: &str, content: &[u8]) -> Result<(), RecordError> {
+        if content.is_empty() {
+            return Ok(());
+        }
         let library = self.scratch.path().join(name);
         write(&library, content)?;
         let preloaded = self.variables.entry("LD_PRELOAD".into()).or_default();
@@ -181,7 +177,7 @@ impl Environment {
 
     /// The program may append `KEY=VALUE` lines to it.
     pub fn meta_file(&self) -> PathBuf {
-        self.scratch.path().join("meta")
+        self.scratch.path().join(META_FILE)
     }
 }
 

@@ -13,7 +13,6 @@ use crate::record::pace::{self, DryRun, Socket, TimedProcess};
 use crate::record::process::environment::{Environment, padding};
 use crate::record::process::native::NativeProcess;
 use crate::record::process::supervise::Supervisor;
-use crate::record::scope::Program;
 
 const SECOND_CHANCES: usize = 2;
 const RUN: &str = "run the benchmark without valgrind";
@@ -91,16 +90,10 @@ impl NativeRunner<'_> {
         let (Some(pace), Some(socket)) = (self.invocation.mode.pace(), &self.socket) else {
             return Err(io::Error::other("a whole program has no turns"));
         };
-        let program = Program {
-            layout,
-            ..self.recorder.program()
-        };
-        Ok(TimedProcess::new(
-            self.start(round, layout)?,
-            socket,
-            pace,
-            program,
-        ))
+        let mut program = self.recorder.program();
+        program.layout = layout;
+        let process = self.start(round, layout)?;
+        Ok(TimedProcess::new(process, socket, pace, program))
     }
 
     /// `None` if the program fails.
@@ -126,10 +119,7 @@ impl NativeRunner<'_> {
         let mut command = process.to_command();
         // Some programs choose what to do by their own name.
         command.arg0(launched.program());
-        NativeProcess::start(
-            command,
-            self.invocation.stdin.open_unfed()?,
-            self.supervisor,
-        )
+        let stdin = self.invocation.stdin.open_unfed()?;
+        NativeProcess::start(command, stdin, self.supervisor)
     }
 }

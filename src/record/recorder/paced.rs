@@ -107,17 +107,13 @@ impl Recorder {
 
     fn run_in(
         &self,
-        Started {
-            server,
-            environment,
-            socket,
-            ..
-        }: &mut Started,
+        started: &mut Started,
         invocation: &Invocation,
         pace: &mut Pace,
         supervisor: &Supervisor,
     ) -> Result<Finished, RecordError> {
-        let run = self.run(invocation, &self.settings, environment);
+        let (server, socket) = (&mut started.server, &started.socket);
+        let run = self.run(invocation, &self.settings, &started.environment);
         let may_pause = !run.needs_repair && !self.settings.cache_sim && !self.settings.branch_sim;
         let mut count = PacedCount::new(pace, self.program(), may_pause);
         let start = Instant::now();

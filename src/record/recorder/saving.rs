@@ -8,9 +8,9 @@ use std::{io, slice};
 
 use super::{Invocation, Recorder};
 use crate::parse::Parser;
-use crate::profile::{ALLOCATIONS, SYSCALLS};
 use crate::profile::{
-    DebugInfo, Detail, Iteration, Kind, Meta, Profile, Recording, Warning, dhat_event, meta_key,
+    ALLOCATIONS, DebugInfo, Detail, Iteration, Kind, Meta, Profile, Recording, SYSCALLS, Warning,
+    dhat_event, meta_key,
 };
 use crate::record::error::cannot;
 use crate::record::notes::inlined_allocator::{self, InlinedAllocator};
@@ -49,11 +49,8 @@ impl Recorder {
         let mut recording = self.new_recording(self.circumstances(invocation));
         recording.benchmark.clone_from(&invocation.benchmark);
         recording.iteration = iteration;
-        if invocation
-            .mode
-            .pace()
-            .is_some_and(|pace| pace.timekeeping.times_nothing)
-        {
+        let pace = invocation.mode.pace();
+        if pace.is_some_and(|pace| pace.timekeeping.times_nothing) {
             recording.warn(scope::times_nothing());
         }
         let mut files = self.keep_files(finished, folder, &mut recording)?;
@@ -117,7 +114,7 @@ impl Recorder {
         Ok(Made {
             record,
             reads_the_clock: scope::reads_the_clock(&profile),
-            lazy_nanoseconds: match invocation.mode.pace() {
+            lazy_nanoseconds: match pace {
                 Some(pace) if pace.is_test => {
                     lazy::time_of_filling(profile, pace.timekeeping.nanoseconds)
                 }

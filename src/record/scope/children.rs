@@ -2,7 +2,6 @@
 
 use std::io;
 
-use super::incomplete;
 use crate::profile::Warning;
 use crate::record::tool::dumps::Trigger;
 use crate::record::tool::outputs::{Counted, Outputs};
@@ -50,7 +49,7 @@ pub fn count_whole<'a>(
         )));
     }
     if lost > 0 {
-        counted.warnings.push(incomplete(format!(
+        counted.warnings.push(Warning::partial(format!(
             "{lost} of the traced processes left no profile, so their work is left out. A process \
              writes it when it ends, unless by SIGKILL; have the program wait for its children"
         )));

@@ -8,7 +8,6 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use super::incomplete;
 use crate::notation::separated;
 use crate::profile::Warning;
 use crate::record::Relay;
@@ -62,7 +61,7 @@ impl<'a> DumpWatch<'a> {
         if self.seen <= MOST_CALLS * DUMPS_FOR_A_CALL {
             return Ok(None);
         }
-        Ok(Some(incomplete(format!(
+        Ok(Some(Warning::partial(format!(
             "only the first {} of about {} calls of `{}` are counted; add `--many-calls`",
             separated(MOST_CALLS),
             separated(self.calls()),

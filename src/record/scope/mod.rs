@@ -16,7 +16,7 @@ use super::build::launch::Launch;
 use super::tool::dumps;
 use super::tool::outputs::{Counted, Outputs};
 use super::{Invocation, RecordError, Settings, Tool};
-use crate::profile::{Profile, TIMED_REGION, Warning, WarningKind};
+use crate::profile::{Profile, TIMED_REGION, Warning};
 use crate::source::debug_file;
 use crate::source::executable::Executable;
 pub use children::not_counted as children_not_counted;
@@ -300,12 +300,4 @@ fn asks_for_parallel_tests(invocation: &Invocation) -> bool {
         }
     }
     threads.is_some_and(|threads| threads != "1")
-}
-
-/// A warning that work may be missing from the figures, so that they must not pass a gate.
-fn incomplete(message: String) -> Warning {
-    Warning {
-        kind: WarningKind::Partial,
-        message,
-    }
 }

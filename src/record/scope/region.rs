@@ -18,7 +18,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use super::{MeasuredPart, children, incomplete};
+use super::{MeasuredPart, children};
 use crate::notation::separated;
 use crate::profile::Warning;
 use crate::record::tool::dumps::{self, Dump, Trigger};
@@ -87,7 +87,7 @@ impl<'a> Division<'a> {
         let only_main_entered = self.open.keys().eq([&Some(MAIN_THREAD)]);
         let only_a_test_entered = has_libtest && self.open.len() == 1;
         if !only_main_entered && !only_a_test_entered {
-            return Some(incomplete(format!(
+            return Some(Warning::partial(format!(
                 "on the main thread and those that entered `{name}`, work outside it is left out, \
                  even if `{name}` waited for that work; {remedy}"
             )));
@@ -115,7 +115,7 @@ pub(super) fn count<'a>(
         ..Counted::default()
     };
     if division.is_unfinished() {
-        counted.warnings.push(incomplete(format!(
+        counted.warnings.push(Warning::partial(format!(
             "valgrind did not see {} end, so work after it may be counted too",
             part.name()
         )));

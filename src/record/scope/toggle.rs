@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{OnlyFunction, incomplete};
+use super::OnlyFunction;
 use crate::profile::{Profile, Warning};
 use crate::record::tool::dumps;
 use crate::source::symbol::Symbol;
@@ -28,7 +28,7 @@ pub fn warnings(function: &OnlyFunction, profile: &Profile, has_libtest: bool) -
         "with `--many-calls`, only the threads that enter `{name}` count, and call counts are upper bounds"
     ))];
     if function.instances > 1 {
-        warnings.push(incomplete(format!(
+        warnings.push(Warning::partial(format!(
             "`{name}` has several instances, and if one called another, that work is left out. \
              {REMEDY}"
         )));
@@ -38,7 +38,7 @@ pub fn warnings(function: &OnlyFunction, profile: &Profile, has_libtest: bool) -
         || (calls_any(profile, &["syscall", "pthread_cond_"])
             && has_missed_thread(profile, has_libtest));
     if uses_other_threads || calls_any(profile, &["posix_spawn", "fork"]) {
-        warnings.push(incomplete(format!(
+        warnings.push(Warning::partial(format!(
             "`{name}` may have handed work to other threads or processes, which is left out. \
              {REMEDY}"
         )));

@@ -62,13 +62,10 @@ pub fn repair(outputs: &Outputs) -> io::Result<()> {
 
 /// A false call of the function switches `--toggle-collect` off, and no repair brings that back.
 pub fn toggle_warning() -> Warning {
-    Warning {
-        kind: WarningKind::Partial,
-        message:
-            "on arm64, `--many-calls` may leave out some of the function's work. Drop it, and \
-                  give `--only` a caller that runs less often"
-                .to_owned(),
-    }
+    Warning::partial(
+        "on arm64, `--many-calls` may leave out some of the function's work. Drop it, and \
+                  give `--only` a caller that runs less often",
+    )
 }
 
 /// Callgrind takes the jump to the code that catches a panic or an exception for one more call.
