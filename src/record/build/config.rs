@@ -102,6 +102,19 @@ impl Config {
         keys.filter_map(|key| key.strip_prefix("env.")?.split('.').next())
     }
 
+    /// Each is a name, or `*` for all dependencies.
+    pub fn packages_without_debug_info(&self, profile: &str) -> Vec<String> {
+        let mut packages = Vec::new();
+        for (key, value) in self.that_matter_to(profile) {
+            if let Some((_, setting)) = key.split_once(".package.")
+                && ["0", "false", "none"].contains(&value.as_str())
+            {
+                packages.extend(setting.strip_suffix(".debug").map(str::to_owned));
+            }
+        }
+        packages
+    }
+
     /// The settings that can move the counts of a build with this cargo profile.
     pub fn that_matter_to(&self, profile: &str) -> BTreeMap<String, String> {
         let mut starts = Vec::from(FOR_THE_COMPILER.map(str::to_owned));

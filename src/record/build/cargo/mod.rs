@@ -253,6 +253,13 @@ fn build_command(target: &Target, profile: &str, config: &Config) -> Result<Comm
         cargo.arg(format!("--config=profile.{profile:?}.{setting}"));
     }
 
+    // A harness's readings of the clock, and a crate's seeds, are found by their debug info.
+    for package in config.packages_without_debug_info(target.base_profile()) {
+        cargo.arg(format!(
+            "--config=profile.{profile:?}.package.{package:?}.debug=1"
+        ));
+    }
+
     let action = "find cargo-profiler's own path";
     runner::install(&mut cargo, target.triple.as_deref()).map_err(cannot(action))?;
     compiler::install(&mut cargo, config).map_err(cannot(action))?;
