@@ -3,11 +3,11 @@
 use anyhow::{Result, bail};
 
 use super::output::{OutputArgs, Printer};
-use super::{Outcome, message};
+use super::{ExitReason, message};
 use crate::analysis::select::Rename;
 use crate::layout::Layout;
 use crate::query::Answer;
-use crate::query::gate::{Explanation, Gate, Judgement, Limit, Status};
+use crate::query::gate::{BreachDetail, Gate, Judgement, Limit, Status};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compare")]
@@ -26,10 +26,10 @@ impl GateArgs {
         Gate {
             limits: self.limits,
             renames: self.renames,
-            explanation: if output.is_for_github() {
-                Explanation::AdviceAndLines
+            detail: if output.is_for_github() {
+                BreachDetail::AdviceAndLines
             } else {
-                Explanation::Advice
+                BreachDetail::Advice
             },
         }
     }
@@ -52,7 +52,7 @@ pub fn print_judged(
     printer: &Printer,
     answer: Answer<impl Layout>,
     judgement: Option<Judgement>,
-) -> Result<Outcome> {
+) -> Result<ExitReason> {
     deliver_judged(answer, judgement, |answer| printer.print(answer).map(drop))
 }
 
@@ -60,7 +60,7 @@ pub fn deliver_judged<T>(
     mut answer: Answer<T>,
     judgement: Option<Judgement>,
     deliver: impl FnOnce(&Answer<T>) -> Result<()>,
-) -> Result<Outcome> {
+) -> Result<ExitReason> {
     let (status, error) = match judgement {
         None => (Status::Passed, None),
         Some(Ok(verdict)) => {
@@ -77,14 +77,14 @@ pub fn deliver_judged<T>(
     }
     deliver(&answer)?;
     Ok(match status {
-        Status::Passed => Outcome::Success,
-        Status::Over => Outcome::LimitExceeded,
-        Status::Failed => Outcome::ProgramFailed,
+        Status::Passed => ExitReason::Success,
+        Status::Over => ExitReason::LimitExceeded,
+        Status::Failed => ExitReason::ProgramFailed,
         Status::NoVerdict => {
             if let Some(error) = error {
                 message::error(&error.to_string());
             }
-            Outcome::Error
+            ExitReason::Error
         }
     })
 }

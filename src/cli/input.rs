@@ -174,12 +174,11 @@ pub fn open_suites(
     let Some(new) = as_suite(new) else {
         return Ok(None);
     };
-    let old = match old.map(as_suite) {
-        None => None,
-        Some(Some(old)) => Some(OpenSuite::open(old)?),
-        Some(None) => {
-            bail!("a suite's baseline must be a suite; pick one benchmark with `--benchmark NAME`")
-        }
+    let Some(old) = old else {
+        return Ok(Some((None, OpenSuite::open(new)?)));
     };
-    Ok(Some((old, OpenSuite::open(new)?)))
+    let Some(old) = as_suite(old) else {
+        bail!("a suite's baseline must be a suite; pick one benchmark with `--benchmark NAME`")
+    };
+    Ok(Some((Some(OpenSuite::open(old)?), OpenSuite::open(new)?)))
 }

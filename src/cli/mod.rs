@@ -87,7 +87,7 @@ enum Command {
 
 /// How a command ended, short of an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Outcome {
+enum ExitReason {
     Success = 0,
     /// The error has been printed.
     Error = 1,
@@ -110,15 +110,15 @@ pub fn run_command_line() -> ExitCode {
     if arguments.get(1).is_some_and(|first| first == "profiler") {
         arguments.remove(1);
     }
-    if let Some(outcome) = internal::run(&arguments) {
-        return conclude(outcome).into();
+    if let Some(result) = internal::run(&arguments) {
+        return conclude(result).into();
     }
 
     let cli = Cli::parse_from(arguments);
     let held = HeldMessages::start();
-    let outcome = cli.command.run();
-    let has_failed = matches!(outcome, Err(_) | Ok(Outcome::Error));
-    let code = conclude(outcome);
+    let result = cli.command.run();
+    let has_failed = matches!(result, Err(_) | Ok(ExitReason::Error));
+    let code = conclude(result);
     output::github::finish_log();
     if let Some(held) = held {
         // The user may have quit the pager already.
@@ -128,9 +128,9 @@ pub fn run_command_line() -> ExitCode {
 }
 
 /// Prints the error, if there is one, and gives the exit code.
-fn conclude(outcome: anyhow::Result<Outcome>) -> u8 {
-    match outcome {
-        Ok(outcome) => outcome as u8,
+fn conclude(result: anyhow::Result<ExitReason>) -> u8 {
+    match result {
+        Ok(reason) => reason as u8,
         Err(error) => {
             message::error(&format!("{error:#}"));
             exit_code(&error)
@@ -148,13 +148,13 @@ fn exit_code(error: &anyhow::Error) -> u8 {
     }
     match error.downcast_ref() {
         Some(error) if RecordError::is_wrong_usage(error) => WRONG_USAGE,
-        Some(RecordError::Interrupted) => Outcome::ProgramFailed as u8,
-        _ => Outcome::Error as u8,
+        Some(RecordError::Interrupted) => ExitReason::ProgramFailed as u8,
+        _ => ExitReason::Error as u8,
     }
 }
 
 impl Command {
-    fn run(self) -> anyhow::Result<Outcome> {
+    fn run(self) -> anyhow::Result<ExitReason> {
         match self {
             Self::Callgrind(args) => args.run(Tool::Callgrind),
             Self::Cachegrind(args) => args.run(Tool::Cachegrind),

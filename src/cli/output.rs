@@ -14,7 +14,7 @@ use same_file::Handle;
 use terminal_size::{Height, Width, terminal_size_of};
 
 use super::output_file::{OutputFile, to_stdout};
-use super::{Outcome, Usage, held_messages, message};
+use super::{ExitReason, Usage, held_messages, message};
 use crate::layout::Layout;
 use crate::query::Answer;
 use crate::render::{Format, Style, render};
@@ -116,7 +116,7 @@ pub struct Printer {
 }
 
 impl Printer {
-    pub fn print(&self, report: &Answer<impl Layout>) -> Result<Outcome> {
+    pub fn print(&self, report: &Answer<impl Layout>) -> Result<ExitReason> {
         if self.args.is_for_github() {
             // The log gets the report too, and standard output nothing but commands.
             let _ = write!(io::stderr(), "\n{}", render(report, Style::default()));
@@ -125,7 +125,7 @@ impl Printer {
         } else {
             self.print_rendered(report, &render(report, self.style()))?;
         }
-        Ok(Outcome::Success)
+        Ok(ExitReason::Success)
     }
 
     pub fn print_rendered<T>(&self, report: &Answer<T>, rendered: &str) -> Result<()> {

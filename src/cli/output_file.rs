@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 
-use super::{Outcome, message};
+use super::{ExitReason, message};
 
 /// A path that was found writable. It is replaced in one step, or not at all.
 pub struct OutputFile {
@@ -157,7 +157,10 @@ impl FileArgs {
     }
 
     /// Checks the path, and only then does the work of `make`, which gives content and warnings.
-    pub fn write(&self, make: impl FnOnce() -> Result<(Vec<u8>, Vec<String>)>) -> Result<Outcome> {
+    pub fn write(
+        &self,
+        make: impl FnOnce() -> Result<(Vec<u8>, Vec<String>)>,
+    ) -> Result<ExitReason> {
         let file = OutputFile::check_unless_stdout(self.output.as_deref())?;
         let (bytes, warnings) = make()?;
         for warning in &warnings {
@@ -170,7 +173,7 @@ impl FileArgs {
                 to_stdout(&bytes)?;
             }
         }
-        Ok(Outcome::Success)
+        Ok(ExitReason::Success)
     }
 }
 

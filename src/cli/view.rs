@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::gate::{self, GateArgs};
 use super::options::{IncludeArgs, ReportArgs};
 use super::output::{OutputArgs, Printer, Use};
-use super::{Outcome, Usage, message};
+use super::{ExitReason, Usage, message};
 
 use crate::profile::{Detail, Reading};
 use crate::query::compare::diff::{self, DiffOptions};
@@ -134,7 +134,7 @@ impl View {
         judgement: Option<Judgement>,
         about_baseline: Vec<String>,
         timed: Option<[Measurement; 2]>,
-    ) -> Result<Outcome> {
+    ) -> Result<ExitReason> {
         let options = match &self.question {
             Question::Top(options) if self.has_default_rows => options.by_default_for(new),
             Question::Top(options) => options.clone(),
@@ -150,10 +150,10 @@ impl View {
         };
         let answer = top::query(new, &options)?;
         let hint = inlining_hint::find(&answer.data);
-        let outcome = gate::print_judged(&self.printer, answer, judgement)?;
+        let reason = gate::print_judged(&self.printer, answer, judgement)?;
         if let Some(hint) = hint {
             message::hint(&hint);
         }
-        Ok(outcome)
+        Ok(reason)
     }
 }

@@ -14,7 +14,7 @@ use crate::notation::counted;
 use crate::profile::{Iteration, meta_key};
 use crate::query::bench::OpenSuite;
 use crate::query::gate::{
-    Acceptance, Explanation, Judgement, Measurement, Results, SuiteCases, SuiteLimits,
+    Acceptance, BreachDetail, Judgement, Measurement, Results, SuiteCases, SuiteLimits,
 };
 use crate::record::Revision;
 use crate::record::bench::Task;
@@ -57,17 +57,17 @@ impl SuiteJob<'_> {
 
         let old_suite = old.as_ref().map(|old| &old.suite);
         let acceptances = self.acceptances(&measurer, old_suite, &new);
-        let judge = |new: &OpenSuite, explanation| {
+        let judge = |new: &OpenSuite, detail| {
             let old = old_suite.map(|old| &old.results);
             let cases = SuiteCases::new(old, &new.results, self.limits, self.renames);
-            cases.judge(&acceptances, explanation)
+            cases.judge(&acceptances, detail)
         };
-        if let Ok(verdict) = judge(&new, Explanation::None) {
+        if let Ok(verdict) = judge(&new, BreachDetail::None) {
             let breaching = again::to_repeat(&verdict);
             self.counter()
                 .repeat(&measurer, &built, &mut new.results, &breaching)?;
         }
-        let judgement = judge(&new, Explanation::AdviceAndLines);
+        let judgement = judge(&new, BreachDetail::AdviceAndLines);
 
         measurer.check_interrupts()?;
         let old = old.map(|old| self.save_baseline(old)).transpose()?;

@@ -86,9 +86,8 @@ fn printing(run: &Run, writes: &Flow, flushes: &Flow) -> Option<Finding> {
     // A `Display` of the user's may make the call, but the line to change is the one that prints it.
     let mut printers: HashMap<Place, i64> = HashMap::default();
     for (edge, spot) in zip(run.analysis.edges(), &run.graph.spots.of_edge) {
-        if let Some(line) = spot
-            .place()
-            .filter(|_| spot.marks.contains(Marks::STANDARD_OUTPUT))
+        if spot.marks.contains(Marks::STANDARD_OUTPUT)
+            && let Some(line) = spot.place()
         {
             let cost = printers.entry(line).or_default();
             *cost = cost.saturating_add(run.analysis.call_cost(edge)[run.column]);

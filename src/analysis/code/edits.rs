@@ -27,8 +27,8 @@ pub enum Followed {
 }
 
 pub struct Edits {
-    /// For each file of the old run: its id in the new run, and the new number of each line.
-    files: HashMap<FileId, (FileId, Vec<Option<u32>>)>,
+    /// For each file of the old run, what became of each of its lines.
+    files: HashMap<FileId, Vec<Followed>>,
 }
 
 impl Edits {
@@ -45,27 +45,24 @@ impl Edits {
                 && !source.stale
                 && !new_source.stale
             {
-                files.insert(
-                    file,
-                    (new_file, new_numbers(&source.text, &new_source.text)),
-                );
+                let follow = |number| match number {
+                    Some(line) => Followed::To(Place::new(new_file, line)),
+                    None => Followed::Gone,
+                };
+                let numbers = new_numbers(&source.text, &new_source.text);
+                files.insert(file, numbers.into_iter().map(follow).collect());
             }
         }
         Self { files }
     }
 
     pub fn follow(&self, old: Place) -> Followed {
-        let Some((file, numbers)) = self.files.get(&old.file) else {
+        let Some(lines) = self.files.get(&old.file) else {
             return Followed::Unknown;
         };
-        match (old.line as usize)
-            .checked_sub(1)
-            .and_then(|index| numbers.get(index))
-        {
-            Some(&Some(line)) => Followed::To(Place::new(*file, line)),
-            Some(None) => Followed::Gone,
-            None => Followed::Unknown,
-        }
+        let index = (old.line as usize).checked_sub(1);
+        let followed = index.and_then(|index| lines.get(index));
+        followed.copied().unwrap_or(Followed::Unknown)
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::analysis::groups::By;
-use crate::cli::Outcome;
+use crate::cli::ExitReason;
 use crate::cli::options::IncludeArgs;
 use crate::cli::table::TableArgs;
 use crate::profile::Detail;
@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         let printer = self.table.printer()?;
         let report = &mut self.table.report;
         report.refuse_other_rows("advise", By::Line)?;

@@ -8,7 +8,7 @@ use crate::analysis::groups::By;
 use crate::cli::options::IncludeArgs;
 use crate::cli::output::Printer;
 use crate::cli::table::TableArgs;
-use crate::cli::{Outcome, message};
+use crate::cli::{ExitReason, message};
 use crate::profile::Detail;
 use crate::query::source::annotate::{self, AnnotateOptions};
 use crate::query::source::assembly;
@@ -45,7 +45,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         let printer = self.table.printer()?;
         let report = &mut self.table.report;
         report.refuse_other_rows("annotate", By::Line)?;
@@ -80,7 +80,7 @@ fn print_assembly(
     printer: &Printer,
     session: &Session,
     options: &AnnotateOptions,
-) -> Result<Outcome> {
+) -> Result<ExitReason> {
     if options.inclusive {
         message::ignored("--inclusive", "`annotate --asm`");
     }

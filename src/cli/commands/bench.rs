@@ -13,7 +13,7 @@ use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Terminal;
 use crate::cli::run_options::meta_pair;
 use crate::cli::suite_options::{SuiteArgs, describe_jobs};
-use crate::cli::{Outcome, Usage};
+use crate::cli::{ExitReason, Usage};
 use crate::job::{Baseline, Cargo, ChosenLimits, JudgedSuite, Saver, SuiteJob};
 use crate::query::Answer;
 use crate::query::bench::{self, SuiteReport};
@@ -80,7 +80,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         // All that can be refused is refused before the build.
         if self.browse {
             browse::require_terminal()?;
@@ -143,15 +143,15 @@ impl Args {
         } else if self.output.is_for_github() {
             answer.warnings.push(NO_LIMITS.to_owned());
         }
-        let outcome = gate::deliver_judged(answer, Some(judgement), |answer| {
+        let reason = gate::deliver_judged(answer, Some(judgement), |answer| {
             self.deliver(answer, &printer, page_file, &project)
         })?;
 
         // A mistake in a limit leaves no verdict to say that a benchmark has failed.
-        let outcome = if new.run.succeeded() {
-            outcome
+        let reason = if new.run.succeeded() {
+            reason
         } else {
-            Outcome::ProgramFailed
+            ExitReason::ProgramFailed
         };
         if self.browse {
             let suites = Suites {
@@ -161,7 +161,7 @@ impl Args {
             };
             browse::show(Opened::Suite(Box::new(suites)), None)?;
         }
-        Ok(outcome)
+        Ok(reason)
     }
 
     fn check_comparison(&self) -> Result<()> {

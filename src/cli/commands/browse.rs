@@ -8,7 +8,7 @@ use crate::browse::{self, Opened, Palette, Suites};
 use crate::cli::input::{self, InputArgs};
 use crate::cli::options::{IncludeArgs, RootArgs};
 use crate::cli::output::color;
-use crate::cli::{Outcome, message};
+use crate::cli::{ExitReason, message};
 use crate::query::options::Order;
 
 /// Explore a profile in the terminal
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         require_terminal()?;
         color::set_up(clap::ColorChoice::Auto);
         if self.sort.take_if(|sort| Order::is_calls(sort)).is_some() {
@@ -54,7 +54,7 @@ impl Args {
             }
         };
         show(opened, self.sort)?;
-        Ok(Outcome::Success)
+        Ok(ExitReason::Success)
     }
 }
 

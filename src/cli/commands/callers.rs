@@ -4,7 +4,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use crate::analysis::select::pattern::regex;
-use crate::cli::Outcome;
+use crate::cli::ExitReason;
 use crate::cli::options::NamesakeArgs;
 use crate::cli::table::TableArgs;
 use crate::query::callers;
@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         let printer = self.table.printer()?;
         let report = &mut self.table.report;
         let selector = self.namesakes.selector(self.pattern);

@@ -8,7 +8,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::cli::output_file::to_stdout;
-use crate::cli::{Cli, Outcome};
+use crate::cli::{Cli, ExitReason};
 
 /// Print shell completions for `cargo profiler`
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(self) -> Result<ExitReason> {
         let (name, for_cargo) = match self.shell {
             // Given a name with a hyphen, clap's script for bash completes no subcommand's options.
             Shell::Bash => ("cargo_profiler", include_str!("completions/cargo.bash")),
@@ -36,6 +36,6 @@ impl Args {
         clap_complete::generate(self.shell, &mut Cli::command(), name, &mut script);
         script.extend_from_slice(for_cargo.as_bytes());
         to_stdout(&script)?;
-        Ok(Outcome::Success)
+        Ok(ExitReason::Success)
     }
 }

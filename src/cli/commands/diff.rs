@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::Outcome;
+use crate::cli::ExitReason;
 use crate::cli::gate::{self, GateArgs};
 use crate::cli::input::{self, LookupArgs};
 use crate::cli::options::ReportArgs;
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         let printer = self.output.open(Use::Gate)?;
         let gate = self.gate.into_gate(&self.output);
         let options = self.report.take_diff_options(&gate.renames)?;

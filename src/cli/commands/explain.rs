@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::analysis::groups::By;
 use crate::analysis::select::pattern::is_named;
-use crate::cli::Outcome;
+use crate::cli::ExitReason;
 use crate::cli::input::InputArgs;
 use crate::cli::options::{IncludeArgs, NamesakeArgs};
 use crate::cli::table::TableArgs;
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         let printer = self.table.printer()?;
         let report = &mut self.table.report;
         report.refuse_other_rows("explain", By::Line)?;

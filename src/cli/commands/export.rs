@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::cli::input::InputArgs;
 use crate::cli::options::CommonArgs;
 use crate::cli::output_file::FileArgs;
-use crate::cli::{Outcome, Usage};
+use crate::cli::{ExitReason, Usage};
 use crate::profile::Detail;
 use crate::query::pictures::call_graph::{self, CallGraphOptions};
 use crate::query::pictures::flame::{self, FlameOptions};
@@ -47,7 +47,7 @@ pub struct Args {
 type Rendered = Result<(Vec<u8>, Vec<String>)>;
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         match self.to {
             FormatArg::Folded => {
                 let mut options = self.common.take_flame_options(Fineness::FOLDED);
@@ -98,7 +98,7 @@ impl Args {
         format: &str,
         detail: Detail,
         render: impl FnOnce(&Session) -> Rendered,
-    ) -> Result<Outcome> {
+    ) -> Result<ExitReason> {
         self.common.warn_untaken(&format!("`export --to {format}`"));
         let sources = self.common.source_options();
         self.file

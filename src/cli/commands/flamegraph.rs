@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::Outcome;
+use crate::cli::ExitReason;
 use crate::cli::input::InputArgs;
 use crate::cli::options::CommonArgs;
 use crate::cli::output_file::FileArgs;
@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         let mut options = self.common.take_flame_options(Fineness::PICTURE);
         options.invert = self.invert;
         self.common.warn_untaken("`flamegraph`");

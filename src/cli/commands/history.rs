@@ -10,9 +10,9 @@ use crate::cli::output::{OutputArgs, Use};
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Terminal;
 use crate::cli::suite_options::{SuiteArgs, describe_jobs};
-use crate::cli::{Outcome, Usage};
+use crate::cli::{ExitReason, Usage};
 use crate::job::{Baseline, Cargo, ChosenLimits, Counter, HistoryJob};
-use crate::query::gate::Explanation;
+use crate::query::gate::BreachDetail;
 use crate::query::history::{self, Search};
 use crate::record::{CommitRange, Manifest, Project, changed_files};
 use crate::render::trend;
@@ -48,7 +48,7 @@ fn describe_limits(option: clap::Arg) -> clap::Arg {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(self) -> Result<ExitReason> {
         let mut limits = self.gate.limits.iter();
         if let Some(limit) = limits.find(|limit| limit.is_on_time() || limit.pattern.is_some()) {
             bail!(Usage(format!(
@@ -85,7 +85,7 @@ impl Args {
         answer.warnings.splice(..0, range.warning);
         let has_counts = answer.data.series.iter().any(|it| !it.counted().is_empty());
         let svg = plot.is_some().then(|| trend::svg(&answer.data));
-        let mut judgement = history.judge(Explanation::AdviceAndLines);
+        let mut judgement = history.judge(BreachDetail::AdviceAndLines);
         if let Some(Ok(verdict)) = &mut judgement {
             for breach in &mut verdict.violations {
                 breach.root = project.root().to_str().map(str::to_owned);
@@ -95,7 +95,7 @@ impl Args {
                 verdict.warn(format!("accepted by {commit:.7}: {}", breach.message));
             }
         }
-        let outcome = gate::print_judged(&printer, answer, judgement)?;
+        let reason = gate::print_judged(&printer, answer, judgement)?;
 
         if !has_counts {
             bail!(
@@ -105,6 +105,6 @@ impl Args {
         if let (Some(file), Some(svg)) = (plot, svg) {
             file.deliver(svg?.as_bytes(), false)?;
         }
-        Ok(outcome)
+        Ok(reason)
     }
 }

@@ -8,7 +8,7 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use crate::cli::input::{self, InputArgs};
 use crate::cli::options::{IncludeArgs, RootArgs};
 use crate::cli::output_file::FileArgs;
-use crate::cli::{Outcome, message};
+use crate::cli::{ExitReason, message};
 use crate::layout::{self, page::PageData};
 use crate::profile::Detail;
 use crate::query::Answer;
@@ -57,7 +57,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         if self.sort.take_if(|sort| Order::is_calls(sort)).is_some() {
             message::ignored("--sort calls", "`html`");
         }

@@ -6,12 +6,12 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::cli::Outcome;
+use crate::cli::ExitReason;
 use crate::cli::output_file::to_stdout;
 use crate::{platform, record};
 
 /// Does the job that this process was started for, unless the user started it.
-pub fn run(arguments: &[OsString]) -> Option<Result<Outcome>> {
+pub fn run(arguments: &[OsString]) -> Option<Result<ExitReason>> {
     let (first, rest) = arguments.get(1..)?.split_first()?;
     if first == record::TETHER_COMMAND {
         Some(tether(rest))
@@ -25,14 +25,14 @@ pub fn run(arguments: &[OsString]) -> Option<Result<Outcome>> {
 }
 
 /// As cargo's runner.
-fn describe(command: &[OsString]) -> Result<Outcome> {
+fn describe(command: &[OsString]) -> Result<ExitReason> {
     let line = record::describe_launch(command.to_vec())? + "\n";
     to_stdout(line.as_bytes())?;
-    Ok(Outcome::Success)
+    Ok(ExitReason::Success)
 }
 
 /// Between cargo and rustc. It returns only if rustc cannot start.
-fn compile(rustc: &OsStr, arguments: &[OsString]) -> Result<Outcome> {
+fn compile(rustc: &OsStr, arguments: &[OsString]) -> Result<ExitReason> {
     let mut command = record::compiler_command(rustc, arguments);
     let program = command.get_program().to_owned();
     let error = command.exec();
@@ -40,7 +40,7 @@ fn compile(rustc: &OsStr, arguments: &[OsString]) -> Result<Outcome> {
 }
 
 /// Between this program and valgrind. It returns only if valgrind cannot start.
-fn tether(command: &[OsString]) -> Result<Outcome> {
+fn tether(command: &[OsString]) -> Result<ExitReason> {
     let (program, arguments) = command.split_first().context("there is nothing to start")?;
     let mut command = Command::new(program);
     command.args(arguments);

@@ -11,7 +11,7 @@ use crate::cli::output_file::OutputFile;
 use crate::cli::progress::Terminal;
 use crate::cli::run_options::RunArgs;
 use crate::cli::view::ViewArgs;
-use crate::cli::{Outcome, Usage, message};
+use crate::cli::{ExitReason, Usage, message};
 use crate::job::{Baseline, JudgedRun, ProgramJob, Saver};
 use crate::profile::meta_key;
 use crate::query::gate::Limit;
@@ -63,7 +63,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self, tool: Tool) -> Result<Outcome> {
+    pub fn run(mut self, tool: Tool) -> Result<ExitReason> {
         if self.browse {
             browse::require_terminal()?;
             self.view.output.skip_pager();
@@ -128,11 +128,11 @@ impl Args {
         }
         let warnings = job.baseline.warnings();
         let printed = view.print(old.as_ref(), &new, judgement, warnings, timed);
-        let outcome = outcome_of(&run, printed)?;
+        let reason = exit_reason(&run, printed)?;
         if self.browse {
             browse::show(Opened::profile(new, old), view.event())?;
         }
-        Ok(outcome)
+        Ok(reason)
     }
 }
 
@@ -160,7 +160,7 @@ fn file_to_keep(tool: Tool) -> Result<OutputFile> {
 }
 
 /// A program that failed decides the exit code, whatever becomes of its report.
-fn outcome_of(run: &Run, printed: Result<Outcome>) -> Result<Outcome> {
+fn exit_reason(run: &Run, printed: Result<ExitReason>) -> Result<ExitReason> {
     let status = run.meta().get(meta_key::STATUS);
     if status.is_none_or(|status| status == "0") {
         return printed;
@@ -168,5 +168,5 @@ fn outcome_of(run: &Run, printed: Result<Outcome>) -> Result<Outcome> {
     if let Err(error) = printed {
         message::error(&format!("{error:#}"));
     }
-    Ok(Outcome::ProgramFailed)
+    Ok(ExitReason::ProgramFailed)
 }

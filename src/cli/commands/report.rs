@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::cli::Outcome;
+use crate::cli::ExitReason;
 use crate::cli::input::{self, InputArgs};
 use crate::cli::view::ViewArgs;
 use crate::session::Input;
@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(self) -> Result<ExitReason> {
         let view = self.view.into_view(false)?;
         let renames = &view.gate.renames;
         let (old, inputs) = self.input.resolve_with(view.baseline.as_deref(), renames)?;

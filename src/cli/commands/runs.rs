@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::cli::input::LookupArgs;
 use crate::cli::output::{OutputArgs, Use};
-use crate::cli::{Outcome, message};
+use crate::cli::{ExitReason, message};
 use crate::query::runs;
 
 /// List the saved runs, or delete one
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(self) -> Result<ExitReason> {
         let printer = self.output.open(Use::View)?;
         let lookup = self.runs.lookup();
         message::ignored_if_given(&[("--benchmark", lookup.benchmark.is_some())], "`runs`");
@@ -41,6 +41,6 @@ impl Args {
             let run = store.delete(name)?;
             message::status("Deleted", &format!("run {}", run.id));
         }
-        Ok(Outcome::Success)
+        Ok(ExitReason::Success)
     }
 }

@@ -12,7 +12,7 @@ use crate::cli::output::{OutputArgs, Use};
 use crate::cli::output_file::OutputFile;
 use crate::cli::progress::{Running, Terminal};
 use crate::cli::run_options::{RunArgs, parse_variable};
-use crate::cli::{Outcome, Usage, message};
+use crate::cli::{ExitReason, Usage, message};
 use crate::job::sweep::{SweepJob, plan};
 use crate::profile::needs_dhat;
 use crate::query::sweep::runs::Variable;
@@ -74,7 +74,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         let printer = self.output.open(Use::View)?;
         let svg_file = self.plot.as_deref().map(OutputFile::check).transpose()?;
         let script_file = self.gnuplot.as_deref().map(OutputFile::check).transpose()?;
@@ -106,7 +106,7 @@ impl Args {
                 (lookup.runs()?.at_least_one()?, Vec::new())
             }
         };
-        let failed = (!warnings.is_empty()).then_some(Outcome::ProgramFailed);
+        let failed = (!warnings.is_empty()).then_some(ExitReason::ProgramFailed);
         let samples = self.take_samples(runs, &options, &mut warnings)?;
 
         let mut answer = match sweep::query(&samples, &options) {
@@ -117,7 +117,7 @@ impl Args {
                     message::warning(warning);
                 }
                 message::error(&error.to_string());
-                return Ok(failed.unwrap_or(Outcome::Error));
+                return Ok(failed.unwrap_or(ExitReason::Error));
             }
         };
         answer.warnings.splice(..0, warnings);
@@ -129,7 +129,7 @@ impl Args {
         if let Some(file) = script_file {
             file.deliver(gnuplot::render(&Plot::new(&answer.data)?).as_bytes(), false)?;
         }
-        Ok(failed.unwrap_or(Outcome::Success))
+        Ok(failed.unwrap_or(ExitReason::Success))
     }
 
     fn take_options(&mut self) -> Result<SweepOptions, Usage> {

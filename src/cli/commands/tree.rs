@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::analysis::groups::By;
-use crate::cli::Outcome;
+use crate::cli::ExitReason;
 use crate::cli::options::NamesakeArgs;
 use crate::cli::table::TableArgs;
 use crate::profile::Detail;
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self) -> Result<Outcome> {
+    pub fn run(mut self) -> Result<ExitReason> {
         let printer = self.table.printer()?;
         let report = &mut self.table.report;
         report.refuse_other_rows("tree", By::Function)?;

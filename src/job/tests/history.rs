@@ -3,7 +3,7 @@ use std::num::NonZero;
 use super::fake::{Benchmarks, Fake, Silent};
 use super::scratch_store;
 use crate::job::{Counter, HistoryJob};
-use crate::query::gate::{Explanation, Status};
+use crate::query::gate::{BreachDetail, Status};
 use crate::query::history::{self, History, LoggedCommit, Search};
 use crate::store::Store;
 
@@ -38,7 +38,7 @@ fn walk(fake: &Fake, limit: &str, bisects: bool, store: &Store) -> History {
 }
 
 fn status(history: &History) -> Status {
-    history.judge(Explanation::None).unwrap().unwrap().status()
+    history.judge(BreachDetail::None).unwrap().unwrap().status()
 }
 
 /// Each step as its benchmark and commit, and then the notes and warnings.

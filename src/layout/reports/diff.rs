@@ -165,7 +165,7 @@ fn workloads_table(diff: &Diff) -> Table {
     let mut table = Table::of(&diff.workloads);
     for event in &diff.shown {
         add_change_columns(&mut table, Some(event.name()), |row| {
-            Pair::new(&row.figures, event)
+            CostChange::new(&row.figures, event)
         });
     }
     table.column("Workload", |row| Cell::name(&row.key, None));
@@ -175,7 +175,9 @@ fn workloads_table(diff: &Diff) -> Table {
 fn totals_table(diff: &Diff) -> Table {
     let mut table = Table::of(&diff.events);
     table.column("Total", |event| Cell::text(Some(event.name())));
-    add_change_columns(&mut table, None, |event| Pair::new(&diff.totals, event));
+    add_change_columns(&mut table, None, |event| {
+        CostChange::new(&diff.totals, event)
+    });
     Table {
         role: Role::Aside,
         ..table.finish()
@@ -188,7 +190,7 @@ fn changes_table(diff: &Diff) -> Table {
     let mut table = Table::of(&entries);
     for event in &diff.shown {
         add_change_columns(&mut table, Some(event.name()), |entry| {
-            Pair::new(entry.figures, event)
+            CostChange::new(entry.figures, event)
         });
     }
     table.column(column_title(by), |entry| match entry.key {
@@ -210,14 +212,14 @@ pub fn source_cell(key: &Changed) -> Cell {
 }
 
 /// One event's cost before and after. Both are marked if either is an estimate.
-pub struct Pair {
+pub struct CostChange {
     old: Option<i64>,
     new: Option<i64>,
     unit: Unit,
     estimated: bool,
 }
 
-impl Pair {
+impl CostChange {
     pub fn new(change: &Change, event: &SharedEvent) -> Self {
         Self {
             old: change.before(event).map(|cost| cost.value),
@@ -267,7 +269,7 @@ impl Pair {
 fn add_change_columns<T>(
     table: &mut TableBuilder<T>,
     event: Option<&str>,
-    pair: impl Fn(&T) -> Pair,
+    pair: impl Fn(&T) -> CostChange,
 ) {
     table.column(title(event, "Before"), |item| pair(item).before());
     table.column(title(event, "After"), |item| pair(item).after());

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::diff::Pair;
+use super::diff::CostChange;
 use crate::analysis::calls::call_sites::CallsTo;
 use crate::analysis::calls::under_way::means_under_way;
 use crate::analysis::code::lines::BranchCounts;
@@ -145,7 +145,7 @@ fn change_cell(changes: &LineChanges, measure: &Measure, place: Option<Place>) -
     let event = changes.events.iter().find(|event| event.new == *measure);
     match (change, event) {
         (Some(change), Some(event)) if change.growth(event) != 0 => {
-            Pair::new(change, event).change()
+            CostChange::new(change, event).change()
         }
         _ => Cell::Empty,
     }

@@ -38,10 +38,13 @@ pub fn costs(
     };
     let (old_side, new_side) = Side::pair(old_analysis, new_analysis, renames);
 
-    let old_costs = old.map(|_| costs_of_side(&old_side, shared));
+    let old_costs = match old {
+        Some(_) => costs_of_side(&old_side, shared),
+        None => CostsByName::default(),
+    };
     let new_costs = costs_of_side(&new_side, shared);
     let mut functions = Vec::new();
-    for Row { key, figures } in pair_by_name(old_costs.unwrap_or_default(), new_costs) {
+    for Row { key, figures } in pair_by_name(old_costs, new_costs) {
         let key = match by {
             MatchBy::Name => key.name,
             MatchBy::Label => key.label,

@@ -24,19 +24,19 @@ struct Findings {
 
 /// What is worked out for each breach, which can take longer than finding it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Explanation {
+pub enum BreachDetail {
     None,
     #[default]
     Advice,
     AdviceAndLines,
 }
 
-pub fn judge(cases: &[Case], renames: &[Rename], explanation: Explanation) -> Judgement {
+pub fn judge(cases: &[Case], renames: &[Rename], detail: BreachDetail) -> Judgement {
     let mut trial = Trial {
         cases,
         findings: cases.iter().map(|_| Findings::default()).collect(),
         verdict: Verdict::default(),
-        explanation,
+        detail,
     };
     for (limit, indexes) in cases_by_limit(cases) {
         let pairs = trial.checkable_pairs(limit, &indexes);
@@ -95,7 +95,7 @@ struct Trial<'a> {
     /// One for each case.
     findings: Vec<Findings>,
     verdict: Verdict,
-    explanation: Explanation,
+    detail: BreachDetail,
 }
 
 impl<'a> Trial<'a> {
@@ -141,10 +141,10 @@ impl<'a> Trial<'a> {
                 continue;
             };
             if self.survives_repeat(&cost, &breach) {
-                if self.explanation == Explanation::AdviceAndLines {
+                if self.detail == BreachDetail::AdviceAndLines {
                     breach.explain(limit, cost.pair);
                 }
-                if self.explanation != Explanation::None {
+                if self.detail != BreachDetail::None {
                     breach.advise(cost.pair);
                 }
                 self.add_breach(breach);

@@ -21,7 +21,7 @@ mod verdict;
 mod violation;
 
 pub use case::{Case, FAILED_IN_BASELINE, Side};
-pub use judge::{Explanation, outweighs_spread};
+pub use judge::{BreachDetail, outweighs_spread};
 pub use limit::{Limit, TIME, TimeOutcome};
 pub use measurement::{Doubt, Measurement};
 pub use runs::Gate;

@@ -1,7 +1,7 @@
 //! The cases of two profiles, each of which may be the sum of several workloads.
 
 use super::case::{Case, CaseName, Evidence, Side};
-use super::judge::{Explanation, judge};
+use super::judge::{BreachDetail, judge};
 use super::limit::Limit;
 use super::measurement::Measurement;
 use super::suites;
@@ -17,13 +17,13 @@ use crate::session::workloads::{self, Pair, Pairing, Workload};
 pub struct Gate {
     pub limits: Vec<Limit>,
     pub renames: Vec<Rename>,
-    pub explanation: Explanation,
+    pub detail: BreachDetail,
 }
 
 impl Gate {
     /// The coarsest reading of a profile that serves the limits, and a report that needs `least`.
     pub fn detail(&self, least: Detail) -> Detail {
-        if self.explanation == Explanation::AdviceAndLines && !self.limits.is_empty() {
+        if self.detail == BreachDetail::AdviceAndLines && !self.limits.is_empty() {
             return least.max(Detail::Lines);
         }
         self.limits.iter().map(Limit::detail).fold(least, Ord::max)
@@ -46,7 +46,7 @@ impl Gate {
     }
 
     fn judge_cases(&self, cases: &[Case]) -> Judgement {
-        judge(cases, &self.renames, self.explanation)
+        judge(cases, &self.renames, self.detail)
     }
 
     /// Growth is checked for each workload, and a ceiling for their sum.

@@ -1,7 +1,7 @@
 //! The cases of two suites: every benchmark that either lists, and every target that lists none.
 
 use super::case::{Case, CaseName, Side};
-use super::judge::{Explanation, judge};
+use super::judge::{BreachDetail, judge};
 use super::limit::Limit;
 use super::measurement::Measurement;
 use super::suite_limits::SuiteLimits;
@@ -131,8 +131,8 @@ impl<'a> SuiteCases<'a> {
     }
 
     /// `acceptances` are the trailers of the commits between the two sides.
-    pub fn judge(&self, acceptances: &[Acceptance], explanation: Explanation) -> Judgement {
-        let mut verdict = judge(&self.cases, self.renames, explanation)?;
+    pub fn judge(&self, acceptances: &[Acceptance], detail: BreachDetail) -> Judgement {
+        let mut verdict = judge(&self.cases, self.renames, detail)?;
         verdict.needs_comparison = self.old.is_some();
 
         let mut trailers = Trailers {

@@ -6,7 +6,7 @@ mod report;
 mod search;
 
 use super::gate::{
-    Acceptance, Explanation, Judgement, Limit, Results, SuiteCases, SuiteLimits, outweighs_spread,
+    Acceptance, BreachDetail, Judgement, Limit, Results, SuiteCases, SuiteLimits, outweighs_spread,
 };
 use crate::analysis::select::Rename;
 use crate::profile::INSTRUCTIONS;
@@ -133,7 +133,7 @@ impl Point {
 
 impl History {
     /// The gate's verdict on the last commit, against the first. `None` without limits.
-    pub fn judge(&self, explanation: Explanation) -> Option<Judgement> {
+    pub fn judge(&self, detail: BreachDetail) -> Option<Judgement> {
         if !self.search.is_gated {
             return None;
         }
@@ -153,7 +153,7 @@ impl History {
         };
         let limits = SuiteLimits::for_all(self.search.limits.clone());
         let cases = SuiteCases::new(old.as_ref(), &new, &limits, &self.search.renames);
-        Some(cases.judge(&self.acceptances, explanation))
+        Some(cases.judge(&self.acceptances, detail))
     }
 
     /// The batch of a benchmark's earliest count. All of its counts must have the same.

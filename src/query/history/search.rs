@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::{History, Point, Series};
 use crate::analysis::select::Rename;
-use crate::query::gate::Explanation;
+use crate::query::gate::BreachDetail;
 use crate::session::pairing;
 use crate::store::{Benchmark, Counts, IndexEntry};
 
@@ -105,7 +105,7 @@ impl History {
     fn unrepeated_breaches(&self, point: usize) -> Vec<usize> {
         let mut indexes = Vec::new();
         if point + 1 == self.points.len()
-            && let Some(Ok(verdict)) = self.judge(Explanation::None)
+            && let Some(Ok(verdict)) = self.judge(BreachDetail::None)
         {
             let listed = self.points[point].benchmarks();
             for breach in verdict.violations {

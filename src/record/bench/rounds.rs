@@ -46,7 +46,7 @@ pub struct Rounds {
 pub type GoOn<'a> = &'a dyn Fn(&Rounds, Duration) -> bool;
 
 /// One side's version of a benchmark.
-struct Side<'a> {
+struct TimedSide<'a> {
     recorder: &'a Recorder,
     invocation: Invocation,
     /// `None` for a program that is timed whole.
@@ -54,8 +54,8 @@ struct Side<'a> {
 }
 
 /// The new side comes first.
-struct Sides<'a> {
-    sides: Vec<Side<'a>>,
+struct TimedSides<'a> {
+    sides: Vec<TimedSide<'a>>,
     /// Each process has just one iteration, since the harness could only run hundreds.
     runs_once: bool,
     supervisor: Supervisor<'a>,
@@ -73,11 +73,11 @@ impl Rounds {
         let supervisor = new.0.request.supervisor(interrupts, Arc::default());
         let mut sides = Vec::new();
         for (plan, index) in [new].into_iter().chain(old) {
-            sides.push(Side::new(plan, index, &supervisor)?);
+            sides.push(TimedSide::new(plan, index, &supervisor)?);
         }
         let mut timekeepings = sides.iter().filter_map(|side| side.timekeeping.as_ref());
         let runs_once = !is_warm && timekeepings.any(Timekeeping::is_too_slow_to_repeat);
-        let sides = Sides {
+        let sides = TimedSides {
             sides,
             runs_once,
             supervisor,
@@ -92,12 +92,12 @@ impl Rounds {
         interrupts: &Interrupts,
         go_on: GoOn,
     ) -> Result<Self, TimingError> {
-        let sides = recorders.map(|recorder| Side {
+        let sides = recorders.map(|recorder| TimedSide {
             recorder,
             invocation: invocation.clone(),
             timekeeping: None,
         });
-        let sides = Sides {
+        let sides = TimedSides {
             sides: sides.into(),
             runs_once: true,
             supervisor: Supervisor {
@@ -110,7 +110,7 @@ impl Rounds {
     }
 }
 
-impl<'a> Side<'a> {
+impl<'a> TimedSide<'a> {
     fn new(plan: &'a Plan, index: usize, supervisor: &Supervisor) -> Result<Self, TimingError> {
         let step = &plan.steps[index];
         let mut side = Self {
@@ -127,7 +127,7 @@ impl<'a> Side<'a> {
     }
 }
 
-impl Sides<'_> {
+impl TimedSides<'_> {
     fn time(&self, go_on: GoOn) -> Result<Rounds, TimingError> {
         // One fixed layout held against many would not be fair, so it is both sides or neither.
         let layouts = self.sides.iter().map(|side| side.recorder.layouts());

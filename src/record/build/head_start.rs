@@ -16,9 +16,10 @@ const FINGERPRINTS: &str = ".fingerprint";
 
 /// Both folders are those of one cargo profile. It does nothing once `to` exists.
 pub fn give(from: &Path, to: &Path, project: &Project) -> io::Result<()> {
-    let Some(parent) = to.parent().filter(|_| !to.exists() && from.exists()) else {
+    if to.exists() || !from.exists() {
         return Ok(());
-    };
+    }
+    let parent = to.parent().unwrap_or(to);
     let hashes = hashes_of_dependencies(from, project)?;
     fs::create_dir_all(parent)?;
     // Half a copy could make cargo take a missing library for a fresh one.

@@ -17,11 +17,13 @@ impl CommitRange {
     /// As in git, a side of `A..B` that is left out is `HEAD`.
     pub fn find(range: &str, project: &Project) -> Result<Self, RecordError> {
         let repository = Repository::of(project)?;
-        let sides = range.split_once("..").filter(|_| !range.contains("..."));
-        let Some((start, end)) = sides else {
-            return Err(RecordError::Git(format!(
-                "`{range}` is no range; write `A..B`, such as `v1.0..HEAD` or `HEAD~20..`"
-            )));
+        let (start, end) = match range.split_once("..") {
+            Some(sides) if !range.contains("...") => sides,
+            _ => {
+                return Err(RecordError::Git(format!(
+                    "`{range}` is no range; write `A..B`, such as `v1.0..HEAD` or `HEAD~20..`"
+                )));
+            }
         };
         let [start, end] = [start, end].map(|name| if name.is_empty() { "HEAD" } else { name });
         let shallow = || {

@@ -30,14 +30,17 @@ impl SharedFiles {
         for table in Manifest::read(project)?.tables {
             for input in &table.inputs {
                 let path = table.folder().join(input).clean();
-                let inside = repository.path_of(&path).filter(|_| path.exists());
-                let inside = inside.ok_or_else(|| {
+                let missing = || {
                     table.error(format!(
                         "`inputs` names {}, which is no file or folder inside the repository; \
                          create it, or correct the name",
                         input.display()
                     ))
-                })?;
+                };
+                if !path.exists() {
+                    return Err(missing());
+                }
+                let inside = repository.path_of(&path).ok_or_else(missing)?;
                 copied.extend(untracked(&repository, &inside)?);
             }
         }

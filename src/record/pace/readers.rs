@@ -48,12 +48,15 @@ impl ClockReader {
         let is_through_std = functions
             .first()
             .is_some_and(|first| is_time_code(&first.name));
-        let reading = ClockReading::by(&functions, place, program.roots);
+        let mut reading = None;
+        if is_through_std && request.clock == CLOCK_MONOTONIC {
+            reading = ClockReading::by(&functions, place, program.roots);
+        }
         Self {
             site: request.callers[depth],
             call,
             depth,
-            reading: reading.filter(|_| is_through_std && request.clock == CLOCK_MONOTONIC),
+            reading,
             is_seed: functions.iter().any(|each| seeds::is_seeder(&each.name)),
         }
     }

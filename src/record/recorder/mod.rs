@@ -71,7 +71,10 @@ impl Recorder {
         root: Option<&Path>,
     ) -> Result<Self, RecordError> {
         let mut neutral_folder = None;
-        if let (true, Some(build), Some(root)) = (settings.neutral_paths, &launch.build, root) {
+        if settings.neutral_paths
+            && let Some(build) = &launch.build
+            && let Some(root) = root
+        {
             let folder = neutral::relocate(&mut launch.process, &build.profile, root);
             neutral_folder = Some(folder.map_err(cannot("copy the program to /tmp"))?);
         }

@@ -21,8 +21,8 @@ use crate::record::process::environment::Environment;
 use crate::record::process::run::Finished;
 use crate::record::process::supervise::Exit;
 use crate::record::scope::{self, TestHeap};
-use crate::record::tool::failure::{self, Failure};
-use crate::record::tool::outputs::{Counted, Outputs};
+use crate::record::tool::failure::{self, FailedExit};
+use crate::record::tool::outputs::{CountedDumps, Outputs};
 use crate::record::tool::{arm64, chains, dumps, outputs, syscalls};
 use crate::record::{RecordError, Tool};
 use crate::store::Record;
@@ -187,7 +187,7 @@ impl Recorder {
         profile: &Profile,
         recording: &mut Recording,
     ) -> Result<(), RecordError> {
-        match Failure::of(&finished.exit, &finished.outputs.launched.messages()) {
+        match FailedExit::of(&finished.exit, &finished.outputs.launched.messages()) {
             Some(failure) if recording.benchmark.is_some() => {
                 return Err(RecordError::BenchmarkFailed(failure.explain("")));
             }
@@ -289,11 +289,11 @@ fn count_turns<'a>(
     regions: &Regions,
     recording: &mut Recording,
     outputs: &'a Outputs,
-) -> io::Result<Counted<'a>> {
+) -> io::Result<CountedDumps<'a>> {
     let all = &outputs.launched.dumps;
-    let mut counted = Counted {
+    let mut counted = CountedDumps {
         is_cut: true,
-        ..Counted::default()
+        ..CountedDumps::default()
     };
     if recording.iteration == Some(Iteration::Steady) {
         recording.batch = NonZero::new(regions.pace.batch() as u16);

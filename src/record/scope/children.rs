@@ -4,7 +4,7 @@ use std::io;
 
 use crate::profile::Warning;
 use crate::record::tool::dumps::Trigger;
-use crate::record::tool::outputs::{Counted, Outputs};
+use crate::record::tool::outputs::{CountedDumps, Outputs};
 use crate::record::tool::settings::FORK;
 
 pub fn not_counted() -> Warning {
@@ -17,7 +17,7 @@ pub fn not_counted() -> Warning {
 pub fn count_whole<'a>(
     outputs: &'a Outputs,
     are_traced: bool,
-    counted: &mut Counted<'a>,
+    counted: &mut CountedDumps<'a>,
 ) -> io::Result<()> {
     if outputs.children.is_empty() {
         return Ok(());

@@ -14,7 +14,7 @@ use std::io;
 
 use super::build::launch::Launch;
 use super::tool::dumps;
-use super::tool::outputs::{Counted, Outputs};
+use super::tool::outputs::{CountedDumps, Outputs};
 use super::{Invocation, RecordError, Settings, Tool};
 use crate::profile::{Profile, TIMED_REGION, Warning};
 use crate::source::debug_file;
@@ -215,16 +215,16 @@ impl Scope {
         outputs: &'a Outputs,
         settings: &Settings,
         program: Program,
-    ) -> io::Result<Counted<'a>> {
+    ) -> io::Result<CountedDumps<'a>> {
         if let Method::Timed(timer) = self.method {
             return timed::count(timer, outputs, program, settings.trace_children);
         }
         if let Method::Cut(part) = &self.method {
             return region::count(part, outputs, self.has_libtest, settings.trace_children);
         }
-        let mut counted = Counted {
+        let mut counted = CountedDumps {
             launched: outputs.launched.dumps.iter().collect(),
-            ..Counted::default()
+            ..CountedDumps::default()
         };
         children::count_whole(outputs, settings.trace_children, &mut counted)?;
         Ok(counted)

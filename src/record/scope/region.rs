@@ -22,7 +22,7 @@ use super::{MeasuredPart, children};
 use crate::notation::separated;
 use crate::profile::Warning;
 use crate::record::tool::dumps::{self, Dump, Trigger};
-use crate::record::tool::outputs::{Counted, Outputs, ProcessFiles};
+use crate::record::tool::outputs::{CountedDumps, Outputs, ProcessFiles};
 
 const MAIN_THREAD: u32 = 1;
 /// Threads that have done their work take fewer instructions than this to end.
@@ -107,12 +107,12 @@ pub(super) fn count<'a>(
     outputs: &'a Outputs,
     has_libtest: bool,
     children_are_traced: bool,
-) -> io::Result<Counted<'a>> {
+) -> io::Result<CountedDumps<'a>> {
     let division = Division::new(part, &outputs.launched)?;
-    let mut counted = Counted {
+    let mut counted = CountedDumps {
         launched: division.inside.clone(),
         is_cut: true,
-        ..Counted::default()
+        ..CountedDumps::default()
     };
     if division.is_unfinished() {
         counted.warnings.push(Warning::partial(format!(
@@ -161,7 +161,7 @@ fn count_children<'a>(
     outputs: &'a Outputs,
     launched: &Division,
     are_traced: bool,
-    counted: &mut Counted<'a>,
+    counted: &mut CountedDumps<'a>,
 ) -> io::Result<()> {
     let name = part.name();
     let started_inside = dumps::start_a_process(&launched.inside)?;

@@ -20,7 +20,7 @@ use super::children;
 use super::readings::{self, ClockReading, Program};
 use crate::profile::Warning;
 use crate::record::tool::dumps;
-use crate::record::tool::outputs::{Counted, Outputs};
+use crate::record::tool::outputs::{CountedDumps, Outputs};
 
 pub const NOT_FOUND: &str = "the timed region was not found; a benchmark must call one `iter` or \
      `bench` method once, and be timed with `std::time::Instant`. In `iter_custom`, each \
@@ -97,12 +97,12 @@ pub(super) fn count<'a>(
     outputs: &'a Outputs,
     program: Program,
     children_are_traced: bool,
-) -> io::Result<Counted<'a>> {
+) -> io::Result<CountedDumps<'a>> {
     let all = &outputs.launched.dumps;
     let readings = readings::find(all, program)?;
-    let mut counted = Counted {
+    let mut counted = CountedDumps {
         is_cut: true,
-        ..Counted::default()
+        ..CountedDumps::default()
     };
     let stretches = match harness_stretch(timer, &readings) {
         Some(stretch) => vec![stretch],

@@ -18,12 +18,12 @@ pub fn status(exit: &Exit) -> String {
 }
 
 /// Why a run that left a profile did not succeed.
-pub struct Failure {
+pub struct FailedExit {
     cause: String,
     advice: Option<&'static str>,
 }
 
-impl Failure {
+impl FailedExit {
     /// `None` if the program succeeded.
     pub fn of(exit: &Exit, log: &str) -> Option<Self> {
         let mut advice = None;

@@ -52,7 +52,7 @@ impl ProcessFiles {
 
 /// The dumps that count, and what the reader must know about the choice.
 #[derive(Default)]
-pub struct Counted<'a> {
+pub struct CountedDumps<'a> {
     pub launched: Vec<&'a Dump>,
     /// A list for each child that counts.
     pub children: Vec<Vec<&'a Dump>>,
@@ -112,7 +112,7 @@ impl Outputs {
 
     /// Puts the log and the dumps that count into `folder`, under names without process ids.
     /// Returns the names of the profiles, the launched process's first.
-    pub fn keep(&self, counted: &Counted, folder: &Path) -> io::Result<Vec<String>> {
+    pub fn keep(&self, counted: &CountedDumps, folder: &Path) -> io::Result<Vec<String>> {
         fs::write(folder.join(LOG), &self.launched.log)?;
 
         let stem = format!("{}.out", self.tool.name());

@@ -120,8 +120,8 @@ fn table(table: &Table, has_verdict: bool) -> BlockData<'_> {
     }
     let rows = order.into_iter().map(|row| RowData {
         cells: visible.iter().map(|&column| cell_at(row, column)).collect(),
-        benchmark: match table.links.get(row) {
-            Some(Some(Link::Benchmark(index))) => Some(*index),
+        benchmark: match table.links.get(row).and_then(Option::as_ref) {
+            Some(Link::Benchmark(index)) => Some(*index),
             _ => None,
         },
     });

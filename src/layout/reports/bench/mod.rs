@@ -6,7 +6,7 @@ mod table;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::diff::{self, Pair};
+use super::diff::{self, CostChange};
 use crate::layout::{Block, Cell, Document, Layout, Role, Table, Tone, culprits};
 use crate::notation::{Unit, counted};
 use crate::query::bench::{Absence, BenchmarkList, BenchmarkRow, Commit, SuiteReport};
@@ -110,7 +110,9 @@ fn add_other_changes(suite: &SuiteReport, rows: &[&BenchmarkRow], document: &mut
             folded += 1;
         }
     }
-    if let Some(baseline_id) = suite.baseline_id.filter(|_| folded > 0) {
+    if folded > 0
+        && let Some(baseline_id) = suite.baseline_id
+    {
         document.note(format!(
             "For the lines behind {}, run \
              `cargo profiler diff {baseline_id} {} --benchmark NAME --mine --by line`.",
@@ -162,7 +164,9 @@ fn headline(suite: &SuiteReport) -> String {
 fn causes_table(name: &str, causes: &Diff) -> Table {
     let event = &causes.sort;
     let mut table = Table::of(&causes.changes.rows);
-    table.column("Change", |row| Pair::new(&row.figures, event).change());
+    table.column("Change", |row| {
+        CostChange::new(&row.figures, event).change()
+    });
     table.column("Line", |row| diff::name_cell(&row.key));
     table.column("Source", |row| diff::source_cell(&row.key));
     let growth = Unit::Count.signed(causes.totals.growth(event));
