@@ -1,5 +1,6 @@
 //! Decides what is measured again. No other code does.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
@@ -10,7 +11,8 @@ use super::measurer::Measurer;
 use crate::analysis::timing::{LEAST_ROUNDS, Timing};
 use crate::notation::separated;
 use crate::profile::{INSTRUCTIONS, Warning};
-use crate::query::gate::{Doubt, Limit, Measurement, TIME, TimeOutcome, Verdict};
+use crate::query::gate::{BreachDetail, Doubt, Limit, Measurement, TIME, TimeOutcome, Verdict};
+use crate::query::history::{History, Probe};
 use crate::record::bench::{Counted, Failure, Rounds, Suspicion, Task, Way};
 use crate::store::Record;
 
@@ -81,9 +83,45 @@ pub fn to_repeat(verdict: &Verdict) -> Vec<usize> {
         .violations
         .iter()
         .filter(|breach| breach.event != TIME);
-    let mut indexes: Vec<usize> = on_counts.map(|breach| breach.case).collect();
-    indexes.sort_unstable();
-    indexes.dedup();
+    Vec::from_iter(BTreeSet::from_iter(on_counts.map(|breach| breach.case)))
+}
+
+/// The same for a commit of a history, whose steps must survive a second run too.
+pub fn to_repeat_at(history: &History, point: usize) -> Vec<usize> {
+    let mut indexes = BTreeSet::new();
+    for end in history.step_ends() {
+        if end.point == point && end.counts.repeat.is_none() {
+            indexes.insert(end.index);
+        }
+    }
+    if point + 1 == history.points.len() {
+        indexes.extend(unrepeated_breaches(history));
+    }
+    Vec::from_iter(indexes)
+}
+
+/// Counts from the index may be a step apart, though neither was one when it was made.
+pub fn commit_to_revisit(history: &History) -> Option<Probe> {
+    if !unrepeated_breaches(history).is_empty() {
+        return Some(Probe::revisit(history.points.len() - 1));
+    }
+    let mut ends = history.step_ends();
+    ends.retain(|end| end.counts.repeat.is_none() && end.other.repeat.is_none());
+    ends.iter().map(|end| end.point).max().map(Probe::revisit)
+}
+
+/// Those of the last commit, which is judged against the first.
+fn unrepeated_breaches(history: &History) -> Vec<usize> {
+    let (Some(Ok(verdict)), Some(last)) =
+        (history.judge(BreachDetail::None), history.points.last())
+    else {
+        return Vec::new();
+    };
+    let mut indexes = to_repeat(&verdict);
+    indexes.retain(|&index| {
+        let counts = last.benchmarks()[index].counts.as_ref();
+        counts.is_some_and(|counts| counts.repeat.is_none())
+    });
     indexes
 }
 

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::again;
 use super::counting::Counter;
 use super::measurer::{Built, Measurer};
 use crate::query::gate::Results;
@@ -45,7 +46,10 @@ impl HistoryJob<'_> {
         history.forget_other_batches();
 
         let mut times = Vec::new();
-        while let Some(probe) = history.next_probe() {
+        while let Some(probe) = history
+            .next_probe()
+            .or_else(|| again::commit_to_revisit(&history))
+        {
             let start = Instant::now();
             let LoggedCommit { id, subject } = &history.points[probe.point].commit;
             let text = format!("{id:.7} {subject} ({})", outlook(&times, probe.left));
@@ -108,7 +112,7 @@ impl HistoryJob<'_> {
         }
         history.points[probe.point].entry = Some(entry.clone());
 
-        let stepping = history.to_repeat(probe.point);
+        let stepping = again::to_repeat_at(history, probe.point);
         let mut results = Results::indexed(&entry);
         self.counter
             .repeat(measurer, built, &mut results, &stepping)?;

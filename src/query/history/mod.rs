@@ -137,20 +137,17 @@ impl History {
         if !self.search.is_gated {
             return None;
         }
-        let results = |point: &Point| match &point.entry {
-            Some(entry) if entry.error.is_none() => Some(Results::indexed(entry)),
-            _ => None,
-        };
-        let (old, new) = (results(self.points.first()?), results(self.points.last()?));
-        let needs_both = self.search.limits.iter().any(Limit::needs_baseline);
-        let (old, new) = match (old, new) {
-            (Some(old), Some(new)) if needs_both => (Some(old), new),
-            (_, Some(new)) if !needs_both => (None, new),
-            _ => {
-                let reason = "a commit at an end of the range does not build";
-                return Some(Err(QueryError::Unchecked(reason.to_owned())));
-            }
-        };
+        let (first, last) = (self.points.first()?, self.points.last()?);
+        let needs_first = self.search.limits.iter().any(Limit::needs_baseline);
+        if !last.is_built() || (needs_first && !first.is_built()) {
+            let reason = "a commit at an end of the range does not build";
+            return Some(Err(QueryError::Unchecked(reason.to_owned())));
+        }
+        let mut old = None;
+        if needs_first {
+            old = first.entry.as_ref().map(Results::indexed);
+        }
+        let new = Results::indexed(last.entry.as_ref()?);
         let limits = SuiteLimits::for_all(self.search.limits.clone());
         let cases = SuiteCases::new(old.as_ref(), &new, &limits, &self.search.renames);
         Some(cases.judge(&self.acceptances, detail))

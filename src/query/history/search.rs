@@ -1,11 +1,9 @@
 //! Decides which commit to measure next, from what is known so far.
 
 use std::ops::Range;
-use std::ptr;
 
 use super::{History, Point, Series};
 use crate::analysis::select::Rename;
-use crate::query::gate::BreachDetail;
 use crate::session::pairing;
 use crate::store::{Benchmark, Counts, IndexEntry};
 
@@ -18,7 +16,25 @@ pub struct Probe {
     pub left: usize,
 }
 
+/// A count that is a step apart from the one before it, or from the one after it.
+pub struct StepEnd<'a> {
+    pub point: usize,
+    /// Of the benchmark, among those of the point.
+    pub index: usize,
+    pub counts: &'a Counts,
+    pub other: &'a Counts,
+}
+
 impl Probe {
+    /// A return to a commit, for none of the counts that it lacks.
+    pub fn revisit(point: usize) -> Self {
+        Self {
+            point,
+            benchmarks: Some(Vec::new()),
+            left: 1,
+        }
+    }
+
     /// The indexes of the benchmarks that are wanted, and that the entry lacks.
     pub fn needed_in(&self, entry: &IndexEntry, renames: &[Rename]) -> Vec<usize> {
         let mut needed = Vec::from_iter(0..entry.benchmarks.len());
@@ -45,83 +61,31 @@ impl Point {
 }
 
 impl History {
-    /// `None` once there is nothing more to learn.
-    pub fn next_probe(&self) -> Option<Probe> {
-        self.next_to_count().or_else(|| self.next_to_repeat())
-    }
-
-    /// The indexes of a point's benchmarks that take a step there, and have run only once.
-    pub fn to_repeat(&self, point: usize) -> Vec<usize> {
-        let mut indexes = self.unrepeated(&self.series(), point, |_| true);
-        indexes.extend(self.unrepeated_breaches(point));
-        indexes.sort_unstable();
-        indexes.dedup();
-        indexes
-    }
-
-    /// Counts from the index may be a step apart, though neither was one when it was made.
-    fn next_to_repeat(&self) -> Option<Probe> {
-        let series = self.series();
-        let point = (0..self.points.len()).rfind(|&point| {
-            !self
-                .unrepeated(&series, point, |other| other.repeat.is_none())
-                .is_empty()
-                || !self.unrepeated_breaches(point).is_empty()
-        })?;
-        Some(Probe {
-            point,
-            benchmarks: Some(Vec::new()),
-            left: 1,
-        })
-    }
-
-    fn unrepeated(
-        &self,
-        all: &[Series],
-        point: usize,
-        matters: impl Fn(&Counts) -> bool,
-    ) -> Vec<usize> {
-        let mut indexes = Vec::new();
-        for series in all {
-            let counted = series.counted();
-            let Some(place) = counted.iter().position(|&(at, _)| at == point) else {
-                continue;
-            };
-            let (_, counts) = counted[place];
-            let mut neighbours = counted.iter().take(place + 2).skip(place.saturating_sub(1));
-            let is_step = |&(_, other): &(usize, &Counts)| {
-                matters(other) && self.search.step_between(series, other, counts).is_some()
-            };
-            if counts.repeat.is_none() && neighbours.any(is_step) {
-                let mut listed = self.points[point].benchmarks().iter();
-                indexes.extend(
-                    listed.position(|it| series.at[point].is_some_and(|own| ptr::eq(own, it))),
-                );
-            }
-        }
-        indexes
-    }
-
-    fn unrepeated_breaches(&self, point: usize) -> Vec<usize> {
-        let mut indexes = Vec::new();
-        if point + 1 == self.points.len()
-            && let Some(Ok(verdict)) = self.judge(BreachDetail::None)
-        {
-            let listed = self.points[point].benchmarks();
-            for breach in verdict.violations {
-                if listed[breach.case]
-                    .counts
-                    .as_ref()
-                    .is_some_and(|it| it.repeat.is_none())
-                {
-                    indexes.push(breach.case);
+    /// Both ends of every step.
+    pub fn step_ends(&self) -> Vec<StepEnd<'_>> {
+        let mut ends = Vec::new();
+        for series in self.series() {
+            for &[earlier, later] in series.counted().array_windows() {
+                for ((point, counts), (_, other)) in [(earlier, later), (later, earlier)] {
+                    if self.search.step_between(&series, other, counts).is_some()
+                        && let Some(own) = series.at[point]
+                        && let Some(index) = self.points[point].benchmarks().element_offset(own)
+                    {
+                        ends.push(StepEnd {
+                            point,
+                            index,
+                            counts,
+                            other,
+                        });
+                    }
                 }
             }
         }
-        indexes
+        ends
     }
 
-    fn next_to_count(&self) -> Option<Probe> {
+    /// `None` once every count that the search needs is known.
+    pub fn next_probe(&self) -> Option<Probe> {
         let whole = |point, left| Probe {
             point,
             benchmarks: None,
