@@ -48,6 +48,14 @@ pub struct Column {
 }
 
 impl Table {
+    /// The indexes of all rows, the most important first.
+    pub fn by_importance(&self) -> Vec<usize> {
+        if self.most_important.is_empty() {
+            return (0..self.rows.len()).collect();
+        }
+        self.most_important.clone()
+    }
+
     /// Starts a table with one row for each item.
     pub fn of<T>(items: &[T]) -> TableBuilder<'_, T> {
         let table = Self {

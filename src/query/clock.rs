@@ -45,15 +45,19 @@ impl Disagreement {
     pub fn between(old: &Measurement, new: &Measurement) -> Option<Self> {
         let time = new.timing_since(Some(old))?.change?;
         let (before, after) = (old.totals(), new.totals());
+        let means = |event: &str| {
+            let ((_, old), (_, new)) = before.mean(event).zip(after.mean(event))?;
+            Some((old.value(), new.value()))
+        };
         let change = |event: &str| {
-            let (old, new) = (before.mean(event)?.1.value(), after.mean(event)?.1.value());
+            let (old, new) = means(event)?;
             // Less than one in an iteration is too little to explain a time.
             Some((new - old) / old.max(1.0 / CLEAR))
         };
         let has_moved = |event: &str| change(event).is_some_and(|change| change.abs() >= CLEAR);
 
-        let instructions = [&before, &after].map(|side| side.mean(INSTRUCTIONS));
-        let count = instructions[1]?.1.value() / instructions[0]?.1.value() - 1.0;
+        let (old_count, new_count) = means(INSTRUCTIONS)?;
+        let count = new_count / old_count - 1.0;
         let suspect = if has_moved(SYSCALLS) || new.is_mostly_in_kernel() {
             Suspect::Syscalls
         } else if CACHE_MISSES.into_iter().any(has_moved) {

@@ -65,11 +65,7 @@ fn important_rows(table: &Table, room: usize) -> String {
     let lines: Vec<&str> = whole.split_inclusive('\n').collect();
     let (head, rows) = lines.split_at(lines.len().min(2));
     let mut text = head.concat();
-    let mut order = table.most_important.clone();
-    if order.is_empty() {
-        order.extend(0..rows.len());
-    }
-    for index in order {
+    for index in table.by_importance() {
         if let Some(row) = rows.get(index)
             && text.len() + row.len() < room
         {

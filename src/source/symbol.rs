@@ -85,9 +85,8 @@ pub fn without_generics(name: &str) -> String {
     while let Some(offset) = name[start..].find(['<', '>']).map(|offset| start + offset) {
         bare += &name[start..offset];
         start = offset + 1;
-        let follows_name =
-            bare.ends_with(|last: char| last.is_alphanumeric() || last == '_' || last == ':');
-        if bytes[offset] == b'<' && follows_name && !name[start..].starts_with("impl ") {
+
+        if bytes[offset] == b'<' && ends_in_path(&bare) && !name[start..].starts_with("impl ") {
             start =
                 matching_bracket(bytes, start..bytes.len(), 1).map_or(name.len(), |end| end + 1);
             bare.truncate(bare.trim_end_matches("::").len());

@@ -79,7 +79,10 @@ impl Inside {
                 let is_new_call =
                     matches!(piece.part, CostPart::Call(_)) && !opened.contains(&piece.part);
                 let may_open = piece.within.is_some() && holds_nearly_all(piece.cost, whole);
-                if let (true, CostPart::Call(callee)) = (may_open && is_new_call, piece.part) {
+                if may_open
+                    && is_new_call
+                    && let CostPart::Call(callee) = piece.part
+                {
                     let nodes = Vec::from_iter(atoms.iter().filter_map(|atom| atom.callee));
                     if let Some(atoms) = opener.open_call(callee, &nodes, piece.cost) {
                         next = Some((piece.part, piece.cost, atoms));

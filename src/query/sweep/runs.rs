@@ -45,9 +45,12 @@ pub fn pick(
         if series.is_some_and(|series| !is_in_series(&run, series)) {
             continue;
         }
-        let (Some(size), true) = (parse_size(size), run.succeeded()) else {
-            unusable += 1;
-            continue;
+        let size = match parse_size(size) {
+            Some(size) if run.succeeded() => size,
+            _ => {
+                unusable += 1;
+                continue;
+            }
         };
         let series = series.and_then(|series| run.meta().get(&series.key).cloned());
         let key = (size.to_bits(), series.clone());

@@ -114,11 +114,7 @@ fn table(table: &Table, has_verdict: bool) -> BlockData<'_> {
     };
     visible.sort_by_key(|&column| kind(column) != "name");
 
-    let mut order = table.most_important.clone();
-    if order.is_empty() {
-        order.extend(0..table.rows.len());
-    }
-    let rows = order.into_iter().map(|row| RowData {
+    let rows = table.by_importance().into_iter().map(|row| RowData {
         cells: visible.iter().map(|&column| cell_at(row, column)).collect(),
         benchmark: match table.links.get(row).and_then(Option::as_ref) {
             Some(Link::Benchmark(index)) => Some(*index),
