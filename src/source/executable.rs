@@ -63,6 +63,12 @@ impl Executable {
         by_address.into_values().collect()
     }
 
+    /// The functions that the linker has kept.
+    pub fn function_names(&self) -> Vec<String> {
+        let functions = self.functions().into_iter();
+        functions.flat_map(|(_, names)| names).collect()
+    }
+
     /// The code of each function, sorted by address.
     pub fn function_ranges(&self) -> Vec<Range<u64>> {
         let Some(object) = self.object() else {

@@ -71,11 +71,14 @@ fn an_edit_under_each_harness_and_a_main_that_will_not_be_led() {
     project.put("data/steps", SLOW);
     expect! { project; "bench --baseline 1 --limit Ir=2%" => 3, prints "4 over a limit" }
     project.edit("benches/criterion.rs", ".configure_from_args()", "");
+    let leave_a_mark = r#"std::fs::write("ran", "").unwrap(); c.bench"#;
+    project.edit("benches/criterion.rs", "c.bench", leave_a_mark);
     project.edit("benches/divan.rs", "args()", "args().sample_size(100)");
     expect! { project;
         "bench --bench criterion --baseline 1 --limit Ir=2%" => 1, says "configure_from_args()";
         "bench --bench divan --baseline 1 --limit Ir=2%" => 4, prints "sample_size(";
     }
+    assert!(!project.path("app/ran").exists());
 }
 
 #[test]

@@ -84,12 +84,7 @@ pub fn detect(recorder: &Recorder) -> Detected {
         return Detected::Known(Harness::Libtest);
     }
     let executable = recorder.executable();
-    let symbols: Vec<String> = executable
-        .functions()
-        .into_iter()
-        .flat_map(|(_, names)| names)
-        .collect();
-    let by_symbols = detect_among(&symbols);
+    let by_symbols = detect_among(&executable.function_names());
     if by_symbols != Detected::Unknown {
         return by_symbols;
     }

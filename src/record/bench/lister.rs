@@ -22,14 +22,17 @@ pub struct Lister<'a> {
 impl Lister<'_> {
     pub fn all(&self) -> Result<Vec<Entry>, RecordError> {
         // Finding that out by asking would run them all, for seconds each.
-        let executable = self.recorder.executable();
-        if self.harness == Harness::Criterion
-            && executable.mentions("bench_function")
-            && !executable.mentions("configure_from_args")
-        {
+        if self.harness == Harness::Criterion && !self.can_read_arguments() {
             return Err(self.cannot_list(harness::IGNORES_ARGUMENTS.to_owned()));
         }
         self.matching(&[])
+    }
+
+    /// Criterion reads them with clap, which the linker drops if no code asks for that.
+    fn can_read_arguments(&self) -> bool {
+        let names = self.recorder.executable().function_names();
+        let has = |part| names.iter().any(|name| name.contains(part));
+        has("clap") || !has("bench_function")
     }
 
     /// Those of `all` that match any filter, and no pattern to skip.
