@@ -31,6 +31,14 @@ fn a_tree_starts_at_the_users_main_and_at_each_thread() {
 }
 
 #[test]
+fn a_tree_shows_other_events_on_the_same_stacks() {
+    let text = "events: Ir Dr\nfn=main\n1 10 1\ncfn=work\ncalls=1 1\n1 90 7\nfn=work\n1 90 7\n";
+    let tree = with_profile(text).json("tree $T/p --show Dr");
+    assert_has!(row(&tree, "main"), {"inclusive": {"Ir": 100, "Dr": 8}});
+    assert_has!(row(&tree, "work"), {"inclusive": {"Ir": 90, "Dr": 7}});
+}
+
+#[test]
 fn a_graph_without_a_root_still_has_a_tree() {
     let report = Profiler::new().json("tree small/rootless.callgrind");
     assert_eq!(names(&report), ["a", "b"]);

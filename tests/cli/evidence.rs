@@ -79,6 +79,9 @@ fn an_edit_under_each_harness_and_a_main_that_will_not_be_led() {
         "bench --bench divan --baseline 1 --limit Ir=2%" => 4, prints "sample_size(";
     }
     assert!(!project.path("app/ran").exists());
+    project.edit("benches/divan.rs", "from_args()", "default()");
+    project.edit("benches/divan.rs", ".main()", ".run_benches()");
+    expect! { project; "bench --bench divan" => 1, says "start with `Divan::from_args()`" }
 }
 
 #[test]
@@ -142,6 +145,21 @@ fn a_target_that_is_no_longer_built() {
     expect! { project; "{GATE}" => 1, prints "--features extra" }
     project.set_steps(SLOW);
     expect! { project; "bench --baseline 1 --limit Ir=2%" => 3, prints "not measured" }
+}
+
+#[test]
+fn counts_that_differ_from_run_to_run_give_no_verdict() {
+    let project = spinning();
+    for test in ["one", "two"] {
+        let is_first_run = format!("std::fs::create_dir({test:?}).is_ok()");
+        project.set_body(
+            test,
+            &format!("spin(if {is_first_run} {{ 9000 }} else {{ 90_000 }})"),
+        );
+    }
+    expect! { project;
+        "bench --lib --against HEAD --limit Ir=2%" => 1, prints "unsteady", says "in `one` and 1 more";
+    }
 }
 
 #[test]

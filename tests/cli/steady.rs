@@ -207,6 +207,7 @@ fn a_limit_on_time_sees_what_no_count_does() {
     );
 
     expect! { project;
+        "bench --against HEAD --time --format csv" => 0, prints "Time change %", prints "only the clock moved";
         "bench --baseline 1 --time" => 2, says "--against";
         "bench --baseline 1 --limit time=5%" => 1, says "--against";
         "bench --against HEAD --limit time=500" => 1, says "a percentage";

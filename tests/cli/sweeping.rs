@@ -22,6 +22,8 @@ fn known_complexities_get_their_exponents() {
         assert_eq!(row["superlinear"], expected > 1.0);
     }
     assert_has!(profiler.json("sweep --from-runs --x n"), {"rows": report["rows"]});
+    let chosen = profiler.json("sweep --from-runs --x n --function growth::linear");
+    assert_eq!(names(&chosen), ["(total)", "growth::linear"]);
 }
 
 #[test]

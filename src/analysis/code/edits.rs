@@ -26,6 +26,7 @@ pub enum Followed {
     Unknown,
 }
 
+#[derive(Default)]
 pub struct Edits {
     /// For each file of the old run, what became of each of its lines.
     files: HashMap<FileId, Vec<Followed>>,

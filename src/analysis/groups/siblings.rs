@@ -122,3 +122,23 @@ fn take_on_line(free: &mut Vec<usize>, new: &[Closure], line: u32) -> Option<usi
         .position(|&index| new[index].place.line == line)?;
     Some(free.remove(position))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::profile::{FileId, Id};
+
+    #[test]
+    fn without_the_source_closures_pair_in_order_if_they_are_as_many_and_else_by_line() {
+        let closure = |&line: &u32| Closure {
+            name: NameId::new(0),
+            place: Place::new(FileId::UNKNOWN, line),
+        };
+        let pair = |old: &[u32], new: &[u32]| {
+            let [old, new] = [old, new].map(|lines| Vec::from_iter(lines.iter().map(closure)));
+            partners(&old, &new, &Edits::default())
+        };
+        assert_eq!(pair(&[3, 5], &[5, 7]), [Some(0), Some(1)]);
+        assert_eq!(pair(&[3, 5], &[4, 5, 7]), [None, Some(1)]);
+    }
+}
